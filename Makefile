@@ -1,0 +1,128 @@
+VERSION := 0.1.0
+BUILD ?= build
+CFLAGS ?= -O2 -g
+CXXFLAGS ?= $(CFLAGS)
+JOBS ?= $(shell nproc)
+
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow
+# Aligned code keeps an edit in one backend from shifting another's timings.
+COMMON_FLAGS := -I. -D_GNU_SOURCE -fPIC -fvisibility=hidden -falign-functions=64 -MMD -MP
+ALL_CFLAGS = -std=c11 $(COMMON_FLAGS) $(CPPFLAGS) $(CFLAGS)
+ALL_CXXFLAGS = -std=c++17 $(COMMON_FLAGS) $(CPPFLAGS) $(CXXFLAGS)
+# Binding at load time keeps the dynamic linker out of the timers.
+ALL_LDFLAGS = -pie -Wl,-z,now -Wl,--as-needed $(LDFLAGS)
+LIBS := -ljansson -ldl -lm
+SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+
+find = $(sort $(shell find $(1) -type f \( $(foreach pattern,$(2),-name '$(pattern)' -o) -false \)))
+objects = $(addprefix $(BUILD)/obj/,$(addsuffix .o,$(basename $(1))))
+
+LIBRARY_SOURCES := $(wildcard allocators/*.c)
+CLI_SOURCES := $(wildcard harness/cli/*.c)
+MAIN_SOURCES := $(CLI_SOURCES) $(wildcard harness/*/main.c)
+CORE_SOURCES := $(LIBRARY_SOURCES) \
+	$(filter-out $(MAIN_SOURCES),$(call find,allocators/backends base workloads harness,*.c))
+EMBEDDED := $(call find,workloads harness scripts,*.ini *.gp *.html *.css *.js *.txt)
+CORE := $(BUILD)/libcore.a
+PROGRAMS := $(BUILD)/heaptick $(BUILD)/heaptick-worker $(BUILD)/heaptick-micro
+
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*_test.c))
+TEST_SUPPORT := $(call objects,$(filter-out %_test.c,$(wildcard tests/unit/*.c)))
+FIXTURES := $(patsubst tests/%.c,$(BUILD)/%.so,$(wildcard tests/fixtures/*.c))
+
+.PHONY: all bench test lint format clean help unit-tests test-programs FORCE
+.SECONDARY:
+.DELETE_ON_ERROR:
+
+all: $(PROGRAMS) ## build build/heaptick; installs nothing
+
+bench: ## install what is missing, build, and run the default suite with micro and hyperfine
+	@scripts/packages.sh install build run
+	@$(MAKE) --no-print-directory -s -j$(JOBS) all
+	$(BUILD)/heaptick run --with micro,hyperfine
+
+test: ## install what is missing, build, and run the tests
+	@scripts/packages.sh install build run test
+	@$(MAKE) --no-print-directory -s -j$(JOBS) test-programs
+	@$(MAKE) --no-print-directory -s -j$(JOBS) unit-tests BUILD=$(BUILD)/sanitized \
+		CFLAGS='-O1 -g $(SANITIZE)' LDFLAGS='$(SANITIZE)'
+	@$(MAKE) --no-print-directory -s -j$(JOBS) all BUILD=$(BUILD)/clang CC=clang CFLAGS=-O2
+	@scripts/test.sh $(BUILD)
+
+lint: ## install what is missing; check format, clang-tidy, shellcheck and compiler warnings
+	@scripts/packages.sh install build test lint
+	@$(MAKE) --no-print-directory -s -j$(JOBS) all BUILD=$(BUILD)/strict CFLAGS='-O2 -Werror'
+	@scripts/lint.sh check
+
+format: ## reformat the C and C++ sources
+	@scripts/lint.sh format
+
+clean: ## remove build/
+	rm -rf $(BUILD)
+
+help: ## list the targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(firstword $(MAKEFILE_LIST)) | expand -t 12
+
+unit-tests: $(UNIT_TESTS)
+test-programs: all $(FIXTURES)
+
+# Writes standard input to the target only if it differs, so that nothing is rebuilt for nothing.
+update = { cat >$@.new && { cmp -s $@.new $@ && rm $@.new || mv $@.new $@; }; }
+quote = '$(subst ','\'',$(1))'
+
+$(BUILD)/flags: FORCE
+	@mkdir -p $(@D)
+	@echo $(call quote,$(CC) $(CXX) $(ALL_CFLAGS) $(ALL_CXXFLAGS) $(ALL_LDFLAGS)) | $(update)
+
+$(BUILD)/checked: $(BUILD)/flags scripts/packages.sh
+	@CC=$(call quote,$(CC) $(CPPFLAGS)) CXX=$(call quote,$(CXX) $(CPPFLAGS)) \
+		scripts/packages.sh check build
+	@touch $@
+
+$(BUILD)/embedded.c: FORCE
+	@mkdir -p $(@D)
+	@scripts/embed.sh $(EMBEDDED) | $(update)
+
+$(BUILD)/build_info.c: FORCE
+	@mkdir -p $(@D)
+	@scripts/build-info.sh $(VERSION) $(call quote,$(CFLAGS)) | $(update)
+
+$(BUILD)/sources: FORCE
+	@mkdir -p $(@D)
+	@echo $(CORE_SOURCES) | $(update)
+
+$(BUILD)/obj/%.o: %.c $(BUILD)/checked
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CFLAGS) $(if $(filter tests/%,$<),-Wall,$(WARNINGS)) -c $< -o $@
+
+$(BUILD)/obj/%.o: %.cc $(BUILD)/checked
+	@mkdir -p $(@D)
+	$(CXX) $(ALL_CXXFLAGS) $(WARNINGS) -c $< -o $@
+
+$(BUILD)/embedded.o $(BUILD)/build_info.o: %.o: %.c $(BUILD)/checked
+	$(CC) $(ALL_CFLAGS) -c $< -o $@
+
+$(CORE): $(call objects,$(CORE_SOURCES)) $(BUILD)/embedded.o $(BUILD)/build_info.o $(BUILD)/sources
+	@rm -f $@
+	$(AR) qc $@ $(filter %.o,$^)
+
+$(BUILD)/heaptick: $(call objects,$(CLI_SOURCES)) $(CORE)
+	$(CC) $(ALL_LDFLAGS) $^ $(LIBS) -o $@
+
+$(BUILD)/heaptick-worker: $(call objects,harness/worker/main.c) $(CORE)
+	$(CC) $(ALL_LDFLAGS) $^ $(LIBS) -o $@
+
+$(BUILD)/heaptick-micro: $(call objects,harness/micro/main.c harness/micro/shim.cc) $(CORE)
+	$(CXX) $(ALL_LDFLAGS) $^ -lbenchmark -pthread $(LIBS) -o $@
+
+# A unit test names any flags of its own in a line "/* link: FLAGS */".
+$(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(TEST_SUPPORT) $(CORE)
+	@mkdir -p $(@D)
+	$(CC) $(ALL_LDFLAGS) $^ $(shell sed -n 's|^/\* link: \(.*\) \*/$$|\1|p' tests/unit/$*.c) \
+		-lcmocka $(LIBS) -o $@
+
+$(BUILD)/fixtures/%.so: $(BUILD)/obj/tests/fixtures/%.o $(CORE)
+	@mkdir -p $(@D)
+	$(CC) -shared $(LDFLAGS) $^ -ldl -o $@
+
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -1,0 +1,30 @@
+#include "../fixed.h"
+#include "adapter.h"
+
+HT_FORWARD(fixed, ht_fixed, slab.rows)
+
+static void *open_table(const ht_table_config *config) {
+    const ht_setup setup = ht_setup_for(config);
+    ht_fixed *fixed = ht_pages_map(sizeof *fixed);
+    return ht_keep_if(fixed && ht_fixed_create(fixed, &setup), fixed, sizeof *fixed);
+}
+
+static size_t spawn(void *table, size_t count, const size_t *sizes, ht_handle *handles,
+                    void **objects) {
+    (void)sizes;
+    return ht_fixed_spawn_many(table, count, handles, objects);
+}
+
+static void resolve(void *table, size_t count, const ht_handle *handles, void **objects) {
+    ht_slab_resolve(&((const ht_fixed *)table)->slab, count, handles, objects);
+}
+
+const ht_backend ht_fixed_backend = {
+    HT_FORWARDED,
+    .name = "fixed",
+    .summary = "an array allocated up front; lowest free slot first; never grows",
+    .flags = HT_SAME_SIZE | HT_NEVER_GROWS | HT_EXACT,
+    .open = open_table,
+    .spawn = spawn,
+    .resolve = resolve,
+};

@@ -1,0 +1,28 @@
+/* The malloc that serves this process: which it is, what it holds, and how to make it let go. */
+#ifndef HT_HEAP_H
+#define HT_HEAP_H
+
+#include "../backend.h"
+
+#include <stdbool.h>
+
+/* The path of the library that defines `malloc`, as the loader knows it. NULL if it cannot say. */
+const char *ht_heap_library(void);
+
+/* "glibc", "jemalloc", "mimalloc" or "tcmalloc", judged by what else that library defines; or
+ * NULL for any other malloc. */
+const char *ht_heap_family(void);
+
+/* Whether an allocation moves the family's own counter. It disturbs the heap a little. */
+bool ht_heap_counts_allocations(void);
+
+/* From here on, statistics leave out what the heap already holds. */
+void ht_heap_mark_start(void);
+
+/* As `account_heap` in ht_backend. */
+uint64_t ht_heap_account(ht_usage *usage);
+
+bool ht_heap_can_trim(void);
+void ht_heap_trim(void);
+
+#endif

@@ -1,0 +1,114 @@
+/* One malloc and free per object. The four backends here are the same code: they differ in the
+ * library that the harness preloads into the worker. */
+#include "adapter.h"
+#include "boxed.h"
+#include "heap.h"
+
+#include <stdlib.h>
+
+enum { OPTION_TRIM, OPTION_LIB };
+
+#define TRIM_OPTION                                                                                \
+    {                                                                                              \
+        "trim", HT_OPTION_COUNT, "0", 0, INT32_MAX, NULL,                                          \
+            "release free memory every N ticks; 0 never"                                           \
+    }
+#define LIB_OPTION                                                                                 \
+    { "lib", HT_OPTION_PATH, NULL, 0, 0, NULL, "the shared library to preload as malloc" }
+
+static const ht_option options[] = {TRIM_OPTION, LIB_OPTION, {0}};
+
+static const ht_option jemalloc_options[] = {
+    TRIM_OPTION,
+    LIB_OPTION,
+    {"decay", HT_OPTION_TIME, "default", 0, (int64_t)86400 * 1000000000, "default|never",
+     "how long freed pages are kept, in wall time; jemalloc's default is 10s"},
+    {0},
+};
+
+/* There is one heap however many tables there are, so the first table that asks trims it. */
+static struct {
+    const void *table;
+    int64_t every;
+    int64_t tick;
+} trimming;
+
+/* A malloc aligns a block to 16 only if it is at least that long. */
+static void *allocate(void *state, size_t size, size_t alignment) {
+    (void)state;
+    if (alignment <= sizeof(void *)) {
+        return malloc(size);
+    }
+    if (alignment <= _Alignof(max_align_t)) {
+        return malloc(ht_round_up(size, alignment));
+    }
+    return aligned_alloc(alignment, ht_round_up(size, alignment));
+}
+
+static void release(void *state, void *object, size_t size) {
+    (void)state;
+    (void)size;
+    free(object);
+}
+
+static void *open_table(const ht_table_config *config) {
+    static const ht_allocator allocator = {.allocate = allocate, .free = release};
+    void *table = ht_boxed_open(&allocator, config, false);
+    if (!trimming.table && config->options[OPTION_TRIM].number > 0) {
+        trimming.table = table;
+        trimming.every = config->options[OPTION_TRIM].number;
+        trimming.tick = 0;
+    }
+    return table;
+}
+
+static void close_table(void *table) {
+    if (trimming.table == table) {
+        trimming.table = NULL;
+    }
+    ht_boxed_close(table);
+}
+
+static void maintain(void *table) {
+    ht_boxed_maintain(table);
+    if (trimming.table == table && trimming.tick++ % trimming.every == 0) {
+        ht_heap_trim();
+    }
+}
+
+static void account(void *table, ht_usage *usage) {
+    const size_t bytes = ht_boxed_metadata_bytes(table);
+    *usage = (ht_usage){.metadata_bytes = bytes, .footprint_bytes = bytes};
+}
+
+static void *resize(void *table, ht_handle handle, size_t old_size, size_t new_size) {
+    (void)old_size;
+    const ht_boxed *boxed = table;
+    void **row = ht_dense_get(&boxed->pointers, handle);
+    if (!row || boxed->alignment > _Alignof(max_align_t)) {
+        return NULL;
+    }
+    const size_t rounding = boxed->alignment > sizeof(void *) ? boxed->alignment : 1;
+    void *object = realloc(*row, ht_round_up(ht_max(new_size, 1), rounding));
+    if (object) {
+        *row = object;
+    }
+    return object;
+}
+
+#define MALLOC_BACKEND(backend_name, backend_summary, backend_options)                             \
+    {                                                                                              \
+        HT_BOXED_CALLS, .name = (backend_name), .summary = (backend_summary),                      \
+                        .options = (backend_options), .open = open_table, .close = close_table,    \
+                        .maintain = maintain, .account = account, .account_heap = ht_heap_account, \
+                        .resize = resize                                                           \
+    }
+
+const ht_backend ht_malloc_backend =
+    MALLOC_BACKEND("malloc", "the C library's malloc and free, or any replacement", options);
+const ht_backend ht_jemalloc_backend =
+    MALLOC_BACKEND("jemalloc", "malloc and free from jemalloc", jemalloc_options);
+const ht_backend ht_mimalloc_backend =
+    MALLOC_BACKEND("mimalloc", "malloc and free from mimalloc", options);
+const ht_backend ht_tcmalloc_backend =
+    MALLOC_BACKEND("tcmalloc", "malloc and free from gperftools' tcmalloc", options);

@@ -1,0 +1,35 @@
+#include "../pool.h"
+#include "adapter.h"
+
+HT_FORWARD(pool, ht_pool, slab.rows)
+
+static void *open_table(const ht_table_config *config) {
+    const ht_setup setup = ht_setup_for(config);
+    ht_pool *pool = ht_pages_map(sizeof *pool);
+    return ht_keep_if(pool && ht_pool_create(pool, &setup), pool, sizeof *pool);
+}
+
+static size_t spawn(void *table, size_t count, const size_t *sizes, ht_handle *handles,
+                    void **objects) {
+    (void)sizes;
+    return ht_pool_spawn_many(table, count, handles, objects);
+}
+
+static void resolve(void *table, size_t count, const ht_handle *handles, void **objects) {
+    ht_slab_resolve(&((const ht_pool *)table)->slab, count, handles, objects);
+}
+
+static void maintain(void *table) {
+    ht_pool_trim(table);
+}
+
+const ht_backend ht_pool_backend = {
+    HT_FORWARDED,
+    .name = "pool",
+    .summary = "generational recycling: a stack of free slots",
+    .flags = HT_SAME_SIZE | HT_EXACT,
+    .open = open_table,
+    .spawn = spawn,
+    .resolve = resolve,
+    .maintain = maintain,
+};

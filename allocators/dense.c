@@ -1,0 +1,139 @@
+#include "dense.h"
+
+#include <string.h>
+
+static uint32_t *owners(const ht_dense *dense) {
+    return (uint32_t *)(void *)dense->owners.base;
+}
+
+static size_t carve(ht_dense *dense, const ht_setup *setup, ht_carver carver) {
+    const size_t capacity = setup->capacity;
+    ht_region_carve(&carver, &dense->rows, capacity, ht_setup_stride(setup),
+                    ht_setup_alignment(setup));
+    ht_region_carve(&carver, &dense->owners, capacity, sizeof(uint32_t), sizeof(uint32_t));
+    ht_region_carve(&carver, &dense->map.entries, capacity, sizeof(ht_handle_entry), 8);
+    return carver.needed_bytes;
+}
+
+size_t ht_dense_buffer_bytes(const ht_setup *setup) {
+    return carve(&(ht_dense){0}, setup, (ht_carver){0});
+}
+
+bool ht_dense_create(ht_dense *dense, const ht_setup *setup) {
+    *dense = (ht_dense){.map.slots = ht_slots_make(setup->generations),
+                        .stride = ht_setup_stride(setup)};
+    return ht_setup_is_valid(setup) &&
+           (!setup->buffer || carve(dense, setup, ht_setup_carver(setup)) <= setup->buffer_bytes);
+}
+
+void ht_dense_destroy(ht_dense *dense) {
+    ht_region_free(&dense->rows);
+    ht_region_free(&dense->owners);
+    ht_region_free(&dense->map.entries);
+}
+
+size_t ht_dense_spawn_many(ht_dense *dense, size_t count, ht_handle *handles, void **objects) {
+    size_t total = dense->live + ht_handle_map_fit(&dense->map, count);
+    total = ht_region_fit(&dense->owners, total, sizeof(uint32_t));
+    total = ht_region_fit(&dense->rows, total, dense->stride);
+    ht_dense local = *dense;
+    for (size_t row = local.live; row < total; row++) {
+        *handles++ = ht_handle_map_issue(&local.map, (uint32_t)row, &owners(&local)[row]);
+        *objects++ = local.rows.base + row * local.stride;
+    }
+    dense->map = local.map;
+    dense->live = total;
+    return total - local.live;
+}
+
+/* For short rows, a call to memcpy would cost more than the copy. */
+static inline void copy_row(unsigned char *to, const unsigned char *from, size_t bytes) {
+    if (bytes >= 8 && bytes <= 16) {
+        memcpy(to, from, 8);
+        memcpy(to + bytes - 8, from + bytes - 8, 8);
+    } else if (bytes > 16 && bytes <= 32) {
+        memcpy(to, from, 16);
+        memcpy(to + bytes - 16, from + bytes - 16, 16);
+    } else if (bytes > 32 && bytes <= 64) {
+        memcpy(to, from, 32);
+        memcpy(to + bytes - 32, from + bytes - 32, 32);
+    } else {
+        memcpy(to, from, bytes);
+    }
+}
+
+void ht_dense_kill_many(ht_dense *dense, size_t count, const ht_handle *handles) {
+    ht_dense local = *dense;
+    ht_handle_entry *entries = ht_handle_map_entries(&local.map);
+    uint32_t *owner = owners(&local);
+    for (size_t index = 0; index < count; index++) {
+        const ht_handle_entry *soon =
+            ht_handle_map_peek(&local.map, handles + index, count - index);
+        if (soon) {
+            __builtin_prefetch(local.rows.base + soon->place * local.stride, 1);
+            __builtin_prefetch(&owner[soon->place], 1);
+            __builtin_prefetch(&entries[owner[local.live - ht_min(local.live, HT_LOOKAHEAD)]], 1);
+        }
+        ht_handle_entry *entry = ht_handle_map_find(&local.map, handles[index]);
+        if (!entry) {
+            continue;
+        }
+        const uint32_t row = entry->place;
+        const size_t last = --local.live;
+        if (row != last) {
+            copy_row(local.rows.base + row * local.stride, local.rows.base + last * local.stride,
+                     local.stride);
+            owner[row] = owner[last];
+            entries[owner[last]].place = row;
+            local.moved_bytes += local.stride;
+        }
+        ht_handle_map_revoke(&local.map, entry);
+    }
+    dense->map = local.map;
+    dense->live = local.live;
+    dense->moved_bytes = local.moved_bytes;
+}
+
+void *ht_dense_spawn(ht_dense *dense, ht_handle *handle) {
+    void *object = NULL;
+    *handle = 0;
+    ht_dense_spawn_many(dense, 1, handle, &object);
+    return object;
+}
+
+void ht_dense_kill(ht_dense *dense, ht_handle handle) {
+    ht_dense_kill_many(dense, 1, &handle);
+}
+
+void ht_dense_visit(const ht_dense *dense, ht_visitor visitor, void *context) {
+    const ht_span span = {.count = dense->live, .rows = dense->rows.base, .stride = dense->stride};
+    visitor(&span, context);
+}
+
+void ht_dense_clear(ht_dense *dense) {
+    ht_handle_map_clear(&dense->map);
+    dense->live = 0;
+}
+
+void ht_dense_trim(ht_dense *dense) {
+    ht_region_trim(&dense->rows, dense->live * dense->stride);
+    ht_region_trim(&dense->owners, dense->live * sizeof(uint32_t));
+    ht_handle_map_trim(&dense->map);
+}
+
+ht_usage ht_dense_usage(const ht_dense *dense) {
+    ht_usage usage =
+        ht_usage_of(&dense->rows, dense->live * dense->stride, 0, 0,
+                    dense->owners.committed_bytes + dense->map.entries.committed_bytes);
+    usage.moved_bytes = dense->moved_bytes;
+    return usage;
+}
+
+const char *ht_dense_check(const ht_dense *dense) {
+    for (size_t row = 0; row < dense->live; row++) {
+        if (!ht_handle_map_holds(&dense->map, owners(dense)[row], row)) {
+            return "a row's handle does not lead back to it";
+        }
+    }
+    return ht_handle_map_check(&dense->map, dense->live);
+}

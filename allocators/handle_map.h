@@ -1,0 +1,126 @@
+/* Handles for objects that move: 8 bytes a slot, holding its generation and where the object is. */
+#ifndef HT_HANDLE_MAP_H
+#define HT_HANDLE_MAP_H
+
+#include "slots.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Set in the generation of a slot that has no object. */
+#define HT_ENTRY_VACANT 0x80000000U
+
+typedef struct ht_handle_entry {
+    uint32_t generation;
+    uint32_t place; /* the owner's to define; in a free slot, the next free slot */
+} ht_handle_entry;
+
+typedef struct ht_handle_map {
+    ht_region entries;
+    ht_slots slots;
+    uint32_t first_free;
+    uint32_t free_count;
+} ht_handle_map;
+
+static inline ht_handle_entry *ht_handle_map_entries(const ht_handle_map *map) {
+    return (ht_handle_entry *)(void *)map->entries.base;
+}
+
+/* Makes room to issue `count` handles, or as many as fit, and returns how many that is. */
+static inline size_t ht_handle_map_fit(ht_handle_map *map, size_t count) {
+    if (count <= map->free_count) {
+        return count;
+    }
+    const size_t wanted = map->slots.used + ht_min(count - map->free_count, UINT32_MAX);
+    const size_t granted = ht_region_fit(&map->entries, ht_min(wanted, ht_slots_limit(&map->slots)),
+                                         sizeof(ht_handle_entry));
+    return granted - map->slots.used + map->free_count;
+}
+
+/* Needs room from `ht_handle_map_fit`. */
+static inline ht_handle ht_handle_map_issue(ht_handle_map *map, uint32_t place, uint32_t *slot) {
+    ht_handle_entry *entries = ht_handle_map_entries(map);
+    uint32_t taken = map->first_free;
+    uint32_t generation = map->slots.first_generation;
+    if (map->free_count) {
+        map->free_count--;
+        map->first_free = entries[taken].place;
+        generation = entries[taken].generation & ~HT_ENTRY_VACANT;
+    } else {
+        taken = map->slots.used++;
+    }
+    entries[taken].generation = generation;
+    entries[taken].place = place;
+    *slot = taken;
+    return ht_slots_handle(&map->slots, taken, generation);
+}
+
+/* Returns NULL for a stale handle. */
+static inline ht_handle_entry *ht_handle_map_find(const ht_handle_map *map, ht_handle handle) {
+    const uint32_t slot = ht_slots_slot(&map->slots, handle);
+    if (slot >= map->slots.used) {
+        return NULL;
+    }
+    ht_handle_entry *entry = ht_handle_map_entries(map) + slot;
+    return entry->generation == ht_handle_generation(handle) ? entry : NULL;
+}
+
+/* For batch loops: asks for the entry that will be wanted `distance` handles from now. */
+static inline void ht_handle_map_prefetch(const ht_handle_map *map, const ht_handle *handles,
+                                          size_t left, size_t distance) {
+    if (distance < left) {
+        const uint32_t slot = ht_slots_slot(&map->slots, handles[distance]);
+        if (slot < map->slots.used) {
+            __builtin_prefetch(ht_handle_map_entries(map) + slot);
+        }
+    }
+}
+
+/* For batch loops: the entry of the handle HT_LOOKAHEAD from now, so that its object can be asked
+ * for in turn. */
+static inline const ht_handle_entry *ht_handle_map_peek(const ht_handle_map *map,
+                                                        const ht_handle *handles, size_t left) {
+    ht_handle_map_prefetch(map, handles, left, (size_t)2 * HT_LOOKAHEAD);
+    return HT_LOOKAHEAD < left ? ht_handle_map_find(map, handles[HT_LOOKAHEAD]) : NULL;
+}
+
+static inline void ht_handle_map_revoke(ht_handle_map *map, ht_handle_entry *entry) {
+    if (ht_slots_age(&map->slots, &entry->generation)) {
+        entry->place = map->first_free;
+        map->first_free = (uint32_t)(entry - ht_handle_map_entries(map));
+        map->free_count++;
+    }
+    entry->generation |= HT_ENTRY_VACANT;
+}
+
+/* Whether `slot` is live and points at `place`. */
+static inline bool ht_handle_map_holds(const ht_handle_map *map, uint32_t slot, size_t place) {
+    const ht_handle_entry *entries = ht_handle_map_entries(map);
+    return slot < map->slots.used && !(entries[slot].generation & HT_ENTRY_VACANT) &&
+           entries[slot].place == place;
+}
+
+static inline void ht_handle_map_clear(ht_handle_map *map) {
+    ht_slots_clear(&map->slots);
+    map->free_count = 0;
+}
+
+static inline void ht_handle_map_trim(ht_handle_map *map) {
+    ht_region_trim(&map->entries, map->slots.used * sizeof(ht_handle_entry));
+}
+
+/* For objects that lie at `origin + place * scale`: resolves a batch, or visits them all. */
+void ht_handle_map_resolve(const ht_handle_map *map, unsigned char *origin, size_t scale,
+                           size_t count, const ht_handle *handles, void **objects);
+void ht_handle_map_visit(const ht_handle_map *map, unsigned char *origin, size_t scale,
+                         ht_visitor visitor, void *context);
+
+/* Returns NULL, or the invariant that is broken. */
+const char *ht_handle_map_check(const ht_handle_map *map, size_t live);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,16 @@
+/* Text files built into the program by scripts/embed.sh, under their paths in the source tree. */
+#ifndef HT_EMBEDDED_H
+#define HT_EMBEDDED_H
+
+typedef struct ht_embedded_file {
+    const char *path;
+    const char *text;
+} ht_embedded_file;
+
+/* Sorted by path. A NULL path ends the list. */
+extern const ht_embedded_file ht_embedded_files[];
+
+/* Returns NULL if there is no such file. */
+const char *ht_embedded_text(const char *path);
+
+#endif

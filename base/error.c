@@ -1,0 +1,25 @@
+#include "base/error.h"
+
+#include "base/text.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+void ht_error_set(ht_error *error, const char *format, ...) {
+    ht_error fresh;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(fresh.text, sizeof fresh.text, format, arguments);
+    va_end(arguments);
+    ht_text_make_printable(fresh.text);
+    *error = fresh;
+}
+
+void ht_error_prefix(ht_error *error, const char *format, ...) {
+    char context[sizeof error->text / 2];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(context, sizeof context, format, arguments);
+    va_end(arguments);
+    ht_error_set(error, "%s: %s", context, error->text);
+}

@@ -1,0 +1,30 @@
+/* Heap memory for everything but the workers. None of it returns NULL: without memory for its own
+ * small records heaptick can only stop, and what it has saved stays whole. */
+#ifndef HT_MEMORY_H
+#define HT_MEMORY_H
+
+#include "base/error.h"
+
+#include <stddef.h>
+
+/* Zeroed. */
+void *ht_allocate(size_t count, size_t item_bytes) __attribute__((returns_nonnull));
+void *ht_reallocate(void *memory, size_t count, size_t item_bytes) __attribute__((returns_nonnull));
+char *ht_duplicate(const char *text) __attribute__((returns_nonnull));
+char *ht_format(const char *format, ...) HT_PRINTF(1, 2) __attribute__((returns_nonnull));
+
+/* A growing list of texts that it owns. All zeros is empty; once it has items, a NULL follows
+ * them, so it serves as an argument list. */
+typedef struct ht_texts {
+    char **items;
+    size_t count;
+} ht_texts;
+
+void ht_texts_add(ht_texts *texts, const char *format, ...) HT_PRINTF(2, 3);
+bool ht_texts_contain(const ht_texts *texts, const char *text);
+
+/* Adds each part of `text` between separators, trimmed. */
+void ht_texts_split(ht_texts *texts, const char *text, char separator);
+void ht_texts_free(ht_texts *texts);
+
+#endif

@@ -1,0 +1,26 @@
+/* Numbers with units, as people type them and as they like to read them.
+ *
+ * `type` is HT_OPTION_COUNT, _BYTES, _TIME or _SHARE. Reading uses integers only, so it is exact
+ * and ignores the locale. */
+#ifndef HT_QUANTITY_H
+#define HT_QUANTITY_H
+
+#include "allocators/backend.h"
+#include "base/text.h"
+
+/* Reads a quantity from the start of `*cursor`, and moves the cursor past it and any spaces. */
+bool ht_quantity_scan(const char **cursor, uint32_t type, int64_t *value, ht_error *error);
+
+/* Reads a text that holds one quantity and nothing else. */
+bool ht_quantity_parse(const char *text, uint32_t type, int64_t *value, ht_error *error);
+
+/* The one exact spelling of a value, which reads back the same: "256KiB". */
+ht_short ht_quantity_spell(uint32_t type, int64_t value);
+
+/* Rounded for a reader: "1.25 MiB", "310 us", "12.5%", "1,000,000". NaN shows as "-". */
+ht_short ht_show_bytes(double bytes);
+ht_short ht_show_ns(double ns);
+ht_short ht_show_share(double fraction);
+ht_short ht_show_count(double count);
+
+#endif

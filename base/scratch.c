@@ -1,0 +1,73 @@
+#include "base/scratch.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+void *ht_scratch_take(size_t bytes) {
+    void *memory = mmap(NULL, bytes ? bytes : 1, PROT_READ | PROT_WRITE,
+                        MAP_SHARED | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+    if (memory == MAP_FAILED) {
+        fprintf(stderr, "the system refused %zu bytes for heaptick's own books\n", bytes);
+        abort();
+    }
+    return memory;
+}
+
+void ht_scratch_give(void *memory, size_t bytes) {
+    if (memory) {
+        munmap(memory, bytes ? bytes : 1);
+    }
+}
+
+void ht_list_grow(ht_list *list, size_t bytes) {
+    size_t capacity_bytes = list->capacity_bytes ? 2 * list->capacity_bytes : 4096;
+    capacity_bytes = bytes > capacity_bytes ? bytes : capacity_bytes;
+    void *items = ht_scratch_take(capacity_bytes);
+    if (list->items) {
+        memcpy(items, list->items, list->capacity_bytes);
+    }
+    ht_scratch_give(list->items, list->capacity_bytes);
+    list->items = items;
+    list->capacity_bytes = capacity_bytes;
+}
+
+void ht_list_free(ht_list *list) {
+    ht_scratch_give(list->items, list->capacity_bytes);
+    *list = (ht_list){0};
+}
+
+static void sort_by_byte(const ht_keyed *from, ht_keyed *to, size_t count, unsigned shift) {
+    size_t starts[257] = {0};
+    for (size_t index = 0; index < count; index++) {
+        starts[(from[index].key >> shift & 0xFF) + 1]++;
+    }
+    for (size_t digit = 1; digit < 256; digit++) {
+        starts[digit] += starts[digit - 1];
+    }
+    for (size_t index = 0; index < count; index++) {
+        to[starts[from[index].key >> shift & 0xFF]++] = from[index];
+    }
+}
+
+void ht_list_sort(ht_list *list, ht_list *spare) {
+    const size_t count = list->count;
+    ht_keyed *from = list->items;
+    ht_keyed *to = ht_list_reserve(spare, count * sizeof *to);
+    uint64_t differing_bits = 0;
+    for (size_t index = 1; index < count; index++) {
+        differing_bits |= from[index].key ^ from[0].key;
+    }
+    for (unsigned shift = 0; shift < 64; shift += 8) {
+        if (differing_bits >> shift & 0xFF) {
+            sort_by_byte(from, to, count, shift);
+            ht_keyed *sorted = to;
+            to = from;
+            from = sorted;
+        }
+    }
+    if (from != list->items) {
+        memcpy(list->items, from, count * sizeof *from);
+    }
+}

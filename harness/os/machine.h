@@ -1,0 +1,28 @@
+/* What a run was measured on, and with. */
+#ifndef HT_MACHINE_H
+#define HT_MACHINE_H
+
+#include "base/memory.h"
+
+#include <jansson.h>
+#include <stdint.h>
+
+typedef struct ht_build {
+    const char *version;
+    const char *commit; /* empty outside a git checkout */
+    const char *flags;
+} ht_build;
+
+extern const ht_build ht_this_build;
+
+json_t *ht_describe_machine(void);
+json_t *ht_describe_build(void);
+
+/* What could still be allocated, container limits included. */
+uint64_t ht_available_bytes(void);
+
+/* Adds a line for each thing about this machine, build or environment that could spoil a
+ * measurement, saying what to do about it. */
+void ht_find_warnings(ht_texts *warnings);
+
+#endif

@@ -1,0 +1,13 @@
+#!/bin/sh
+# Usage: build-info.sh VERSION CFLAGS
+# Prints C source that describes this build; see harness/os/machine.h.
+set -eu
+
+commit=
+if [ -e .git ]; then
+    commit=$(git rev-parse --short=12 HEAD 2>/dev/null || true)
+fi
+flags=$(printf '%s' "$2" | sed 's/[\\"]/\\&/g')
+
+echo '#include "harness/os/machine.h"'
+printf 'const ht_build ht_this_build = {"%s", "%s", "%s"};\n' "$1" "$commit" "$flags"

@@ -1,0 +1,34 @@
+#!/bin/bash
+# Usage: lint.sh check|format [FILE...]
+# With no files, takes every source in the tree, tests included.
+set -euo pipefail
+
+action=$1
+shift
+if [ $# = 0 ]; then
+    mapfile -t files < <(find allocators base workloads harness scripts tests .ci -type f | sort)
+else
+    files=("$@")
+fi
+
+matching() {
+    printf '%s\n' "${files[@]}" | { grep -E "$1" || true; }
+}
+
+tidy() {
+    matching "$1" | xargs -r -P "$(nproc)" -I {} \
+        clang-tidy --quiet {} -- "$2" -I. -Iallocators -D_GNU_SOURCE 2>&1 |
+        { grep -v 'warnings\? generated\.$' || true; }
+}
+
+if [ "$action" = format ]; then
+    matching '\.(c|cc|h)$' | xargs -r clang-format -i
+    exit
+fi
+
+status=0
+matching '\.(c|cc|h)$' | xargs -r clang-format --dry-run -Werror || status=1
+matching '\.(sh|bash|bats)$|^\.ci/run$' | xargs -r shellcheck -x || status=1
+tidy '\.c$' -std=c11 || status=1
+tidy '\.cc$' -std=c++17 || status=1
+[ $status = 0 ] && echo "lint is clean"

@@ -1,0 +1,79 @@
+#!/bin/sh
+# Usage: packages.sh check|install GROUP...
+#
+# Finds what the groups (build, run, test, lint) need and this machine lacks. `check` names it.
+# `install` also installs it, on Debian and Ubuntu.
+set -eu
+
+# group, Debian package, how to tell that it is there, and what to look for
+needs() {
+    cat <<'END'
+build gcc compiler
+build libc6-dev header stdio.h
+build g++ cxx-header string
+build libjansson-dev header jansson.h
+build libxxhash-dev header xxhash.h
+build libbenchmark-dev cxx-header benchmark/benchmark.h
+run gnuplot-nox program gnuplot
+run fonts-dejavu-core font
+run hyperfine program hyperfine
+run libjemalloc2 library libjemalloc.so
+run libmimalloc-dev library libmimalloc.so
+run libtcmalloc-minimal4 library libtcmalloc
+test libcmocka-dev header cmocka.h
+test bats program bats
+test jq program jq
+test clang program clang
+test procps program pgrep
+lint clang-format program clang-format
+lint clang-tidy program clang-tidy
+lint shellcheck program shellcheck
+END
+}
+
+# CC and CXX may hold flags, so they are split into words.
+# shellcheck disable=SC2086
+is_present() {
+    case $1 in
+    compiler) ${CC:-cc} --version ;;
+    header) echo "#include <$2>" | ${CC:-cc} -E -x c - ;;
+    cxx-header) echo "#include <$2>" | ${CXX:-g++} -std=c++17 -E -x c++ - ;;
+    program) command -v "$2" ;;
+    library) PATH=$PATH:/sbin:/usr/sbin ldconfig -p | grep -F "$2" ;;
+    font) find /usr/share/fonts -name '*.[ot]tf' | grep . ;;
+    esac >/dev/null 2>&1
+}
+
+find_missing() {
+    needs | while read -r group package kind name; do
+        case " $* " in
+        *" $group "*) is_present "$kind" "$name" </dev/null || printf ' %s' "$package" ;;
+        esac
+    done
+}
+
+action=$1
+shift
+missing=$(find_missing "$@")
+[ -n "$missing" ] || exit 0
+
+if [ "$action" = check ] || ! command -v apt-get >/dev/null; then
+    echo "heaptick needs these packages (by their Debian names):$missing" >&2
+    if [ "$action" = check ]; then
+        echo "On Debian and Ubuntu, \"make bench\" and \"make test\" install them." >&2
+    fi
+    exit 1
+fi
+
+as_root=
+if [ "$(id -u)" != 0 ]; then
+    if ! command -v sudo >/dev/null; then
+        echo "heaptick needs these packages, and there is no sudo to install them:$missing" >&2
+        exit 1
+    fi
+    as_root=sudo
+fi
+echo "Installing with ${as_root:+sudo }apt-get:$missing" >&2
+$as_root apt-get update -qq >&2 || echo "Trying with the package lists that are here." >&2
+# shellcheck disable=SC2086
+$as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing >&2

@@ -1,0 +1,42 @@
+#!/bin/bash
+# Usage: test.sh BUILD_DIR
+# Runs the sanitized unit tests and the command-line tests side by side, and counts their results.
+set -uo pipefail
+
+HEAPTICK_BUILD=$(realpath "$1")
+export HEAPTICK_BUILD CMOCKA_MESSAGE_OUTPUT=TAP
+logs=$(mktemp -d)
+trap 'rm -rf "$logs"' EXIT
+export logs
+
+# A program that dies, or runs no test, counts as a failure of its own.
+run_file() {
+    local name log status
+    name=$(basename "$1")
+    log=$logs/$name.log
+    case $1 in
+    *.bats) bats --tap --print-output-on-failure "$1" ;;
+    *) "$HEAPTICK_BUILD/sanitized/tests/${name%.c}" ;;
+    esac >"$log" 2>&1 </dev/null
+    status=$?
+    if ! grep -q '^not ok' "$log" && { [ $status != 0 ] || ! grep -q '^ok' "$log"; }; then
+        echo "not ok - $name ended with status $status" >>"$log"
+    fi
+    if grep -q '^not ok' "$log"; then
+        printf 'FAILED %s\n%s\n' "$1" "$(grep -v '^ok' "$log")"
+    else
+        echo "ok     $1 ($(grep -c '^ok' "$log"))"
+    fi
+}
+export -f run_file
+
+# shellcheck disable=SC2016
+printf '%s\0' tests/cli/*.bats tests/unit/*_test.c |
+    xargs -0 -n 1 -P "$(nproc)" bash -c 'run_file "$1"' run_file
+
+skipped=$(cat "$logs"/*.log | grep -ci '^ok.*# skip')
+passed=$(($(cat "$logs"/*.log | grep -c '^ok') - skipped))
+failed=$(cat "$logs"/*.log | grep -c '^not ok')
+[ "$skipped" = 0 ] || cat "$logs"/*.log | grep -i '^ok.*# skip'
+echo "$passed passed, $failed failed"
+[ "$failed" = 0 ] && [ "$passed" -gt 0 ]
