@@ -161,10 +161,10 @@ static const char *evaluate(decimal number, const unit *suffix, uint32_t type, i
         bottom = rate;
         scale = SECOND_NS;
     }
-    if (bottom == 0 || top > UINT64_MAX || top * (wide)scale / bottom >= INT64_MAX) {
+    if (bottom == 0 || top > UINT64_MAX || top * (uint64_t)scale / bottom >= INT64_MAX) {
         return "is too large";
     }
-    top *= (wide)scale;
+    top *= (uint64_t)scale;
     if (top % bottom && (type == HT_OPTION_COUNT || (is_whole && scale == 1))) {
         return "is not a whole number";
     }
