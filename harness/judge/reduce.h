@@ -1,0 +1,16 @@
+/* From a series to a metric. */
+#ifndef HT_REDUCE_H
+#define HT_REDUCE_H
+
+#include "harness/store/metrics.h"
+
+/* What one tick adds to the metric. NaN if unknown. */
+double ht_metric_at(const ht_metric *metric, const ht_series *series, size_t tick);
+
+/* The first tick that counts: times leave out the founding and the warm-up. */
+size_t ht_metric_first_tick(const ht_metric *metric, size_t warmup);
+
+/* NaN if unknown. For a time, `series` should be one raw pass. */
+double ht_metric_of(const ht_metric *metric, const ht_series *series, size_t warmup);
+
+#endif

@@ -1,0 +1,25 @@
+#ifndef HT_CLOCK_H
+#define HT_CLOCK_H
+
+#include <stdint.h>
+#include <time.h>
+
+#define HT_SECOND_NS ((uint64_t)1000000000)
+
+/* Wall time. A thread's CPU clock costs forty times as much to read, and is no steadier. */
+static inline uint64_t ht_now_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * HT_SECOND_NS + (uint64_t)now.tv_nsec;
+}
+
+static inline struct timespec ht_timespec(uint64_t ns) {
+    return (struct timespec){(time_t)(ns / HT_SECOND_NS), (long)(ns % HT_SECOND_NS)};
+}
+
+static inline void ht_sleep_until(uint64_t ns) {
+    const struct timespec until = ht_timespec(ns);
+    clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
+}
+
+#endif

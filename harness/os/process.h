@@ -1,0 +1,64 @@
+/* Other programs, started from an argument list and never through a shell. Each gets a process
+ * group of its own, and dies when its parent does. */
+#ifndef HT_PROCESS_H
+#define HT_PROCESS_H
+
+#include "base/memory.h"
+#include "base/text.h"
+
+#include <stdint.h>
+#include <sys/types.h>
+
+typedef struct ht_command {
+    char *const *arguments;   /* the first is the program's path */
+    char *const *environment; /* NULL passes on this process's own */
+    const char *folder;       /* to run in; NULL for this one */
+    int shared_files[4];      /* descriptors that it inherits; 0 ends the list */
+    bool shows_output;        /* otherwise standard output and error are captured */
+    uint64_t timeout_ns;      /* 0 for none */
+    uint64_t most_bytes;      /* of anonymous memory, checked ten times a second; 0 for no limit */
+    bool counts_shared_bytes; /* against that limit too */
+    void (*on_wait)(void *context); /* optional; called as often */
+    void *context;
+} ht_command;
+
+typedef enum {
+    HT_EXITED,
+    HT_SIGNALLED,
+    HT_TIMED_OUT,
+    HT_OUTGREW,
+    HT_INTERRUPTED /* heaptick itself was asked to stop */
+} ht_ending_kind;
+
+typedef struct ht_ending {
+    ht_ending_kind kind;
+    int code;          /* the exit code or the signal */
+    char output[4096]; /* the end of what was captured */
+} ht_ending;
+
+typedef struct ht_process {
+    pid_t id;
+    int output_file;
+    uint64_t start_ns;
+} ht_process;
+
+/* These fail only if the program could not be started. */
+bool ht_process_start(ht_process *process, const ht_command *command, ht_error *error);
+bool ht_process_run(const ht_command *command, ht_ending *ending, ht_error *error);
+
+/* Leaves nothing of the process's group running. */
+void ht_process_wait(ht_process *process, const ht_command *command, ht_ending *ending);
+
+bool ht_ended_well(const ht_ending *ending);
+
+/* One line: "killed by SIGSEGV", or "exit code 1: " and the last line of its output. */
+void ht_ending_explain(const ht_ending *ending, ht_error *error);
+
+/* Adds the few variables that any program needs, and none that tunes or replaces malloc. */
+void ht_environment_add_plain(ht_texts *environment);
+
+/* After this, SIGINT, SIGTERM and SIGHUP set a flag, and stop whatever is being waited for. */
+void ht_catch_interrupts(void);
+bool ht_is_interrupted(void);
+
+#endif

@@ -1,0 +1,151 @@
+#include "harness/report/summary.h"
+
+#include "base/quantity.h"
+#include "harness/judge/ranking.h"
+#include "harness/report/terminal.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+const char ht_summary_legend[] =
+    "alloc: time in deaths, births and maintenance as a ratio to the first backend, with its 95% "
+    "interval.\n"
+    "tied: backends that share a letter cannot be told apart on that time.\n"
+    "frag: the mean share of holes, by the backend's own accounting.\n";
+
+static void add_metric(ht_grid *grid, const ht_case *measured, const char *name) {
+    ht_grid_add(grid, "%s",
+                ht_metric_show(ht_metric_named(name), ht_case_metric(measured, name)).text);
+}
+
+static void add_ratio(ht_grid *grid, const ht_case *measured, const ht_case *first) {
+    if (!measured->is_ok || !first) {
+        ht_grid_add(grid, "%s", measured->status);
+        return;
+    }
+    const ht_interval ratio = ht_case_ratio(measured, first, "alloc_ns");
+    const int decimals = ratio.value < 0.0995 ? 3 : ratio.value < 9.995 ? 2 : 1;
+    if (isnan(ratio.value)) {
+        ht_grid_add(grid, "-");
+    } else if (measured == first || isnan(ratio.low)) {
+        ht_grid_add(grid, "%.*fx", decimals, ratio.value);
+    } else {
+        ht_grid_add(grid, "%.*fx (%.*f-%.*f)", decimals, ratio.value, decimals, ratio.low, decimals,
+                    ratio.high);
+    }
+}
+
+ht_grid ht_summary_grid(const ht_scenario_run *scenario) {
+    ht_grid grid =
+        ht_grid_make("lrrrllrrr", "backend|tick p50|p99|max|alloc|tied|peak RSS|final RSS|frag");
+    ht_short *letters = ht_tie_letters(scenario, "alloc_ns");
+    for (size_t index = 0; index < scenario->case_count; index++) {
+        const ht_case *measured = &scenario->cases[index];
+        ht_grid_add(&grid, "%s", measured->label);
+        add_metric(&grid, measured, "tick_p50_ns");
+        add_metric(&grid, measured, "tick_p99_ns");
+        add_metric(&grid, measured, "tick_max_ns");
+        add_ratio(&grid, measured, ht_first_ok(scenario));
+        ht_grid_add(&grid, "%s", measured->pass_count < HT_LEAST_PASSES ? "" : letters[index].text);
+        add_metric(&grid, measured, "peak_rss_bytes");
+        add_metric(&grid, measured, "final_rss_bytes");
+        add_metric(&grid, measured, "mean_fragmentation");
+    }
+    free(letters);
+    return grid;
+}
+
+static void note_losses(const ht_case *first, ht_texts *notes) {
+    static const char *const losses[][2] = {{"dropped", "births dropped"},
+                                            {"evicted", "objects evicted"},
+                                            {"history_misses", "history misses"}};
+    char text[256] = "";
+    for (size_t index = 0; index < HT_LENGTH(losses); index++) {
+        const double count = ht_case_metric(first, losses[index][0]);
+        if (count > 0) {
+            ht_text_append(text, sizeof text, "%s%s %s", *text ? ", " : "",
+                           ht_show_count(count).text, losses[index][1]);
+        }
+    }
+    if (*text) {
+        ht_texts_add(notes, "Full tables: %s.", text);
+    }
+}
+
+void ht_summary_notes(const ht_scenario_run *scenario, ht_texts *notes) {
+    size_t ok_count = 0;
+    for (size_t index = 0; index < scenario->case_count; index++) {
+        const ht_case *measured = &scenario->cases[index];
+        ok_count += measured->is_ok;
+        if (!measured->is_ok) {
+            ht_texts_add(notes, "%s: %s at tick %zu: %s.", measured->label, measured->status,
+                         measured->tick, measured->reason);
+        } else if (json_is_true(json_object_get(measured->json, "sized_from_dry_run"))) {
+            ht_texts_add(notes,
+                         "%s was sized from the dry run's peaks, which a real program must guess.",
+                         measured->label);
+        }
+    }
+    const ht_case *first = ht_first_ok(scenario);
+    if (!first) {
+        return;
+    }
+    note_losses(first, notes);
+    if (ok_count > 1 && first->pass_count < HT_LEAST_PASSES) {
+        ht_texts_add(notes, "Intervals and ties need --repeats %d or more.", HT_LEAST_PASSES);
+    }
+    ht_texts_add(notes, "Same work: %zu of %zu match the plain model's checksum, %s.", ok_count,
+                 scenario->case_count, first->checksum);
+}
+
+ht_grid ht_hyperfine_grid(const ht_scenario_run *scenario) {
+    ht_grid grid =
+        ht_grid_make("lrrrr", "backend|timed ticks|whole pass|hyperfine|hyperfine / pass");
+    for (size_t index = 0; index < scenario->case_count; index++) {
+        const ht_case *measured = &scenario->cases[index];
+        const double outside_ns =
+            ht_json_number(json_object_get(measured->json, "hyperfine"), "median_ns");
+        const double inside_ns = ht_json_number(measured->json, "pass_ns");
+        if (outside_ns > 0 && inside_ns > 0) {
+            ht_grid_add(&grid, "%s", measured->label);
+            add_metric(&grid, measured, "total_ns");
+            ht_grid_add(&grid, "%s", ht_show_ns(inside_ns).text);
+            ht_grid_add(&grid, "%s", ht_show_ns(outside_ns).text);
+            ht_grid_add(&grid, "%.2fx", outside_ns / inside_ns);
+        }
+    }
+    return grid;
+}
+
+static void print_scenario(const ht_scenario_run *scenario, FILE *stream) {
+    const bool has_title = !ht_text_equal(scenario->title, scenario->name);
+    fprintf(stream, "%s%s%s%s%s (%s tick%s)\n", ht_ink(stream, HT_BOLD), scenario->key,
+            ht_ink(stream, HT_PLAIN), has_title ? ": " : "", has_title ? scenario->title : "",
+            ht_show_count((double)scenario->ticks).text, scenario->ticks == 1 ? "" : "s");
+    ht_grid summary = ht_summary_grid(scenario);
+    ht_grid hyperfine = ht_hyperfine_grid(scenario);
+    ht_texts notes = {0};
+    ht_summary_notes(scenario, &notes);
+    ht_grid_print(&summary, stream);
+    for (size_t index = 0; index < notes.count; index++) {
+        fprintf(stream, "  %s\n", notes.items[index]);
+    }
+    if (ht_grid_rows(&hyperfine)) {
+        fputc('\n', stream);
+        ht_grid_print(&hyperfine, stream);
+    }
+    fputc('\n', stream);
+    ht_texts_free(&notes);
+    ht_grid_free(&hyperfine);
+    ht_grid_free(&summary);
+}
+
+void ht_summary_print(const ht_run *run, FILE *stream) {
+    for (size_t index = 0; index < run->scenario_count; index++) {
+        print_scenario(&run->scenarios[index], stream);
+    }
+    if (run->scenario_count) {
+        fprintf(stream, "%s%s%s", ht_ink(stream, HT_DIM), ht_summary_legend,
+                ht_ink(stream, HT_PLAIN));
+    }
+}

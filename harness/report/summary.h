@@ -1,0 +1,22 @@
+/* The tables and notes that sum up a scenario, shared by the terminal and the reports. */
+#ifndef HT_SUMMARY_H
+#define HT_SUMMARY_H
+
+#include "harness/report/grid.h"
+#include "harness/store/run.h"
+
+/* One row for each backend. */
+ht_grid ht_summary_grid(const ht_scenario_run *scenario);
+
+/* Sentences to go under it: failures, losses, and the proof of equal work. */
+void ht_summary_notes(const ht_scenario_run *scenario, ht_texts *notes);
+
+/* Whole-process times beside the in-process ones. No rows if the run has none. */
+ht_grid ht_hyperfine_grid(const ht_scenario_run *scenario);
+
+/* How to read the summary's columns, a sentence to a line. */
+extern const char ht_summary_legend[];
+
+void ht_summary_print(const ht_run *run, FILE *stream);
+
+#endif

@@ -1,0 +1,19 @@
+/* What a terminal can show. */
+#ifndef HT_TERMINAL_H
+#define HT_TERMINAL_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+typedef enum { HT_PLAIN, HT_BOLD, HT_DIM, HT_RED, HT_GREEN, HT_YELLOW } ht_ink_kind;
+
+/* Whether a line on this stream can be redrawn. */
+bool ht_is_terminal(FILE *stream);
+
+/* The escape code, or "" if the stream is no terminal or NO_COLOR is set. */
+const char *ht_ink(FILE *stream, ht_ink_kind kind);
+
+/* The columns that UTF-8 text takes. */
+size_t ht_terminal_width_of(const char *text);
+
+#endif

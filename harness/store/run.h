@@ -1,0 +1,80 @@
+/* A run folder: run.json and the files that it names. docs/formats.md describes them.
+ *
+ * The JSON tree is the run, so fields that this build does not know survive a rewrite. The structs
+ * here are checked views of it, and their texts are never NULL. */
+#ifndef HT_RUN_H
+#define HT_RUN_H
+
+#include "harness/store/json.h"
+#include "harness/store/metrics.h"
+
+#define HT_RUN_FORMAT 1
+
+/* One scenario on one backend. */
+typedef struct ht_case {
+    json_t *json;
+    const char *id;
+    const char *label; /* the backend's name in tables and charts */
+    const char *status;
+    const char *reason; /* with `tick`, for any status but ok */
+    size_t tick;
+    const char *checksum;
+    bool is_ok;
+    bool is_exact;     /* its accounting repeats to the byte */
+    size_t length;     /* of its series */
+    size_t pass_count; /* timing passes; pass n of every case of a scenario ran in round n */
+} ht_case;
+
+/* An entry of "scenarios", with its cases. Each point of a sweep is an entry of its own. */
+typedef struct ht_scenario_run {
+    json_t *json;
+    const char *key; /* unique in the run: the name, and any swept values */
+    const char *name;
+    const char *title;
+    size_t ticks;
+    size_t warmup;
+    size_t case_count;
+    ht_case *cases;
+} ht_scenario_run;
+
+typedef struct ht_run {
+    char *folder;
+    json_t *json;
+    bool is_complete;
+    size_t scenario_count;
+    ht_scenario_run *scenarios;
+} ht_run;
+
+/* `path` is the folder, or its run.json. */
+bool ht_run_open(ht_run *run, const char *path, ht_error *error);
+
+/* Takes over a tree that is to be saved in `folder`. Close the run even if this fails. */
+bool ht_run_adopt(ht_run *run, const char *folder, json_t *json, ht_error *error);
+
+/* Checks the tree and renews the views, after scenarios or cases were added to it. */
+bool ht_run_refresh(ht_run *run, ht_error *error);
+
+bool ht_run_save(const ht_run *run, ht_error *error);
+void ht_run_close(ht_run *run);
+
+/* The path of a file of the run, to free. NULL if `relative` leads outside the folder, by ".." or
+ * through a link. The file need not exist. */
+char *ht_run_path(const ht_run *run, const char *relative, ht_error *error);
+
+/* NaN if unknown. */
+double ht_case_metric(const ht_case *measured, const char *name);
+
+/* A time metric of one timing pass. NaN if unknown. */
+double ht_case_pass_metric(const ht_case *measured, size_t pass, const char *name);
+
+bool ht_case_read_series(const ht_run *run, const ht_case *measured, ht_series *series,
+                         ht_error *error);
+
+/* The raw times of one timing pass. */
+bool ht_case_read_pass(const ht_run *run, const ht_case *measured, size_t pass, ht_series *series,
+                       ht_error *error);
+
+/* A file name for any text, to free: safe characters only, and different for different texts. */
+char *ht_file_name_for(const char *text);
+
+#endif
