@@ -112,6 +112,18 @@ static double solve(double (*rising)(const lognormal *, double), const lognormal
     return (low + high) / 2;
 }
 
+/* A draw is uniform within a step, but the last step is wide and its true mass lies near its start.
+ * Left to reach the greatest size, it alone could multiply the mean. */
+static void shorten_last_step(ht_sizes *sizes) {
+    int64_t end = 2 * HT_QUANTILE_STEPS * sizes->mean - sizes->quantiles[0];
+    for (size_t step = 1; step < HT_QUANTILE_STEPS; step++) {
+        end -= 2 * (int64_t)sizes->quantiles[step];
+    }
+    const int64_t start = sizes->quantiles[HT_QUANTILE_STEPS - 1];
+    end = end < start ? start : end;
+    sizes->quantiles[HT_QUANTILE_STEPS] = (uint32_t)(end < sizes->max ? end : sizes->max);
+}
+
 /* The range spans six standard deviations, and the centre is placed to give the mean. */
 static bool fit_lognormal(ht_sizes *sizes, ht_error *error) {
     lognormal curve = {.low = log((double)sizes->min), .high = log((double)sizes->max)};
@@ -129,6 +141,7 @@ static bool fit_lognormal(ht_sizes *sizes, ht_error *error) {
         const double size = round(exp(solve(share_below, &curve, share, curve.low, curve.high)));
         sizes->quantiles[step] = (uint32_t)fmin(fmax(size, (double)sizes->min), (double)sizes->max);
     }
+    shorten_last_step(sizes);
     return true;
 }
 

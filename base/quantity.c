@@ -253,7 +253,7 @@ ht_short ht_show_count(double count) {
     }
     const ht_short digits = ht_short_format("%.0f", fabs(count));
     const size_t length = strlen(digits.text);
-    ht_short result = ht_short_format("%s", count < 0 ? "-" : "");
+    ht_short result = ht_short_format("%s", count < -0.5 ? "-" : "");
     for (size_t index = 0; index < length; index++) {
         ht_text_append(result.text, sizeof result.text, "%s%c",
                        index && (length - index) % 3 == 0 ? "," : "", digits.text[index]);

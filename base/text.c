@@ -142,10 +142,13 @@ void ht_guess_offer(ht_guess *guess, const char *candidate) {
         ht_text_copy(guess->nearest, sizeof guess->nearest, candidate);
         guess->distance = distance;
     }
+    if (ht_text_ends_with(guess->known, ", ...")) {
+        return;
+    }
     if (strlen(guess->known) + strlen(candidate) + 8 < sizeof guess->known) {
         ht_text_append(guess->known, sizeof guess->known, "%s%s", guess->known[0] ? ", " : "",
                        candidate);
-    } else if (!ht_text_ends_with(guess->known, "...")) {
+    } else {
         ht_text_append(guess->known, sizeof guess->known, ", ...");
     }
 }
