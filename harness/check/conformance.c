@@ -49,7 +49,7 @@ typedef struct {
 static ht_step draw_step(const ht_trial_setting *setting, ht_random *random) {
     static const struct {
         ht_step_kind kind;
-        size_t weight;
+        uint32_t weight;
         bool is_batch;
     } odds[] = {
         {HT_STEP_SPAWN, 20, true},  {HT_STEP_KILL, 11, true},  {HT_STEP_KILL_CARELESSLY, 7, true},
