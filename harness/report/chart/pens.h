@@ -1,0 +1,14 @@
+/* Who gets which colour and dashes. Any two backends of a run differ, and the built-in ones look
+ * the same in every run. */
+#ifndef HT_PENS_H
+#define HT_PENS_H
+
+#include "harness/report/chart/chart.h"
+#include "harness/store/run.h"
+
+extern const ht_pen ht_floor_pen;
+extern const ht_pen ht_limit_pen;
+
+ht_pen ht_pen_for(const ht_run *run, const char *label);
+
+#endif

@@ -1,0 +1,136 @@
+#include "harness/report/chart/scale.h"
+
+#include "base/quantity.h"
+
+#include <math.h>
+
+#define HEADROOM 1.04
+
+typedef struct {
+    double size;
+    const char *name;
+} unit;
+
+static unit unit_for(uint32_t type, double value) {
+    static const char *const bytes[] = {" B", " KiB", " MiB", " GiB", " TiB"};
+    static const char *const times[] = {" ns", " us", " ms", " s"};
+    if (type != HT_OPTION_BYTES && type != HT_OPTION_TIME) {
+        return type == HT_OPTION_SHARE ? (unit){0.01, "%"} : (unit){1, ""};
+    }
+    const bool is_bytes = type == HT_OPTION_BYTES;
+    const double base = is_bytes ? 1024 : 1000;
+    const size_t last = (is_bytes ? HT_LENGTH(bytes) : HT_LENGTH(times)) - 1;
+    size_t power = 0;
+    double size = 1;
+    for (; power < last && value >= size * base; power++) {
+        size *= base;
+    }
+    return (unit){size, is_bytes ? bytes[power] : times[power]};
+}
+
+static void add_step(ht_scale *scale, uint32_t type, double value, unit shown) {
+    if (scale->step_count < HT_MOST_STEPS) {
+        scale->steps[scale->step_count] = value;
+        scale->labels[scale->step_count++] =
+            type == HT_OPTION_COUNT ? ht_show_count(value)
+                                    : ht_short_format("%g%s", value / shown.size, shown.name);
+    }
+}
+
+static ht_scale linear_scale(uint32_t type, double high) {
+    ht_scale scale = {.high = high};
+    const unit shown = unit_for(type, high);
+    const double least_step = high / shown.size / 7;
+    const double decade = pow(10, floor(log10(least_step)));
+    const double ratio = least_step / decade;
+    double step = shown.size * decade * (ratio <= 1 ? 1 : ratio <= 2 ? 2 : ratio <= 5 ? 5 : 10);
+    step = type == HT_OPTION_SHARE ? step : fmax(step, 1);
+    for (int index = 0; index * step <= high * (1 + 1e-9); index++) {
+        add_step(&scale, type, index * step, shown);
+    }
+    return scale;
+}
+
+/* Round values in rising order from 1: powers of two for bytes, and else 1, 2, 5, 10 and so on. */
+static double rung(uint32_t type, int index) {
+    static const double leads[] = {1, 2, 5};
+    const int decade = index / 3;
+    return type == HT_OPTION_BYTES ? ldexp(1, index) : leads[index % 3] * pow(10, decade);
+}
+
+static ht_scale log_scale(uint32_t type, double low, double high) {
+    int first = 0;
+    while (rung(type, first + 1) * HEADROOM <= low) {
+        first++;
+    }
+    int last = first + 1;
+    while (rung(type, last) < high * HEADROOM) {
+        last++;
+    }
+    int stride = 1;
+    while ((last - first) / stride >= HT_MOST_STEPS - 1) {
+        stride = type == HT_OPTION_BYTES ? stride + 1 : stride / 3 * 3 + 3;
+    }
+    ht_scale scale = {.low = rung(type, first), .high = rung(type, last)};
+    for (int index = first; index <= last; index++) {
+        if (index % stride == 0) {
+            add_step(&scale, type, rung(type, index), unit_for(type, rung(type, index)));
+        }
+    }
+    return scale;
+}
+
+typedef struct {
+    double least; /* above zero; infinite if nothing is */
+    double most;
+} extent;
+
+static void stretch(extent *seen, double value) {
+    seen->least = value > 0 ? fmin(seen->least, value) : seen->least;
+    seen->most = fmax(seen->most, value);
+}
+
+static ht_scale scale_for(const ht_axis *axis, extent seen, double headroom) {
+    const double most = axis->most > 0 ? axis->most : seen.most;
+    if (axis->is_log) {
+        return log_scale(axis->unit, isfinite(seen.least) ? seen.least : 1, most);
+    }
+    const double high = most > 0 ? most * headroom : 1;
+    return linear_scale(axis->unit,
+                        axis->unit == HT_OPTION_SHARE ? fmin(fmax(high, 0.01), 1) : high);
+}
+
+ht_scale ht_scale_across(const ht_chart *chart) {
+    extent seen = {INFINITY, 0};
+    for (size_t index = 0; index < chart->curve_count; index++) {
+        const ht_curve *curve = &chart->curves[index];
+        stretch(&seen, curve->points[0].x);
+        stretch(&seen, curve->points[curve->count - 1].x);
+    }
+    return scale_for(&chart->x, seen, 1);
+}
+
+ht_scale ht_scale_up(const ht_chart *chart) {
+    extent seen = {INFINITY, 0};
+    for (size_t index = 0; index < chart->curve_count; index++) {
+        const ht_curve *curve = &chart->curves[index];
+        for (size_t point = 0; point < curve->count; point++) {
+            stretch(&seen, curve->points[point].low);
+            stretch(&seen, curve->points[point].high);
+        }
+    }
+    return scale_for(&chart->y, seen, HEADROOM);
+}
+
+ht_short ht_axis_show(const ht_axis *axis, double value) {
+    switch (axis->unit) {
+    case HT_OPTION_BYTES:
+        return ht_show_bytes(value);
+    case HT_OPTION_TIME:
+        return ht_show_ns(value);
+    case HT_OPTION_SHARE:
+        return ht_show_share(value);
+    default:
+        return ht_show_count(value);
+    }
+}

@@ -1,0 +1,23 @@
+/* An axis's ends and its labelled steps, at figures that are round in their own unit. */
+#ifndef HT_SCALE_H
+#define HT_SCALE_H
+
+#include "harness/report/chart/chart.h"
+
+enum { HT_MOST_STEPS = 12 };
+
+typedef struct ht_scale {
+    double low;
+    double high; /* always above `low` */
+    size_t step_count;
+    double steps[HT_MOST_STEPS];
+    ht_short labels[HT_MOST_STEPS];
+} ht_scale;
+
+ht_scale ht_scale_across(const ht_chart *chart);
+ht_scale ht_scale_up(const ht_chart *chart);
+
+/* Rounded for a reader, with its unit. */
+ht_short ht_axis_show(const ht_axis *axis, double value);
+
+#endif

@@ -1,0 +1,56 @@
+#include "harness/report/chart/thin.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Hoare's selection. Sorting would take most of the time of drawing a long run. */
+static double median_of(double *values, size_t count) {
+    const ptrdiff_t middle = (ptrdiff_t)count / 2;
+    ptrdiff_t first = 0;
+    ptrdiff_t last = (ptrdiff_t)count - 1;
+    while (first < last) {
+        const double pivot = values[middle];
+        ptrdiff_t left = first;
+        ptrdiff_t right = last;
+        while (left <= right) {
+            if (values[left] < pivot) {
+                left++;
+            } else if (values[right] > pivot) {
+                right--;
+            } else {
+                const double held = values[left];
+                values[left++] = values[right];
+                values[right--] = held;
+            }
+        }
+        first = right < middle ? left : first;
+        last = middle < left ? right : last;
+    }
+    return values[middle];
+}
+
+ht_point *ht_thin(const double *values, size_t first, size_t length, size_t stride, size_t *count) {
+    ht_point *points = ht_allocate(length / stride + 1, sizeof *points);
+    double *known = ht_allocate(stride, sizeof *known);
+    *count = 0;
+    for (size_t start = first; values && start < length; start += stride) {
+        ht_point point = {.low = INFINITY, .high = -INFINITY};
+        size_t known_count = 0;
+        for (size_t tick = start; tick < start + stride && tick < length; tick++) {
+            const double value = values[tick];
+            if (isfinite(value)) {
+                known[known_count++] = value;
+                point.x += (double)tick;
+                point.low = value < point.low ? value : point.low;
+                point.high = value > point.high ? value : point.high;
+            }
+        }
+        if (known_count) {
+            point.x /= (double)known_count;
+            point.y = median_of(known, known_count);
+            points[(*count)++] = point;
+        }
+    }
+    free(known);
+    return points;
+}

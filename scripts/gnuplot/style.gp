@@ -1,0 +1,29 @@
+font_name = "DejaVu Sans"
+text_font = font_name . ",14"
+title_font = font_name . ":Bold,20"
+note_font = font_name . ",12"
+note_colour = "#555555"
+line_width = 2
+limit_width = 1.5
+dot_size = 0.5
+
+data = "./" . name . ".dat"
+across(pixels) = 1.0 * pixels / width
+down(pixels) = 1 - 1.0 * pixels / height
+
+# A log axis has no place for zero, so that is drawn at the bottom.
+shown(value) = value < bottom ? bottom : value
+
+# The first plot draws nothing; each format repeats it, at the end.
+set terminal unknown
+set lmargin at screen across(plot_left)
+set rmargin at screen across(plot_right)
+set tmargin at screen down(plot_top)
+set bmargin at screen down(plot_bottom)
+set border 3 back linecolor rgb "#888888"
+set tics nomirror out scale 0.5, 0 textcolor rgb "#333333"
+set grid ytics back linetype 1 linewidth 0.6 linecolor rgb "#E4E4E4"
+set key at screen across(plot_right + 14), screen down(plot_top) left top Left reverse
+set key samplen 3.5 spacing 1.1 maxcolumns 1 noenhanced
+set style fill transparent solid 0.12 noborder
+set style arrow 1 nohead front linewidth 1 dashtype (3,5) linecolor rgb "#666666"
