@@ -36,6 +36,7 @@ static void expect_refusal(const char *name, const char *text, const char *words
 }
 
 static void options_get_a_number_and_one_spelling(void **state) {
+    (void)state;
     expect_reading("births", "5k", 5000, "5000");
     expect_reading("budget", "0", 0, "0");
     expect_reading("budget", "AUTO", -1, "auto");
@@ -47,6 +48,7 @@ static void options_get_a_number_and_one_spelling(void **state) {
 }
 
 static void a_bad_option_is_refused_with_its_cause(void **state) {
+    (void)state;
     expect_refusal("births", "5001", "5001 is not between 1 and 5000");
     expect_refusal("births", "0", "not between");
     expect_refusal("births", "", "no value");
@@ -57,6 +59,7 @@ static void a_bad_option_is_refused_with_its_cause(void **state) {
 }
 
 static void settings_get_presets_and_errors_say_where(void **state) {
+    (void)state;
     static ht_settings settings;
     const ht_option *const tables[] = {options, NULL};
     const ht_origin origin = {"boss.ini", 7};
@@ -74,6 +77,7 @@ static void settings_get_presets_and_errors_say_where(void **state) {
 }
 
 static void a_guess_is_made_only_when_it_is_near(void **state) {
+    (void)state;
     static const char *const cases[][2] = {
         {"pol", " (did you mean \"pool\"?)"},
         {"ZOEN", " (did you mean \"zone\"?)"},
@@ -90,6 +94,7 @@ static void a_guess_is_made_only_when_it_is_near(void **state) {
 }
 
 static void a_long_list_of_names_is_cut_once(void **state) {
+    (void)state;
     ht_guess guess = {.typed = "nothing like any of them"};
     for (int index = 0; index < 300; index++) {
         ht_guess_offer(&guess, index % 2 ? "z" : "a_rather_long_name_of_a_key");
@@ -98,6 +103,7 @@ static void a_long_list_of_names_is_cut_once(void **state) {
 }
 
 static void an_error_is_one_line_of_valid_text(void **state) {
+    (void)state;
     ht_error error;
     ht_error_set(&error, "%s", "caf\xC3\xA9\n\x1B[0m \xC0\x80 \xED\xA0\x80 \xE2\x82");
     ht_error_prefix(&error, "line %d", 3);
@@ -105,6 +111,7 @@ static void an_error_is_one_line_of_valid_text(void **state) {
 }
 
 static void cutting_a_text_is_reported(void **state) {
+    (void)state;
     char text[6];
     assert_true(ht_text_copy(text, sizeof text, "abc"));
     assert_true(ht_text_append(text, sizeof text, "%d", 12));
@@ -114,6 +121,7 @@ static void cutting_a_text_is_reported(void **state) {
 }
 
 static void splitting_trims_and_keeps_empty_parts(void **state) {
+    (void)state;
     ht_texts parts = {0};
     ht_texts_split(&parts, " pool ,,zone", ',');
     assert_int_equal(parts.count, 3);
@@ -143,6 +151,7 @@ static void expect_stable_sort(size_t count, uint64_t key_mask) {
 }
 
 static void sorting_is_stable_whichever_bytes_differ(void **state) {
+    (void)state;
     static const uint64_t masks[] = {0, 0xF, 0xFF00FF, 0xF0000000000F0F00, UINT64_MAX};
     for (size_t index = 0; index < HT_LENGTH(masks); index++) {
         expect_stable_sort(0, masks[index]);

@@ -119,6 +119,7 @@ static void live_at_every_offset(const strategy *calls, size_t size) {
 }
 
 static void rows_of_one_size_live_in_a_dirty_misaligned_buffer(void **state) {
+    (void)state;
     live_at_every_offset(&pool_calls, SIZE);
     live_at_every_offset(&fixed_calls, SIZE);
     live_at_every_offset(&dense_calls, SIZE);
@@ -127,6 +128,7 @@ static void rows_of_one_size_live_in_a_dirty_misaligned_buffer(void **state) {
 }
 
 static void varying_sizes_live_in_a_dirty_misaligned_buffer(void **state) {
+    (void)state;
     live_at_every_offset(&append_calls, 0);
     live_at_every_offset(&zone_calls, 0);
 }

@@ -25,16 +25,19 @@ static void expect_conformance(const ht_backend *backend, const char *option, in
 }
 
 static void every_builtin_conforms(void **state) {
+    (void)state;
     for (const ht_builtin *builtin = ht_builtins; builtin->backend; builtin++) {
         expect_conformance(builtin->backend, NULL, 0);
     }
 }
 
 static void the_model_conforms(void **state) {
+    (void)state;
     expect_conformance(&ht_model_backend, NULL, 0);
 }
 
 static void option_variants_conform(void **state) {
+    (void)state;
     expect_conformance(ht_builtin_named("append")->backend, "compact", 2);
     expect_conformance(ht_builtin_named("zone")->backend, "budget", 0);
     expect_conformance(ht_builtin_named("zone")->backend, "budget", 100);
@@ -42,6 +45,7 @@ static void option_variants_conform(void **state) {
 }
 
 static void the_wrapper_without_a_fault_conforms(void **state) {
+    (void)state;
     expect_conformance(ht_faulty_backend(HT_FAULT_NONE), NULL, 0);
 }
 
@@ -54,6 +58,7 @@ static size_t count_lines(const char *text) {
 }
 
 static void each_fault_is_named_and_shown_in_a_few_steps(void **state) {
+    (void)state;
     static const struct {
         ht_fault fault;
         const char *rule;
@@ -88,6 +93,7 @@ static void each_fault_is_named_and_shown_in_a_few_steps(void **state) {
 }
 
 static void a_seed_repeats_its_breach(void **state) {
+    (void)state;
     ht_conformance first;
     ht_conformance second;
     assert_false(ht_conform(ht_faulty_backend(HT_FAULT_REVIVES_A_HANDLE), NULL, 3, &first));

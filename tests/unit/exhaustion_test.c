@@ -83,6 +83,7 @@ static bool play_tick(const ht_instance *instance, size_t max_size) {
 }
 
 static void count_object(void *object, void *count) {
+    (void)object;
     ++*(size_t *)count;
 }
 
@@ -149,6 +150,7 @@ static void starve(const ht_backend *backend, const ht_value *options, size_t ma
 }
 
 static void refused_pages_lose_no_object_and_leak_nothing(void **state) {
+    (void)state;
     for (const ht_builtin *builtin = ht_builtins; builtin->backend; builtin++) {
         ht_value options[HT_OPTIONS_MAX];
         assert_true(ht_presets_of(builtin->backend, options));
@@ -161,6 +163,7 @@ static void refused_pages_lose_no_object_and_leak_nothing(void **state) {
 }
 
 static void a_compacting_append_survives_refused_pages(void **state) {
+    (void)state;
     const ht_value every_third_tick = {3, "3"};
     starve(ht_builtin_named("append")->backend, &every_third_tick, 32);
     starve(ht_builtin_named("append")->backend, &every_third_tick, OVERSIZE_BYTES);

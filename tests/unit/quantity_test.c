@@ -22,6 +22,7 @@ static void expect_words(const ht_error *error, const char *words) {
 }
 
 static void quantities_are_read_exactly_and_spelt_one_way(void **state) {
+    (void)state;
     static const struct {
         uint32_t type;
         const char *text;
@@ -55,6 +56,7 @@ static void quantities_are_read_exactly_and_spelt_one_way(void **state) {
 }
 
 static void every_spelling_reads_back(void **state) {
+    (void)state;
     ht_random random = {1};
     for (uint32_t round = 0; round < 20000; round++) {
         const uint32_t type = COUNT + round % 4;
@@ -68,6 +70,7 @@ static void every_spelling_reads_back(void **state) {
 }
 
 static void a_bad_quantity_is_refused_with_its_cause(void **state) {
+    (void)state;
     static const struct {
         uint32_t type;
         const char *text;
@@ -98,6 +101,7 @@ static void a_bad_quantity_is_refused_with_its_cause(void **state) {
 }
 
 static void figures_are_rounded_for_a_reader(void **state) {
+    (void)state;
     assert_string_equal(ht_show_bytes(32).text, "32 B");
     assert_string_equal(ht_show_bytes(1310720).text, "1.25 MiB");
     assert_string_equal(ht_show_ns(310400).text, "310 us");
@@ -128,6 +132,7 @@ static void expect_draws(const char *text, size_t least, size_t most, double mea
 }
 
 static void sizes_keep_to_their_range_and_mean(void **state) {
+    (void)state;
     expect_draws("32", 32, 32, 32);
     expect_draws("uniform 1 2", 1, 2, 1.5);
     expect_draws("uniform 100 150", 100, 150, 125);
@@ -142,6 +147,7 @@ static void sizes_keep_to_their_range_and_mean(void **state) {
 }
 
 static void a_bad_distribution_is_refused_with_its_cause(void **state) {
+    (void)state;
     static const char *const cases[][2] = {
         {"0", "not between"},
         {"3GiB", "not between"},

@@ -28,6 +28,7 @@ static void *objects[COUNT];
     } while (0)
 
 static void the_pool_reuses_the_slot_freed_last_and_does_not_grow(void **state) {
+    (void)state;
     ht_pool pool;
     assert_true(ht_pool_create(&pool, &rows));
     assert_int_equal(ht_pool_spawn_many(&pool, COUNT, handles, objects), COUNT);
@@ -48,6 +49,7 @@ static void the_pool_reuses_the_slot_freed_last_and_does_not_grow(void **state) 
 }
 
 static void a_slot_is_retired_when_its_generations_run_out(void **state) {
+    (void)state;
     ht_pool pool;
     assert_true(ht_pool_create(&pool, &(ht_setup){.size = ROW_BYTES, .generations = 3}));
     for (size_t use = 0; use < 7; use++) {
@@ -59,6 +61,7 @@ static void a_slot_is_retired_when_its_generations_run_out(void **state) {
 }
 
 static void fixed_takes_the_lowest_slot_and_never_grows(void **state) {
+    (void)state;
     static const size_t freed[] = {700, 3, 999, 64, 63};
     static const size_t taken[] = {3, 63, 64, 700, 999};
     ht_fixed fixed;
@@ -79,6 +82,7 @@ static void fixed_takes_the_lowest_slot_and_never_grows(void **state) {
 }
 
 static void dense_moves_the_last_row_into_the_gap(void **state) {
+    (void)state;
     ht_dense dense;
     assert_true(ht_dense_create(&dense, &rows));
     assert_int_equal(ht_dense_spawn_many(&dense, COUNT, handles, objects), COUNT);
@@ -106,6 +110,7 @@ static void fill_and_kill_the_even(ht_append *append, bool is_compactable) {
 }
 
 static void append_keeps_its_holes_until_cleared(void **state) {
+    (void)state;
     ht_append append;
     ht_handle handle;
     fill_and_kill_the_even(&append, false);
@@ -119,6 +124,7 @@ static void append_keeps_its_holes_until_cleared(void **state) {
 }
 
 static void compacting_append_keeps_the_order(void **state) {
+    (void)state;
     ht_append append;
     fill_and_kill_the_even(&append, true);
     ht_append_compact(&append);
@@ -132,6 +138,7 @@ static void compacting_append_keeps_the_order(void **state) {
 }
 
 static void the_check_of_a_pool_notices_damage(void **state) {
+    (void)state;
     ht_pool pool;
     assert_true(ht_pool_create(&pool, &rows));
     ht_pool_spawn_many(&pool, COUNT, handles, objects);
@@ -143,6 +150,7 @@ static void the_check_of_a_pool_notices_damage(void **state) {
 }
 
 static void the_check_of_fixed_notices_damage(void **state) {
+    (void)state;
     ht_fixed fixed;
     assert_true(ht_fixed_create(&fixed, &rows));
     ht_fixed_spawn_many(&fixed, COUNT, handles, objects);
@@ -154,6 +162,7 @@ static void the_check_of_fixed_notices_damage(void **state) {
 }
 
 static void the_check_of_dense_notices_damage(void **state) {
+    (void)state;
     ht_dense dense;
     assert_true(ht_dense_create(&dense, &rows));
     ht_dense_spawn_many(&dense, COUNT, handles, objects);
@@ -166,6 +175,7 @@ static void the_check_of_dense_notices_damage(void **state) {
 }
 
 static void the_check_of_append_notices_damage(void **state) {
+    (void)state;
     ht_append append;
     fill_and_kill_the_even(&append, true);
     EXPECT_NOTICED(ht_append_check(&append), append.live_bits.base[0], 0, "live count");
@@ -175,6 +185,7 @@ static void the_check_of_append_notices_damage(void **state) {
 }
 
 static void an_invalid_setup_is_refused(void **state) {
+    (void)state;
     ht_pool pool;
     ht_fixed fixed;
     assert_false(ht_pool_create(&pool, &(ht_setup){.size = 8, .alignment = 24}));
@@ -184,6 +195,7 @@ static void an_invalid_setup_is_refused(void **state) {
 }
 
 static void each_size_gets_the_smallest_class_that_holds_it(void **state) {
+    (void)state;
     for (size_t size = 0; size <= HT_LARGEST_CLASS_BYTES; size++) {
         const size_t size_class = ht_size_class(size);
         assert_true(size_class < HT_OVERSIZE_CLASS && ht_class_bytes(size_class) >= size);

@@ -50,6 +50,7 @@ static uint64_t churn(ht_zone *zone, size_t budget_bytes, ht_random *random) {
 }
 
 static void a_tick_moves_at_most_its_budget_and_one_object(void **state) {
+    (void)state;
     static const size_t budgets[] = {0, 1, 1000, 50000};
     for (size_t index = 0; index < 4; index++) {
         ht_zone zone;
@@ -64,6 +65,7 @@ static void a_tick_moves_at_most_its_budget_and_one_object(void **state) {
 }
 
 static void the_automatic_budget_keeps_the_holes_down(void **state) {
+    (void)state;
     ht_zone zone;
     ht_random random = {1};
     populate(&zone, &random);
@@ -74,6 +76,7 @@ static void the_automatic_budget_keeps_the_holes_down(void **state) {
 }
 
 static void memory_is_given_back(void **state) {
+    (void)state;
     ht_zone zone;
     ht_random random = {1};
     populate(&zone, &random);
@@ -93,6 +96,7 @@ static void memory_is_given_back(void **state) {
 }
 
 static void only_an_unsealed_object_can_grow(void **state) {
+    (void)state;
     ht_zone zone;
     ht_handle handle;
     size_t offset;
@@ -112,6 +116,7 @@ static void only_an_unsealed_object_can_grow(void **state) {
 }
 
 static void parts_read_back_after_a_move(void **state) {
+    (void)state;
     static const char *const parts[] = {"start", "a gate", "the finishing line"};
     ht_zone zone;
     assert_true(ht_zone_create(&zone, &(ht_setup){.alignment = 16}));
@@ -148,6 +153,7 @@ static void fill_and_kill_the_even(ht_zone *zone) {
 }
 
 static void scattered_free_bytes_are_gathered_at_once(void **state) {
+    (void)state;
     ht_zone zone;
     fill_and_kill_the_even(&zone);
     const uint64_t full_bytes = ht_zone_usage(&zone).footprint_bytes;
@@ -159,6 +165,7 @@ static void scattered_free_bytes_are_gathered_at_once(void **state) {
 }
 
 static void an_unsealed_object_survives_the_gathering(void **state) {
+    (void)state;
     ht_zone zone;
     assert_true(ht_zone_create(&zone, &(ht_setup){.capacity_bytes = 100 * 1000}));
     spawn_marked(&zone, 0, 60 * 1000);
@@ -171,6 +178,7 @@ static void an_unsealed_object_survives_the_gathering(void **state) {
 }
 
 static void the_check_notices_damage(void **state) {
+    (void)state;
     ht_zone zone;
     fill_and_kill_the_even(&zone);
     ht_zone damaged = zone;
