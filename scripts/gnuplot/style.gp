@@ -13,9 +13,11 @@ down(pixels) = 1 - 1.0 * pixels / height
 
 # A log axis has no place for zero, so that is drawn at the bottom.
 shown(value) = value < bottom ? bottom : value
+is_spike(y, high) = high > y && high >= spike_ratio * y
 
-# The first plot draws nothing; each format repeats it, at the end.
-set terminal unknown
+# An SVG is shown in its reader's fonts. The other formats have only this machine's.
+by_fonts(typed, drawable) = format eq "svg" ? typed : drawable
+
 set lmargin at screen across(plot_left)
 set rmargin at screen across(plot_right)
 set tmargin at screen down(plot_top)
@@ -26,4 +28,4 @@ set grid ytics back linetype 1 linewidth 0.6 linecolor rgb "#E4E4E4"
 set key at screen across(plot_right + 14), screen down(plot_top) left top Left reverse
 set key samplen 3.5 spacing 1.1 maxcolumns 1 noenhanced
 set style fill transparent solid 0.12 noborder
-set style arrow 1 nohead front linewidth 1 dashtype (3,5) linecolor rgb "#666666"
+set style arrow 1 nohead front linewidth 1 dashtype (2,3) linecolor rgb "#666666"

@@ -17,11 +17,12 @@ typedef struct ht_point {
     double y;
     double low; /* with `high`, the range that the point stands for */
     double high;
+    double high_x; /* where in that stretch `high` was reached */
 } ht_point;
 
 typedef enum {
     HT_AREA,  /* filled from the axis up to y, behind the rest */
-    HT_LINE,  /* through y, over a faint band from low to high */
+    HT_LINE,  /* through y, over a faint band from low to high; a far higher high is a dot */
     HT_LIMIT, /* level, at the y of its one point */
 } ht_curve_kind;
 

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #define HEADROOM 1.04
+#define LOG_HEADROOM 1.2
 
 typedef struct {
     double size;
@@ -72,8 +73,14 @@ static ht_scale log_scale(uint32_t type, double low, double high) {
         stride = type == HT_OPTION_BYTES ? stride + 1 : stride / 3 * 3 + 3;
     }
     ht_scale scale = {.low = rung(type, first), .high = rung(type, last)};
+    /* With steps to spare, the ends need not be round, and the data gets the room. */
+    if (last - first > 3) {
+        scale.low = fmax(scale.low, low / LOG_HEADROOM);
+        scale.high = fmin(scale.high, high * LOG_HEADROOM);
+    }
     for (int index = first; index <= last; index++) {
-        if (index % stride == 0) {
+        if (index % stride == 0 && rung(type, index) >= scale.low &&
+            rung(type, index) <= scale.high) {
             add_step(&scale, type, rung(type, index), unit_for(type, rung(type, index)));
         }
     }

@@ -1,6 +1,7 @@
 #include "harness/report/chart/script.h"
 
 #include "base/embedded.h"
+#include "harness/report/chart/fonts.h"
 #include "harness/report/chart/scale.h"
 #include "harness/report/terminal.h"
 
@@ -33,12 +34,10 @@ enum {
 /* gnuplot runs what is in backticks, so all but plain characters are written in octal, as is a
  * digit that would lengthen such a code. Its SVG passes "&#x" and "]]>" on as markup, so an
  * invisible character parts them. */
-static void put_text(FILE *stream, const char *text) {
-    char *copy = ht_duplicate(text);
-    ht_text_make_printable(copy);
+static void put_quoted(FILE *stream, const char *text) {
     bool follows_code = false;
     fputc('"', stream);
-    for (const char *cursor = copy; *cursor; cursor++) {
+    for (const char *cursor = text; *cursor; cursor++) {
         const unsigned char letter = (unsigned char)*cursor;
         const bool is_plain = (letter < 128 && isalpha(letter)) || strchr(" .,:=()/+-_%", letter) ||
                               (isdigit(letter) && !follows_code);
@@ -49,7 +48,23 @@ static void put_text(FILE *stream, const char *text) {
         }
     }
     fputc('"', stream);
-    free(copy);
+}
+
+static void put_text(FILE *stream, const char *text) {
+    char *typed = ht_duplicate(text);
+    ht_text_make_printable(typed);
+    char *drawable = ht_fonts_replace_missing(typed);
+    if (ht_text_equal(typed, drawable)) {
+        put_quoted(stream, typed);
+    } else {
+        fputs("by_fonts(", stream);
+        put_quoted(stream, typed);
+        fputs(", ", stream);
+        put_quoted(stream, drawable);
+        fputc(')', stream);
+    }
+    free(drawable);
+    free(typed);
 }
 
 /* Letters outside ASCII count double, as many are. */
@@ -173,7 +188,8 @@ static size_t canvas_width(const ht_chart *chart) {
     return LEFT_MARGIN + PLOT_WIDTH + KEY_SAMPLE_WIDTH + (widest < 200 ? widest : 200) * KEY_LETTER;
 }
 
-/* The text goes to a buffer first, because the canvas's size depends on it and must precede it. */
+/* Opens the loop over the formats. The text goes to a buffer first, because the canvas's size
+ * depends on it and must precede it. */
 static void put_frame(FILE *stream, const ht_chart *chart, const ht_scale *across,
                       const ht_scale *up) {
     char *labels = NULL;
@@ -194,7 +210,9 @@ static void put_frame(FILE *stream, const ht_chart *chart, const ht_scale *acros
             top + (key_height > body_height ? key_height : body_height));
     fprintf(stream, "plot_left = %d\nplot_right = %d\nplot_top = %zu\nplot_bottom = %zu\n\n",
             LEFT_MARGIN, LEFT_MARGIN + PLOT_WIDTH, top, top + PLOT_HEIGHT);
-    fprintf(stream, "%s\n%s", ht_embedded_text("scripts/gnuplot/style.gp"), labels);
+    fprintf(stream, "%s\ndo for [format in formats] {\n%s\n%s",
+            ht_embedded_text("scripts/gnuplot/style.gp"),
+            ht_embedded_text("scripts/gnuplot/output.gp"), labels);
     free(labels);
     free(notes);
 }
@@ -223,15 +241,16 @@ static void put_backdrop(FILE *stream, const ht_curve *curve, size_t index) {
 static void put_range(FILE *stream, const ht_curve *curve, size_t index) {
     if (curve->kind == HT_LINE && has_range(curve, 0)) {
         fprintf(stream,
-                "    data index %zu using 1:(shown($3)):(shown($4)) with filledcurves "
+                "    data index %zu using 1:(shown($3)):(shown(is_spike($2, $4) ? $2 : $4)) with "
+                "filledcurves "
                 "linecolor rgb \"#%06X\" notitle, \\\n",
                 index, curve->pen.colour);
     }
     if (curve->kind == HT_LINE && has_range(curve, SPIKE_RATIO)) {
         fprintf(stream,
-                "    data index %zu using 1:($4 > $2 && $4 >= %d * $2 ? $4 : NaN) with points "
+                "    data index %zu using 5:(is_spike($2, $4) ? $4 : NaN) with points "
                 "pointtype 7 pointsize dot_size linecolor rgb \"#%06X\" notitle, \\\n",
-                index, SPIKE_RATIO, curve->pen.colour);
+                index, curve->pen.colour);
     }
 }
 
@@ -262,7 +281,8 @@ void ht_chart_write_script(const ht_chart *chart, const char *name, const char *
     const ht_scale up = ht_scale_up(chart);
     fprintf(stream, "%sname = ", ht_embedded_text("scripts/gnuplot/head.gp"));
     put_text(stream, name);
-    fprintf(stream, "\nformats = \"%s\"\nbottom = %.15g\n", formats, up.low);
+    fprintf(stream, "\nformats = \"%s\"\nbottom = %.15g\nspike_ratio = %d\n", formats, up.low,
+            SPIKE_RATIO);
     put_frame(stream, chart, &across, &up);
     put_axis(stream, 'x', &chart->x, &across);
     put_axis(stream, 'y', &chart->y, &up);
@@ -276,8 +296,7 @@ void ht_chart_write_script(const ht_chart *chart, const char *name, const char *
         }
     }
     /* gnuplot refuses to plot nothing. */
-    fprintf(stream, "    bottom with lines linetype nodraw notitle\n\n%s",
-            ht_embedded_text("scripts/gnuplot/output.gp"));
+    fputs("    bottom with lines linetype nodraw notitle\nunset output\n}\n", stream);
 }
 
 void ht_chart_write_data(const ht_chart *chart, FILE *stream) {
@@ -285,11 +304,12 @@ void ht_chart_write_data(const ht_chart *chart, FILE *stream) {
         const ht_curve *curve = &chart->curves[index];
         char *label = ht_duplicate(curve->label);
         ht_text_make_printable(label);
-        fprintf(stream, "%s# index %zu: %s\n# x y low high\n", index ? "\n\n" : "", index, label);
+        fprintf(stream, "%s# index %zu: %s\n# x y low high x_of_high\n", index ? "\n\n" : "", index,
+                label);
         free(label);
         for (const ht_point *point = curve->points; point < curve->points + curve->count; point++) {
-            fprintf(stream, "%.15g %.15g %.15g %.15g\n", point->x, point->y, point->low,
-                    point->high);
+            fprintf(stream, "%.15g %.15g %.15g %.15g %.15g\n", point->x, point->y, point->low,
+                    point->high, point->high_x);
         }
     }
 }

@@ -42,6 +42,7 @@ ht_point *ht_thin(const double *values, size_t first, size_t length, size_t stri
                 known[known_count++] = value;
                 point.x += (double)tick;
                 point.low = value < point.low ? value : point.low;
+                point.high_x = value > point.high ? (double)tick : point.high_x;
                 point.high = value > point.high ? value : point.high;
             }
         }
