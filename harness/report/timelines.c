@@ -49,7 +49,7 @@ static const recipe recipes[HT_TIMELINE_COUNT] = {
      250},
     {"waste",
      "Waste",
-     "The share of resident memory that is not live bytes, as the kernel sees it.",
+     "The share of resident memory that is not live bytes.",
      {"waste", HT_OPTION_SHARE, false, 0},
      HT_WASTE,
      0,

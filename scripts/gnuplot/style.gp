@@ -1,8 +1,9 @@
-font_name = "DejaVu Sans"
+font_name = "sans-serif"
 text_font = font_name . ",14"
 title_font = font_name . ":Bold,20"
 note_font = font_name . ",12"
 note_colour = "#555555"
+alert_colour = "#B00020"
 line_width = 2
 limit_width = 1.5
 dot_size = 0.5

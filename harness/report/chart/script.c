@@ -21,12 +21,21 @@ enum {
     KEY_SAMPLE_WIDTH = 90,
     KEY_ROW = 24,
     KEY_LETTER = 9,
-    TITLE_ROW = 28,
-    TITLE_LETTER = 13,
     NOTE_ROW = 18,
     NOTE_LETTER = 7,
     MARK_ROWS = 2
 };
+
+typedef struct {
+    size_t row;
+    size_t letter;
+    const char *options;
+} text_style;
+
+static const text_style title_style = {28, 13, "font title_font"};
+static const text_style note_style = {NOTE_ROW, NOTE_LETTER,
+                                      "font note_font textcolor rgb note_colour"};
+static const text_style alert_style = {20, 8, "textcolor rgb alert_colour"};
 
 /* A point whose high is this many times its y gets a dot there, since a band is easy to miss. */
 #define SPIKE_RATIO 2
@@ -85,40 +94,49 @@ static void wrap(ht_texts *lines, const char *text, size_t columns) {
 }
 
 /* Returns the distance from the top of the canvas to below the text. */
-static size_t put_paragraph(FILE *stream, const char *text, bool is_title, size_t width,
+static size_t put_paragraph(FILE *stream, const char *text, const text_style *style, size_t width,
                             size_t top) {
-    const size_t row = is_title ? TITLE_ROW : NOTE_ROW;
+    const size_t row = style->row;
     ht_texts lines = {0};
-    wrap(&lines, text, (width - 2 * (size_t)EDGE) / (is_title ? TITLE_LETTER : NOTE_LETTER));
+    wrap(&lines, text, (width - 2 * (size_t)EDGE) / style->letter);
     for (size_t index = 0; index < lines.count; index++, top += row) {
         fputs("set label ", stream);
         put_text(stream, lines.items[index]);
         fprintf(stream, " at screen across(%d), screen down(%zu) %s\n", EDGE, top + row / 2,
-                is_title ? "font title_font" : "font note_font textcolor rgb note_colour");
+                style->options);
     }
     ht_texts_free(&lines);
     return top;
 }
 
-static char *notes_of(const ht_chart *chart, const ht_scale *up) {
+static void add_sentence(char **paragraph, const char *sentence) {
+    char *longer = ht_format("%s%s%s", *paragraph, **paragraph ? " " : "", sentence);
+    free(*paragraph);
+    *paragraph = longer;
+}
+
+static size_t put_notes(FILE *stream, const ht_chart *chart, const ht_scale *up, size_t width,
+                        size_t top) {
     char *notes = ht_duplicate("");
-    for (size_t index = 0; index < chart->notes.count + chart->curve_count; index++) {
-        char *longer = NULL;
-        if (index < chart->notes.count) {
-            longer = ht_format("%s%s ", notes, chart->notes.items[index]);
-        } else {
-            const ht_curve *curve = &chart->curves[index - chart->notes.count];
-            if (ht_curve_peak(curve) <= up->high) {
-                continue;
-            }
-            longer = ht_format("%sOff the scale: %s, at %s%s. ", notes, curve->label,
-                               curve->kind == HT_LIMIT ? "" : "up to ",
-                               ht_axis_show(&chart->y, ht_curve_peak(curve)).text);
-        }
-        free(notes);
-        notes = longer;
+    for (size_t index = 0; index < chart->notes.count; index++) {
+        add_sentence(&notes, chart->notes.items[index]);
     }
-    return notes;
+    char *clipped = ht_duplicate("");
+    for (size_t index = 0; index < chart->curve_count; index++) {
+        const ht_curve *curve = &chart->curves[index];
+        if (ht_curve_peak(curve) > up->high) {
+            char *sentence = ht_format("Off the scale: %s, at %s%s.", curve->label,
+                                       curve->kind == HT_LIMIT ? "" : "up to ",
+                                       ht_axis_show(&chart->y, ht_curve_peak(curve)).text);
+            add_sentence(&clipped, sentence);
+            free(sentence);
+        }
+    }
+    top = put_paragraph(stream, notes, &note_style, width, top);
+    top = put_paragraph(stream, clipped, &alert_style, width, top);
+    free(clipped);
+    free(notes);
+    return top;
 }
 
 static double share_across(const ht_chart *chart, const ht_scale *across, double x) {
@@ -199,9 +217,8 @@ static void put_frame(FILE *stream, const ht_chart *chart, const ht_scale *acros
         abort();
     }
     const size_t width = canvas_width(chart);
-    char *notes = notes_of(chart, up);
-    size_t top = put_paragraph(buffer, chart->title, true, width, EDGE / 2);
-    top = put_paragraph(buffer, notes, false, width, top);
+    size_t top = put_paragraph(buffer, chart->title, &title_style, width, EDGE / 2);
+    top = put_notes(buffer, chart, up, width, top);
     top += EDGE + put_marks(buffer, chart, across) * NOTE_ROW;
     fclose(buffer);
     const size_t key_height = chart->curve_count * KEY_ROW + EDGE;
@@ -214,7 +231,6 @@ static void put_frame(FILE *stream, const ht_chart *chart, const ht_scale *acros
             ht_embedded_text("scripts/gnuplot/style.gp"),
             ht_embedded_text("scripts/gnuplot/output.gp"), labels);
     free(labels);
-    free(notes);
 }
 
 static bool has_range(const ht_curve *curve, double least_ratio) {
