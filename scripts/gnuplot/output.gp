@@ -4,12 +4,12 @@ if (format eq "svg") {
         rounded dashlength 1.2
 }
 if (format eq "png") {
-    set terminal pngcairo size 2 * width, 2 * height noenhanced font text_font \
-        fontscale 1.5 linewidth 2 pointscale 2 rounded dashlength 2.2
+    set terminal pngcairo size 1.5 * width, 1.5 * height noenhanced font text_font \
+        fontscale 1.125 linewidth 1.5 pointscale 1.5 rounded dashlength 2.2
 }
 if (format eq "pdf") {
     set terminal pdfcairo size width / 72.0, height / 72.0 noenhanced font text_font \
-        fontscale 0.75 linewidth 1 rounded dashlength 1.1 background "#FFFFFF"
+        fontscale 0.75 linewidth 1.6 rounded dashlength 2.8 background "#FFFFFF"
 }
 set output "./" . name . "." . format
 unset label

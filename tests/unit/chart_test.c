@@ -27,11 +27,11 @@ static void thinning_keeps_each_buckets_median_and_extremes(void **state) {
             values[tick] = (double)ht_random_below(&random, stride * 2);
         }
         size_t count = 0;
-        ht_point *points = ht_thin(values, 0, LENGTH, stride, &count);
-        assert_int_equal(count, (LENGTH + stride - 1) / stride);
+        ht_point *points = ht_thin(values, 1, LENGTH, stride, &count);
+        assert_int_equal(count, (LENGTH + stride - 2) / stride);
         for (size_t index = 0; index < count; index++) {
-            double *bucket = values + index * stride;
-            const size_t size = index + 1 < count ? stride : LENGTH - index * stride;
+            double *bucket = values + 1 + index * stride;
+            const size_t size = index + 1 < count ? stride : LENGTH - 1 - index * stride;
             assert_true(values[(size_t)points[index].high_x] == points[index].high);
             ht_sort_numbers(bucket, size);
             assert_true(points[index].low == bucket[0]);
@@ -45,7 +45,7 @@ static void thinning_keeps_each_buckets_median_and_extremes(void **state) {
 static void gaps_are_joined(void **state) {
     (void)state;
     size_t count = 0;
-    ht_point *points = ht_thin((double[]){5, NAN, NAN, 7, NAN}, 0, 5, 1, &count);
+    ht_point *points = ht_thin((double[]){5, NAN, NAN, 7, NAN}, 0, 5, 2, &count);
     assert_int_equal(count, 2);
     assert_true(points[1].x == 3 && points[1].y == 7);
     free(points);

@@ -99,7 +99,8 @@ bool ht_gallery_draw(ht_gallery *gallery, const char *gnuplot_path, ht_error *er
         lane *next = &lanes[started];
         ht_texts_add(&next->arguments, "%s", gnuplot_path);
         ht_texts_add(&next->arguments, "--default-settings");
-        for (size_t index = started; index < gallery->names.count; index += lane_count) {
+        const size_t end = gallery->names.count * (started + 1) / lane_count;
+        for (size_t index = gallery->names.count * started / lane_count; index < end; index++) {
             ht_texts_add(&next->arguments, "./%s.gp", gallery->names.items[index]);
         }
         next->command = (ht_command){.arguments = next->arguments.items,

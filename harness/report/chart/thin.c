@@ -30,13 +30,14 @@ static double median_of(double *values, size_t count) {
 }
 
 ht_point *ht_thin(const double *values, size_t first, size_t length, size_t stride, size_t *count) {
-    ht_point *points = ht_allocate(length / stride + 1, sizeof *points);
+    ht_point *points = ht_allocate(length / stride + 2, sizeof *points);
     double *known = ht_allocate(stride, sizeof *known);
     *count = 0;
-    for (size_t start = first; values && start < length; start += stride) {
+    for (size_t start = first, end; values && start < length; start = end) {
+        end = start ? start + stride : 1;
         ht_point point = {.low = INFINITY, .high = -INFINITY};
         size_t known_count = 0;
-        for (size_t tick = start; tick < start + stride && tick < length; tick++) {
+        for (size_t tick = start; tick < end && tick < length; tick++) {
             const double value = values[tick];
             if (isfinite(value)) {
                 known[known_count++] = value;

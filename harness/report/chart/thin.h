@@ -4,7 +4,8 @@
 
 #include "harness/report/chart/chart.h"
 
-/* One point for each `stride` ticks from `first`: their median, with their least and greatest. NaNs
+/* One point for each `stride` ticks from `first`: their median, with their least and greatest. The
+ * founding stands alone. NaNs
  * are passed over, so a line joins what lies on either side. The caller frees the points. */
 ht_point *ht_thin(const double *values, size_t first, size_t length, size_t stride, size_t *count);
 
