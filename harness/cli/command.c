@@ -1,0 +1,178 @@
+#include "harness/cli/command.h"
+
+#include "harness/report/grid.h"
+#include "harness/report/terminal.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const ht_flag *find_flag(const ht_flag *flags, const char *word, size_t length) {
+    for (; flags && flags->name; flags++) {
+        const bool is_long = word[1] == '-' && length == 2 + strlen(flags->name) &&
+                             ht_text_starts_with(word + 2, flags->name);
+        if (is_long || (flags->letter && word[1] == flags->letter)) {
+            return flags;
+        }
+    }
+    return NULL;
+}
+
+static bool fail_as_unknown(const ht_cli_command *command, const char *word, ht_error *error) {
+    const ht_short typed = ht_short_format("%.*s", (int)strcspn(word, "="), word);
+    ht_guess guess = {.typed = typed.text};
+    for (const ht_flag *flag = command->flags; flag && flag->name; flag++) {
+        ht_guess_offer(&guess, ht_short_format("--%s", flag->name).text);
+    }
+    return HT_FAIL(error, "%s has no flag \"%s\"%s", command->name, typed.text,
+                   ht_guess_hint(&guess));
+}
+
+/* Takes the flag at `*words`, and moves on to its value if that is the next word. */
+static bool take_flag(ht_arguments *arguments, char ***words, ht_error *error) {
+    const char *word = **words;
+    const size_t length = word[1] == '-' ? strcspn(word, "=") : 2;
+    const ht_flag *flag = find_flag(arguments->command->flags, word, length);
+    if (!flag && arguments->command->passes_flags_on) {
+        ht_texts_add(&arguments->unknown_flags, "%s", word);
+        return true;
+    }
+    if (!flag) {
+        return fail_as_unknown(arguments->command, word, error);
+    }
+    const char *value = word[length] ? word + length + (word[length] == '=') : NULL;
+    if (value && !flag->value) {
+        return HT_FAIL(error, "--%s takes no value", flag->name);
+    }
+    if (!value && flag->value && !(value = *++*words)) {
+        return HT_FAIL(error, "--%s needs a value: %s", flag->name, flag->value);
+    }
+    ht_texts_add(&arguments->values[flag - arguments->command->flags], "%s", value ? value : "");
+    return true;
+}
+
+bool ht_arguments_parse(ht_arguments *arguments, char **words, bool *wants_help, ht_error *error) {
+    const ht_cli_command *command = arguments->command;
+    for (bool takes_flags = true; *words && !*wants_help; words++) {
+        if (!takes_flags || **words != '-' || !(*words)[1]) {
+            ht_texts_add(&arguments->words, "%s", *words);
+        } else if (ht_text_equal(*words, "--")) {
+            takes_flags = false;
+        } else if (ht_text_equal(*words, "--help") || ht_text_equal(*words, "-h")) {
+            *wants_help = true;
+        } else if (!take_flag(arguments, &words, error)) {
+            return false;
+        }
+    }
+    const size_t count = arguments->words.count;
+    return *wants_help || (count >= command->least_words && count <= command->most_words) ||
+           HT_FAIL(error, "too %s arguments; usage: heaptick %s %s",
+                   count < command->least_words ? "few" : "many", command->name, command->usage);
+}
+
+void ht_arguments_free(ht_arguments *arguments) {
+    ht_texts_free(&arguments->words);
+    ht_texts_free(&arguments->unknown_flags);
+    for (size_t index = 0; index < HT_FLAGS_MAX; index++) {
+        ht_texts_free(&arguments->values[index]);
+    }
+}
+
+void ht_print_help(const ht_cli_command *command) {
+    printf("usage: heaptick %s %s\n\n%s\n", command->name, command->usage, command->summary);
+    ht_grid grid = ht_grid_make("ll", "flag|meaning");
+    for (const ht_flag *flag = command->flags; flag && flag->name; flag++) {
+        const ht_short letter = ht_short_format(flag->letter ? "-%c, " : "    ", flag->letter);
+        ht_grid_add(&grid, "%s--%s %s", letter.text, flag->name, flag->value ? flag->value : "");
+        ht_grid_add(&grid, "%s", flag->help);
+    }
+    if (ht_grid_rows(&grid)) {
+        putchar('\n');
+        ht_grid_print(&grid, stdout);
+    }
+    ht_grid_free(&grid);
+}
+
+const ht_texts *ht_flag_values(const ht_arguments *arguments, const char *name) {
+    static const ht_texts none;
+    for (const ht_flag *flag = arguments->command->flags; flag && flag->name; flag++) {
+        if (ht_text_equal(flag->name, name)) {
+            return &arguments->values[flag - arguments->command->flags];
+        }
+    }
+    return &none;
+}
+
+const char *ht_flag_text(const ht_arguments *arguments, const char *name) {
+    const ht_texts *values = ht_flag_values(arguments, name);
+    return values->count ? values->items[values->count - 1] : NULL;
+}
+
+bool ht_flag_number(const ht_arguments *arguments, const char *name, uint32_t type, int64_t min,
+                    int64_t max, uint64_t *value, ht_error *error) {
+    const ht_option option = {.type = type, .min = min, .max = max};
+    const char *text = ht_flag_text(arguments, name);
+    ht_parsed parsed;
+    if (!text) {
+        return true;
+    }
+    if (!ht_option_parse(&option, text, NULL, &parsed, error)) {
+        return HT_FAIL_IN(error, "--%s", name);
+    }
+    *value = (uint64_t)parsed.number;
+    return true;
+}
+
+bool ht_flag_choices(const ht_arguments *arguments, const char *name, const char *words,
+                     unsigned *bits, ht_error *error) {
+    const ht_option option = {.type = HT_OPTION_CHOICE, .words = words};
+    const ht_texts *values = ht_flag_values(arguments, name);
+    ht_texts chosen = {0};
+    for (size_t index = 0; index < values->count; index++) {
+        ht_texts_split(&chosen, values->items[index], ',');
+    }
+    bool is_valid = true;
+    for (size_t index = 0; is_valid && index < chosen.count; index++) {
+        ht_parsed parsed;
+        is_valid = ht_option_parse(&option, chosen.items[index], NULL, &parsed, error);
+        *bits |= is_valid ? 1U << parsed.number : 0;
+    }
+    ht_texts_free(&chosen);
+    return is_valid || HT_FAIL_IN(error, "--%s", name);
+}
+
+int ht_complain(int code, const ht_error *error) {
+    fflush(stdout);
+    fprintf(stderr, "heaptick: %s\n", ht_is_interrupted() ? "interrupted" : error->text);
+    return ht_is_interrupted() ? HT_EXIT_INTERRUPTED : code;
+}
+
+void ht_tell(const char *kind, const ht_texts *lines) {
+    for (size_t index = 0; index < lines->count; index++) {
+        ht_error line;
+        ht_error_set(&line, "%s", lines->items[index]);
+        fprintf(stderr, "heaptick: %s%s:%s %s\n", ht_ink(stderr, HT_YELLOW), kind,
+                ht_ink(stderr, HT_PLAIN), line.text);
+    }
+}
+
+bool ht_read_scenario_flags(const ht_arguments *arguments, ht_request *request, ht_limits *limits,
+                            ht_error *error) {
+    static const char *const shortcuts[] = {"ticks", "seed"};
+    const ht_texts *assignments = ht_flag_values(arguments, "set");
+    for (size_t index = 0; index < assignments->count; index++) {
+        ht_request_set(request, assignments->items[index], "--set", assignments->items[index]);
+    }
+    for (size_t index = 0; index < HT_LENGTH(shortcuts); index++) {
+        const char *value = ht_flag_text(arguments, shortcuts[index]);
+        if (value) {
+            char *assignment = ht_format("%s=%s", shortcuts[index], value);
+            ht_request_set(request, assignment, ht_short_format("--%s", shortcuts[index]).text,
+                           value);
+            free(assignment);
+        }
+    }
+    return ht_flag_number(arguments, "max-memory", HT_OPTION_BYTES, 4096, (int64_t)1 << 50,
+                          &limits->most_bytes, error) &&
+           ht_flag_number(arguments, "timeout", HT_OPTION_TIME, 1000000,
+                          (int64_t)3600000000000 * 1000, &limits->timeout_ns, error);
+}

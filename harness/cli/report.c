@@ -1,0 +1,52 @@
+#include "harness/cli/command.h"
+#include "harness/report/summary.h"
+
+static const ht_flag flags[] = {
+    {"format", 0, "FORMAT,...", "of the chart files: svg, png or pdf (svg,png)"},
+    {0},
+};
+
+int ht_finish_report(const ht_run *run, unsigned formats, bool needs_charts) {
+    ht_error error;
+    fflush(stdout);
+    const ht_report_outcome outcome = ht_report_write(run, formats, &error);
+    if (outcome == HT_REPORT_BAD_RUN || outcome == HT_REPORT_FAILED) {
+        return ht_complain(outcome == HT_REPORT_FAILED ? HT_EXIT_NOT_MEASURED : HT_EXIT_USAGE,
+                           &error);
+    }
+    printf("Report: %s/report.html\n", run->folder);
+    if (outcome == HT_REPORT_WITHOUT_CHARTS) {
+        return ht_complain(needs_charts ? HT_EXIT_NOT_MEASURED : HT_EXIT_DONE, &error);
+    }
+    return HT_EXIT_DONE;
+}
+
+static int report_command(const ht_arguments *arguments) {
+    unsigned formats = 0;
+    ht_run run;
+    ht_error error;
+    if (!ht_flag_choices(arguments, "format", "svg|png|pdf", &formats, &error) ||
+        !ht_run_open(&run, arguments->words.items[0], &error)) {
+        return ht_complain(HT_EXIT_USAGE, &error);
+    }
+    ht_catch_interrupts();
+    if (!run.is_complete) {
+        fputs("heaptick: warning: this run did not finish, and holds only some of its scenarios\n",
+              stderr);
+    }
+    ht_summary_print(&run, stdout);
+    const int code =
+        ht_finish_report(&run, formats ? formats : HT_FORMAT_SVG | HT_FORMAT_PNG, true);
+    ht_run_close(&run);
+    return code;
+}
+
+const ht_cli_command ht_report_command = {
+    .name = "report",
+    .usage = "DIR [FLAGS]",
+    .summary = "Print a saved run's tables, and draw its report again.",
+    .flags = flags,
+    .least_words = 1,
+    .most_words = 1,
+    .run = report_command,
+};

@@ -1,0 +1,153 @@
+#include "harness/cli/command.h"
+#include "harness/os/files.h"
+#include "harness/os/machine.h"
+#include "harness/report/summary.h"
+#include "harness/run/describe.h"
+#include "harness/run/measure.h"
+#include "harness/store/claim.h"
+
+#include <stdlib.h>
+
+enum { DEFAULT_REPEATS = 7, MOST_REPEATS = 1000 };
+enum { WITH_MICRO = 1, WITH_HYPERFINE = 2 };
+
+static const ht_flag flags[] = {
+    {"backend", 'b', "BACKEND,...", "NAME[:OPTION=VALUE]... or a plug-in's path (all installed)"},
+    {"output", 'o', "DIR", "the run folder, new or empty (results/DATE-TIME)"},
+    {"repeats", 0, "N", "timing passes of each case (7)"},
+    {"with", 0, "TOOL,...", "also measure with micro or hyperfine"},
+    {"no-report", 0, NULL, "save the run without drawing it"},
+    HT_SCENARIO_FLAGS,
+    {0},
+};
+
+static bool needs_program(const char *name, ht_error *error) {
+    char *path = ht_program_path(name);
+    const bool is_found = path != NULL;
+    free(path);
+    return is_found ||
+           HT_FAIL(error, "--with: %s is not installed (Debian package %s)", name, name);
+}
+
+static bool read_flags(const ht_arguments *arguments, ht_request *request, ht_method *method,
+                       ht_error *error) {
+    const ht_texts *lists = ht_flag_values(arguments, "backend");
+    for (size_t index = 0; index < lists->count; index++) {
+        ht_spec_split_list(lists->items[index], &request->backends);
+    }
+    for (size_t index = 0; index < arguments->words.count; index++) {
+        ht_texts_add(&request->scenarios, "%s", arguments->words.items[index]);
+    }
+    unsigned tools = 0;
+    if (!ht_flag_choices(arguments, "with", "micro|hyperfine", &tools, error)) {
+        return false;
+    }
+    method->with_micro = tools & WITH_MICRO;
+    method->with_hyperfine = tools & WITH_HYPERFINE;
+    return ht_flag_number(arguments, "repeats", HT_OPTION_COUNT, 1, MOST_REPEATS, &method->repeats,
+                          error) &&
+           ht_read_scenario_flags(arguments, request, &method->limits, error) &&
+           (!method->with_hyperfine || needs_program("hyperfine", error));
+}
+
+static bool open_run(ht_run *run, const ht_arguments *arguments, ht_error *error) {
+    char *folder = ht_claim_folder(ht_flag_text(arguments, "output"), false, error);
+    if (!folder) {
+        return false;
+    }
+    ht_texts warnings = {0};
+    ht_find_warnings(&warnings);
+    ht_tell("warning", &warnings);
+    const bool is_open =
+        ht_run_adopt(run, folder, ht_describe_run(arguments->whole, &warnings), error) &&
+        ht_run_save(run, error);
+    ht_texts_free(&warnings);
+    free(folder);
+    return is_open;
+}
+
+static bool measure_all(ht_run *run, const ht_plan *plan, const ht_method *method,
+                        ht_error *error) {
+    size_t steps = 0;
+    for (size_t index = 0; index < plan->lineup_count; index++) {
+        steps += ht_measure_steps(&plan->lineups[index], method);
+    }
+    ht_progress progress = ht_progress_start(steps);
+    bool is_done = true;
+    for (size_t index = 0; is_done && index < plan->lineup_count; index++) {
+        is_done = ht_measure(run, &plan->lineups[index], method, &progress, error);
+    }
+    ht_progress_end(&progress);
+    if (!is_done) {
+        return false;
+    }
+    json_object_set_new(run->json, "complete", json_true());
+    return ht_run_refresh(run, error) && ht_run_save(run, error);
+}
+
+/* Running out of room is a finding. The other endings mean that something was not measured. */
+static int exit_code_of(const ht_run *run) {
+    int code = HT_EXIT_DONE;
+    for (size_t index = 0; index < run->scenario_count; index++) {
+        for (size_t each = 0; each < run->scenarios[index].case_count; each++) {
+            const ht_case *measured = &run->scenarios[index].cases[each];
+            if (!measured->is_ok && !ht_text_equal(measured->status, "full") &&
+                !ht_text_equal(measured->status, "over-memory")) {
+                ht_error error;
+                ht_error_set(&error, "%s: %s at tick %zu: %s", measured->id, measured->status,
+                             measured->tick, measured->reason);
+                code = ht_complain(HT_EXIT_NOT_MEASURED, &error);
+            }
+        }
+    }
+    return code;
+}
+
+static int carry_out(ht_run *run, const ht_plan *plan, const ht_method *method,
+                     const ht_arguments *arguments) {
+    ht_error error;
+    const bool is_done = measure_all(run, plan, method, &error);
+    ht_summary_print(run, stdout);
+    if (!is_done) {
+        const int code = ht_complain(HT_EXIT_NOT_MEASURED, &error);
+        fprintf(stderr, "heaptick: the scenarios that had finished are saved in %s\n", run->folder);
+        return code;
+    }
+    const int code = exit_code_of(run);
+    printf("\nRun:    %s\n", run->folder);
+    const int report_code = ht_flag_text(arguments, "no-report")
+                                ? HT_EXIT_DONE
+                                : ht_finish_report(run, HT_FORMAT_SVG | HT_FORMAT_PNG, false);
+    return report_code ? report_code : code;
+}
+
+static int run_command(const ht_arguments *arguments) {
+    ht_request request = {0};
+    ht_method method = {.repeats = DEFAULT_REPEATS};
+    ht_plan plan = {0};
+    ht_run run = {0};
+    ht_error error;
+    ht_catch_interrupts();
+    int code = HT_EXIT_USAGE;
+    if (read_flags(arguments, &request, &method, &error) && ht_plan_make(&plan, &request, &error) &&
+        open_run(&run, arguments, &error)) {
+        ht_tell("note", &plan.notes);
+        code = carry_out(&run, &plan, &method, arguments);
+    } else {
+        code = ht_complain(code, &error);
+    }
+    ht_run_close(&run);
+    ht_plan_free(&plan);
+    ht_request_free(&request);
+    return code;
+}
+
+const ht_cli_command ht_run_command = {
+    .name = "run",
+    .usage = "[SCENARIO|FILE...] [FLAGS]",
+    .summary = "Measure scenarios on backends, and save the run with its report.\n"
+               "With no scenario it runs the default suite. Defaults are in brackets below.",
+    .flags = flags,
+    .most_words = SIZE_MAX,
+    .run = run_command,
+};

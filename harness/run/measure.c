@@ -1,0 +1,236 @@
+#include "harness/run/measure.h"
+
+#include "harness/judge/statistics.h"
+#include "harness/os/clock.h"
+#include "harness/run/describe.h"
+#include "harness/run/hyperfine.h"
+#include "harness/run/samples.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Series go to disk as soon as they are taken, and are read back one case at a time, so memory does
+ * not grow with the number of backends. */
+typedef struct {
+    ht_run *run;
+    const ht_method *method;
+    ht_bench bench;
+    json_t *cases;
+    size_t case_count;
+} measuring;
+
+size_t ht_measure_steps(const ht_lineup *lineup, const ht_method *method) {
+    const size_t passes = 1 + method->repeats + (method->with_hyperfine ? HT_HYPERFINE_RUNS : 0);
+    return 1 + lineup->backend_count * passes;
+}
+
+void ht_shuffle(size_t *order, size_t count, ht_random *random) {
+    for (size_t index = 0; index < count; index++) {
+        const size_t other = ht_random_below(random, index + 1);
+        order[index] = order[other];
+        order[other] = index;
+    }
+}
+
+static bool is_ok(const json_t *entry) {
+    return ht_text_equal(ht_json_text(entry, "status"), "ok");
+}
+
+static ht_short spell_checksum(uint64_t checksum) {
+    return ht_short_format("%016" PRIx64, checksum);
+}
+
+static void record_ending(json_t *entry, const ht_result *result) {
+    ht_json_set_text(entry, "status", ht_status_name(result->status));
+    ht_json_set_text(entry, "checksum",
+                     result->checksum ? spell_checksum(result->checksum).text : NULL);
+    if (result->status != HT_STATUS_OK) {
+        /* Only a case that outgrew its limit between ticks has a sample of the tick that ended it.
+         */
+        const bool has_last_tick = result->status == HT_STATUS_OVER_MEMORY && result->is_finished &&
+                                   result->sample_count > 0;
+        ht_json_set_number(entry, "tick", (double)(result->sample_count - has_last_tick));
+        ht_json_set_text(entry, "reason", result->reason.text);
+    }
+}
+
+static bool write_series(const ht_run *run, const json_t *owner, const ht_series *series,
+                         ht_error *error) {
+    char *path = ht_run_path(run, ht_json_text(owner, "series"), error);
+    const bool is_written = path && ht_series_write(series, path, error);
+    free(path);
+    return is_written;
+}
+
+static bool read_series(const ht_run *run, const json_t *owner, ht_series *series,
+                        ht_error *error) {
+    char *path = ht_run_path(run, ht_json_text(owner, "series"), error);
+    const bool is_read = path && ht_series_read(series, path, error);
+    free(path);
+    return is_read;
+}
+
+static bool take_memory_pass(measuring *state, size_t backend, ht_error *error) {
+    if (!ht_bench_pass(&state->bench, backend, HT_JOB_MEMORY, NULL, error)) {
+        return false;
+    }
+    const ht_job *job = state->bench.worker.job;
+    const ht_result *result = &job->result;
+    const char *slash = strrchr(result->malloc_path, '/');
+    json_t *entry = json_array_get(state->cases, backend);
+    record_ending(entry, result);
+    ht_json_set_text(entry, "malloc_library", slash ? slash + 1 : NULL);
+    ht_json_set_text(entry, "malloc_path", slash ? result->malloc_path : NULL);
+    ht_json_set_text(entry, "rss_source", *result->rss_source ? result->rss_source : NULL);
+    ht_json_set_number(entry, "rows", (double)result->sample_count);
+    ht_series series = ht_series_of_memory_pass(job);
+    const bool is_written = write_series(state->run, entry, &series, error);
+    ht_series_free(&series);
+    return is_written;
+}
+
+static bool take_timing_pass(measuring *state, size_t backend, ht_error *error) {
+    json_t *entry = json_array_get(state->cases, backend);
+    const ht_job *job = state->bench.worker.job;
+    if (!ht_bench_pass(&state->bench, backend, HT_JOB_TIMING, NULL, error)) {
+        return false;
+    }
+    if (job->result.status != HT_STATUS_OK) {
+        record_ending(entry, &job->result);
+        return true;
+    }
+    json_t *passes = ht_json_array_at(entry, "passes");
+    const char *own_path = ht_json_text(entry, "series");
+    char *path = ht_format("passes/%.*s-%zu.csv", (int)(strlen(own_path) - strlen(".csv")),
+                           own_path, json_array_size(passes) + 1);
+    ht_series series = ht_series_of_timing_pass(job);
+    json_t *pass =
+        json_pack("{s:s, s:I, s:o}", "series", path, "pass_ns", (json_int_t)job->result.pass_ns,
+                  "metrics", ht_metrics_of_pass(&series, state->bench.lineup->scenario->warmup));
+    json_array_append_new(passes, pass);
+    const bool is_written = write_series(state->run, pass, &series, error);
+    ht_series_free(&series);
+    free(path);
+    return is_written;
+}
+
+static bool take_hyperfine(measuring *state, size_t backend, ht_error *error) {
+    json_t *entry = json_array_get(state->cases, backend);
+    json_t *timing = NULL;
+    if (!ht_hyperfine_time(&state->bench, backend, &timing, error)) {
+        return false;
+    }
+    if (timing) {
+        json_object_set_new(entry, "hyperfine", timing);
+    } else {
+        record_ending(entry, &state->bench.worker.job->result);
+    }
+    return true;
+}
+
+/* Gives each case that is still ok a turn, in a fresh order. */
+static bool take_round(measuring *state, bool (*take)(measuring *, size_t, ht_error *),
+                       size_t steps, ht_error *error) {
+    ht_random random = ht_random_for(ht_now_ns(), (uint64_t)getpid(), 0);
+    size_t *order = ht_allocate(state->case_count, sizeof *order);
+    ht_shuffle(order, state->case_count, &random);
+    bool is_going = true;
+    for (size_t turn = 0; is_going && turn < state->case_count; turn++) {
+        is_going =
+            !is_ok(json_array_get(state->cases, order[turn])) || take(state, order[turn], error);
+        ht_progress_step(state->bench.progress, steps);
+    }
+    free(order);
+    return is_going;
+}
+
+static bool take_passes(measuring *state, ht_error *error) {
+    ht_progress *progress = state->bench.progress;
+    const char *key = state->bench.lineup->key;
+    ht_progress_stage(progress, "%s: memory pass", key);
+    bool is_going = take_round(state, take_memory_pass, 1, error);
+    for (size_t round = 1; is_going && round <= state->method->repeats; round++) {
+        ht_progress_stage(progress, "%s: timing round %zu of %zu", key, round,
+                          state->method->repeats);
+        is_going = take_round(state, take_timing_pass, 1, error);
+    }
+    if (is_going && state->method->with_hyperfine) {
+        ht_progress_stage(progress, "%s: hyperfine", key);
+        is_going = take_round(state, take_hyperfine, HT_HYPERFINE_RUNS, error);
+    }
+    return is_going;
+}
+
+static double median_pass_ns(const json_t *passes) {
+    const size_t count = json_array_size(passes);
+    double *values = ht_allocate(count, sizeof *values);
+    for (size_t pass = 0; pass < count; pass++) {
+        values[pass] = ht_json_number(json_array_get(passes, pass), "pass_ns");
+    }
+    const double median = round(ht_median(values, count));
+    free(values);
+    return median;
+}
+
+/* A case that failed is never ranked, so it keeps no times. */
+static bool sum_up(const ht_run *run, json_t *entry, ht_error *error) {
+    json_t *passes = ht_json_array_at(entry, "passes");
+    if (!is_ok(entry)) {
+        json_array_clear(passes);
+    }
+    const size_t count = json_array_size(passes);
+    ht_series *all = ht_allocate(count + 1, sizeof *all);
+    bool is_done = read_series(run, entry, &all[count], error);
+    for (size_t pass = 0; is_done && pass < count; pass++) {
+        is_done = read_series(run, json_array_get(passes, pass), &all[pass], error);
+    }
+    if (is_done) {
+        ht_series_add_times(&all[count], all, count);
+        json_object_set_new(entry, "metrics", ht_metrics_of_case(&all[count], passes));
+        ht_json_set_number(entry, "pass_ns", median_pass_ns(passes));
+        is_done = count == 0 || write_series(run, entry, &all[count], error);
+    }
+    for (size_t index = 0; index <= count; index++) {
+        ht_series_free(&all[index]);
+    }
+    free(all);
+    return is_done;
+}
+
+static bool add_to_run(const measuring *state, ht_error *error) {
+    const ht_result *model = &state->bench.model;
+    json_t *scenario = ht_describe_lineup(state->bench.lineup);
+    ht_json_set_text(scenario, "checksum",
+                     model->status == HT_STATUS_OK ? spell_checksum(model->checksum).text : NULL);
+    json_object_set_new(ht_json_object_at(state->run->json, "scenarios"), state->bench.lineup->key,
+                        scenario);
+    json_array_extend(ht_json_array_at(state->run->json, "cases"), state->cases);
+    return ht_run_refresh(state->run, error) && ht_run_save(state->run, error);
+}
+
+bool ht_measure(ht_run *run, const ht_lineup *lineup, const ht_method *method,
+                ht_progress *progress, ht_error *error) {
+    measuring *state = ht_allocate(1, sizeof *state);
+    state->run = run;
+    state->method = method;
+    state->cases = json_array();
+    state->case_count = lineup->backend_count;
+    for (size_t backend = 0; backend < state->case_count; backend++) {
+        json_array_append_new(state->cases, ht_describe_case(lineup, backend));
+    }
+    ht_progress_stage(progress, "%s: dry run", lineup->key);
+    bool is_done = ht_bench_open(&state->bench, lineup, method->limits, progress, error);
+    ht_progress_step(progress, 1);
+    is_done = is_done && take_passes(state, error);
+    for (size_t backend = 0; is_done && backend < state->case_count; backend++) {
+        is_done = sum_up(run, json_array_get(state->cases, backend), error);
+    }
+    is_done = is_done && add_to_run(state, error);
+    ht_bench_close(&state->bench);
+    json_decref(state->cases);
+    free(state);
+    return is_done;
+}

@@ -1,0 +1,26 @@
+/* Measures one scenario on all its backends, and adds it to a run. */
+#ifndef HT_MEASURE_H
+#define HT_MEASURE_H
+
+#include "harness/run/bench.h"
+#include "harness/store/run.h"
+
+typedef struct ht_method {
+    size_t repeats;
+    ht_limits limits;
+    bool with_hyperfine;
+    bool with_micro;
+} ht_method;
+
+/* How many steps of progress that takes. */
+size_t ht_measure_steps(const ht_lineup *lineup, const ht_method *method);
+
+/* The scenario joins run.json whole or not at all: its rounds compare backends only if they ran
+ * together. A case that fails is no failure here; a failed write or an interrupt is. */
+bool ht_measure(ht_run *run, const ht_lineup *lineup, const ht_method *method,
+                ht_progress *progress, ht_error *error);
+
+/* Puts 0 to `count` - 1 in a random order. */
+void ht_shuffle(size_t *order, size_t count, ht_random *random);
+
+#endif

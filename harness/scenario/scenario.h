@@ -1,0 +1,52 @@
+/* A scenario: read from a file or built in, overridden from the command line, and checked. */
+#ifndef HT_SCENARIO_H
+#define HT_SCENARIO_H
+
+#include "base/memory.h"
+#include "workloads/workload.h"
+
+#include <jansson.h>
+
+/* "KEY=VALUE", and the words of the command line that it came from. */
+typedef struct ht_override {
+    const char *assignment;
+    const char *source;
+} ht_override;
+
+typedef struct ht_scenario {
+    char *name;
+    char *folder; /* of its file, which relative paths start from; NULL for a built-in */
+    const ht_workload *workload;
+    size_t ticks;
+    size_t warmup;
+    bool is_warmup_shortened;
+    ht_settings settings;
+    ht_blueprint blueprint;
+} ht_scenario;
+
+/* The keys of every scenario, and of a [table]. */
+extern const ht_option ht_scenario_options[];
+extern const ht_option ht_table_options[];
+
+/* The names of the built-ins, the default suite first. */
+enum { HT_DEFAULT_SUITE_SIZE = 3 };
+void ht_builtin_scenarios(ht_texts *names);
+
+/* Returns NULL if there is no such built-in. */
+const char *ht_builtin_scenario_text(const char *name);
+
+/* `source` is a built-in's name or a file's path. Returns NULL on failure. */
+ht_scenario *ht_scenario_load(const char *source, const ht_override *overrides, size_t count,
+                              ht_error *error);
+void ht_scenario_free(ht_scenario *scenario);
+
+/* Checks settings that have been parsed into a zeroed scenario, and fills in the rest of it. */
+bool ht_scenario_check(ht_scenario *scenario, ht_error *error);
+
+/* Whether the scenario has what an override names: that key, table or section. */
+bool ht_scenario_knows(const ht_scenario *scenario, const char *assignment);
+
+/* Every key as --set names it, with its value. */
+json_t *ht_scenario_describe(const ht_scenario *scenario);
+
+#endif

@@ -1,0 +1,17 @@
+/* Turns a job's choice into a backend: a built-in, or a plug-in loaded into this worker. */
+#ifndef HT_LOAD_H
+#define HT_LOAD_H
+
+#include "harness/worker/job.h"
+
+typedef struct ht_loaded {
+    ht_backend backend; /* with any fields that an older plug-in lacks zeroed */
+    ht_value options[HT_OPTIONS_MAX];
+} ht_loaded;
+
+/* `choice` must outlive `loaded`. */
+bool ht_load_backend(const ht_choice *choice, ht_loaded *loaded, ht_error *error);
+
+void ht_describe_backend(const ht_backend *backend, ht_description *description);
+
+#endif

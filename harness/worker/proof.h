@@ -1,0 +1,11 @@
+/* A preload that fails only warns, and the program then runs on the C library's malloc. So each
+ * worker proves which malloc it has before it measures anything. */
+#ifndef HT_PROOF_H
+#define HT_PROOF_H
+
+#include "harness/worker/job.h"
+
+/* Stores the real path of the library that serves malloc. */
+bool ht_prove_heap(const ht_heap_choice *wanted, char path[PATH_MAX], ht_error *error);
+
+#endif

@@ -1,0 +1,34 @@
+#include "workloads/workload.h"
+
+#include <inttypes.h>
+
+extern const ht_workload ht_churn_workload, ht_log_workload;
+
+const ht_workload *const ht_workloads[] = {
+    &ht_churn_workload,
+    &ht_log_workload,
+    NULL,
+};
+
+const ht_workload *ht_workload_named(const char *name) {
+    const ht_workload *const *workload = ht_workloads;
+    while (*workload && !ht_name_equal((*workload)->name, name)) {
+        workload++;
+    }
+    return *workload;
+}
+
+bool ht_check_tick(const ht_settings *scenario, size_t section, const char *key, ht_error *error) {
+    const ht_setting *tick = ht_setting_find(scenario, section, key);
+    const ht_setting *ticks = ht_setting_find(scenario, HT_TOP, "ticks");
+    if (!tick) {
+        return HT_FAIL_AT(scenario, section, NULL, error, "[%s %s] needs \"%s\", its tick",
+                          ht_section_kind(scenario, section), ht_section_name(scenario, section),
+                          key);
+    }
+    const bool is_cut_short = tick->line && !ticks->line && !ticks->is_preset;
+    return tick->number <= ticks->number || is_cut_short ||
+           HT_FAIL_AT(scenario, section, key, error,
+                      "%s: tick %" PRId64 " is past the end, at %" PRId64, key, tick->number,
+                      ticks->number);
+}

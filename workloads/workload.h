@@ -1,0 +1,40 @@
+/* A workload says what a tick does. It sees the backend interface, never a backend or a clock. */
+#ifndef HT_WORKLOAD_H
+#define HT_WORKLOAD_H
+
+#include "base/settings.h"
+#include "workloads/world.h"
+
+/* A kind of section that a workload's scenarios may have, such as [phase NAME]. */
+typedef struct ht_section_form {
+    const char *name;
+    const ht_option *options;
+    const char *summary;
+} ht_section_form;
+
+typedef struct ht_workload {
+    const char *name;
+    const char *summary;
+    const ht_option *options;
+    ht_section_form sections[3]; /* a NULL name ends them */
+
+    /* Checks what the option tables cannot, and lists the tables. The scenario's [table] sections
+     * are applied afterwards. */
+    bool (*declare)(const ht_settings *scenario, ht_blueprint *blueprint, ht_error *error);
+    /* Sets the tables' constructors, and returns its state, which lives in scratch memory for as
+     * long as the process does. */
+    void *(*open)(ht_world *world, const ht_settings *scenario);
+    /* Runs the systems and queues changes; the caller commits them. Tick 0 is the founding. */
+    void (*tick)(void *state, ht_world *world);
+} ht_workload;
+
+/* NULL ends the list. */
+extern const ht_workload *const ht_workloads[];
+
+const ht_workload *ht_workload_named(const char *name);
+
+/* Checks that a section's tick lies within the scenario. When the command line shortens a run, what
+ * its file places later is simply not reached. */
+bool ht_check_tick(const ht_settings *scenario, size_t section, const char *key, ht_error *error);
+
+#endif
