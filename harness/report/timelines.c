@@ -8,8 +8,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* A backend whose RSS peaks at this many times the leanest one's would flatten the others. */
-#define RUNAWAY_RATIO 4
+/* A backend whose RSS peaks at this many times the next lower one's would flatten the rest. */
+#define RUNAWAY_RATIO 2.5
 
 typedef struct {
     const char *name;
@@ -130,13 +130,17 @@ static void contain_runaways(ht_chart *chart) {
             line_count++;
         }
     }
-    double highest_kept = 0;
+    double highest_kept = fmax(isfinite(leanest) ? leanest : 0, floor_peak);
     size_t runaway_count = 0;
-    for (size_t index = 0; index < chart->curve_count; index++) {
-        const double peak = ht_curve_peak(&chart->curves[index]);
-        const bool is_runaway = peak > RUNAWAY_RATIO * fmax(leanest, floor_peak);
-        runaway_count += is_runaway;
-        highest_kept = is_runaway ? highest_kept : fmax(highest_kept, peak);
+    /* Each curve that is kept may bring another within reach. */
+    for (size_t round = 0; round < chart->curve_count; round++) {
+        runaway_count = 0;
+        for (size_t index = 0; index < chart->curve_count; index++) {
+            const double peak = ht_curve_peak(&chart->curves[index]);
+            const bool is_runaway = peak > RUNAWAY_RATIO * highest_kept;
+            runaway_count += is_runaway;
+            highest_kept = is_runaway ? highest_kept : fmax(highest_kept, peak);
+        }
     }
     chart->y.is_log = runaway_count * 3 > line_count;
     chart->y.most = runaway_count && !chart->y.is_log ? highest_kept * 1.15 : 0;

@@ -136,6 +136,8 @@ static void a_runaway_does_not_flatten_the_rest(void **state) {
     bool is_log = false;
     ht_scale scale = scale_of(HT_TIMELINE_RSS, (double[]){2, 900, 3}, 3, &is_log);
     assert_true(!is_log && scale.high > 3 * MIB && scale.high < 4 * MIB);
+    scale = scale_of(HT_TIMELINE_RSS, (double[]){9, 5, 2}, 3, &is_log);
+    assert_true(!is_log && scale.high > 9 * MIB);
     scale = scale_of(HT_TIMELINE_RSS, (double[]){2, 900}, 2, &is_log);
     assert_true(is_log && scale.high > 900 * MIB);
 }
