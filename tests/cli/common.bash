@@ -1,0 +1,41 @@
+# Shared by the command-line tests. Each test runs in an empty folder of its own.
+bats_require_minimum_version 1.5.0
+
+ROOT=$(realpath "$BATS_TEST_DIRNAME/../..")
+BUILD=${HEAPTICK_BUILD:-$ROOT/build}
+export ROOT FIXTURES=$BUILD/fixtures
+PATH=$BUILD:$PATH
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+}
+
+# Measures quickly, into the folder "out".
+quick() {
+    heaptick run --repeats 1 --no-report -o out "$@"
+}
+
+# Fails unless the jq expression is true of the file, or of out/run.json.
+holds() {
+    jq -e "$1" "${2:-out/run.json}" >/dev/null || {
+        echo "not true: $1"
+        jq -c '.cases[]? | del(.passes)' "${2:-out/run.json}"
+        return 1
+    }
+}
+
+# column FILE NAME prints one column of a series, without its header.
+column() {
+    awk -F, -v name="$2" 'NR == 1 { for (i = 1; i <= NF; i++) if ($i == name) c = i; next }
+        { print $c }' "$1"
+}
+
+# refused TEXT COMMAND... expects exit code 2, one line that holds TEXT, and no run folder.
+refused() {
+    local text=$1 message code=0
+    shift
+    message=$("$@" 2>&1) || code=$?
+    echo "exit code $code: $message"
+    [ "$code" = 2 ] && [ "$(wc -l <<<"$message")" = 1 ] && [[ $message == *"$text"* ]] &&
+        [ ! -e out ] && [ ! -e results ]
+}
