@@ -25,6 +25,7 @@ test bats program bats
 test jq program jq
 test clang program clang
 test procps program pgrep
+test bsdutils program script
 lint clang-format program clang-format
 lint clang-tidy program clang-tidy
 lint shellcheck program shellcheck

@@ -1,0 +1,65 @@
+#!/usr/bin/env bats
+load common
+
+@test "on long-run, append keeps every tombstone and pool has none; RSS follows the footprint" {
+    quick long-run -b append,pool --set update=no --set lookups=0
+    holds '.cases[0].metrics | .final_hole_bytes == 32000000 and .final_live_bytes == 3200000'
+    holds '.cases[1].metrics | .peak_hole_bytes == 0'
+    [ "$(column out/long-run/pool.csv footprint_bytes | tail -n +3 | sort -u | wc -l)" = 1 ]
+    holds 'all(.cases[].metrics; (.final_rss_bytes - .final_footprint_bytes | fabs)
+        <= 0.1 * .final_footprint_bytes + 262144)'
+}
+
+@test "after a die-off zone gives memory back, and the C library's malloc keeps it" {
+    quick mixed-sizes -b malloc,zone,malloc:trim=10
+    holds '[.cases[].metrics | .final_rss_bytes / .peak_rss_bytes] as [$malloc, $zone, $trimmed]
+        | $malloc > 0.9 and $zone < 0.35 and $trimmed < $malloc'
+}
+
+@test "zone never moves more in a tick than its budget and one object" {
+    quick mixed-sizes -b zone:budget=64KiB:as=zone
+    local most
+    most=$(column out/mixed-sizes/zone.csv moved_bytes | sort -n | tail -1)
+    [ "$most" -ge 60000 ]
+    [ "$most" -le $((65536 + 16384 + 8)) ]
+}
+
+@test "logs that snapshot keep their history, and logs that recycle lose it" {
+    quick event-log event-log-recycled -b append
+    holds '.cases[0].metrics | .history_misses == 0 and .snapshots == 7 and .io_ns > 0'
+    holds '.cases[1].metrics | .history_misses > 5000 and .evicted == 350000'
+}
+
+@test "the accounting adds up in every tick, and so do the phases and the counts" {
+    heaptick run mixed-sizes --set live=3000 --repeats 3 --no-report -o out
+    for file in out/mixed-sizes/*.csv; do
+        awk -F, 'NR == 1 { for (i = 1; i <= NF; i++) c[$i] = i; next }
+            $c["footprint_bytes"] != "" && $c["footprint_bytes"] != $c["live_bytes"] + \
+                $c["padding_bytes"] + $c["metadata_bytes"] + $c["hole_bytes"] + $c["spare_bytes"] ||
+            $c["tick_ns"] != $c["update_ns"] + $c["lookup_ns"] + $c["death_ns"] + $c["birth_ns"] + \
+                $c["maintain_ns"] ||
+            $c["live"] != live + $c["births"] - $c["deaths"] { print FILENAME, NR; exit 1 }
+            { live = $c["live"] } END { exit NR != 602 }' "$file"
+    done
+    holds 'all(.cases[]; .metrics.final_fragmentation != null)'
+}
+
+@test "the harness's own memory is not in the RSS" {
+    quick long-run --set live=0 --set births=0 --ticks 20000
+    holds 'all(.cases[]; .metrics.peak_rss_bytes < 65536)'
+}
+
+@test "fixed ends as full at a stated capacity, which is a finding and no failure" {
+    quick birth-death -b fixed,pool --ticks 50 --set table.entities.capacity=21000
+    holds '.cases[0] | .status == "full" and .tick == 11 and .rows == 11'
+    holds '.cases[1] | .status == "ok" and .metrics.growths == 1'
+}
+
+# The slowed backend does a hundred times the work, so no noise can hide it.
+@test "run and hyperfine both show a backend that was slowed on purpose" {
+    run -0 heaptick run birth-death -b "pool,$FIXTURES/slow.so:spins=10000" --ticks 10 --repeats 3 \
+        --with hyperfine --no-report -o out
+    holds '.cases[1].metrics.alloc_ns > 3 * .cases[0].metrics.alloc_ns'
+    holds '.cases[1].hyperfine.median_ns > .cases[0].hyperfine.median_ns'
+    [[ $output == *"hyperfine / pass"* ]]
+}

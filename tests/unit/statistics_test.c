@@ -1,0 +1,121 @@
+#include "harness/judge/ranking.h"
+#include "harness/run/samples.h"
+
+#include <math.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include <cmocka.h>
+
+static double *counting_down(double *values, size_t count) {
+    for (size_t index = 0; index < count; index++) {
+        values[index] = (double)(count - index);
+    }
+    return values;
+}
+
+static void quantiles_are_by_nearest_rank(void **state) {
+    (void)state;
+    double values[200];
+    assert_true(ht_median(counting_down(values, 4), 4) == 2.5);
+    assert_true(ht_quantile(counting_down(values, 200), 200, 0.99) == 198);
+    assert_true(ht_quantile(counting_down(values, 3), 3, 0.99) == 3);
+    assert_true(isnan(ht_median(values, 0)));
+}
+
+/* The lower ranks were computed from exact binomial coefficients, with big integers. */
+static void sign_test_ranks_match_the_binomial(void **state) {
+    (void)state;
+    static const double known[][3] = {{6, 0.95, 1},    {7, 0.95, 1},     {9, 0.95, 2},
+                                      {20, 0.95, 6},   {60, 0.95, 22},   {60, 0.99, 20},
+                                      {160, 0.99, 64}, {2000, 0.95, 956}};
+    static double values[2000];
+    for (size_t row = 0; row < HT_LENGTH(known); row++) {
+        const size_t count = (size_t)known[row][0];
+        const ht_interval found =
+            ht_median_interval(counting_down(values, count), count, known[row][1]);
+        assert_int_equal(found.low, known[row][2]);
+        assert_int_equal(found.high, known[row][0] + 1 - known[row][2]);
+    }
+    assert_true(isnan(ht_median_interval(values, 5, 0.95).low));
+}
+
+static void pairing_takes_out_drift(void **state) {
+    (void)state;
+    const double base[] = {10, 20, 40, 80, 160, 320, 640};
+    const double slower[] = {11, 22, 44, 88, 176, 352, 1280};
+    const ht_interval ratio = ht_paired_ratio(slower, base, 7, 0.95);
+    assert_float_equal(ratio.value, 1.1, 1e-6);
+    assert_float_equal(ratio.low, 1.1, 1e-6);
+    assert_float_equal(ratio.high, 2, 1e-6);
+}
+
+static void only_cases_that_tie_share_a_letter(void **state) {
+    (void)state;
+    static const int times[4][6] = {{10, 10, 10, 10, 10, 10},
+                                    {9, 11, 11, 11, 11, 13},
+                                    {12, 12, 12, 12, 12, 12},
+                                    {50, 50, 50, 50, 50, 50}};
+    ht_case cases[4];
+    for (size_t index = 0; index < 4; index++) {
+        cases[index] = (ht_case){.json = json_object(), .is_ok = true, .pass_count = 6};
+        for (size_t pass = 0; pass < 6; pass++) {
+            json_array_append_new(
+                ht_json_array_at(cases[index].json, "passes"),
+                json_pack("{s:{s:i}}", "metrics", "alloc_ns", times[index][pass]));
+        }
+    }
+    ht_short *letters =
+        ht_tie_letters(&(ht_scenario_run){.case_count = 4, .cases = cases}, "alloc_ns");
+    const char *const expected[] = {"a", "ab", "b", ""};
+    for (size_t index = 0; index < 4; index++) {
+        assert_string_equal(letters[index].text, expected[index]);
+        json_decref(cases[index].json);
+    }
+    free(letters);
+}
+
+/* Each pass has one spike, in a tick of its own. Tick 0 and the warm-up's tick 1 are slow in all.
+ */
+static void summaries_keep_spikes_that_the_series_drops(void **state) {
+    (void)state;
+    ht_series passes[3];
+    ht_series series = ht_series_make(6);
+    json_t *listed = json_array();
+    for (size_t pass = 0; pass < 3; pass++) {
+        passes[pass] = ht_series_make(6);
+        for (size_t tick = 0; tick < 6; tick++) {
+            ht_series_column(&passes[pass], HT_TICK_NS)[tick] = tick < 2           ? 9000
+                                                                : tick == 2 + pass ? 500
+                                                                                   : 10;
+            ht_series_column(&passes[pass], HT_UPDATE_NS)[tick] = 4;
+        }
+        json_array_append_new(listed,
+                              json_pack("{s:o}", "metrics", ht_metrics_of_pass(&passes[pass], 1)));
+    }
+    ht_series_add_times(&series, passes, 3);
+    json_t *metrics = ht_metrics_of_case(&series, listed);
+    assert_int_equal(ht_series_at(&series, HT_TICK_NS, 3), 10);
+    assert_int_equal(ht_json_number(metrics, "tick_max_ns"), 500);
+    assert_int_equal(ht_json_number(metrics, "total_ns"), 530);
+    assert_int_equal(ht_json_number(metrics, "alloc_ns"), 530 - 16);
+    assert_true(json_is_null(json_object_get(metrics, "peak_rss_bytes")));
+    for (size_t pass = 0; pass < 3; pass++) {
+        ht_series_free(&passes[pass]);
+    }
+    ht_series_free(&series);
+    json_decref(metrics);
+    json_decref(listed);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(quantiles_are_by_nearest_rank),
+        cmocka_unit_test(sign_test_ranks_match_the_binomial),
+        cmocka_unit_test(pairing_takes_out_drift),
+        cmocka_unit_test(only_cases_that_tie_share_a_letter),
+        cmocka_unit_test(summaries_keep_spikes_that_the_series_drops),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
