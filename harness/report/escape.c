@@ -17,7 +17,7 @@ void ht_put_xml(FILE *stream, const char *text) {
     static const char special[] = "&<>\"'";
     static const char *const entities[] = {"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"};
     char *copy = printable_copy(text);
-    for (size_t index = 0; copy[index]; index++) {
+    for (size_t index = 0; text[index]; index++) {
         const char *found = strchr(special, copy[index]);
         if (found) {
             fputs(entities[found - special], stream);

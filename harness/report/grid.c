@@ -14,7 +14,8 @@ ht_grid ht_grid_make(const char *alignments, const char *header) {
 }
 
 static size_t column_count(const ht_grid *grid) {
-    return strlen(grid->alignments);
+    const size_t count = strlen(grid->alignments);
+    return count ? count : 1;
 }
 
 void ht_grid_end_row(ht_grid *grid) {

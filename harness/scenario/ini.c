@@ -45,6 +45,17 @@ static char *decode(const char *bytes, size_t length) {
     return text;
 }
 
+/* Text copied from a web page has no-break spaces where spaces were typed. */
+static void plain_spaces(char *text) {
+    char *to = text;
+    for (; *text; text++) {
+        const bool is_no_break = ht_text_starts_with(text, "\xC2\xA0");
+        *to++ = (char)(is_no_break ? ' ' : *text);
+        text += is_no_break;
+    }
+    *to = '\0';
+}
+
 static bool starts_comment(const char *text) {
     return *text == '#' || *text == ';';
 }
@@ -62,8 +73,9 @@ static char *bare_value(char *text) {
     text = ht_text_trim(text);
     for (size_t kind = 0; kind < HT_LENGTH(quotes); kind++) {
         const size_t length = strlen(quotes[kind][0]);
-        char *end = ht_text_starts_with(text, quotes[kind][0]) ? text : NULL;
-        while (end && (end = strstr(end + length, quotes[kind][1]))) {
+        const bool is_quoted = ht_text_starts_with(text, quotes[kind][0]);
+        char *end = text;
+        while (is_quoted && (end = strstr(end + length, quotes[kind][1]))) {
             if (is_blank(end + length)) {
                 *end = '\0';
                 return text + length;
@@ -141,6 +153,7 @@ bool ht_ini_parse(ht_settings *settings, const char *bytes, size_t length, const
     if (!text) {
         return HT_FAIL(error, "%s: not a text file in UTF-8 or UTF-16", source);
     }
+    plain_spaces(text);
     bool is_parsed = true;
     ht_origin origin = {source, 0};
     for (char *line = text; is_parsed && *line;) {

@@ -1,3 +1,4 @@
+# shellcheck shell=bash
 # Shared by the command-line tests. Each test runs in an empty folder of its own.
 bats_require_minimum_version 1.5.0
 

@@ -47,7 +47,7 @@ bad() {
 
 @test "a file reads the same however it was typed or saved" {
     printf 'title = C# boss\nlive = 100000\nsize = 4096\n[phase wipe]\nat = 500\nkill = 90%%\n' >clean.ini
-    printf '\xef\xbb\xbf  Title = "C# boss" ; why\r\n\tLIVE=1e5 # many\r\nsize : 4 kb\r\n\r\n' >messy.ini
+    printf '\xef\xbb\xbf  Title = "C# boss" ; why\r\n\tLIVE=1e5 # many\r\nsize :\xc2\xa04 kb\r\n\r\n' >messy.ini
     printf '# %05000d\r\n[ Phase wipe ] # late\r\n  at = 0.5k\r\n  kill = 0.9' 0 >>messy.ini
     iconv -f UTF-8 -t UTF-16LE messy.ini >notepad.ini
     heaptick show clean.ini >expected
