@@ -4,6 +4,7 @@
 #include "harness/report/summary.h"
 #include "harness/run/describe.h"
 #include "harness/run/measure.h"
+#include "harness/run/micro.h"
 #include "harness/store/claim.h"
 
 #include <stdlib.h>
@@ -77,6 +78,9 @@ static bool measure_all(ht_run *run, const ht_plan *plan, const ht_method *metho
     for (size_t index = 0; is_done && index < plan->lineup_count; index++) {
         is_done = ht_measure(run, &plan->lineups[index], method, &progress, error);
     }
+    if (is_done && method->with_micro) {
+        is_done = ht_micro_measure(run, plan, &method->limits, &progress, error);
+    }
     ht_progress_end(&progress);
     if (!is_done) {
         return false;
@@ -100,7 +104,8 @@ static int exit_code_of(const ht_run *run) {
             }
         }
     }
-    return code;
+    ht_error cause;
+    return ht_micro_is_whole(run, &cause) ? code : ht_complain(HT_EXIT_NOT_MEASURED, &cause);
 }
 
 static int carry_out(ht_run *run, const ht_plan *plan, const ht_method *method,
@@ -108,6 +113,7 @@ static int carry_out(ht_run *run, const ht_plan *plan, const ht_method *method,
     ht_error error;
     const bool is_done = measure_all(run, plan, method, &error);
     ht_summary_print(run, stdout);
+    ht_micro_print(run, stdout);
     if (!is_done) {
         const int code = ht_complain(HT_EXIT_NOT_MEASURED, &error);
         fprintf(stderr, "heaptick: the scenarios that had finished are saved in %s\n", run->folder);

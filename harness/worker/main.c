@@ -1,4 +1,5 @@
 /* heaptick-worker: the measured process. It does one job, which it finds in an inherited file. */
+#include "harness/micro/serve.h"
 #include "harness/os/clock.h"
 #include "harness/worker/pass.h"
 #include "harness/worker/proof.h"
@@ -43,6 +44,9 @@ static bool work(ht_job *job) {
                         &result->conformance)) {
             result->status = HT_STATUS_DIVERGED;
         }
+        return true;
+    case HT_JOB_MICRO:
+        ht_micro_serve(job, &backends[0]);
         return true;
     default:
         ht_run_pass(job, backends);
