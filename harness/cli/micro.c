@@ -50,7 +50,7 @@ static int complain_of_failures(const ht_suite *suite) {
     int code = HT_EXIT_DONE;
     for (size_t index = 0; index < suite->benchmark_count; index++) {
         const ht_benchmark *benchmark = &suite->benchmarks[index];
-        if (ht_benchmark_has_failed(benchmark)) {
+        if (ht_is_failure(benchmark->status)) {
             ht_error error;
             ht_error_set(&error, "%s: %s: %s", benchmark->name, ht_status_name(benchmark->status),
                          benchmark->reason.text);

@@ -1,11 +1,14 @@
 /* heaptick-micro: runs a suite, which it finds in an inherited file, under Google Benchmark. A
  * process has one malloc, and Google Benchmark must not use the one under test, so each benchmark's
  * body runs in a fresh worker. */
+#include "base/quantity.h"
 #include "harness/micro/suite.h"
 #include "harness/os/clock.h"
+#include "harness/os/rss.h"
 #include "harness/worker/launch.h"
 
 #include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -57,40 +60,48 @@ static bool start_worker(ht_benchmark *benchmark) {
     return true;
 }
 
-/* If `failed` is given, it is told how the worker ended. */
-static void stop_worker(ht_benchmark *failed) {
+/* If `unexplained` is given, it is told how the worker ended. Otherwise that is of no interest. */
+static void stop_worker(ht_benchmark *unexplained) {
     if (!current.benchmark) {
         return;
     }
     const ht_command limits = {.timeout_ns = HT_SECOND_NS};
     ht_ending ending;
     close(current.socket);
+    if (!unexplained) {
+        kill(current.process.id, SIGKILL);
+    }
     current.process.start_ns = ht_now_ns();
     ht_process_wait(&current.process, &limits, &ending);
-    if (failed) {
+    if (unexplained) {
         const ht_result *result = &current.worker.job->result;
         ht_worker_settle(&current.worker, &limits, &ending);
-        failed->status = result->status == HT_STATUS_OK ? HT_STATUS_CRASHED : result->status;
-        ht_error_set(&failed->reason, "%s",
-                     ending.kind == HT_TIMED_OUT ? "it stopped making progress"
-                     : *result->reason.text      ? result->reason.text
-                                                 : "the worker gave no answer");
+        unexplained->status = result->status == HT_STATUS_OK ? HT_STATUS_CRASHED : result->status;
+        ht_error_set(&unexplained->reason, "%s",
+                     *result->reason.text ? result->reason.text : "the worker gave no answer");
     }
     ht_worker_close(&current.worker);
     current.benchmark = NULL;
 }
 
-/* Returns false if the worker is stuck. */
-static bool await_answer(void) {
+/* Fails the benchmark if its worker gets stuck, or too large. */
+static bool await_answer(ht_benchmark *benchmark) {
     const volatile uint64_t *pulse = &current.worker.job->result.pass_ns;
     uint64_t last_pulse = *pulse;
     uint64_t changed_ns = ht_now_ns();
     while (poll(&(struct pollfd){.fd = current.socket, .events = POLLIN}, 1, POLL_MS) <= 0) {
+        if (ht_process_bytes(current.process.id, false) > suite->most_bytes) {
+            benchmark->status = HT_STATUS_OVER_MEMORY;
+            return HT_FAIL(&benchmark->reason, "its RSS passed the limit of %s",
+                           ht_show_bytes((double)suite->most_bytes).text);
+        }
         if (*pulse != last_pulse) {
             last_pulse = *pulse;
             changed_ns = ht_now_ns();
         } else if (ht_now_ns() - changed_ns > suite->patience_ns) {
-            return false;
+            benchmark->status = HT_STATUS_TIMEOUT;
+            return HT_FAIL(&benchmark->reason, "it made no progress for %s",
+                           ht_show_ns((double)suite->patience_ns).text);
         }
     }
     return true;
@@ -111,10 +122,10 @@ static const char *run_rounds(void *context, uint64_t rounds, uint64_t *ns) {
                                       .object_bytes = suite->object_bytes,
                                       .rounds = rounds};
     if (send(current.socket, &request, sizeof request, MSG_NOSIGNAL) == sizeof request &&
-        await_answer() && recv(current.socket, ns, sizeof *ns, 0) == sizeof *ns) {
+        await_answer(benchmark) && recv(current.socket, ns, sizeof *ns, 0) == sizeof *ns) {
         return NULL;
     }
-    stop_worker(benchmark);
+    stop_worker(benchmark->status == HT_STATUS_OK ? benchmark : NULL);
     return benchmark->reason.text;
 }
 

@@ -3,6 +3,7 @@
 #include "base/quantity.h"
 #include "harness/os/clock.h"
 #include "harness/os/files.h"
+#include "harness/os/machine.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -27,6 +28,7 @@ bool ht_session_open(ht_session *session, ht_error *error) {
     suite->object_bytes = DEFAULT_OBJECT_BYTES;
     suite->min_time_ns = HT_SECOND_NS / 20;
     suite->patience_ns = 60 * HT_SECOND_NS;
+    suite->most_bytes = ht_available_bytes() / 2;
     suite->output.file_format = HT_SHIM_JSON;
     suite->backend_count = 1;
     suite->backends[0].is_array = true;

@@ -30,8 +30,8 @@ bool ht_session_run(ht_session *session, const ht_command *manner, char **docume
                     ht_error *error);
 
 /* Running out of room is a finding. The other endings mean that something was not measured. */
-static inline bool ht_benchmark_has_failed(const ht_benchmark *benchmark) {
-    return benchmark->status != HT_STATUS_OK && benchmark->status != HT_STATUS_FULL;
+static inline bool ht_is_failure(ht_status status) {
+    return status != HT_STATUS_OK && status != HT_STATUS_FULL && status != HT_STATUS_OVER_MEMORY;
 }
 
 #endif

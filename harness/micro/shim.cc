@@ -10,6 +10,7 @@ namespace {
 
 using Reporter = benchmark::BenchmarkReporter;
 
+std::vector<ht_shim_benchmark> entries;
 size_t longest_name = 0;
 
 /* This process only waits while a worker measures, so its own CPU time would mean nothing. The
@@ -28,6 +29,7 @@ template <class Base> class Measured : public Base {
         std::vector<Reporter::Run> corrected = runs;
         for (Reporter::Run &run : corrected) {
             run.cpu_accumulated_time = run.real_accumulated_time;
+            run.run_name.args.clear();
             run.run_name.min_time.clear();
             run.run_name.iterations.clear();
             run.run_name.time_type.clear();
@@ -52,7 +54,8 @@ std::unique_ptr<Reporter> make_reporter(ht_shim_format format, bool has_colour) 
 
 /* One batch covers all the iterations, and what it overshoots is both done and counted. A failure
  * comes inside the loop, because repetitions whose counts differ trip an assertion. */
-void run_body(benchmark::State &state, const ht_shim_benchmark &entry) {
+void run_body(benchmark::State &state) {
+    const ht_shim_benchmark &entry = entries[static_cast<size_t>(state.range(0))];
     const auto wanted = static_cast<uint64_t>(state.max_iterations);
     const uint64_t rounds = (wanted + entry.round_iterations - 1) / entry.round_iterations;
     const uint64_t iterations = rounds * entry.round_iterations;
@@ -71,8 +74,10 @@ void run_body(benchmark::State &state, const ht_shim_benchmark &entry) {
 void ht_shim_register(const ht_shim_benchmark *benchmark) {
     const ht_shim_benchmark entry = *benchmark;
     longest_name = std::max(longest_name, std::strlen(entry.name));
-    auto *added = benchmark::RegisterBenchmark(
-        entry.name, [entry](benchmark::State &state) { run_body(state, entry); });
+    /* NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library owns it. */
+    auto *added = benchmark::RegisterBenchmark(entry.name, &run_body);
+    added->Arg(static_cast<int64_t>(entries.size()));
+    entries.push_back(entry);
     added->UseManualTime();
     if (entry.iterations != 0) {
         added->Iterations(static_cast<benchmark::IterationCount>(entry.iterations));

@@ -31,6 +31,7 @@ typedef struct ht_suite {
     uint64_t min_time_ns; /* of measured time, for each benchmark */
     uint64_t iterations;  /* in place of that, if not 0 */
     uint64_t patience_ns; /* with a worker that makes no progress */
+    uint64_t most_bytes;  /* of a worker's RSS */
     ht_shim_output output;
     size_t backend_count;
     ht_suite_backend backends[HT_SUITE_BACKENDS_MAX];

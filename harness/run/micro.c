@@ -83,6 +83,7 @@ bool ht_micro_measure(ht_run *run, const ht_plan *plan, const ht_limits *limits,
         const ht_command manner = {.on_wait = ht_progress_draw, .context = progress};
         suite->min_time_ns = MIN_TIME_NS;
         suite->patience_ns = limits->timeout_ns ? limits->timeout_ns : suite->patience_ns;
+        suite->most_bytes = limits->most_bytes ? limits->most_bytes : suite->most_bytes;
         suite->output.has_file = true;
         ht_progress_stage(progress, "single operations");
         is_done = ht_suite_list(suite, HT_DEFAULT_POPULATIONS, error) &&
@@ -99,7 +100,8 @@ bool ht_micro_is_whole(const ht_run *run, ht_error *error) {
     const json_t *entry = NULL;
     json_array_foreach(json_object_get(run->json, "micro"), index, entry) {
         const char *status = ht_json_text(entry, "status");
-        if (*status && !ht_text_equal(status, ht_status_name(HT_STATUS_FULL))) {
+        if (*status && !ht_text_equal(status, ht_status_name(HT_STATUS_FULL)) &&
+            !ht_text_equal(status, ht_status_name(HT_STATUS_OVER_MEMORY))) {
             return HT_FAIL(error, "%s/%s/%.0f: %s: %s", ht_json_text(entry, "operation"),
                            ht_json_text(entry, "backend"), ht_json_number(entry, "live"), status,
                            ht_json_text(entry, "reason"));

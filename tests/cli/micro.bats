@@ -93,3 +93,10 @@ micro() {
     holds '.complete and ([.micro[] | select(.backend == "a/b" and .ns >= 0)] | length == 15)'
     holds 'any(.benchmarks[]; .name == "kill/a/b/10000")' out/micro.json
 }
+
+@test "run --with micro ends a stuck benchmark, and still completes the run" {
+    run -3 quick birth-death --ticks 2 --set live=1000 --timeout 500ms --with micro \
+        -b "$FIXTURES/faulty.so:fault=hang"
+    holds '.complete and any(.micro[]; .status == "timeout" and .ns == null)'
+    holds 'all(.micro[] | select(.backend == "array"); .ns > 0)'
+}
