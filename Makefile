@@ -30,6 +30,9 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*
 TEST_SUPPORT := $(call objects,$(filter-out %_test.c,$(wildcard tests/unit/*.c)))
 FIXTURES := $(patsubst tests/%.c,$(BUILD)/%.so,$(wildcard tests/fixtures/*.c))
 
+BENCHMARKS := $(patsubst %.c,$(BUILD)/%,$(wildcard benchmarks/*.c))
+
+.PHONY: benchmarks clear-cost
 .PHONY: all bench test lint format clean help unit-tests test-programs FORCE
 .SECONDARY:
 .DELETE_ON_ERROR:
@@ -51,8 +54,11 @@ test: ## install what is missing, build, and run the tests
 
 lint: ## install what is missing; check format, clang-tidy, shellcheck and compiler warnings
 	@scripts/packages.sh install build test lint
-	@$(MAKE) --no-print-directory -s -j$(JOBS) all BUILD=$(BUILD)/strict CFLAGS='-O2 -Werror'
+	@$(MAKE) --no-print-directory -s -j$(JOBS) all benchmarks BUILD=$(BUILD)/strict CFLAGS='-O2 -Werror'
 	@scripts/lint.sh check
+
+clear-cost: $(BUILD)/benchmarks/clear ## benchmark: clearing a zone, beside malloc
+	@$<
 
 format: ## reformat the C and C++ sources
 	@scripts/lint.sh format
@@ -63,6 +69,7 @@ clean: ## remove build/
 help: ## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(firstword $(MAKEFILE_LIST)) | expand -t 12
 
+benchmarks: $(BENCHMARKS)
 unit-tests: $(UNIT_TESTS)
 test-programs: all $(FIXTURES)
 
@@ -114,6 +121,10 @@ $(BUILD)/heaptick-worker: $(call objects,harness/worker/main.c) $(CORE)
 
 $(BUILD)/heaptick-micro: $(call objects,harness/micro/main.c harness/micro/shim.cc) $(CORE)
 	$(CXX) $(ALL_LDFLAGS) $^ -lbenchmark -pthread $(LIBS) -o $@
+
+$(BUILD)/benchmarks/%: $(BUILD)/obj/benchmarks/%.o $(CORE)
+	@mkdir -p $(@D)
+	$(CC) $(ALL_LDFLAGS) $^ $(LIBS) -o $@
 
 # A unit test names any flags of its own in a line "/* link: FLAGS */".
 $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(TEST_SUPPORT) $(CORE)

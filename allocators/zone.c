@@ -9,8 +9,10 @@
 enum {
     /* What stepping over a block without moving it takes from the budget. */
     STEP_COST_BYTES = 32,
-    /* The automatic budget aims at holes of 1/SLACK_DIVISOR of the live bytes. */
+    /* The automatic budget aims at holes of 1/SLACK_DIVISOR of the live bytes, or less near a
+       limit. */
     SLACK_DIVISOR = 4,
+    MOST_MOVES_PER_DEATH = 16,
     LEAST_BUDGET_BYTES = 4096
 };
 
@@ -124,18 +126,29 @@ static void compact(ht_zone *zone) {
     }
 }
 
+/* The free bytes under the zone's limit, in one piece or not. */
+static size_t room_bytes(const ht_zone *zone) {
+    size_t limit = zone->bytes.is_borrowed ? zone->bytes.reserved_bytes : HT_BLOCK_REACH;
+    if (zone->capacity_bytes) {
+        limit = limit_for(zone->capacity_bytes, zone->live, zone->grain);
+    }
+    return limit - ht_min(limit, zone->used_bytes);
+}
+
 /* A sweep that leaves holes of live/k moves k bytes for each byte that dies. The rate climbs at a
  * limited pace, so that a mass death is worked off over several ticks. */
 static size_t automatic_budget(ht_zone *zone) {
     const size_t ceiling = 2 * zone->death_rate_bytes + zone->used_bytes / 128 + LEAST_BUDGET_BYTES;
     zone->death_rate_bytes = (3 * zone->death_rate_bytes + ht_min(zone->died_bytes, ceiling)) / 4;
     const size_t hole_bytes = zone->top - zone->used_bytes;
-    const size_t target_bytes = zone->used_bytes / SLACK_DIVISOR + 1;
+    const size_t target_bytes = ht_min(zone->used_bytes / SLACK_DIVISOR, room_bytes(zone) / 2) + 1;
     if (!zone->is_sweeping && hole_bytes < target_bytes / 2) {
         return 0;
     }
     const size_t pressure_16ths = ht_min(16 * hole_bytes / target_bytes, 32);
-    const size_t steady = SLACK_DIVISOR * zone->death_rate_bytes * pressure_16ths / 16;
+    const size_t moves_per_death =
+        ht_min(zone->used_bytes / target_bytes + 1, MOST_MOVES_PER_DEATH);
+    const size_t steady = moves_per_death * zone->death_rate_bytes * pressure_16ths / 16;
     const size_t backlog = hole_bytes > target_bytes ? (hole_bytes - target_bytes) / 32 : 0;
     return ht_max(ht_max(steady, backlog), LEAST_BUDGET_BYTES);
 }

@@ -41,6 +41,7 @@ typedef struct ht_blueprint {
     ht_table_plan tables[HT_TABLES_MAX];
     size_t mark_count;
     ht_mark marks[HT_MARKS_MAX];
+    size_t total_bytes; /* if not 0, the budget for peak RSS unless the scenario states one */
 } ht_blueprint;
 
 /* The caller sees to it that there is room. */

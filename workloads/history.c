@@ -14,13 +14,7 @@ ht_table_plan *ht_history_declare(ht_blueprint *blueprint) {
     return &blueprint->tables[blueprint->table_count - HT_LOG_COUNT];
 }
 
-static void write_events(size_t count, void *const *objects, const size_t *sizes,
-                         const void *seeds) {
-    (void)sizes;
-    for (size_t index = 0; index < count; index++) {
-        *(ht_event *)objects[index] = ((const ht_event *)seeds)[index];
-    }
-}
+HT_DEFINE_COPIER(write_events, ht_event)
 
 void ht_history_open(ht_history *history, ht_table *logs) {
     history->logs = logs;

@@ -32,6 +32,16 @@ static inline void ht_prefetch_newborn(void *const *objects, size_t index, size_
     }
 }
 
+/* Defines a constructor for objects that are copies of their seeds. */
+#define HT_DEFINE_COPIER(name, type)                                                               \
+    static void name(size_t count, void *const *objects, const size_t *sizes, const void *seeds) { \
+        (void)sizes;                                                                               \
+        for (size_t index = 0; index < count; index++) {                                           \
+            ht_prefetch_newborn(objects, index, count);                                            \
+            memcpy(objects[index], (const char *)seeds + index * sizeof(type), sizeof(type));      \
+        }                                                                                          \
+    }
+
 /* Resolves held handles in batches, and calls `each` with every position and its object or NULL. */
 HT_INLINE void ht_look_up(const ht_table *table, size_t count, const ht_handle *handles,
                           void (*each)(size_t position, void *object, void *context),

@@ -2,12 +2,11 @@
 
 #include <inttypes.h>
 
-extern const ht_workload ht_churn_workload, ht_log_workload;
+extern const ht_workload ht_churn_workload, ht_log_workload, ht_ecosystem_workload,
+    ht_levels_workload;
 
 const ht_workload *const ht_workloads[] = {
-    &ht_churn_workload,
-    &ht_log_workload,
-    NULL,
+    &ht_churn_workload, &ht_log_workload, &ht_ecosystem_workload, &ht_levels_workload, NULL,
 };
 
 const ht_workload *ht_workload_named(const char *name) {

@@ -115,6 +115,7 @@ static bool doom(ht_table *table, uint32_t number) {
         return false;
     }
     member->is_doomed = true;
+    table->doomed_bytes += member->size;
     HT_PUSH(&table->doomed, ht_keyed, ((ht_keyed){member->id, number}));
     return true;
 }
@@ -193,6 +194,7 @@ static void bury_doomed(ht_world *world, ht_table *table) {
         }
     }
     table->doomed.count = 0;
+    table->doomed_bytes = 0;
     table->picked_count = 0;
     table->is_doomed_whole = false;
 }

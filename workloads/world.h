@@ -64,7 +64,8 @@ typedef struct ht_table {
     size_t capacity_bytes;
     uint64_t next_id;
 
-    ht_list doomed;      /* ht_keyed: id and member */
+    ht_list doomed; /* ht_keyed: id and member */
+    size_t doomed_bytes;
     size_t picked_count; /* how far random picks have shuffled the roster */
     bool is_doomed_whole;
     ht_list birth_sizes;

@@ -47,7 +47,8 @@ static void put_top(FILE *stream, const ht_run *run, const char *why_undrawn) {
     HT_HTML_PUT(stream, "contents-end", NULL);
 }
 
-static void put_summary(FILE *stream, const ht_scenario_run *scenario, size_t number) {
+static void put_summary(FILE *stream, const ht_run *run, const ht_scenario_run *scenario,
+                        size_t number) {
     const bool has_title = !ht_text_equal(scenario->title, scenario->name);
     char *detail =
         ht_format("%s%s%s tick%s", has_title ? scenario->title : "", has_title ? ", " : "",
@@ -57,7 +58,7 @@ static void put_summary(FILE *stream, const ht_scenario_run *scenario, size_t nu
     ht_grid summary = ht_summary_grid(scenario);
     put_grid(stream, &summary);
     ht_texts notes = {0};
-    ht_summary_notes(scenario, &notes);
+    ht_summary_notes(run, scenario, &notes);
     put_notes(stream, &notes);
 }
 
@@ -184,7 +185,7 @@ bool ht_page_write(FILE *stream, const ht_gallery *gallery, const size_t *chart_
     const ht_run *run = gallery->run;
     put_top(stream, run, gallery->is_drawn ? NULL : why_undrawn);
     for (size_t index = 0; index < run->scenario_count; index++) {
-        put_summary(stream, &run->scenarios[index], index + 1);
+        put_summary(stream, run, &run->scenarios[index], index + 1);
         if (gallery->is_drawn &&
             !put_charts(stream, gallery, chart_starts[index], chart_starts[index + 1], error)) {
             return false;

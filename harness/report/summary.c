@@ -1,6 +1,7 @@
 #include "harness/report/summary.h"
 
 #include "base/quantity.h"
+#include "harness/judge/budget.h"
 #include "harness/judge/ranking.h"
 #include "harness/report/terminal.h"
 
@@ -72,7 +73,44 @@ static void note_losses(const ht_case *first, ht_texts *notes) {
     }
 }
 
-void ht_summary_notes(const ht_scenario_run *scenario, ht_texts *notes) {
+static void note_verdict(const ht_case *measured, const ht_budget_verdict *verdict,
+                         ht_texts *notes) {
+    const ht_metric *metric = verdict->metric;
+    if (verdict->fit == HT_CANNOT_SAY) {
+        ht_texts_add(notes, "%s cannot be held to the budget: its %s is unknown.", measured->label,
+                     metric->name);
+    } else if (verdict->fit == HT_BREAKS && metric) {
+        const ht_short more = ht_short_format(", and %zu more", verdict->broken_count - 1);
+        ht_texts_add(notes, "%s breaks the budget at tick %zu: %s is %s, over %s%s.",
+                     measured->label, verdict->tick, metric->name,
+                     ht_metric_show(metric, verdict->value).text,
+                     ht_metric_show(metric, verdict->limit).text,
+                     verdict->broken_count > 1 ? more.text : "");
+    }
+}
+
+void ht_budget_notes(const ht_run *run, const ht_scenario_run *scenario, ht_texts *notes) {
+    char fitting[4096] = "";
+    bool has_budget = false;
+    for (size_t index = 0; index < scenario->case_count; index++) {
+        const ht_case *measured = &scenario->cases[index];
+        ht_budget_verdict verdict;
+        ht_error error;
+        if (!ht_judge_budget(run, scenario, measured, &verdict, &error)) {
+            ht_texts_add(notes, "%s breaks the budget: %s.", measured->label, error.text);
+        } else if (verdict.fit == HT_FITS) {
+            ht_text_append(fitting, sizeof fitting, "%s%s", *fitting ? ", " : "", measured->label);
+        } else {
+            note_verdict(measured, &verdict, notes);
+        }
+        has_budget = verdict.fit != HT_NO_BUDGET;
+    }
+    if (has_budget) {
+        ht_texts_add(notes, "Within the budget: %s.", *fitting ? fitting : "none");
+    }
+}
+
+void ht_summary_notes(const ht_run *run, const ht_scenario_run *scenario, ht_texts *notes) {
     size_t ok_count = 0;
     for (size_t index = 0; index < scenario->case_count; index++) {
         const ht_case *measured = &scenario->cases[index];
@@ -86,6 +124,7 @@ void ht_summary_notes(const ht_scenario_run *scenario, ht_texts *notes) {
                          measured->label);
         }
     }
+    ht_budget_notes(run, scenario, notes);
     const ht_case *first = ht_first_ok(scenario);
     if (!first) {
         return;
@@ -105,7 +144,8 @@ ht_grid ht_hyperfine_grid(const ht_scenario_run *scenario) {
         const ht_case *measured = &scenario->cases[index];
         const double outside_ns =
             ht_json_number(json_object_get(measured->json, "hyperfine"), "median_ns");
-        const double inside_ns = ht_json_number(measured->json, "pass_ns");
+        const double inside_ns =
+            ht_json_number(json_object_get(measured->json, "hyperfine"), "pass_ns");
         if (outside_ns > 0 && inside_ns > 0) {
             ht_grid_add(&grid, "%s", measured->label);
             add_metric(&grid, measured, "total_ns");
@@ -117,7 +157,26 @@ ht_grid ht_hyperfine_grid(const ht_scenario_run *scenario) {
     return grid;
 }
 
-static void print_scenario(const ht_scenario_run *scenario, FILE *stream) {
+ht_grid ht_designs_grid(const ht_run *run) {
+    static const char *const metrics[] = {"tick_p50_ns", "peak_rss_bytes", "final_hole_bytes",
+                                          "history_misses"};
+    ht_grid grid =
+        ht_grid_make("lrrrr", "side by side|tick p50|peak RSS|final holes|history misses");
+    for (size_t index = 0; index < run->scenario_count; index++) {
+        if (run->scenario_count < 2 || run->scenarios[index].case_count != 1) {
+            return grid;
+        }
+    }
+    for (size_t index = 0; index < run->scenario_count; index++) {
+        ht_grid_add(&grid, "%s", run->scenarios[index].key);
+        for (size_t metric = 0; metric < HT_LENGTH(metrics); metric++) {
+            add_metric(&grid, run->scenarios[index].cases, metrics[metric]);
+        }
+    }
+    return grid;
+}
+
+static void print_scenario(const ht_run *run, const ht_scenario_run *scenario, FILE *stream) {
     const bool has_title = !ht_text_equal(scenario->title, scenario->name);
     fprintf(stream, "%s%s%s%s%s (%s tick%s)\n", ht_ink(stream, HT_BOLD), scenario->key,
             ht_ink(stream, HT_PLAIN), has_title ? ": " : "", has_title ? scenario->title : "",
@@ -125,7 +184,7 @@ static void print_scenario(const ht_scenario_run *scenario, FILE *stream) {
     ht_grid summary = ht_summary_grid(scenario);
     ht_grid hyperfine = ht_hyperfine_grid(scenario);
     ht_texts notes = {0};
-    ht_summary_notes(scenario, &notes);
+    ht_summary_notes(run, scenario, &notes);
     ht_grid_print(&summary, stream);
     for (size_t index = 0; index < notes.count; index++) {
         fprintf(stream, "  %s\n", notes.items[index]);
@@ -142,8 +201,15 @@ static void print_scenario(const ht_scenario_run *scenario, FILE *stream) {
 
 void ht_summary_print(const ht_run *run, FILE *stream) {
     for (size_t index = 0; index < run->scenario_count; index++) {
-        print_scenario(&run->scenarios[index], stream);
+        print_scenario(run, &run->scenarios[index], stream);
     }
+    ht_grid designs = ht_designs_grid(run);
+    if (ht_grid_rows(&designs)) {
+        ht_grid_print(&designs, stream);
+        fputs("  These ran one after another, so small differences in time mean nothing.\n\n",
+              stream);
+    }
+    ht_grid_free(&designs);
     if (run->scenario_count) {
         fprintf(stream, "%s%s%s", ht_ink(stream, HT_DIM), ht_summary_legend,
                 ht_ink(stream, HT_PLAIN));

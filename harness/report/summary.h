@@ -8,8 +8,15 @@
 /* One row for each backend. */
 ht_grid ht_summary_grid(const ht_scenario_run *scenario);
 
-/* Sentences to go under it: failures, losses, and the proof of equal work. */
-void ht_summary_notes(const ht_scenario_run *scenario, ht_texts *notes);
+/* Sentences to go under it: failures, losses, the budget, and the proof of equal work. */
+void ht_summary_notes(const ht_run *run, const ht_scenario_run *scenario, ht_texts *notes);
+
+/* Those of them that say who fits the budget, and when the others break it. */
+void ht_budget_notes(const ht_run *run, const ht_scenario_run *scenario, ht_texts *notes);
+
+/* Sets scenarios that have one case each, such as pinned designs, side by side. No rows unless the
+ * run is made of several of those. */
+ht_grid ht_designs_grid(const ht_run *run);
 
 /* Whole-process times beside the in-process ones. No rows if the run has none. */
 ht_grid ht_hyperfine_grid(const ht_scenario_run *scenario);

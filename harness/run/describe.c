@@ -6,9 +6,13 @@
 #include <stdlib.h>
 #include <time.h>
 
-static json_t *describe_budget(const ht_settings *settings) {
+static json_t *describe_budget(const ht_scenario *scenario) {
+    const ht_settings *settings = &scenario->settings;
     const size_t section = ht_section_find(settings, "budget", "");
     json_t *budget = json_object();
+    if (scenario->blueprint.total_bytes) {
+        ht_json_set_number(budget, "peak_rss_bytes", (double)scenario->blueprint.total_bytes);
+    }
     for (const ht_metric *metric = ht_metrics; section != HT_TOP && metric->name; metric++) {
         const ht_setting *limit = ht_setting_find(settings, section, metric->name);
         if (limit) {
@@ -34,7 +38,7 @@ json_t *ht_describe_lineup(const ht_lineup *lineup) {
                      "ticks", (json_int_t)scenario->ticks, "warmup", (json_int_t)scenario->warmup,
                      "seed", (json_int_t)ht_setting_number(&scenario->settings, HT_TOP, "seed"),
                      "settings", ht_scenario_describe(scenario), "params", lineup->params, "marks",
-                     marks, "budget", describe_budget(&scenario->settings));
+                     marks, "budget", describe_budget(scenario));
 }
 
 static json_t *describe_options(const ht_spec *spec) {

@@ -1,5 +1,6 @@
 #include "harness/run/hyperfine.h"
 
+#include "harness/judge/statistics.h"
 #include "harness/os/files.h"
 #include "harness/store/json.h"
 
@@ -24,7 +25,7 @@ static void add_arguments(ht_texts *arguments, const ht_launch *launch, const ht
     free(program);
 }
 
-static json_t *read_timing(const char *path, ht_error *error) {
+static json_t *read_timing(const char *path, const ht_result *result, ht_error *error) {
     static const char *const names[][2] = {
         {"median_ns", "median"}, {"min_ns", "min"}, {"max_ns", "max"}};
     json_t *exported = ht_json_read(path, error);
@@ -37,6 +38,10 @@ static json_t *read_timing(const char *path, ht_error *error) {
         ht_json_set_number(timing, names[index][0],
                            round(ht_json_number(found, names[index][1]) * 1e9));
     }
+    double inside_ns[HT_HYPERFINE_RUNS] = {(double)result->pass_ns,
+                                           (double)result->earlier_pass_ns[0],
+                                           (double)result->earlier_pass_ns[1]};
+    ht_json_set_number(timing, "pass_ns", ht_median(inside_ns, HT_HYPERFINE_RUNS));
     json_decref(exported);
     return timing;
 }
@@ -78,7 +83,7 @@ bool ht_hyperfine_time(ht_bench *bench, size_t backend, json_t **timing, ht_erro
     bool is_done = run_hyperfine(bench, backend, results_path, &ending, error);
     *timing = NULL;
     if (is_done && result->status == HT_STATUS_OK) {
-        *timing = read_timing(results_path, error);
+        *timing = read_timing(results_path, result, error);
         is_done = *timing != NULL;
     } else if (is_done && !*result->malloc_path) {
         ht_ending_explain(&ending, error);

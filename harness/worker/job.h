@@ -96,6 +96,7 @@ typedef struct ht_result {
     uint64_t sample_count; /* the ticks that were completed, tick 0 included */
     uint64_t checksum;
     uint64_t pass_ns;
+    uint64_t earlier_pass_ns[2]; /* when hyperfine starts one worker after another on this job */
     char malloc_path[PATH_MAX];
     char rss_source[HT_NAME_BYTES];
     ht_table_peaks peaks[HT_TABLES_MAX];

@@ -60,3 +60,10 @@ ht_tick_counts stage_tick(stage *set) {
     set->scenario->workload->tick(set->state, &set->world);
     return stage_commit(set);
 }
+
+void *stage_object(const stage *set, size_t table, ht_handle handle) {
+    const ht_instance *instance = &set->world.tables[table].instance;
+    void *object = NULL;
+    instance->calls->resolve(instance->table, 1, &handle, &object);
+    return object;
+}

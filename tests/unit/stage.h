@@ -20,4 +20,7 @@ ht_tick_counts stage_tick(stage *set);
 /* Commits what the test has queued by itself. */
 ht_tick_counts stage_commit(stage *set);
 
+/* Resolves a handle through the backend. */
+void *stage_object(const stage *set, size_t table, ht_handle handle);
+
 #endif

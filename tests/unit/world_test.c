@@ -40,13 +40,6 @@ static uint64_t visible(const stage *set) {
     return ids;
 }
 
-static void *resolve(const stage *set, ht_handle handle) {
-    void *object = NULL;
-    set->world.tables[0].instance.calls->resolve(set->world.tables[0].instance.table, 1, &handle,
-                                                 &object);
-    return object;
-}
-
 static void changes_wait_for_the_boundary(void **state) {
     (void)state;
     stage *set = stage_open("size = 8", "dense");
@@ -57,11 +50,11 @@ static void changes_wait_for_the_boundary(void **state) {
     assert_false(ht_table_doom(table, 1));
     queue_births(set, 1);
     assert_int_equal(visible(set), 0x7);
-    assert_non_null(resolve(set, held));
+    assert_non_null(stage_object(set, 0, held));
 
     assert_int_equal(stage_commit(set).deaths, 1);
     assert_int_equal(visible(set), 0xD);
-    assert_null(resolve(set, held));
+    assert_null(stage_object(set, 0, held));
     assert_false(ht_table_doom(table, 1));
     stage_close(set);
 }
@@ -71,14 +64,14 @@ static void deaths_come_first_and_in_id_order(void **state) {
     stage *set = stage_open(LIMITED("fail"), "pool");
     ht_table *table = &set->world.tables[0];
     commit_births(set, 4);
-    const void *place_of_0 = resolve(set, ht_table_handle(table, 0));
-    const void *place_of_2 = resolve(set, ht_table_handle(table, 2));
+    const void *place_of_0 = stage_object(set, 0, ht_table_handle(table, 0));
+    const void *place_of_2 = stage_object(set, 0, ht_table_handle(table, 2));
     ht_table_doom(table, 2);
     ht_table_doom(table, 0);
     assert_int_equal(commit_births(set, 2).births, 2);
     /* 0 was freed before 2, so the pool's stack gives back 2's slot first. */
-    assert_ptr_equal(resolve(set, ht_table_handle(table, 4)), place_of_2);
-    assert_ptr_equal(resolve(set, ht_table_handle(table, 5)), place_of_0);
+    assert_ptr_equal(stage_object(set, 0, ht_table_handle(table, 4)), place_of_2);
+    assert_ptr_equal(stage_object(set, 0, ht_table_handle(table, 5)), place_of_0);
     stage_close(set);
 }
 

@@ -1,0 +1,89 @@
+#include "tests/unit/stage.h"
+#include "workloads/history.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include <cmocka.h>
+
+enum { CREATURES = 0, BORN = 4, DEAD = 5 };
+
+static size_t population(const stage *set) {
+    return ht_roster_count(&set->world.tables[CREATURES].roster);
+}
+
+/* It must swing twofold, and turn over half a percent a tick, without dying out. */
+static void expect_a_lively_world(size_t live, int seed, size_t ticks) {
+    const ht_short text =
+        ht_short_format("workload = ecosystem\nlive = %zu\nseed = %d\n", live, seed);
+    stage *set = stage_open(text.text, "dense");
+    size_t least = SIZE_MAX;
+    size_t most = 0;
+    size_t creature_ticks = 0;
+    for (size_t tick = 0; tick <= ticks; tick++) {
+        stage_tick(set);
+        least = population(set) < least ? population(set) : least;
+        most = population(set) > most ? population(set) : most;
+        creature_ticks += population(set);
+    }
+    const uint64_t deaths = set->world.tables[CREATURES].death_count;
+    assert_true(least >= live / 10);
+    assert_true(most >= 2 * least);
+    assert_true(deaths * 200 >= creature_ticks);
+    assert_in_range(creature_ticks / ticks, live * 3 / 4, live * 5 / 4);
+    stage_close(set);
+}
+
+static void a_hundred_creatures_survive_ten_thousand_ticks(void **state) {
+    (void)state;
+    for (int seed = 1; seed <= 5; seed++) {
+        expect_a_lively_world(100, seed, 10000);
+    }
+}
+
+static void a_larger_world_behaves_alike(void **state) {
+    (void)state;
+    expect_a_lively_world(5000, 1, 1000);
+}
+
+static void replay(stage *set, size_t log, bool *is_alive, bool becomes) {
+    const ht_table *table = &set->world.tables[log];
+    assert_true(table->archived_count > 0);
+    assert_true(table->archived_count < table->next_id);
+    for (uint64_t position = 0; position < table->next_id; position++) {
+        ht_event event;
+        assert_true(ht_history_read(&set->world, table, position, &event));
+        assert_int_not_equal(is_alive[event.entity], becomes);
+        is_alive[event.entity] = becomes;
+    }
+}
+
+static void replaying_born_and_dead_across_snapshots_gives_the_living(void **state) {
+    (void)state;
+    stage *set = stage_open("workload = ecosystem\nlive = 500\n[table born]\ncapacity = 300\n"
+                            "[table dead]\ncapacity = 70\n",
+                            "append");
+    for (int tick = 0; tick <= 600; tick++) {
+        stage_tick(set);
+    }
+    const ht_table *creatures = &set->world.tables[CREATURES];
+    bool *is_alive = ht_allocate(creatures->next_id, sizeof *is_alive);
+    replay(set, BORN, is_alive, true);
+    replay(set, DEAD, is_alive, false);
+    for (uint64_t id = 0; id < creatures->next_id; id++) {
+        assert_int_equal(stage_object(set, CREATURES, ht_table_handle(creatures, id)) != NULL,
+                         is_alive[id]);
+    }
+    free(is_alive);
+    stage_close(set);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_hundred_creatures_survive_ten_thousand_ticks),
+        cmocka_unit_test(a_larger_world_behaves_alike),
+        cmocka_unit_test(replaying_born_and_dead_across_snapshots_gives_the_living),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
