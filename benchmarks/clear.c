@@ -8,7 +8,7 @@
 
 #include <stdio.h>
 
-enum { ROUNDS = 40, SMALL = 0, LARGE = 1, BATCH = 1000 };
+enum { ROUNDS = 20, SMALL = 0, LARGE = 1, BATCH = 1000 };
 
 static const size_t populations[] = {1000, 1000000};
 
@@ -33,24 +33,26 @@ static double time_call(void (*call)(void *), void *table) {
     return (double)(ht_now_ns() - start_ns);
 }
 
-/* Both tables are filled before either is cleared, and they take turns at going first, so that
+/* Both tables are filled before either is cleared, and each goes first once in a round, so that
  * neither finds the caches warmer. */
 static bool measure(const char *name, int64_t first_option) {
     const ht_value options[HT_OPTIONS_MAX] = {{first_option, ""}};
     const ht_table_config config = {sizeof config, "zone", 32, 128, 8, 0, 0, 0, options};
     ht_instance tables[2];
-    double clear_ns[2][ROUNDS];
+    double clear_ns[2][ROUNDS] = {{0}};
     double release_ns[2][ROUNDS];
     if (!ht_instance_open(&tables[SMALL], ht_builtin_named(name)->backend, &config, NULL) ||
         !ht_instance_open(&tables[LARGE], ht_builtin_named(name)->backend, &config, NULL)) {
         return false;
     }
-    for (size_t round = 0; round < ROUNDS; round++) {
-        const size_t order[] = {round % 2, 1 - round % 2};
+    for (size_t turn = 0; turn < 2 * (size_t)ROUNDS; turn++) {
+        const size_t round = turn / 2;
+        const size_t order[] = {turn % 2, 1 - turn % 2};
         fill(&tables[LARGE], populations[LARGE]);
         fill(&tables[SMALL], populations[SMALL]);
         for (const size_t *which = order; which < order + 2; which++) {
-            clear_ns[*which][round] = time_call(tables[*which].calls->clear, tables[*which].table);
+            clear_ns[*which][round] +=
+                time_call(tables[*which].calls->clear, tables[*which].table) / 2;
         }
         for (const size_t *which = order; which < order + 2; which++) {
             release_ns[*which][round] =

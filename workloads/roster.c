@@ -114,6 +114,14 @@ void ht_roster_remove(ht_roster *roster, uint32_t member) {
     roster->first_unused = member;
 }
 
+void ht_roster_prefetch_removal(const ht_roster *roster, uint32_t member) {
+    const ht_member *leaver = ht_roster_member(roster, member);
+    __builtin_prefetch(bucket_of(roster, leaver->id), 1);
+    __builtin_prefetch(link_of(roster, HT_BY_AGE, leaver->links[HT_BY_AGE].earlier), 1);
+    __builtin_prefetch(link_of(roster, HT_BY_AGE, leaver->links[HT_BY_AGE].later), 1);
+    __builtin_prefetch(&live(roster)[leaver->position], 1);
+}
+
 uint32_t ht_roster_find(const ht_roster *roster, uint64_t id) {
     uint32_t member = roster->buckets.count ? *bucket_of(roster, id) : HT_NOBODY;
     while (member != HT_NOBODY && ht_roster_member(roster, member)->id != id) {

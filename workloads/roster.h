@@ -61,6 +61,9 @@ uint32_t ht_roster_earlier(const ht_roster *roster, ht_order order, uint32_t mem
 
 uint32_t ht_roster_add(ht_roster *roster, uint64_t id, size_t size);
 void ht_roster_remove(ht_roster *roster, uint32_t member);
+
+/* Asks for the memory that removing a member will touch. */
+void ht_roster_prefetch_removal(const ht_roster *roster, uint32_t member);
 uint32_t ht_roster_find(const ht_roster *roster, uint64_t id);
 void ht_roster_resize(ht_roster *roster, uint32_t member, size_t size);
 

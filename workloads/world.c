@@ -10,6 +10,8 @@
 /* Stands for the entity in the random stream that picks victims. */
 #define VICTIM_STREAM UINT64_MAX
 
+enum { BURIAL_LOOKAHEAD = 8 };
+
 typedef struct {
     ht_world *world;
     const ht_table_host *hosts;
@@ -189,6 +191,10 @@ static void bury_doomed(ht_world *world, ht_table *table) {
         ht_list_sort(&table->doomed, &world->spare);
         const ht_keyed *doomed = table->doomed.items;
         for (size_t index = 0; index < table->doomed.count; index++) {
+            if (index + BURIAL_LOOKAHEAD < table->doomed.count) {
+                ht_roster_prefetch_removal(&table->roster,
+                                           (uint32_t)doomed[index + BURIAL_LOOKAHEAD].value);
+            }
             const ht_handle handle = bury(world, table, (uint32_t)doomed[index].value);
             HT_PUSH(&table->kills, ht_handle, handle);
         }
