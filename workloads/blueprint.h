@@ -31,16 +31,16 @@ typedef struct ht_table_plan {
 } ht_table_plan;
 
 /* Something that happens at a tick, for the charts to show. */
-typedef struct ht_mark {
+typedef struct ht_landmark {
     uint64_t tick;
     ht_short label;
-} ht_mark;
+} ht_landmark;
 
 typedef struct ht_blueprint {
     size_t table_count;
     ht_table_plan tables[HT_TABLES_MAX];
     size_t mark_count;
-    ht_mark marks[HT_MARKS_MAX];
+    ht_landmark marks[HT_MARKS_MAX];
     size_t total_bytes; /* if not 0, the budget for peak RSS unless the scenario states one */
 } ht_blueprint;
 
@@ -57,7 +57,7 @@ static inline ht_table_plan *ht_blueprint_add_table(ht_blueprint *blueprint, con
 static inline void ht_blueprint_mark(ht_blueprint *blueprint, uint64_t tick, ht_short label) {
     if (blueprint->mark_count < HT_MARKS_MAX) {
         ht_text_make_printable(label.text);
-        blueprint->marks[blueprint->mark_count++] = (ht_mark){tick, label};
+        blueprint->marks[blueprint->mark_count++] = (ht_landmark){tick, label};
     }
 }
 

@@ -29,7 +29,7 @@ json_t *ht_describe_lineup(const ht_lineup *lineup) {
     const char *title = ht_setting_text(&scenario->settings, HT_TOP, "title");
     json_t *marks = json_array();
     for (size_t index = 0; index < scenario->blueprint.mark_count; index++) {
-        const ht_mark *mark = &scenario->blueprint.marks[index];
+        const ht_landmark *mark = &scenario->blueprint.marks[index];
         json_array_append_new(marks, json_pack("{s:I, s:s}", "tick", (json_int_t)mark->tick,
                                                "label", mark->label.text));
     }
