@@ -1,6 +1,7 @@
 VERSION := 0.1.0
 BUILD ?= build
-CFLAGS ?= -O2 -g
+# valgrind 3.19 cannot read clang's DWARF 5.
+CFLAGS ?= -O2 -gdwarf-4
 CXXFLAGS ?= $(CFLAGS)
 JOBS ?= $(shell nproc)
 
@@ -32,7 +33,7 @@ FIXTURES := $(patsubst tests/%.c,$(BUILD)/%.so,$(wildcard tests/fixtures/*.c))
 
 BENCHMARKS := $(patsubst %.c,$(BUILD)/%,$(wildcard benchmarks/*.c))
 
-.PHONY: benchmarks clear-cost
+.PHONY: benchmarks clear-cost ab-study
 .PHONY: all bench test lint format clean help unit-tests test-programs FORCE
 .SECONDARY:
 .DELETE_ON_ERROR:
@@ -59,6 +60,9 @@ lint: ## install what is missing; check format, clang-tidy, shellcheck and compi
 
 clear-cost: $(BUILD)/benchmarks/clear ## benchmark: clearing a zone, beside malloc
 	@$<
+
+ab-study: test-programs ## benchmark: the error rates of heaptick ab; slow, and resumes
+	@benchmarks/ab-study.sh $(BUILD)
 
 format: ## reformat the C and C++ sources
 	@scripts/lint.sh format
@@ -117,7 +121,7 @@ $(BUILD)/heaptick: $(call objects,$(CLI_SOURCES)) $(CORE)
 	$(CC) $(ALL_LDFLAGS) $^ $(LIBS) -o $@
 
 $(BUILD)/heaptick-worker: $(call objects,harness/worker/main.c) $(CORE)
-	$(CC) $(ALL_LDFLAGS) $^ $(LIBS) -o $@
+	$(CC) $(ALL_LDFLAGS) -rdynamic $^ $(LIBS) -o $@
 
 $(BUILD)/heaptick-micro: $(call objects,harness/micro/main.c harness/micro/shim.cc) $(CORE)
 	$(CXX) $(ALL_LDFLAGS) $^ -lbenchmark -pthread $(LIBS) -o $@

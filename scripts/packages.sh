@@ -23,6 +23,7 @@ run libtcmalloc-minimal4 library libtcmalloc
 test libcmocka-dev header cmocka.h
 test bats program bats
 test jq program jq
+test valgrind program valgrind
 test clang program clang
 test procps program pgrep
 test bsdutils program script

@@ -123,7 +123,7 @@ static inline void chase(size_t position, void *object, void *context) {
     ht_habitat *habitat = context;
     ht_creature *creature = ((ht_creature **)habitat->holders.items)[position];
     const ht_food *food = object;
-    if (food && (is_far(creature->x, food->x) | is_far(creature->y, food->y))) {
+    if (food && (is_far(creature->x, food->x) || is_far(creature->y, food->y))) {
         creature->speed_x = toward(creature->x, food->x);
         creature->speed_y = toward(creature->y, food->y);
         return;

@@ -48,7 +48,8 @@ static void list_scenarios(void) {
 
 static void list_absences(void) {
     static const char *const tools[][3] = {{"gnuplot", "charts", "gnuplot-nox"},
-                                           {"hyperfine", "--with hyperfine", "hyperfine"}};
+                                           {"hyperfine", "--with hyperfine", "hyperfine"},
+                                           {"valgrind", "--with callgrind", "valgrind"}};
     ht_texts installed = {0};
     ht_texts absences = {0};
     ht_installed_backends(&installed, &absences);

@@ -1,4 +1,5 @@
 #include "harness/cli/command.h"
+#include "harness/judge/budget.h"
 #include "harness/os/files.h"
 #include "harness/os/machine.h"
 #include "harness/report/summary.h"
@@ -10,13 +11,14 @@
 #include <stdlib.h>
 
 enum { DEFAULT_REPEATS = 7, MOST_REPEATS = 1000 };
-enum { WITH_MICRO = 1, WITH_HYPERFINE = 2 };
+enum { WITH_MICRO = 1, WITH_HYPERFINE = 2, WITH_CALLGRIND = 4 };
 
 static const ht_flag flags[] = {
     {"backend", 'b', "BACKEND,...", "NAME[:OPTION=VALUE]... or a plug-in's path (all installed)"},
     {"output", 'o', "DIR", "the run folder, new or empty (results/DATE-TIME)"},
     {"repeats", 0, "N", "timing passes of each case (7)"},
-    {"with", 0, "TOOL,...", "also measure with micro or hyperfine"},
+    {"with", 0, "TOOL,...", "also measure with micro, hyperfine or callgrind"},
+    {"enforce", 0, NULL, "exit with 1 if any case breaks its scenario's [budget]"},
     {"no-report", 0, NULL, "save the run without drawing it"},
     HT_SCENARIO_FLAGS,
     {0},
@@ -40,15 +42,36 @@ static bool read_flags(const ht_arguments *arguments, ht_request *request, ht_me
         ht_texts_add(&request->scenarios, "%s", arguments->words.items[index]);
     }
     unsigned tools = 0;
-    if (!ht_flag_choices(arguments, "with", "micro|hyperfine", &tools, error)) {
+    if (!ht_flag_choices(arguments, "with", "micro|hyperfine|callgrind", &tools, error)) {
         return false;
     }
     method->with_micro = tools & WITH_MICRO;
     method->with_hyperfine = tools & WITH_HYPERFINE;
+    method->with_callgrind = tools & WITH_CALLGRIND;
     return ht_flag_number(arguments, "repeats", HT_OPTION_COUNT, 1, MOST_REPEATS, &method->repeats,
                           error) &&
            ht_read_scenario_flags(arguments, request, &method->limits, error) &&
-           (!method->with_hyperfine || needs_program("hyperfine", error));
+           (!method->with_hyperfine || needs_program("hyperfine", error)) &&
+           (!method->with_callgrind || needs_program("valgrind", error));
+}
+
+/* A gate that cannot fail is worse than none. */
+static bool check_budgets(const ht_plan *plan, const ht_method *method, bool enforces,
+                          ht_error *error) {
+    bool has_budget = false;
+    for (size_t index = 0; index < plan->lineup_count; index++) {
+        json_t *described = ht_describe_lineup(&plan->lineups[index]);
+        const json_t *budget = json_object_get(described, "budget");
+        const bool limits_instructions = json_object_get(budget, "instructions");
+        const ht_settings *settings = &plan->lineups[index].scenario->settings;
+        has_budget = has_budget || json_object_size(budget);
+        json_decref(described);
+        if (limits_instructions && !method->with_callgrind) {
+            return HT_FAIL_AT(settings, ht_section_find(settings, "budget", ""), "instructions",
+                              error, "a budget on instructions needs --with callgrind");
+        }
+    }
+    return has_budget || !enforces || HT_FAIL(error, "--enforce: no scenario has a [budget]");
 }
 
 static bool open_run(ht_run *run, const ht_arguments *arguments, ht_error *error) {
@@ -108,6 +131,28 @@ static int exit_code_of(const ht_run *run) {
     return ht_micro_is_whole(run, &cause) ? code : ht_complain(HT_EXIT_NOT_MEASURED, &cause);
 }
 
+static int enforce(const ht_run *run) {
+    size_t counts[HT_CANNOT_SAY + 1] = {0};
+    ht_error error;
+    for (size_t index = 0; index < run->scenario_count; index++) {
+        const ht_scenario_run *scenario = &run->scenarios[index];
+        for (size_t each = 0; each < scenario->case_count; each++) {
+            ht_budget_verdict verdict;
+            if (!ht_judge_budget(run, scenario, &scenario->cases[each], &verdict, &error)) {
+                return ht_complain(HT_EXIT_NOT_MEASURED, &error);
+            }
+            counts[verdict.fit]++;
+        }
+    }
+    if (counts[HT_BREAKS]) {
+        ht_error_set(&error, "--enforce: cases that break their budget: %zu", counts[HT_BREAKS]);
+        return ht_complain(HT_EXIT_FAILED, &error);
+    }
+    ht_error_set(&error, "--enforce: cases that cannot be held to their budget: %zu",
+                 counts[HT_CANNOT_SAY]);
+    return counts[HT_CANNOT_SAY] ? ht_complain(HT_EXIT_NOT_MEASURED, &error) : HT_EXIT_DONE;
+}
+
 static int carry_out(ht_run *run, const ht_plan *plan, const ht_method *method,
                      const ht_arguments *arguments) {
     ht_error error;
@@ -119,7 +164,10 @@ static int carry_out(ht_run *run, const ht_plan *plan, const ht_method *method,
         fprintf(stderr, "heaptick: the scenarios that had finished are saved in %s\n", run->folder);
         return code;
     }
-    const int code = exit_code_of(run);
+    int code = exit_code_of(run);
+    if (code == HT_EXIT_DONE && ht_flag_text(arguments, "enforce")) {
+        code = enforce(run);
+    }
     printf("\nRun:    %s\n", run->folder);
     const int report_code = ht_flag_text(arguments, "no-report")
                                 ? HT_EXIT_DONE
@@ -136,6 +184,7 @@ static int run_command(const ht_arguments *arguments) {
     ht_catch_interrupts();
     int code = HT_EXIT_USAGE;
     if (read_flags(arguments, &request, &method, &error) && ht_plan_make(&plan, &request, &error) &&
+        check_budgets(&plan, &method, ht_flag_text(arguments, "enforce"), &error) &&
         open_run(&run, arguments, &error)) {
         ht_tell("note", &plan.notes);
         code = carry_out(&run, &plan, &method, arguments);

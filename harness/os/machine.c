@@ -144,6 +144,6 @@ void ht_find_warnings(ht_texts *warnings) {
     const double others = others_running();
     if (others >= 0.9 && others >= (double)sysconf(_SC_NPROCESSORS_ONLN) * 0.45) {
         ht_texts_add(warnings, "The machine is busy, so times will be noisy. Close other programs, "
-                               "or raise --repeats.");
+                               "or take more passes.");
     }
 }

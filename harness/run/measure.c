@@ -2,6 +2,7 @@
 
 #include "harness/judge/statistics.h"
 #include "harness/os/clock.h"
+#include "harness/run/callgrind.h"
 #include "harness/run/describe.h"
 #include "harness/run/hyperfine.h"
 #include "harness/run/samples.h"
@@ -11,6 +12,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+/* Roughly how many passes could run in the time of one under callgrind. */
+enum { CALLGRIND_STEPS = 25 };
 
 /* Series go to disk as soon as they are taken, and are read back one case at a time, so memory does
  * not grow with the number of backends. */
@@ -23,7 +27,8 @@ typedef struct {
 } measuring;
 
 size_t ht_measure_steps(const ht_lineup *lineup, const ht_method *method) {
-    const size_t passes = 1 + method->repeats + (method->with_hyperfine ? HT_HYPERFINE_RUNS : 0);
+    const size_t passes = 1 + method->repeats + (method->with_hyperfine ? HT_HYPERFINE_RUNS : 0) +
+                          (method->with_callgrind ? CALLGRIND_STEPS : 0);
     return 1 + lineup->backend_count * passes;
 }
 
@@ -131,6 +136,20 @@ static bool take_hyperfine(measuring *state, size_t backend, ht_error *error) {
     return true;
 }
 
+static bool take_callgrind(measuring *state, size_t backend, ht_error *error) {
+    json_t *entry = json_array_get(state->cases, backend);
+    json_t *profile = NULL;
+    if (!ht_callgrind_count(&state->bench, backend, &profile, error)) {
+        return false;
+    }
+    if (profile) {
+        json_object_update_new(entry, profile);
+    } else {
+        record_ending(entry, &state->bench.worker.job->result);
+    }
+    return true;
+}
+
 /* Gives each case that is still ok a turn, in a fresh order. */
 static bool take_round(measuring *state, bool (*take)(measuring *, size_t, ht_error *),
                        size_t steps, ht_error *error) {
@@ -161,6 +180,10 @@ static bool take_passes(measuring *state, ht_error *error) {
         ht_progress_stage(progress, "%s: hyperfine", key);
         is_going = take_round(state, take_hyperfine, HT_HYPERFINE_RUNS, error);
     }
+    if (is_going && state->method->with_callgrind) {
+        ht_progress_stage(progress, "%s: callgrind", key);
+        is_going = take_round(state, take_callgrind, CALLGRIND_STEPS, error);
+    }
     return is_going;
 }
 
@@ -190,6 +213,9 @@ static bool sum_up(const ht_run *run, json_t *entry, ht_error *error) {
     if (is_done) {
         ht_series_add_times(&all[count], all, count);
         json_object_set_new(entry, "metrics", ht_metrics_of_case(&all[count], passes));
+        ht_json_set_number(json_object_get(entry, "metrics"), "instructions",
+                           ht_json_number(entry, "instructions"));
+        json_object_del(entry, "instructions");
         ht_json_set_number(entry, "pass_ns", median_pass_ns(passes));
         is_done = count == 0 || write_series(run, entry, &all[count], error);
     }

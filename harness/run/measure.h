@@ -10,6 +10,7 @@ typedef struct ht_method {
     ht_limits limits;
     bool with_hyperfine;
     bool with_micro;
+    bool with_callgrind;
 } ht_method;
 
 /* How many steps of progress that takes. */

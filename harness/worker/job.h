@@ -13,12 +13,13 @@
 enum { HT_CHOICES_MAX = 8, HT_NAME_BYTES = 64, HT_OPTION_TEXT_BYTES = 1024 };
 
 typedef enum {
-    HT_JOB_PROBE,  /* prove the malloc, and describe the first backend */
-    HT_JOB_MODEL,  /* the dry run: a memory pass on the plain model */
-    HT_JOB_MEMORY, /* sample memory at every tick, and check the contents */
-    HT_JOB_TIMING, /* read only the clock */
-    HT_JOB_CHECK,  /* the conformance suite, on the first backend */
-    HT_JOB_MICRO   /* answer requests for single operations, on the first backend */
+    HT_JOB_PROBE,    /* prove the malloc, and describe the first backend */
+    HT_JOB_MODEL,    /* the dry run: a memory pass on the plain model */
+    HT_JOB_MEMORY,   /* sample memory at every tick, and check the contents */
+    HT_JOB_TIMING,   /* read only the clock */
+    HT_JOB_COUNTING, /* under callgrind: mark what a timing pass would sum up */
+    HT_JOB_CHECK,    /* the conformance suite, on the first backend */
+    HT_JOB_MICRO     /* answer requests for single operations, on the first backend */
 } ht_job_kind;
 
 /* In the order of HT_STATUS_NAMES. */

@@ -18,6 +18,7 @@ typedef struct {
     ht_world world;
     ht_table_host hosts[HT_TABLES_MAX];
     uint64_t ns[HT_PHASE_COUNT]; /* of this tick */
+    uint64_t warmup;
     ht_rss rss;
     uint64_t start_rss_bytes;
     uint64_t next_heap_tick; /* when the heap's statistics are next read */
@@ -27,6 +28,24 @@ static void time_phase(void *context, ht_phase phase, void (*work)(void *), void
     const uint64_t start_ns = ht_now_ns();
     work(argument);
     ((pass *)context)->ns[phase] += ht_now_ns() - start_ns;
+}
+
+void ht_counted_phase(void (*work)(void *), void *argument) {
+    work(argument);
+    __asm__ volatile(""); /* or the call would be a jump, and callgrind would miss the return */
+}
+
+static void count_phase(void *context, ht_phase phase, void (*work)(void *), void *argument) {
+    const pass *state = context;
+    if (phase != HT_PHASE_IO && state->world.tick > state->warmup) {
+        ht_counted_phase(work, argument);
+    } else {
+        work(argument);
+    }
+}
+
+static bool samples_memory(const ht_job *job) {
+    return job->kind == HT_JOB_MEMORY || job->kind == HT_JOB_MODEL;
 }
 
 static bool end_as(ht_result *result, ht_status status) {
@@ -147,7 +166,7 @@ static bool take_sample(pass *state) {
         sample->live += ht_roster_count(&world->tables[index].roster);
         sample->live_bytes += world->tables[index].roster.live_bytes;
     }
-    if (job->kind == HT_JOB_TIMING) {
+    if (!samples_memory(job)) {
         memcpy(sample->ns, state->ns, sizeof sample->ns);
         memset(state->ns, 0, sizeof state->ns);
     } else if (!sample_memory(state, sample)) {
@@ -157,7 +176,7 @@ static bool take_sample(pass *state) {
     sample->trail = world->trail;
     sample->audit = world->audit;
     job->result.sample_count = world->tick;
-    if (job->kind != HT_JOB_TIMING && sample->rss_bytes > job->most_bytes) {
+    if (samples_memory(job) && sample->rss_bytes > job->most_bytes) {
         ht_error_set(&job->result.reason, "its RSS reached %s, past the limit of %s",
                      ht_show_bytes((double)sample->rss_bytes).text,
                      ht_show_bytes((double)job->most_bytes).text);
@@ -199,8 +218,9 @@ void ht_run_pass(ht_job *job, const ht_loaded *backends) {
                                               job->peaks[index].count, job->peaks[index].by_class};
     }
     touch_stack();
-    if (job->kind == HT_JOB_TIMING) {
-        world->meter = time_phase;
+    if (!samples_memory(job)) {
+        state->warmup = ht_setting_size(&job->scenario, HT_TOP, "warmup");
+        world->meter = job->kind == HT_JOB_TIMING ? time_phase : count_phase;
         world->meter_context = state;
     } else if (!start_sampling_memory(state)) {
         return;

@@ -1,0 +1,51 @@
+#include "harness/cli/command.h"
+#include "harness/run/pairs.h"
+
+#include <stdlib.h>
+
+static const ht_flag flags[] = {HT_SCENARIO_FLAGS, {0}};
+
+static int print_pass(const ht_lineup *lineup, ht_limits limits) {
+    ht_bench *bench = ht_allocate(1, sizeof *bench);
+    ht_progress progress = {.total_steps = 1, .is_silent = true};
+    ht_error error;
+    json_t *pass = ht_bench_open(bench, lineup, limits, &progress, &error)
+                       ? ht_pass_alone(bench, 0, &error)
+                       : NULL;
+    const int code = pass ? HT_EXIT_DONE : ht_complain(HT_EXIT_NOT_MEASURED, &error);
+    if (pass) {
+        ht_json_print(stdout, pass);
+    }
+    json_decref(pass);
+    ht_bench_close(bench);
+    free(bench);
+    return code;
+}
+
+static int pass_command(const ht_arguments *arguments) {
+    ht_request request = {0};
+    ht_limits limits = {0};
+    ht_plan plan = {0};
+    ht_error error;
+    ht_catch_interrupts();
+    ht_texts_add(&request.scenarios, "%s", arguments->words.items[0]);
+    ht_texts_add(&request.backends, "%s", arguments->words.items[1]);
+    const int code = ht_read_scenario_flags(arguments, &request, &limits, &error) &&
+                             ht_plan_make(&plan, &request, &error)
+                         ? print_pass(plan.lineups, limits)
+                         : ht_complain(HT_EXIT_USAGE, &error);
+    ht_plan_free(&plan);
+    ht_request_free(&request);
+    return code;
+}
+
+const ht_cli_command ht_pass_command = {
+    .name = "pass",
+    .usage = "SCENARIO BACKEND [FLAGS]",
+    .summary = "Time one pass, and print its checksum and times as JSON.\n"
+               "This is how \"ab --base-exe\" drives another build.",
+    .flags = flags,
+    .least_words = 2,
+    .most_words = 2,
+    .run = pass_command,
+};

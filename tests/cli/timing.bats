@@ -1,0 +1,65 @@
+#!/usr/bin/env bats
+load common
+
+small=(birth-death --ticks 5 --set live=500)
+
+# The slowed backend does hundreds of times the work, so no noise can turn the verdict.
+@test "ab calls a slowed backend slower, and the other way round faster" {
+    local slow=$FIXTURES/slow.so:spins=10000
+    run -1 heaptick ab "${small[@]}" pool "$slow"
+    [[ $output == *"slower: new / base is"*"99% interval"* ]]
+    run -0 heaptick ab "${small[@]}" "$slow" pool --metric alloc_ns
+    [[ $output == *"faster: "*"in alloc_ns"* ]]
+}
+
+@test "too few pairs are inconclusive, which fails only under --strict" {
+    run -0 heaptick ab "${small[@]}" pool pool --max-pairs 3
+    [[ $output == *"inconclusive: "* ]]
+    run -3 heaptick ab "${small[@]}" pool pool --max-pairs 3 --strict
+}
+
+@test "ab drives another build" {
+    run -1 heaptick ab "${small[@]}" pool "$FIXTURES/slow.so:spins=10000" --base-exe "$BUILD/clang/heaptick"
+    refused "is not a program" heaptick ab "${small[@]}" pool pool --base-exe ./none
+    printf '#!/bin/sh\nexec "%s/heaptick" pass birth-death pool --ticks 6\n' "$BUILD" >other
+    chmod +x other
+    run -3 heaptick ab "${small[@]}" pool pool --base-exe ./other
+    [[ $output == *"different work"* ]]
+}
+
+@test "ab gives no verdict on a backend that is wrong" {
+    run -3 heaptick ab "${small[@]}" pool "$FIXTURES/faulty.so:fault=lose:at=2"
+    [[ $output == *"diverged at tick 2"* ]]
+    refused "is not a time" heaptick ab "${small[@]}" pool dense --metric peak_rss_bytes
+}
+
+@test "callgrind counts the timed phases alone, repeatably, on the intended malloc" {
+    local steady=(long-run --set live=2000 --with callgrind --repeats 1 --no-report)
+    heaptick run "${steady[@]}" -b pool,jemalloc --ticks 20 -o out
+    heaptick run "${steady[@]}" -b pool --ticks 20 -o again
+    heaptick run "${steady[@]}" -b pool --ticks 20 --set warmup=10 -o half
+    holds 'all(.cases[]; .status == "ok" and (.hottest | length > 3))'
+    holds '[.cases[].hottest[].function] | all(test("roster|random|digest") | not)'
+    holds '.cases[1].metrics.instructions > .cases[0].metrics.instructions'
+    local whole
+    whole=$(jq '.cases[0].metrics.instructions' out/run.json)
+    holds ".cases[0].metrics.instructions == $whole" again/run.json
+    holds ".cases[0].metrics.instructions / $whole | . > 0.49 and . < 0.51" half/run.json
+}
+
+@test "a budget says who fits and when the others break it, and --enforce makes that exit 1" {
+    local growing=(long-run --set live=1000 --ticks 100 --set budget.peak_hole_bytes=64000)
+    run -0 quick "${growing[@]}" -b pool,append
+    [[ $output == *"append breaks the budget at tick 21: peak_hole_bytes"* ]]
+    [[ $output == *"Within the budget: pool."* ]]
+    run -1 heaptick run "${growing[@]}" -b pool,append --repeats 1 --no-report --enforce
+    run -0 heaptick run "${growing[@]}" -b pool --repeats 1 --no-report --enforce
+    run -3 heaptick run "${growing[@]}" -b mimalloc --repeats 1 --no-report --enforce \
+        --set budget.peak_hole_bytes=1GiB --set budget.peak_footprint_bytes=1GiB
+    [[ $output == *"peak_footprint_bytes is unknown"* ]]
+}
+
+@test "--enforce without a budget, or a budget on what is not measured, is refused" {
+    refused "no scenario has a [budget]" quick birth-death --enforce
+    refused "needs --with callgrind" quick birth-death --set budget.instructions=1G
+}

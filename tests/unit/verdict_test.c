@@ -1,0 +1,100 @@
+#include "base/random.h"
+#include "harness/judge/budget.h"
+#include "harness/judge/duel.h"
+#include "harness/run/callgrind.h"
+
+#include <math.h>
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include <cmocka.h>
+
+static void a_duel_needs_both_size_and_certainty(void **state) {
+    (void)state;
+    assert_int_equal(ht_duel_decide((ht_interval){1.10, 1.04, 1.2}, 0.1), HT_SLOWER);
+    assert_int_equal(ht_duel_decide((ht_interval){1.10, 1.01, 1.2}, 0.1), HT_INCONCLUSIVE);
+    assert_int_equal(ht_duel_decide((ht_interval){0.90, 0.8, 0.96}, 0.1), HT_FASTER);
+    assert_int_equal(ht_duel_decide((ht_interval){1.03, 1.02, 1.04}, 0.1), HT_SAME);
+    assert_int_equal(ht_duel_decide((ht_interval){1.03, 1.02, 1.04}, 0.05), HT_SLOWER);
+    assert_int_equal(ht_duel_decide((ht_interval){1.00, 0.9, 1.12}, 0.1), HT_INCONCLUSIVE);
+    assert_int_equal(ht_duel_decide((ht_interval){2, NAN, NAN}, 0.1), HT_INCONCLUSIVE);
+}
+
+/* Each pass is off by up to 10%, and one in ten takes up to three times as long. */
+static double noisy(double ns, ht_random *random) {
+    const double outlier =
+        ht_random_below(random, 10) ? 1 : 1 + (double)ht_random_below(random, 200) / 100;
+    return ns * outlier * (0.9 + (double)ht_random_below(random, 2000) / 10000);
+}
+
+static size_t count_slower(double slowdown) {
+    size_t slower = 0;
+    for (uint64_t trial = 0; trial < 400; trial++) {
+        ht_random random = ht_random_for(trial, 0, 0);
+        ht_duel_verdict verdict = HT_INCONCLUSIVE;
+        double times[2][200];
+        for (size_t count = 1; count <= ht_duel_most_pairs(0.1) && verdict == HT_INCONCLUSIVE;
+             count++) {
+            times[0][count - 1] = noisy(1, &random);
+            times[1][count - 1] = noisy(slowdown, &random);
+            if (count % HT_PAIRS_PER_LOOK == 0) {
+                verdict = ht_duel_decide(
+                    ht_paired_ratio(times[1], times[0], count, HT_DUEL_CONFIDENCE), 0.1);
+            }
+        }
+        slower += verdict == HT_SLOWER;
+    }
+    return slower;
+}
+
+static void stopping_early_keeps_the_error_rates_on_simulated_noise(void **state) {
+    (void)state;
+    assert_in_range(count_slower(1), 0, 4);
+    assert_in_range(count_slower(1.1), 380, 400);
+}
+
+static size_t breaking_tick(const char *name, size_t warmup, double limit) {
+    static const double values[] = {9, 1, 5, 1, 1, 6, 7, 8};
+    const ht_metric *metric = ht_metric_named(name);
+    ht_series series = ht_series_make(HT_LENGTH(values));
+    for (size_t tick = 0; tick < series.length; tick++) {
+        ht_series_column(&series, metric->column)[tick] = values[tick];
+    }
+    const size_t tick = ht_breaking_tick(metric, &series, warmup, limit);
+    ht_series_free(&series);
+    return tick;
+}
+
+static void each_kind_of_limit_breaks_at_its_own_tick(void **state) {
+    (void)state;
+    assert_int_equal(breaking_tick("peak_rss_bytes", 0, 4), 0);
+    assert_int_equal(breaking_tick("tick_max_ns", 0, 4), 2); /* the founding is not timed */
+    assert_int_equal(breaking_tick("tick_max_ns", 2, 4), 5);
+    assert_int_equal(breaking_tick("final_rss_bytes", 0, 4), 5);
+    assert_int_equal(breaking_tick("dropped", 0, 16), 4);
+    assert_int_equal(breaking_tick("tick_p50_ns", 0, 4), 7); /* the fourth of seven above it */
+    assert_int_equal(breaking_tick("mean_waste", 0, 4), 6);  /* 23/6 and then 30/7 */
+}
+
+static void a_profile_gives_each_function_its_own_cost(void **state) {
+    (void)state;
+    char text[] =
+        "events: Ir\nfn=outer\n1 10\ncfn=inner\ncalls=2 5\n2 500\n3 5\n\nfn=inner\n5 300\n"
+        "fn=inner'2\n5 200\ntotals: 515\n";
+    json_t *profile = ht_callgrind_parse(text);
+    const json_t *first = json_array_get(json_object_get(profile, "hottest"), 0);
+    assert_int_equal(ht_json_number(profile, "instructions"), 515);
+    assert_string_equal(ht_json_text(first, "function"), "inner");
+    assert_int_equal(ht_json_number(first, "instructions"), 500);
+    json_decref(profile);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_duel_needs_both_size_and_certainty),
+        cmocka_unit_test(stopping_early_keeps_the_error_rates_on_simulated_noise),
+        cmocka_unit_test(each_kind_of_limit_breaks_at_its_own_tick),
+        cmocka_unit_test(a_profile_gives_each_function_its_own_cost),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
