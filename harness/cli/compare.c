@@ -1,0 +1,68 @@
+#include "harness/cli/command.h"
+#include "harness/os/files.h"
+#include "harness/report/comparison.h"
+
+static const ht_flag flags[] = {
+    {"rules", 0, "FILE", "tolerances by metric and case, in place of the defaults"},
+    {"markdown", 0, "FILE", "also write the verdict as a comment for a pull request"},
+    {"junit", 0, "FILE", "also write it as JUnit XML"},
+    {0},
+};
+
+/* Does nothing if `path` is NULL. */
+static bool save(const ht_comparison *comparison, const char *path,
+                 void (*write)(const ht_comparison *comparison, FILE *stream), ht_error *error) {
+    ht_output output;
+    if (!path) {
+        return true;
+    }
+    if (!ht_output_open(&output, path, error)) {
+        return false;
+    }
+    write(comparison, output.stream);
+    return ht_output_commit(&output, error);
+}
+
+static int deliver(const ht_comparison *comparison, const ht_arguments *arguments) {
+    ht_error error;
+    int code = comparison->standing == HT_NOT_COMPARABLE ? HT_EXIT_NOT_MEASURED : HT_EXIT_DONE;
+    ht_comparison_print(comparison, stdout);
+    fflush(stdout);
+    if (!save(comparison, ht_flag_text(arguments, "markdown"), ht_comparison_write_markdown,
+              &error) ||
+        !save(comparison, ht_flag_text(arguments, "junit"), ht_comparison_write_junit, &error)) {
+        code = ht_complain(HT_EXIT_NOT_MEASURED, &error);
+    }
+    return comparison->standing == HT_REGRESSED ? HT_EXIT_FAILED : code;
+}
+
+static int compare_command(const ht_arguments *arguments) {
+    const char *rules_path = ht_flag_text(arguments, "rules");
+    ht_rules rules = {0};
+    ht_run base = {0};
+    ht_run next = {0};
+    ht_comparison comparison = {0};
+    ht_error error;
+    const bool is_judged = (!rules_path || ht_rules_read(&rules, rules_path, &error)) &&
+                           ht_run_open(&base, arguments->words.items[0], &error) &&
+                           ht_run_open(&next, arguments->words.items[1], &error) &&
+                           ht_compare(&comparison, &base, &next, &rules, &error);
+    const int code =
+        is_judged ? deliver(&comparison, arguments) : ht_complain(HT_EXIT_USAGE, &error);
+    ht_comparison_free(&comparison);
+    ht_run_close(&next);
+    ht_run_close(&base);
+    ht_rules_free(&rules);
+    return code;
+}
+
+const ht_cli_command ht_compare_command = {
+    .name = "compare",
+    .usage = "BASE_DIR NEW_DIR [FLAGS]",
+    .summary = "Judge a run against a baseline, on the figures that repeat.\n"
+               "Exits with 1 for a regression, and with 3 if the runs are not comparable.",
+    .flags = flags,
+    .least_words = 2,
+    .most_words = 2,
+    .run = compare_command,
+};

@@ -1,0 +1,138 @@
+#include "harness/judge/likeness.h"
+
+#include <stdlib.h>
+
+static const char instructions[] = "instructions";
+static const char malloc_figures[] = "instructions, and the mallocs' RSS and accounting,";
+
+static const struct {
+    const char *group;
+    const char *key;
+    const char *name;
+    unsigned difference;
+    const char *affected;
+} surroundings[] = {
+    {"build", "compiler", "compiler", HT_OTHER_CODE, instructions},
+    {"build", "flags", "set of compiler flags", HT_OTHER_CODE, instructions},
+    {"machine", "architecture", "architecture", HT_OTHER_CODE, instructions},
+    {"machine", "libc", "C library", HT_OTHER_MALLOC, malloc_figures},
+    {"machine", "page_bytes", "page size", HT_OTHER_PAGES,
+     "footprints and RSS, with the fractions made from them,"},
+};
+
+static bool are_same(const json_t *base, const json_t *next) {
+    return base == next || json_equal(base, next);
+}
+
+static char *spell(const json_t *value) {
+    if (json_is_number(value)) {
+        return ht_format("%.15g", json_number_value(value));
+    }
+    return json_is_string(value) ? ht_format("\"%s\"", json_string_value(value))
+                                 : ht_duplicate("unset");
+}
+
+static char *spell_change(const json_t *base, const json_t *next) {
+    char *before = spell(base);
+    char *after = spell(next);
+    char *change = ht_format("from %s to %s", before, after);
+    free(before);
+    free(after);
+    return change;
+}
+
+unsigned ht_runs_differ(const ht_run *base, const ht_run *next, ht_texts *notes) {
+    unsigned differences = 0;
+    for (size_t index = 0; index < HT_LENGTH(surroundings); index++) {
+        const char *group = surroundings[index].group;
+        const char *key = surroundings[index].key;
+        const json_t *before = json_object_get(json_object_get(base->json, group), key);
+        const json_t *after = json_object_get(json_object_get(next->json, group), key);
+        if (!are_same(before, after)) {
+            char *change = spell_change(before, after);
+            ht_texts_add(notes, "The %s changed %s, so %s are set aside.", surroundings[index].name,
+                         change, surroundings[index].affected);
+            free(change);
+            differences |= surroundings[index].difference;
+        }
+    }
+    return differences;
+}
+
+unsigned ht_cases_differ(const ht_case *base, const ht_case *next, ht_texts *notes) {
+    const char *before = ht_json_text(base->json, "malloc_library");
+    const char *after = ht_json_text(next->json, "malloc_library");
+    if (ht_text_equal(before, after)) {
+        return 0;
+    }
+    ht_texts_add(
+        notes, "%s: the malloc library changed from \"%s\" to \"%s\", so its %s are set aside.",
+        base->id, before, after,
+        base->is_exact && next->is_exact ? instructions : "instructions, RSS and accounting");
+    return HT_OTHER_MALLOC;
+}
+
+bool ht_is_set_aside(unsigned differences, const ht_metric *metric, bool is_exact) {
+    if (metric->kind == HT_OF_INSTRUCTIONS) {
+        return differences & (HT_OTHER_CODE | HT_OTHER_MALLOC);
+    }
+    const bool is_memory = metric->kind == HT_OF_RSS || metric->kind == HT_OF_ACCOUNTING;
+    const bool is_in_pages = metric->kind == HT_OF_RSS || metric->column == HT_FOOTPRINT_BYTES ||
+                             metric->column == HT_FRAGMENTATION;
+    return ((differences & HT_OTHER_MALLOC) && is_memory && !is_exact) ||
+           ((differences & HT_OTHER_PAGES) && is_in_pages);
+}
+
+/* Extends a list, which starts as NULL. */
+static void list_change(char **list, const char *key, const json_t *base, const json_t *next) {
+    char *change = spell_change(base, next);
+    char *longer = ht_format("%s%s%s %s", *list ? *list : "", *list ? "; " : "", key, change);
+    free(change);
+    free(*list);
+    *list = longer;
+}
+
+static bool shapes_the_work(const char *key) {
+    return !ht_text_equal(key, "title") && !ht_text_starts_with(key, "budget.");
+}
+
+/* Keys that both have go to `changed`, and the rest to `lone`. They may be the same list. */
+static void list_changes(json_t *base, json_t *next, char **changed, char **lone) {
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach(base, key, value) {
+        const json_t *other = json_object_get(next, key);
+        if (shapes_the_work(key) && !are_same(value, other)) {
+            list_change(other ? changed : lone, key, value, other);
+        }
+    }
+    json_object_foreach(next, key, value) {
+        if (shapes_the_work(key) && !json_object_get(base, key)) {
+            list_change(lone, key, NULL, value);
+        }
+    }
+}
+
+char *ht_scenarios_differ(const ht_scenario_run *base, const ht_scenario_run *next,
+                          ht_texts *notes) {
+    const char *checksum = ht_json_text(base->json, "checksum");
+    const bool is_same_work =
+        *checksum && ht_text_equal(checksum, ht_json_text(next->json, "checksum"));
+    char *changed = NULL;
+    char *lone = NULL;
+    list_changes(json_object_get(base->json, "settings"), json_object_get(next->json, "settings"),
+                 &changed, is_same_work ? &lone : &changed);
+    if (lone && !changed) {
+        ht_texts_add(notes, "%s: the work is the same, but only one run has some settings: %s.",
+                     base->key, lone);
+    }
+    free(lone);
+    return changed;
+}
+
+char *ht_options_differ(const ht_case *base, const ht_case *next) {
+    char *changed = NULL;
+    list_changes(json_object_get(base->json, "options"), json_object_get(next->json, "options"),
+                 &changed, &changed);
+    return changed;
+}
