@@ -24,6 +24,9 @@ test libcmocka-dev header cmocka.h
 test bats program bats
 test jq program jq
 test valgrind program valgrind
+test git program git
+test libbenchmark-tools file /usr/share/benchmark/compare.py
+test python3-scipy file /usr/lib/python3/dist-packages/scipy
 test clang program clang
 test procps program pgrep
 test bsdutils program script
@@ -40,6 +43,7 @@ is_present() {
     compiler) ${CC:-cc} --version ;;
     header) echo "#include <$2>" | ${CC:-cc} -E -x c - ;;
     cxx-header) echo "#include <$2>" | ${CXX:-g++} -std=c++17 -E -x c++ - ;;
+    file) test -e "$2" ;;
     program) command -v "$2" ;;
     library) PATH=$PATH:/sbin:/usr/sbin ldconfig -p | grep -F "$2" ;;
     font) find /usr/share/fonts -name '*.[ot]tf' | grep . ;;

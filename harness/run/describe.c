@@ -1,5 +1,6 @@
 #include "harness/run/describe.h"
 
+#include "harness/os/commit.h"
 #include "harness/os/machine.h"
 #include "harness/store/run.h"
 
@@ -81,10 +82,13 @@ json_t *ht_describe_run(char *const *command, const ht_texts *warnings) {
     struct tm utc;
     const time_t now = time(NULL);
     strftime(started, sizeof started, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &utc));
-    json_t *run = json_pack("{s:i, s:b, s:[], s:s, s:o, s:o, s:[], s:{}, s:[]}", "format",
+    json_t *run = json_pack("{s:i, s:b, s:[], s:s, s:n, s:o, s:o, s:[], s:{}, s:[]}", "format",
                             HT_RUN_FORMAT, "complete", false, "command", "started", started,
-                            "machine", ht_describe_machine(), "build", ht_describe_build(),
-                            "warnings", "scenarios", "cases");
+                            "commit", "machine", ht_describe_machine(), "build",
+                            ht_describe_build(), "warnings", "scenarios", "cases");
+    char *commit = ht_project_commit();
+    ht_json_set_text(run, "commit", commit);
+    free(commit);
     for (; *command; command++) {
         json_array_append_new(json_object_get(run, "command"), ht_json_from_text(*command));
     }

@@ -7,6 +7,8 @@ alert_colour = "#B00020"
 line_width = 2
 limit_width = 1.5
 dot_size = 0.5
+run_dot_size = 0.8
+ring_size = 2.2
 
 data = "./" . name . ".dat"
 across(pixels) = 1.0 * pixels / width

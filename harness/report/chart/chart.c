@@ -21,6 +21,7 @@ void ht_chart_free(ht_chart *chart) {
     free(chart->marks);
     free(chart->title);
     ht_texts_free(&chart->notes);
+    ht_texts_free(&chart->x_names);
     *chart = (ht_chart){0};
 }
 

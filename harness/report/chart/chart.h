@@ -21,9 +21,11 @@ typedef struct ht_point {
 } ht_point;
 
 typedef enum {
-    HT_AREA,  /* filled from the axis up to y, behind the rest */
-    HT_LINE,  /* through y, over a faint band from low to high; a far higher high is a dot */
-    HT_LIMIT, /* level, at the y of its one point */
+    HT_AREA,        /* filled from the axis up to y, behind the rest */
+    HT_LINE,        /* through y, over a faint band from low to high; a far higher high is a dot */
+    HT_LIMIT,       /* level, at the y of its one point */
+    HT_DOTTED_LINE, /* through y, with a dot at each point */
+    HT_RINGS,       /* around points of another curve, and not in the key */
 } ht_curve_kind;
 
 typedef struct ht_curve {
@@ -52,6 +54,7 @@ typedef struct ht_chart {
     ht_texts notes; /* sentences under the title */
     ht_axis x;
     ht_axis y;
+    ht_texts x_names; /* if any, x runs over 0, 1, 2 and so on, and these name its places */
     size_t curve_count;
     ht_curve *curves;
     size_t mark_count;

@@ -108,6 +108,9 @@ static ht_scale scale_for(const ht_axis *axis, extent seen, double headroom) {
 }
 
 ht_scale ht_scale_across(const ht_chart *chart) {
+    if (chart->x_names.count) {
+        return (ht_scale){.low = -0.5, .high = (double)chart->x_names.count - 0.5};
+    }
     extent seen = {INFINITY, 0};
     for (size_t index = 0; index < chart->curve_count; index++) {
         const ht_curve *curve = &chart->curves[index];

@@ -187,6 +187,9 @@ static void put_axis(FILE *stream, char name, const ht_axis *axis, const ht_scal
     if (axis->is_log) {
         fprintf(stream, "set logscale %c\n", name);
     }
+    if (!scale->step_count) {
+        return;
+    }
     fprintf(stream, "set %ctics (", name);
     for (size_t index = 0; index < scale->step_count; index++) {
         /* A step's label is read as a format. */
@@ -195,6 +198,32 @@ static void put_axis(FILE *stream, char name, const ht_axis *axis, const ht_scal
                 ht_text_ends_with(label, "%") ? "%" : "", scale->steps[index]);
     }
     fputs(")\n", stream);
+}
+
+/* As many as fit, counted back from the last. A long one is cut to its end. */
+static void put_x_names(FILE *stream, const ht_texts *names) {
+    enum { LONGEST_NAME = 18 };
+    size_t widest = 1;
+    for (size_t index = 0; index < names->count; index++) {
+        const size_t length = strlen(names->items[index]);
+        widest = length > widest ? length : widest;
+    }
+    widest = widest < LONGEST_NAME ? widest : LONGEST_NAME;
+    const size_t stride = names->count * (widest + 2) * KEY_LETTER / PLOT_WIDTH + 1;
+    fputs("set xtics (", stream);
+    for (size_t index = (names->count - 1) % stride; index < names->count; index += stride) {
+        const char *name = names->items[index];
+        char label[2 * LONGEST_NAME + 1] = "";
+        while (strlen(name) > LONGEST_NAME || (*name && !ht_utf8_length(name))) {
+            name++;
+        }
+        /* It is read as a format. */
+        for (; *name; name++) {
+            ht_text_append(label, sizeof label, "%c%s", *name, *name == '%' ? "%" : "");
+        }
+        put_text(stream, label);
+        fprintf(stream, " %zu%s", index, index + 1 < names->count ? ", " : ")\n");
+    }
 }
 
 static size_t canvas_width(const ht_chart *chart) {
@@ -271,7 +300,19 @@ static void put_range(FILE *stream, const ht_curve *curve, size_t index) {
 }
 
 static void put_line(FILE *stream, const ht_curve *curve, size_t index) {
-    if (curve->kind == HT_LIMIT) {
+    if (curve->kind == HT_RINGS) {
+        fprintf(stream,
+                "    data index %zu using 1:(shown($2)) with points pointtype 6 pointsize "
+                "ring_size linewidth line_width linecolor rgb \"#%06X\" notitle, \\\n",
+                index, curve->pen.colour);
+        return;
+    }
+    if (curve->kind == HT_DOTTED_LINE) {
+        fprintf(stream,
+                "    data index %zu using 1:(shown($2)) with linespoints pointtype 7 pointsize "
+                "run_dot_size linewidth line_width",
+                index);
+    } else if (curve->kind == HT_LIMIT) {
         fprintf(stream, "    %.15g with lines linewidth limit_width", curve->points[0].y);
     } else if (curve->count == 1) {
         fprintf(stream, "    data index %zu using 1:(shown($2)) with points pointtype 7", index);
@@ -301,6 +342,9 @@ void ht_chart_write_script(const ht_chart *chart, const char *name, const char *
             SPIKE_RATIO);
     put_frame(stream, chart, &across, &up);
     put_axis(stream, 'x', &chart->x, &across);
+    if (chart->x_names.count) {
+        put_x_names(stream, &chart->x_names);
+    }
     put_axis(stream, 'y', &chart->y, &up);
     if (!chart->curve_count) {
         fputs(ht_embedded_text("scripts/gnuplot/empty.gp"), stream);

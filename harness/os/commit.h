@@ -1,0 +1,8 @@
+#ifndef HT_COMMIT_H
+#define HT_COMMIT_H
+
+/* The commit of the project being measured, to free: as the environment names it, or else git's
+ * for the working folder. NULL if neither tells. */
+char *ht_project_commit(void);
+
+#endif

@@ -1,0 +1,82 @@
+/* One row for each case and metric, with a column for each swept key. */
+#include "base/memory.h"
+#include "harness/report/escape.h"
+#include "harness/report/export/export.h"
+#include "harness/report/export/figures.h"
+
+#include <math.h>
+
+static ht_texts swept_keys(const ht_run *run) {
+    ht_texts keys = {0};
+    for (size_t index = 0; index < run->scenario_count; index++) {
+        const char *key = NULL;
+        json_t *value = NULL;
+        json_object_foreach(json_object_get(run->scenarios[index].json, "params"), key, value) {
+            if (!ht_texts_contain(&keys, key)) {
+                ht_texts_add(&keys, "%s", key);
+            }
+        }
+    }
+    return keys;
+}
+
+static void put_text(FILE *stream, const char *text) {
+    fputc(',', stream);
+    ht_put_csv(stream, text);
+}
+
+static void put_number(FILE *stream, double value) {
+    fputc(',', stream);
+    if (!isnan(value)) {
+        fprintf(stream, "%.15g", value);
+    }
+}
+
+static void put_row(FILE *stream, const ht_scenario_run *scenario, const ht_case *measured,
+                    const ht_texts *keys, const ht_metric *metric) {
+    const ht_interval figure = ht_figure_of(measured, metric);
+    if (isnan(figure.value)) {
+        return;
+    }
+    ht_put_csv(stream, measured->id);
+    put_text(stream, scenario->name);
+    put_text(stream, measured->label);
+    put_text(stream, measured->status);
+    put_text(stream, metric->name);
+    put_text(stream, ht_unit_name(metric));
+    put_number(stream, figure.value);
+    put_number(stream, figure.low);
+    put_number(stream, figure.high);
+    const json_t *params = json_object_get(scenario->json, "params");
+    for (size_t index = 0; index < keys->count; index++) {
+        const json_t *value = json_object_get(params, keys->items[index]);
+        if (json_is_string(value)) {
+            put_text(stream, json_string_value(value));
+        } else {
+            put_number(stream, ht_json_value(value));
+        }
+    }
+    fputc('\n', stream);
+}
+
+static bool write_csv(const ht_run *run, FILE *stream, ht_error *error) {
+    (void)error;
+    ht_texts keys = swept_keys(run);
+    fputs("id,scenario,backend,status,metric,unit,value,low,high", stream);
+    for (size_t index = 0; index < keys.count; index++) {
+        put_text(stream, keys.items[index]);
+    }
+    fputc('\n', stream);
+    for (size_t place = 0; place < run->scenario_count; place++) {
+        const ht_scenario_run *scenario = &run->scenarios[place];
+        for (size_t index = 0; index < scenario->case_count; index++) {
+            for (const ht_metric *metric = ht_metrics; metric->name; metric++) {
+                put_row(stream, scenario, &scenario->cases[index], &keys, metric);
+            }
+        }
+    }
+    ht_texts_free(&keys);
+    return true;
+}
+
+const ht_exporter ht_csv_exporter = {.name = "csv", .holds_failed_cases = true, .write = write_csv};

@@ -1,0 +1,152 @@
+#include "harness/report/trends.h"
+
+#include "harness/os/files.h"
+#include "harness/report/changes.h"
+#include "harness/report/chart/gallery.h"
+#include "harness/report/chart/pens.h"
+#include "harness/report/html.h"
+
+#include <stdlib.h>
+
+static ht_point point_of(const ht_track *track, size_t index) {
+    const double x = (double)track->runs[index];
+    const double y = track->values[index];
+    return (ht_point){x, y, y, y, x};
+}
+
+static void add_track(ht_chart *chart, const ht_track *track, const char *label, ht_pen pen) {
+    ht_point *points = ht_allocate(track->count, sizeof *points);
+    ht_point *rings = ht_allocate(track->step_count, sizeof *rings);
+    for (size_t index = 0; index < track->count; index++) {
+        points[index] = point_of(track, index);
+    }
+    for (size_t index = 0; index < track->step_count; index++) {
+        rings[index] = point_of(track, track->steps[index].at);
+    }
+    ht_chart_add_curve(chart, HT_DOTTED_LINE, label, pen, points, track->count);
+    ht_chart_add_curve(chart, HT_RINGS, label, ht_limit_pen, rings, track->step_count);
+}
+
+static ht_chart make_chart(const ht_chronicle *history, const ht_scenario_run *scenario,
+                           const ht_metric *metric) {
+    char *title = ht_format("%s: %s", metric->name, scenario->key);
+    ht_chart chart = ht_chart_make(title, (ht_axis){.title = "commit, oldest run first"},
+                                   (ht_axis){.title = metric->name, .unit = metric->unit});
+    free(title);
+    ht_texts_add(&chart.notes, "Each dot is a run. A red ring marks the first run after a step.");
+    for (size_t run = 0; run < history->count; run++) {
+        ht_texts_add(&chart.x_names, "%s", history->labels.items[run]);
+        const char *changed = ht_chronicle_break(history, run, scenario->key).what;
+        if (changed) {
+            ht_chart_add_mark(&chart, ht_short_format("%s changed", changed).text,
+                              (double)run - 0.5);
+        }
+    }
+    for (size_t index = 0; index < scenario->case_count; index++) {
+        const ht_case *measured = &scenario->cases[index];
+        ht_track track = ht_chronicle_track(history, scenario->key, measured->id, metric);
+        add_track(&chart, &track, measured->label, ht_pen_for(&history->all, measured->label));
+        ht_track_free(&track);
+    }
+    return chart;
+}
+
+static bool add_charts(ht_gallery *gallery, const ht_chronicle *history, const ht_texts *metrics,
+                       ht_error *error) {
+    bool is_added = true;
+    for (size_t place = 0; place < history->all.scenario_count; place++) {
+        const ht_scenario_run *scenario = &history->all.scenarios[place];
+        char *stem = ht_file_name_for(scenario->key);
+        for (size_t index = 0; is_added && index < metrics->count; index++) {
+            ht_chart chart = make_chart(history, scenario, ht_metric_named(metrics->items[index]));
+            char *name = ht_format("%s-%s", stem, metrics->items[index]);
+            is_added = ht_gallery_add(gallery, &chart, name, error);
+            free(name);
+            ht_chart_free(&chart);
+        }
+        free(stem);
+    }
+    return is_added;
+}
+
+/* Frees the grid. */
+static void put_table(FILE *stream, const char *heading, ht_grid grid) {
+    HT_HTML_PUT(stream, "history-heading", heading);
+    if (ht_grid_rows(&grid)) {
+        ht_grid_write_html(&grid, stream);
+    } else {
+        HT_HTML_PUT(stream, "note", "None.");
+    }
+    ht_grid_free(&grid);
+}
+
+static bool put_charts(FILE *stream, const ht_gallery *gallery, ht_error *error) {
+    if (!gallery->is_drawn) {
+        HT_HTML_PUT(stream, "no-charts", error->text);
+        return true;
+    }
+    HT_HTML_PUT(stream, "charts", NULL);
+    for (size_t index = 0; index < gallery->names.count; index++) {
+        char *svg = ht_gallery_read_svg(gallery, index, error);
+        if (!svg) {
+            return false;
+        }
+        HT_HTML_PUT(stream, "chart", gallery->titles.items[index]);
+        ht_html_put_svg(stream, svg, index);
+        HT_HTML_PUT(stream, "chart-end", NULL);
+        free(svg);
+    }
+    HT_HTML_PUT(stream, "charts-end", NULL);
+    return true;
+}
+
+/* On entry, `error` says why the gallery is not drawn, if it is not. Success leaves it so. */
+static bool save_page(const ht_gallery *gallery, const ht_chronicle *history,
+                      const ht_texts *metrics, ht_error *error) {
+    char *path = ht_run_path(gallery->run, "history.html", error);
+    ht_output output;
+    const bool is_open = path && ht_output_open(&output, path, error);
+    free(path);
+    if (!is_open) {
+        return false;
+    }
+    HT_HTML_PUT(output.stream, "start", "heaptick history");
+    put_table(output.stream, "Steps", ht_steps_grid(history, metrics));
+    put_table(output.stream, "Other changes", ht_events_grid(history));
+    HT_HTML_PUT(output.stream, "history-heading", "Charts");
+    if (!put_charts(output.stream, gallery, error)) {
+        ht_output_discard(&output);
+        return false;
+    }
+    put_table(output.stream, "Runs", ht_runs_grid(history));
+    HT_HTML_PUT(output.stream, "end", NULL);
+    return ht_output_commit(&output, error);
+}
+
+static ht_report_outcome draw(ht_gallery *gallery, ht_error *error) {
+    char *gnuplot_path = ht_program_path("gnuplot");
+    if (!gnuplot_path) {
+        ht_error_set(error, "gnuplot is not installed; install it (gnuplot-nox on Debian)");
+        return HT_REPORT_WITHOUT_CHARTS;
+    }
+    const bool is_drawn = ht_gallery_draw(gallery, gnuplot_path, error);
+    free(gnuplot_path);
+    return is_drawn ? HT_REPORT_WRITTEN : HT_REPORT_FAILED;
+}
+
+ht_report_outcome ht_trends_write(const ht_chronicle *history, const ht_texts *metrics,
+                                  const char *folder, ht_error *error) {
+    ht_run destination = {.folder = ht_duplicate(folder)};
+    ht_gallery gallery;
+    ht_report_outcome outcome = HT_REPORT_FAILED;
+    if (ht_gallery_open(&gallery, &destination, HT_FORMAT_SVG | HT_FORMAT_PNG, error) &&
+        add_charts(&gallery, history, metrics, error)) {
+        outcome = draw(&gallery, error);
+        if (!save_page(&gallery, history, metrics, error) || !ht_gallery_publish(&gallery, error)) {
+            outcome = HT_REPORT_FAILED;
+        }
+    }
+    ht_gallery_close(&gallery);
+    ht_run_close(&destination);
+    return outcome;
+}
