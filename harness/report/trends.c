@@ -14,6 +14,17 @@ static ht_point point_of(const ht_track *track, size_t index) {
     return (ht_point){x, y, y, y, x};
 }
 
+/* The axis may have no room for every commit, so a step names its own. */
+static void mark_run(ht_chart *chart, size_t run) {
+    for (size_t index = 0; index < chart->mark_count; index++) {
+        if (chart->marks[index].x == (double)run) {
+            return;
+        }
+    }
+    ht_chart_add_mark(chart, ht_short_format("step at %s", chart->x_names.items[run]).text,
+                      (double)run);
+}
+
 static void add_track(ht_chart *chart, const ht_track *track, const char *label, ht_pen pen) {
     ht_point *points = ht_allocate(track->count, sizeof *points);
     ht_point *rings = ht_allocate(track->step_count, sizeof *rings);
@@ -22,6 +33,7 @@ static void add_track(ht_chart *chart, const ht_track *track, const char *label,
     }
     for (size_t index = 0; index < track->step_count; index++) {
         rings[index] = point_of(track, track->steps[index].at);
+        mark_run(chart, track->runs[track->steps[index].at]);
     }
     ht_chart_add_curve(chart, HT_DOTTED_LINE, label, pen, points, track->count);
     ht_chart_add_curve(chart, HT_RINGS, label, ht_limit_pen, rings, track->step_count);

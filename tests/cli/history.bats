@@ -29,10 +29,10 @@ plant() {
 }
 
 @test "a changed scenario or machine is marked, and cases may come and go" {
-    plant 'if n >= 3 then .scenarios[].settings.live = "7" | .cases[].metrics.births = 7 end |
-        if n >= 6 then .machine.cpu = "other" | .cases[].metrics.births = 8 end |
-        if n == 4 then del(.cases[0]) end |
-        if n == 8 then .cases[0] |= (.status = "full" | .metrics.births = 1) end'
+    plant 'if n >= 3 then .scenarios[].settings.live = "7" | .cases[].metrics.births = 7 else . end |
+        if n >= 6 then .machine.cpu = "other" | .cases[].metrics.births = 8 else . end |
+        if n == 4 then del(.cases[0]) else . end |
+        if n == 8 then .cases[0] |= (.status = "full" | .metrics.births = 1) else . end'
     run -0 heaptick history r? -o out --metric births
     [[ $output == "0 steps"*c3*"scenario changed: live"*c4*"now absent"*c6*"machine changed: cpu"*c8*"now full"* ]]
     grep -q 'machine changed' out/charts/birth-death-births.svg

@@ -209,7 +209,7 @@ static void put_x_names(FILE *stream, const ht_texts *names) {
         widest = length > widest ? length : widest;
     }
     widest = widest < LONGEST_NAME ? widest : LONGEST_NAME;
-    const size_t stride = names->count * (widest + 2) * KEY_LETTER / PLOT_WIDTH + 1;
+    const size_t stride = names->count * (widest + 3) * KEY_LETTER / PLOT_WIDTH + 1;
     fputs("set xtics (", stream);
     for (size_t index = (names->count - 1) % stride; index < names->count; index += stride) {
         const char *name = names->items[index];
