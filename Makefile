@@ -34,6 +34,7 @@ FIXTURES := $(patsubst tests/%.c,$(BUILD)/%.so,$(wildcard tests/fixtures/*.c))
 BENCHMARKS := $(patsubst %.c,$(BUILD)/%,$(wildcard benchmarks/*.c))
 
 .PHONY: benchmarks clear-cost ab-study
+.PHONY: baseline regress
 .PHONY: all bench test lint format clean help unit-tests test-programs FORCE
 .SECONDARY:
 .DELETE_ON_ERROR:
@@ -63,6 +64,12 @@ clear-cost: $(BUILD)/benchmarks/clear ## benchmark: clearing a zone, beside mall
 
 ab-study: test-programs ## benchmark: the error rates of heaptick ab; slow, and resumes
 	@benchmarks/ab-study.sh $(BUILD)
+
+regress: all ## compare the strategies' exact figures with results/baseline/
+	@scripts/baseline.sh check $(BUILD)
+
+baseline: all ## renew results/baseline/, after a change that is meant
+	@scripts/baseline.sh renew $(BUILD)
 
 format: ## reformat the C and C++ sources
 	@scripts/lint.sh format

@@ -1,5 +1,6 @@
 #include "harness/judge/compare.h"
 
+#include "base/quantity.h"
 #include "harness/judge/likeness.h"
 
 #include <math.h>
@@ -66,6 +67,41 @@ static void explain_parting(const pair *cases) {
     }
 }
 
+/* A function that is not among a case's hottest ran at most as much as the last of them. */
+static double most_instructions_in(const ht_case *measured, const char *function) {
+    size_t index = 0;
+    const json_t *entry = NULL;
+    double count = NAN;
+    json_array_foreach(json_object_get(measured->json, "hottest"), index, entry) {
+        count = ht_json_number(entry, "instructions");
+        if (ht_text_equal(ht_json_text(entry, "function"), function)) {
+            break;
+        }
+    }
+    return count;
+}
+
+static void explain_instructions(ht_case_comparison *result) {
+    const char *culprit = NULL;
+    double most_growth = 0;
+    size_t index = 0;
+    const json_t *entry = NULL;
+    json_array_foreach(json_object_get(result->next->json, "hottest"), index, entry) {
+        const char *function = ht_json_text(entry, "function");
+        const double growth =
+            ht_json_number(entry, "instructions") - most_instructions_in(result->base, function);
+        if (growth > most_growth) {
+            most_growth = growth;
+            culprit = function;
+        }
+    }
+    if (culprit) {
+        ht_texts_add(&result->findings,
+                     "of the hottest functions, %s grew most: by at least %s instructions", culprit,
+                     ht_show_count(most_growth).text);
+    }
+}
+
 static void judge_metric(const pair *cases, const ht_metric *metric) {
     ht_case_comparison *result = cases->result;
     const ht_rule *rule = ht_rule_for(cases->rules, result->id, metric);
@@ -97,6 +133,9 @@ static void judge_metric(const pair *cases, const ht_metric *metric) {
     change.standing = is_better ? HT_IMPROVED : HT_REGRESSED;
     if (metric->reduction != HT_NOT_IN_SERIES) {
         change.tick = first_parting(cases, metric->column, change.tolerance);
+    }
+    if (metric->kind == HT_OF_INSTRUCTIONS && !is_better) {
+        explain_instructions(result);
     }
     raise_to(&result->standing, change.standing);
     result->changes = ht_reallocate(result->changes, result->change_count + 1, sizeof change);
