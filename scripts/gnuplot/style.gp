@@ -9,6 +9,8 @@ limit_width = 1.5
 dot_size = 0.5
 run_dot_size = 0.8
 ring_size = 2.2
+place_size = 1.3
+guide_width = 6
 
 data = "./" . name . ".dat"
 across(pixels) = 1.0 * pixels / width
@@ -16,6 +18,8 @@ down(pixels) = 1 - 1.0 * pixels / height
 
 # A log axis has no place for zero, so that is drawn at the bottom.
 shown(value) = value < bottom ? bottom : value
+capped(value) = value > top ? top : shown(value)
+placed(x) = x < leftmost ? leftmost : x
 is_spike(y, high) = high > y && high >= spike_ratio * y
 
 # An SVG is shown in its reader's fonts. The other formats have only this machine's.

@@ -26,6 +26,14 @@ typedef enum {
     HT_LIMIT,       /* level, at the y of its one point */
     HT_DOTTED_LINE, /* through y, with a dot at each point */
     HT_RINGS,       /* around points of another curve, and not in the key */
+    HT_INTERVALS,   /* through y, with a dot at each point and a bar from its low to its high */
+    HT_PLACE,       /* one point with such a bar, named where it stands */
+    HT_GUIDE,       /* a broad, pale line through y, behind the rest */
+    HT_UPRIGHT,     /* a limit, at the x of its one point */
+    HT_LAYER,       /* of a stack, filled from the axis up to y; add the highest first */
+    HT_SPIKES,      /* dots; those off the scale are drawn at the top */
+    HT_EVENTS,      /* small pointers along the x axis */
+    HT_CELLS,       /* see ht_chart_add_cell */
 } ht_curve_kind;
 
 typedef struct ht_curve {
@@ -34,9 +42,13 @@ typedef struct ht_curve {
     ht_pen pen;
     size_t count;
     ht_point *points; /* finite, and in order of x */
+    char *backend;    /* whose it is, or NULL */
 } ht_curve;
 
-/* An axis spans the data, and a linear one starts at zero. */
+/* A unit for x alone: 1 stands for the 90th percentile, 2 for the 99th, and so on. */
+enum { HT_NINES = 1000 };
+
+/* An axis spans the data, and a linear one starts at zero. A log one starts at 1 or above. */
 typedef struct ht_axis {
     const char *title; /* not copied */
     uint32_t unit;     /* HT_OPTION_COUNT, _BYTES, _TIME or _SHARE */
@@ -49,25 +61,61 @@ typedef struct ht_mark {
     char *label;
 } ht_mark;
 
+typedef struct ht_caption {
+    size_t column;
+    size_t row;
+    uint32_t background;
+    char *text;
+} ht_caption;
+
+/* Shares from 0 to 1, drawn as colours. Column 0 is centred on x = 0, and row 0 rests on y = 0. */
+typedef struct ht_raster {
+    const char *title; /* of the colour bar; not copied */
+    size_t column_count;
+    size_t row_count;
+    double column_width;
+    double row_height;
+    double *shares; /* row after row; NaN is left blank; the chart frees them */
+} ht_raster;
+
 typedef struct ht_chart {
     char *title;
     ht_texts notes; /* sentences under the title */
     ht_axis x;
     ht_axis y;
     ht_texts x_names; /* if any, x runs over 0, 1, 2 and so on, and these name its places */
+    ht_texts y_names; /* the same for y, from the bottom up */
     size_t curve_count;
     ht_curve *curves;
     size_t mark_count;
     ht_mark *marks;
+    size_t caption_count;
+    ht_caption *captions;
+    ht_raster raster; /* at least two columns and two rows, or all zeros */
 } ht_chart;
 
 ht_chart ht_chart_make(const char *title, ht_axis x, ht_axis y);
 void ht_chart_free(ht_chart *chart);
 
-/* Takes over `points`. A curve without points is left out. */
+/* Takes over `points`. A curve without points is left out. An HT_LINE, HT_DOTTED_LINE, HT_INTERVALS
+ * or HT_PLACE is taken to belong to the backend that `label` names.
+ *
+ * For a sweep, add an HT_INTERVALS for each backend, with low = high = y where there is no
+ * interval. Its x may be linear, log (`x.is_log`) or labelled (`x_names`). */
 void ht_chart_add_curve(ht_chart *chart, ht_curve_kind kind, const char *label, ht_pen pen,
                         ht_point *points, size_t count);
+
+/* Gives the curves from index `first` on to another backend, or with NULL to none. */
+void ht_chart_assign(ht_chart *chart, size_t first, const char *backend);
+
 void ht_chart_add_limit(ht_chart *chart, const char *label, double y);
+void ht_chart_add_upright(ht_chart *chart, const char *label, double x);
+
+/* A cell of a grid whose columns are `x_names` and whose rows are `y_names`, filled with the pen's
+ * colour. The key lists each `label` once. `text` is written in the cell, wrapped, if it fits; a
+ * newline in it starts a line. */
+void ht_chart_add_cell(ht_chart *chart, const char *label, ht_pen pen, size_t column, size_t row,
+                       const char *text);
 
 /* An upright line, named above the plot where there is room. */
 void ht_chart_add_mark(ht_chart *chart, const char *label, double x);

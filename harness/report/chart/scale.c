@@ -107,20 +107,38 @@ static ht_scale scale_for(const ht_axis *axis, extent seen, double headroom) {
                         axis->unit == HT_OPTION_SHARE ? fmin(fmax(high, 0.01), 1) : high);
 }
 
+static ht_scale nines_scale(double most) {
+    static const char *const labels[] = {"median", "90%",     "99%",     "99.9%",
+                                         "99.99%", "99.999%", "99.9999%"};
+    ht_scale scale = {.low = log10(2), .high = fmax(most, 1)};
+    for (size_t nines = 0; nines < HT_LENGTH(labels) && (double)nines <= scale.high + 1e-9;
+         nines++) {
+        scale.steps[scale.step_count] = fmax((double)nines, scale.low);
+        scale.labels[scale.step_count++] = ht_short_format("%s", labels[nines]);
+    }
+    return scale;
+}
+
 ht_scale ht_scale_across(const ht_chart *chart) {
     if (chart->x_names.count) {
         return (ht_scale){.low = -0.5, .high = (double)chart->x_names.count - 0.5};
     }
     extent seen = {INFINITY, 0};
+    double headroom = 1;
     for (size_t index = 0; index < chart->curve_count; index++) {
         const ht_curve *curve = &chart->curves[index];
+        headroom = curve->kind == HT_INTERVALS || curve->kind == HT_PLACE ? HEADROOM : headroom;
         stretch(&seen, curve->points[0].x);
         stretch(&seen, curve->points[curve->count - 1].x);
     }
-    return scale_for(&chart->x, seen, 1);
+    return chart->x.unit == HT_NINES ? nines_scale(seen.most)
+                                     : scale_for(&chart->x, seen, headroom);
 }
 
 ht_scale ht_scale_up(const ht_chart *chart) {
+    if (chart->y_names.count) {
+        return (ht_scale){.low = -0.5, .high = (double)chart->y_names.count - 0.5};
+    }
     extent seen = {INFINITY, 0};
     for (size_t index = 0; index < chart->curve_count; index++) {
         const ht_curve *curve = &chart->curves[index];
@@ -130,6 +148,11 @@ ht_scale ht_scale_up(const ht_chart *chart) {
         }
     }
     return scale_for(&chart->y, seen, HEADROOM);
+}
+
+double ht_scale_share(const ht_scale *scale, const ht_axis *axis, double value) {
+    return axis->is_log ? log(fmax(value, scale->low) / scale->low) / log(scale->high / scale->low)
+                        : (value - scale->low) / (scale->high - scale->low);
 }
 
 ht_short ht_axis_show(const ht_axis *axis, double value) {

@@ -6,6 +6,9 @@
 
 enum { HT_MOST_STEPS = 12 };
 
+/* In pixels. The plot keeps its size, and the canvas grows to hold the text around it. */
+enum { HT_PLOT_WIDTH = 700, HT_PLOT_HEIGHT = 380 };
+
 typedef struct ht_scale {
     double low;
     double high; /* always above `low` */
@@ -16,6 +19,9 @@ typedef struct ht_scale {
 
 ht_scale ht_scale_across(const ht_chart *chart);
 ht_scale ht_scale_up(const ht_chart *chart);
+
+/* How far along the axis a value lies: 0 at its low end and 1 at its high one. */
+double ht_scale_share(const ht_scale *scale, const ht_axis *axis, double value);
 
 /* Rounded for a reader, with its unit. */
 ht_short ht_axis_show(const ht_axis *axis, double value);
