@@ -23,6 +23,7 @@ run libtcmalloc-minimal4 library libtcmalloc
 test libcmocka-dev header cmocka.h
 test bats program bats
 test jq program jq
+test parallel program parallel
 test valgrind program valgrind
 test git program git
 test libbenchmark-tools file /usr/share/benchmark/compare.py

@@ -6,11 +6,11 @@
 #include "harness/run/describe.h"
 #include "harness/run/measure.h"
 #include "harness/run/micro.h"
-#include "harness/store/claim.h"
+#include "harness/run/start.h"
 
 #include <stdlib.h>
 
-enum { DEFAULT_REPEATS = 7, MOST_REPEATS = 1000 };
+enum { DEFAULT_REPEATS = 7, MOST_REPEATS = 1000, MOST_SHARDS = 10000 };
 enum { WITH_MICRO = 1, WITH_HYPERFINE = 2, WITH_CALLGRIND = 4 };
 
 static const ht_flag flags[] = {
@@ -19,6 +19,9 @@ static const ht_flag flags[] = {
     {"repeats", 0, "N", "timing passes of each case (7)"},
     {"with", 0, "TOOL,...", "also measure with micro, hyperfine or callgrind"},
     {"enforce", 0, NULL, "exit with 1 if any case breaks its scenario's [budget]"},
+    {"vary", 0, "KEY=A,B,...", "sweep a key over these values; may be repeated"},
+    {"shard", 0, "K/N", "measure only the Kth of every N scenarios or points"},
+    {"resume", 0, NULL, "finish the interrupted run in -o; give the same arguments"},
     {"no-report", 0, NULL, "save the run without drawing it"},
     HT_SCENARIO_FLAGS,
     {0},
@@ -40,6 +43,10 @@ static bool read_flags(const ht_arguments *arguments, ht_request *request, ht_me
     }
     for (size_t index = 0; index < arguments->words.count; index++) {
         ht_texts_add(&request->scenarios, "%s", arguments->words.items[index]);
+    }
+    const ht_texts *variations = ht_flag_values(arguments, "vary");
+    for (size_t index = 0; index < variations->count; index++) {
+        ht_texts_add(&request->variations, "%s", variations->items[index]);
     }
     unsigned tools = 0;
     if (!ht_flag_choices(arguments, "with", "micro|hyperfine|callgrind", &tools, error)) {
@@ -74,34 +81,54 @@ static bool check_budgets(const ht_plan *plan, const ht_method *method, bool enf
     return has_budget || !enforces || HT_FAIL(error, "--enforce: no scenario has a [budget]");
 }
 
-static bool open_run(ht_run *run, const ht_arguments *arguments, ht_error *error) {
-    char *folder = ht_claim_folder(ht_flag_text(arguments, "output"), false, error);
-    if (!folder) {
-        return false;
-    }
+static bool read_shard(const char *text, ht_start *start, ht_error *error) {
+    char *end = NULL;
+    start->shard = strtoul(text, &end, 10);
+    start->shard_count = *end == '/' ? strtoul(end + 1, &end, 10) : 0;
+    return (!*end && start->shard >= 1 && start->shard <= start->shard_count &&
+            start->shard_count <= MOST_SHARDS) ||
+           HT_FAIL(error, "--shard: expected K/N with K from 1 to N, and N at most %d, not \"%s\"",
+                   MOST_SHARDS, text);
+}
+
+static bool read_start(const ht_arguments *arguments, ht_start *start, ht_error *error) {
+    const char *shard = ht_flag_text(arguments, "shard");
+    *start = (ht_start){.folder = ht_flag_text(arguments, "output"),
+                        .resumes = ht_flag_text(arguments, "resume") != NULL,
+                        .command = arguments->whole};
+    return read_shard(shard ? shard : "1/1", start, error) &&
+           (start->folder || !start->resumes ||
+            HT_FAIL(error, "--resume needs -o, the run's folder"));
+}
+
+static bool open_run(ht_run *run, const ht_start *start, const ht_plan *plan,
+                     const ht_method *method, ht_error *error) {
     ht_texts warnings = {0};
     ht_find_warnings(&warnings);
-    ht_tell("warning", &warnings);
-    const bool is_open =
-        ht_run_adopt(run, folder, ht_describe_run(arguments->whole, &warnings), error) &&
-        ht_run_save(run, error);
+    const bool is_open = ht_start_run(run, start, plan, method, &warnings, error);
+    if (is_open) {
+        ht_tell("warning", &warnings);
+        ht_tell("note", &plan->notes);
+    }
     ht_texts_free(&warnings);
-    free(folder);
     return is_open;
 }
 
-static bool measure_all(ht_run *run, const ht_plan *plan, const ht_method *method,
-                        ht_error *error) {
+static bool measure_all(ht_run *run, const ht_start *start, const ht_plan *plan,
+                        const ht_method *method, ht_error *error) {
     size_t steps = 0;
     for (size_t index = 0; index < plan->lineup_count; index++) {
-        steps += ht_measure_steps(&plan->lineups[index], method);
+        steps += ht_is_due(run, start, plan, index)
+                     ? ht_measure_steps(&plan->lineups[index], method)
+                     : 0;
     }
     ht_progress progress = ht_progress_start(steps);
     bool is_done = true;
     for (size_t index = 0; is_done && index < plan->lineup_count; index++) {
-        is_done = ht_measure(run, &plan->lineups[index], method, &progress, error);
+        is_done = !ht_is_due(run, start, plan, index) ||
+                  ht_measure(run, &plan->lineups[index], method, &progress, error);
     }
-    if (is_done && method->with_micro) {
+    if (is_done && method->with_micro && start->shard == 1 && !run->is_complete) {
         is_done = ht_micro_measure(run, plan, &method->limits, &progress, error);
     }
     ht_progress_end(&progress);
@@ -153,15 +180,18 @@ static int enforce(const ht_run *run) {
     return counts[HT_CANNOT_SAY] ? ht_complain(HT_EXIT_NOT_MEASURED, &error) : HT_EXIT_DONE;
 }
 
-static int carry_out(ht_run *run, const ht_plan *plan, const ht_method *method,
-                     const ht_arguments *arguments) {
+static int carry_out(ht_run *run, const ht_start *start, const ht_plan *plan,
+                     const ht_method *method, const ht_arguments *arguments) {
     ht_error error;
-    const bool is_done = measure_all(run, plan, method, &error);
+    const bool is_done = measure_all(run, start, plan, method, &error);
     ht_summary_print(run, stdout);
     ht_micro_print(run, stdout);
     if (!is_done) {
         const int code = ht_complain(HT_EXIT_NOT_MEASURED, &error);
-        fprintf(stderr, "heaptick: the scenarios that had finished are saved in %s\n", run->folder);
+        fprintf(stderr,
+                "heaptick: the scenarios that had finished are saved in %s; --resume with -o "
+                "finishes the rest\n",
+                run->folder);
         return code;
     }
     int code = exit_code_of(run);
@@ -179,15 +209,16 @@ static int run_command(const ht_arguments *arguments) {
     ht_request request = {0};
     ht_method method = {.repeats = DEFAULT_REPEATS};
     ht_plan plan = {0};
+    ht_start start;
     ht_run run = {0};
     ht_error error;
     ht_catch_interrupts();
     int code = HT_EXIT_USAGE;
-    if (read_flags(arguments, &request, &method, &error) && ht_plan_make(&plan, &request, &error) &&
+    if (read_flags(arguments, &request, &method, &error) && read_start(arguments, &start, &error) &&
+        ht_plan_make(&plan, &request, &error) &&
         check_budgets(&plan, &method, ht_flag_text(arguments, "enforce"), &error) &&
-        open_run(&run, arguments, &error)) {
-        ht_tell("note", &plan.notes);
-        code = carry_out(&run, &plan, &method, arguments);
+        open_run(&run, &start, &plan, &method, &error)) {
+        code = carry_out(&run, &start, &plan, &method, arguments);
     } else {
         code = ht_complain(code, &error);
     }

@@ -145,8 +145,21 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
     return 0;
 }
 
+bool ht_is_draft(const char *path) {
+    return ht_text_ends_with(path, ".draft");
+}
+
+static int remove_draft(const char *path, const struct stat *status, int kind, struct FTW *walk) {
+    return kind == FTW_F && ht_is_draft(path) ? remove_entry(path, status, kind, walk) : 0;
+}
+
+enum { OPEN_FOLDERS = 16 };
+
+void ht_folder_remove_drafts(const char *path) {
+    nftw(path, remove_draft, OPEN_FOLDERS, FTW_PHYS | FTW_MOUNT);
+}
+
 void ht_folder_remove(const char *path) {
-    enum { OPEN_FOLDERS = 16 };
     nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }
 

@@ -33,6 +33,10 @@ bool ht_folder_make(const char *path, ht_error *error);
 /* With all that it holds. Links are removed, not followed. */
 void ht_folder_remove(const char *path);
 
+/* Removes the unfinished files that a killed heaptick left anywhere in it. */
+void ht_folder_remove_drafts(const char *path);
+bool ht_is_draft(const char *path);
+
 /* A new folder under TMPDIR. Returns NULL on failure. */
 char *ht_folder_make_temporary(ht_error *error);
 

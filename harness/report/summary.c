@@ -3,6 +3,7 @@
 #include "base/quantity.h"
 #include "harness/judge/budget.h"
 #include "harness/judge/ranking.h"
+#include "harness/report/sweeps.h"
 #include "harness/report/terminal.h"
 
 #include <math.h>
@@ -210,6 +211,12 @@ void ht_summary_print(const ht_run *run, FILE *stream) {
               stream);
     }
     ht_grid_free(&designs);
+    ht_texts winners = {0};
+    ht_sweep_notes(run, &winners);
+    for (size_t index = 0; index < winners.count; index++) {
+        fprintf(stream, "%s\n%s", winners.items[index], index + 1 == winners.count ? "\n" : "");
+    }
+    ht_texts_free(&winners);
     if (run->scenario_count) {
         fprintf(stream, "%s%s%s", ht_ink(stream, HT_DIM), ht_summary_legend,
                 ht_ink(stream, HT_PLAIN));

@@ -1,6 +1,7 @@
 #include "harness/run/bench.h"
 
 #include "allocators/backends/registry.h"
+#include "allocators/region.h"
 #include "harness/os/clock.h"
 #include "harness/os/machine.h"
 
@@ -43,6 +44,7 @@ static bool run_model(ht_bench *bench, uint64_t default_bytes, ht_error *error) 
     bench->proofs = ht_allocate(job->result.sample_count, sizeof *bench->proofs);
     for (size_t tick = 0; tick < job->result.sample_count; tick++) {
         bench->proofs[tick] = (ht_proof){job->samples[tick].trail, job->samples[tick].audit};
+        bench->peak_live_bytes = ht_max(bench->peak_live_bytes, job->samples[tick].live_bytes);
     }
     return true;
 }
@@ -76,6 +78,7 @@ ht_command ht_bench_prepare(ht_bench *bench, size_t backend, ht_job_kind kind) {
     job->kind = kind;
     job->ticks = bench->lineup->scenario->ticks;
     job->most_bytes = bench->limits.most_bytes;
+    job->peak_live_bytes = bench->peak_live_bytes;
     memcpy(job->peaks, bench->model.peaks, sizeof job->peaks);
     ht_lineup_fill_scenario(bench->lineup, job);
     ht_lineup_fill_case(bench->lineup, backend, job);

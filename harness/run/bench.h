@@ -22,6 +22,7 @@ typedef struct ht_bench {
     ht_progress *progress;
     ht_worker worker;
     ht_result model;
+    uint64_t peak_live_bytes;
     ht_proof *proofs; /* the model's, by tick */
 } ht_bench;
 

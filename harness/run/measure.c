@@ -92,7 +92,8 @@ static bool take_memory_pass(measuring *state, size_t backend, ht_error *error) 
     ht_json_set_text(entry, "rss_source", *result->rss_source ? result->rss_source : NULL);
     ht_json_set_number(entry, "rows", (double)result->sample_count);
     ht_series series = ht_series_of_memory_pass(job);
-    const bool is_written = write_series(state->run, entry, &series, error);
+    const bool is_written = write_series(state->run, entry, &series, error) &&
+                            ht_case_write_heap_map(state->run, entry, &result->heap_map, error);
     ht_series_free(&series);
     return is_written;
 }

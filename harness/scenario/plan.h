@@ -12,7 +12,8 @@ typedef struct ht_request {
     ht_texts backends;  /* none means all that are installed */
     ht_texts assignments;
     ht_texts assignment_sources;
-    bool allows_twins; /* backends with the same label, as when one is compared with itself */
+    ht_texts variations; /* KEY=A,B,... */
+    bool allows_twins;   /* backends with the same label, as when one is compared with itself */
 } ht_request;
 
 /* Adds "KEY=VALUE". `flag` and `typed` are the words that gave it, for errors. */
@@ -35,6 +36,7 @@ typedef struct ht_lineup {
 typedef struct ht_plan {
     size_t lineup_count;
     ht_lineup *lineups;
+    json_t *sweep;  /* the varied keys, as run.json has them */
     ht_texts notes; /* what was left out or adjusted, for the user to see */
 } ht_plan;
 

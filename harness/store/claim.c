@@ -41,7 +41,8 @@ static bool is_empty(const char *path) {
     DIR *folder = opendir(path);
     bool is_so = folder != NULL;
     for (const struct dirent *entry; is_so && (entry = readdir(folder));) {
-        is_so = ht_text_equal(entry->d_name, ".") || ht_text_equal(entry->d_name, "..");
+        is_so = ht_text_equal(entry->d_name, ".") || ht_text_equal(entry->d_name, "..") ||
+                (ht_text_starts_with(entry->d_name, "run.json.") && ht_is_draft(entry->d_name));
     }
     if (folder) {
         closedir(folder);

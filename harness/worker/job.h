@@ -6,6 +6,7 @@
 
 #include "base/settings.h"
 #include "harness/check/conformance.h"
+#include "harness/store/heap_map.h"
 #include "workloads/world.h"
 
 #include <limits.h>
@@ -101,6 +102,7 @@ typedef struct ht_result {
     char malloc_path[PATH_MAX];
     char rss_source[HT_NAME_BYTES];
     ht_table_peaks peaks[HT_TABLES_MAX];
+    ht_heap_map heap_map;
     ht_description description;
     ht_conformance conformance;
 } ht_result;
@@ -110,9 +112,10 @@ typedef struct ht_job {
     ht_job_kind kind;
     uint64_t seed;
     uint64_t ticks;
-    uint64_t most_bytes; /* of RSS */
-    uint64_t pace_ns;    /* the least time from one tick of a memory pass to the next */
-    int socket;          /* for HT_JOB_MICRO */
+    uint64_t peak_live_bytes; /* from the dry run */
+    uint64_t most_bytes;      /* of RSS */
+    uint64_t pace_ns;         /* the least time from one tick of a memory pass to the next */
+    int socket;               /* for HT_JOB_MICRO */
     ht_heap_choice heap;
     size_t choice_count;
     ht_choice choices[HT_CHOICES_MAX];

@@ -5,6 +5,7 @@
 #include "base/quantity.h"
 #include "harness/os/clock.h"
 #include "harness/os/rss.h"
+#include "harness/worker/survey.h"
 #include "workloads/digest.h"
 #include "workloads/workload.h"
 
@@ -19,6 +20,7 @@ typedef struct {
     ht_table_host hosts[HT_TABLES_MAX];
     uint64_t ns[HT_PHASE_COUNT]; /* of this tick */
     uint64_t warmup;
+    ht_survey survey;
     ht_rss rss;
     uint64_t start_rss_bytes;
     uint64_t next_heap_tick; /* when the heap's statistics are next read */
@@ -130,6 +132,9 @@ static bool check_contents(pass *state) {
 static bool sample_memory(pass *state, ht_sample *sample) {
     const uint64_t rss_bytes = ht_rss_bytes(&state->rss);
     sample->rss_bytes = rss_bytes - ht_min(rss_bytes, state->start_rss_bytes);
+    if (state->job->kind == HT_JOB_MEMORY) {
+        ht_survey_tick(&state->survey, &state->world, state->job->ticks);
+    }
     const bool is_checkpoint = state->world.tick % (state->job->ticks / CHECKPOINTS + 1) == 0;
     return account(state, sample) && (!is_checkpoint || check_contents(state));
 }
@@ -150,6 +155,7 @@ static bool start_sampling_memory(pass *state) {
     }
     ht_text_copy(result->rss_source, sizeof result->rss_source, ht_rss_source(&state->rss));
     state->world.is_auditing = true;
+    state->survey = ht_survey_make(state->job->peak_live_bytes);
     ht_heap_mark_start();
     state->start_rss_bytes = ht_rss_bytes(&state->rss);
     return true;
@@ -228,6 +234,7 @@ void ht_run_pass(ht_job *job, const ht_loaded *backends) {
     if (ht_world_open(world, &job->blueprint, state->hosts)) {
         run_ticks(state);
     }
+    ht_survey_finish(&state->survey, &job->result.heap_map);
     if (world->fault) {
         job->result.status = statuses[world->fault];
         job->result.reason = world->error;
