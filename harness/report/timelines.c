@@ -1,9 +1,9 @@
 #include "harness/report/timelines.h"
 
 #include "base/quantity.h"
-#include "harness/judge/ranking.h"
 #include "harness/report/chart/pens.h"
 #include "harness/report/chart/thin.h"
+#include "harness/report/figure/common.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -61,59 +61,51 @@ const char *ht_timeline_name(ht_timeline timeline) {
     return recipes[timeline].name;
 }
 
-/* The case that got furthest. NULL if there are no cases. */
-static const ht_case *fullest_case(const ht_scenario_run *scenario) {
-    const ht_case *fullest = ht_first_ok(scenario);
-    for (size_t index = 0; index < scenario->case_count; index++) {
-        if (!fullest || scenario->cases[index].length > fullest->length) {
-            fullest = &scenario->cases[index];
-        }
-    }
-    return fullest;
-}
-
 static size_t stride_for(const recipe *kind, size_t last_tick) {
     return last_tick <= kind->most_whole_ticks ? 1 : (last_tick - 1) / kind->most_points + 1;
 }
 
-static ht_chart start_chart(const recipe *kind, const ht_scenario_run *scenario, size_t last_tick) {
-    const bool has_title = !ht_text_equal(scenario->title, scenario->name);
-    char *title = has_title ? ht_format("%s: %s (%s)", kind->title, scenario->title, scenario->key)
-                            : ht_format("%s: %s", kind->title, scenario->key);
-    const ht_axis ticks = {"tick", HT_OPTION_COUNT, false, (double)last_tick};
-    ht_chart chart = ht_chart_make(title, ticks, kind->axis);
-    free(title);
+ht_column ht_timeline_column(ht_timeline timeline) {
+    return recipes[timeline].column;
+}
+
+ht_chart ht_timeline_start(ht_timeline timeline, const ht_scenario_run *scenario,
+                           size_t last_tick) {
+    const recipe *kind = &recipes[timeline];
+    ht_chart chart = ht_start_tick_chart(kind->title, scenario, NULL, last_tick, kind->axis);
     ht_texts_add(&chart.notes, "%s", kind->note);
     if (stride_for(kind, last_tick) > 1) {
         ht_texts_add(&chart.notes, "Lines: medians of %s ticks. Bands and dots: their extremes.",
                      ht_show_count((double)stride_for(kind, last_tick)).text);
     }
-    size_t index = 0;
-    const json_t *mark = NULL;
-    json_array_foreach(json_object_get(scenario->json, "marks"), index, mark) {
-        ht_chart_add_mark(&chart, ht_json_text(mark, "label"), ht_json_number(mark, "tick"));
-    }
     return chart;
 }
 
-static void add_case(ht_chart *chart, const recipe *kind, const ht_case *measured, ht_pen pen,
-                     const ht_series *series, size_t stride) {
+void ht_timeline_add(ht_chart *chart, ht_timeline timeline, ht_curve_kind kind, const char *label,
+                     const ht_run *run, const ht_case *measured, const ht_series *series) {
+    const recipe *made = &recipes[timeline];
     size_t count = 0;
-    ht_point *points =
-        ht_thin(series->columns[kind->column], kind->first_tick, series->length, stride, &count);
-    char *label = measured->is_ok ? ht_duplicate(measured->label)
-                                  : ht_format("%s (%s)", measured->label, measured->status);
+    ht_point *points = ht_thin(series->columns[made->column], made->first_tick, series->length,
+                               stride_for(made, (size_t)chart->x.most), &count);
+    char *named =
+        measured->is_ok ? ht_duplicate(label) : ht_format("%s (%s)", label, measured->status);
     if (!count) {
-        ht_texts_add(&chart->notes, "No figures for %s.", label);
+        ht_texts_add(&chart->notes, "No figures for %s.", named);
     }
-    ht_chart_add_curve(chart, HT_LINE, label, pen, points, count);
-    free(label);
+    const size_t first = chart->curve_count;
+    ht_chart_add_curve(chart, kind, named, ht_pen_for(run, measured->label), points, count);
+    ht_chart_assign(chart, first, measured->label);
+    free(named);
 }
 
-static void add_floor(ht_chart *chart, const ht_series *series, size_t stride) {
-    size_t count = 0;
-    ht_point *points = ht_thin(series->columns[HT_LIVE_BYTES], 0, series->length, stride, &count);
-    ht_chart_add_curve(chart, HT_AREA, "live bytes", ht_floor_pen, points, count);
+void ht_timeline_add_work(ht_chart *chart, ht_timeline timeline, const ht_series *series) {
+    if (timeline == HT_TIMELINE_RSS) {
+        size_t count = 0;
+        ht_point *points = ht_thin(series->columns[HT_LIVE_BYTES], 0, series->length,
+                                   stride_for(&recipes[timeline], (size_t)chart->x.most), &count);
+        ht_chart_add_curve(chart, HT_AREA, "live bytes", ht_floor_pen, points, count);
+    }
+    ht_add_snapshots(chart, series);
 }
 
 /* A few runaways go off the top, which keeps the rest in proportion. Many call for a log axis. */
@@ -125,7 +117,7 @@ static void contain_runaways(ht_chart *chart) {
         const double peak = ht_curve_peak(&chart->curves[index]);
         if (chart->curves[index].kind == HT_AREA) {
             floor_peak = peak;
-        } else {
+        } else if (chart->curves[index].kind != HT_EVENTS) {
             leanest = peak > 0 ? fmin(leanest, peak) : leanest;
             line_count++;
         }
@@ -146,12 +138,17 @@ static void contain_runaways(ht_chart *chart) {
     chart->y.most = runaway_count && !chart->y.is_log ? highest_kept * 1.15 : 0;
 }
 
+void ht_timeline_finish(ht_chart *chart, ht_timeline timeline, const ht_scenario_run *scenario) {
+    if (timeline == HT_TIMELINE_RSS) {
+        contain_runaways(chart);
+    }
+    ht_add_budgets(chart, scenario, recipes[timeline].column);
+}
+
 bool ht_timelines_make(const ht_run *run, const ht_scenario_run *scenario,
                        ht_chart charts[HT_TIMELINE_COUNT], ht_error *error) {
-    const ht_case *fullest = fullest_case(scenario);
-    const size_t last_tick = fullest && fullest->length > 1 ? fullest->length - 1 : 1;
-    for (size_t kind = 0; kind < HT_TIMELINE_COUNT; kind++) {
-        charts[kind] = start_chart(&recipes[kind], scenario, last_tick);
+    for (ht_timeline kind = 0; kind < HT_TIMELINE_COUNT; kind++) {
+        charts[kind] = ht_timeline_start(kind, scenario, ht_last_tick(scenario));
     }
     for (size_t index = 0; index < scenario->case_count; index++) {
         const ht_case *measured = &scenario->cases[index];
@@ -159,16 +156,16 @@ bool ht_timelines_make(const ht_run *run, const ht_scenario_run *scenario,
         if (!ht_case_read_series(run, measured, &series, error)) {
             return false;
         }
-        for (size_t kind = 0; kind < HT_TIMELINE_COUNT; kind++) {
-            add_case(&charts[kind], &recipes[kind], measured, ht_pen_for(run, measured->label),
-                     &series, stride_for(&recipes[kind], last_tick));
-        }
-        if (measured == fullest) {
-            add_floor(&charts[HT_TIMELINE_RSS], &series,
-                      stride_for(&recipes[HT_TIMELINE_RSS], last_tick));
+        for (ht_timeline kind = 0; kind < HT_TIMELINE_COUNT; kind++) {
+            ht_timeline_add(&charts[kind], kind, HT_LINE, measured->label, run, measured, &series);
+            if (measured == ht_fullest_case(scenario)) {
+                ht_timeline_add_work(&charts[kind], kind, &series);
+            }
         }
         ht_series_free(&series);
     }
-    contain_runaways(&charts[HT_TIMELINE_RSS]);
+    for (ht_timeline kind = 0; kind < HT_TIMELINE_COUNT; kind++) {
+        ht_timeline_finish(&charts[kind], kind, scenario);
+    }
     return true;
 }

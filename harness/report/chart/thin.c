@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 /* Hoare's selection. Sorting would take most of the time of drawing a long run. */
-static double median_of(double *values, size_t count) {
-    const ptrdiff_t middle = (ptrdiff_t)count / 2;
+double ht_select(double *values, size_t count, size_t rank) {
+    const ptrdiff_t middle = (ptrdiff_t)rank;
     ptrdiff_t first = 0;
     ptrdiff_t last = (ptrdiff_t)count - 1;
     while (first < last) {
@@ -49,7 +49,7 @@ ht_point *ht_thin(const double *values, size_t first, size_t length, size_t stri
         }
         if (known_count) {
             point.x /= (double)known_count;
-            point.y = median_of(known, known_count);
+            point.y = ht_select(known, known_count, known_count / 2);
             points[(*count)++] = point;
         }
     }

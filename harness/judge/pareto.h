@@ -1,0 +1,17 @@
+/* The backends worth choosing between, when both time and memory count. */
+#ifndef HT_PARETO_H
+#define HT_PARETO_H
+
+#include "harness/store/run.h"
+
+#define HT_FRONT_TIME "total_ns"
+#define HT_FRONT_MEMORY "peak_rss_bytes"
+
+/* Whether the case is ok, and both of its figures are known. */
+bool ht_has_tradeoff(const ht_case *measured);
+
+/* Whether it has, and no other such case is better in one and at least as good in the other. This
+ * goes by the medians, so a case that is off the front may still tie in time with one on it. */
+bool ht_is_on_front(const ht_scenario_run *scenario, const ht_case *measured);
+
+#endif
