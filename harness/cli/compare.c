@@ -1,11 +1,13 @@
 #include "harness/cli/command.h"
 #include "harness/os/files.h"
 #include "harness/report/comparison.h"
+#include "harness/report/overlay.h"
 
 static const ht_flag flags[] = {
     {"rules", 0, "FILE", "tolerances by metric and case, in place of the defaults"},
     {"markdown", 0, "FILE", "also write the verdict as a comment for a pull request"},
     {"junit", 0, "FILE", "also write it as JUnit XML"},
+    {"html", 0, "FILE", "also write a page that draws the new run over the base"},
     {0},
 };
 
@@ -32,6 +34,12 @@ static int deliver(const ht_comparison *comparison, const ht_arguments *argument
               &error) ||
         !save(comparison, ht_flag_text(arguments, "junit"), ht_comparison_write_junit, &error)) {
         code = ht_complain(HT_EXIT_NOT_MEASURED, &error);
+    }
+    const char *page_path = ht_flag_text(arguments, "html");
+    const ht_report_outcome outcome =
+        page_path ? ht_overlay_write(comparison, page_path, &error) : HT_REPORT_WRITTEN;
+    if (outcome != HT_REPORT_WRITTEN) {
+        code = ht_complain(outcome == HT_REPORT_WITHOUT_CHARTS ? code : HT_EXIT_NOT_MEASURED, &error);
     }
     return comparison->standing == HT_REGRESSED ? HT_EXIT_FAILED : code;
 }

@@ -1,12 +1,10 @@
-/* The text of report.html. */
+/* What report.html and report.md say, and in what order. */
 #ifndef HT_PAGE_H
 #define HT_PAGE_H
 
-#include "harness/report/chart/gallery.h"
+#include "harness/report/document.h"
 
-/* The gallery's charts from `chart_starts[n]` up to `chart_starts[n + 1]` are scenario n's. If it
- * was not drawn, the page gives `why_undrawn` in their place. */
-bool ht_page_write(FILE *stream, const ht_gallery *gallery, const size_t *chart_starts,
-                   const char *why_undrawn, ht_error *error);
+/* Fails if a file of the run cannot be read. */
+bool ht_page_write(ht_document *document, const ht_run *run, ht_error *error);
 
 #endif

@@ -1,83 +1,62 @@
 #include "harness/report/report.h"
 
-#include "harness/os/files.h"
 #include "harness/report/page.h"
-#include "harness/report/timelines.h"
 
 #include <stdlib.h>
 
-static ht_report_outcome add_timelines(ht_gallery *gallery, const ht_scenario_run *scenario,
-                                       ht_error *error) {
-    ht_chart charts[HT_TIMELINE_COUNT];
-    ht_report_outcome outcome = ht_timelines_make(gallery->run, scenario, charts, error)
-                                    ? HT_REPORT_WRITTEN
-                                    : HT_REPORT_BAD_RUN;
-    char *stem = ht_file_name_for(scenario->key);
-    for (ht_timeline kind = 0; kind < HT_TIMELINE_COUNT; kind++) {
-        char *name = ht_format("%s-%s", stem, ht_timeline_name(kind));
-        if (outcome == HT_REPORT_WRITTEN && !ht_gallery_add(gallery, &charts[kind], name, error)) {
-            outcome = HT_REPORT_FAILED;
+/* A sweep may have hundreds of points, and its own charts tell their story. */
+enum { MOST_CHARTED_POINTS = 3 };
+
+static bool add_figures(ht_gallery *gallery, const ht_run *run, ht_error *error) {
+    const bool is_sweep = json_object_get(run->json, "sweep") != NULL;
+    for (size_t index = 0; index < run->scenario_count; index++) {
+        gallery->scenario = &run->scenarios[index];
+        if ((!is_sweep || index < MOST_CHARTED_POINTS) &&
+            !ht_scenario_figures(run, gallery->scenario, !is_sweep, ht_gallery_take, gallery,
+                                 error)) {
+            return false;
         }
-        free(name);
-        ht_chart_free(&charts[kind]);
     }
-    free(stem);
-    return outcome;
+    return true;
 }
 
-static ht_report_outcome draw(ht_gallery *gallery, ht_error *error) {
-    char *gnuplot_path = ht_program_path("gnuplot");
-    if (!gnuplot_path) {
-        ht_error_set(error,
-                     "gnuplot is not installed; install it (gnuplot-nox on Debian), then run "
-                     "\"heaptick report %s\"",
-                     gallery->run->folder);
-        return HT_REPORT_WITHOUT_CHARTS;
-    }
-    const bool is_drawn = ht_gallery_draw(gallery, gnuplot_path, error);
-    free(gnuplot_path);
-    return is_drawn ? HT_REPORT_WRITTEN : HT_REPORT_FAILED;
-}
-
-/* On entry, `error` says why the gallery is not drawn, if it is not. Success leaves it so. */
-static bool save_page(const ht_gallery *gallery, const size_t *chart_starts, ht_error *error) {
-    char *path = ht_run_path(gallery->run, "report.html", error);
-    ht_output output;
-    const bool is_open = path && ht_output_open(&output, path, error);
-    free(path);
+static ht_report_outcome save_documents(const ht_gallery *gallery, ht_error *error) {
+    char *page_path = ht_run_path(gallery->run, "report.html", error);
+    char *markdown_path = page_path ? ht_run_path(gallery->run, "report.md", error) : NULL;
+    ht_document document;
+    const bool is_open =
+        markdown_path && ht_document_open(&document, gallery, page_path, markdown_path, error);
+    free(markdown_path);
+    free(page_path);
     if (!is_open) {
-        return false;
+        return HT_REPORT_FAILED;
     }
-    if (!ht_page_write(output.stream, gallery, chart_starts, error->text, error)) {
-        ht_output_discard(&output);
-        return false;
+    if (!ht_page_write(&document, gallery->run, error)) {
+        ht_document_discard(&document);
+        return HT_REPORT_BAD_RUN;
     }
-    return ht_output_commit(&output, error);
+    return ht_document_finish(&document, error) ? HT_REPORT_WRITTEN : HT_REPORT_FAILED;
 }
 
-static ht_report_outcome fill(ht_gallery *gallery, size_t *chart_starts, ht_error *error) {
-    for (size_t index = 0; index < gallery->run->scenario_count; index++) {
-        const ht_report_outcome outcome =
-            add_timelines(gallery, &gallery->run->scenarios[index], error);
-        if (outcome != HT_REPORT_WRITTEN) {
-            return outcome;
-        }
-        chart_starts[index + 1] = gallery->names.count;
+static ht_report_outcome fill(ht_gallery *gallery, ht_error *error) {
+    if (!add_figures(gallery, gallery->run, error)) {
+        return gallery->has_failed_write ? HT_REPORT_FAILED : HT_REPORT_BAD_RUN;
     }
-    /* The tables are worth having even if the charts cannot be drawn. */
-    const ht_report_outcome outcome = draw(gallery, error);
-    const bool is_saved =
-        save_page(gallery, chart_starts, error) && ht_gallery_publish(gallery, error);
-    return is_saved ? outcome : HT_REPORT_FAILED;
+    char *remedy = ht_format("run \"heaptick report %s\"", gallery->run->folder);
+    const ht_report_outcome drawing = ht_gallery_try_to_draw(gallery, remedy);
+    free(remedy);
+    const ht_report_outcome saving = save_documents(gallery, error);
+    if (saving != HT_REPORT_WRITTEN) {
+        return saving;
+    }
+    *error = gallery->why_undrawn;
+    return ht_gallery_publish(gallery, error) ? drawing : HT_REPORT_FAILED;
 }
 
 ht_report_outcome ht_report_write(const ht_run *run, unsigned formats, ht_error *error) {
     ht_gallery gallery;
-    size_t *chart_starts = ht_allocate(run->scenario_count + 1, sizeof *chart_starts);
-    const ht_report_outcome outcome = ht_gallery_open(&gallery, run, formats, error)
-                                          ? fill(&gallery, chart_starts, error)
-                                          : HT_REPORT_FAILED;
+    const ht_report_outcome outcome =
+        ht_gallery_open(&gallery, run, formats, error) ? fill(&gallery, error) : HT_REPORT_FAILED;
     ht_gallery_close(&gallery);
-    free(chart_starts);
     return outcome;
 }

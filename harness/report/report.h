@@ -13,7 +13,7 @@ typedef enum {
     HT_REPORT_FAILED          /* gnuplot failed, or a write did */
 } ht_report_outcome;
 
-/* Writes report.html and charts/ in the run's folder. */
+/* Writes report.html, report.md and charts/ in the run's folder. */
 ht_report_outcome ht_report_write(const ht_run *run, unsigned formats, ht_error *error);
 
 #endif

@@ -111,11 +111,26 @@ void ht_budget_notes(const ht_run *run, const ht_scenario_run *scenario, ht_text
     }
 }
 
-void ht_summary_notes(const ht_run *run, const ht_scenario_run *scenario, ht_texts *notes) {
+void ht_work_notes(const ht_scenario_run *scenario, ht_texts *notes) {
+    const ht_case *first = ht_first_ok(scenario);
+    if (!first) {
+        return;
+    }
     size_t ok_count = 0;
     for (size_t index = 0; index < scenario->case_count; index++) {
+        ok_count += scenario->cases[index].is_ok;
+    }
+    note_losses(first, notes);
+    if (ok_count > 1 && first->pass_count < HT_LEAST_PASSES) {
+        ht_texts_add(notes, "Intervals and ties need --repeats %d or more.", HT_LEAST_PASSES);
+    }
+    ht_texts_add(notes, "Same work: %zu of %zu match the plain model's checksum, %s.", ok_count,
+                 scenario->case_count, first->checksum);
+}
+
+void ht_summary_notes(const ht_run *run, const ht_scenario_run *scenario, ht_texts *notes) {
+    for (size_t index = 0; index < scenario->case_count; index++) {
         const ht_case *measured = &scenario->cases[index];
-        ok_count += measured->is_ok;
         if (!measured->is_ok) {
             ht_texts_add(notes, "%s: %s at tick %zu: %s.", measured->label, measured->status,
                          measured->tick, measured->reason);
@@ -126,16 +141,7 @@ void ht_summary_notes(const ht_run *run, const ht_scenario_run *scenario, ht_tex
         }
     }
     ht_budget_notes(run, scenario, notes);
-    const ht_case *first = ht_first_ok(scenario);
-    if (!first) {
-        return;
-    }
-    note_losses(first, notes);
-    if (ok_count > 1 && first->pass_count < HT_LEAST_PASSES) {
-        ht_texts_add(notes, "Intervals and ties need --repeats %d or more.", HT_LEAST_PASSES);
-    }
-    ht_texts_add(notes, "Same work: %zu of %zu match the plain model's checksum, %s.", ok_count,
-                 scenario->case_count, first->checksum);
+    ht_work_notes(scenario, notes);
 }
 
 ht_grid ht_hyperfine_grid(const ht_scenario_run *scenario) {

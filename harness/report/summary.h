@@ -14,6 +14,9 @@ void ht_summary_notes(const ht_run *run, const ht_scenario_run *scenario, ht_tex
 /* Those of them that say who fits the budget, and when the others break it. */
 void ht_budget_notes(const ht_run *run, const ht_scenario_run *scenario, ht_texts *notes);
 
+/* Those of them on the work itself: what was lost, and that all did the same. */
+void ht_work_notes(const ht_scenario_run *scenario, ht_texts *notes);
+
 /* Sets scenarios that have one case each, such as pinned designs, side by side. No rows unless the
  * run is made of several of those. */
 ht_grid ht_designs_grid(const ht_run *run);

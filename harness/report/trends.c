@@ -1,10 +1,9 @@
 #include "harness/report/trends.h"
 
-#include "harness/os/files.h"
 #include "harness/report/changes.h"
 #include "harness/report/chart/gallery.h"
 #include "harness/report/chart/pens.h"
-#include "harness/report/html.h"
+#include "harness/report/document.h"
 
 #include <stdlib.h>
 
@@ -81,69 +80,30 @@ static bool add_charts(ht_gallery *gallery, const ht_chronicle *history, const h
     return is_added;
 }
 
-/* Frees the grid. */
-static void put_table(FILE *stream, const char *heading, ht_grid grid) {
-    HT_HTML_PUT(stream, "history-heading", heading);
-    if (ht_grid_rows(&grid)) {
-        ht_grid_write_html(&grid, stream);
-    } else {
-        HT_HTML_PUT(stream, "note", "None.");
+static void put_table(ht_document *document, const char *heading, ht_grid grid) {
+    HT_PUT(document, "heading", heading);
+    if (!ht_grid_rows(&grid)) {
+        HT_PUT(document, "note", "None.");
     }
-    ht_grid_free(&grid);
+    ht_put_grid(document, grid);
 }
 
-static bool put_charts(FILE *stream, const ht_gallery *gallery, ht_error *error) {
-    if (!gallery->is_drawn) {
-        HT_HTML_PUT(stream, "no-charts", error->text);
-        return true;
-    }
-    HT_HTML_PUT(stream, "charts", NULL);
-    for (size_t index = 0; index < gallery->names.count; index++) {
-        char *svg = ht_gallery_read_svg(gallery, index, error);
-        if (!svg) {
-            return false;
-        }
-        HT_HTML_PUT(stream, "chart", gallery->titles.items[index]);
-        ht_html_put_svg(stream, svg, index);
-        HT_HTML_PUT(stream, "chart-end", NULL);
-        free(svg);
-    }
-    HT_HTML_PUT(stream, "charts-end", NULL);
-    return true;
-}
-
-/* On entry, `error` says why the gallery is not drawn, if it is not. Success leaves it so. */
 static bool save_page(const ht_gallery *gallery, const ht_chronicle *history,
                       const ht_texts *metrics, ht_error *error) {
     char *path = ht_run_path(gallery->run, "history.html", error);
-    ht_output output;
-    const bool is_open = path && ht_output_open(&output, path, error);
+    ht_document document;
+    const bool is_open = path && ht_document_open(&document, gallery, path, NULL, error);
     free(path);
     if (!is_open) {
         return false;
     }
-    HT_HTML_PUT(output.stream, "start", "heaptick history");
-    put_table(output.stream, "Steps", ht_steps_grid(history, metrics));
-    put_table(output.stream, "Other changes", ht_events_grid(history));
-    HT_HTML_PUT(output.stream, "history-heading", "Charts");
-    if (!put_charts(output.stream, gallery, error)) {
-        ht_output_discard(&output);
-        return false;
-    }
-    put_table(output.stream, "Runs", ht_runs_grid(history));
-    HT_HTML_PUT(output.stream, "end", NULL);
-    return ht_output_commit(&output, error);
-}
-
-static ht_report_outcome draw(ht_gallery *gallery, ht_error *error) {
-    char *gnuplot_path = ht_program_path("gnuplot");
-    if (!gnuplot_path) {
-        ht_error_set(error, "gnuplot is not installed; install it (gnuplot-nox on Debian)");
-        return HT_REPORT_WITHOUT_CHARTS;
-    }
-    const bool is_drawn = ht_gallery_draw(gallery, gnuplot_path, error);
-    free(gnuplot_path);
-    return is_drawn ? HT_REPORT_WRITTEN : HT_REPORT_FAILED;
+    ht_put_start(&document, "heaptick history");
+    put_table(&document, "Steps", ht_steps_grid(history, metrics));
+    put_table(&document, "Other changes", ht_events_grid(history));
+    HT_PUT(&document, "heading", "Charts");
+    ht_put_charts(&document, NULL, HT_FIGURE_TIMELINE, HT_FIGURE_TIMELINE);
+    put_table(&document, "Runs", ht_runs_grid(history));
+    return ht_document_finish(&document, error);
 }
 
 ht_report_outcome ht_trends_write(const ht_chronicle *history, const ht_texts *metrics,
@@ -153,7 +113,8 @@ ht_report_outcome ht_trends_write(const ht_chronicle *history, const ht_texts *m
     ht_report_outcome outcome = HT_REPORT_FAILED;
     if (ht_gallery_open(&gallery, &destination, HT_FORMAT_SVG | HT_FORMAT_PNG, error) &&
         add_charts(&gallery, history, metrics, error)) {
-        outcome = draw(&gallery, error);
+        outcome = ht_gallery_try_to_draw(&gallery, "run this again");
+        *error = gallery.why_undrawn;
         if (!save_page(&gallery, history, metrics, error) || !ht_gallery_publish(&gallery, error)) {
             outcome = HT_REPORT_FAILED;
         }

@@ -3,7 +3,6 @@
 #include "harness/os/files.h"
 #include "harness/os/process.h"
 #include "harness/report/chart/script.h"
-#include "harness/report/report.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -31,8 +30,12 @@ void ht_gallery_close(ht_gallery *gallery) {
         ht_folder_remove(gallery->draft_folder);
     }
     free(gallery->draft_folder);
-    ht_texts_free(&gallery->names);
-    ht_texts_free(&gallery->titles);
+    for (size_t index = 0; index < gallery->count; index++) {
+        free(gallery->pictures[index].name);
+        free(gallery->pictures[index].title);
+        free(gallery->pictures[index].backend);
+    }
+    free(gallery->pictures);
     *gallery = (ht_gallery){0};
 }
 
@@ -48,7 +51,7 @@ static bool open_draft(ht_output *output, const ht_gallery *gallery, const char 
     return is_open;
 }
 
-bool ht_gallery_add(ht_gallery *gallery, const ht_chart *chart, const char *name, ht_error *error) {
+static bool save_chart(const ht_gallery *gallery, const ht_chart *chart, const char *name, ht_error *error) {
     const ht_short formats =
         ht_short_format("svg%s%s", gallery->formats & HT_FORMAT_PNG ? " png" : "",
                         gallery->formats & HT_FORMAT_PDF ? " pdf" : "");
@@ -61,9 +64,28 @@ bool ht_gallery_add(ht_gallery *gallery, const ht_chart *chart, const char *name
         return false;
     }
     ht_chart_write_script(chart, name, formats.text, output.stream);
-    ht_texts_add(&gallery->names, "%s", name);
-    ht_texts_add(&gallery->titles, "%s", chart->title);
     return ht_output_commit(&output, error);
+}
+
+bool ht_gallery_take(const ht_figure *figure, void *context, ht_error *error) {
+    ht_gallery *gallery = context;
+    if (!save_chart(gallery, figure->chart, figure->name, error)) {
+        gallery->has_failed_write = true;
+        return false;
+    }
+    gallery->pictures = ht_reallocate(gallery->pictures, gallery->count + 1, sizeof(ht_picture));
+    gallery->pictures[gallery->count++] =
+        (ht_picture){.name = ht_duplicate(figure->name),
+                     .title = ht_duplicate(figure->chart->title),
+                     .backend = figure->backend ? ht_duplicate(figure->backend) : NULL,
+                     .kind = figure->kind,
+                     .scenario = gallery->scenario};
+    return true;
+}
+
+bool ht_gallery_add(ht_gallery *gallery, const ht_chart *chart, const char *name, ht_error *error) {
+    const ht_figure figure = {.kind = HT_FIGURE_TIMELINE, .name = name, .chart = chart};
+    return ht_gallery_take(&figure, gallery, error);
 }
 
 /* One gnuplot, which draws its share of the charts: starting it costs more than a chart does. */
@@ -90,7 +112,7 @@ static bool finish_lane(lane *running, ht_error *error) {
 }
 
 bool ht_gallery_draw(ht_gallery *gallery, const char *gnuplot_path, ht_error *error) {
-    const size_t lane_count = lanes_for(gallery->names.count);
+    const size_t lane_count = lanes_for(gallery->count);
     lane lanes[MOST_LANES] = {0};
     ht_texts environment = {0};
     ht_environment_add_plain(&environment);
@@ -99,9 +121,9 @@ bool ht_gallery_draw(ht_gallery *gallery, const char *gnuplot_path, ht_error *er
         lane *next = &lanes[started];
         ht_texts_add(&next->arguments, "%s", gnuplot_path);
         ht_texts_add(&next->arguments, "--default-settings");
-        const size_t end = gallery->names.count * (started + 1) / lane_count;
-        for (size_t index = gallery->names.count * started / lane_count; index < end; index++) {
-            ht_texts_add(&next->arguments, "./%s.gp", gallery->names.items[index]);
+        /* Charts of like cost come together, so they are dealt out in turn. */
+        for (size_t index = started; index < gallery->count; index += lane_count) {
+            ht_texts_add(&next->arguments, "./%s.gp", gallery->pictures[index].name);
         }
         next->command = (ht_command){.arguments = next->arguments.items,
                                      .environment = environment.items,
@@ -122,8 +144,21 @@ bool ht_gallery_draw(ht_gallery *gallery, const char *gnuplot_path, ht_error *er
     return gallery->is_drawn;
 }
 
+ht_report_outcome ht_gallery_try_to_draw(ht_gallery *gallery, const char *remedy) {
+    char *gnuplot_path = ht_program_path("gnuplot");
+    if (!gnuplot_path) {
+        ht_error_set(&gallery->why_undrawn,
+                     "gnuplot is not installed; install it (gnuplot-nox on Debian), then %s",
+                     remedy);
+        return HT_REPORT_WITHOUT_CHARTS;
+    }
+    const bool is_drawn = ht_gallery_draw(gallery, gnuplot_path, &gallery->why_undrawn);
+    free(gnuplot_path);
+    return is_drawn ? HT_REPORT_WRITTEN : HT_REPORT_FAILED;
+}
+
 char *ht_gallery_read_svg(const ht_gallery *gallery, size_t index, ht_error *error) {
-    char *path = draft_path(gallery, gallery->names.items[index], "svg");
+    char *path = draft_path(gallery, gallery->pictures[index].name, "svg");
     char *text = ht_file_read(path, MOST_SVG_BYTES, NULL, error);
     /* gnuplot does not report a failed write. */
     if (text && !(strstr(text, "<svg") && strstr(text, "</svg>"))) {
@@ -158,10 +193,10 @@ bool ht_gallery_publish(const ht_gallery *gallery, ht_error *error) {
                  {"png", HT_FORMAT_PNG},
                  {"pdf", HT_FORMAT_PDF}};
     const unsigned drawn = gallery->is_drawn ? gallery->formats : 0;
-    for (size_t chart = 0; chart < gallery->names.count; chart++) {
+    for (size_t chart = 0; chart < gallery->count; chart++) {
         for (size_t index = 0; index < HT_LENGTH(files); index++) {
             if ((!files[index].format || files[index].format & drawn) &&
-                !publish_file(gallery, gallery->names.items[chart], files[index].extension,
+                !publish_file(gallery, gallery->pictures[chart].name, files[index].extension,
                               error)) {
                 return false;
             }

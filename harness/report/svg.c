@@ -1,30 +1,8 @@
-#include "harness/report/html.h"
+#include "harness/report/svg.h"
 
-#include "base/embedded.h"
 #include "base/text.h"
-#include "harness/report/escape.h"
 
-#include <stdlib.h>
 #include <string.h>
-
-void ht_html_put_part(FILE *stream, const char *part, const char *const *texts) {
-    const ht_short heading = ht_short_format("<!-- %s -->\n", part);
-    const char *cursor = strstr(ht_embedded_text("harness/report/parts.html"), heading.text);
-    if (!cursor) {
-        abort();
-    }
-    for (cursor += strlen(heading.text); *cursor && !ht_text_starts_with(cursor, "\n<!-- ");) {
-        if (ht_text_starts_with(cursor, "{style}")) {
-            fputs(ht_embedded_text("harness/report/page.css"), stream);
-            cursor += strlen("{style}");
-        } else if (cursor[0] == '{' && cursor[1] >= '1' && cursor[1] <= '9' && cursor[2] == '}') {
-            ht_put_xml(stream, texts[cursor[1] - '1']);
-            cursor += strlen("{1}");
-        } else {
-            fputc(*cursor++, stream);
-        }
-    }
-}
 
 /* The length of what leads up to an id at `cursor`, or 0. */
 static size_t id_lead(const char *cursor) {
@@ -37,7 +15,7 @@ static size_t id_lead(const char *cursor) {
     return 0;
 }
 
-void ht_html_put_svg(FILE *stream, const char *svg, size_t number) {
+void ht_svg_embed(FILE *stream, const char *svg, size_t number) {
     bool is_in_tag = false;
     for (const char *cursor = strstr(svg, "<svg"); cursor && *cursor;) {
         /* Browsers would show gnuplot's own names for things as tooltips. */
