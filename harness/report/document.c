@@ -173,7 +173,7 @@ static void put_chart(ht_document *document, size_t index) {
         return;
     }
     HT_PUT(document, "chart", picture->title, picture->backend ? picture->backend : "");
-    ht_svg_embed(document->page.stream, svg, index);
+    ht_svg_embed(document->page.stream, svg, index, &picture->plot_backends);
     HT_PUT(document, "chart-end", NULL);
     free(svg);
     const char *extension = gallery->formats & HT_FORMAT_SVG   ? "svg"

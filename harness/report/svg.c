@@ -1,7 +1,9 @@
 #include "harness/report/svg.h"
 
 #include "base/text.h"
+#include "harness/report/escape.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* The length of what leads up to an id at `cursor`, or 0. */
@@ -15,7 +17,19 @@ static size_t id_lead(const char *cursor) {
     return 0;
 }
 
-void ht_svg_embed(FILE *stream, const char *svg, size_t number) {
+/* Does nothing unless the id of a backend's plot is at `cursor`. */
+static void put_backend(FILE *stream, const char *cursor, const ht_texts *plot_backends) {
+    static const char lead[] = " id=\"gnuplot_plot_";
+    const size_t plot =
+        ht_text_starts_with(cursor, lead) ? strtoul(cursor + strlen(lead), NULL, 10) : 0;
+    if (plot >= 1 && plot <= plot_backends->count && *plot_backends->items[plot - 1]) {
+        fputs(" data-backend=\"", stream);
+        ht_put_xml(stream, plot_backends->items[plot - 1]);
+        fputc('"', stream);
+    }
+}
+
+void ht_svg_embed(FILE *stream, const char *svg, size_t number, const ht_texts *plot_backends) {
     bool is_in_tag = false;
     for (const char *cursor = strstr(svg, "<svg"); cursor && *cursor;) {
         /* Browsers would show gnuplot's own names for things as tooltips. */
@@ -26,6 +40,7 @@ void ht_svg_embed(FILE *stream, const char *svg, size_t number) {
         if (title_end) {
             cursor = title_end + strlen("</title>");
         } else if (lead) {
+            put_backend(stream, cursor, plot_backends);
             fprintf(stream, "%.*schart%zu-", (int)lead, cursor, number);
             cursor += lead;
         } else {

@@ -34,6 +34,7 @@ void ht_gallery_close(ht_gallery *gallery) {
         free(gallery->pictures[index].name);
         free(gallery->pictures[index].title);
         free(gallery->pictures[index].backend);
+        ht_texts_free(&gallery->pictures[index].plot_backends);
     }
     free(gallery->pictures);
     *gallery = (ht_gallery){0};
@@ -78,7 +79,8 @@ bool ht_gallery_take(const ht_figure *figure, void *context, ht_error *error) {
         (ht_picture){.name = ht_duplicate(figure->name),
                      .title = ht_duplicate(figure->chart->title),
                      .backend = figure->backend ? ht_duplicate(figure->backend) : NULL,
-                     .kind = figure->kind,
+                     .plot_backends = ht_chart_plot_backends(figure->chart),
+.kind = figure->kind,
                      .scenario = gallery->scenario};
     return true;
 }
