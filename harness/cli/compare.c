@@ -39,7 +39,8 @@ static int deliver(const ht_comparison *comparison, const ht_arguments *argument
     const ht_report_outcome outcome =
         page_path ? ht_overlay_write(comparison, page_path, &error) : HT_REPORT_WRITTEN;
     if (outcome != HT_REPORT_WRITTEN) {
-        code = ht_complain(outcome == HT_REPORT_WITHOUT_CHARTS ? code : HT_EXIT_NOT_MEASURED, &error);
+        code =
+            ht_complain(outcome == HT_REPORT_WITHOUT_CHARTS ? code : HT_EXIT_NOT_MEASURED, &error);
     }
     return comparison->standing == HT_REGRESSED ? HT_EXIT_FAILED : code;
 }

@@ -50,10 +50,10 @@ static char *advise_a_trade(const ht_choice *choice) {
     const ht_case *small = choice->for_memory.cases[0];
     char *fast_ones = list_of(&choice->for_speed, " or ");
     char *small_ones = list_of(&choice->for_memory, " or ");
-    char *advice = ht_format("%s for speed, and %s for memory: %s takes %s, and %s needs %s.",
-                             fast_ones, small_ones, small->label,
-                             show_excess(small, fast, "total_ns").text, fast->label,
-                             show_excess(fast, small, "peak_rss_bytes").text);
+    char *advice =
+        ht_format("%s for speed, and %s for memory: %s takes %s, and %s needs %s.", fast_ones,
+                  small_ones, small->label, show_excess(small, fast, "total_ns").text, fast->label,
+                  show_excess(fast, small, "peak_rss_bytes").text);
     free(small_ones);
     free(fast_ones);
     return advice;
@@ -101,8 +101,8 @@ static char *advise_without_foresight(const ht_field *field, const ht_choice *ch
         advice = join(advice, ht_format(" %s told the peak load in advance.",
                                         told.count == 1 ? "was" : "were"));
         ht_choice second = ht_choose(&rest);
-        char *other = rest.count == 1 ? ht_format("%s.", rest.cases[0]->label)
-                                      : advise_among(&rest, &second);
+        char *other =
+            rest.count == 1 ? ht_format("%s.", rest.cases[0]->label) : advise_among(&rest, &second);
         if (other) {
             advice = join(join(advice, ht_duplicate(" If you cannot know it, choose ")), other);
         }
@@ -120,17 +120,18 @@ static char *advise(const ht_scenario_run *scenario, const ht_field *field, bool
     }
     const ht_case *first = field->cases[0];
     if (scenario->case_count == 1) {
-        return ht_format("Only %s was measured%s: its median tick takes %s, and its RSS peaks at %s.",
-                         first->label, has_budget ? ", and it fits the budget" : "",
-                         show(first, "tick_p50_ns").text, show(first, "peak_rss_bytes").text);
+        return ht_format(
+            "Only %s was measured%s: its median tick takes %s, and its RSS peaks at %s.",
+            first->label, has_budget ? ", and it fits the budget" : "",
+            show(first, "tick_p50_ns").text, show(first, "peak_rss_bytes").text);
     }
     ht_choice choice = ht_choose(field);
-    char *advice = field->count > 1
-                       ? advise_among(field, &choice)
-                       : ht_format("%s: it alone %s.", first->label,
-                                   has_budget ? "fits the budget" : "ran to the end");
+    char *advice = field->count > 1 ? advise_among(field, &choice)
+                                    : ht_format("%s: it alone %s.", first->label,
+                                                has_budget ? "fits the budget" : "ran to the end");
     if (advice) {
-        const char *lead = has_budget && field->count > 1 ? "Within the budget, choose " : "Choose ";
+        const char *lead =
+            has_budget && field->count > 1 ? "Within the budget, choose " : "Choose ";
         advice = join(join(ht_duplicate(lead), advice), advise_without_foresight(field, &choice));
     }
     ht_choice_free(&choice);
@@ -150,12 +151,12 @@ static void note_leaders(const ht_field *field, const char *metric, const char *
     const char *standing = leaders.count == 1 ? ", at"
                            : is_time          ? " are tied, from"
                                               : " are level, from";
-    text = join(text, ht_format("%s %s%s.", standing, show(best, metric).text,
-                                is_time ? " in all" : ""));
+    text = join(text,
+                ht_format("%s %s%s.", standing, show(best, metric).text, is_time ? " in all" : ""));
     if (next) {
-        text = join(text, ht_format(" Next is %s, which %s %s.", next->label,
-                                    is_time ? "takes" : "needs",
-                                    show_excess(next, best, metric).text));
+        text = join(text,
+                    ht_format(" Next is %s, which %s %s.", next->label, is_time ? "takes" : "needs",
+                              show_excess(next, best, metric).text));
     }
     ht_texts_add(grounds, "%s: %s", heading, text);
     free(text);
@@ -169,9 +170,10 @@ static void note_standings(const ht_field *field, const char *scope, ht_texts *g
     if (ht_field_is_timed(field)) {
         note_leaders(field, "total_ns", ht_short_format("Fastest whole tick%s", scope).text,
                      grounds);
-        note_leaders(field, "alloc_ns",
-                     ht_short_format("Fastest allocator (births, deaths, maintenance)%s", scope).text,
-                     grounds);
+        note_leaders(
+            field, "alloc_ns",
+            ht_short_format("Fastest allocator (births, deaths, maintenance)%s", scope).text,
+            grounds);
     } else {
         ht_texts_add(grounds, "Times are not ranked: that takes --repeats %d or more.",
                      HT_LEAST_PASSES);

@@ -84,13 +84,7 @@ static ht_grid proof_grid(const ht_run *run) {
             matches += measured->is_ok && ht_text_equal(measured->checksum, checksum);
         }
         ht_grid_add(&grid, "%s", scenario->key);
-        /* As text, the seed keeps digits that a double would lose. */
-        const char *spelt = ht_json_text(json_object_get(scenario->json, "settings"), "seed");
-        if (*spelt || !json_is_integer(seed)) {
-            ht_grid_add(&grid, "%s", spelt);
-        } else {
-            ht_grid_add(&grid, "%lld", (long long)json_integer_value(seed));
-        }
+        ht_grid_add(&grid, seed ? "%lld" : "-", (long long)json_integer_value(seed));
         ht_grid_add(&grid, "%s", checksum);
         ht_grid_add(&grid, "%zu of %zu", matches, scenario->case_count);
     }

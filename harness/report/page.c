@@ -6,6 +6,7 @@
 #include "harness/report/about.h"
 #include "harness/report/details.h"
 #include "harness/report/summary.h"
+#include "harness/report/sweeps.h"
 
 #include <stdlib.h>
 
@@ -95,7 +96,10 @@ static bool put_scenarios(ht_document *document, const ht_run *run, const ht_fin
 
 static void put_sweep(ht_document *document, const ht_run *run, const ht_finding *findings) {
     ht_texts notes = {0};
-    HT_PUT(document, "heading", "Across the sweep");
+    ht_sweep_notes(run, &notes);
+    if (notes.count) {
+        HT_PUT(document, "heading", "Across the sweep");
+    }
     ht_put_list(document, &notes);
     ht_texts_free(&notes);
     ht_put_switches(document, run);

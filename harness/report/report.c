@@ -1,6 +1,7 @@
 #include "harness/report/report.h"
 
 #include "harness/report/page.h"
+#include "harness/report/sweeps.h"
 
 #include <stdlib.h>
 
@@ -9,6 +10,9 @@ enum { MOST_CHARTED_POINTS = 3 };
 
 static bool add_figures(ht_gallery *gallery, const ht_run *run, ht_error *error) {
     const bool is_sweep = json_object_get(run->json, "sweep") != NULL;
+    if (!ht_sweep_figures(run, ht_gallery_take, gallery, error)) {
+        return false;
+    }
     for (size_t index = 0; index < run->scenario_count; index++) {
         gallery->scenario = &run->scenarios[index];
         if ((!is_sweep || index < MOST_CHARTED_POINTS) &&

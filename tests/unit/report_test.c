@@ -74,7 +74,9 @@ static void only_the_formats_asked_for_are_saved(void **state) {
     assert_memory_equal(text_of("charts/boss-tick-time.png"), "\x89PNG", 4);
     assert_memory_equal(text_of("charts/boss-waste.pdf"), "%PDF", 4);
     assert_false(ht_is_file(path_of("charts/boss-rss.svg")));
-    assert_int_equal(count_of(text_of("report.html"), "<svg"), 4);
+    assert_true(count_of(text_of("report.md"), ".png)\n") >= 4);
+    assert_int_equal(count_of(text_of("report.html"), "<svg"),
+                     count_of(text_of("report.md"), ".png)\n"));
 }
 
 static void a_saved_script_draws_its_chart_again(void **state) {
@@ -119,7 +121,7 @@ static void text_stays_text(void **state) {
     assert_null(strstr(svg, "&#x0"));
     assert_null(strstr(svg, "]]>"));
     assert_non_null(strstr(text_of("report.html"), shown));
-    assert_null(strstr(text_of("report.html"), "<script"));
+    assert_int_equal(count_of(text_of("report.html"), "<script"), 1); /* the page's own */
 }
 
 static void the_users_gnuplot_settings_change_nothing(void **state) {

@@ -52,7 +52,8 @@ static bool open_draft(ht_output *output, const ht_gallery *gallery, const char 
     return is_open;
 }
 
-static bool save_chart(const ht_gallery *gallery, const ht_chart *chart, const char *name, ht_error *error) {
+static bool save_chart(const ht_gallery *gallery, const ht_chart *chart, const char *name,
+                       ht_error *error) {
     const ht_short formats =
         ht_short_format("svg%s%s", gallery->formats & HT_FORMAT_PNG ? " png" : "",
                         gallery->formats & HT_FORMAT_PDF ? " pdf" : "");
@@ -80,7 +81,7 @@ bool ht_gallery_take(const ht_figure *figure, void *context, ht_error *error) {
                      .title = ht_duplicate(figure->chart->title),
                      .backend = figure->backend ? ht_duplicate(figure->backend) : NULL,
                      .plot_backends = ht_chart_plot_backends(figure->chart),
-.kind = figure->kind,
+                     .kind = figure->kind,
                      .scenario = gallery->scenario};
     return true;
 }

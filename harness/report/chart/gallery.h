@@ -9,7 +9,7 @@
 typedef struct ht_picture {
     char *name;
     char *title;
-    char *backend; /* NULL for a chart of them all */
+    char *backend;          /* NULL for a chart of them all */
     ht_texts plot_backends; /* see ht_chart_plot_backends */
     ht_figure_kind kind;
     const ht_scenario_run *scenario;
