@@ -144,28 +144,3 @@ void ht_timeline_finish(ht_chart *chart, ht_timeline timeline, const ht_scenario
     }
     ht_add_budgets(chart, scenario, recipes[timeline].column);
 }
-
-bool ht_timelines_make(const ht_run *run, const ht_scenario_run *scenario,
-                       ht_chart charts[HT_TIMELINE_COUNT], ht_error *error) {
-    for (ht_timeline kind = 0; kind < HT_TIMELINE_COUNT; kind++) {
-        charts[kind] = ht_timeline_start(kind, scenario, ht_last_tick(scenario));
-    }
-    for (size_t index = 0; index < scenario->case_count; index++) {
-        const ht_case *measured = &scenario->cases[index];
-        ht_series series;
-        if (!ht_case_read_series(run, measured, &series, error)) {
-            return false;
-        }
-        for (ht_timeline kind = 0; kind < HT_TIMELINE_COUNT; kind++) {
-            ht_timeline_add(&charts[kind], kind, HT_LINE, measured->label, run, measured, &series);
-            if (measured == ht_fullest_case(scenario)) {
-                ht_timeline_add_work(&charts[kind], kind, &series);
-            }
-        }
-        ht_series_free(&series);
-    }
-    for (ht_timeline kind = 0; kind < HT_TIMELINE_COUNT; kind++) {
-        ht_timeline_finish(&charts[kind], kind, scenario);
-    }
-    return true;
-}

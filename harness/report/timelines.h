@@ -29,8 +29,4 @@ void ht_timeline_add_work(ht_chart *chart, ht_timeline timeline, const ht_series
 /* Chooses the scale, and draws the budgets. */
 void ht_timeline_finish(ht_chart *chart, ht_timeline timeline, const ht_scenario_run *scenario);
 
-/* Fails if a series cannot be read. Free the charts either way. */
-bool ht_timelines_make(const ht_run *run, const ht_scenario_run *scenario,
-                       ht_chart charts[HT_TIMELINE_COUNT], ht_error *error);
-
 #endif

@@ -4,6 +4,7 @@
 #include "harness/report/chart/pens.h"
 #include "harness/report/chart/scale.h"
 #include "harness/report/chart/thin.h"
+#include "harness/report/figures.h"
 #include "harness/report/timelines.h"
 #include "tests/unit/planted.h"
 
@@ -110,6 +111,22 @@ static void every_backend_has_a_pen_of_its_own(void **state) {
     ht_texts_free(&labels);
 }
 
+typedef struct {
+    ht_timeline kind;
+    ht_scale scale;
+    bool is_log;
+} sought_scale;
+
+static bool note_scale(const ht_figure *figure, void *context, ht_error *error) {
+    (void)error;
+    sought_scale *sought = context;
+    if (ht_text_ends_with(figure->name, ht_timeline_name(sought->kind))) {
+        sought->scale = ht_scale_up(figure->chart);
+        sought->is_log = figure->chart->y.is_log;
+    }
+    return true;
+}
+
 /* The scale of one chart of backends with these RSS figures, each with a very slow founding. */
 static ht_scale scale_of(ht_timeline kind, const double *rss_mib, size_t count, bool *is_log) {
     ht_run run = ht_plant_run();
@@ -119,16 +136,12 @@ static ht_scale scale_of(ht_timeline kind, const double *rss_mib, size_t count, 
         series.columns[HT_TICK_NS][0] = 1e9;
         ht_plant_case(&run, "a", ht_short_format("b%zu", index).text, series);
     }
-    ht_chart charts[HT_TIMELINE_COUNT];
+    sought_scale sought = {.kind = kind};
     ht_error error;
-    assert_true(ht_timelines_make(&run, run.scenarios, charts, &error));
-    const ht_scale scale = ht_scale_up(&charts[kind]);
-    *is_log = charts[kind].y.is_log;
-    for (size_t index = 0; index < HT_TIMELINE_COUNT; index++) {
-        ht_chart_free(&charts[index]);
-    }
+    assert_true(ht_scenario_figures(&run, run.scenarios, false, note_scale, &sought, &error));
+    *is_log = sought.is_log;
     ht_plant_remove(&run);
-    return scale;
+    return sought.scale;
 }
 
 static void a_runaway_does_not_flatten_the_rest(void **state) {

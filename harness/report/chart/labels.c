@@ -128,26 +128,35 @@ static ht_offset find_room(box dot, double width, const box *taken, size_t count
     return (ht_offset){0};
 }
 
+/* A name keeps off bars and upright limits if it can, and off dots and names in any case. */
 ht_offset *ht_name_offsets(const ht_chart *chart) {
     const size_t count = chart->curve_count;
     const ht_scale across = ht_scale_across(chart);
     const ht_scale up = ht_scale_up(chart);
     ht_offset *offsets = ht_allocate(count, sizeof *offsets);
-    box *taken = ht_allocate(2 * count, sizeof *taken); /* the dots, then the names */
+    box *dots = ht_allocate(3 * count, sizeof *dots);
+    box *names = dots + count;
+    box *bars = names + count;
     for (size_t index = 0; index < count; index++) {
         const ht_point *point = chart->curves[index].points;
         const double x = ht_scale_share(&across, &chart->x, point->x) * HT_PLOT_WIDTH;
         const double y = ht_scale_share(&up, &chart->y, point->y) * HT_PLOT_HEIGHT;
         if (chart->curves[index].kind == HT_PLACE) {
-            taken[index] = (box){x - DOT_RADIUS, y - DOT_RADIUS, x + DOT_RADIUS, y + DOT_RADIUS};
+            dots[index] = (box){x - DOT_RADIUS, y - DOT_RADIUS, x + DOT_RADIUS, y + DOT_RADIUS};
+            bars[index] = (box){x, ht_scale_share(&up, &chart->y, point->low) * HT_PLOT_HEIGHT, x,
+                                ht_scale_share(&up, &chart->y, point->high) * HT_PLOT_HEIGHT};
+        } else if (chart->curves[index].kind == HT_UPRIGHT) {
+            bars[index] = (box){x, 0, x, HT_PLOT_HEIGHT};
         }
     }
-    for (size_t index = 0; index < count; index++) {
-        if (chart->curves[index].kind == HT_PLACE) {
-            offsets[index] = find_room(taken[index], note_width(chart->curves[index].label), taken,
-                                       2 * count, &taken[count + index]);
+    for (size_t heeded = 3 * count; count && heeded >= 2 * count; heeded -= count) {
+        for (size_t index = 0; index < count; index++) {
+            if (chart->curves[index].kind == HT_PLACE && !offsets[index].is_shown) {
+                offsets[index] = find_room(dots[index], note_width(chart->curves[index].label),
+                                           dots, heeded, &names[index]);
+            }
         }
     }
-    free(taken);
+    free(dots);
     return offsets;
 }

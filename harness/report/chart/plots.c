@@ -118,9 +118,7 @@ static void put_line(plotter *plots) {
     case HT_SPIKES:
         plot(plots, "1:(capped($2))", "points pointtype 7 pointsize dot_size", IN_KEY);
         break;
-    case HT_EVENTS:
-        plot(plots, "1:(bottom)", "points pointtype 9 pointsize run_dot_size", IN_KEY);
-        break;
+
     case HT_LIMIT:
         fprintf(plots->stream, "    shown(%.15g) with lines linewidth limit_width",
                 plots->curve->points[0].y);
@@ -134,8 +132,14 @@ static void put_line(plotter *plots) {
     }
 }
 
+static void put_events(plotter *plots) {
+    if (plots->curve->kind == HT_EVENTS) {
+        plot(plots, "1:(bottom)", "points pointtype 9 pointsize place_size", IN_KEY);
+    }
+}
+
 ht_texts ht_put_plots(FILE *stream, const ht_chart *chart) {
-    static void (*const layers[])(plotter *) = {put_backdrop, put_range, put_line};
+    static void (*const layers[])(plotter *) = {put_backdrop, put_range, put_line, put_events};
     plotter plots = {.stream = stream};
     fputs("\nplot \\\n", stream);
     if (chart->raster.shares) {

@@ -6,6 +6,8 @@
 
 #define HEADROOM 1.04
 #define LOG_HEADROOM 1.2
+#define CLOSE_HEADROOM 1.1
+#define CLOSE_RATIO 3
 
 typedef struct {
     double size;
@@ -38,15 +40,15 @@ static void add_step(ht_scale *scale, uint32_t type, double value, unit shown) {
     }
 }
 
-static ht_scale linear_scale(uint32_t type, double high) {
-    ht_scale scale = {.high = high};
+static ht_scale even_scale(uint32_t type, double low, double high) {
+    ht_scale scale = {.low = low, .high = high};
     const unit shown = unit_for(type, high);
-    const double least_step = high / shown.size / 7;
+    const double least_step = (high - low) / shown.size / 7;
     const double decade = pow(10, floor(log10(least_step)));
     const double ratio = least_step / decade;
     double step = shown.size * decade * (ratio <= 1 ? 1 : ratio <= 2 ? 2 : ratio <= 5 ? 5 : 10);
     step = type == HT_OPTION_SHARE ? step : fmax(step, 1);
-    for (int index = 0; index * step <= high * (1 + 1e-9); index++) {
+    for (int index = (int)ceil(low / step); index * step <= high * (1 + 1e-9); index++) {
         add_step(&scale, type, index * step, shown);
     }
     return scale;
@@ -90,7 +92,17 @@ static ht_scale log_scale(uint32_t type, double low, double high) {
 typedef struct {
     double least; /* above zero; infinite if nothing is */
     double most;
+    bool has_places;
 } extent;
+
+static bool has_places(const ht_chart *chart) {
+    for (size_t index = 0; index < chart->curve_count; index++) {
+        if (chart->curves[index].kind == HT_PLACE) {
+            return true;
+        }
+    }
+    return false;
+}
 
 static void stretch(extent *seen, double value) {
     seen->least = value > 0 ? fmin(seen->least, value) : seen->least;
@@ -99,12 +111,16 @@ static void stretch(extent *seen, double value) {
 
 static ht_scale scale_for(const ht_axis *axis, extent seen, double headroom) {
     const double most = axis->most > 0 ? axis->most : seen.most;
+    /* Places that lie close would huddle between two rungs. */
+    if (axis->is_log && seen.has_places && most >= seen.least && most < CLOSE_RATIO * seen.least) {
+        return even_scale(axis->unit, seen.least / CLOSE_HEADROOM, most * CLOSE_HEADROOM);
+    }
     if (axis->is_log) {
         return log_scale(axis->unit, isfinite(seen.least) ? seen.least : 1, most);
     }
     const double high = most > 0 ? most * headroom : 1;
-    return linear_scale(axis->unit,
-                        axis->unit == HT_OPTION_SHARE ? fmin(fmax(high, 0.01), 1) : high);
+    return even_scale(axis->unit, 0,
+                      axis->unit == HT_OPTION_SHARE ? fmin(fmax(high, 0.01), 1) : high);
 }
 
 static ht_scale nines_scale(double most) {
@@ -123,7 +139,7 @@ ht_scale ht_scale_across(const ht_chart *chart) {
     if (chart->x_names.count) {
         return (ht_scale){.low = -0.5, .high = (double)chart->x_names.count - 0.5};
     }
-    extent seen = {INFINITY, 0};
+    extent seen = {INFINITY, 0, has_places(chart)};
     double headroom = 1;
     for (size_t index = 0; index < chart->curve_count; index++) {
         const ht_curve *curve = &chart->curves[index];
@@ -139,7 +155,7 @@ ht_scale ht_scale_up(const ht_chart *chart) {
     if (chart->y_names.count) {
         return (ht_scale){.low = -0.5, .high = (double)chart->y_names.count - 0.5};
     }
-    extent seen = {INFINITY, 0};
+    extent seen = {INFINITY, 0, has_places(chart)};
     for (size_t index = 0; index < chart->curve_count; index++) {
         const ht_curve *curve = &chart->curves[index];
         for (size_t point = 0; point < curve->count; point++) {

@@ -66,7 +66,7 @@ void ht_add_snapshots(ht_chart *chart, const ht_series *series) {
             }
         }
     }
-    ht_chart_add_curve(chart, HT_EVENTS, is_thinned ? "1+ snapshots" : "snapshot",
+    ht_chart_add_curve(chart, HT_EVENTS, is_thinned ? "snapshots (thinned)" : "snapshot",
                        (ht_pen){0x555555, NULL}, points, count);
 }
 

@@ -96,8 +96,7 @@ ht_chart ht_memory_chart(const ht_scenario_run *scenario, const ht_case *measure
     const size_t stride = last_tick / MOST_STRETCHES + 1;
     ht_chart chart = ht_start_tick_chart("Memory by use", scenario, measured, last_tick,
                                          (ht_axis){"memory", HT_OPTION_BYTES, false, 0});
-    ht_texts_add(&chart.notes, "The stack is the backend's own accounting. What it holds but has "
-                               "not touched is not resident.");
+    ht_texts_add(&chart.notes, "Stacked by the backend's own accounting.");
     if (stride > 2) {
         ht_texts_add(&chart.notes, "Drawn through the least and greatest of every %s ticks.",
                      ht_show_count((double)stride).text);

@@ -10,7 +10,7 @@
 enum { MOST_SLICES = 125 };
 
 /* A tick this many times its stretch's median gets a dot, since a mean hides it. */
-#define SPIKE_RATIO 2
+#define SPIKE_RATIO 3
 
 static const ht_part phases[HT_PART_COUNT] = {{"update", HT_UPDATE_NS, 0x77AADD},
                                               {"lookups", HT_LOOKUP_NS, 0xBBE4FF},
@@ -52,13 +52,14 @@ static double height_to_show(const ht_slice *slices, size_t count, double highes
     return usual > 0 ? fmin(highest, 3 * usual) : highest;
 }
 
-static void add_spikes(ht_chart *chart, const ht_series *series, size_t stride) {
+/* Any tick above `cut_ns` counts as one. */
+static void add_spikes(ht_chart *chart, const ht_series *series, size_t stride, double cut_ns) {
     size_t count = 0;
     size_t kept = 0;
     ht_point *points = ht_thin(series->columns[HT_TICK_NS], 1, series->length, stride, &count);
     for (size_t index = 0; index < count; index++) {
         const ht_point point = points[index];
-        if (point.high > SPIKE_RATIO * point.y || point.y > chart->y.most) {
+        if (point.high > SPIKE_RATIO * point.y || point.high > cut_ns) {
             points[kept++] =
                 (ht_point){point.high_x, point.high, point.high, point.high, point.high_x};
         }
@@ -81,8 +82,9 @@ ht_chart ht_phases_chart(const ht_scenario_run *scenario, const ht_case *measure
     if (stride > 1) {
         ht_texts_add(&chart.notes, "Means of %s ticks.", ht_show_count((double)stride).text);
     }
-    chart.y.most = height_to_show(slices, count, ht_add_stack(&chart, phases, slices, count));
-    add_spikes(&chart, series, stride);
+    const double highest = ht_add_stack(&chart, phases, slices, count);
+    chart.y.most = height_to_show(slices, count, highest);
+    add_spikes(&chart, series, stride, chart.y.most < highest ? chart.y.most : INFINITY);
     ht_add_snapshots(&chart, series);
     return chart;
 }
