@@ -20,26 +20,8 @@ static void add_label(ht_texts *labels, const ht_run *run) {
     ht_text_make_printable(labels->items[labels->count - 1]);
 }
 
-static ht_scenario_run *find_scenario(const ht_run *run, const char *key) {
-    for (size_t index = 0; index < run->scenario_count; index++) {
-        if (ht_text_equal(run->scenarios[index].key, key)) {
-            return &run->scenarios[index];
-        }
-    }
-    return NULL;
-}
-
-static const ht_case *find_case(const ht_scenario_run *scenario, const char *id) {
-    for (size_t index = 0; scenario && index < scenario->case_count; index++) {
-        if (ht_text_equal(scenario->cases[index].id, id)) {
-            return &scenario->cases[index];
-        }
-    }
-    return NULL;
-}
-
 static void gather(ht_run *all, const ht_scenario_run *scenario) {
-    ht_scenario_run *known = find_scenario(all, scenario->key);
+    ht_scenario_run *known = ht_run_find(all, scenario->key);
     if (!known) {
         all->scenarios = ht_reallocate(all->scenarios, all->scenario_count + 1, sizeof *known);
         known = &all->scenarios[all->scenario_count++];
@@ -49,7 +31,7 @@ static void gather(ht_run *all, const ht_scenario_run *scenario) {
     }
     known->title = scenario->title;
     for (size_t index = 0; index < scenario->case_count; index++) {
-        if (!find_case(known, scenario->cases[index].id)) {
+        if (!ht_scenario_find(known, scenario->cases[index].id)) {
             known->cases = ht_reallocate(known->cases, known->case_count + 1, sizeof(ht_case));
             known->cases[known->case_count++] = scenario->cases[index];
         }
@@ -94,12 +76,12 @@ void ht_chronicle_close(ht_chronicle *history) {
 
 const ht_scenario_run *ht_chronicle_scenario(const ht_chronicle *history, size_t run,
                                              const char *key) {
-    return find_scenario(&history->runs[run], key);
+    return ht_run_find(&history->runs[run], key);
 }
 
 const ht_case *ht_chronicle_case(const ht_chronicle *history, size_t run, const char *key,
                                  const char *id) {
-    return find_case(ht_chronicle_scenario(history, run, key), id);
+    return ht_scenario_find(ht_chronicle_scenario(history, run, key), id);
 }
 
 /* A key of `left` that bears on the work, and that `right` lacks or sets otherwise. */

@@ -225,25 +225,6 @@ static bool judge_pair(pair cases, ht_error *error) {
     return is_read;
 }
 
-static const ht_scenario_run *find_scenario(const ht_run *run, const char *key) {
-    for (size_t index = 0; index < run->scenario_count; index++) {
-        if (ht_text_equal(run->scenarios[index].key, key)) {
-            return &run->scenarios[index];
-        }
-    }
-    return NULL;
-}
-
-/* `scenario` may be NULL. */
-static const ht_case *find_case(const ht_scenario_run *scenario, const char *id) {
-    for (size_t index = 0; scenario && index < scenario->case_count; index++) {
-        if (ht_text_equal(scenario->cases[index].id, id)) {
-            return &scenario->cases[index];
-        }
-    }
-    return NULL;
-}
-
 static ht_case_comparison *add_case(ht_comparison *comparison, const char *key, const char *id) {
     comparison->cases =
         ht_reallocate(comparison->cases, comparison->case_count + 1, sizeof *comparison->cases);
@@ -254,13 +235,13 @@ static ht_case_comparison *add_case(ht_comparison *comparison, const char *key, 
 
 static bool judge_scenario(pair cases, const ht_scenario_run *base, ht_error *error) {
     ht_comparison *comparison = cases.whole;
-    const ht_scenario_run *next = find_scenario(comparison->next, base->key);
+    const ht_scenario_run *next = ht_run_find(comparison->next, base->key);
     char *changed = next ? ht_scenarios_differ(base, next, &comparison->notes) : NULL;
     bool is_judged = true;
     for (size_t index = 0; is_judged && index < base->case_count; index++) {
         ht_case_comparison *result = add_case(comparison, base->key, base->cases[index].id);
         result->base = &base->cases[index];
-        result->next = find_case(next, result->id);
+        result->next = ht_scenario_find(next, result->id);
         if (!result->next) {
             const bool is_lost = comparison->next->is_complete;
             result->standing = is_lost ? HT_REGRESSED : HT_NOT_COMPARABLE;
@@ -279,10 +260,10 @@ static bool judge_scenario(pair cases, const ht_scenario_run *base, ht_error *er
 }
 
 static void list_new_cases(ht_comparison *comparison, const ht_scenario_run *next) {
-    const ht_scenario_run *base = find_scenario(comparison->base, next->key);
+    const ht_scenario_run *base = ht_run_find(comparison->base, next->key);
     for (size_t index = 0; index < next->case_count; index++) {
         const ht_case *measured = &next->cases[index];
-        if (find_case(base, measured->id)) {
+        if (ht_scenario_find(base, measured->id)) {
             continue;
         }
         ht_case_comparison *result = add_case(comparison, next->key, measured->id);

@@ -65,10 +65,9 @@ static bool check_shard(const ht_run *shards, size_t index, ht_error *error) {
 static const ht_scenario_run *find_scenario(const ht_run *shards, size_t count, const char *key,
                                             const ht_run **home) {
     for (*home = shards; key && *home < shards + count; ++*home) {
-        for (size_t index = 0; index < (*home)->scenario_count; index++) {
-            if (ht_text_equal((*home)->scenarios[index].key, key)) {
-                return &(*home)->scenarios[index];
-            }
+        const ht_scenario_run *found = ht_run_find(*home, key);
+        if (found) {
+            return found;
         }
     }
     return NULL;

@@ -68,27 +68,40 @@ static bool view_scenario(const char *key, json_t *json, ht_scenario_run *view, 
            read_count(json, "warmup", &view->warmup, error);
 }
 
+ht_scenario_run *ht_run_find(const ht_run *run, const char *key) {
+    for (size_t index = 0; index < run->scenario_count; index++) {
+        if (ht_text_equal(run->scenarios[index].key, key)) {
+            return &run->scenarios[index];
+        }
+    }
+    return NULL;
+}
+
+const ht_case *ht_scenario_find(const ht_scenario_run *scenario, const char *id) {
+    for (size_t index = 0; scenario && index < scenario->case_count; index++) {
+        if (ht_text_equal(scenario->cases[index].id, id)) {
+            return &scenario->cases[index];
+        }
+    }
+    return NULL;
+}
+
 static bool add_case(ht_run *run, json_t *json, ht_error *error) {
+    const char *key = ht_json_text(json, "scenario_key");
+    ht_scenario_run *scenario = ht_run_find(run, key);
     ht_case view;
     if (!view_case(json, &view, error)) {
         return false;
     }
-    const char *key = ht_json_text(json, "scenario_key");
-    for (size_t index = run->scenario_count; index-- > 0;) {
-        ht_scenario_run *scenario = &run->scenarios[index];
-        if (!ht_text_equal(scenario->key, key)) {
-            continue;
-        }
-        for (size_t other = 0; other < scenario->case_count; other++) {
-            if (ht_text_equal(scenario->cases[other].id, view.id)) {
-                return HT_FAIL(error, "its id, \"%s\", comes twice", view.id);
-            }
-        }
-        scenario->cases = ht_reallocate(scenario->cases, scenario->case_count + 1, sizeof view);
-        scenario->cases[scenario->case_count++] = view;
-        return true;
+    if (!scenario) {
+        return HT_FAIL(error, "its scenario, \"%s\", is not listed", key);
     }
-    return HT_FAIL(error, "its scenario, \"%s\", is not listed", key);
+    if (ht_scenario_find(scenario, view.id)) {
+        return HT_FAIL(error, "its id, \"%s\", comes twice", view.id);
+    }
+    scenario->cases = ht_reallocate(scenario->cases, scenario->case_count + 1, sizeof view);
+    scenario->cases[scenario->case_count++] = view;
+    return true;
 }
 
 static void drop_views(ht_run *run) {

@@ -61,6 +61,10 @@ void ht_run_close(ht_run *run);
  * through a link. The file need not exist. */
 char *ht_run_path(const ht_run *run, const char *relative, ht_error *error);
 
+/* By key and by id. Both return NULL if there is none; `scenario` may be NULL. */
+ht_scenario_run *ht_run_find(const ht_run *run, const char *key);
+const ht_case *ht_scenario_find(const ht_scenario_run *scenario, const char *id);
+
 /* NaN if unknown. */
 double ht_case_metric(const ht_case *measured, const char *name);
 
