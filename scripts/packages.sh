@@ -28,6 +28,7 @@ test valgrind program valgrind
 test git program git
 test libbenchmark-tools file /usr/share/benchmark/compare.py
 test python3-scipy file /usr/lib/python3/dist-packages/scipy
+test chromium debian-program chromium
 test clang program clang
 test procps program pgrep
 test bsdutils program script
@@ -46,6 +47,8 @@ is_present() {
     cxx-header) echo "#include <$2>" | ${CXX:-g++} -std=c++17 -E -x c++ - ;;
     file) test -e "$2" ;;
     program) command -v "$2" ;;
+    # Ubuntu's apt has only a stub for a snap, so elsewhere the tests that need it are skipped.
+    debian-program) command -v "$2" || ! grep -qx ID=debian /etc/os-release ;;
     library) PATH=$PATH:/sbin:/usr/sbin ldconfig -p | grep -F "$2" ;;
     font) find /usr/share/fonts -name '*.[ot]tf' | grep . ;;
     esac >/dev/null 2>&1

@@ -38,12 +38,13 @@ static ht_grid facts_grid(const json_t *owner, const char *subject) {
     return grid;
 }
 
-/* How many words the output flag takes, if it starts at this one. */
-static size_t output_flag_length(const char *word) {
+/* How many words to leave out, if a flag about the run's folder starts at this one. */
+static size_t folder_flag_length(const char *word) {
     if (ht_text_equal(word, "-o") || ht_text_equal(word, "--output")) {
         return 2;
     }
-    return ht_text_starts_with(word, "-o") || ht_text_starts_with(word, "--output=");
+    return ht_text_equal(word, "--resume") || ht_text_starts_with(word, "-o") ||
+           ht_text_starts_with(word, "--output=");
 }
 
 /* A run refuses a folder that is in use, so the command leaves its own out. */
@@ -60,7 +61,7 @@ static void put_command(ht_document *document, const ht_run *run) {
         const char *word = json_string_value(json_array_get(words, index));
         word = word ? word : "";
         has_flags = has_flags && !ht_text_equal(word, "--");
-        const size_t skipped = has_flags ? output_flag_length(word) : 0;
+        const size_t skipped = has_flags ? folder_flag_length(word) : 0;
         if (!skipped) {
             fputs(index ? " " : "", buffer);
             ht_put_shell_word(buffer, word);

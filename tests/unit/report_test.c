@@ -176,8 +176,8 @@ static void without_gnuplot_the_page_still_has_its_tables(void **state) {
     assert_int_equal(ht_report_write(&run, HT_FORMAT_SVG, &error), HT_REPORT_WITHOUT_CHARTS);
     assert_non_null(strstr(error.text, "heaptick report"));
     const char *page = text_of("report.html");
-    static const char *const parts[] = {"incomplete", "It is busy.", "not installed", "<td>pool<",
-                                        ">spawn<",    ">123 ns<",    "heaptick run",  " KiB<"};
+    static const char *const parts[] = {"not installed", "incomplete", "It is busy.",  "<td>pool<",
+                                        ">spawn<",       ">123 ns<",   "heaptick run", " KiB<"};
     for (size_t index = 0; index < HT_LENGTH(parts); index++) {
         page = strstr(page, parts[index]);
         assert_non_null(page);
