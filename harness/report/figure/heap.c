@@ -15,21 +15,19 @@ static size_t nearest_frame(const ht_heap_map *map, double tick) {
 
 /* Frames need not be evenly spaced, and columns are, so there are several to a frame. */
 static ht_raster raster_of(const ht_heap_map *map) {
-    enum { MOST_COLUMNS = 2 * HT_MAP_FRAMES };
-    const size_t last_tick = map->ticks[map->frame_count - 1];
-    const size_t steps = !last_tick ? 1 : last_tick < MOST_COLUMNS ? last_tick : MOST_COLUMNS;
+    enum { STEPS = 2 * HT_MAP_FRAMES };
+    const double last_tick = fmax((double)map->ticks[map->frame_count - 1], 0.5);
     ht_raster raster = {.title = "live share of what is held",
-                        .column_count = steps + 1,
+                        .column_count = STEPS + 1,
                         .row_count = map->cell_count > 1 ? map->cell_count : 2,
-                        .column_width = fmax((double)last_tick / (double)steps, 1),
+                        .column_width = last_tick / STEPS,
                         .row_height = (double)map->cell_bytes};
     raster.shares = ht_allocate(raster.column_count * raster.row_count, sizeof *raster.shares);
     for (size_t column = 0; column < raster.column_count; column++) {
         const uint8_t *percents =
             map->percents[nearest_frame(map, (double)column * raster.column_width)];
         for (size_t row = 0; row < raster.row_count; row++) {
-            const bool is_held =
-                row < map->cell_count && column <= last_tick && percents[row] != HT_NOT_HELD;
+            const bool is_held = row < map->cell_count && percents[row] != HT_NOT_HELD;
             raster.shares[row * raster.column_count + column] =
                 is_held ? (double)percents[row] / 100 : NAN;
         }

@@ -17,6 +17,9 @@ static ht_point place_of(const ht_case *measured) {
 static void add_place(ht_chart *chart, const ht_run *run, const ht_case *measured) {
     ht_point *point = ht_allocate(1, sizeof *point);
     *point = place_of(measured);
+    /* A log axis has no place for zero. */
+    chart->x.is_log = chart->x.is_log && point->x > 0;
+    chart->y.is_log = chart->y.is_log && point->low > 0;
     ht_chart_add_curve(chart, HT_PLACE, measured->label, ht_pen_for(run, measured->label), point,
                        1);
 }
