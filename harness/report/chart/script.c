@@ -12,7 +12,7 @@
 #include <string.h>
 
 /* In pixels. */
-enum { LEFT_MARGIN = 110, BOTTOM_MARGIN = 62, EDGE = 16, KEY_SAMPLE_WIDTH = 90, KEY_ROW = 24 };
+enum { LEFT_MARGIN = 124, BOTTOM_MARGIN = 70, EDGE = 16, KEY_SAMPLE_WIDTH = 90, KEY_ROW = 24 };
 
 /* In bytes, of the name of a place on an axis. */
 enum { LONGEST_NAME = 18 };
