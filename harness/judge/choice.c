@@ -38,26 +38,35 @@ const ht_case *ht_field_best(const ht_field *field, const ht_field *except, cons
     return best;
 }
 
-static bool keeps_up(const ht_case *other, const ht_case *best, const char *metric) {
+static bool beats(const ht_case *rival, const ht_case *measured, const char *metric) {
     if (ht_metric_named(metric)->kind == HT_OF_TIME) {
-        return !(ht_case_ratio(other, best, metric).low > 1);
+        return ht_case_ratio(measured, rival, metric).low > 1;
     }
-    const double least = ht_case_metric(best, metric);
-    return ht_case_metric(other, metric) - least <= fmax(least * HT_LEVEL_SHARE, HT_LEVEL_BYTES);
+    const double less = ht_case_metric(rival, metric);
+    return ht_case_metric(measured, metric) - less > fmax(less * HT_LEVEL_SHARE, HT_LEVEL_BYTES);
+}
+
+/* Being tied is not transitive, so a tie with the best case is not enough. */
+static bool is_unbeaten(const ht_field *field, const ht_case *measured, const char *metric) {
+    for (size_t index = 0; index < field->count; index++) {
+        if (beats(field->cases[index], measured, metric)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 ht_field ht_field_leaders(const ht_field *field, const char *metric) {
     ht_field leaders = {0};
-    const ht_case *best = ht_field_best(field, &leaders, metric);
-    if (!best) {
-        return leaders;
-    }
-    ht_field_add(&leaders, best);
-    for (size_t index = 0; index < field->count; index++) {
-        if (field->cases[index] != best && keeps_up(field->cases[index], best, metric)) {
-            ht_field_add(&leaders, field->cases[index]);
+    ht_field seen = {0};
+    for (const ht_case *next = ht_field_best(field, &seen, metric); next;
+         next = ht_field_best(field, &seen, metric)) {
+        ht_field_add(&seen, next);
+        if (is_unbeaten(field, next, metric)) {
+            ht_field_add(&leaders, next);
         }
     }
+    ht_field_free(&seen);
     return leaders;
 }
 

@@ -18,7 +18,7 @@ void ht_field_add(ht_field *field, const ht_case *measured);
 bool ht_field_has(const ht_field *field, const ht_case *measured);
 void ht_field_free(ht_field *field);
 
-/* The case with the least of a time or a size, and then those that cannot be told from it. With too
+/* The cases that no other measurably beats on a time or a size, from the least up. With too
  * few passes, no time can be told from another. Empty if the metric is unknown. */
 ht_field ht_field_leaders(const ht_field *field, const char *metric);
 

@@ -32,6 +32,10 @@ static void put_finding(ht_document *document, const ht_scenario_run *scenario,
                         const ht_finding *finding) {
     ht_put_list(document, &finding->grounds);
     ht_put_grid(document, ht_summary_grid(scenario));
+    if (scenario->case_count > 1) {
+        HT_PUT(document, "note",
+               "The columns alloc and tied are about allocator time alone, not whole ticks.");
+    }
     ht_texts notes = {0};
     ht_work_notes(scenario, &notes);
     for (size_t index = 0; index < notes.count; index++) {

@@ -20,6 +20,10 @@ for (const switches of document.querySelectorAll(".switches")) {
     });
 }
 
+for (const figure of document.querySelectorAll("figure")) {
+    figure.addEventListener("click", () => figure.classList.toggle("is-enlarged"));
+}
+
 // Paper cannot be unfolded.
 let unfolded = [];
 addEventListener("beforeprint", () => {

@@ -1,0 +1,271 @@
+#include "harness/judge/finding.h"
+#include "harness/judge/reduce.h"
+#include "harness/judge/spikes.h"
+#include "harness/os/files.h"
+#include "harness/report/report.h"
+#include "tests/unit/planted.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#define MIB 1048576.0
+
+enum { TICKS = 100, PASSES = 7 };
+
+static ht_run run;
+static ht_error error;
+static ht_finding finding;
+static json_t *scenario;
+
+static int plant(void **state) {
+    (void)state;
+    run = ht_plant_run();
+    scenario = ht_plant_scenario(&run, "boss", "Boss fight", TICKS);
+    return 0;
+}
+
+static int clear(void **state) {
+    (void)state;
+    ht_finding_free(&finding);
+    ht_plant_remove(&run);
+    return 0;
+}
+
+static void spend(ht_series *series, size_t tick, ht_column phase, double ns) {
+    ht_series_column(series, phase)[tick] += ns;
+    ht_series_column(series, HT_TICK_NS)[tick] += ns;
+}
+
+static ht_series steady(double update_ns, double birth_ns, double rss_bytes) {
+    ht_series series = ht_plant_flat_series(TICKS, 0, MIB / 2, rss_bytes);
+    for (size_t tick = 0; tick <= TICKS; tick++) {
+        for (ht_column phase = HT_UPDATE_NS; phase <= HT_MAINTAIN_NS; phase++) {
+            ht_series_column(&series, phase)[tick] = 0;
+        }
+        spend(&series, tick, HT_UPDATE_NS, update_ns);
+        spend(&series, tick, HT_BIRTH_NS, birth_ns);
+    }
+    return series;
+}
+
+/* Frees the series. */
+static void add_pass(json_t *planted, ht_series series) {
+    static size_t number;
+    const ht_short relative = ht_short_format("passes/%zu.csv", number++);
+    char *path = ht_run_path(&run, relative.text, &error);
+    assert_true(ht_series_write(&series, path, &error));
+    free(path);
+    json_t *pass = json_pack("{s:s}", "series", relative.text);
+    for (const ht_metric *metric = ht_metrics; metric->name; metric++) {
+        ht_json_set_number(ht_json_object_at(pass, "metrics"), metric->name,
+                           ht_metric_of(metric, &series, 0));
+    }
+    json_array_append_new(ht_json_array_at(planted, "passes"), pass);
+    ht_series_free(&series);
+}
+
+/* Its passes stray by up to 3% from the given times, in an order of its own. */
+static json_t *add_case(const char *label, double update_ns, double birth_ns, double rss_bytes) {
+    const size_t shift = run.scenarios[0].case_count;
+    json_t *planted = ht_plant_case(&run, "boss", label, steady(update_ns, birth_ns, rss_bytes));
+    for (size_t pass = 0; pass < PASSES; pass++) {
+        const double drift = 0.97 + 0.01 * (double)((pass + shift) % PASSES);
+        add_pass(planted, steady(update_ns * drift, birth_ns * drift, rss_bytes));
+    }
+    return planted;
+}
+
+static const char *advice(void) {
+    ht_finding_free(&finding);
+    ht_plant_save(&run);
+    assert_true(ht_finding_make(&finding, &run, run.scenarios, &error));
+    return finding.advice;
+}
+
+static void assert_ground(const char *start) {
+    for (size_t index = 0; index < finding.grounds.count; index++) {
+        if (ht_text_starts_with(finding.grounds.items[index], start)) {
+            return;
+        }
+    }
+    fail_msg("no sentence starts with \"%s\"", start);
+}
+
+static void a_clear_winner_is_named(void **state) {
+    (void)state;
+    add_case("malloc", 2000, 4000, 3 * MIB);
+    add_case("pool", 1000, 1000, MIB);
+    assert_string_equal(advice(), "Choose pool: no other is measurably faster or smaller.");
+    assert_ground(
+        "Fastest whole tick: pool, at 200 us in all. Next is malloc, which takes 3.0 times");
+    assert_ground("Smallest peak RSS: pool, at 1.00 MiB. Next is malloc, which needs 3.0 times");
+}
+
+static void a_tie_has_no_winner(void **state) {
+    (void)state;
+    add_case("pool", 1000, 1000, MIB);
+    add_case("dense", 1010, 1010, 1.02 * MIB);
+    add_case("zone", 1500, 1500, 1.05 * MIB);
+    assert_string_equal(advice(),
+                        "Choose pool or dense: no other is measurably faster or smaller.");
+    assert_ground("Fastest whole tick: pool and dense are tied");
+    assert_ground("Smallest peak RSS: pool and dense are level");
+}
+
+static void a_tie_with_the_best_does_not_hide_a_loss(void **state) {
+    (void)state;
+    json_t *unsteady = add_case("dense", 900, 900, MIB);
+    json_array_remove(json_object_get(unsteady, "passes"), PASSES - 1);
+    add_pass(unsteady, steady(5000, 5000, MIB));
+    add_case("pool", 1000, 1000, MIB);
+    add_case("zone", 2000, 2000, MIB);
+    assert_string_equal(advice(),
+                        "Choose dense or pool: no other is measurably faster or smaller.");
+}
+
+static void whole_ticks_decide_a_trade(void **state) {
+    (void)state;
+    add_case("append", 5000, 1000, MIB);
+    add_case("dense", 500, 1500, 1.5 * MIB);
+    add_case("fixed", 495, 1500, 4 * MIB);
+    assert_string_equal(advice(), "Choose dense for speed, and append for memory: append takes 3.0 "
+                                  "times as long, and dense needs 50% more memory.");
+    assert_ground("Fastest allocator (births, deaths, maintenance): append, at");
+}
+
+static void too_few_passes_rank_no_times(void **state) {
+    (void)state;
+    json_t *cases[] = {add_case("pool", 100, 100, 2 * MIB), add_case("zone", 900, 900, MIB)};
+    for (size_t index = 0; index < 4; index++) {
+        json_array_remove(json_object_get(cases[index % 2], "passes"), 0);
+    }
+    assert_string_equal(advice(),
+                        "Choose zone for memory; there are too few passes to choose on time.");
+    assert_int_equal(finding.grounds.count, 2);
+    assert_ground("Times are not ranked");
+    assert_ground("Smallest peak RSS: zone");
+}
+
+static void the_budget_comes_before_speed(void **state) {
+    (void)state;
+    ht_series growing = steady(10, 10, MIB);
+    ht_series_column(&growing, HT_RSS_BYTES)[40] = 9 * MIB;
+    ht_plant_case(&run, "boss", "append", growing);
+    add_case("zone", 900, 900, 2 * MIB);
+    ht_json_set_number(ht_json_object_at(scenario, "budget"), "peak_rss_bytes", 4 * MIB);
+    assert_string_equal(advice(), "Choose zone: it alone fits the budget.");
+    assert_ground(
+        "append breaks the budget at tick 40: peak_rss_bytes is 9.00 MiB, over 4.00 MiB.");
+    add_case("pool", 100, 100, 2 * MIB);
+    assert_true(ht_text_starts_with(advice(), "Within the budget, choose pool:"));
+    assert_ground("zone and pool fit the budget.");
+    ht_json_set_number(ht_json_object_at(scenario, "budget"), "peak_rss_bytes", MIB);
+    assert_string_equal(advice(), "No backend is known to fit the budget.");
+}
+
+static void a_failed_case_is_never_chosen(void **state) {
+    (void)state;
+    json_object_update_new(
+        add_case("fixed", 10, 10, MIB),
+        json_pack("{s:s, s:i, s:s}", "status", "full", "tick", 7, "reason", "no room"));
+    assert_string_equal(advice(), "No backend ran to the end.");
+    add_case("zone", 900, 900, 2 * MIB);
+    assert_string_equal(advice(), "Choose zone: it alone ran to the end.");
+    assert_ground("fixed fails at tick 7 (full): no room.");
+}
+
+static void foresight_is_owned_up_to(void **state) {
+    (void)state;
+    json_object_set_new(add_case("fixed", 100, 100, MIB), "sized_from_dry_run", json_true());
+    add_case("zone", 900, 900, 3 * MIB);
+    add_case("pool", 200, 200, 2 * MIB);
+    assert_true(ht_text_starts_with(advice(), "Choose fixed:"));
+    assert_non_null(strstr(finding.advice, "If you cannot know it, choose pool:"));
+}
+
+/* The update is the longest phase of both planted spikes, and the cause of neither. */
+static ht_series spiky(size_t pass) {
+    ht_series series = steady(5000, 1000, MIB);
+    spend(&series, 2, HT_BIRTH_NS, 8000);
+    spend(&series, 30, HT_MAINTAIN_NS, 4000);
+    spend(&series, 60, HT_DEATH_NS, pass < 5 ? 3000 : 0);
+    spend(&series, 80, HT_LOOKUP_NS, pass == 3 ? 90000 : 0);
+    return series;
+}
+
+static void the_worst_ticks_have_a_cause_and_a_count(void **state) {
+    (void)state;
+    json_t *planted = ht_plant_case(&run, "boss", "zone", spiky(0));
+    for (size_t pass = 0; pass < PASSES; pass++) {
+        add_pass(planted, spiky(pass));
+    }
+    ht_json_set_number(scenario, "warmup", 5);
+    ht_plant_save(&run);
+    const ht_spike expected[] = {{30, 10000, false, "maintenance", 4000, 7},
+                                 {60, 9000, false, "deaths", 3000, 5},
+                                 {80, 96000, true, "lookups", 90000, 1}};
+    ht_spikes spikes;
+    assert_true(ht_find_spikes(&run, run.scenarios, run.scenarios[0].cases, &spikes, &error));
+    assert_int_equal(spikes.count, HT_LENGTH(expected));
+    for (size_t index = 0; index < spikes.count; index++) {
+        const ht_spike *spike = &spikes.items[index];
+        assert_int_equal(spike->tick, expected[index].tick);
+        assert_true(spike->tick_ns == expected[index].tick_ns);
+        assert_int_equal(spike->is_of_one_pass, expected[index].is_of_one_pass);
+        assert_string_equal(spike->phase, expected[index].phase);
+        assert_true(spike->phase_ns == expected[index].phase_ns);
+        assert_int_equal(spike->repeat_count, expected[index].repeat_count);
+    }
+}
+
+static void assert_holds(const char *name, const char *part) {
+    char *path = ht_run_path(&run, name, &error);
+    char *text = ht_file_read(path, 1 << 24, NULL, &error);
+    const bool is_found = text && strstr(text, part);
+    free(text);
+    free(path);
+    if (!is_found) {
+        fail_msg("%s lacks: %s", name, part);
+    }
+}
+
+static void both_reports_show_text_as_typed(void **state) {
+    (void)state;
+    const char *typed = "=\"a\" `b` _c_ <script>|{1} Ж日";
+    ht_json_set_text(scenario, "title", typed);
+    json_object_set_new(add_case(typed, 100, 100, MIB), "hottest",
+                        json_pack("[{s:s, s:i}]", "function", "f<T>", "instructions", 1234));
+    add_case("zone", 900, 900, 2 * MIB);
+    ht_plant_save(&run);
+    assert_int_equal(ht_report_write(&run, HT_FORMAT_SVG, &error), HT_REPORT_WRITTEN);
+#define IN_HTML "=&quot;a&quot; `b` _c_ &lt;script&gt;|{1} Ж日"
+#define IN_MARKDOWN "=\"a\" \\`b\\` \\_c\\_ &lt;script&gt;\\|{1} Ж日"
+    assert_holds("report.html", "<small>" IN_HTML ", 100 ticks");
+    assert_holds("report.html", ">Choose " IN_HTML ": no other");
+    assert_holds("report.html", "<td>" IN_HTML "</td><td>f&lt;T&gt;</td>");
+    assert_holds("report.md", "## boss (\\" IN_MARKDOWN ", 100 ticks)");
+    assert_holds("report.md", "**Choose " IN_MARKDOWN ": no other");
+    assert_holds("report.md", "| \\" IN_MARKDOWN " | f&lt;T&gt; | 1,234 |");
+}
+
+#define ON_A_RUN(test) cmocka_unit_test_setup_teardown(test, plant, clear)
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        ON_A_RUN(a_clear_winner_is_named),
+        ON_A_RUN(a_tie_has_no_winner),
+        ON_A_RUN(a_tie_with_the_best_does_not_hide_a_loss),
+        ON_A_RUN(whole_ticks_decide_a_trade),
+        ON_A_RUN(too_few_passes_rank_no_times),
+        ON_A_RUN(the_budget_comes_before_speed),
+        ON_A_RUN(a_failed_case_is_never_chosen),
+        ON_A_RUN(foresight_is_owned_up_to),
+        ON_A_RUN(the_worst_ticks_have_a_cause_and_a_count),
+        ON_A_RUN(both_reports_show_text_as_typed),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
