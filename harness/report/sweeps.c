@@ -6,6 +6,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { NAMES_BYTES = 512, LOG_AXIS_RATIO = 8 };
 
@@ -24,6 +25,26 @@ static const measure measures[] = {
 
 /* ---- Sentences ---- */
 
+/* Whether a backend that `names` leaves out also leads somewhere in this stretch. */
+static bool is_shared(const ht_sweep *sweep, size_t row, size_t start, size_t end,
+                      const char *metric, const char *names) {
+    size_t named = 1;
+    for (const char *rest = names; (rest = strstr(rest, " and ")); rest++) {
+        named++;
+    }
+    for (size_t column = start; column < end; column++) {
+        const ht_scenario_run *point = sweep->points[column + row * sweep->axes[0].count];
+        size_t leaders = 0;
+        for (size_t index = 0; point && index < point->case_count; index++) {
+            leaders += ht_leads(point, &point->cases[index], metric);
+        }
+        if (leaders > named) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void note_row(const ht_sweep *sweep, size_t row, const measure *shown, ht_texts *notes) {
     const ht_sweep_axis *axis = &sweep->axes[0];
     char text[2048] = "";
@@ -31,13 +52,14 @@ static void note_row(const ht_sweep *sweep, size_t row, const measure *shown, ht
         char names[NAMES_BYTES];
         end = ht_sweep_stretch(sweep, row, start, shown->metric, names, sizeof names);
         ht_text_append(text, sizeof text, "%s%s", start ? "; then " : "", *names ? names : "none");
-        if (start == 0 && end == axis->count) {
-            ht_text_append(text, sizeof text, " at every %s", axis->key);
-        } else if (end == start + 1) {
+        if (end == start + 1) {
             ht_text_append(text, sizeof text, " at %s=%s", axis->key, ht_sweep_label(axis, start));
         } else {
             ht_text_append(text, sizeof text, " from %s=%s to %s", axis->key,
                            ht_sweep_label(axis, start), ht_sweep_label(axis, end - 1));
+        }
+        if (is_shared(sweep, row, start, end, shown->metric, names)) {
+            ht_text_append(text, sizeof text, ", tied with others in places");
         }
     }
     ht_text_make_printable(text);
@@ -210,7 +232,7 @@ static bool hand_over(const ht_run *run, const ht_sweep *sweep, const measure *s
     char *name = ht_format("%s-sweep-%s", stem, shown->file_name);
     ht_chart chart = ht_chart_make(
         title, (ht_axis){.title = sweep->axes[0].key, .unit = HT_OPTION_COUNT},
-        (ht_axis){.title = shown->metric, .unit = ht_metric_named(shown->metric)->unit});
+        (ht_axis){.title = shown->title, .unit = ht_metric_named(shown->metric)->unit});
     (is_map ? draw_winners : draw_curves)(&chart, run, sweep, shown->metric);
     const bool is_taken = sink(&(ht_figure){HT_FIGURE_SWEEP, name, NULL, &chart}, context, error);
     ht_chart_free(&chart);

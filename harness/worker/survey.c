@@ -2,8 +2,9 @@
 
 #include "allocators/region.h"
 
+#include <fcntl.h>
 #include <string.h>
-#include <sys/mman.h>
+#include <unistd.h>
 
 /* A chunk is named by its region's number and its place in it; or by LOOSE and its address. */
 #define LOOSE ((uint64_t)1 << 63)
@@ -38,7 +39,8 @@ typedef struct {
 } walk;
 
 ht_survey ht_survey_make(uint64_t peak_live_bytes) {
-    ht_survey survey = {.chunk_bytes = ht_page_bytes()};
+    ht_survey survey = {.chunk_bytes = ht_page_bytes(),
+                        .page_map = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC)};
     while (survey.chunk_bytes * CHUNKS_AT_PEAK < peak_live_bytes) {
         survey.chunk_bytes *= 2;
     }
@@ -144,18 +146,18 @@ static void walk_table(walk *state, const ht_table *table) {
     }
 }
 
-/* A chunk that is partly unmapped reads as 0, and is then held as far as it is live. */
+/* Private pages only: addresses that a backend gave back may since hold the harness's own shared
+ * ones. Without the page map this is 0, and a chunk is then held as far as it is live. */
 static uint64_t resident_bytes(ht_survey *survey, uint64_t chunk) {
-    const size_t pages = survey->chunk_bytes / ht_page_bytes();
-    unsigned char *is_resident = ht_list_reserve(&survey->spare, pages);
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    void *start = (void *)((chunk & ~LOOSE) * survey->chunk_bytes);
-    uint64_t bytes = 0;
-    const bool is_mapped = mincore(start, survey->chunk_bytes, is_resident) == 0;
-    for (size_t page = 0; is_mapped && page < pages; page++) {
-        bytes += (is_resident[page] & 1) * ht_page_bytes();
+    enum { PRESENT_BIT = 63, SHARED_BIT = 61 };
+    const size_t bytes = survey->chunk_bytes / ht_page_bytes() * sizeof(uint64_t);
+    uint64_t *pages = ht_list_reserve(&survey->spare, bytes);
+    const ssize_t length = pread(survey->page_map, pages, bytes, (off_t)((chunk & ~LOOSE) * bytes));
+    uint64_t count = 0;
+    for (ssize_t page = 0; page < length / (ssize_t)sizeof *pages; page++) {
+        count += pages[page] >> PRESENT_BIT & ~(pages[page] >> SHARED_BIT) & 1;
     }
-    return bytes;
+    return count * ht_page_bytes();
 }
 
 static void note_resident_addresses(ht_survey *survey) {

@@ -10,6 +10,7 @@
 
 typedef struct ht_survey {
     size_t chunk_bytes; /* the finest that a cell can be */
+    int page_map;
     size_t frame_count;
     uint64_t ticks[HT_MAP_FRAMES];
     ht_list regions; /* each extent ever seen */

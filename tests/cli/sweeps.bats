@@ -91,6 +91,13 @@ cell() {
         out/run.json >planted.json
     mv planted.json out/run.json
     run -0 heaptick report out --format svg
-    [[ $output == *"whole ticks on long-run: pool from live=1000 to 2000; then dense at live=3000."* ]]
-    [[ $output == *"peak RSS on long-run: pool and dense at every live."* ]]
+    [[ $output == *"whole ticks on long-run: pool from live=1000 to 2000, tied with others in places; then dense at live=3000."* ]]
+    [[ $output == *"peak RSS on long-run: pool and dense from live=1000 to 3000."* ]]
+}
+
+@test "a heap map shows nothing held where a malloc has unmapped an object" {
+    quick levels -b malloc --ticks 79 --set stay=20
+    local map=out/maps/levels/malloc.csv held
+    held=$(tail -1 $map | tr , '\n' | tail -n +2 | grep -c .)
+    holds ".cases[0] | $held * .heap_map.cell_bytes < .metrics.final_rss_bytes * 1.15"
 }
