@@ -78,7 +78,7 @@ clean: ## remove build/
 	rm -rf $(BUILD)
 
 help: ## list the targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(firstword $(MAKEFILE_LIST)) | expand -t 12
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(filter Makefile %.mk,$(MAKEFILE_LIST)) | expand -t 12
 
 benchmarks: $(BENCHMARKS)
 unit-tests: $(UNIT_TESTS)
@@ -146,5 +146,7 @@ $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(TEST_SUPPORT) $(CORE)
 $(BUILD)/fixtures/%.so: $(BUILD)/obj/tests/fixtures/%.o $(CORE)
 	@mkdir -p $(@D)
 	$(CC) -shared $(LDFLAGS) $^ -ldl -o $@
+
+include allocators/plugins/plugins.mk scripts/install.mk
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

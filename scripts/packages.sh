@@ -26,6 +26,8 @@ test jq program jq
 test parallel program parallel
 test valgrind program valgrind
 test git program git
+test pkg-config program pkg-config
+test libplf-colony-dev cxx-header plf_colony.h
 test libbenchmark-tools file /usr/share/benchmark/compare.py
 test python3-scipy file /usr/lib/python3/dist-packages/scipy
 test chromium debian-program chromium

@@ -1,0 +1,1 @@
+# The example plug-ins and the peers.
