@@ -198,7 +198,7 @@ bool ht_conform(const ht_backend *backend, const ht_value *options, uint64_t see
                 ht_conformance *result) {
     *result = (ht_conformance){.breach.seed = seed};
     ht_trial trial;
-    ht_trial_create(&trial, backend, options);
+    ht_trial_create(&trial, backend, options, result->story);
     const bool is_sound = attempt_all(&trial, seed, result);
     ht_trial_destroy(&trial);
     return is_sound;

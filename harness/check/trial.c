@@ -13,15 +13,17 @@ enum {
     FEWEST_GENERATIONS = 127
 };
 
-#define TELL(trial, ...) ht_text_append((trial)->story, sizeof(trial)->story, __VA_ARGS__)
+#define TELL(trial, ...) ht_text_append((trial)->story, HT_STORY_BYTES, __VA_ARGS__)
 
-void ht_trial_create(ht_trial *trial, const ht_backend *backend, const ht_value *options) {
+void ht_trial_create(ht_trial *trial, const ht_backend *backend, const ht_value *options,
+                     char *story) {
     *trial = (ht_trial){.backend = backend,
                         .options = options,
                         .objects = ht_scratch_take(HT_TRIAL_MOST_BIRTHS * sizeof(ht_trial_object)),
                         .live = ht_scratch_take(HT_TRIAL_MOST_BIRTHS * sizeof(size_t)),
                         .noise = ht_scratch_take(NOISE_BYTES),
                         .issued = ht_scratch_take(ISSUED_COUNT * sizeof(ht_keyed))};
+    trial->story = story;
     ht_random random = {0};
     for (size_t index = 0; index < NOISE_BYTES; index++) {
         trial->noise[index] = (unsigned char)ht_random_next(&random);
@@ -361,6 +363,9 @@ bool ht_trial_run(ht_trial *trial, const ht_step *steps, size_t count) {
             trial->operations += step->count;
             TELL(trial, "\n");
         }
+    }
+    if (is_sound) {
+        TELL(trial, "close\n");
     }
     trial->instance.calls->close(trial->instance.table);
     return is_sound;

@@ -155,6 +155,11 @@ void ht_tell(const char *kind, const ht_texts *lines) {
     }
 }
 
+bool ht_flag_timeout(const ht_arguments *arguments, uint64_t *timeout_ns, ht_error *error) {
+    return ht_flag_number(arguments, "timeout", HT_OPTION_TIME, 1000000,
+                          (int64_t)3600000000000 * 1000, timeout_ns, error);
+}
+
 bool ht_read_scenario_flags(const ht_arguments *arguments, ht_request *request, ht_limits *limits,
                             ht_error *error) {
     static const char *const shortcuts[] = {"ticks", "seed"};
@@ -173,6 +178,5 @@ bool ht_read_scenario_flags(const ht_arguments *arguments, ht_request *request, 
     }
     return ht_flag_number(arguments, "max-memory", HT_OPTION_BYTES, 4096, (int64_t)1 << 50,
                           &limits->most_bytes, error) &&
-           ht_flag_number(arguments, "timeout", HT_OPTION_TIME, 1000000,
-                          (int64_t)3600000000000 * 1000, &limits->timeout_ns, error);
+           ht_flag_timeout(arguments, &limits->timeout_ns, error);
 }

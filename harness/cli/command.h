@@ -58,6 +58,8 @@ const char *ht_flag_text(const ht_arguments *arguments, const char *name);
 bool ht_flag_number(const ht_arguments *arguments, const char *name, uint32_t type, int64_t min,
                     int64_t max, uint64_t *value, ht_error *error);
 
+bool ht_flag_timeout(const ht_arguments *arguments, uint64_t *timeout_ns, ht_error *error);
+
 /* For a flag that takes a list out of `words`, "a|b|c": sets bit n for the nth word. */
 bool ht_flag_choices(const ht_arguments *arguments, const char *name, const char *words,
                      unsigned *bits, ht_error *error);

@@ -98,6 +98,10 @@ static void distrust(ht_result *result, size_t most_samples) {
     END_TEXT(result->reason.text);
     END_TEXT(result->malloc_path);
     END_TEXT(result->rss_source);
+    END_TEXT(result->conformance.story);
+    END_TEXT(result->conformance.breach.rule);
+    END_TEXT(result->conformance.breach.setting);
+    END_TEXT(result->conformance.breach.steps);
     ht_text_make_printable(result->reason.text);
     if (result->sample_count > most_samples || result->status > HT_STATUS_CRASHED) {
         result->is_finished = false;

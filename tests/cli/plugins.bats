@@ -1,0 +1,109 @@
+#!/usr/bin/env bats
+load common
+
+# plugin NAME [FLAG...] builds NAME.so from standard input, against backend.h alone.
+plugin() {
+    local name=$1
+    shift
+    mkdir -p include
+    cp "$ROOT/allocators/backend.h" include/
+    cc -shared -fPIC -include include/backend.h -x c - -o "$name.so" "$@"
+}
+
+# An allocator plug-in. HEAD starts its descriptor, and TAIL may follow the fields that we know.
+allocator() {
+    plugin "$@" <<'END'
+#include <stdlib.h>
+#ifndef HEAD
+#define HEAD HT_ABI, sizeof mine
+#endif
+static const ht_option options[] = {{"extra", HT_OPTION_BYTES, "0", 0, 4096, NULL, "padding"}, {0}};
+static size_t extra;
+static void *create(const ht_table_config *config) {
+    extra = (size_t)config->options[0].number;
+    return &extra;
+}
+static void *allocate(void *state, size_t size, size_t alignment) {
+    return aligned_alloc(alignment, size + extra);
+}
+static void release(void *state, void *object, size_t size) { free(object); }
+static const struct { ht_allocator known; void *later[4]; } mine = {
+    {HEAD, "mine", "a test", options, create, allocate, release, (void (*)(void *))DESTROY},
+    {(void *)1, (void *)1, (void *)1, (void *)1}};
+const ht_allocator *ht_plugin_allocator(void) { return &mine.known; }
+END
+}
+
+@test "every built-in passes check" {
+    for backend in $(quick long-run --ticks 1 >/dev/null 2>&1 && jq -r '.cases[].backend' out/run.json); do
+        run -0 heaptick check "$backend"
+        [[ $output == "$backend passes the check: "*" operations on "* ]]
+    done
+    [ -n "$backend" ]
+}
+
+@test "a failed check prints the seed, the rule and a short sequence" {
+    run -1 heaptick check "$FIXTURES/faulty.so:fault=revive:at=0" --seed 77
+    [[ $output == *"seed:  77"*"rule:  "*"handle must"*"steps:"*"open"* ]]
+    [ "${#lines[@]}" -le 10 ]
+}
+
+@test "a crash or a hang fails the check, with the steps that led to it" {
+    run -1 heaptick check "$FIXTURES/faulty.so:fault=crash:at=0"
+    [[ $output == *"seed:  1"*SIGSEGV*"steps:"*"end the tick" ]]
+    run -1 heaptick check "$FIXTURES/faulty.so:fault=hang:at=0" --timeout 1s
+    [[ $output == *"timeout"*"steps:"*"end the tick" ]]
+}
+
+@test "a plug-in gets options, charts and the gate, under its own name" {
+    allocator mine -DDESTROY=0
+    heaptick run mixed-sizes --ticks 20 --repeats 1 -b ./mine.so -o out
+    holds '.cases[0] | .id == "mixed-sizes/mine" and .status == "ok"'
+    grep -q mine out/charts/mixed-sizes-rss.svg
+    heaptick run mixed-sizes --ticks 20 --repeats 1 --no-report -b ./mine.so:extra=256:as=mine -o fat
+    run -1 heaptick compare out fat
+    [[ $output == *peak_rss_bytes* ]]
+    refused 'extra' quick_elsewhere ./mine.so:extra=1MiB
+}
+
+quick_elsewhere() {
+    rm -rf out
+    quick birth-death -b "$1"
+}
+
+@test "a descriptor that is shorter or longer than today's works" {
+    allocator longer -DDESTROY=0
+    heaptick check ./longer.so
+    allocator shorter -DDESTROY=1 '-DHEAD=HT_ABI, offsetof(ht_allocator, destroy)'
+    heaptick check ./shorter.so
+}
+
+@test "a plug-in that cannot be used gets one line and exit code 2" {
+    plugin empty <<<'int nothing;'
+    plugin null <<<'const ht_backend *ht_plugin_backend(void) { return 0; }'
+    plugin bare <<<'const ht_backend *ht_plugin_backend(void) {
+        static const ht_backend bare = {HT_ABI, sizeof bare, "bare"}; return &bare; }'
+    plugin unlinked <<<'void absent(void); const ht_backend *ht_plugin_backend(void) { absent(); return 0; }'
+    allocator future -DDESTROY=0 '-DHEAD=HT_ABI + 1, sizeof mine'
+    echo text >text.so
+    for command in "quick birth-death -b" "heaptick check"; do
+        # shellcheck disable=SC2086
+        {
+            refused 'missing.so' $command ./missing.so
+            refused 'neither ht_plugin_backend nor' $command ./empty.so
+            refused 'returned NULL' $command ./null.so
+            refused 'lacks open' $command ./bare.so
+            refused 'undefined symbol: absent' $command ./unlinked.so
+            refused 'built for plug-in ABI 2, and this heaptick has ABI 1' $command ./future.so
+            refused 'cannot be loaded' $command ./text.so
+        }
+    done
+}
+
+@test "a plug-in that crashes as it loads costs only its own case" {
+    plugin early <<<'const ht_backend *ht_plugin_backend(void) { return *(ht_backend *volatile *)8; }'
+    run -3 quick birth-death --ticks 5 -b ./early.so,pool
+    holds '[.cases[].status] == ["crashed", "ok"]'
+    run -1 heaptick check ./early.so
+    [[ $output == *SIGSEGV* ]]
+}
