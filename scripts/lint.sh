@@ -6,7 +6,7 @@ set -euo pipefail
 action=$1
 shift
 if [ $# = 0 ]; then
-    mapfile -t files < <(find allocators base benchmarks workloads harness scripts tests .ci -type f | sort)
+    mapfile -t files < <(find allocators base benchmarks docs workloads harness scripts tests .ci -type f | sort)
 else
     files=("$@")
 fi
@@ -17,7 +17,7 @@ matching() {
 
 tidy() {
     matching "$1" | xargs -r -P "$(nproc)" -I {} \
-        clang-tidy --quiet {} -- "$2" -I. -Iallocators -D_GNU_SOURCE 2>&1 |
+        clang-tidy --quiet {} -- "$2" -I. -Iallocators -Ibuild/lint -D_GNU_SOURCE 2>&1 |
         { grep -v 'warnings\? generated\.$' || true; }
 }
 
@@ -25,6 +25,10 @@ if [ "$action" = format ]; then
     matching '\.(c|cc|h)$' | xargs -r clang-format -i
     exit
 fi
+
+# The examples include the headers by their installed names.
+mkdir -p build/lint
+ln -sfn ../../allocators build/lint/heaptick
 
 status=0
 matching '\.(c|cc|h)$' | xargs -r clang-format --dry-run -Werror || status=1
