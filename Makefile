@@ -25,7 +25,10 @@ CORE_SOURCES := $(LIBRARY_SOURCES) \
 	$(filter-out $(MAIN_SOURCES),$(call find,allocators/backends base workloads harness,*.c))
 EMBEDDED := $(call find,workloads harness scripts,*.ini *.gp *.html *.css *.js *.txt)
 CORE := $(BUILD)/libcore.a
-PROGRAMS := $(BUILD)/heaptick $(BUILD)/heaptick-worker $(BUILD)/heaptick-micro
+LIBRARY := $(BUILD)/libheaptick.a
+# What heaptick looks for beside itself, or in libexec/heaptick once installed.
+HELPERS := $(BUILD)/heaptick-worker $(BUILD)/heaptick-micro
+PROGRAMS := $(BUILD)/heaptick $(HELPERS)
 
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*_test.c))
 TEST_SUPPORT := $(call objects,$(filter-out %_test.c,$(wildcard tests/unit/*.c)))
@@ -39,7 +42,7 @@ BENCHMARKS := $(patsubst %.c,$(BUILD)/%,$(wildcard benchmarks/*.c))
 .SECONDARY:
 .DELETE_ON_ERROR:
 
-all: $(PROGRAMS) ## build build/heaptick; installs nothing
+all: $(PROGRAMS) $(LIBRARY) ## build build/heaptick and the library; installs nothing
 
 bench: ## install what is missing, build, and run the default suite with micro and hyperfine
 	@scripts/packages.sh install build run
@@ -121,6 +124,10 @@ $(BUILD)/embedded.o $(BUILD)/build_info.o: %.o: %.c $(BUILD)/checked
 	$(CC) $(ALL_CFLAGS) -c $< -o $@
 
 $(CORE): $(call objects,$(CORE_SOURCES)) $(BUILD)/embedded.o $(BUILD)/build_info.o $(BUILD)/sources
+	@rm -f $@
+	$(AR) qc $@ $(filter %.o,$^)
+
+$(LIBRARY): $(call objects,$(LIBRARY_SOURCES)) $(BUILD)/sources
 	@rm -f $@
 	$(AR) qc $@ $(filter %.o,$^)
 

@@ -6,6 +6,9 @@ set -eu
 commit=
 if [ -e .git ]; then
     commit=$(git rev-parse --short=12 HEAD 2>/dev/null || true)
+elif [ -f .commit ]; then
+    # Left by "make dist".
+    commit=$(tr -cd 0-9a-f <.commit)
 fi
 flags=$(printf '%s' "$2" | sed 's/[\\"]/\\&/g')
 

@@ -6,7 +6,7 @@ set -euo pipefail
 action=$1
 shift
 if [ $# = 0 ]; then
-    mapfile -t files < <(find allocators base benchmarks docs workloads harness scripts tests .ci -type f | sort)
+    mapfile -t files < <(find allocators base benchmarks docs workloads harness packaging scripts tests .ci -type f | sort)
 else
     files=("$@")
 fi

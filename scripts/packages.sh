@@ -1,7 +1,7 @@
 #!/bin/sh
 # Usage: packages.sh check|install GROUP...
 #
-# Finds what the groups (build, run, test, lint) need and this machine lacks. `check` names it.
+# Finds what the groups (build, run, test, lint, deb) need and this machine lacks. `check` names it.
 # `install` also installs it, on Debian and Ubuntu.
 set -eu
 
@@ -34,9 +34,11 @@ test chromium debian-program chromium
 test clang program clang
 test procps program pgrep
 test bsdutils program script
+test groff-base program groff
 lint clang-format program clang-format
 lint clang-tidy program clang-tidy
 lint shellcheck program shellcheck
+deb dpkg-dev program dpkg-shlibdeps
 END
 }
 
@@ -71,7 +73,7 @@ missing=$(find_missing "$@")
 
 if [ "$action" = check ] || ! command -v apt-get >/dev/null; then
     echo "heaptick needs these packages (by their Debian names):$missing" >&2
-    if [ "$action" = check ]; then
+    if [ "$action" = check ] && [ "$*" != deb ]; then
         echo "On Debian and Ubuntu, \"make bench\" and \"make test\" install them." >&2
     fi
     exit 1
