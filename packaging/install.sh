@@ -4,7 +4,7 @@
 set -euo pipefail
 shopt -s nullglob
 
-if [[ $PREFIX != /* ]]; then
+if [[ ${PREFIX:-} != /* ]]; then
     echo "PREFIX must be an absolute path, and \"$PREFIX\" is not" >&2
     exit 2
 fi
@@ -35,7 +35,7 @@ describe_library() {
 
 install_all() {
     local helpers file
-    read -ra helpers <<<"$HELPERS"
+    read -ra helpers <<<"${HELPERS:?}"
     scratch=$(mktemp)
     trap 'rm -f "$scratch"' EXIT
     [ -e "$record" ] || install -D -m 644 /dev/null "$record"

@@ -108,16 +108,16 @@ offers() {
 }
 
 @test "DESTDIR stages the files, and uninstall removes those and no others" {
-    local where=(DESTDIR="$PWD/it's staged" PREFIX="/opt/my tools") root="it's staged/opt/my tools"
-    mkdir -p "$root/bin" "$root/include/heaptick"
-    touch "$root/bin/other" "$root/include/heaptick/mine.h"
+    local where=(DESTDIR="$PWD/it's staged" PREFIX="/opt/my tools") stage="it's staged/opt/my tools"
+    mkdir -p "$stage/bin" "$stage/include/heaptick"
+    touch "$stage/bin/other" "$stage/include/heaptick/mine.h"
     find . -type f | sort >"$BATS_FILE_TMPDIR/before"
     run_make install "${where[@]}"
-    [ -x "$root/bin/heaptick" ]
-    grep -xF 'prefix=/opt/my\ tools' "$root/lib/pkgconfig/heaptick.pc"
+    [ -x "$stage/bin/heaptick" ]
+    grep -xF 'prefix=/opt/my\ tools' "$stage/lib/pkgconfig/heaptick.pc"
     run_make uninstall "${where[@]}"
     find . ! -type d | sort | diff "$BATS_FILE_TMPDIR/before" -
-    [ "$(find . -name '*heaptick*')" = "./$root/include/heaptick" ]
+    [ "$(find . -name '*heaptick*')" = "./$stage/include/heaptick" ]
     run_make uninstall "${where[@]}" | grep 'Nothing to remove'
 }
 
