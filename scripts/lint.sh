@@ -21,6 +21,17 @@ tidy() {
         { grep -v 'warnings\? generated\.$' || true; }
 }
 
+# A peer is optional, so one whose header is missing has only its format checked.
+tidy_peer() {
+    local source=allocators/plugins/$1.cc folder
+    [ -n "$(matching "$source")" ] || return 0
+    if folder=$(scripts/find-peer.sh "$1"); then
+        CPLUS_INCLUDE_PATH=$folder${CPLUS_INCLUDE_PATH:+:$CPLUS_INCLUDE_PATH} tidy "$source" -std=c++17
+    else
+        echo "Not tidying $source, whose header is missing." >&2
+    fi
+}
+
 if [ "$action" = format ]; then
     matching '\.(c|cc|h)$' | xargs -r clang-format -i
     exit
@@ -30,5 +41,7 @@ status=0
 matching '\.(c|cc|h)$' | xargs -r clang-format --dry-run -Werror || status=1
 matching '\.(sh|bash|bats)$|^\.ci/run$' | xargs -r shellcheck -x || status=1
 tidy '\.c$' -std=c11 || status=1
-tidy '\.cc$' -std=c++17 || status=1
+tidy '(^|/)(base|benchmarks|workloads|harness|tests)/.*\.cc$' -std=c++17 || status=1
+tidy_peer colony || status=1
+tidy_peer entt || status=1
 [ $status = 0 ] && echo "lint is clean"

@@ -1,0 +1,61 @@
+#!/usr/bin/env bats
+load common
+
+# Sets PEER to the plug-in, which "make peers" must have built if its header is there.
+need() {
+    PEER=$BUILD/peers/$1.so
+    [ -e "$PEER" ] || (cd "$ROOT" && scripts/find-peer.sh "$1" "$BUILD") ||
+        skip "the header of $1 is missing; see docs/peers.md"
+}
+
+does_the_same_work() {
+    quick heavy-churn mixed-sizes -b "pool,$PEER" --ticks 320 --set live=3000 --set births=150 \
+        --set deaths=150
+    agrees 2
+    rm -r out
+    quick levels -b "pool,$PEER" --ticks 130
+    agrees 1
+}
+
+agrees() {
+    holds 'all(.cases[]; .status == "ok")'
+    holds ".cases | group_by(.scenario) | length == $1 and
+        all(length == 2 and .[0].checksum == .[1].checksum)"
+}
+
+@test "colony passes the conformance suite" {
+    need colony
+    heaptick check "$PEER"
+}
+
+@test "entt passes the conformance suite" {
+    need entt
+    heaptick check "$PEER"
+}
+
+@test "colony matches the built-in checksums, and leaves its holes unknown" {
+    need colony
+    does_the_same_work
+    holds '.cases[1].metrics | .peak_hole_bytes == null and .peak_footprint_bytes > .peak_live_bytes'
+}
+
+@test "entt matches the built-in checksums" {
+    need entt
+    does_the_same_work
+}
+
+@test "entt gives memory back after a die-off, unless told not to" {
+    need entt
+    quick die-off -b "$PEER,$PEER:trim=no:as=kept"
+    holds '[.cases[].metrics.final_footprint_bytes] | .[0] < .[1]'
+}
+
+@test "make peers skips a peer whose header is missing, with a note" {
+    run -0 env -u ENTT -u CONDA_PREFIX -u MAKEFLAGS make -s -C "$ROOT" peers BUILD="$PWD/b" CXX=false
+    [[ $output == *"Skipping the colony peer"* && $output == *"Skipping the entt peer"* ]]
+}
+
+@test "an ENTT that holds no EnTT is an error, not a skip" {
+    run -2 env -u MAKEFLAGS make -s -C "$ROOT" peer-entt BUILD="$PWD/b" ENTT="$PWD/no such"
+    [[ $output == *"no such has no entt/entity/storage.hpp"* ]]
+}
