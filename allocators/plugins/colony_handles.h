@@ -49,7 +49,8 @@ template <class Iterator> class handle_table {
                                                                                : nullptr;
     }
 
-    void prefetch(ht_handle handle) const {
+    /* GCC takes a function that only prefetches for one with no effect, unless it is inlined. */
+    [[gnu::always_inline]] void prefetch(ht_handle handle) const {
         if (index_of(handle) < slots.size()) {
             __builtin_prefetch(&slots[index_of(handle)], 1);
         }

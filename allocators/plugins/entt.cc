@@ -20,7 +20,8 @@ struct entity_layout {
 } // namespace
 
 template <> struct entt::entt_traits<entity> : entt::basic_entt_traits<entity_layout> {
-    static constexpr size_t page_size = ENTT_SPARSE_PAGE;
+    /* The default would cost each table of each size class 64 KiB, however few its objects. */
+    static constexpr size_t page_size = 512;
 };
 
 namespace {
@@ -59,7 +60,7 @@ class entity_source {
     }
 
     /* Returns how many there was room for. */
-    size_t generate(size_t count, entity *made) noexcept {
+    [[gnu::flatten, gnu::noinline]] size_t generate(size_t count, entity *made) noexcept {
         const size_t before = ids.free_list();
         try {
             ids.generate(made, made + count);
@@ -70,7 +71,7 @@ class entity_source {
     }
 
     /* EnTT's versions wrap around, so an entity on its last is retired by never giving it back. */
-    void release(size_t count, const entity *dead) noexcept {
+    [[gnu::flatten, gnu::noinline]] void release(size_t count, const entity *dead) noexcept {
         for (size_t index = 0; index < count; index++) {
             if (index + peer::lookahead < count) {
                 __builtin_prefetch(ids.data() + ids.index(dead[index + peer::lookahead]), 1);

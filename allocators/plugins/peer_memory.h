@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
+#include <cstring>
 #include <new>
 
 namespace peer {
@@ -14,25 +16,27 @@ class ledger {
     explicit ledger(size_t row_alignment) : alignment(row_alignment) {
     }
 
+    /* Aligns by hand: glibc's memalign cannot reuse a freed block for one of the same size. */
     void *allocate(size_t bytes) {
-        const size_t boundary = boundary_for(bytes);
-        void *block =
-            boundary > __STDCPP_DEFAULT_NEW_ALIGNMENT__ ? operator new(bytes,
-                                                                       std::align_val_t(boundary))
-                                                        :
-                                                        operator new(bytes);
-        total_bytes += bytes;
+        const size_t slack = slack_for(bytes);
+        auto *start = static_cast<unsigned char *>(operator new(bytes + slack));
+        total_bytes += bytes + slack;
+        if (slack == 0) {
+            return start;
+        }
+        unsigned char *block = start + slack - reinterpret_cast<uintptr_t>(start) % slack;
+        std::memcpy(block - sizeof start, &start, sizeof start);
         return block;
     }
 
     void release(void *block, size_t bytes) noexcept {
-        const size_t boundary = boundary_for(bytes);
-        total_bytes -= bytes;
-        if (boundary > __STDCPP_DEFAULT_NEW_ALIGNMENT__) {
-            operator delete(block, std::align_val_t(boundary));
-        } else {
-            operator delete(block);
+        const size_t slack = slack_for(bytes);
+        void *start = block;
+        if (slack) {
+            std::memcpy(&start, static_cast<unsigned char *>(block) - sizeof start, sizeof start);
         }
+        total_bytes -= bytes + slack;
+        operator delete(start);
     }
 
     size_t held_bytes() const {
@@ -41,10 +45,11 @@ class ledger {
 
   private:
     /* The built-in arrays start on a cache line, so a peer's rows must straddle no more of them. */
-    size_t boundary_for(size_t bytes) const {
+    size_t slack_for(size_t bytes) const {
         constexpr size_t line_bytes = 64;
         constexpr size_t large_bytes = 4096;
-        return bytes < large_bytes ? alignment : std::max(alignment, line_bytes);
+        const size_t boundary = bytes < large_bytes ? alignment : std::max(alignment, line_bytes);
+        return boundary > __STDCPP_DEFAULT_NEW_ALIGNMENT__ ? boundary : 0;
     }
 
     size_t alignment;

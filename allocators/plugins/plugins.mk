@@ -5,10 +5,11 @@ HOW_TO_GET_colony := install libplf-colony-dev
 HOW_TO_GET_entt := run "make entt", or name a copy with ENTT=DIR
 
 # One file holds dozens of instances of a container. At its usual limit GCC would stop inlining
-# part way through them, which no program with one instance would suffer.
+# part way through them, which no program with one instance would suffer. Debugging
+# information for them all is slow to write.
 PEER_FLAGS = -std=c++17 -Iallocators -DNDEBUG -fPIC -fvisibility=hidden -falign-functions=64 \
 	$(if $(findstring clang,$(shell $(CXX) --version)),,--param inline-unit-growth=1000) \
-	$(if $(PEER_INCLUDE),-isystem $(call quote,$(PEER_INCLUDE))) $(CPPFLAGS) $(CXXFLAGS)
+	$(if $(PEER_INCLUDE),-isystem $(call quote,$(PEER_INCLUDE))) $(CPPFLAGS) $(CXXFLAGS) -g0
 
 .PHONY: peers entt $(PEERS:%=peer-%)
 

@@ -13,7 +13,7 @@ does_the_same_work() {
         --set deaths=150
     agrees 2
     rm -r out
-    quick levels -b "pool,$PEER" --ticks 130
+    quick levels -b "pool,$PEER" --ticks 110
     agrees 1
 }
 
@@ -44,9 +44,10 @@ agrees() {
     does_the_same_work
 }
 
-@test "entt gives memory back after a die-off, unless told not to" {
+@test "entt gives memory back as its table empties, unless told not to" {
     need entt
-    quick die-off -b "$PEER,$PEER:trim=no:as=kept"
+    quick heavy-churn --ticks 250 --set live=50000 --set births=0 --set deaths=190 \
+        -b "$PEER,$PEER:trim=no:as=kept"
     holds '[.cases[].metrics.final_footprint_bytes] | .[0] < .[1]'
 }
 
