@@ -242,7 +242,7 @@ void ht_append_trim(ht_append *append) {
     ht_region_trim(&append->live_bits, ht_bitmap_word_count(append->rows) * sizeof(uint64_t));
     ht_region_trim(&append->starts, append->rows * sizeof(uint32_t));
     ht_region_trim(&append->owners, append->rows * sizeof(uint32_t));
-    ht_handle_map_trim(&append->map);
+    ht_handle_map_trim(&append->map, append->live);
 }
 
 ht_usage ht_append_usage(const ht_append *append) {

@@ -45,6 +45,17 @@ static inline void ht_bitmap_zero(ht_region *bitmap, size_t bits) {
     }
 }
 
+/* The first bit from `first` that is `value`, or `end` if there is none before it. */
+static inline size_t ht_bitmap_find(const uint64_t *words, size_t first, size_t end, bool value) {
+    for (; first < end; first += 64 - first % 64) {
+        const uint64_t bits = (value ? words[first / 64] : ~words[first / 64]) >> first % 64;
+        if (bits) {
+            return ht_min(first + (size_t)__builtin_ctzll(bits), end);
+        }
+    }
+    return end;
+}
+
 /* One past the highest set bit among the first `bits`. */
 static inline size_t ht_bitmap_end(const uint64_t *words, size_t bits) {
     for (size_t word = ht_bitmap_word_count(bits); word > 0; word--) {

@@ -118,7 +118,7 @@ void ht_dense_clear(ht_dense *dense) {
 void ht_dense_trim(ht_dense *dense) {
     ht_region_trim(&dense->rows, dense->live * dense->stride);
     ht_region_trim(&dense->owners, dense->live * sizeof(uint32_t));
-    ht_handle_map_trim(&dense->map);
+    ht_handle_map_trim(&dense->map, dense->live);
 }
 
 ht_usage ht_dense_usage(const ht_dense *dense) {

@@ -1,5 +1,56 @@
 #include "handle_map.h"
 
+enum { LEAST_OPEN_SLOTS = 2048 };
+
+/* Whether a slot has no object, and has not used more than `generations`. */
+static bool is_unused(const ht_handle_entry *entry, uint32_t generations) {
+    return entry->generation - HT_ENTRY_VACANT <= generations;
+}
+
+static void offer(ht_handle_map *map, uint32_t slot) {
+    ht_handle_entry *entry = ht_handle_map_entries(map) + slot;
+    if (is_unused(entry, map->slots.last_generation)) {
+        entry->place = map->first_free;
+        map->first_free = slot;
+        map->free_count++;
+    }
+}
+
+void ht_handle_map_reopen(ht_handle_map *map, size_t count) {
+    while (map->free_count < count && map->closed_from < map->slots.used) {
+        offer(map, map->closed_from++);
+    }
+    map->closed_from = map->closed_from < map->slots.used ? map->closed_from : 0;
+}
+
+/* New slots start at the generation of any that was cut off, so a worn one must stay. */
+static void cut_off_closed(ht_handle_map *map) {
+    ht_slots *slots = &map->slots;
+    const ht_handle_entry *entries = ht_handle_map_entries(map);
+    slots->most_used = (uint32_t)ht_max(slots->most_used, slots->used);
+    while (slots->used > map->closed_from &&
+           is_unused(&entries[slots->used - 1], slots->last_generation / 2)) {
+        const uint32_t generation = entries[--slots->used].generation - HT_ENTRY_VACANT;
+        slots->first_generation = (uint32_t)ht_max(slots->first_generation, generation);
+    }
+    map->closed_from = map->closed_from < slots->used ? map->closed_from : 0;
+}
+
+void ht_handle_map_trim(ht_handle_map *map, size_t live) {
+    const size_t wanted = ht_max(2 * live, LEAST_OPEN_SLOTS);
+    if (map->free_count > wanted + wanted / 2) {
+        map->closed_from = (uint32_t)wanted;
+        map->free_count = 0;
+        for (uint32_t slot = map->closed_from; slot > 0; slot--) {
+            offer(map, slot - 1);
+        }
+    }
+    if (map->closed_from) {
+        cut_off_closed(map);
+    }
+    ht_region_trim(&map->entries, map->slots.used * sizeof(ht_handle_entry));
+}
+
 void ht_handle_map_resolve(const ht_handle_map *map, unsigned char *origin, size_t scale,
                            size_t count, const ht_handle *handles, void **objects) {
     const ht_handle_map local = *map;
@@ -30,15 +81,17 @@ void ht_handle_map_visit(const ht_handle_map *map, unsigned char *origin, size_t
 const char *ht_handle_map_check(const ht_handle_map *map, size_t live) {
     const ht_handle_entry *entries = ht_handle_map_entries(map);
     size_t occupied = 0;
-    size_t retired = 0;
+    size_t withheld = 0;
     for (size_t slot = 0; slot < map->slots.used; slot++) {
         occupied += !(entries[slot].generation & HT_ENTRY_VACANT);
-        retired += (entries[slot].generation & ~HT_ENTRY_VACANT) > map->slots.last_generation;
+        const bool is_closed = map->closed_from && slot >= map->closed_from;
+        withheld += (entries[slot].generation & HT_ENTRY_VACANT) &&
+                    (is_closed || !is_unused(&entries[slot], map->slots.last_generation));
     }
     if (occupied != live) {
         return "the handle table and the live count disagree";
     }
-    if (occupied + retired + map->free_count != map->slots.used) {
+    if (occupied + withheld + map->free_count != map->slots.used) {
         return "a handle slot is neither live, free nor retired";
     }
     uint32_t slot = map->first_free;

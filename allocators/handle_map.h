@@ -1,4 +1,7 @@
-/* Handles for objects that move: 8 bytes a slot, holding its generation and where the object is. */
+/* Handles for objects that move: 8 bytes a slot, holding its generation and where the object is.
+ *
+ * A slot cannot move, so the table shrinks by attrition: after a great fall its upper slots are
+ * closed to newborns, and are cut off as their objects die. */
 #ifndef HT_HANDLE_MAP_H
 #define HT_HANDLE_MAP_H
 
@@ -21,14 +24,21 @@ typedef struct ht_handle_map {
     ht_slots slots;
     uint32_t first_free;
     uint32_t free_count;
+    uint32_t closed_from; /* the first slot that is kept off the free list, or 0 for none */
 } ht_handle_map;
 
 static inline ht_handle_entry *ht_handle_map_entries(const ht_handle_map *map) {
     return (ht_handle_entry *)(void *)map->entries.base;
 }
 
+/* Opens closed slots until `count` are free, or none is closed. */
+void ht_handle_map_reopen(ht_handle_map *map, size_t count);
+
 /* Makes room to issue `count` handles, or as many as fit, and returns how many that is. */
 static inline size_t ht_handle_map_fit(ht_handle_map *map, size_t count) {
+    if (count > map->free_count && map->closed_from) {
+        ht_handle_map_reopen(map, count);
+    }
     if (count <= map->free_count) {
         return count;
     }
@@ -36,6 +46,11 @@ static inline size_t ht_handle_map_fit(ht_handle_map *map, size_t count) {
     const size_t granted = ht_region_fit(&map->entries, ht_min(wanted, ht_slots_limit(&map->slots)),
                                          sizeof(ht_handle_entry));
     return granted - map->slots.used + map->free_count;
+}
+
+/* The slot that will be issued next. */
+static inline uint32_t ht_handle_map_next(const ht_handle_map *map) {
+    return map->free_count ? map->first_free : map->slots.used;
 }
 
 /* Needs room from `ht_handle_map_fit`. */
@@ -86,9 +101,10 @@ static inline const ht_handle_entry *ht_handle_map_peek(const ht_handle_map *map
 }
 
 static inline void ht_handle_map_revoke(ht_handle_map *map, ht_handle_entry *entry) {
-    if (ht_slots_age(&map->slots, &entry->generation)) {
+    const uint32_t slot = (uint32_t)(entry - ht_handle_map_entries(map));
+    if (ht_slots_age(&map->slots, &entry->generation) && slot <= map->closed_from - 1) {
         entry->place = map->first_free;
-        map->first_free = (uint32_t)(entry - ht_handle_map_entries(map));
+        map->first_free = slot;
         map->free_count++;
     }
     entry->generation |= HT_ENTRY_VACANT;
@@ -104,11 +120,11 @@ static inline bool ht_handle_map_holds(const ht_handle_map *map, uint32_t slot, 
 static inline void ht_handle_map_clear(ht_handle_map *map) {
     ht_slots_clear(&map->slots);
     map->free_count = 0;
+    map->closed_from = 0;
 }
 
-static inline void ht_handle_map_trim(ht_handle_map *map) {
-    ht_region_trim(&map->entries, map->slots.used * sizeof(ht_handle_entry));
-}
+/* Shrinks the table as far as its `live` objects allow. */
+void ht_handle_map_trim(ht_handle_map *map, size_t live);
 
 /* For objects that lie at `origin + place * scale`: resolves a batch, or visits them all. */
 void ht_handle_map_resolve(const ht_handle_map *map, unsigned char *origin, size_t scale,

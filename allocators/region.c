@@ -62,6 +62,10 @@ void ht_region_release(ht_region *region, size_t bytes) {
     }
 }
 
+void ht_region_discard(const ht_region *region, size_t offset, size_t bytes) {
+    madvise(region->base + offset, bytes, MADV_DONTNEED);
+}
+
 void ht_region_trim(ht_region *region, size_t used_bytes) {
     const size_t reserve = used_bytes ? ht_max(used_bytes / 16, LEAST_RESERVE_BYTES) : 0;
     if (region->committed_bytes > used_bytes + 2 * reserve) {

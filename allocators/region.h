@@ -63,6 +63,9 @@ static inline size_t ht_region_fit(ht_region *region, size_t count, size_t item_
 /* Gives back the pages past `bytes`. They read as zeros when used again. */
 void ht_region_release(ht_region *region, size_t bytes);
 
+/* Gives back whole pages from the middle. They stay committed; the caller keeps the account. */
+void ht_region_discard(const ht_region *region, size_t offset, size_t bytes);
+
 /* Gives back pages well past `used_bytes`. A reserve stays, since a table that hovers around one
  * size would otherwise pay for the same pages again and again. */
 void ht_region_trim(ht_region *region, size_t used_bytes);

@@ -2,8 +2,9 @@
  *
  * A slot's generation rises with each death, and a slot that has used its last generation is
  * retired, so a stale handle never matches again. Clearing touches no slot: new slots just start
- * above every generation given out so far. When even that runs out, the numbering moves past all
- * the slots ever used and generations start again. */
+ * above every generation given out so far. Once that would leave them under half
+ * their generations, the numbering moves past all the slots ever used and generations start again.
+ */
 #ifndef HT_SLOTS_H
 #define HT_SLOTS_H
 
@@ -64,7 +65,7 @@ static inline void ht_slots_clear(ht_slots *slots) {
     slots->most_used = slots->used > slots->most_used ? slots->used : slots->most_used;
     slots->used = 0;
     slots->top_generation++;
-    if (slots->top_generation > slots->last_generation) {
+    if (slots->top_generation > slots->last_generation / 2) {
         slots->first_number += slots->most_used;
         slots->most_used = 0;
         slots->top_generation = 1;

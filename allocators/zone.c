@@ -169,7 +169,7 @@ void ht_zone_defragment(ht_zone *zone, size_t budget_bytes) {
         sweep(zone, budget_bytes);
     }
     ht_region_trim(&zone->bytes, region_bytes(zone, zone->top));
-    ht_handle_map_trim(&zone->map);
+    ht_handle_map_trim(&zone->map, zone->live);
 }
 
 /* ---- Births ---- */

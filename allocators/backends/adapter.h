@@ -45,7 +45,7 @@ static inline ht_usage ht_usage_sum(ht_usage left, ht_usage right) {
 
 /* Defines the interface's calls that need no more than a cast, for the strategy `ht_NAME`, and
  * HT_FORWARDED lists them in its descriptor. `table_type` starts with the strategy's struct. */
-#define HT_FORWARD(name, table_type, objects)                                                      \
+#define HT_FORWARD_CALLS(name, table_type)                                                         \
     static void close_table(void *table) {                                                         \
         ht_##name##_destroy(table);                                                                \
         ht_pages_unmap(table, sizeof(table_type));                                                 \
@@ -64,7 +64,11 @@ static inline ht_usage ht_usage_sum(ht_usage left, ht_usage right) {
     }                                                                                              \
     static const char *check(void *table) {                                                        \
         return ht_##name##_check(table);                                                           \
-    }                                                                                              \
+    }
+
+/* The same, for a strategy whose objects lie in the one region `objects`. */
+#define HT_FORWARD(name, table_type, objects)                                                      \
+    HT_FORWARD_CALLS(name, table_type)                                                             \
     static void extents(void *table, ht_extent_visitor visitor, void *context) {                   \
         ht_region_extent(&((const ht_##name *)table)->objects, visitor, context);                  \
     }
@@ -72,6 +76,35 @@ static inline ht_usage ht_usage_sum(ht_usage left, ht_usage right) {
 #define HT_FORWARDED                                                                               \
     .abi = HT_ABI, .struct_size = sizeof(ht_backend), .close = close_table, .kill = kill_objects,  \
     .visit = visit, .clear = clear, .account = account, .check = check, .extents = extents
+
+/* The further calls of a strategy with the verbs of zone.h. `table_type` has a `budget_bytes`, and
+ * the strategy's field `building` is not 0 while an object is unsealed. */
+#define HT_FORWARD_ZONE(name, table_type, building)                                                \
+    static size_t spawn(void *table, size_t count, const size_t *sizes, ht_handle *handles,        \
+                        void **objects) {                                                          \
+        return ht_##name##_spawn_many(table, count, sizes, handles, objects);                      \
+    }                                                                                              \
+    static void resolve(void *table, size_t count, const ht_handle *handles, void **objects) {     \
+        ht_##name##_get_many(table, count, handles, objects);                                      \
+    }                                                                                              \
+    static void maintain(void *table) {                                                            \
+        ht_##name##_defragment(table, ((const table_type *)table)->budget_bytes);                  \
+    }                                                                                              \
+    static void *resize(void *table, ht_handle handle, size_t old_size, size_t new_size) {         \
+        (void)old_size;                                                                            \
+        return ht_##name##_resize(table, handle, new_size);                                        \
+    }                                                                                              \
+    static void *build(void *table, size_t size) {                                                 \
+        return ((const ht_##name *)table)->building ? ht_##name##_extend(table, size)              \
+                                                    : ht_##name##_begin(table, size);              \
+    }                                                                                              \
+    static ht_handle seal(void *table) {                                                           \
+        return ht_##name##_seal(table);                                                            \
+    }
+
+#define HT_FORWARDED_ZONE                                                                          \
+    .spawn = spawn, .resolve = resolve, .maintain = maintain, .resize = resize, .build = build,    \
+    .seal = seal
 
 /* Ends an `open`: returns the table if its strategy was created, and frees it otherwise. */
 static inline void *ht_keep_if(bool is_created, void *table, size_t struct_bytes) {

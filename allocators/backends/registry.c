@@ -4,7 +4,7 @@
 
 extern const ht_backend ht_malloc_backend, ht_jemalloc_backend, ht_mimalloc_backend,
     ht_tcmalloc_backend, ht_fixed_backend, ht_pool_backend, ht_dense_backend, ht_append_backend,
-    ht_zone_backend;
+    ht_zone_backend, ht_evac_backend;
 
 const ht_builtin ht_builtins[] = {
     {.backend = &ht_malloc_backend},
@@ -18,6 +18,7 @@ const ht_builtin ht_builtins[] = {
     {.backend = &ht_dense_backend},
     {.backend = &ht_append_backend},
     {.backend = &ht_zone_backend},
+    {.backend = &ht_evac_backend},
     {0},
 };
 

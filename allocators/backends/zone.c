@@ -13,6 +13,7 @@ static const ht_option options[] = {
 };
 
 HT_FORWARD(zone, zone_table, bytes)
+HT_FORWARD_ZONE(zone, zone_table, is_building)
 
 static void *open_table(const ht_table_config *config) {
     const ht_setup setup = ht_setup_for(config);
@@ -24,45 +25,12 @@ static void *open_table(const ht_table_config *config) {
     return ht_keep_if(table && ht_zone_create(&table->zone, &setup), table, sizeof *table);
 }
 
-static size_t spawn(void *table, size_t count, const size_t *sizes, ht_handle *handles,
-                    void **objects) {
-    return ht_zone_spawn_many(table, count, sizes, handles, objects);
-}
-
-static void resolve(void *table, size_t count, const ht_handle *handles, void **objects) {
-    ht_zone_get_many(table, count, handles, objects);
-}
-
-static void maintain(void *state) {
-    zone_table *table = state;
-    ht_zone_defragment(&table->zone, table->budget_bytes);
-}
-
-static void *resize(void *table, ht_handle handle, size_t old_size, size_t new_size) {
-    (void)old_size;
-    return ht_zone_resize(table, handle, new_size);
-}
-
-static void *build(void *table, size_t size) {
-    ht_zone *zone = table;
-    return zone->is_building ? ht_zone_extend(zone, size) : ht_zone_begin(zone, size);
-}
-
-static ht_handle seal(void *table) {
-    return ht_zone_seal(table);
-}
-
 const ht_backend ht_zone_backend = {
     HT_FORWARDED,
+    HT_FORWARDED_ZONE,
     .name = "zone",
     .summary = "one region, a bump pointer, and budgeted defragmentation every tick",
     .options = options,
     .flags = HT_EXACT,
     .open = open_table,
-    .spawn = spawn,
-    .resolve = resolve,
-    .maintain = maintain,
-    .resize = resize,
-    .build = build,
-    .seal = seal,
 };

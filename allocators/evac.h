@@ -1,0 +1,114 @@
+/* An evacuating zone: bump into 64 KiB blocks, and each tick empty the blocks that best repay it.
+ *
+ * Spawn, get and kill take constant time, and a death never touches the object. Clearing touches
+ * two bits a block. `ht_evac_defragment` copies the survivors out of the blocks with the highest
+ * (dead / live) x age, into blocks that hold no newborns. An object costs 14 bytes, or 12 where all
+ * are alike. One of more than half a block gets whole blocks of its own, and stays there. Others
+ * move, so they must hold offsets and handles, never pointers, and a pointer lasts only until the
+ * next call that changes the table. A table holds at most 32 GiB.
+ *
+ * In a caller's buffer, a birth that finds no free block evacuates on the spot. `capacity_bytes` is
+ * then sure to fit if no object is over 8 KiB, or if all are alike. */
+#ifndef HT_EVAC_H
+#define HT_EVAC_H
+
+#include "census.h"
+#include "depot.h"
+#include "handle_map.h"
+#include "setup.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* A budget that follows the rate of births. */
+#define HT_EVAC_AUTO SIZE_MAX
+#define HT_EVAC_SLACK_PERCENT 15
+
+typedef enum { HT_EVAC_NEWBORN, HT_EVAC_SURVIVOR, HT_EVAC_VETERAN, HT_EVAC_STREAMS } ht_evac_age;
+
+/* A block that is being filled: objects from its start, their slot numbers down from its end.
+ * Both marks are offsets into the region, and equal when there is no such block. */
+typedef struct ht_evac_stream {
+    size_t top;
+    size_t list;
+    uint32_t block;
+} ht_evac_stream;
+
+typedef struct ht_evac {
+    ht_depot depot;
+    ht_census census;
+    ht_handle_map map;
+    ht_region lengths; /* by slot, where sizes vary: 16 bits of units, or 0 for a large object */
+    size_t grain;
+    size_t uniform_bytes; /* the length of every object, or 0 where sizes vary */
+    /* The dead bytes to tolerate, in parts of HT_SHARE_WHOLE of the live ones. Yours to set. */
+    size_t slack;
+    ht_evac_stream streams[HT_EVAC_STREAMS];
+    uint32_t victim; /* the block being evacuated, or HT_NO_BLOCK */
+    size_t victim_cursor;
+    size_t live;
+    size_t large_count;
+    size_t live_bytes;
+    size_t dead_bytes;
+    size_t born_bytes;       /* since the last defragmentation */
+    size_t birth_rate_bytes; /* its running mean */
+    ht_handle unsealed;
+    size_t built_bytes;
+    uint64_t moved_bytes;
+} ht_evac;
+
+size_t ht_evac_buffer_bytes(const ht_setup *setup);
+
+/* Fails if the setup is invalid or its buffer too small. */
+bool ht_evac_create(ht_evac *evac, const ht_setup *setup);
+void ht_evac_destroy(ht_evac *evac);
+
+/* Returns the uninitialised object, or NULL without room or while another is unsealed. */
+void *ht_evac_spawn(ht_evac *evac, size_t size, ht_handle *handle);
+
+/* Build and seal, as in zone.h, except that a visit already yields the unsealed object. */
+void *ht_evac_begin(ht_evac *evac, size_t size);
+void *ht_evac_alloc(ht_evac *evac, size_t size, size_t *offset);
+void *ht_evac_extend(ht_evac *evac, size_t size);
+ht_handle ht_evac_seal(ht_evac *evac);
+
+/* Returns NULL for a stale handle. */
+static inline void *ht_evac_get(const ht_evac *evac, ht_handle handle) {
+    const ht_handle_entry *entry = ht_handle_map_find(&evac->map, handle);
+    return entry ? evac->depot.bytes.base + (size_t)entry->place * 8 : NULL;
+}
+
+/* Ignores a stale handle. */
+void ht_evac_kill(ht_evac *evac, ht_handle handle);
+
+/* The same for many objects, and faster. Spawning returns how many it made. */
+size_t ht_evac_spawn_many(ht_evac *evac, size_t count, const size_t *sizes, ht_handle *handles,
+                          void **objects);
+void ht_evac_get_many(const ht_evac *evac, size_t count, const ht_handle *handles, void **objects);
+void ht_evac_kill_many(ht_evac *evac, size_t count, const ht_handle *handles);
+
+/* Keeps the handle and the contents. NULL, for a stale handle or no room, changes neither. */
+void *ht_evac_resize(ht_evac *evac, ht_handle handle, size_t size);
+
+/* Yields every live object; read the spans with `ht_span_each`. */
+void ht_evac_visit(const ht_evac *evac, ht_visitor visitor, void *context);
+
+/* While the dead bytes pass the slack, moves at most `budget_bytes` plus one object. Then gives
+ * back some of the free blocks. Call it once a tick. It does nothing while an object is unsealed.
+ */
+void ht_evac_defragment(ht_evac *evac, size_t budget_bytes);
+
+/* The next `ht_evac_defragment` gives the pages back. */
+void ht_evac_clear(ht_evac *evac);
+
+ht_usage ht_evac_usage(const ht_evac *evac);
+
+/* Returns NULL, or the invariant that is broken. Takes linear time. */
+const char *ht_evac_check(const ht_evac *evac);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
