@@ -34,6 +34,19 @@ static inline size_t find_row(const ht_append *append, ht_handle handle) {
                                                                                          : NO_ROW;
 }
 
+/* For batch loops: asks for what `find_row` and `row_offset` will read a little later. */
+HT_INLINE void prefetch_row(const ht_append *append, const ht_handle *handles, size_t left) {
+    if (append->is_compactable) {
+        ht_handle_map_prefetch(&append->map, handles, left, HT_LOOKAHEAD);
+    } else if (HT_LOOKAHEAD < left && handles[HT_LOOKAHEAD] - append->first_serial < append->rows) {
+        const size_t row = handles[HT_LOOKAHEAD] - append->first_serial;
+        __builtin_prefetch(&ht_bitmap_words(&append->live_bits)[row / 64]);
+        if (!append->stride) {
+            __builtin_prefetch(&starts(append)[row]);
+        }
+    }
+}
+
 static size_t carve(ht_append *append, const ht_setup *setup, ht_carver carver) {
     const size_t capacity = setup->capacity;
     const size_t alignment = ht_setup_alignment(setup);
@@ -127,6 +140,7 @@ void ht_append_get_many(const ht_append *append, size_t count, const ht_handle *
                         void **objects) {
     const ht_append local = *append;
     for (size_t index = 0; index < count; index++) {
+        prefetch_row(&local, handles + index, count - index);
         const size_t row = find_row(&local, handles[index]);
         objects[index] = row == NO_ROW ? NULL : local.bytes.base + row_offset(&local, row);
     }
@@ -135,6 +149,7 @@ void ht_append_get_many(const ht_append *append, size_t count, const ht_handle *
 void ht_append_kill_many(ht_append *append, size_t count, const ht_handle *handles) {
     ht_append local = *append;
     for (size_t index = 0; index < count; index++) {
+        prefetch_row(&local, handles + index, count - index);
         const size_t row = find_row(&local, handles[index]);
         if (row == NO_ROW) {
             continue;

@@ -62,8 +62,11 @@ static inline void copy_row(unsigned char *to, const unsigned char *from, size_t
     }
 }
 
-void ht_dense_kill_many(ht_dense *dense, size_t count, const ht_handle *handles) {
+/* With `taken`, rows are pointers. `stride` is apart so that a caller can make it a constant. */
+HT_INLINE size_t remove_rows(ht_dense *dense, size_t count, const ht_handle *handles, size_t stride,
+                             ht_dense_taken *taken) {
     ht_dense local = *dense;
+    local.stride = stride;
     ht_handle_entry *entries = ht_handle_map_entries(&local.map);
     uint32_t *owner = owners(&local);
     for (size_t index = 0; index < count; index++) {
@@ -80,6 +83,10 @@ void ht_dense_kill_many(ht_dense *dense, size_t count, const ht_handle *handles)
         }
         const uint32_t row = entry->place;
         const size_t last = --local.live;
+        if (taken) {
+            memcpy(&taken->pointer, local.rows.base + row * stride, sizeof(void *));
+            taken++->slot = owner[row];
+        }
         if (row != last) {
             copy_row(local.rows.base + row * local.stride, local.rows.base + last * local.stride,
                      local.stride);
@@ -89,9 +96,20 @@ void ht_dense_kill_many(ht_dense *dense, size_t count, const ht_handle *handles)
         }
         ht_handle_map_revoke(&local.map, entry);
     }
+    const size_t removed = dense->live - local.live;
     dense->map = local.map;
     dense->live = local.live;
     dense->moved_bytes = local.moved_bytes;
+    return removed;
+}
+
+void ht_dense_kill_many(ht_dense *dense, size_t count, const ht_handle *handles) {
+    remove_rows(dense, count, handles, dense->stride, NULL);
+}
+
+size_t ht_dense_take_pointers(ht_dense *dense, size_t count, const ht_handle *handles,
+                              ht_dense_taken *taken) {
+    return remove_rows(dense, count, handles, ht_round_up(sizeof(void *), 8), taken);
 }
 
 void *ht_dense_spawn(ht_dense *dense, ht_handle *handle) {

@@ -43,6 +43,16 @@ void ht_dense_kill(ht_dense *dense, ht_handle handle);
 size_t ht_dense_spawn_many(ht_dense *dense, size_t count, ht_handle *handles, void **objects);
 void ht_dense_kill_many(ht_dense *dense, size_t count, const ht_handle *handles);
 
+typedef struct ht_dense_taken {
+    void *pointer;
+    uint32_t slot;
+} ht_dense_taken;
+
+/* Kills, for a table whose rows are one pointer each at the default alignment. Lists what the dead
+ * rows held, and returns how many there were. */
+size_t ht_dense_take_pointers(ht_dense *dense, size_t count, const ht_handle *handles,
+                              ht_dense_taken *taken);
+
 /* Yields every row, as one span; read it with `ht_span_each`. */
 void ht_dense_visit(const ht_dense *dense, ht_visitor visitor, void *context);
 

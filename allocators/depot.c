@@ -91,7 +91,8 @@ static void cool(ht_depot *depot, size_t count) {
         ht_region_discard(&depot->bytes, first * HT_DEPOT_BLOCK_BYTES,
                           (end - first) * HT_DEPOT_BLOCK_BYTES);
     }
-    while (depot->count && !ht_depot_holds(depot, depot->count - 1)) {
+    while (depot->count && ht_depot_is_free(depot, depot->count - 1) &&
+           !ht_bitmap_get(warm, depot->count - 1)) {
         ht_bitmap_unset(ht_bitmap_words(&depot->free_bits), --depot->count);
         depot->free_count--;
     }
@@ -117,11 +118,6 @@ void ht_depot_trim(ht_depot *depot) {
 
 bool ht_depot_is_free(const ht_depot *depot, size_t block) {
     return ht_bitmap_get(ht_bitmap_words(&depot->free_bits), block);
-}
-
-bool ht_depot_holds(const ht_depot *depot, size_t block) {
-    return !ht_depot_is_free(depot, block) ||
-           ht_bitmap_get(ht_bitmap_words(&depot->warm_bits), block);
 }
 
 size_t ht_depot_held_bytes(const ht_depot *depot) {

@@ -43,8 +43,6 @@ static inline size_t ht_depot_room(const ht_depot *depot) {
     return depot->bytes.reserved_bytes / HT_DEPOT_BLOCK_BYTES - depot->count + depot->free_count;
 }
 
-/* Whether a block is in use or warm. */
-bool ht_depot_holds(const ht_depot *depot, size_t block);
 bool ht_depot_is_free(const ht_depot *depot, size_t block);
 size_t ht_depot_held_bytes(const ht_depot *depot);
 

@@ -203,7 +203,15 @@ static inline void vacate(ht_evac *evac, uint32_t place, size_t bytes) {
 
 /* ---- Evacuating ---- */
 
-enum { LISTINGS_AT_ONCE = 128 };
+enum { LISTINGS_AT_ONCE = 256, OBJECTS_AHEAD = 4 };
+
+HT_INLINE void prefetch_object(const ht_evac *evac, uint32_t slot) {
+    const unsigned char *object = address_of(evac, ht_handle_map_entries(&evac->map)[slot].place);
+#pragma GCC unroll 4
+    for (size_t line = 1; line <= 4; line++) {
+        __builtin_prefetch(object + 64 * line);
+    }
+}
 
 /* A block lists every object that was ever put in it. Keeps the slots that still point there; one
  * that was reused within the block comes twice. */
@@ -258,6 +266,9 @@ static bool move_survivors(ht_evac *evac, size_t count, const uint32_t *slots, s
     for (; index < count && moved < *budget; index++) {
         ht_handle_entry *entry = &entries[slots[index]];
         const size_t bytes = small_length(evac, slots[index]);
+        if (index + OBJECTS_AHEAD < count) {
+            prefetch_object(evac, slots[index + OBJECTS_AHEAD]);
+        }
         if (entry->place / BLOCK_UNITS != victim) {
             continue;
         }

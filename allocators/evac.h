@@ -23,7 +23,7 @@ extern "C" {
 
 /* A budget that follows the rate of births. */
 #define HT_EVAC_AUTO SIZE_MAX
-#define HT_EVAC_SLACK_PERCENT 15
+#define HT_EVAC_SLACK_PERCENT 12
 
 typedef enum { HT_EVAC_NEWBORN, HT_EVAC_SURVIVOR, HT_EVAC_VETERAN, HT_EVAC_STREAMS } ht_evac_age;
 

@@ -8,11 +8,8 @@ static bool is_unused(const ht_handle_entry *entry, uint32_t generations) {
 }
 
 static void offer(ht_handle_map *map, uint32_t slot) {
-    ht_handle_entry *entry = ht_handle_map_entries(map) + slot;
-    if (is_unused(entry, map->slots.last_generation)) {
-        entry->place = map->first_free;
-        map->first_free = slot;
-        map->free_count++;
+    if (is_unused(&ht_handle_map_entries(map)[slot], map->slots.last_generation)) {
+        ht_handle_map_push_free(map, slot);
     }
 }
 
@@ -61,21 +58,32 @@ void ht_handle_map_resolve(const ht_handle_map *map, unsigned char *origin, size
     }
 }
 
+/* Spans are short, and each is asked for while the one before it is visited, so that listing the
+ * objects overlaps with waiting for them. */
 void ht_handle_map_visit(const ht_handle_map *map, unsigned char *origin, size_t scale,
                          ht_visitor visitor, void *context) {
+    enum { SLOTS_AT_ONCE = 64 };
     const ht_handle_entry *entries = ht_handle_map_entries(map);
-    void *pointers[HT_BATCH_MAX];
-    for (size_t first = 0; first < map->slots.used; first += HT_BATCH_MAX) {
-        const size_t end = ht_min(first + HT_BATCH_MAX, map->slots.used);
+    const size_t used = map->slots.used;
+    void *lists[2][2 * SLOTS_AT_ONCE];
+    ht_span waiting = {.pointers = lists[1]};
+    for (size_t slot = 0; slot < used;) {
+        void **pointers = lists[waiting.pointers == lists[0]];
         size_t count = 0;
-        /* No branch on liveness, which the processor could not predict. */
-        for (size_t slot = first; slot < end; slot++) {
-            pointers[count] = origin + entries[slot].place * scale;
-            count += !(entries[slot].generation & HT_ENTRY_VACANT);
+        while (count < SLOTS_AT_ONCE / 2 && slot < used) {
+            /* No branch on liveness, which the processor could not predict. */
+            for (const size_t end = ht_min(slot + SLOTS_AT_ONCE, used); slot < end; slot++) {
+                const size_t is_live = !(entries[slot].generation & HT_ENTRY_VACANT);
+                pointers[count] = origin + (entries[slot].place & -is_live) * scale;
+                __builtin_prefetch(pointers[count], 1);
+                count += is_live;
+            }
         }
-        const ht_span span = {.count = count, .pointers = pointers};
-        visitor(&span, context);
+        visitor(&waiting, context);
+        waiting.count = count;
+        waiting.pointers = pointers;
     }
+    visitor(&waiting, context);
 }
 
 const char *ht_handle_map_check(const ht_handle_map *map, size_t live) {
@@ -94,12 +102,12 @@ const char *ht_handle_map_check(const ht_handle_map *map, size_t live) {
     if (occupied + withheld + map->free_count != map->slots.used) {
         return "a handle slot is neither live, free nor retired";
     }
-    uint32_t slot = map->first_free;
-    for (size_t step = 0; step < map->free_count; step++) {
+    for (ht_handle_map walk = *map; walk.free_count;) {
+        const uint32_t slot = ht_handle_map_next(&walk);
         if (slot >= map->slots.used || !(entries[slot].generation & HT_ENTRY_VACANT)) {
             return "the free list holds a slot that is not free";
         }
-        slot = entries[slot].place;
+        walk.free_lists[--walk.free_count % HT_FREE_LISTS] = entries[slot].place;
     }
     return NULL;
 }

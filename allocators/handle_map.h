@@ -14,6 +14,8 @@ extern "C" {
 /* Set in the generation of a slot that has no object. */
 #define HT_ENTRY_VACANT 0x80000000U
 
+#define HT_FREE_LISTS 8
+
 typedef struct ht_handle_entry {
     uint32_t generation;
     uint32_t place; /* the owner's to define; in a free slot, the next free slot */
@@ -22,7 +24,9 @@ typedef struct ht_handle_entry {
 typedef struct ht_handle_map {
     ht_region entries;
     ht_slots slots;
-    uint32_t first_free;
+    /* One stack of free slots, dealt over several lists, so that taking a slot need not wait to
+     * read the one taken just before. Slot n of the stack is on list n % HT_FREE_LISTS. */
+    uint32_t free_lists[HT_FREE_LISTS];
     uint32_t free_count;
     uint32_t closed_from; /* the first slot that is kept off the free list, or 0 for none */
 } ht_handle_map;
@@ -50,20 +54,20 @@ static inline size_t ht_handle_map_fit(ht_handle_map *map, size_t count) {
 
 /* The slot that will be issued next. */
 static inline uint32_t ht_handle_map_next(const ht_handle_map *map) {
-    return map->free_count ? map->first_free : map->slots.used;
+    return map->free_count ? map->free_lists[(map->free_count - 1) % HT_FREE_LISTS]
+                           : map->slots.used;
 }
 
 /* Needs room from `ht_handle_map_fit`. */
 static inline ht_handle ht_handle_map_issue(ht_handle_map *map, uint32_t place, uint32_t *slot) {
     ht_handle_entry *entries = ht_handle_map_entries(map);
-    uint32_t taken = map->first_free;
+    const uint32_t taken = ht_handle_map_next(map);
     uint32_t generation = map->slots.first_generation;
     if (map->free_count) {
-        map->free_count--;
-        map->first_free = entries[taken].place;
+        map->free_lists[--map->free_count % HT_FREE_LISTS] = entries[taken].place;
         generation = entries[taken].generation & ~HT_ENTRY_VACANT;
     } else {
-        taken = map->slots.used++;
+        map->slots.used++;
     }
     entries[taken].generation = generation;
     entries[taken].place = place;
@@ -82,8 +86,8 @@ static inline ht_handle_entry *ht_handle_map_find(const ht_handle_map *map, ht_h
 }
 
 /* For batch loops: asks for the entry that will be wanted `distance` handles from now. */
-static inline void ht_handle_map_prefetch(const ht_handle_map *map, const ht_handle *handles,
-                                          size_t left, size_t distance) {
+HT_INLINE void ht_handle_map_prefetch(const ht_handle_map *map, const ht_handle *handles,
+                                      size_t left, size_t distance) {
     if (distance < left) {
         const uint32_t slot = ht_slots_slot(&map->slots, handles[distance]);
         if (slot < map->slots.used) {
@@ -94,18 +98,22 @@ static inline void ht_handle_map_prefetch(const ht_handle_map *map, const ht_han
 
 /* For batch loops: the entry of the handle HT_LOOKAHEAD from now, so that its object can be asked
  * for in turn. */
-static inline const ht_handle_entry *ht_handle_map_peek(const ht_handle_map *map,
-                                                        const ht_handle *handles, size_t left) {
+HT_INLINE const ht_handle_entry *ht_handle_map_peek(const ht_handle_map *map,
+                                                    const ht_handle *handles, size_t left) {
     ht_handle_map_prefetch(map, handles, left, (size_t)2 * HT_LOOKAHEAD);
     return HT_LOOKAHEAD < left ? ht_handle_map_find(map, handles[HT_LOOKAHEAD]) : NULL;
+}
+
+static inline void ht_handle_map_push_free(ht_handle_map *map, uint32_t slot) {
+    const size_t list = map->free_count++ % HT_FREE_LISTS;
+    ht_handle_map_entries(map)[slot].place = map->free_lists[list];
+    map->free_lists[list] = slot;
 }
 
 static inline void ht_handle_map_revoke(ht_handle_map *map, ht_handle_entry *entry) {
     const uint32_t slot = (uint32_t)(entry - ht_handle_map_entries(map));
     if (ht_slots_age(&map->slots, &entry->generation) && slot <= map->closed_from - 1) {
-        entry->place = map->first_free;
-        map->first_free = slot;
-        map->free_count++;
+        ht_handle_map_push_free(map, slot);
     }
     entry->generation |= HT_ENTRY_VACANT;
 }

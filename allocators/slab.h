@@ -36,7 +36,7 @@ static inline void *ht_slab_get(const ht_slab *slab, ht_handle handle) {
 }
 
 /* For batch loops: asks for the generation that will be wanted HT_LOOKAHEAD handles from now. */
-static inline void ht_slab_prefetch(const ht_slab *slab, const ht_handle *handles, size_t left) {
+HT_INLINE void ht_slab_prefetch(const ht_slab *slab, const ht_handle *handles, size_t left) {
     if (HT_LOOKAHEAD < left) {
         const uint32_t slot = ht_slots_slot(&slab->slots, handles[HT_LOOKAHEAD]);
         if (slot < slab->slots.used) {

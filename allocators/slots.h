@@ -17,7 +17,8 @@ extern "C" {
 
 #define HT_LAST_GENERATION 0xFFFFFFU
 
-/* How many handles ahead a batch loop asks for memory. */
+/* How many handles ahead a batch loop asks for memory. A function that only prefetches must be
+ * HT_INLINE: GCC otherwise takes it for one with no effect, and drops the call. */
 #define HT_LOOKAHEAD 16
 
 typedef struct ht_slots {

@@ -71,6 +71,20 @@ static void end_sweep(ht_zone *zone, size_t top) {
     zone->is_sweeping = false;
 }
 
+/* Each header must be read before the next can be found, and the processor's own prefetcher stops
+ * at every page. Returns how far memory has been asked for. */
+HT_INLINE size_t fetch_ahead(const ht_zone *zone, size_t fetched, size_t offset) {
+    enum { LINE_BYTES = 64, LINES_AT_ONCE = 8, AHEAD_BYTES = 2048 };
+    if (fetched < offset + AHEAD_BYTES) {
+        fetched = ht_max(fetched, offset);
+#pragma GCC unroll 8
+        for (size_t line = 0; line < LINES_AT_ONCE; line++, fetched += LINE_BYTES) {
+            __builtin_prefetch(zone->bytes.base + fetched);
+        }
+    }
+    return fetched;
+}
+
 /* Carries on from the cursor. Starting again from the lowest hole each tick would reclaim nothing,
  * since new holes keep opening down there. */
 static void sweep(ht_zone *zone, size_t budget_bytes) {
@@ -88,7 +102,11 @@ static void sweep(ht_zone *zone, size_t budget_bytes) {
     size_t to = local.gap_start;
     size_t from = local.gap_end;
     size_t spent = 0;
+    size_t read_ahead = from;
+    size_t write_ahead = to;
     while (from < local.top && spent < budget_bytes) {
+        read_ahead = fetch_ahead(&local, read_ahead, from);
+        write_ahead = fetch_ahead(&local, write_ahead, to);
         const ht_block *block = block_at(&local, from);
         if (block->slot == HT_BLOCK_DEAD || to == from) {
             to += block->slot == HT_BLOCK_DEAD ? 0 : ht_block_bytes(block);
@@ -101,6 +119,8 @@ static void sweep(ht_zone *zone, size_t budget_bytes) {
             entries[block->slot].place = (uint32_t)((to + run) / HT_BLOCK_UNIT);
             run += ht_block_bytes(block);
             block = block_at(&local, from + run);
+            read_ahead = fetch_ahead(&local, read_ahead, from + run);
+            write_ahead = fetch_ahead(&local, write_ahead, to + run);
         } while (from + run < local.top && spent + run < budget_bytes &&
                  block->slot != HT_BLOCK_DEAD);
         memmove(block_at(&local, to), block_at(&local, from), run);

@@ -25,7 +25,7 @@ static inline void ht_fill(void *start, size_t bytes, uint32_t id) {
 }
 
 /* For a constructor's loop: asks for the newborn that it will write a little later. */
-static inline void ht_prefetch_newborn(void *const *objects, size_t index, size_t count) {
+HT_INLINE void ht_prefetch_newborn(void *const *objects, size_t index, size_t count) {
     enum { AHEAD = 8 };
     if (index + AHEAD < count) {
         __builtin_prefetch(objects[index + AHEAD], 1);

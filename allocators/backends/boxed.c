@@ -73,32 +73,16 @@ size_t ht_boxed_spawn(void *table, size_t count, const size_t *sizes, ht_handle 
 void ht_boxed_kill(void *table, size_t count, const ht_handle *handles) {
     ht_boxed *boxed = table;
     const ht_boxed local = *boxed;
-    const ht_handle_map *map = &local.pointers.map;
-    void *doomed[HT_BATCH_MAX];
-    uint32_t slots[HT_BATCH_MAX];
-    size_t found = 0;
-    for (size_t index = 0; index < count; index++) {
-        const ht_handle_entry *soon = ht_handle_map_peek(map, handles + index, count - index);
-        if (soon) {
-            __builtin_prefetch(&live_list(&local)[soon->place], 1);
-        }
-        const ht_handle_entry *entry = ht_handle_map_find(map, handles[index]);
-        /* Emptying the row is what makes a handle that comes twice harmless. */
-        if (entry && live_list(&local)[entry->place]) {
-            slots[found] = ht_slots_slot(&map->slots, handles[index]);
-            doomed[found++] = live_list(&local)[entry->place];
-            live_list(&local)[entry->place] = NULL;
-        }
-    }
-    ht_dense_kill_many(&boxed->pointers, count, handles);
+    ht_dense_taken doomed[HT_BATCH_MAX];
+    const size_t found = ht_dense_take_pointers(&boxed->pointers, count, handles, doomed);
     for (size_t index = 0; index < found; index++) {
         if (index + HT_LOOKAHEAD < found) {
             /* A free reads the header just before the object, or writes a link into it. */
-            const char *soon = doomed[index + HT_LOOKAHEAD];
+            const char *soon = doomed[index + HT_LOOKAHEAD].pointer;
             __builtin_prefetch(soon - sizeof(size_t), 1);
             __builtin_prefetch(soon, 1);
         }
-        free_object(&local, doomed[index], slots[index]);
+        free_object(&local, doomed[index].pointer, doomed[index].slot);
     }
 }
 

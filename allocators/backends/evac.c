@@ -19,7 +19,7 @@ static const ht_option options[] = {
     {0},
 };
 
-HT_FORWARD_CALLS(evac, evac_table)
+HT_FORWARD(evac, evac_table, depot.bytes)
 HT_FORWARD_ZONE(evac, evac_table, unsealed)
 
 static void *open_table(const ht_table_config *config) {
@@ -32,16 +32,6 @@ static void *open_table(const ht_table_config *config) {
     table->budget_bytes = budget < 0 ? HT_EVAC_AUTO : (size_t)budget;
     table->evac.slack = (size_t)config->options[OPTION_SLACK].number;
     return table;
-}
-
-static void extents(void *table, ht_extent_visitor visitor, void *context) {
-    const ht_depot *depot = &((const ht_evac *)table)->depot;
-    for (uint32_t block = 0; block < depot->count; block++) {
-        if (ht_depot_holds(depot, block)) {
-            visitor(block, depot->bytes.base + block * HT_DEPOT_BLOCK_BYTES, HT_DEPOT_BLOCK_BYTES,
-                    context);
-        }
-    }
 }
 
 const ht_backend ht_evac_backend = {

@@ -25,20 +25,21 @@ template <class Iterator> class handle_table {
 
     /* Makes sure that `issue` has a slot, or throws std::bad_alloc. */
     void prepare() {
-        if (first_free != none) {
+        if (free_count) {
             return;
         }
         if (slots.size() >= none - first_number) {
             throw std::bad_alloc();
         }
         slots.push_back({Iterator(), first_generation, none});
-        first_free = static_cast<uint32_t>(slots.size() - 1);
+        push_free(slots.back());
     }
 
     ht_handle issue(const Iterator &place) {
-        const uint32_t index = first_free;
+        uint32_t &list = free_lists[--free_count % list_count];
+        const uint32_t index = list;
         slot &taken = slots[index];
-        first_free = taken.next_free;
+        list = taken.next_free;
         taken.place = place;
         return ht_handle{taken.generation} << 32 | (first_number + index);
     }
@@ -59,8 +60,7 @@ template <class Iterator> class handle_table {
     void revoke(slot &dead) {
         top_generation = std::max(top_generation, ++dead.generation);
         if (dead.generation <= last_generation) {
-            dead.next_free = first_free;
-            first_free = static_cast<uint32_t>(&dead - slots.data());
+            push_free(dead);
         }
     }
 
@@ -68,8 +68,8 @@ template <class Iterator> class handle_table {
     void clear() {
         most_used = std::max(most_used, static_cast<uint32_t>(slots.size()));
         slots.clear();
-        first_free = none;
-        if (++top_generation > last_generation) {
+        free_count = 0;
+        if (++top_generation > last_generation / 2) {
             first_number += most_used;
             most_used = 0;
             top_generation = 1;
@@ -86,12 +86,21 @@ template <class Iterator> class handle_table {
   private:
     static constexpr uint32_t none = UINT32_MAX;
 
+    static constexpr uint32_t list_count = 8;
+
+    void push_free(slot &unused) {
+        uint32_t &list = free_lists[free_count++ % list_count];
+        unused.next_free = list;
+        list = static_cast<uint32_t>(&unused - slots.data());
+    }
+
     uint32_t index_of(ht_handle handle) const {
         return static_cast<uint32_t>(handle) - first_number;
     }
 
     std::vector<slot, allocator<slot>> slots;
-    uint32_t first_free = none;
+    uint32_t free_lists[list_count] = {}; /* one stack, dealt out as in handle_map.h */
+    uint32_t free_count = 0;
     uint32_t first_number = 0;
     uint32_t most_used = 0;
     uint32_t first_generation = 1;

@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     uint64_t chunk;
     uint64_t live_bytes;
-    uint64_t held_bytes; /* from the chunk's start; may run on through the following ones */
+    uint64_t held_bytes;
     uint64_t frame;
 } record;
 
@@ -53,6 +53,30 @@ static void add_record(ht_survey *survey, uint64_t chunk, uint64_t live_bytes,
             ((record){chunk, live_bytes, held_bytes, survey->frame_count}));
 }
 
+/* Private pages only: addresses that a backend gave back may since hold the harness's own shared
+ * ones. Returns `unknown` without the page map. */
+static uint64_t resident_bytes(ht_survey *survey, uintptr_t start, size_t bytes, uint64_t unknown) {
+    enum { PRESENT_BIT = 63, SHARED_BIT = 61 };
+    const size_t entry_bytes = ((bytes - 1) / ht_page_bytes() + 1) * sizeof(uint64_t);
+    uint64_t *pages = ht_list_reserve(&survey->spare, entry_bytes);
+    const ssize_t length = pread(survey->page_map, pages, entry_bytes,
+                                 (off_t)(start / ht_page_bytes() * sizeof *pages));
+    uint64_t count = 0;
+    for (ssize_t page = 0; page < length / (ssize_t)sizeof *pages; page++) {
+        count += pages[page] >> PRESENT_BIT & ~(pages[page] >> SHARED_BIT) & 1;
+    }
+    return length > 0 ? ht_min(count * ht_page_bytes(), bytes) : unknown;
+}
+
+/* A backend may have given back pages from the middle of an extent. */
+static void note_held(ht_survey *survey, const extent *found) {
+    for (size_t offset = 0; offset < found->bytes; offset += survey->chunk_bytes) {
+        const size_t bytes = ht_min(found->bytes - offset, survey->chunk_bytes);
+        add_record(survey, found->region << REGION_SHIFT | offset / survey->chunk_bytes, 0,
+                   resident_bytes(survey, found->start + offset, bytes, bytes));
+    }
+}
+
 static uint64_t region_named(ht_survey *survey, uint64_t name) {
     size_t number = 0;
     while (number < survey->regions.count &&
@@ -74,7 +98,7 @@ static void note_extent(uint32_t key, const void *start, size_t bytes, void *con
     const extent found = {(uintptr_t)start, bytes, region_named(survey, state->table << 32 | key)};
     region *owner = (region *)survey->regions.items + found.region;
     owner->most_chunks = ht_max(owner->most_chunks, (bytes - 1) / survey->chunk_bytes + 1);
-    add_record(survey, found.region << REGION_SHIFT, 0, bytes);
+    note_held(survey, &found);
     ht_list_add(&state->extents, sizeof found);
     extent *extents = state->extents.items;
     size_t place = state->extents.count - 1;
@@ -146,20 +170,6 @@ static void walk_table(walk *state, const ht_table *table) {
     }
 }
 
-/* Private pages only: addresses that a backend gave back may since hold the harness's own shared
- * ones. Without the page map this is 0, and a chunk is then held as far as it is live. */
-static uint64_t resident_bytes(ht_survey *survey, uint64_t chunk) {
-    enum { PRESENT_BIT = 63, SHARED_BIT = 61 };
-    const size_t bytes = survey->chunk_bytes / ht_page_bytes() * sizeof(uint64_t);
-    uint64_t *pages = ht_list_reserve(&survey->spare, bytes);
-    const ssize_t length = pread(survey->page_map, pages, bytes, (off_t)((chunk & ~LOOSE) * bytes));
-    uint64_t count = 0;
-    for (ssize_t page = 0; page < length / (ssize_t)sizeof *pages; page++) {
-        count += pages[page] >> PRESENT_BIT & ~(pages[page] >> SHARED_BIT) & 1;
-    }
-    return count * ht_page_bytes();
-}
-
 static void note_resident_addresses(ht_survey *survey) {
     ht_list_sort(&survey->addresses, &survey->spare);
     ht_keyed *chunks = survey->addresses.items;
@@ -167,7 +177,9 @@ static void note_resident_addresses(ht_survey *survey) {
     for (size_t index = 0; index < survey->addresses.count; index++) {
         if (!kept || chunks[index].key != chunks[kept - 1].key) {
             chunks[kept++] = chunks[index];
-            add_record(survey, chunks[index].key, 0, resident_bytes(survey, chunks[index].key));
+            const uintptr_t start = (chunks[index].key & ~LOOSE) * survey->chunk_bytes;
+            add_record(survey, chunks[index].key, 0,
+                       resident_bytes(survey, start, survey->chunk_bytes, 0));
         }
     }
     survey->addresses.count = kept;
@@ -246,14 +258,9 @@ void ht_survey_finish(ht_survey *survey, ht_heap_map *map) {
         uint64_t live_bytes[HT_MAP_CELLS] = {0};
         uint64_t held_bytes[HT_MAP_CELLS] = {0};
         for (; next < end && next->frame == frame; next++) {
-            uint64_t start = place_of(survey, next->chunk, regions_end) * survey->chunk_bytes;
-            live_bytes[start / map->cell_bytes] += next->live_bytes;
-            for (const uint64_t stop = start + next->held_bytes; start < stop;) {
-                const uint64_t bytes =
-                    ht_min(stop - start, map->cell_bytes - start % map->cell_bytes);
-                held_bytes[start / map->cell_bytes] += bytes;
-                start += bytes;
-            }
+            const uint64_t cell = place_of(survey, next->chunk, regions_end) / chunks_per_cell;
+            live_bytes[cell] += next->live_bytes;
+            held_bytes[cell] += next->held_bytes;
         }
         for (size_t cell = 0; cell < map->cell_count; cell++) {
             map->percents[frame][cell] = percent_of(live_bytes[cell], held_bytes[cell]);

@@ -170,7 +170,7 @@ static void the_check_of_dense_notices_damage(void **state) {
     EXPECT_NOTICED(ht_dense_check(&dense), dense.owners.base[0], 77, "lead back");
     EXPECT_NOTICED(ht_dense_check(&dense), dense.live, 5, "live count");
     EXPECT_NOTICED(ht_dense_check(&dense), dense.map.free_count, 9, "neither");
-    EXPECT_NOTICED(ht_dense_check(&dense), dense.map.first_free, 500, "not free");
+    EXPECT_NOTICED(ht_dense_check(&dense), dense.map.free_lists[0], 500, "not free");
     ht_dense_destroy(&dense);
 }
 
