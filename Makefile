@@ -36,7 +36,7 @@ FIXTURES := $(patsubst tests/%.c,$(BUILD)/%.so,$(wildcard tests/fixtures/*.c))
 
 BENCHMARKS := $(patsubst %.c,$(BUILD)/%,$(wildcard benchmarks/*.c))
 
-.PHONY: benchmarks clear-cost ab-study
+.PHONY: benchmarks speed clear-cost ab-study
 .PHONY: baseline regress
 .PHONY: all bench test lint format clean help unit-tests test-programs FORCE
 .SECONDARY:
@@ -61,6 +61,9 @@ lint: ## install what is missing; check format, clang-tidy, shellcheck and compi
 	@scripts/packages.sh install build test lint
 	@$(MAKE) --no-print-directory -s -j$(JOBS) all benchmarks BUILD=$(BUILD)/strict CFLAGS='-O2 -Werror'
 	@scripts/lint.sh check
+
+speed: all benchmarks peers ## benchmark: the tuning targets; takes SEED=N and POPULATION=PERCENT
+	@benchmarks/speed.sh $(BUILD) $(or $(SEED),1) $(or $(POPULATION),100)
 
 clear-cost: $(BUILD)/benchmarks/clear ## benchmark: clearing a zone, beside malloc
 	@$<

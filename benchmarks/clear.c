@@ -70,5 +70,8 @@ static bool measure(const char *name, int64_t first_option) {
 int main(void) {
     enum { AUTOMATIC_BUDGET = -1, NEVER_TRIM = 0 };
     printf("%-7s %9s %10s  %s\n", "clear", "1,000", "1,000,000", "ratio (95% interval)");
-    return measure("zone", AUTOMATIC_BUDGET) && measure("malloc", NEVER_TRIM) ? 0 : 1;
+    return measure("zone", AUTOMATIC_BUDGET) && measure("evac", AUTOMATIC_BUDGET) &&
+                   measure("malloc", NEVER_TRIM)
+               ? 0
+               : 1;
 }

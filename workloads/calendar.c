@@ -24,7 +24,9 @@ uint64_t ht_calendar_take(ht_list *calendar) {
     const size_t count = --calendar->count;
     size_t place = 0;
     for (size_t child = 1; child < count; child = 2 * place + 1) {
-        child += child + 1 < count && is_before(entries[child + 1], entries[child]);
+        __builtin_prefetch(&entries[4 * child + 3]);
+        __builtin_prefetch(&entries[4 * child + 7]);
+        child += is_before(entries[child + 1], entries[child]) & (child + 1 < count);
         entries[place] = entries[child];
         place = child;
     }

@@ -1,5 +1,6 @@
 #include "allocators/append.h"
 #include "allocators/dense.h"
+#include "allocators/evac.h"
 #include "allocators/fixed.h"
 #include "allocators/pool.h"
 #include "allocators/zone.h"
@@ -12,7 +13,7 @@
 
 enum { CAPACITY = 131, SIZE = 21, ALIGNMENT = 32, DIRT = 0xA5 };
 
-static _Alignas(ALIGNMENT) unsigned char arena[32 * 1024];
+static _Alignas(ALIGNMENT) unsigned char arena[512 * 1024];
 
 typedef union {
     ht_pool pool;
@@ -20,6 +21,7 @@ typedef union {
     ht_dense dense;
     ht_append append;
     ht_zone zone;
+    ht_evac evac;
 } any_table;
 
 /* Each strategy under one set of signatures. */
@@ -68,10 +70,11 @@ STRATEGY(append, ht_append_buffer_bytes(setup, true), ht_append_create(&table->a
 STRATEGY(zone, ht_zone_buffer_bytes(setup), ht_zone_create(&table->zone, setup),
          ht_zone_spawn(&table->zone, SIZE, handle), ht_zone_defragment(&table->zone, 0));
 
+STRATEGY(evac, ht_evac_buffer_bytes(setup), ht_evac_create(&table->evac, setup),
+         ht_evac_spawn(&table->evac, SIZE, handle), ht_evac_defragment(&table->evac, 0));
+
 static void expect_bytes(const unsigned char *bytes, size_t count, size_t value) {
-    for (size_t index = 0; index < count; index++) {
-        assert_int_equal(bytes[index], value);
-    }
+    assert_true(!count || (bytes[0] == value && memcmp(bytes, bytes + 1, count - 1) == 0));
 }
 
 static void spawn_marked(const strategy *calls, any_table *table, ht_handle *handles,
@@ -125,12 +128,14 @@ static void rows_of_one_size_live_in_a_dirty_misaligned_buffer(void **state) {
     live_at_every_offset(&dense_calls, SIZE);
     live_at_every_offset(&append_calls, SIZE);
     live_at_every_offset(&zone_calls, SIZE);
+    live_at_every_offset(&evac_calls, SIZE);
 }
 
 static void varying_sizes_live_in_a_dirty_misaligned_buffer(void **state) {
     (void)state;
     live_at_every_offset(&append_calls, 0);
     live_at_every_offset(&zone_calls, 0);
+    live_at_every_offset(&evac_calls, 0);
 }
 
 int main(void) {

@@ -41,6 +41,8 @@ static void option_variants_conform(void **state) {
     expect_conformance(ht_builtin_named("append")->backend, "compact", 2);
     expect_conformance(ht_builtin_named("zone")->backend, "budget", 0);
     expect_conformance(ht_builtin_named("zone")->backend, "budget", 100);
+    expect_conformance(ht_builtin_named("evac")->backend, "budget", 100);
+    expect_conformance(ht_builtin_named("evac")->backend, "slack", 0);
     expect_conformance(ht_builtin_named("malloc")->backend, "trim", 2);
 }
 

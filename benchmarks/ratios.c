@@ -1,0 +1,159 @@
+/* Prints each tuning target beside what speed.sh has measured in the current folder. */
+#include "harness/judge/statistics.h"
+#include "harness/report/grid.h"
+#include "harness/store/run.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { MOST_VALUES = 64 };
+
+static const char *const mallocs[] = {"malloc", "jemalloc", "mimalloc", "tcmalloc", NULL};
+static const char *const peers[] = {"entt", "colony", NULL};
+static ht_grid grid;
+static ht_error error;
+
+static void need(bool is_done) {
+    if (!is_done) {
+        fprintf(stderr, "%s\n", error.text);
+        exit(3);
+    }
+}
+
+static const ht_case *case_of(const ht_scenario_run *scenario, const char *label) {
+    for (size_t index = 0; index < scenario->case_count; index++) {
+        if (ht_text_equal(scenario->cases[index].label, label)) {
+            return &scenario->cases[index];
+        }
+    }
+    return NULL;
+}
+
+static const ht_case *best_of(const ht_scenario_run *scenario, const char *const *labels,
+                              const char *metric) {
+    const ht_case *best = NULL;
+    for (; *labels; labels++) {
+        const ht_case *rival = case_of(scenario, *labels);
+        if (rival && (!best || ht_case_metric(rival, metric) < ht_case_metric(best, metric))) {
+            best = rival;
+        }
+    }
+    return best;
+}
+
+static void add_row(const char *scenario, ht_short measure, ht_interval ratio, double target) {
+    ht_grid_add(&grid, "%s", scenario);
+    ht_grid_add(&grid, "%s", measure.text);
+    ht_grid_add(&grid, "%.3f", ratio.value);
+    ht_grid_add(&grid, isnan(ratio.low) ? "" : "%.3f-%.3f", ratio.low, ratio.high);
+    ht_grid_add(&grid, "%.2f", target);
+    ht_grid_add(&grid, "%s", ratio.value <= target ? "met" : "MISSED");
+}
+
+/* Memory is measured once, so it has no interval. */
+static void add_memory(const char *scenario, ht_short measure, double ratio, double target) {
+    add_row(scenario, measure, (ht_interval){ratio, NAN, NAN}, target);
+}
+
+static void add_time(const ht_scenario_run *scenario, const char *metric, const char *label,
+                     const char *const *rivals, double target) {
+    const ht_case *rival = best_of(scenario, rivals, metric);
+    double ns[2][MOST_VALUES];
+    size_t count = 0;
+    if (!rival) {
+        fprintf(stderr, "No %s to compare %s with; see docs/peers.md.\n", rivals[0], label);
+        return;
+    }
+    for (; count < rival->pass_count && count < MOST_VALUES; count++) {
+        ns[0][count] = ht_case_pass_metric(case_of(scenario, label), count, metric);
+        ns[1][count] = ht_case_pass_metric(rival, count, metric);
+    }
+    add_row(scenario->name, ht_short_format("%s, %s / %s", metric, label, rival->label),
+            ht_paired_ratio(ns[0], ns[1], count, 0.95), target);
+}
+
+static double rss_over_live(const ht_case *measured) {
+    return ht_case_metric(measured, "peak_rss_bytes") / ht_case_metric(measured, "peak_live_bytes");
+}
+
+static void add_rss(const ht_scenario_run *scenario, const char *label, double target) {
+    add_memory(scenario->name, ht_short_format("peak RSS / live bytes, %s", label),
+               rss_over_live(case_of(scenario, label)), target);
+}
+
+static void add_rss_against(const ht_scenario_run *scenario, const char *metric, const char *label,
+                            const ht_case *rival, double target) {
+    add_memory(scenario->name, ht_short_format("%s, %s / %s", metric, label, rival->label),
+               ht_case_metric(case_of(scenario, label), metric) / ht_case_metric(rival, metric),
+               target);
+}
+
+static size_t visit_times(const json_t *document, const char *backend, double *ns) {
+    size_t count = 0;
+    size_t index = 0;
+    const json_t *entry = NULL;
+    json_array_foreach(json_object_get(document, "benchmarks"), index, entry) {
+        if (count < MOST_VALUES && ht_text_equal(ht_json_text(entry, "run_type"), "iteration") &&
+            ht_text_starts_with(ht_json_text(entry, "name"),
+                                ht_short_format("visit/%s/", backend).text)) {
+            ns[count++] = ht_json_number(entry, "real_time");
+        }
+    }
+    return count;
+}
+
+static void add_visit(const json_t *document, const char *backend) {
+    double ns[2][MOST_VALUES] = {{0}};
+    visit_times(document, backend, ns[0]);
+    add_row("micro", ht_short_format("visit, %s / a plain array", backend),
+            ht_paired_ratio(ns[0], ns[1], visit_times(document, "array", ns[1]), 0.95), 1.1);
+}
+
+static void add_overhead(const json_t *document) {
+    double shares[MOST_VALUES];
+    size_t count = 0;
+    for (; count < json_array_size(document) && count < MOST_VALUES; count++) {
+        shares[count] = json_number_value(json_array_get(document, count));
+    }
+    add_row("heavy-churn", ht_short_format("the harness's share of a pool tick"),
+            ht_median_interval(shares, count, 0.95), 0.02);
+}
+
+static void add_shifts(const ht_run *run) {
+    const ht_scenario_run *worst = run->scenarios;
+    for (size_t index = 1; index < run->scenario_count; index++) {
+        if (rss_over_live(run->scenarios[index].cases) > rss_over_live(worst->cases)) {
+            worst = &run->scenarios[index];
+        }
+    }
+    add_rss(worst, "evac", 1.6);
+}
+
+int main(void) {
+    static ht_run churn, steady, die_off, shifts;
+    need(ht_run_open(&churn, "churn", &error) && ht_run_open(&steady, "steady", &error) &&
+         ht_run_open(&die_off, "die-off", &error) && ht_run_open(&shifts, "shifts", &error));
+    const json_t *micro = ht_json_read("micro.json", &error);
+    const json_t *overhead = ht_json_read("overhead.json", &error);
+    need(micro && overhead);
+    grid = ht_grid_make("llrrrl", "scenario|measure|ratio|95% interval|at most|");
+    add_time(churn.scenarios, "tick_p50_ns", "pool", mallocs, 0.42);
+    add_time(churn.scenarios, "tick_p50_ns", "dense", mallocs, 0.55);
+    add_time(churn.scenarios, "tick_p50_ns", "pool", peers, 0.55);
+    add_rss(churn.scenarios, "pool", 1.2);
+    add_overhead(overhead);
+    add_visit(micro, "dense");
+    add_visit(micro, "pool");
+    add_time(steady.scenarios, "alloc_ns", "evac", mallocs, 1.0);
+    add_rss_against(steady.scenarios, "peak_rss_bytes", "evac",
+                    best_of(steady.scenarios, mallocs, "alloc_ns"), 1.2);
+    add_time(steady.scenarios, "alloc_ns", "zone", mallocs, 2.0);
+    add_rss(steady.scenarios, "zone", 1.45);
+    /* That run ends 50 ticks after the die-off. */
+    const ht_case *leanest = best_of(die_off.scenarios, mallocs, "final_rss_bytes");
+    add_rss_against(die_off.scenarios, "final_rss_bytes", "evac", leanest, 0.3);
+    add_rss_against(die_off.scenarios, "final_rss_bytes", "zone", leanest, 0.3);
+    add_shifts(&shifts);
+    ht_grid_print(&grid, stdout);
+    return 0;
+}

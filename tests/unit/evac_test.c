@@ -1,0 +1,280 @@
+#include "allocators/evac.h"
+#include "base/random.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+enum { COUNT = 20000, LARGEST_BYTES = 504 };
+
+static ht_handle handles[COUNT];
+
+static void spawn_marked(ht_evac *evac, size_t index, size_t size) {
+    size_t *object = ht_evac_spawn(evac, size, &handles[index]);
+    assert_non_null(object);
+    memset(object, 0xEE, size);
+    *object = index;
+}
+
+static void expect_marks(const ht_evac *evac, size_t first, size_t end, size_t step) {
+    for (size_t index = first; index < end; index += step) {
+        assert_int_equal(*(size_t *)ht_evac_get(evac, handles[index]), index);
+    }
+    assert_null(ht_evac_check(evac));
+}
+
+static void populate(ht_evac *evac, ht_random *random) {
+    assert_true(ht_evac_create(evac, &(ht_setup){0}));
+    for (size_t index = 0; index < COUNT; index++) {
+        spawn_marked(evac, index, LARGEST_BYTES - ht_random_below(random, 400));
+    }
+}
+
+/* Returns the most that one tick moved. */
+static uint64_t churn(ht_evac *evac, size_t budget_bytes, ht_random *random) {
+    uint64_t most_bytes = 0;
+    for (size_t tick = 0; tick < 200; tick++) {
+        const uint64_t before = ht_evac_usage(evac).moved_bytes;
+        for (size_t death = 0; death < 200; death++) {
+            const size_t index = ht_random_below(random, COUNT);
+            ht_evac_kill(evac, handles[index]);
+            spawn_marked(evac, index, LARGEST_BYTES - ht_random_below(random, 400));
+        }
+        ht_evac_defragment(evac, budget_bytes);
+        most_bytes = ht_max(most_bytes, ht_evac_usage(evac).moved_bytes - before);
+    }
+    expect_marks(evac, 0, COUNT, 1);
+    return most_bytes;
+}
+
+static size_t block_of(const ht_evac *evac, size_t index) {
+    return (size_t)((unsigned char *)ht_evac_get(evac, handles[index]) - evac->depot.bytes.base) /
+           HT_DEPOT_BLOCK_BYTES;
+}
+
+static void a_tick_moves_at_most_its_budget_and_one_object(void **state) {
+    (void)state;
+    static const size_t budgets[] = {0, 1, 1000, 50000};
+    for (size_t index = 0; index < 4; index++) {
+        ht_evac evac;
+        ht_random random = {index};
+        populate(&evac, &random);
+        const size_t budget = budgets[index];
+        const uint64_t most_bytes = churn(&evac, budget, &random);
+        assert_in_range(most_bytes, (budget + 1) / 2, budget ? budget + LARGEST_BYTES : 0);
+        ht_evac_destroy(&evac);
+    }
+}
+
+static void the_holes_follow_the_slack(void **state) {
+    (void)state;
+    for (size_t percent = 5; percent <= 45; percent += 20) {
+        ht_evac evac;
+        ht_random random = {1};
+        populate(&evac, &random);
+        evac.slack = HT_SHARE_WHOLE / 100 * percent;
+        churn(&evac, HT_EVAC_AUTO, &random);
+        const ht_usage usage = ht_evac_usage(&evac);
+        assert_in_range(100 * usage.hole_bytes / usage.object_bytes, percent - 1, percent + 3);
+        ht_evac_destroy(&evac);
+    }
+}
+
+static void survivors_never_share_a_block_with_newborns(void **state) {
+    (void)state;
+    ht_evac evac;
+    ht_random random = {1};
+    populate(&evac, &random);
+    const size_t home = block_of(&evac, 0);
+    for (size_t index = 0; index < COUNT; index++) {
+        ht_evac_kill(&evac, index % 10 ? handles[index] : 0);
+    }
+    while (block_of(&evac, 0) == home) {
+        ht_evac_defragment(&evac, 1);
+    }
+    for (size_t index = 1; index < COUNT; index += 10) {
+        spawn_marked(&evac, index, 100);
+        assert_int_not_equal(block_of(&evac, index), block_of(&evac, 0));
+    }
+    ht_evac_destroy(&evac);
+}
+
+/* Two blocks, of which the first is 100 ticks older. Returns the one that is chosen. */
+static uint32_t choose_between(uint32_t old_live_units, uint32_t young_live_units) {
+    ht_tally tallies[] = {
+        {.live_units = old_live_units, .filled_units = 8000},
+        {.live_units = young_live_units, .filled_units = 8000, .filled_tick = 100}};
+    ht_census census = {.tallies.base = (unsigned char *)tallies, .tick = 109};
+    ht_census_file(&census, 0);
+    ht_census_file(&census, 1);
+    return ht_census_choose(&census);
+}
+
+static void blocks_are_chosen_by_emptiness_and_age(void **state) {
+    (void)state;
+    assert_int_equal(choose_between(6000, 4000), 0);
+    assert_int_equal(choose_between(6000, 1000), 1);
+    assert_int_equal(choose_between(7900, 7900), HT_NO_BLOCK);
+}
+
+static void memory_is_given_back(void **state) {
+    (void)state;
+    ht_evac evac;
+    ht_random random = {1};
+    populate(&evac, &random);
+    const uint64_t peak_bytes = ht_evac_usage(&evac).footprint_bytes;
+    for (size_t index = 0; index < COUNT; index++) {
+        ht_evac_kill(&evac, index % 10 ? handles[index] : 0);
+    }
+    for (size_t tick = 0; tick < 100; tick++) {
+        ht_evac_defragment(&evac, HT_EVAC_AUTO);
+    }
+    expect_marks(&evac, 0, COUNT, 10);
+    assert_true(ht_evac_usage(&evac).footprint_bytes < peak_bytes / 5);
+    ht_evac_clear(&evac);
+    ht_evac_defragment(&evac, 0);
+    assert_int_equal(ht_evac_usage(&evac).footprint_bytes, 0);
+    ht_evac_destroy(&evac);
+}
+
+static void the_handle_table_shrinks_and_old_handles_stay_dead(void **state) {
+    (void)state;
+    static ht_handle graves[COUNT];
+    ht_evac evac;
+    ht_random random = {1};
+    populate(&evac, &random);
+    memcpy(graves, handles, sizeof graves);
+    for (size_t index = 0; index < COUNT; index++) {
+        ht_evac_kill(&evac, index % 100 == 99 ? 0 : handles[index]);
+    }
+    for (size_t index = 99; index < COUNT; index += 100) {
+        ht_evac_defragment(&evac, HT_EVAC_AUTO);
+        ht_evac_kill(&evac, handles[index]);
+        spawn_marked(&evac, index, 64);
+        assert_null(ht_evac_check(&evac));
+    }
+    ht_evac_defragment(&evac, HT_EVAC_AUTO);
+    assert_true(evac.map.entries.committed_bytes < COUNT * sizeof(ht_handle_entry) / 3);
+    for (size_t index = 0; index < COUNT; index++) {
+        spawn_marked(&evac, index, 64);
+    }
+    for (size_t index = 0; index < COUNT; index++) {
+        assert_null(ht_evac_get(&evac, graves[index]));
+    }
+    expect_marks(&evac, 0, COUNT, 1);
+    ht_evac_destroy(&evac);
+}
+
+static void closed_slots_open_again_before_the_table_grows(void **state) {
+    (void)state;
+    ht_evac evac;
+    ht_random random = {1};
+    populate(&evac, &random);
+    ht_evac_kill_many(&evac, COUNT - 1, handles);
+    ht_evac_defragment(&evac, HT_EVAC_AUTO);
+    assert_int_not_equal(evac.map.closed_from, 0);
+    for (size_t index = 0; index < COUNT - 1; index++) {
+        spawn_marked(&evac, index, 8);
+    }
+    assert_int_equal(evac.map.slots.used, COUNT);
+    expect_marks(&evac, 0, COUNT, 1);
+    ht_evac_destroy(&evac);
+}
+
+static void an_unsealed_object_keeps_its_parts_as_it_outgrows_a_block(void **state) {
+    (void)state;
+    ht_evac evac;
+    ht_handle handle;
+    size_t offsets[100];
+    assert_true(ht_evac_create(&evac, &(ht_setup){.alignment = 16}));
+    assert_null(ht_evac_alloc(&evac, 8, offsets));
+    spawn_marked(&evac, 0, 30000);
+    spawn_marked(&evac, 1, 30000);
+    assert_non_null(ht_evac_begin(&evac, 3));
+    assert_null(ht_evac_spawn(&evac, 8, &handle));
+    for (size_t part = 0; part < 100; part++) {
+        char *object = ht_evac_alloc(&evac, 2001, &offsets[part]);
+        memset(object + offsets[part], (int)part, 2001);
+    }
+    const char *object = ht_evac_get(&evac, ht_evac_seal(&evac));
+    for (size_t part = 0; part < 100; part++) {
+        assert_int_equal(offsets[part] % 16, 0);
+        assert_int_equal(object[offsets[part]] + object[offsets[part] + 2000], 2 * part);
+    }
+    assert_non_null(ht_evac_begin(&evac, 8));
+    assert_null(ht_evac_alloc(&evac, SIZE_MAX, offsets));
+    assert_int_equal(ht_evac_seal(&evac), 0);
+    assert_int_equal(evac.live, 3);
+    expect_marks(&evac, 0, 2, 1);
+    ht_evac_destroy(&evac);
+}
+
+static void a_buffer_holds_its_capacity_through_any_churn(void **state) {
+    (void)state;
+    static const size_t sizes[] = {8, 300, 8192};
+    for (size_t kind = 0; kind < 3; kind++) {
+        const size_t count = ht_min(COUNT, 16000000 / sizes[kind]);
+        ht_setup setup = {.capacity = count, .capacity_bytes = count * sizes[kind]};
+        setup.buffer_bytes = ht_evac_buffer_bytes(&setup);
+        setup.buffer = memset(malloc(setup.buffer_bytes), 0xA5, setup.buffer_bytes);
+        ht_evac evac;
+        ht_random random = {kind};
+        assert_true(ht_evac_create(&evac, &setup));
+        memset(handles, 0, sizeof handles);
+        for (size_t step = 0; step < 5 * count; step++) {
+            const size_t index = step < count ? step : ht_random_below(&random, count);
+            ht_evac_kill(&evac, handles[index]);
+            spawn_marked(&evac, index, sizes[kind]);
+            if (step % 1000 == 0) {
+                ht_evac_defragment(&evac, 100);
+            }
+        }
+        expect_marks(&evac, 0, count, 1);
+        ht_evac_destroy(&evac);
+        free(setup.buffer);
+    }
+}
+
+static void the_check_notices_damage(void **state) {
+    (void)state;
+    ht_evac evac;
+    ht_random random = {1};
+    populate(&evac, &random);
+    churn(&evac, HT_EVAC_AUTO, &random);
+    ht_evac damaged = evac;
+    damaged.live_bytes += 8;
+    assert_non_null(strstr(ht_evac_check(&damaged), "live bytes"));
+    damaged = evac;
+    damaged.dead_bytes += 8;
+    assert_non_null(strstr(ht_evac_check(&damaged), "dead bytes"));
+    damaged = evac;
+    damaged.census.busy_queues = 0;
+    assert_non_null(strstr(ht_evac_check(&damaged), "queue"));
+    damaged = evac;
+    damaged.depot.warm_count++;
+    assert_non_null(strstr(ht_evac_check(&damaged), "their counts"));
+    ht_census_tally(&evac.census, block_of(&evac, 0))->live_units++;
+    assert_non_null(strstr(ht_evac_check(&evac), "tally"));
+    ht_depot_give(&evac.depot, block_of(&evac, 0), 1);
+    assert_non_null(strstr(ht_evac_check(&evac), "free block"));
+    ht_evac_destroy(&evac);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_tick_moves_at_most_its_budget_and_one_object),
+        cmocka_unit_test(the_holes_follow_the_slack),
+        cmocka_unit_test(survivors_never_share_a_block_with_newborns),
+        cmocka_unit_test(blocks_are_chosen_by_emptiness_and_age),
+        cmocka_unit_test(memory_is_given_back),
+        cmocka_unit_test(the_handle_table_shrinks_and_old_handles_stay_dead),
+        cmocka_unit_test(closed_slots_open_again_before_the_table_grows),
+        cmocka_unit_test(an_unsealed_object_keeps_its_parts_as_it_outgrows_a_block),
+        cmocka_unit_test(a_buffer_holds_its_capacity_through_any_churn),
+        cmocka_unit_test(the_check_notices_damage),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
