@@ -1,54 +1,4 @@
-#include "evac.h"
-
-#include "block.h"
-
-#include <string.h>
-
-#define BLOCK_BYTES HT_DEPOT_BLOCK_BYTES
-#define BLOCK_UNITS (BLOCK_BYTES / HT_BLOCK_UNIT)
-#define LARGEST_SMALL_BYTES (BLOCK_BYTES / 2)
-#define LISTING_BYTES sizeof(uint32_t)
-#define NO_PLACE UINT32_MAX
-
-/* A tally's kind is the stream that filled its block, or one of these. */
-enum { KIND_LARGE = HT_EVAC_STREAMS, KIND_LARGE_REST };
-
-enum {
-    /* What reading one slot number from a block's list takes from the budget. */
-    STEP_COST_BYTES = 8,
-    MOST_MOVES_PER_BIRTH = 32
-};
-
-static inline ht_tally *tally_of(const ht_evac *evac, size_t block) {
-    return ht_census_tally(&evac->census, block);
-}
-
-static inline uint16_t *lengths(const ht_evac *evac) {
-    return (uint16_t *)(void *)evac->lengths.base;
-}
-
-static inline size_t small_length(const ht_evac *evac, size_t slot) {
-    return evac->uniform_bytes ? evac->uniform_bytes : lengths(evac)[slot] * HT_BLOCK_UNIT;
-}
-
-static inline size_t length_of(const ht_evac *evac, size_t slot, size_t place) {
-    const size_t bytes = small_length(evac, slot);
-    return bytes ? bytes : tally_of(evac, place / BLOCK_UNITS)->live_units * HT_BLOCK_UNIT;
-}
-
-static inline void set_length(const ht_evac *evac, size_t slot, size_t bytes) {
-    if (!evac->uniform_bytes) {
-        lengths(evac)[slot] = bytes > LARGEST_SMALL_BYTES ? 0 : (uint16_t)(bytes / HT_BLOCK_UNIT);
-    }
-}
-
-static inline unsigned char *address_of(const ht_evac *evac, size_t place) {
-    return evac->depot.bytes.base + place * HT_BLOCK_UNIT;
-}
-
-static size_t blocks_for(size_t bytes) {
-    return (bytes + BLOCK_BYTES - 1) / BLOCK_BYTES;
-}
+#include "evac_blocks.h"
 
 /* The margins cover the ends of blocks, the sixteenth that is never worth evacuating, the streams'
  * own blocks and the one kept to evacuate into. */
@@ -78,27 +28,13 @@ size_t ht_evac_buffer_bytes(const ht_setup *setup) {
     return carve(&(ht_evac){0}, setup, (ht_carver){0});
 }
 
-static void forget_objects(ht_evac *evac) {
-    for (size_t age = 0; age < HT_EVAC_STREAMS; age++) {
-        evac->streams[age] = (ht_evac_stream){.block = HT_NO_BLOCK};
-    }
-    ht_depot_give_all(&evac->depot);
-    evac->census.busy_queues = 0;
-    evac->victim = HT_NO_BLOCK;
-    evac->live = 0;
-    evac->large_count = 0;
-    evac->live_bytes = 0;
-    evac->dead_bytes = 0;
-    evac->unsealed = 0;
-}
-
 bool ht_evac_create(ht_evac *evac, const ht_setup *setup) {
     const size_t grain = ht_max(ht_setup_alignment(setup), HT_BLOCK_UNIT);
     *evac = (ht_evac){.map.slots = ht_slots_make(setup->generations),
                       .grain = grain,
                       .uniform_bytes = ht_round_up(setup->size, grain),
                       .slack = (size_t)HT_SHARE_WHOLE / 100 * HT_EVAC_SLACK_PERCENT};
-    forget_objects(evac);
+    ht_evac_forget_objects(evac);
     return ht_setup_is_valid(setup) &&
            (!setup->buffer || carve(evac, setup, ht_setup_carver(setup)) <= setup->buffer_bytes);
 }
@@ -108,242 +44,6 @@ void ht_evac_destroy(ht_evac *evac) {
     ht_region_free(&evac->census.tallies);
     ht_region_free(&evac->map.entries);
     ht_region_free(&evac->lengths);
-}
-
-/* ---- Blocks ---- */
-
-static uint32_t take_blocks(ht_evac *evac, size_t count, uint8_t kind) {
-    const uint32_t first = ht_depot_take(&evac->depot, count);
-    if (first == HT_NO_BLOCK) {
-        return HT_NO_BLOCK;
-    }
-    if (!ht_region_commit(&evac->census.tallies, evac->depot.count * sizeof(ht_tally))) {
-        ht_depot_give(&evac->depot, first, count);
-        return HT_NO_BLOCK;
-    }
-    for (size_t block = first; block < first + count; block++) {
-        *tally_of(evac, block) =
-            (ht_tally){.floor_units = 1, .kind = block == first ? kind : KIND_LARGE_REST};
-    }
-    return first;
-}
-
-static void rewind_stream(ht_evac_stream *stream, uint32_t block) {
-    *stream = (ht_evac_stream){block * BLOCK_BYTES, (block + (size_t)1) * BLOCK_BYTES, block};
-}
-
-static size_t filled_bytes(const ht_evac_stream *stream) {
-    return stream->top - stream->block * BLOCK_BYTES;
-}
-
-static size_t listed_count(const ht_evac_stream *stream) {
-    return ((stream->block + (size_t)1) * BLOCK_BYTES - stream->list) / LISTING_BYTES;
-}
-
-/* The old block has something alive: an empty one is rewound, and then any small object fits. */
-static bool renew_stream(ht_evac *evac, ht_evac_stream *stream) {
-    const uint32_t block = take_blocks(evac, 1, (uint8_t)(stream - evac->streams));
-    if (block == HT_NO_BLOCK) {
-        return false;
-    }
-    if (stream->block != HT_NO_BLOCK) {
-        ht_tally *full = tally_of(evac, stream->block);
-        full->filled_units = (uint32_t)(filled_bytes(stream) / HT_BLOCK_UNIT);
-        full->listed_count = (uint32_t)listed_count(stream);
-        full->filled_tick = evac->census.tick;
-        ht_census_file(&evac->census, stream->block);
-    }
-    rewind_stream(stream, block);
-    return true;
-}
-
-static inline bool fits(const ht_evac_stream *stream, size_t bytes) {
-    return bytes + LISTING_BYTES <= stream->list - stream->top;
-}
-
-/* Returns the object's place. The caller adds it to the block's tally. */
-static inline uint32_t bump(ht_evac_stream *stream, unsigned char *base, size_t bytes,
-                            uint32_t slot) {
-    stream->list -= LISTING_BYTES;
-    memcpy(base + stream->list, &slot, LISTING_BYTES);
-    stream->top += bytes;
-    return (uint32_t)((stream->top - bytes) / HT_BLOCK_UNIT);
-}
-
-/* For a block whose live bytes have fallen through its floor. */
-static void attend(ht_evac *evac, uint32_t block) {
-    const ht_tally *tally = tally_of(evac, block);
-    size_t count = 1;
-    if (tally->live_units) {
-        ht_census_file(&evac->census, block);
-        return;
-    }
-    if (tally->kind == KIND_LARGE) {
-        count = blocks_for(tally->filled_units * HT_BLOCK_UNIT);
-        evac->large_count--;
-    } else if (evac->streams[tally->kind].block == block) {
-        evac->dead_bytes -= filled_bytes(&evac->streams[tally->kind]);
-        rewind_stream(&evac->streams[tally->kind], block);
-        return;
-    }
-    evac->victim = evac->victim == block ? HT_NO_BLOCK : evac->victim;
-    evac->dead_bytes -= tally->filled_units * HT_BLOCK_UNIT;
-    ht_census_withdraw(&evac->census, block);
-    ht_depot_give(&evac->depot, block, count);
-}
-
-static inline void vacate(ht_evac *evac, uint32_t place, size_t bytes) {
-    ht_tally *tally = tally_of(evac, place / BLOCK_UNITS);
-    tally->live_units -= (uint32_t)(bytes / HT_BLOCK_UNIT);
-    evac->dead_bytes += bytes;
-    if (__builtin_expect(tally->live_units < tally->floor_units, 0)) {
-        attend(evac, (uint32_t)(place / BLOCK_UNITS));
-    }
-}
-
-/* ---- Evacuating ---- */
-
-enum { LISTINGS_AT_ONCE = 256, OBJECTS_AHEAD = 4 };
-
-HT_INLINE void prefetch_object(const ht_evac *evac, uint32_t slot) {
-    const unsigned char *object = address_of(evac, ht_handle_map_entries(&evac->map)[slot].place);
-#pragma GCC unroll 4
-    for (size_t line = 1; line <= 4; line++) {
-        __builtin_prefetch(object + 64 * line);
-    }
-}
-
-/* A block lists every object that was ever put in it. Keeps the slots that still point there; one
- * that was reused within the block comes twice. */
-static size_t find_survivors(const ht_evac *evac, size_t count, uint32_t *slots) {
-    const ht_handle_entry *entries = ht_handle_map_entries(&evac->map);
-    const uint32_t *list =
-        (const uint32_t *)(void *)address_of(evac, (evac->victim + (size_t)1) * BLOCK_UNITS) -
-        evac->victim_cursor;
-    size_t found = 0;
-    for (size_t index = 1; index <= count; index++) {
-        const uint32_t slot = *(list - index);
-        const bool exists = slot < evac->map.slots.used;
-        const ht_handle_entry entry = entries[exists ? slot : 0];
-        slots[found] = slot;
-        found += (size_t)(exists & !(entry.generation & HT_ENTRY_VACANT) &
-                          (entry.place / BLOCK_UNITS == evac->victim));
-    }
-    for (size_t index = 0; index < found; index++) {
-        __builtin_prefetch(address_of(evac, entries[slots[index]].place));
-        if (!evac->uniform_bytes) {
-            __builtin_prefetch(&lengths(evac)[slots[index]]);
-        }
-    }
-    return found;
-}
-
-/* Objects that lie end to end and will do so again, waiting to be copied together. */
-typedef struct {
-    uint32_t from;
-    uint32_t to;
-    size_t bytes;
-} convoy;
-
-static inline void dispatch(const ht_evac *evac, convoy *waiting) {
-    if (waiting->bytes) {
-        memcpy(address_of(evac, waiting->to), address_of(evac, waiting->from), waiting->bytes);
-        tally_of(evac, waiting->to / BLOCK_UNITS)->live_units +=
-            (uint32_t)(waiting->bytes / HT_BLOCK_UNIT);
-        waiting->bytes = 0;
-    }
-}
-
-/* Returns false if the budget or the blocks ran out first. */
-static bool move_survivors(ht_evac *evac, size_t count, const uint32_t *slots, size_t *budget) {
-    const uint32_t victim = evac->victim;
-    ht_evac_stream *stream =
-        &evac->streams[ht_min(tally_of(evac, victim)->kind + (size_t)1, HT_EVAC_VETERAN)];
-    ht_handle_entry *entries = ht_handle_map_entries(&evac->map);
-    convoy waiting = {0};
-    size_t moved = 0;
-    size_t index = 0;
-    for (; index < count && moved < *budget; index++) {
-        ht_handle_entry *entry = &entries[slots[index]];
-        const size_t bytes = small_length(evac, slots[index]);
-        if (index + OBJECTS_AHEAD < count) {
-            prefetch_object(evac, slots[index + OBJECTS_AHEAD]);
-        }
-        if (entry->place / BLOCK_UNITS != victim) {
-            continue;
-        }
-        if (!fits(stream, bytes) || entry->place != waiting.from + waiting.bytes / HT_BLOCK_UNIT) {
-            dispatch(evac, &waiting);
-            if (!fits(stream, bytes) && !renew_stream(evac, stream)) {
-                break;
-            }
-        }
-        if (!waiting.bytes) {
-            waiting = (convoy){entry->place, (uint32_t)(stream->top / HT_BLOCK_UNIT), 0};
-        }
-        entry->place = bump(stream, evac->depot.bytes.base, bytes, slots[index]);
-        waiting.bytes += bytes;
-        moved += bytes;
-    }
-    dispatch(evac, &waiting);
-    vacate(evac, (uint32_t)(victim * BLOCK_UNITS), moved);
-    evac->moved_bytes += moved;
-    *budget -= ht_min(*budget, moved);
-    return index == count;
-}
-
-/* Finishes the block in hand, or the best one. Returns false if it could not. */
-static bool evacuate_block(ht_evac *evac, size_t *budget) {
-    if (evac->victim == HT_NO_BLOCK) {
-        evac->victim = ht_census_choose(&evac->census);
-        if (evac->victim == HT_NO_BLOCK) {
-            return false;
-        }
-        evac->victim_cursor = 0;
-        tally_of(evac, evac->victim)->floor_units = 1;
-    }
-    while (evac->victim != HT_NO_BLOCK) {
-        uint32_t slots[LISTINGS_AT_ONCE];
-        const size_t listed = tally_of(evac, evac->victim)->listed_count - evac->victim_cursor;
-        const size_t count = ht_min(listed, LISTINGS_AT_ONCE);
-        if (!*budget || !move_survivors(evac, find_survivors(evac, count, slots), slots, budget)) {
-            return false;
-        }
-        evac->victim_cursor += count;
-        *budget -= ht_min(*budget, count * STEP_COST_BYTES);
-    }
-    return true;
-}
-
-/* Holding the dead bytes at live/k moves about k/2 bytes for each byte born. The share of the live
- * bytes works off a mass death over some thirty ticks. */
-static size_t automatic_budget(const ht_evac *evac) {
-    const size_t moves_per_birth = HT_SHARE_WHOLE * (size_t)2 / (3 * evac->slack + 1) + 1;
-    return ht_min(moves_per_birth, MOST_MOVES_PER_BIRTH) * evac->birth_rate_bytes +
-           evac->live_bytes / 32 + BLOCK_BYTES;
-}
-
-void ht_evac_defragment(ht_evac *evac, size_t budget_bytes) {
-    if (evac->unsealed) {
-        return;
-    }
-    /* The rate climbs at a limited pace, so that one large load does not unleash the budget. */
-    const size_t ceiling = 2 * evac->birth_rate_bytes + evac->live_bytes / 128 + BLOCK_BYTES;
-    evac->birth_rate_bytes = (3 * evac->birth_rate_bytes + ht_min(evac->born_bytes, ceiling)) / 4;
-    evac->born_bytes = 0;
-    evac->census.tick++;
-    if (evac->live == 0) {
-        forget_objects(evac);
-    }
-    size_t budget = budget_bytes == HT_EVAC_AUTO ? automatic_budget(evac) : budget_bytes;
-    const size_t tolerated_bytes = evac->live_bytes * evac->slack / HT_SHARE_WHOLE + BLOCK_BYTES;
-    for (bool can_go_on = true; can_go_on && budget && evac->dead_bytes > tolerated_bytes;) {
-        can_go_on = evacuate_block(evac, &budget);
-    }
-    ht_depot_trim(&evac->depot);
-    ht_region_trim(&evac->census.tallies, evac->depot.count * sizeof(ht_tally));
-    ht_handle_map_trim(&evac->map, evac->live);
-    ht_region_trim(&evac->lengths, evac->map.slots.used * sizeof(uint16_t));
 }
 
 /* ---- Births ---- */
@@ -357,21 +57,11 @@ static inline size_t length_for(const ht_evac *evac, size_t size) {
     return bytes;
 }
 
-/* In a buffer one block must stay free, or nothing could ever be evacuated again. */
-static bool secure_blocks(ht_evac *evac, size_t count) {
-    size_t budget = SIZE_MAX;
-    while (evac->depot.bytes.is_borrowed && ht_depot_room(&evac->depot) <= count) {
-        if (!evacuate_block(evac, &budget)) {
-            return false;
-        }
-    }
-    return true;
-}
-
 static uint32_t place_large(ht_evac *evac, size_t bytes) {
     const size_t count = blocks_for(bytes);
-    const uint32_t block =
-        secure_blocks(evac, count) ? take_blocks(evac, count, KIND_LARGE) : HT_NO_BLOCK;
+    const uint32_t block = ht_evac_secure_blocks(evac, count)
+                               ? ht_evac_take_blocks(evac, count, KIND_LARGE)
+                               : HT_NO_BLOCK;
     if (block == HT_NO_BLOCK) {
         return NO_PLACE;
     }
@@ -386,7 +76,8 @@ static uint32_t place_newborn(ht_evac *evac, size_t bytes, uint32_t slot) {
     uint32_t place = NO_PLACE;
     if (bytes > LARGEST_SMALL_BYTES) {
         place = place_large(evac, bytes);
-    } else if (fits(nursery, bytes) || (secure_blocks(evac, 1) && renew_stream(evac, nursery))) {
+    } else if (fits(nursery, bytes) ||
+               (ht_evac_secure_blocks(evac, 1) && ht_evac_renew_stream(evac, nursery))) {
         place = bump(nursery, evac->depot.bytes.base, bytes, slot);
     }
     if (place != NO_PLACE) {
@@ -589,7 +280,7 @@ void ht_evac_kill(ht_evac *evac, ht_handle handle) {
 
 void ht_evac_clear(ht_evac *evac) {
     ht_handle_map_clear(&evac->map);
-    forget_objects(evac);
+    ht_evac_forget_objects(evac);
 }
 
 /* ---- Reading ---- */
@@ -601,7 +292,7 @@ void ht_evac_get_many(const ht_evac *evac, size_t count, const ht_handle *handle
 
 void ht_evac_visit(const ht_evac *evac, ht_visitor visitor, void *context) {
     if (evac->live) {
-        ht_handle_map_visit(&evac->map, evac->depot.bytes.base, HT_BLOCK_UNIT, visitor, context);
+        ht_handle_map_visit(&evac->map, evac->depot.bytes.base, visitor, context);
     }
 }
 

@@ -1,5 +1,7 @@
 #include "handle_map.h"
 
+#include "block.h"
+
 enum { LEAST_OPEN_SLOTS = 2048 };
 
 /* Whether a slot has no object, and has not used more than `generations`. */
@@ -60,8 +62,8 @@ void ht_handle_map_resolve(const ht_handle_map *map, unsigned char *origin, size
 
 /* Spans are short, and each is asked for while the one before it is visited, so that listing the
  * objects overlaps with waiting for them. */
-void ht_handle_map_visit(const ht_handle_map *map, unsigned char *origin, size_t scale,
-                         ht_visitor visitor, void *context) {
+void ht_handle_map_visit(const ht_handle_map *map, unsigned char *origin, ht_visitor visitor,
+                         void *context) {
     enum { SLOTS_AT_ONCE = 64 };
     const ht_handle_entry *entries = ht_handle_map_entries(map);
     const size_t used = map->slots.used;
@@ -72,11 +74,13 @@ void ht_handle_map_visit(const ht_handle_map *map, unsigned char *origin, size_t
         size_t count = 0;
         while (count < SLOTS_AT_ONCE / 2 && slot < used) {
             /* No branch on liveness, which the processor could not predict. */
-            for (const size_t end = ht_min(slot + SLOTS_AT_ONCE, used); slot < end; slot++) {
-                const size_t is_live = !(entries[slot].generation & HT_ENTRY_VACANT);
-                pointers[count] = origin + (entries[slot].place & -is_live) * scale;
+            const size_t end = ht_min(slot + SLOTS_AT_ONCE, used);
+#pragma GCC unroll 4
+            for (; slot < end; slot++) {
+                const ht_handle_entry entry = entries[slot];
+                pointers[count] = origin + entry.place * HT_BLOCK_UNIT;
                 __builtin_prefetch(pointers[count], 1);
-                count += is_live;
+                count += !(entry.generation & HT_ENTRY_VACANT);
             }
         }
         visitor(&waiting, context);

@@ -134,11 +134,13 @@ static inline void ht_handle_map_clear(ht_handle_map *map) {
 /* Shrinks the table as far as its `live` objects allow. */
 void ht_handle_map_trim(ht_handle_map *map, size_t live);
 
-/* For objects that lie at `origin + place * scale`: resolves a batch, or visits them all. */
+/* For objects that lie at `origin + place * scale`: resolves a batch. */
 void ht_handle_map_resolve(const ht_handle_map *map, unsigned char *origin, size_t scale,
                            size_t count, const ht_handle *handles, void **objects);
-void ht_handle_map_visit(const ht_handle_map *map, unsigned char *origin, size_t scale,
-                         ht_visitor visitor, void *context);
+
+/* Visits them all, where the scale is HT_BLOCK_UNIT. */
+void ht_handle_map_visit(const ht_handle_map *map, unsigned char *origin, ht_visitor visitor,
+                         void *context);
 
 /* Returns NULL, or the invariant that is broken. */
 const char *ht_handle_map_check(const ht_handle_map *map, size_t live);

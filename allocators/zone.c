@@ -410,8 +410,7 @@ void ht_zone_visit(const ht_zone *zone, ht_visitor visitor, void *context) {
         visit_uniform(zone, 0, zone->gap_start, visitor, context);
         visit_uniform(zone, zone->gap_end, zone->top, visitor, context);
     } else {
-        ht_handle_map_visit(&zone->map, zone->bytes.base + zone->grain, HT_BLOCK_UNIT, visitor,
-                            context);
+        ht_handle_map_visit(&zone->map, zone->bytes.base + zone->grain, visitor, context);
     }
 }
 

@@ -1,0 +1,240 @@
+/* The life of a block: filled by a stream, thinned by deaths, evacuated, and freed. */
+#include "evac_blocks.h"
+
+enum {
+    /* What reading one slot number from a block's list takes from the budget. */
+    STEP_COST_BYTES = 8,
+    MOST_MOVES_PER_BIRTH = 32
+};
+
+void ht_evac_forget_objects(ht_evac *evac) {
+    for (size_t age = 0; age < HT_EVAC_STREAMS; age++) {
+        evac->streams[age] = (ht_evac_stream){.block = HT_NO_BLOCK};
+    }
+    ht_depot_give_all(&evac->depot);
+    evac->census.busy_queues = 0;
+    evac->victim = HT_NO_BLOCK;
+    evac->live = 0;
+    evac->large_count = 0;
+    evac->live_bytes = 0;
+    evac->dead_bytes = 0;
+    evac->unsealed = 0;
+}
+
+uint32_t ht_evac_take_blocks(ht_evac *evac, size_t count, uint8_t kind) {
+    const uint32_t first = ht_depot_take(&evac->depot, count);
+    if (first == HT_NO_BLOCK) {
+        return HT_NO_BLOCK;
+    }
+    if (!ht_region_commit(&evac->census.tallies, evac->depot.count * sizeof(ht_tally))) {
+        ht_depot_give(&evac->depot, first, count);
+        return HT_NO_BLOCK;
+    }
+    for (size_t block = first; block < first + count; block++) {
+        *tally_of(evac, block) =
+            (ht_tally){.floor_units = 1, .kind = block == first ? kind : KIND_LARGE_REST};
+    }
+    return first;
+}
+
+static void rewind_stream(ht_evac_stream *stream, uint32_t block) {
+    *stream = (ht_evac_stream){block * BLOCK_BYTES, (block + (size_t)1) * BLOCK_BYTES, block};
+}
+
+static size_t listed_count(const ht_evac_stream *stream) {
+    return ((stream->block + (size_t)1) * BLOCK_BYTES - stream->list) / LISTING_BYTES;
+}
+
+/* The old block has something alive: an empty one is rewound, and then any small object fits. */
+bool ht_evac_renew_stream(ht_evac *evac, ht_evac_stream *stream) {
+    const uint32_t block = ht_evac_take_blocks(evac, 1, (uint8_t)(stream - evac->streams));
+    if (block == HT_NO_BLOCK) {
+        return false;
+    }
+    if (stream->block != HT_NO_BLOCK) {
+        ht_tally *full = tally_of(evac, stream->block);
+        full->filled_units = (uint32_t)(filled_bytes(stream) / HT_BLOCK_UNIT);
+        full->listed_count = (uint32_t)listed_count(stream);
+        full->filled_tick = evac->census.tick;
+        ht_census_file(&evac->census, stream->block);
+    }
+    rewind_stream(stream, block);
+    return true;
+}
+
+void ht_evac_attend(ht_evac *evac, uint32_t block) {
+    const ht_tally *tally = tally_of(evac, block);
+    size_t count = 1;
+    if (tally->live_units) {
+        ht_census_file(&evac->census, block);
+        return;
+    }
+    if (tally->kind == KIND_LARGE) {
+        count = blocks_for(tally->filled_units * HT_BLOCK_UNIT);
+        evac->large_count--;
+    } else if (evac->streams[tally->kind].block == block) {
+        evac->dead_bytes -= filled_bytes(&evac->streams[tally->kind]);
+        rewind_stream(&evac->streams[tally->kind], block);
+        return;
+    }
+    evac->victim = evac->victim == block ? HT_NO_BLOCK : evac->victim;
+    evac->dead_bytes -= tally->filled_units * HT_BLOCK_UNIT;
+    ht_census_withdraw(&evac->census, block);
+    ht_depot_give(&evac->depot, block, count);
+}
+
+/* ---- Evacuating ---- */
+
+enum { LISTINGS_AT_ONCE = 256, OBJECTS_AHEAD = 8, WRITE_AHEAD_BYTES = 1024 };
+
+HT_INLINE void prefetch_lines(const unsigned char *start) {
+#pragma GCC unroll 6
+    for (size_t line = 0; line < 6; line++) {
+        __builtin_prefetch(start + 64 * line);
+    }
+}
+
+/* A block lists every object that was ever put in it. Keeps the slots that still point there; one
+ * that was reused within the block comes twice. */
+static size_t find_survivors(const ht_evac *evac, size_t count, uint32_t *slots) {
+    const ht_handle_entry *entries = ht_handle_map_entries(&evac->map);
+    const uint32_t *list =
+        (const uint32_t *)(void *)address_of(evac, (evac->victim + (size_t)1) * BLOCK_UNITS) -
+        evac->victim_cursor;
+    size_t found = 0;
+    for (size_t index = 1; index <= count; index++) {
+        const uint32_t slot = *(list - index);
+        const bool exists = slot < evac->map.slots.used;
+        const ht_handle_entry entry = entries[exists ? slot : 0];
+        slots[found] = slot;
+        found += (size_t)(exists & !(entry.generation & HT_ENTRY_VACANT) &
+                          (entry.place / BLOCK_UNITS == evac->victim));
+    }
+    for (size_t index = 0; index < found; index++) {
+        __builtin_prefetch(address_of(evac, entries[slots[index]].place));
+        if (!evac->uniform_bytes) {
+            __builtin_prefetch(&lengths(evac)[slots[index]]);
+        }
+    }
+    return found;
+}
+
+/* Objects that lie end to end and will do so again, waiting to be copied together. */
+typedef struct {
+    uint32_t from;
+    uint32_t to;
+    size_t bytes;
+} convoy;
+
+static inline void dispatch(const ht_evac *evac, convoy *waiting) {
+    if (waiting->bytes) {
+        memcpy(address_of(evac, waiting->to), address_of(evac, waiting->from), waiting->bytes);
+        tally_of(evac, waiting->to / BLOCK_UNITS)->live_units +=
+            (uint32_t)(waiting->bytes / HT_BLOCK_UNIT);
+        waiting->bytes = 0;
+    }
+}
+
+/* Returns false if the budget or the blocks ran out first. */
+static bool move_survivors(ht_evac *evac, size_t count, const uint32_t *slots, size_t *budget) {
+    const uint32_t victim = evac->victim;
+    ht_evac_stream *stream =
+        &evac->streams[ht_min(tally_of(evac, victim)->kind + (size_t)1, HT_EVAC_VETERAN)];
+    ht_handle_entry *entries = ht_handle_map_entries(&evac->map);
+    convoy waiting = {0};
+    size_t moved = 0;
+    size_t index = 0;
+    for (; index < count && moved < *budget; index++) {
+        ht_handle_entry *entry = &entries[slots[index]];
+        const size_t bytes = small_length(evac, slots[index]);
+        if (index + OBJECTS_AHEAD < count) {
+            prefetch_lines(address_of(evac, entries[slots[index + OBJECTS_AHEAD]].place) + 64);
+        }
+        if (entry->place / BLOCK_UNITS != victim) {
+            continue;
+        }
+        if (!fits(stream, bytes) || entry->place != waiting.from + waiting.bytes / HT_BLOCK_UNIT) {
+            dispatch(evac, &waiting);
+            if (!fits(stream, bytes) && !ht_evac_renew_stream(evac, stream)) {
+                break;
+            }
+        }
+        prefetch_lines(evac->depot.bytes.base + stream->top + WRITE_AHEAD_BYTES);
+        if (!waiting.bytes) {
+            waiting = (convoy){entry->place, (uint32_t)(stream->top / HT_BLOCK_UNIT), 0};
+        }
+        entry->place = bump(stream, evac->depot.bytes.base, bytes, slots[index]);
+        waiting.bytes += bytes;
+        moved += bytes;
+    }
+    dispatch(evac, &waiting);
+    vacate(evac, (uint32_t)(victim * BLOCK_UNITS), moved);
+    evac->moved_bytes += moved;
+    *budget -= ht_min(*budget, moved);
+    return index == count;
+}
+
+/* Finishes the block in hand, or the best one. Returns false if it could not. */
+static bool evacuate_block(ht_evac *evac, size_t *budget) {
+    if (evac->victim == HT_NO_BLOCK) {
+        evac->victim = ht_census_choose(&evac->census);
+        if (evac->victim == HT_NO_BLOCK) {
+            return false;
+        }
+        evac->victim_cursor = 0;
+        tally_of(evac, evac->victim)->floor_units = 1;
+    }
+    while (evac->victim != HT_NO_BLOCK) {
+        uint32_t slots[LISTINGS_AT_ONCE];
+        const size_t listed = tally_of(evac, evac->victim)->listed_count - evac->victim_cursor;
+        const size_t count = ht_min(listed, LISTINGS_AT_ONCE);
+        if (!*budget || !move_survivors(evac, find_survivors(evac, count, slots), slots, budget)) {
+            return false;
+        }
+        evac->victim_cursor += count;
+        *budget -= ht_min(*budget, count * STEP_COST_BYTES);
+    }
+    return true;
+}
+
+/* Holding the dead bytes at live/k moves about k/2 bytes for each byte born. The share of the live
+ * bytes works off a mass death over some thirty ticks. */
+static size_t automatic_budget(const ht_evac *evac) {
+    const size_t moves_per_birth = HT_SHARE_WHOLE * (size_t)2 / (3 * evac->slack + 1) + 1;
+    return ht_min(moves_per_birth, MOST_MOVES_PER_BIRTH) * evac->birth_rate_bytes +
+           evac->live_bytes / 32 + BLOCK_BYTES;
+}
+
+void ht_evac_defragment(ht_evac *evac, size_t budget_bytes) {
+    if (evac->unsealed) {
+        return;
+    }
+    /* The rate climbs at a limited pace, so that one large load does not unleash the budget. */
+    const size_t ceiling = 2 * evac->birth_rate_bytes + evac->live_bytes / 128 + BLOCK_BYTES;
+    evac->birth_rate_bytes = (3 * evac->birth_rate_bytes + ht_min(evac->born_bytes, ceiling)) / 4;
+    evac->born_bytes = 0;
+    evac->census.tick++;
+    if (evac->live == 0) {
+        ht_evac_forget_objects(evac);
+    }
+    size_t budget = budget_bytes == HT_EVAC_AUTO ? automatic_budget(evac) : budget_bytes;
+    const size_t tolerated_bytes = evac->live_bytes * evac->slack / HT_SHARE_WHOLE + BLOCK_BYTES;
+    for (bool can_go_on = true; can_go_on && budget && evac->dead_bytes > tolerated_bytes;) {
+        can_go_on = evacuate_block(evac, &budget);
+    }
+    ht_depot_trim(&evac->depot);
+    ht_region_trim(&evac->census.tallies, evac->depot.count * sizeof(ht_tally));
+    ht_handle_map_trim(&evac->map, evac->live);
+    ht_region_trim(&evac->lengths, evac->map.slots.used * sizeof(uint16_t));
+}
+
+/* In a buffer one block must stay free, or nothing could ever be evacuated again. */
+bool ht_evac_secure_blocks(ht_evac *evac, size_t count) {
+    size_t budget = SIZE_MAX;
+    while (evac->depot.bytes.is_borrowed && ht_depot_room(&evac->depot) <= count) {
+        if (!evacuate_block(evac, &budget)) {
+            return false;
+        }
+    }
+    return true;
+}

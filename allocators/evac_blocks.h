@@ -1,0 +1,87 @@
+/* What evac.c and evac_blocks.c share. No part of the library's interface. */
+#ifndef HT_EVAC_BLOCKS_H
+#define HT_EVAC_BLOCKS_H
+
+#include "block.h"
+#include "evac.h"
+
+#include <string.h>
+
+#define BLOCK_BYTES HT_DEPOT_BLOCK_BYTES
+#define BLOCK_UNITS (BLOCK_BYTES / HT_BLOCK_UNIT)
+#define LARGEST_SMALL_BYTES (BLOCK_BYTES / 2)
+#define LISTING_BYTES sizeof(uint32_t)
+#define NO_PLACE UINT32_MAX
+
+/* A tally's kind is the stream that filled its block, or one of these. */
+enum { KIND_LARGE = HT_EVAC_STREAMS, KIND_LARGE_REST };
+
+/* Both return HT_NO_BLOCK or false without room, and may move the region. */
+uint32_t ht_evac_take_blocks(ht_evac *evac, size_t count, uint8_t kind);
+bool ht_evac_renew_stream(ht_evac *evac, ht_evac_stream *stream);
+
+/* In a buffer, evacuates until `count` blocks can be taken. */
+bool ht_evac_secure_blocks(ht_evac *evac, size_t count);
+
+/* For a block whose live bytes have fallen through its floor. */
+void ht_evac_attend(ht_evac *evac, uint32_t block);
+void ht_evac_forget_objects(ht_evac *evac);
+
+static inline ht_tally *tally_of(const ht_evac *evac, size_t block) {
+    return ht_census_tally(&evac->census, block);
+}
+
+static inline uint16_t *lengths(const ht_evac *evac) {
+    return (uint16_t *)(void *)evac->lengths.base;
+}
+
+static inline size_t small_length(const ht_evac *evac, size_t slot) {
+    return evac->uniform_bytes ? evac->uniform_bytes : lengths(evac)[slot] * HT_BLOCK_UNIT;
+}
+
+static inline size_t length_of(const ht_evac *evac, size_t slot, size_t place) {
+    const size_t bytes = small_length(evac, slot);
+    return bytes ? bytes : tally_of(evac, place / BLOCK_UNITS)->live_units * HT_BLOCK_UNIT;
+}
+
+static inline void set_length(const ht_evac *evac, size_t slot, size_t bytes) {
+    if (!evac->uniform_bytes) {
+        lengths(evac)[slot] = bytes > LARGEST_SMALL_BYTES ? 0 : (uint16_t)(bytes / HT_BLOCK_UNIT);
+    }
+}
+
+static inline unsigned char *address_of(const ht_evac *evac, size_t place) {
+    return evac->depot.bytes.base + place * HT_BLOCK_UNIT;
+}
+
+static inline size_t blocks_for(size_t bytes) {
+    return (bytes + BLOCK_BYTES - 1) / BLOCK_BYTES;
+}
+
+static inline size_t filled_bytes(const ht_evac_stream *stream) {
+    return stream->top - stream->block * BLOCK_BYTES;
+}
+
+static inline bool fits(const ht_evac_stream *stream, size_t bytes) {
+    return bytes + LISTING_BYTES <= stream->list - stream->top;
+}
+
+/* Returns the object's place. The caller adds it to the block's tally. */
+static inline uint32_t bump(ht_evac_stream *stream, unsigned char *base, size_t bytes,
+                            uint32_t slot) {
+    stream->list -= LISTING_BYTES;
+    memcpy(base + stream->list, &slot, LISTING_BYTES);
+    stream->top += bytes;
+    return (uint32_t)((stream->top - bytes) / HT_BLOCK_UNIT);
+}
+
+static inline void vacate(ht_evac *evac, uint32_t place, size_t bytes) {
+    ht_tally *tally = tally_of(evac, place / BLOCK_UNITS);
+    tally->live_units -= (uint32_t)(bytes / HT_BLOCK_UNIT);
+    evac->dead_bytes += bytes;
+    if (__builtin_expect(tally->live_units < tally->floor_units, 0)) {
+        ht_evac_attend(evac, (uint32_t)(place / BLOCK_UNITS));
+    }
+}
+
+#endif
