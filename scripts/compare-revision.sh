@@ -17,7 +17,7 @@ commit=$(git -C "$root" rev-parse --verify --quiet --end-of-options "$1^{commit}
     fail 2 "\"$1\" is not a revision of this repository"
 scenario=${2:-mixed-sizes}
 backends=("${@:3}")
-[ ${#backends[@]} != 0 ] || backends=(pool dense zone)
+[ ${#backends[@]} != 0 ] || backends=(pool dense zone evac)
 
 work=$root/build/revision
 tree=$work/$commit
