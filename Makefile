@@ -12,7 +12,7 @@ ALL_CFLAGS = -std=c11 $(COMMON_FLAGS) $(CPPFLAGS) $(CFLAGS)
 ALL_CXXFLAGS = -std=c++17 $(COMMON_FLAGS) $(CPPFLAGS) $(CXXFLAGS)
 # Binding at load time keeps the dynamic linker out of the timers.
 ALL_LDFLAGS = -pie -Wl,-z,now -Wl,--as-needed $(LDFLAGS)
-LIBS := -ljansson -ldl -lm
+LIBS := -ljansson -lcsv -lzstd -lz -ldl -lm
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 find = $(sort $(shell find $(1) -type f \( $(foreach pattern,$(2),-name '$(pattern)' -o) -false \)))
@@ -20,14 +20,15 @@ objects = $(addprefix $(BUILD)/obj/,$(addsuffix .o,$(basename $(1))))
 
 LIBRARY_SOURCES := $(wildcard allocators/*.c)
 CLI_SOURCES := $(wildcard harness/cli/*.c)
-MAIN_SOURCES := $(CLI_SOURCES) $(wildcard harness/*/main.c)
+RECORDER_SOURCES := $(wildcard workloads/traces/recorder/*.c)
+MAIN_SOURCES := $(CLI_SOURCES) $(RECORDER_SOURCES) $(wildcard harness/*/main.c)
 CORE_SOURCES := $(LIBRARY_SOURCES) \
 	$(filter-out $(MAIN_SOURCES),$(call find,allocators/backends base workloads harness,*.c))
 EMBEDDED := $(call find,workloads harness scripts,*.ini *.gp *.html *.css *.js *.txt)
 CORE := $(BUILD)/libcore.a
 LIBRARY := $(BUILD)/libheaptick.a
 # What heaptick looks for beside itself, or in libexec/heaptick once installed.
-HELPERS := $(BUILD)/heaptick-worker $(BUILD)/heaptick-micro
+HELPERS := $(BUILD)/heaptick-worker $(BUILD)/heaptick-micro $(BUILD)/heaptick-recorder.so
 PROGRAMS := $(BUILD)/heaptick $(HELPERS)
 
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*_test.c))
@@ -142,6 +143,12 @@ $(BUILD)/heaptick-worker: $(call objects,harness/worker/main.c) $(CORE)
 
 $(BUILD)/heaptick-micro: $(call objects,harness/micro/main.c harness/micro/shim.cc) $(CORE)
 	$(CXX) $(ALL_LDFLAGS) $^ -lbenchmark -pthread $(LIBS) -o $@
+
+# Without -fno-builtin the compiler would turn a hook into a call to itself. An exception from
+# operator new has to pass through.
+$(call objects,$(RECORDER_SOURCES)): private ALL_CFLAGS += -fno-builtin -funwind-tables
+$(BUILD)/heaptick-recorder.so: $(call objects,$(RECORDER_SOURCES))
+	$(CC) -shared -Wl,-z,now $(LDFLAGS) $^ -ldl -pthread -o $@
 
 $(BUILD)/benchmarks/%: $(BUILD)/obj/benchmarks/%.o $(CORE)
 	@mkdir -p $(@D)

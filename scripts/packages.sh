@@ -13,6 +13,9 @@ build libc6-dev header stdio.h
 build g++ cxx-header string
 build libjansson-dev header jansson.h
 build libxxhash-dev header xxhash.h
+build libcsv-dev header csv.h
+build zlib1g-dev header zlib.h
+build libzstd-dev header zstd.h
 build libbenchmark-dev cxx-header benchmark/benchmark.h
 run gnuplot-nox program gnuplot
 run fonts-dejavu-core font
@@ -23,6 +26,7 @@ run libtcmalloc-minimal4 library libtcmalloc
 test libcmocka-dev header cmocka.h
 test bats program bats
 test jq program jq
+test zstd program zstd
 test parallel program parallel
 test valgrind program valgrind
 test git program git

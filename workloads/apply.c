@@ -103,8 +103,7 @@ static bool record_handles(ht_world *world, ht_table *table) {
     const uint32_t *members = table->birth_members.items;
     const ht_handle *handles = table->birth_handles.items;
     if (table->birth_handles.count != table->birth_members.count) {
-        return HT_WORLD_FAIL(world, HT_FAULT_FULL, "the backend had no room in table \"%s\"",
-                             table->plan->name);
+        return ht_world_fail_for_room(world, table);
     }
     for (; table->spawned_count < table->birth_members.count; table->spawned_count++) {
         if (!handles[table->spawned_count]) {

@@ -3,6 +3,7 @@
 #define HT_BLUEPRINT_H
 
 #include "base/text.h"
+#include "workloads/traces/tape.h"
 
 #include <stdint.h>
 
@@ -36,7 +37,15 @@ typedef struct ht_landmark {
     ht_short label;
 } ht_landmark;
 
+typedef struct ht_replay_plan {
+    ht_tape tape; /* its path is empty for any other workload */
+    ht_trace_measure measure;
+    uint64_t tick_every; /* operations, or 0 */
+} ht_replay_plan;
+
 typedef struct ht_blueprint {
+    size_t ticks; /* if not 0, the workload decides the scenario's length */
+    ht_replay_plan replay;
     size_t table_count;
     ht_table_plan tables[HT_TABLES_MAX];
     size_t mark_count;

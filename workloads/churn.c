@@ -106,9 +106,8 @@ static bool declare_phase(const ht_settings *scenario, size_t section, ht_bluepr
 
 static bool declare(const ht_settings *scenario, ht_blueprint *blueprint, ht_error *error) {
     const size_t alignment = ht_setting_size(scenario, HT_TOP, "alignment");
-    if (alignment & (alignment - 1)) {
-        return HT_FAIL_AT(scenario, HT_TOP, "alignment", error,
-                          "alignment: %zu is not a power of two", alignment);
+    if (!ht_check_alignment(scenario, error)) {
+        return false;
     }
     ht_table_plan *table = ht_blueprint_add_table(blueprint, "entities", 0, alignment);
     table->min_size = SIZE_MAX;

@@ -17,11 +17,10 @@ uint64_t ht_digest_object(const ht_table *table, const ht_member *member, const 
     return XXH3_64bits_withSeed((const char *)object + skipped, member->size - skipped, member->id);
 }
 
-uint64_t ht_digest_member(const ht_table *table, uint32_t member) {
-    const ht_member *record = ht_roster_member(&table->roster, member);
+uint64_t ht_digest_member(const ht_table *table, const ht_member *member) {
     void *object = NULL;
-    table->instance.calls->resolve(table->instance.table, 1, &record->handle, &object);
-    return ht_digest_object(table, record, object) + (uintptr_t)object % table->plan->alignment;
+    table->instance.calls->resolve(table->instance.table, 1, &member->handle, &object);
+    return ht_digest_object(table, member, object) + (uintptr_t)object % table->plan->alignment;
 }
 
 typedef struct {
@@ -59,7 +58,8 @@ uint64_t ht_digest_world(const ht_world *world) {
         table->instance.calls->visit(table->instance.table, digest_span, &visited);
         uint64_t resolved = 0;
         for (size_t position = 0; position < ht_roster_count(&table->roster); position++) {
-            resolved += ht_digest_member(table, ht_roster_at(&table->roster, position));
+            resolved += ht_digest_member(
+                table, ht_roster_member(&table->roster, ht_roster_at(&table->roster, position)));
         }
         hash = ht_fold(ht_fold(ht_fold(hash, visited.sum), resolved), count_revived(table));
     }

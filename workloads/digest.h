@@ -9,7 +9,7 @@
 uint64_t ht_digest_object(const ht_table *table, const ht_member *member, const void *object);
 
 /* The same, for the object that the member's handle leads to. */
-uint64_t ht_digest_member(const ht_table *table, uint32_t member);
+uint64_t ht_digest_member(const ht_table *table, const ht_member *member);
 
 /* Reads every object twice: whole by its handle, and its first bytes by a visit. It also resolves
  * the handles of those that died lately. */

@@ -9,7 +9,7 @@
 
 #include <stdbool.h>
 
-/* Members are numbered from 1. */
+/* Members are numbered from 1, and a newcomer takes the number that was given up last. */
 #define HT_NOBODY 0
 
 typedef enum { HT_BY_AGE, HT_BY_USE, HT_ORDER_COUNT } ht_order;

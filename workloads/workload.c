@@ -3,10 +3,11 @@
 #include <inttypes.h>
 
 extern const ht_workload ht_churn_workload, ht_log_workload, ht_ecosystem_workload,
-    ht_levels_workload;
+    ht_levels_workload, ht_trace_workload;
 
 const ht_workload *const ht_workloads[] = {
-    &ht_churn_workload, &ht_log_workload, &ht_ecosystem_workload, &ht_levels_workload, NULL,
+    &ht_churn_workload,  &ht_log_workload,   &ht_ecosystem_workload,
+    &ht_levels_workload, &ht_trace_workload, NULL,
 };
 
 const ht_workload *ht_workload_named(const char *name) {
@@ -30,4 +31,11 @@ bool ht_check_tick(const ht_settings *scenario, size_t section, const char *key,
            HT_FAIL_AT(scenario, section, key, error,
                       "%s: tick %" PRId64 " is past the end, at %" PRId64, key, tick->number,
                       ticks->number);
+}
+
+bool ht_check_alignment(const ht_settings *scenario, ht_error *error) {
+    const size_t alignment = ht_setting_size(scenario, HT_TOP, "alignment");
+    return !(alignment & (alignment - 1)) ||
+           HT_FAIL_AT(scenario, HT_TOP, "alignment", error, "alignment: %zu is not a power of two",
+                      alignment);
 }

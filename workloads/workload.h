@@ -37,4 +37,6 @@ const ht_workload *ht_workload_named(const char *name);
  * its file places later is simply not reached. */
 bool ht_check_tick(const ht_settings *scenario, size_t section, const char *key, ht_error *error);
 
+bool ht_check_alignment(const ht_settings *scenario, ht_error *error);
+
 #endif

@@ -44,6 +44,7 @@ static void open_tables(void *argument) {
 }
 
 bool ht_world_open(ht_world *world, const ht_blueprint *blueprint, const ht_table_host *hosts) {
+    world->blueprint = blueprint;
     world->table_count = blueprint->table_count;
     world->random = ht_random_for(world->seed, VICTIM_STREAM, 0);
     for (size_t index = 0; index < world->table_count; index++) {
@@ -162,16 +163,25 @@ ht_handle ht_table_stale_handle(const ht_table *table, ht_random *random) {
 
 /* ---- The boundary ---- */
 
-/* Takes an object off the books, and returns its handle. */
-static ht_handle bury(ht_world *world, ht_table *table, uint32_t member) {
-    const ht_handle handle = ht_roster_member(&table->roster, member)->handle;
-    if (world->is_auditing) {
-        world->audit += ht_digest_member(table, member);
-    }
+void ht_table_add_grave(ht_table *table, ht_handle handle) {
     if (table->graves.count < HT_GRAVES) {
         ht_list_add(&table->graves, sizeof handle);
     }
     ((ht_handle *)table->graves.items)[table->death_count++ % HT_GRAVES] = handle;
+}
+
+bool ht_world_fail_for_room(ht_world *world, const ht_table *table) {
+    return HT_WORLD_FAIL(world, HT_FAULT_FULL, "the backend had no room in table \"%s\"",
+                         table->plan->name);
+}
+
+/* Takes an object off the books, and returns its handle. */
+static ht_handle bury(ht_world *world, ht_table *table, uint32_t member) {
+    const ht_handle handle = ht_roster_member(&table->roster, member)->handle;
+    if (world->is_auditing) {
+        world->audit += ht_digest_member(table, ht_roster_member(&table->roster, member));
+    }
+    ht_table_add_grave(table, handle);
     ht_roster_remove(&table->roster, member);
     world->counts.deaths++;
     return handle;

@@ -94,6 +94,7 @@ typedef struct ht_world {
     void *meter_context;
     bool is_auditing; /* hash every object as it dies; this warms caches, so never when timing */
 
+    const ht_blueprint *blueprint;
     size_t table_count;
     ht_table tables[HT_TABLES_MAX];
     ht_tick_counts counts; /* of this tick */
@@ -144,6 +145,10 @@ ht_handle ht_table_handle(const ht_table *table, uint64_t id);
 
 /* The handle of an object that died lately, or 0 if none has. */
 ht_handle ht_table_stale_handle(const ht_table *table, ht_random *random);
+
+/* For a workload that calls the backend itself: notes a death's handle, and a refused birth. */
+void ht_table_add_grave(ht_table *table, ht_handle handle);
+bool ht_world_fail_for_room(ht_world *world, const ht_table *table);
 
 /* Returns false once the world has a fault. */
 bool ht_world_commit(ht_world *world);

@@ -96,6 +96,16 @@ bool ht_output_commit(ht_output *output, ht_error *error) {
     return is_written;
 }
 
+bool ht_output_publish(ht_output *output, ht_error *error) {
+    if (fflush(output->stream) != 0 || ferror(output->stream) ||
+        (output->draft_path && rename(output->draft_path, output->path) != 0)) {
+        return HT_FAIL(error, "cannot write %s: %s", output->path, strerror(errno));
+    }
+    free(output->draft_path);
+    output->draft_path = NULL;
+    return true;
+}
+
 void ht_output_discard(ht_output *output) {
     fclose(output->stream);
     if (output->draft_path) {
@@ -116,6 +126,11 @@ bool ht_file_write(const char *path, const char *text, ht_error *error) {
 bool ht_is_file(const char *path) {
     struct stat status;
     return stat(path, &status) == 0 && !S_ISDIR(status.st_mode);
+}
+
+bool ht_is_regular(const char *path) {
+    struct stat status;
+    return lstat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
 bool ht_is_folder(const char *path) {

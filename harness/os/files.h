@@ -20,11 +20,15 @@ typedef struct ht_output {
 /* Makes the folders that lead to it. */
 bool ht_output_open(ht_output *output, const char *path, ht_error *error);
 bool ht_output_commit(ht_output *output, ht_error *error);
+
+/* For a file that is of use unfinished: flushes it, and gives it its name now. */
+bool ht_output_publish(ht_output *output, ht_error *error);
 void ht_output_discard(ht_output *output);
 
 bool ht_file_write(const char *path, const char *text, ht_error *error);
 
 bool ht_is_file(const char *path);
+bool ht_is_regular(const char *path); /* not a pipe, a device or a link */
 bool ht_is_folder(const char *path);
 
 /* Makes its parents too. */

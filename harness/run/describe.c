@@ -2,6 +2,7 @@
 
 #include "harness/os/commit.h"
 #include "harness/os/machine.h"
+#include "harness/report/trace.h"
 #include "harness/store/run.h"
 
 #include <stdlib.h>
@@ -25,6 +26,16 @@ static json_t *describe_budget(const ht_scenario *scenario) {
     return budget;
 }
 
+static void describe_replay(const ht_blueprint *blueprint, json_t *scenario) {
+    ht_texts notes = {0};
+    ht_replay_notes(blueprint, &notes);
+    json_object_set_new(scenario, "trace", ht_trace_describe(&blueprint->replay.tape.whole));
+    for (size_t index = 0; index < notes.count; index++) {
+        json_array_append_new(ht_json_array_at(scenario, "notes"), json_string(notes.items[index]));
+    }
+    ht_texts_free(&notes);
+}
+
 json_t *ht_describe_lineup(const ht_lineup *lineup) {
     const ht_scenario *scenario = lineup->scenario;
     const char *title = ht_setting_text(&scenario->settings, HT_TOP, "title");
@@ -34,12 +45,17 @@ json_t *ht_describe_lineup(const ht_lineup *lineup) {
         json_array_append_new(marks, json_pack("{s:I, s:s}", "tick", (json_int_t)mark->tick,
                                                "label", mark->label.text));
     }
-    return json_pack("{s:s, s:s, s:s, s:I, s:I, s:I, s:o, s:O, s:o, s:o}", "name", scenario->name,
-                     "title", *title ? title : scenario->name, "workload", scenario->workload->name,
-                     "ticks", (json_int_t)scenario->ticks, "warmup", (json_int_t)scenario->warmup,
-                     "seed", (json_int_t)ht_setting_number(&scenario->settings, HT_TOP, "seed"),
-                     "settings", ht_scenario_describe(scenario), "params", lineup->params, "marks",
-                     marks, "budget", describe_budget(scenario));
+    json_t *json =
+        json_pack("{s:s, s:s, s:s, s:I, s:I, s:I, s:o, s:O, s:o, s:o}", "name", scenario->name,
+                  "title", *title ? title : scenario->name, "workload", scenario->workload->name,
+                  "ticks", (json_int_t)scenario->ticks, "warmup", (json_int_t)scenario->warmup,
+                  "seed", (json_int_t)ht_setting_number(&scenario->settings, HT_TOP, "seed"),
+                  "settings", ht_scenario_describe(scenario), "params", lineup->params, "marks",
+                  marks, "budget", describe_budget(scenario));
+    if (*scenario->blueprint.replay.tape.path) {
+        describe_replay(&scenario->blueprint, json);
+    }
+    return json;
 }
 
 static json_t *describe_options(const ht_spec *spec) {

@@ -6,7 +6,9 @@
 #include "harness/scenario/ini.h"
 #include "harness/store/json.h"
 #include "harness/store/metrics.h"
+#include "workloads/traces/read.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,7 +19,8 @@ enum { MOST_METRICS = 64 };
 
 const ht_option ht_scenario_options[] = {
     {"title", HT_OPTION_TEXT, NULL, 0, 0, NULL, "shown in tables and charts"},
-    {"workload", HT_OPTION_TEXT, "churn", 0, 0, NULL, "what a tick does"},
+    {"workload", HT_OPTION_TEXT, "churn", 0, 0, NULL,
+     "what a tick does; naming a trace implies trace"},
     {"ticks", HT_OPTION_COUNT, "1000", 1, HT_MAX_TICKS, NULL,
      "after the founding, which is tick 0"},
     {"warmup", HT_OPTION_COUNT, "0", 0, HT_MAX_TICKS, NULL, "ticks left out of the summary times"},
@@ -60,7 +63,8 @@ const char *ht_builtin_scenario_text(const char *name) {
 static bool check_top(ht_scenario *scenario, ht_error *error) {
     ht_settings *settings = &scenario->settings;
     const ht_setting *named = ht_setting_find(settings, HT_TOP, "workload");
-    ht_guess guess = {.typed = named ? ht_settings_text(settings, named->value) : "churn"};
+    const char *implied = ht_setting_find(settings, HT_TOP, "trace") ? "trace" : "churn";
+    ht_guess guess = {.typed = named ? ht_settings_text(settings, named->value) : implied};
     scenario->workload = ht_workload_named(guess.typed);
     if (!scenario->workload) {
         for (const ht_workload *const *workload = ht_workloads; *workload; workload++) {
@@ -75,14 +79,21 @@ static bool check_top(ht_scenario *scenario, ht_error *error) {
            ht_section_check(settings, HT_TOP, tables, scenario->folder, error);
 }
 
+static bool put_count(ht_scenario *scenario, const char *key, size_t count, ht_error *error) {
+    return ht_setting_put(&scenario->settings, HT_TOP, key, ht_short_format("%zu", count).text,
+                          (ht_origin){"", 0}, error) &&
+           check_top(scenario, error);
+}
+
 /* A run that the command line cuts shorter than its warm-up keeps its second half. */
 static bool check_length(ht_scenario *scenario, ht_error *error) {
     ht_settings *settings = &scenario->settings;
     const ht_setting *ticks = ht_setting_find(settings, HT_TOP, "ticks");
-    scenario->ticks = (size_t)ticks->number;
+    scenario->ticks = scenario->blueprint.ticks ? scenario->blueprint.ticks : (size_t)ticks->number;
     scenario->warmup = ht_setting_size(settings, HT_TOP, "warmup");
     if (scenario->warmup < scenario->ticks) {
-        return true;
+        return scenario->ticks == (size_t)ticks->number ||
+               put_count(scenario, "ticks", scenario->ticks, error);
     }
     if (ticks->line || ticks->is_preset || !ht_setting_find(settings, HT_TOP, "warmup")->line) {
         return HT_FAIL_AT(settings, HT_TOP, "warmup", error,
@@ -91,9 +102,7 @@ static bool check_length(ht_scenario *scenario, ht_error *error) {
     }
     scenario->warmup = scenario->ticks / 2;
     scenario->is_warmup_shortened = true;
-    return ht_setting_put(settings, HT_TOP, "warmup", ht_short_format("%zu", scenario->warmup).text,
-                          (ht_origin){"", 0}, error) &&
-           check_top(scenario, error);
+    return put_count(scenario, "warmup", scenario->warmup, error);
 }
 
 static const ht_option *budget_options(void) {
@@ -182,11 +191,12 @@ static bool apply_table(ht_scenario *scenario, size_t section, ht_error *error) 
 
 bool ht_scenario_check(ht_scenario *scenario, ht_error *error) {
     const ht_settings *settings = &scenario->settings;
-    bool is_valid = check_top(scenario, error) && check_length(scenario, error);
+    bool is_valid = check_top(scenario, error);
     for (size_t section = 1; is_valid && section < settings->section_count; section++) {
         is_valid = check_section(scenario, section, error);
     }
-    is_valid = is_valid && scenario->workload->declare(settings, &scenario->blueprint, error);
+    is_valid = is_valid && scenario->workload->declare(settings, &scenario->blueprint, error) &&
+               check_length(scenario, error);
     for (size_t section = HT_TOP;
          is_valid && (section = ht_section_next(settings, "table", section)) != HT_TOP;) {
         is_valid = apply_table(scenario, section, error);
@@ -207,6 +217,17 @@ static bool fail_as_unknown(const char *source, ht_error *error) {
     return HT_FAIL(error, "no scenario or file is called \"%s\"%s", source, ht_guess_hint(&guess));
 }
 
+/* "game.mtrace.gz" is called "game". */
+static bool name_trace(ht_scenario *scenario, const char *path, ht_error *error) {
+    if (ht_text_ends_with(path, ".gz") || ht_text_ends_with(path, ".zst")) {
+        char *stem = ht_path_stem(scenario->name);
+        free(scenario->name);
+        scenario->name = stem;
+    }
+    ht_settings_init(&scenario->settings, path);
+    return ht_setting_put(&scenario->settings, HT_TOP, "trace", path, (ht_origin){path, 0}, error);
+}
+
 static bool read_source(ht_scenario *scenario, const char *source, ht_error *error) {
     const char *text = ht_builtin_scenario_text(source);
     scenario->name = text ? ht_duplicate(source) : ht_path_stem(source);
@@ -216,6 +237,9 @@ static bool read_source(ht_scenario *scenario, const char *source, ht_error *err
     }
     if (!ht_is_file(source) && !strpbrk(source, "./")) {
         return fail_as_unknown(source, error);
+    }
+    if (ht_is_trace(source)) {
+        return name_trace(scenario, source, error);
     }
     scenario->folder = ht_path_folder(source);
     return ht_ini_read(&scenario->settings, source, error) &&
@@ -275,7 +299,12 @@ json_t *ht_scenario_describe(const ht_scenario *scenario) {
         for (char *letter = key; *letter; letter++) {
             *letter = (char)(*letter >= 'A' && *letter <= 'Z' ? *letter - 'A' + 'a' : *letter);
         }
-        ht_json_set_text(described, key, ht_settings_text(settings, setting->value));
+        /* A trace stands for its contents, wherever the file lies and whatever it is called. */
+        const ht_short digest =
+            ht_short_format("%016" PRIx64, scenario->blueprint.replay.tape.kept.digest);
+        ht_json_set_text(described, key,
+                         ht_text_equal(key, "trace") ? digest.text
+                                                     : ht_settings_text(settings, setting->value));
         free(key);
     }
     return described;

@@ -1,0 +1,63 @@
+#include "harness/record/record.h"
+#include "base/quantity.h"
+#include "harness/cli/command.h"
+#include "harness/report/trace.h"
+
+static const ht_flag flags[] = {
+    {"output", 'o', "FILE", "the trace to write"},
+    {"tick-every", 0, "TIME|N",
+     "for a program with no tick marker: such as 16ms, 60Hz, or 1000 operations"},
+    {0},
+};
+
+static bool read_flags(const ht_arguments *arguments, ht_recording *recording, ht_error *error) {
+    const char *period = ht_flag_text(arguments, "tick-every");
+    int64_t count = 0;
+    recording->path = ht_flag_text(arguments, "output");
+    if (!recording->path || !*recording->path) {
+        return HT_FAIL(error, "record needs -o, the trace to write");
+    }
+    if (period && ht_quantity_parse(period, HT_OPTION_COUNT, &count, error)) {
+        return ht_flag_number(arguments, "tick-every", HT_OPTION_COUNT, 1, (int64_t)1 << 40,
+                              &recording->tick_operations, error);
+    }
+    return ht_flag_number(arguments, "tick-every", HT_OPTION_TIME, 1000, (int64_t)3600000000000,
+                          &recording->tick_ns, error);
+}
+
+static void tell_outcome(const ht_recording *recording) {
+    ht_texts lines = {0};
+    if (recording->is_saved) {
+        ht_texts_add(&lines, "%s operations of %s are in %s",
+                     ht_show_count((double)recording->summary.elapsed[HT_BY_OPERATION]).text,
+                     recording->program.text, recording->path);
+    } else {
+        ht_texts_add(&lines, "%s allocated nothing, so no trace is written",
+                     recording->program.text);
+    }
+    ht_trace_list_oddities(&recording->summary, &lines);
+    ht_tell("record", &lines);
+    ht_texts_free(&lines);
+}
+
+static int record_command(const ht_arguments *arguments) {
+    ht_recording recording = {.command = arguments->words.items};
+    ht_error error;
+    if (!read_flags(arguments, &recording, &error) || !ht_record_program(&recording, &error)) {
+        return ht_complain(recording.has_run ? HT_EXIT_NOT_MEASURED : HT_EXIT_USAGE, &error);
+    }
+    tell_outcome(&recording);
+    return recording.exit_code;
+}
+
+const ht_cli_command ht_record_command = {
+    .name = "record",
+    .usage = "-o FILE [--tick-every TIME|N] -- COMMAND...",
+    .summary =
+        "Record a program's allocations as a trace.\n"
+        "The program keeps its input, output and exit code. \"heaptick run FILE\" replays it.",
+    .flags = flags,
+    .least_words = 1,
+    .most_words = SIZE_MAX,
+    .run = record_command,
+};

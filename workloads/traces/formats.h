@@ -1,0 +1,22 @@
+/* One reader for each format. Their errors name the cause alone. */
+#ifndef HT_TRACE_FORMATS_H
+#define HT_TRACE_FORMATS_H
+
+#include "workloads/traces/flow.h"
+#include "workloads/traces/source.h"
+
+bool ht_read_native(ht_source *source, ht_flow *flow, ht_error *error);
+bool ht_read_mtrace(ht_source *source, ht_flow *flow, ht_error *error);
+bool ht_read_heaptrack(ht_source *source, ht_flow *flow, ht_error *error);
+bool ht_read_lifetimes(ht_source *source, ht_flow *flow, ht_error *error);
+bool ht_read_events(ht_source *source, ht_flow *flow, ht_error *error);
+
+/* For a program's own log: hands over each whole line, and counts an end that is cut short. */
+bool ht_read_log(ht_source *source, ht_flow *flow,
+                 bool (*take)(void *reader, char *line, ht_error *error), void *reader,
+                 ht_error *error);
+
+/* Reads a whole word of hexadecimal digits, with or without "0x". */
+bool ht_hex_parse(const char *word, uint64_t *value);
+
+#endif

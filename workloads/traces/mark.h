@@ -1,0 +1,47 @@
+/* Tells `heaptick record` where a program's ticks end, and what happens inside its own pools.
+ *
+ * Copy this file or include <heaptick/mark.h>, from C or C++. There is nothing to link, but for
+ * -ldl before glibc 2.34. When the program is not being recorded, a mark is two loads and two
+ * branches; off Linux, or with HT_NO_MARKS defined, it is nothing. */
+#ifndef HT_MARK_H
+#define HT_MARK_H
+
+#include <stddef.h>
+
+enum { HT_MARK_TICK, HT_MARK_BIRTH, HT_MARK_DEATH };
+
+#if defined(__linux__) && defined(__GNUC__) && !defined(HT_NO_MARKS)
+
+#include <dlfcn.h>
+#include <stdlib.h>
+
+/* A weak symbol would be simpler, but the linker settles those in a program that is not PIE. */
+static __inline__ void ht_mark(int kind, const void *object, size_t size) {
+    typedef void (*receiver)(int, const void *, size_t);
+    static receiver found;
+    static int has_looked;
+    receiver receive = NULL;
+    if (!__atomic_load_n(&has_looked, __ATOMIC_ACQUIRE)) {
+        void *symbol = getenv("HEAPTICK_RING") ? dlsym(NULL, "ht_recorder_mark") : NULL;
+        __builtin_memcpy(&receive, &symbol, sizeof receive);
+        __atomic_store_n(&found, receive, __ATOMIC_RELAXED);
+        __atomic_store_n(&has_looked, 1, __ATOMIC_RELEASE);
+    }
+    receive = __atomic_load_n(&found, __ATOMIC_RELAXED);
+    if (receive) {
+        receive(kind, object, size);
+    }
+}
+
+#else
+#define ht_mark(kind, object, size) ((void)0)
+#endif
+
+/* Once a tick, from any thread. What comes before the first is tick 0, the founding. */
+#define ht_mark_tick() ht_mark(HT_MARK_TICK, NULL, 0)
+
+/* `object` is any pointer that no other live object of a pool has. */
+#define ht_mark_birth(object, size) ht_mark(HT_MARK_BIRTH, object, size)
+#define ht_mark_death(object) ht_mark(HT_MARK_DEATH, object, 0)
+
+#endif

@@ -1,0 +1,85 @@
+#include "workloads/traces/tape.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "workloads/traces/read.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct shelved {
+    struct shelved *earlier;
+    char *path;
+    ht_trace_filter filter;
+    FILE *stream;
+    ht_tape tape;
+} shelved;
+
+static shelved *latest;
+
+static const shelved *find(const char *path, ht_trace_filter filter) {
+    const shelved *found = latest;
+    while (found &&
+           !(ht_text_equal(found->path, path) && found->filter.min_size == filter.min_size &&
+             found->filter.max_size == filter.max_size &&
+             found->filter.keeps_malloc == filter.keeps_malloc &&
+             found->filter.keeps_pools == filter.keeps_pools)) {
+        found = found->earlier;
+    }
+    return found;
+}
+
+static FILE *open_nameless(const char *folder) {
+    char *pattern = ht_format("%s/heaptick-XXXXXX", folder);
+    const int file = mkostemp(pattern, O_CLOEXEC);
+    if (file >= 0) {
+        unlink(pattern);
+    }
+    free(pattern);
+    return file >= 0 ? fdopen(file, "w") : NULL;
+}
+
+static bool convert(const char *path, ht_trace_filter filter, FILE *stream, ht_tape *tape,
+                    ht_error *error) {
+    ht_flow kept = {0};
+    ht_flow whole = {.next = &kept, .filter = filter};
+    ht_flow_write_to(&kept, stream);
+    const bool is_read = ht_trace_read(path, &whole, error);
+    ht_flow_write_end(&kept);
+    *tape = (ht_tape){.whole = whole.summary, .kept = kept.summary};
+    tape->kept.kind = whole.summary.kind;
+    ht_text_append(tape->path, sizeof tape->path, "/proc/%d/fd/%d", getpid(), fileno(stream));
+    ht_flow_free(&whole);
+    ht_flow_free(&kept);
+    return is_read;
+}
+
+bool ht_tape_make(const char *path, ht_trace_filter filter, ht_tape *tape, ht_error *error) {
+    const shelved *found = find(path, filter);
+    if (found) {
+        *tape = found->tape;
+        return true;
+    }
+    const char *chosen = getenv("TMPDIR");
+    const char *folder = chosen && *chosen ? chosen : "/tmp";
+    FILE *stream = open_nameless(folder);
+    const bool is_read = !stream || convert(path, filter, stream, tape, error);
+    if (is_read && stream && fflush(stream) == 0 && !ferror(stream)) {
+        shelved *made = ht_allocate(1, sizeof *made);
+        *made = (shelved){latest, ht_duplicate(path), filter, stream, *tape};
+        latest = made;
+        return true;
+    }
+    if (is_read) {
+        ht_error_set(error,
+                     "cannot keep a working copy of %s in %s: %s (TMPDIR chooses the folder)", path,
+                     folder, strerror(errno));
+    }
+    if (stream) {
+        fclose(stream);
+    }
+    return false;
+}
