@@ -113,6 +113,15 @@ static size_t place_rows(ht_append *append, size_t end, const size_t *sizes) {
     return end;
 }
 
+HT_INLINE void name_rows(ht_append *append, size_t end, ht_handle *handles, void **objects) {
+    for (size_t row = append->rows; row < end; row++) {
+        *handles++ = append->is_compactable
+                         ? ht_handle_map_issue(&append->map, (uint32_t)row, &owners(append)[row])
+                         : append->first_serial + row;
+        *objects++ = append->bytes.base + row_offset(append, row);
+    }
+}
+
 size_t ht_append_spawn_many(ht_append *append, size_t count, const size_t *sizes,
                             ht_handle *handles, void **objects) {
     const size_t first = append->rows;
@@ -122,15 +131,14 @@ size_t ht_append_spawn_many(ht_append *append, size_t count, const size_t *sizes
         end = ht_region_fit(&append->owners, end, sizeof(uint32_t));
     }
     end = place_rows(append, ht_bitmap_fit(&append->live_bits, end), sizes);
-    ht_append local = *append;
-    for (size_t row = first; row < end; row++) {
-        *handles++ = local.is_compactable
-                         ? ht_handle_map_issue(&local.map, (uint32_t)row, &owners(&local)[row])
-                         : local.first_serial + row;
-        *objects++ = local.bytes.base + row_offset(&local, row);
+    if (count <= HT_FEW) {
+        name_rows(append, end, handles, objects);
+    } else {
+        ht_append local = *append;
+        name_rows(&local, end, handles, objects);
+        append->map = local.map;
     }
-    ht_bitmap_set_range(ht_bitmap_words(&local.live_bits), first, end);
-    append->map = local.map;
+    ht_bitmap_set_range(ht_bitmap_words(&append->live_bits), first, end);
     append->rows = end;
     append->live += end - first;
     return end - first;
@@ -146,24 +154,30 @@ void ht_append_get_many(const ht_append *append, size_t count, const ht_handle *
     }
 }
 
-void ht_append_kill_many(ht_append *append, size_t count, const ht_handle *handles) {
-    ht_append local = *append;
+HT_INLINE void kill_each(ht_append *append, size_t count, const ht_handle *handles) {
     for (size_t index = 0; index < count; index++) {
-        prefetch_row(&local, handles + index, count - index);
-        const size_t row = find_row(&local, handles[index]);
+        prefetch_row(append, handles + index, count - index);
+        const size_t row = find_row(append, handles[index]);
         if (row == NO_ROW) {
             continue;
         }
-        ht_bitmap_unset(ht_bitmap_words(&local.live_bits), row);
-        local.live--;
-        local.hole_bytes += row_bytes(&local, row);
-        if (local.is_compactable) {
-            ht_handle_map_revoke(&local.map, ht_handle_map_find(&local.map, handles[index]));
+        ht_bitmap_unset(ht_bitmap_words(&append->live_bits), row);
+        append->live--;
+        append->hole_bytes += row_bytes(append, row);
+        if (append->is_compactable) {
+            ht_handle_map_revoke(&append->map, ht_handle_map_find(&append->map, handles[index]));
         }
     }
-    append->map = local.map;
-    append->live = local.live;
-    append->hole_bytes = local.hole_bytes;
+}
+
+void ht_append_kill_many(ht_append *append, size_t count, const ht_handle *handles) {
+    if (count <= HT_FEW) {
+        kill_each(append, count, handles);
+        return;
+    }
+    ht_append local = *append;
+    kill_each(&local, count, handles);
+    *append = local;
 }
 
 void *ht_append_spawn(ht_append *append, size_t size, ht_handle *handle) {

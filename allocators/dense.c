@@ -32,18 +32,27 @@ void ht_dense_destroy(ht_dense *dense) {
     ht_region_free(&dense->map.entries);
 }
 
+HT_INLINE void add_rows(ht_dense *dense, size_t total, ht_handle *handles, void **objects) {
+    for (size_t row = dense->live; row < total; row++) {
+        *handles++ = ht_handle_map_issue(&dense->map, (uint32_t)row, &owners(dense)[row]);
+        *objects++ = dense->rows.base + row * dense->stride;
+    }
+    dense->live = total;
+}
+
 size_t ht_dense_spawn_many(ht_dense *dense, size_t count, ht_handle *handles, void **objects) {
-    size_t total = dense->live + ht_handle_map_fit(&dense->map, count);
+    const size_t before = dense->live;
+    size_t total = before + ht_handle_map_fit(&dense->map, count);
     total = ht_region_fit(&dense->owners, total, sizeof(uint32_t));
     total = ht_region_fit(&dense->rows, total, dense->stride);
-    ht_dense local = *dense;
-    for (size_t row = local.live; row < total; row++) {
-        *handles++ = ht_handle_map_issue(&local.map, (uint32_t)row, &owners(&local)[row]);
-        *objects++ = local.rows.base + row * local.stride;
+    if (count <= HT_FEW) {
+        add_rows(dense, total, handles, objects);
+    } else {
+        ht_dense local = *dense;
+        add_rows(&local, total, handles, objects);
+        *dense = local;
     }
-    dense->map = local.map;
-    dense->live = total;
-    return total - local.live;
+    return total - before;
 }
 
 /* For short rows, a call to memcpy would cost more than the copy. */
@@ -63,44 +72,47 @@ static inline void copy_row(unsigned char *to, const unsigned char *from, size_t
 }
 
 /* With `taken`, rows are pointers. `stride` is apart so that a caller can make it a constant. */
-HT_INLINE size_t remove_rows(ht_dense *dense, size_t count, const ht_handle *handles, size_t stride,
-                             ht_dense_taken *taken) {
-    ht_dense local = *dense;
-    local.stride = stride;
-    ht_handle_entry *entries = ht_handle_map_entries(&local.map);
-    uint32_t *owner = owners(&local);
+HT_INLINE void remove_each(ht_dense *dense, size_t count, const ht_handle *handles, size_t stride,
+                           ht_dense_taken *taken) {
+    ht_handle_entry *entries = ht_handle_map_entries(&dense->map);
+    uint32_t *owner = owners(dense);
     for (size_t index = 0; index < count; index++) {
         const ht_handle_entry *soon =
-            ht_handle_map_peek(&local.map, handles + index, count - index);
+            ht_handle_map_peek(&dense->map, handles + index, count - index);
         if (soon) {
-            __builtin_prefetch(local.rows.base + soon->place * local.stride, 1);
+            __builtin_prefetch(dense->rows.base + soon->place * stride, 1);
             __builtin_prefetch(&owner[soon->place], 1);
-            __builtin_prefetch(&entries[owner[local.live - ht_min(local.live, HT_LOOKAHEAD)]], 1);
+            __builtin_prefetch(&entries[owner[dense->live - ht_min(dense->live, HT_LOOKAHEAD)]], 1);
         }
-        ht_handle_entry *entry = ht_handle_map_find(&local.map, handles[index]);
+        ht_handle_entry *entry = ht_handle_map_find(&dense->map, handles[index]);
         if (!entry) {
             continue;
         }
         const uint32_t row = entry->place;
-        const size_t last = --local.live;
+        const size_t last = --dense->live;
         if (taken) {
-            memcpy(&taken->pointer, local.rows.base + row * stride, sizeof(void *));
+            memcpy(&taken->pointer, dense->rows.base + row * stride, sizeof(void *));
             taken++->slot = owner[row];
         }
         if (row != last) {
-            copy_row(local.rows.base + row * local.stride, local.rows.base + last * local.stride,
-                     local.stride);
+            copy_row(dense->rows.base + row * stride, dense->rows.base + last * stride, stride);
             owner[row] = owner[last];
             entries[owner[last]].place = row;
-            local.moved_bytes += local.stride;
+            dense->moved_bytes += stride;
         }
-        ht_handle_map_revoke(&local.map, entry);
+        ht_handle_map_revoke(&dense->map, entry);
     }
-    const size_t removed = dense->live - local.live;
-    dense->map = local.map;
-    dense->live = local.live;
-    dense->moved_bytes = local.moved_bytes;
-    return removed;
+}
+
+HT_INLINE void remove_rows(ht_dense *dense, size_t count, const ht_handle *handles, size_t stride,
+                           ht_dense_taken *taken) {
+    if (count <= HT_FEW) {
+        remove_each(dense, count, handles, stride, taken);
+        return;
+    }
+    ht_dense local = *dense;
+    remove_each(&local, count, handles, stride, taken);
+    *dense = local;
 }
 
 void ht_dense_kill_many(ht_dense *dense, size_t count, const ht_handle *handles) {
@@ -109,7 +121,9 @@ void ht_dense_kill_many(ht_dense *dense, size_t count, const ht_handle *handles)
 
 size_t ht_dense_take_pointers(ht_dense *dense, size_t count, const ht_handle *handles,
                               ht_dense_taken *taken) {
-    return remove_rows(dense, count, handles, ht_round_up(sizeof(void *), 8), taken);
+    const size_t before = dense->live;
+    remove_rows(dense, count, handles, sizeof(void *), taken);
+    return before - dense->live;
 }
 
 void *ht_dense_spawn(ht_dense *dense, ht_handle *handle) {

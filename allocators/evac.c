@@ -71,7 +71,7 @@ static uint32_t place_large(ht_evac *evac, size_t bytes) {
 }
 
 /* Finds room for a newborn, and counts it. This may move other objects. */
-static uint32_t place_newborn(ht_evac *evac, size_t bytes, uint32_t slot) {
+static inline uint32_t place_newborn(ht_evac *evac, size_t bytes, uint32_t slot) {
     ht_evac_stream *nursery = &evac->streams[HT_EVAC_NEWBORN];
     uint32_t place = NO_PLACE;
     if (bytes > LARGEST_SMALL_BYTES) {
@@ -119,7 +119,7 @@ static size_t spawn_in_block(ht_evac *evac, size_t count, const size_t *sizes, h
     return made;
 }
 
-static bool spawn_elsewhere(ht_evac *evac, size_t size, ht_handle *handle, void **object) {
+static bool spawn_one(ht_evac *evac, size_t size, ht_handle *handle, void **object) {
     const size_t bytes = length_for(evac, size);
     uint32_t slot = ht_handle_map_next(&evac->map);
     const uint32_t place = bytes ? place_newborn(evac, bytes, slot) : NO_PLACE;
@@ -148,8 +148,11 @@ size_t ht_evac_spawn_many(ht_evac *evac, size_t count, const size_t *sizes, ht_h
     count = evac->unsealed ? 0 : fit_slots(evac, count);
     size_t made = 0;
     while (made < count) {
-        made += spawn_in_block(evac, count - made, sizes + made, handles + made, objects + made);
-        if (made == count || !spawn_elsewhere(evac, sizes[made], &handles[made], &objects[made])) {
+        if (count - made > HT_FEW) {
+            made +=
+                spawn_in_block(evac, count - made, sizes + made, handles + made, objects + made);
+        }
+        if (made == count || !spawn_one(evac, sizes[made], &handles[made], &objects[made])) {
             break;
         }
         made++;
@@ -247,31 +250,40 @@ ht_handle ht_evac_seal(ht_evac *evac) {
 
 /* ---- Deaths ---- */
 
-void ht_evac_kill_many(ht_evac *evac, size_t count, const ht_handle *handles) {
-    ht_handle_map map = evac->map;
+HT_INLINE void kill_each(ht_evac *evac, ht_handle_map *map, size_t count,
+                         const ht_handle *handles) {
     size_t killed = 0;
     size_t killed_bytes = 0;
     for (size_t index = 0; index < count; index++) {
         if (index + HT_LOOKAHEAD < count) {
-            const uint32_t soon = ht_slots_slot(&map.slots, handles[index + HT_LOOKAHEAD]);
-            if (soon < map.slots.used) {
-                __builtin_prefetch(ht_handle_map_entries(&map) + soon, 1);
+            const uint32_t soon = ht_slots_slot(&map->slots, handles[index + HT_LOOKAHEAD]);
+            if (soon < map->slots.used) {
+                __builtin_prefetch(ht_handle_map_entries(map) + soon, 1);
                 __builtin_prefetch(evac->uniform_bytes ? NULL : &lengths(evac)[soon]);
             }
         }
-        ht_handle_entry *entry = ht_handle_map_find(&map, handles[index]);
+        ht_handle_entry *entry = ht_handle_map_find(map, handles[index]);
         if (entry) {
             const size_t bytes =
-                length_of(evac, ht_slots_slot(&map.slots, handles[index]), entry->place);
+                length_of(evac, ht_slots_slot(&map->slots, handles[index]), entry->place);
             vacate(evac, entry->place, bytes);
-            ht_handle_map_revoke(&map, entry);
+            ht_handle_map_revoke(map, entry);
             killed++;
             killed_bytes += bytes;
         }
     }
-    evac->map = map;
     evac->live -= killed;
     evac->live_bytes -= killed_bytes;
+}
+
+void ht_evac_kill_many(ht_evac *evac, size_t count, const ht_handle *handles) {
+    if (count <= HT_FEW) {
+        kill_each(evac, &evac->map, count, handles);
+        return;
+    }
+    ht_handle_map map = evac->map;
+    kill_each(evac, &map, count, handles);
+    evac->map = map;
 }
 
 void ht_evac_kill(ht_evac *evac, ht_handle handle) {

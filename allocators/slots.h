@@ -21,6 +21,10 @@ extern "C" {
  * HT_INLINE: GCC otherwise takes it for one with no effect, and drops the call. */
 #define HT_LOOKAHEAD 16
 
+/* A batch loop works on a copy of its table, which the compiler can keep in registers. For this few
+ * handles the copy would cost more than the work. */
+#define HT_FEW 4
+
 typedef struct ht_slots {
     uint32_t used;         /* slots taken since the last clear, whether live, free or retired */
     uint32_t most_used;    /* under this numbering */

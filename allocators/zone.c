@@ -318,21 +318,29 @@ static inline void note_hole(ht_zone *zone, size_t offset) {
     zone->first_hole = ht_min(zone->first_hole, is_ahead ? NO_HOLE : offset);
 }
 
-void ht_zone_kill_many(ht_zone *zone, size_t count, const ht_handle *handles) {
-    ht_zone local = *zone;
+HT_INLINE void kill_each(ht_zone *zone, size_t count, const ht_handle *handles) {
     for (size_t index = 0; index < count; index++) {
         const ht_handle_entry *soon =
-            ht_handle_map_peek(&local.map, handles + index, count - index);
+            ht_handle_map_peek(&zone->map, handles + index, count - index);
         if (soon) {
-            __builtin_prefetch(block_at(&local, soon->place * HT_BLOCK_UNIT), 1);
+            __builtin_prefetch(block_at(zone, soon->place * HT_BLOCK_UNIT), 1);
         }
-        ht_handle_entry *entry = ht_handle_map_find(&local.map, handles[index]);
+        ht_handle_entry *entry = ht_handle_map_find(&zone->map, handles[index]);
         if (entry) {
-            note_hole(&local, entry->place * HT_BLOCK_UNIT);
-            ht_handle_map_revoke(&local.map, entry);
-            local.live--;
+            note_hole(zone, entry->place * HT_BLOCK_UNIT);
+            ht_handle_map_revoke(&zone->map, entry);
+            zone->live--;
         }
     }
+}
+
+void ht_zone_kill_many(ht_zone *zone, size_t count, const ht_handle *handles) {
+    if (count <= HT_FEW) {
+        kill_each(zone, count, handles);
+        return;
+    }
+    ht_zone local = *zone;
+    kill_each(&local, count, handles);
     *zone = local;
 }
 

@@ -50,29 +50,29 @@ size_t ht_boxed_spawn(void *table, size_t count, const size_t *sizes, ht_handle 
     const bool has_room =
         !boxed->keeps_sizes ||
         ht_region_commit(&boxed->sizes, boxed->pointers.map.slots.used * sizeof(size_t));
-    const ht_boxed local = *boxed;
-    void *(*const allocate)(void *, size_t, size_t) = local.allocator->allocate;
+    void *(*const allocate)(void *, size_t, size_t) = boxed->allocator->allocate;
     size_t made = 0;
     for (; has_room && made < rows; made++) {
         const size_t size = ht_max(sizes[made], 1);
-        void *object = allocate(local.state, size, local.alignment);
+        void *object = allocate(boxed->state, size, boxed->alignment);
         if (!object) {
             break;
         }
         __builtin_prefetch(object, 1);
-        live_list(&local)[first + made] = object;
+        live_list(boxed)[first + made] = object;
         objects[made] = object;
-        if (local.keeps_sizes) {
-            size_list(&local)[ht_slots_slot(&local.pointers.map.slots, handles[made])] = size;
+        if (boxed->keeps_sizes) {
+            size_list(boxed)[ht_slots_slot(&boxed->pointers.map.slots, handles[made])] = size;
         }
     }
-    ht_dense_kill_many(&boxed->pointers, rows - made, handles + made);
+    if (made < rows) {
+        ht_dense_kill_many(&boxed->pointers, rows - made, handles + made);
+    }
     return made;
 }
 
 void ht_boxed_kill(void *table, size_t count, const ht_handle *handles) {
     ht_boxed *boxed = table;
-    const ht_boxed local = *boxed;
     ht_dense_taken doomed[HT_BATCH_MAX];
     const size_t found = ht_dense_take_pointers(&boxed->pointers, count, handles, doomed);
     for (size_t index = 0; index < found; index++) {
@@ -82,7 +82,7 @@ void ht_boxed_kill(void *table, size_t count, const ht_handle *handles) {
             __builtin_prefetch(soon - sizeof(size_t), 1);
             __builtin_prefetch(soon, 1);
         }
-        free_object(&local, doomed[index].pointer, doomed[index].slot);
+        free_object(boxed, doomed[index].pointer, doomed[index].slot);
     }
 }
 

@@ -8,6 +8,9 @@
 /* A handle's top byte is its class plus one. The extra lane takes handles that name no class. */
 enum { CLASS_SHIFT = 56, NO_LANE = HT_CLASS_COUNT, LANE_COUNT = HT_CLASS_COUNT + 1 };
 
+/* Regrouping costs more than it saves for so few, as in a trace, which mostly goes one by one. */
+enum { FEW = 8 };
+
 #define INNER_MASK (((ht_handle)1 << CLASS_SHIFT) - 1)
 
 typedef struct {
@@ -72,8 +75,7 @@ static bool open_lane(router *table, size_t lane, size_t capacity) {
     return table->lanes[lane].table != NULL;
 }
 
-static void kill_objects(void *state, size_t count, const ht_handle *handles) {
-    const router *table = state;
+static void kill_grouped(const router *table, size_t count, const ht_handle *handles) {
     batch sorted;
     group_handles(&sorted, count, handles);
     for (size_t lane = 0; lane < HT_CLASS_COUNT; lane++) {
@@ -85,8 +87,22 @@ static void kill_objects(void *state, size_t count, const ht_handle *handles) {
     }
 }
 
-static void resolve(void *state, size_t count, const ht_handle *handles, void **objects) {
+static void kill_objects(void *state, size_t count, const ht_handle *handles) {
     const router *table = state;
+    if (count > FEW) {
+        kill_grouped(table, count, handles);
+        return;
+    }
+    for (size_t index = 0; index < count; index++) {
+        const ht_instance *inner = &table->lanes[lane_of_handle(handles[index])];
+        if (inner->table) {
+            inner->calls->kill(inner->table, 1, &(ht_handle){handles[index] & INNER_MASK});
+        }
+    }
+}
+
+static void resolve_grouped(const router *table, size_t count, const ht_handle *handles,
+                            void **objects) {
     batch sorted;
     group_handles(&sorted, count, handles);
     for (size_t lane = 0; lane < LANE_COUNT; lane++) {
@@ -105,24 +121,41 @@ static void resolve(void *state, size_t count, const ht_handle *handles, void **
     }
 }
 
-/* Leaves a zero handle for each object that the lane had no room for. */
-static void spawn_in_lane(router *table, batch *sorted, size_t lane, const size_t *sizes) {
-    const size_t first = sorted->lane_starts[lane];
-    const size_t length = lane_length(sorted, lane);
-    const ht_instance *inner = &table->lanes[lane];
-    size_t made = 0;
-    if (inner->table || open_lane(table, lane, 0)) {
-        made = inner->calls->spawn(inner->table, length, sizes + first, sorted->handles + first,
-                                   sorted->objects + first);
+static void resolve(void *state, size_t count, const ht_handle *handles, void **objects) {
+    const router *table = state;
+    if (count > FEW) {
+        resolve_grouped(table, count, handles, objects);
+        return;
     }
-    for (size_t index = 0; index < length; index++) {
-        const ht_handle tag = (ht_handle)(lane + 1) << CLASS_SHIFT;
-        sorted->handles[first + index] = index < made ? sorted->handles[first + index] | tag : 0;
+    for (size_t index = 0; index < count; index++) {
+        const ht_instance *inner = &table->lanes[lane_of_handle(handles[index])];
+        objects[index] = NULL;
+        if (inner->table) {
+            inner->calls->resolve(inner->table, 1, &(ht_handle){handles[index] & INNER_MASK},
+                                  &objects[index]);
+        }
     }
 }
 
-static size_t spawn(void *table, size_t count, const size_t *sizes, ht_handle *handles,
-                    void **objects) {
+/* Leaves a zero handle for each object that the lane had no room for. */
+static inline void spawn_in_lane(router *table, size_t lane, size_t count, const size_t *sizes,
+                                 ht_handle *handles, void **objects) {
+    const ht_instance *inner = &table->lanes[lane];
+    size_t made = 0;
+    if (inner->table || open_lane(table, lane, 0)) {
+        made = inner->calls->spawn(inner->table, count, sizes, handles, objects);
+    }
+    for (size_t index = 0; index < count; index++) {
+        handles[index] = index < made ? handles[index] | (ht_handle)(lane + 1) << CLASS_SHIFT : 0;
+    }
+}
+
+static size_t size_in_lane(size_t lane, size_t size) {
+    return lane == HT_OVERSIZE_CLASS ? size : ht_class_bytes(lane);
+}
+
+static void spawn_grouped(router *table, size_t count, const size_t *sizes, ht_handle *handles,
+                          void **objects) {
     batch sorted;
     size_t lane_sizes[HT_BATCH_MAX];
     for (size_t index = 0; index < count; index++) {
@@ -130,24 +163,54 @@ static size_t spawn(void *table, size_t count, const size_t *sizes, ht_handle *h
     }
     group(&sorted, count);
     for (size_t index = 0; index < count; index++) {
-        const size_t lane = sorted.lane_of[index];
-        lane_sizes[sorted.place_of[index]] =
-            lane == HT_OVERSIZE_CLASS ? sizes[index] : ht_class_bytes(lane);
+        lane_sizes[sorted.place_of[index]] = size_in_lane(sorted.lane_of[index], sizes[index]);
     }
     for (size_t lane = 0; lane < HT_CLASS_COUNT; lane++) {
+        const size_t first = sorted.lane_starts[lane];
         if (lane_length(&sorted, lane)) {
-            spawn_in_lane(table, &sorted, lane, lane_sizes);
+            spawn_in_lane(table, lane, lane_length(&sorted, lane), lane_sizes + first,
+                          sorted.handles + first, sorted.objects + first);
         }
     }
-    size_t made = count;
     for (size_t index = 0; index < count; index++) {
         handles[index] = sorted.handles[sorted.place_of[index]];
         objects[index] = sorted.objects[sorted.place_of[index]];
-        made = handles[index] ? made : ht_min(made, index);
+    }
+}
+
+/* Returns whether a lane was called twice, which may have moved its earlier newborn. */
+static bool spawn_singly(router *table, size_t count, const size_t *sizes, ht_handle *handles,
+                         void **objects) {
+    _Static_assert(HT_CLASS_COUNT <= 64, "each lane has a bit");
+    uint64_t called = 0;
+    uint64_t called_again = 0;
+    for (size_t index = 0; index < count; index++) {
+        const size_t lane = ht_size_class(sizes[index]);
+        spawn_in_lane(table, lane, 1, &(size_t){size_in_lane(lane, sizes[index])}, &handles[index],
+                      &objects[index]);
+        called_again |= called & (uint64_t)1 << lane;
+        called |= (uint64_t)1 << lane;
+    }
+    return called_again != 0;
+}
+
+static size_t spawn(void *table, size_t count, const size_t *sizes, ht_handle *handles,
+                    void **objects) {
+    bool may_have_moved = false;
+    if (count > FEW) {
+        spawn_grouped(table, count, sizes, handles, objects);
+    } else {
+        may_have_moved = spawn_singly(table, count, sizes, handles, objects);
+    }
+    size_t made = 0;
+    while (made < count && handles[made]) {
+        made++;
     }
     if (made < count) {
         /* Only a leading run may succeed, and undoing the rest may move it. */
         kill_objects(table, count - made, handles + made);
+    }
+    if (made < count || may_have_moved) {
         resolve(table, made, handles, objects);
     }
     return made;

@@ -2,6 +2,8 @@
 
 #include "harness/judge/reduce.h"
 
+#include <math.h>
+
 static bool is_listed(const ht_spikes *spikes, size_t tick) {
     for (size_t index = 0; index < spikes->count; index++) {
         if (spikes->items[index].tick == tick) {
@@ -25,24 +27,33 @@ static size_t slowest_tick(const ht_series *series, size_t first, double floor_n
     return slowest;
 }
 
+/* HT_TICK_NS stands for a trace's operations, which are timed together; elsewhere it is unknown. */
+static double phase_at(const ht_series *series, ht_column column, size_t tick) {
+    const double ns = ht_series_at(series, column, tick);
+    if (column != HT_TICK_NS) {
+        return ns;
+    }
+    return isnan(ht_series_at(series, HT_BIRTH_NS, tick))
+               ? ns - ht_series_at(series, HT_MAINTAIN_NS, tick)
+               : NAN;
+}
+
 /* The longest phase is often the update, in any tick. The cause is the one that grew the most. */
 static ht_spike spike_at(const ht_series *series, size_t first, size_t tick) {
     static const struct {
         ht_column column;
         const char *name;
-    } phases[] = {{HT_UPDATE_NS, "update"},
-                  {HT_LOOKUP_NS, "lookups"},
-                  {HT_DEATH_NS, "deaths"},
-                  {HT_BIRTH_NS, "births"},
-                  {HT_MAINTAIN_NS, "maintenance"}};
+    } phases[] = {{HT_UPDATE_NS, "update"},        {HT_LOOKUP_NS, "lookups"},
+                  {HT_DEATH_NS, "deaths"},         {HT_BIRTH_NS, "births"},
+                  {HT_MAINTAIN_NS, "maintenance"}, {HT_TICK_NS, "births and deaths"}};
     ht_spike spike = {.tick = tick, .tick_ns = ht_series_at(series, HT_TICK_NS, tick)};
     double greatest_rise_ns = 0;
     for (size_t index = 0; index < HT_LENGTH(phases); index++) {
         double total_ns = 0;
         for (size_t each = first; each < series->length; each++) {
-            total_ns += ht_series_at(series, phases[index].column, each);
+            total_ns += phase_at(series, phases[index].column, each);
         }
-        const double phase_ns = ht_series_at(series, phases[index].column, tick);
+        const double phase_ns = phase_at(series, phases[index].column, tick);
         const double rise_ns = phase_ns - total_ns / (double)(series->length - first);
         if (rise_ns > greatest_rise_ns) {
             greatest_rise_ns = rise_ns;

@@ -126,6 +126,13 @@ void ht_work_notes(const ht_scenario_run *scenario, ht_texts *notes) {
     }
     ht_texts_add(notes, "Same work: %zu of %zu match the plain model's checksum, %s.", ok_count,
                  scenario->case_count, first->checksum);
+    size_t index = 0;
+    const json_t *note = NULL;
+    json_array_foreach(json_object_get(scenario->json, "notes"), index, note) {
+        if (json_is_string(note)) {
+            ht_texts_add(notes, "%s", json_string_value(note));
+        }
+    }
 }
 
 void ht_summary_notes(const ht_run *run, const ht_scenario_run *scenario, ht_texts *notes) {
@@ -142,13 +149,6 @@ void ht_summary_notes(const ht_run *run, const ht_scenario_run *scenario, ht_tex
     }
     ht_budget_notes(run, scenario, notes);
     ht_work_notes(scenario, notes);
-    size_t index = 0;
-    const json_t *note = NULL;
-    json_array_foreach(json_object_get(scenario->json, "notes"), index, note) {
-        if (json_is_string(note)) {
-            ht_texts_add(notes, "%s", json_string_value(note));
-        }
-    }
 }
 
 ht_grid ht_hyperfine_grid(const ht_scenario_run *scenario) {

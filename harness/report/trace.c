@@ -140,7 +140,7 @@ void ht_replay_notes(const ht_blueprint *blueprint, ht_texts *notes) {
                         "assume that the program could let objects move.");
     if (replay->measure == HT_BY_OPERATION) {
         ht_texts_add(
-            notes, "A tick is about %s operations, not one of the program's own.",
+            notes, "The ticks are not the program's own. Operations in each: about %s.",
             count_text(replay->tick_every ? replay->tick_every : elapsed / blueprint->ticks).text);
     } else if (elapsed != blueprint->ticks) {
         ht_texts_add(notes, "The trace's %s ticks are merged into %s.", count_text(elapsed).text,

@@ -40,3 +40,13 @@ refused() {
     [ "$code" = 2 ] && [ "$(wc -l <<<"$message")" = 1 ] && [[ $message == *"$text"* ]] &&
         [ ! -e out ] && [ ! -e results ]
 }
+
+# Tries a command until it succeeds, for up to a minute.
+wait_until() {
+    local try
+    for ((try = 0; try < 1200; try++)); do
+        ! "$@" >/dev/null 2>&1 || return 0
+        sleep 0.05
+    done
+    "$@"
+}

@@ -69,7 +69,7 @@ offers() {
 }
 
 @test "each header compiles alone, as C and as C++" {
-    for header in "$ROOT"/allocators/*.h; do
+    for header in "$ROOT"/allocators/*.h mark.h; do
         echo "#include <heaptick/${header##*/}>" >"$(basename "$header" .h).c"
     done
     compile cc -std=c11 -Wconversion -fsyntax-only ./*.c

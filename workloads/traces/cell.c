@@ -13,14 +13,15 @@
 
 #define DIGITS "0123456789"
 
-/* Such as 1.41E+14, which is how a spreadsheet saves a long number. */
+/* Such as 1.41E+14, which is how a spreadsheet saves a long number. 5.00E+02 has all its digits. */
 static bool is_rounded(const char *text) {
     const char *point = text + strspn(text, DIGITS);
     if (point != text + 1 || (*point != '.' && *point != ',')) {
         return false;
     }
     const char *exponent = point + 1 + strspn(point + 1, DIGITS);
-    return ht_text_starts_with(exponent, "E+") && !exponent[2 + strspn(exponent + 2, DIGITS)];
+    return ht_text_starts_with(exponent, "E+") && !exponent[2 + strspn(exponent + 2, DIGITS)] &&
+           strtol(exponent + 2, NULL, 10) > exponent - point - 1;
 }
 
 static bool check_cell(const char *text, ht_error *error) {

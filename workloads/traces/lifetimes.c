@@ -7,6 +7,7 @@
 #include "workloads/traces/sheet.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { MOST_ROWS = 20000000 };
 
@@ -22,6 +23,8 @@ typedef struct {
     lifetime *rows;
     size_t count;
     size_t room;
+    uint64_t size_sum;
+    uint64_t upper_sum;
 } reader;
 
 typedef struct {
@@ -39,6 +42,16 @@ static bool take_row(void *context, const char *const *cells, ht_error *error) {
         !ht_cell_size(cells[HT_CELL_SIZE], &row.size, error)) {
         return false;
     }
+    if (state->count > 1 && row.size == state->size_sum &&
+        (uint64_t)row.upper == state->upper_sum && !strpbrk(cells[HT_CELL_ID], "0123456789") &&
+        strlen(cells[HT_CELL_ID]) > 2) {
+        return HT_FAIL(error,
+                       "\"%.60s\" is the sum of the rows above; remove it, or if it is an "
+                       "object put a digit in its id",
+                       cells[HT_CELL_ID]);
+    }
+    state->size_sum += row.size;
+    state->upper_sum += (uint64_t)row.upper;
     if (row.upper <= row.lower) {
         ht_flow_oddity(state->flow, HT_ODD_EMPTY_LIFETIME, 1);
         return row.upper == row.lower || HT_FAIL(error, "upper, %.30s, is before lower, %.30s",

@@ -72,7 +72,7 @@ static double add_parts(ht_chart *chart, const ht_series *series, size_t stride)
             slices[index].parts[part] = ht_series_at(series, parts[part].column, ticks[index]);
         }
     }
-    return ht_add_stack(chart, parts, slices, count);
+    return ht_add_stack(chart, parts, slices, count, NULL);
 }
 
 static double add_rss(ht_chart *chart, const ht_series *series, size_t stride) {

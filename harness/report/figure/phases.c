@@ -82,7 +82,7 @@ ht_chart ht_phases_chart(const ht_scenario_run *scenario, const ht_case *measure
     if (stride > 1) {
         ht_texts_add(&chart.notes, "Means of %s ticks.", ht_show_count((double)stride).text);
     }
-    const double highest = ht_add_stack(&chart, phases, slices, count);
+    const double highest = ht_add_stack(&chart, phases, slices, count, "births and deaths");
     chart.y.most = height_to_show(slices, count, highest);
     add_spikes(&chart, series, stride, chart.y.most < highest ? chart.y.most : INFINITY);
     ht_add_snapshots(&chart, series);

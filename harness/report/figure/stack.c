@@ -25,7 +25,7 @@ static void add_layer(ht_chart *chart, const char *name, uint32_t colour, const 
 }
 
 double ht_add_stack(ht_chart *chart, const ht_part parts[HT_PART_COUNT], const ht_slice *slices,
-                    size_t count) {
+                    size_t count, const char *rest) {
     bool is_known[HT_PART_COUNT] = {false};
     bool has_rest = false;
     double highest = 0;
@@ -38,7 +38,7 @@ double ht_add_stack(ht_chart *chart, const ht_part parts[HT_PART_COUNT], const h
         highest = fmax(highest, height_of(slice, HT_PART_COUNT + 1));
     }
     if (has_rest) {
-        add_layer(chart, "unknown", 0x999999, slices, count, HT_PART_COUNT + 1);
+        add_layer(chart, rest ? rest : "unknown", 0x999999, slices, count, HT_PART_COUNT + 1);
     }
     ht_short unknown = {""};
     for (size_t part = HT_PART_COUNT; part--;) {
@@ -49,7 +49,7 @@ double ht_add_stack(ht_chart *chart, const ht_part parts[HT_PART_COUNT], const h
                            parts[part].name);
         }
     }
-    if (*unknown.text) {
+    if (*unknown.text && !rest) {
         ht_texts_add(&chart->notes, "Unknown: %s.", unknown.text);
     }
     return highest;

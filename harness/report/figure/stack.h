@@ -21,8 +21,9 @@ typedef struct ht_slice {
 } ht_slice;
 
 /* A part that is never known is named in a note, and not in the key. Where any is unknown, what the
- * known ones leave of the whole is drawn as "unknown". Returns the height of the stack. */
+ * known ones leave of the whole is drawn as "unknown"; or as `rest`, with no note, if that is not
+ * NULL. Returns the height of the stack. */
 double ht_add_stack(ht_chart *chart, const ht_part parts[HT_PART_COUNT], const ht_slice *slices,
-                    size_t count);
+                    size_t count, const char *rest);
 
 #endif
