@@ -157,7 +157,7 @@ END
 }
 
 @test "a backend that loses an object's bytes in a replay diverges" {
-    printf '%s\n' tick,op,id,size 2,alloc,a,32 2,alloc,b,32 2,free,a 2,free,b 3,alloc,c,32 >brief.csv
+    printf '%s\n' tick,op,id,size 2,alloc,a,32 2,alloc,b,32 2,free,a 2,alloc,c,32 2,free,b 2,free,c >brief.csv
     run -3 quick brief.csv -b "$FIXTURES/faulty.so:fault=corrupt:at=1"
     holds '.cases[0].status == "diverged"'
 }

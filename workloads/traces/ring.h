@@ -36,16 +36,17 @@ typedef struct ht_event {
 
 typedef enum { HT_NOT_LOADED, HT_RECORDING, HT_HAS_OWN_MALLOC } ht_recorder_state;
 
+/* The two counts lie in different cache lines. */
 typedef struct ht_ring {
-    pid_t reader;
+    _Atomic uint64_t written_count;
     uint64_t period_ns; /* of the clock's ticks, or 0 */
+    pid_t reader;
     _Atomic pid_t writer;
     atomic_int start_errno;
     atomic_int state;
     atomic_bool is_abandoned;
     atomic_uint child_count;
     char program[64];
-    _Alignas(64) _Atomic uint64_t written_count;
     _Alignas(64) _Atomic uint64_t read_count;
     _Alignas(64) ht_event events[HT_RING_LENGTH];
 } ht_ring;
