@@ -35,10 +35,11 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*
 TEST_SUPPORT := $(call objects,$(filter-out %_test.c,$(wildcard tests/unit/*.c)))
 FIXTURES := $(patsubst tests/%.c,$(BUILD)/%.so,$(wildcard tests/fixtures/*.c))
 
+FUZZERS := $(patsubst tests/fuzz/%.c,$(BUILD)/fuzzers/%,$(wildcard tests/fuzz/*.c))
 BENCHMARKS := $(patsubst %.c,$(BUILD)/%,$(wildcard benchmarks/*.c))
 
 .PHONY: benchmarks speed clear-cost ab-study
-.PHONY: baseline regress
+.PHONY: baseline regress fuzz fuzzers
 .PHONY: all bench test lint format clean help unit-tests test-programs FORCE
 .SECONDARY:
 .DELETE_ON_ERROR:
@@ -55,13 +56,20 @@ test: ## install what is missing, build, and run the tests
 	@$(MAKE) --no-print-directory -s -j$(JOBS) test-programs
 	@$(MAKE) --no-print-directory -s -j$(JOBS) unit-tests BUILD=$(BUILD)/sanitized \
 		CFLAGS='-O1 -g $(SANITIZE)' LDFLAGS='$(SANITIZE)'
-	@$(MAKE) --no-print-directory -s -j$(JOBS) all BUILD=$(BUILD)/clang CC=clang CFLAGS=-O2
+	@$(MAKE) --no-print-directory -s -j$(JOBS) all BUILD=$(BUILD)/with-clang CC=clang CFLAGS=-O2
 	@scripts/test.sh $(BUILD)
 
 lint: ## install what is missing; check format, clang-tidy, shellcheck and compiler warnings
 	@scripts/packages.sh install build test lint
 	@$(MAKE) --no-print-directory -s -j$(JOBS) all benchmarks BUILD=$(BUILD)/strict CFLAGS='-O2 -Werror'
 	@scripts/lint.sh check
+
+fuzz: ## fuzz each parser for FUZZ_SECONDS (300) under ASan and UBSan; PARSERS picks some
+	@scripts/packages.sh install build test fuzz
+	@$(MAKE) --no-print-directory -s -j$(JOBS) fuzzers BUILD=$(BUILD)/fuzz CC=clang \
+		CPPFLAGS=-DHT_TRACE_LONGEST_LINE=8192UL \
+		CFLAGS='-O1 -g -fsanitize=fuzzer-no-link $(SANITIZE)' LDFLAGS='-fsanitize=fuzzer $(SANITIZE)'
+	@scripts/fuzz.sh $(BUILD)/fuzz $(or $(FUZZ_SECONDS),300) $(PARSERS)
 
 speed: all benchmarks peers ## benchmark: the tuning targets; takes SEED=N and POPULATION=PERCENT
 	@benchmarks/speed.sh $(BUILD) $(or $(SEED),1) $(or $(POPULATION),100)
@@ -88,6 +96,7 @@ help: ## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(filter Makefile %.mk,$(MAKEFILE_LIST)) | expand -t 12
 
 benchmarks: $(BENCHMARKS)
+fuzzers: $(FUZZERS)
 unit-tests: $(UNIT_TESTS)
 test-programs: all $(FIXTURES)
 
@@ -151,6 +160,10 @@ $(BUILD)/heaptick-recorder.so: $(call objects,$(RECORDER_SOURCES))
 	$(CC) -shared -Wl,-z,now $(LDFLAGS) $^ -ldl -pthread -o $@
 
 $(BUILD)/benchmarks/%: $(BUILD)/obj/benchmarks/%.o $(CORE)
+	@mkdir -p $(@D)
+	$(CC) $(ALL_LDFLAGS) $^ $(LIBS) -o $@
+
+$(BUILD)/fuzzers/%: $(BUILD)/obj/tests/fuzz/%.o $(CORE)
 	@mkdir -p $(@D)
 	$(CC) $(ALL_LDFLAGS) $^ $(LIBS) -o $@
 

@@ -1,7 +1,7 @@
 #!/bin/sh
 # Usage: packages.sh check|install GROUP...
 #
-# Finds what the groups (build, run, test, lint, deb) need and this machine lacks. `check` names it.
+# Finds what the groups (build, run, test, lint, fuzz, deb) need and this machine lacks. `check` names it.
 # `install` also installs it, on Debian and Ubuntu.
 set -eu
 
@@ -42,6 +42,7 @@ test groff-base program groff
 lint clang-format program clang-format
 lint clang-tidy program clang-tidy
 lint shellcheck program shellcheck
+fuzz libclang-rt-dev fuzzer
 deb dpkg-dev program dpkg-shlibdeps
 END
 }
@@ -53,6 +54,7 @@ is_present() {
     compiler) ${CC:-cc} --version ;;
     header) echo "#include <$2>" | ${CC:-cc} -E -x c - ;;
     cxx-header) echo "#include <$2>" | ${CXX:-g++} -std=c++17 -E -x c++ - ;;
+    fuzzer) find "$(clang -print-resource-dir)/" -name 'libclang_rt.fuzzer*' | grep . ;;
     file) test -e "$2" ;;
     program) command -v "$2" ;;
     # Ubuntu's apt has only a stub for a snap, so elsewhere the tests that need it are skipped.

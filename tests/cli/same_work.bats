@@ -11,7 +11,7 @@ small_suite() {
 
 @test "every backend matches the model on every built-in, under gcc and clang alike" {
     small_suite heaptick out
-    small_suite "$BUILD/clang/heaptick" other
+    small_suite "$BUILD/with-clang/heaptick" other
     holds '.build.compiler | startswith("clang")' other/run.json
     holds '.complete and (.cases | length >= 72) and all(.cases[]; .status == "ok")'
     holds '. as $run | all(.cases[]; .checksum == $run.scenarios[.scenario].checksum)'

@@ -19,7 +19,7 @@ small=(birth-death --ticks 5 --set live=500)
 }
 
 @test "ab drives another build" {
-    run -1 heaptick ab "${small[@]}" pool "$FIXTURES/slow.so:spins=10000" --base-exe "$BUILD/clang/heaptick"
+    run -1 heaptick ab "${small[@]}" pool "$FIXTURES/slow.so:spins=10000" --base-exe "$BUILD/with-clang/heaptick"
     refused "is not a program" heaptick ab "${small[@]}" pool pool --base-exe ./none
     printf '#!/bin/sh\nexec "%s/heaptick" pass birth-death pool --ticks 6\n' "$BUILD" >other
     chmod +x other

@@ -8,7 +8,11 @@
 #include <stdio.h>
 
 #define HT_TRACE_MOST_BYTES ((uint64_t)32 << 30)
+
+/* The fuzzers use a shorter one, to reach the buffer's edges. */
+#ifndef HT_TRACE_LONGEST_LINE
 #define HT_TRACE_LONGEST_LINE ((size_t)1 << 20)
+#endif
 
 typedef struct ht_source {
     char *bytes; /* unread from `start` to `end`, with room for a NUL after */

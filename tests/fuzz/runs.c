@@ -1,0 +1,153 @@
+/* Run folders. Random bytes would only exercise the JSON library, so the input is a list of edits
+ * to the sample run, which then goes through all that reads one. Start it in a folder that holds
+ * two copies of the sample, "base" and "edited". */
+#include "harness/judge/chronicle.h"
+#include "harness/os/files.h"
+#include "harness/report/changes.h"
+#include "harness/report/comparison.h"
+#include "harness/report/export/export.h"
+#include "harness/report/report.h"
+#include "harness/report/summary.h"
+#include "harness/store/merge.h"
+#include "tests/fuzz/input.h"
+
+#include <limits.h>
+#include <string.h>
+
+enum { EDIT_BYTES = 4, MOST_EDITS = 8 };
+
+static const char *const values[] = {"null",     "0",        "-1",           "1",
+                                     "7",        "1e300",    "4294967295",   "9223372036854775807",
+                                     "0.5",      "true",     "\"\"",         "\"ok\"",
+                                     "\"full\"", "\"../x\"", "\"a\\nb\"",    "\"</b>%s`\"",
+                                     "[]",       "{}",       "[1,\"a\",{}]", "\"time\"",
+                                     "10000000", "false"};
+
+/* Replaces the nth value of the tree, or removes it if `value` is NULL. */
+static void edit_tree(json_t *tree, long *nth, json_t *value) {
+    for (size_t index = 0; *nth >= 0 && index < json_array_size(tree); index++) {
+        if ((*nth)-- == 0) {
+            value ? json_array_set(tree, index, value) : json_array_remove(tree, index);
+            return;
+        }
+        edit_tree(json_array_get(tree, index), nth, value);
+    }
+    for (void *at = json_object_iter(tree); *nth >= 0 && at; at = json_object_iter_next(tree, at)) {
+        if ((*nth)-- == 0) {
+            value ? json_object_iter_set(tree, at, value)
+                  : json_object_del(tree, json_object_iter_key(at));
+            return;
+        }
+        edit_tree(json_object_iter_value(at), nth, value);
+    }
+}
+
+static void put_file(const char *relative, const char *text, size_t length) {
+    char *path = ht_format("edited/%s", relative);
+    FILE *stream = fopen(path, "w");
+    MUST(stream && fwrite(text, 1, length, stream) == length && fclose(stream) == 0);
+    free(path);
+}
+
+/* Edits of the kinds `kind` and `kind + 1` change one byte of the file, and insert a run of digits.
+ */
+static void edit_file(const char *relative, uint8_t kind, const uint8_t *edits, size_t count) {
+    enum { DIGITS = 14 };
+    ht_error error;
+    size_t length = 0;
+    char *path = ht_format("base/%s", relative);
+    char *text = ht_file_read(path, SIZE_MAX, &length, &error);
+    text = ht_reallocate(text, length + DIGITS * count, 1);
+    for (const uint8_t *edit = edits; edit < edits + count * EDIT_BYTES; edit += EDIT_BYTES) {
+        char *place = text + (size_t)(edit[1] << 8 | edit[2]) % length;
+        if (edit[0] % 16 == kind) {
+            *place = (char)edit[3];
+        } else if (edit[0] % 16 == kind + 1) {
+            memmove(place + DIGITS, place, (size_t)(text + length - place));
+            memset(place, '0' + edit[3] % 10, DIGITS);
+            length += DIGITS;
+        }
+    }
+    put_file(relative, text, length);
+    free(text);
+    free(path);
+}
+
+static void edit_run(const ht_run *base, const uint8_t *edits, size_t count) {
+    const json_t *last = base->scenarios[1].cases[1].json;
+    edit_file(ht_json_text(last, "series"), 10, edits, count);
+    edit_file(ht_json_text(json_array_get(json_object_get(last, "passes"), 0), "series"), 12, edits,
+              count);
+    edit_file(ht_json_text(json_object_get(last, "heap_map"), "file"), 14, edits, count);
+    json_t *tree = json_deep_copy(base->json);
+    long past_end = LONG_MAX;
+    edit_tree(tree, &past_end, NULL);
+    for (const uint8_t *edit = edits; edit < edits + count * EDIT_BYTES; edit += EDIT_BYTES) {
+        const size_t choice = edit[3] % (HT_LENGTH(values) + 1);
+        json_t *value =
+            choice < HT_LENGTH(values) ? json_loads(values[choice], JSON_DECODE_ANY, NULL) : NULL;
+        long nth = edit[0] % 16 < 10 ? (edit[1] << 8 | edit[2]) % (LONG_MAX - past_end) : -1;
+        edit_tree(tree, &nth, value);
+        json_decref(value);
+    }
+    /* Without a sweep, the report draws every kind of chart. */
+    if (count && edits[0] & 0x80) {
+        json_object_del(tree, "sweep");
+    }
+    char *text = json_dumps(tree, 0);
+    put_file("run.json", text, strlen(text));
+    free(text);
+    json_decref(tree);
+}
+
+static void read_every_way(const ht_run *base, const ht_run *run, FILE *nowhere) {
+    static const ht_exporter *const exporters[] = {&ht_gbench_exporter, &ht_github_action_exporter,
+                                                   &ht_bencher_exporter, &ht_chrome_trace_exporter,
+                                                   &ht_csv_exporter};
+    ht_error error;
+    ht_summary_print(run, nowhere);
+    for (size_t index = 0; index < HT_LENGTH(exporters); index++) {
+        if (ht_export_check(exporters[index], run, &error)) {
+            exporters[index]->write(run, nowhere, &error);
+        }
+    }
+    for (int turn = 0; turn < 2; turn++) {
+        ht_comparison comparison = {0};
+        if (ht_compare(&comparison, turn ? run : base, turn ? base : run, &(ht_rules){0}, &error)) {
+            ht_comparison_print(&comparison, nowhere);
+            ht_comparison_write_markdown(&comparison, nowhere);
+            ht_comparison_write_junit(&comparison, nowhere);
+        }
+        ht_comparison_free(&comparison);
+    }
+    ht_merge_check(run, 1, &error);
+    ht_report_write(run, HT_FORMAT_SVG, &error);
+    ht_chronicle history = {0};
+    const ht_texts metrics = {(char *[]){"total_ns", "peak_footprint_bytes"}, 2};
+    if (ht_chronicle_open(&history, &(ht_texts){(char *[]){"base", "edited"}, 2}, &error)) {
+        ht_grid grids[] = {ht_steps_grid(&history, &metrics), ht_events_grid(&history)};
+        ht_grid_free(&grids[0]);
+        ht_grid_free(&grids[1]);
+    }
+    ht_chronicle_close(&history);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {
+    static ht_run base;
+    static FILE *nowhere;
+    ht_error error;
+    if (!nowhere) {
+        setenv("PATH", "/no/gnuplot", true);
+        nowhere = fopen("/dev/null", "w");
+        MUST(ht_run_open(&base, "base", &error));
+    }
+    edit_run(&base, bytes, length / EDIT_BYTES < MOST_EDITS ? length / EDIT_BYTES : MOST_EDITS);
+    ht_run run;
+    if (ht_run_open(&run, "edited", &error)) {
+        read_every_way(&base, &run, nowhere);
+        ht_run_close(&run);
+    } else {
+        must_explain(&error);
+    }
+    return 0;
+}
