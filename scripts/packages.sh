@@ -26,6 +26,7 @@ run libtcmalloc-minimal4 library libtcmalloc
 test libcmocka-dev header cmocka.h
 test bats program bats
 test jq program jq
+test locales file /usr/share/i18n/locales/de_DE
 test zstd program zstd
 test parallel program parallel
 test valgrind program valgrind

@@ -165,13 +165,18 @@ bool ht_is_draft(const char *path) {
 }
 
 static int remove_draft(const char *path, const struct stat *status, int kind, struct FTW *walk) {
-    return kind == FTW_F && ht_is_draft(path) ? remove_entry(path, status, kind, walk) : 0;
+    (void)status;
+    (void)kind;
+    if (walk->level > 0 && ht_is_draft(path)) {
+        ht_folder_remove(path);
+    }
+    return 0;
 }
 
 enum { OPEN_FOLDERS = 16 };
 
 void ht_folder_remove_drafts(const char *path) {
-    nftw(path, remove_draft, OPEN_FOLDERS, FTW_PHYS | FTW_MOUNT);
+    nftw(path, remove_draft, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }
 
 void ht_folder_remove(const char *path) {

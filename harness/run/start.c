@@ -68,7 +68,6 @@ static bool resume(ht_run *run, const char *folder, const json_t *fresh, ht_erro
     if (!json_equal(json_object_get(run->json, "build"), json_object_get(fresh, "build"))) {
         return HT_FAIL(error, "--resume: %s was started by a different build of heaptick", folder);
     }
-    ht_folder_remove_drafts(folder);
     return true;
 }
 
@@ -88,6 +87,9 @@ bool ht_start_run(ht_run *run, const ht_start *start, const ht_plan *plan, const
     }
     const bool is_open = is_started ? resume(run, folder, fresh, error)
                                     : ht_run_adopt(run, folder, json_incref(fresh), error);
+    if (is_open) {
+        ht_folder_remove_drafts(folder);
+    }
     json_decref(fresh);
     free(folder);
     return is_open && ht_run_save(run, error);

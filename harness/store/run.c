@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "harness/os/files.h"
+#include "workloads/blueprint.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -65,7 +66,9 @@ static bool view_scenario(const char *key, json_t *json, ht_scenario_run *view, 
            read_text(json, "name", &view->name, error) &&
            read_text(json, "title", &view->title, error) &&
            read_count(json, "ticks", &view->ticks, error) &&
-           read_count(json, "warmup", &view->warmup, error);
+           read_count(json, "warmup", &view->warmup, error) &&
+           (view->ticks <= HT_MAX_TICKS || HT_FAIL(error, "it has more ticks than any run can")) &&
+           (view->warmup < view->ticks || HT_FAIL(error, "its warmup leaves none of its ticks"));
 }
 
 ht_scenario_run *ht_run_find(const ht_run *run, const char *key) {
@@ -95,6 +98,10 @@ static bool add_case(ht_run *run, json_t *json, ht_error *error) {
     }
     if (!scenario) {
         return HT_FAIL(error, "its scenario, \"%s\", is not listed", key);
+    }
+    if (view.length > scenario->ticks + 1 || (view.is_ok && view.length <= scenario->ticks)) {
+        return HT_FAIL(error, "its %zu rows do not fit its scenario's %zu ticks", view.length,
+                       scenario->ticks);
     }
     if (ht_scenario_find(scenario, view.id)) {
         return HT_FAIL(error, "its id, \"%s\", comes twice", view.id);
@@ -140,6 +147,11 @@ bool ht_run_refresh(ht_run *run, ht_error *error) {
     json_array_foreach(cases, index, entry) {
         if (!add_case(run, entry, error)) {
             return HT_FAIL_IN(error, "case %zu", index + 1);
+        }
+    }
+    for (index = 0; index < run->scenario_count; index++) {
+        if (!run->scenarios[index].case_count) {
+            return HT_FAIL(error, "scenario \"%s\" has no case", run->scenarios[index].key);
         }
     }
     return true;

@@ -50,3 +50,9 @@ wait_until() {
     done
     "$@"
 }
+
+# What must be the same in two runs of one plan: all but the times and the RSS.
+exact() {
+    jq -S '[.complete, (.cases[] | {id, status, checksum, rows, passes: (.passes | length),
+        metrics: (.metrics | with_entries(select(.key | test("_ns$|rss|waste") | not)))})]' "$1/run.json"
+}

@@ -4,11 +4,6 @@ load common
 sweep=(mixed-sizes --ticks 20 -b "pool,zone" --vary "live=500,1k,2k" --vary "backend.zone.budget=4kb,64KiB"
     --repeats 1 --no-report)
 
-exact() {
-    jq -c '.cases[] | [.id, .params, .checksum, (.metrics | with_entries(select(.key | test("_ns|rss|waste") | not)))]' \
-        "$1/run.json"
-}
-
 @test "a sweep runs every combination, and its values reach the scenario and the backend" {
     heaptick run "${sweep[@]}" -o out
     holds '(.cases | length) == 12 and [.sweep[].unit] == ["count", "bytes"]'

@@ -1,0 +1,48 @@
+#!/usr/bin/env bats
+# What users stored or built with a release must work in every later one. Add a sample for each new
+# version of a format, and never change an old one.
+load common
+
+SAMPLES=$ROOT/tests/samples
+
+@test "a run folder of format 1 opens, whole" {
+    cp -r "$SAMPLES/run-1" old
+    heaptick report old >table
+    grep -q 'fixed: full at tick 0' table
+    grep -q 'capacity=400' old/report.html
+    heaptick merge old -o copy
+    diff <(exact old) <(exact copy)
+    heaptick export old --to bencher >bencher.json
+    holds '.["sample[table.entities.capacity=400]/zone"].births.value == 440' bencher.json
+    heaptick history old -o history
+    heaptick compare old copy
+}
+
+@test "a trace of format 1 opens and replays" {
+    heaptick trace --json "$SAMPLES/traces/format-1.trace" >summary.json
+    holds '[.allocations, .pool_allocations, .frees, .reallocs, .ticks, .peak_live_bytes,
+        .live_bytes_at_end, .oddities.over_aligned] == [6, 3, 3, 3, 3, 300680, 300080, 1]' summary.json
+    quick "$SAMPLES/traces/format-1.trace" -b zone
+    [ "$(column out/format-1/zone.csv live_bytes | xargs)" = "6500 6640 6880 300080" ]
+}
+
+@test "a trace that is newer or damaged is refused, and one cut short says so" {
+    local sample=$SAMPLES/traces/format-1.trace
+    { head -c 8 "$sample" && printf '\x02' && tail -c +10 "$sample"; } >newer
+    refused "trace format 2, and this heaptick reads format 1: upgrade" heaptick trace newer
+    { head -c 11 "$sample" && printf '\x07' && tail -c +13 "$sample"; } >changed
+    refused "checksum does not match" heaptick trace changed
+    { head -c 9 "$sample" && printf '\x09'; } >stray
+    refused "corrupt at byte 9: slot 1 holds no object" heaptick trace stray
+    head -c 17 "$sample" >short
+    heaptick trace --json short >summary.json
+    holds '.allocations == 2 and .oddities.cut_short == 1' summary.json
+}
+
+@test "plug-ins built for ABI 1 load and run" {
+    cc -shared -fPIC "$SAMPLES/plugins/abi-1.c" -o backend.so
+    cc -shared -fPIC -DALLOCATOR "$SAMPLES/plugins/abi-1.c" -o allocator.so
+    quick mixed-sizes --ticks 20 --set live=500 -b pool,./backend.so:spare=3KiB:as=whole,./allocator.so
+    holds '[.cases[].status] == ["ok", "ok", "ok"] and (.cases[1] | .exact and .metrics.peak_hole_bytes == 7)'
+    [ "$(column out/mixed-sizes/whole.csv spare_bytes | sort -u)" = 3072 ]
+}
