@@ -205,9 +205,21 @@ bool ht_quantity_parse(const char *text, uint32_t type, int64_t *value, ht_error
            (!*cursor || HT_FAIL(error, "expected %s, not \"%.60s\"", example(type), text));
 }
 
+/* In integers, since a double would round a long one. */
+static ht_short spell_share(int64_t value) {
+    const int64_t percent = HT_SHARE_WHOLE / 100;
+    int64_t fraction = imaxabs(value % percent);
+    int places = 4;
+    for (; places && fraction % 10 == 0; places--) {
+        fraction /= 10;
+    }
+    return ht_short_format("%s%" PRId64 "%s%.*" PRId64 "%%", value < 0 ? "-" : "",
+                           imaxabs(value / percent), places ? "." : "", places, fraction);
+}
+
 ht_short ht_quantity_spell(uint32_t type, int64_t value) {
     if (type == HT_OPTION_SHARE) {
-        return ht_short_format("%.15g%%", (double)value * 100 / HT_SHARE_WHOLE);
+        return spell_share(value);
     }
     for (const unit *each = units; value && each < units + HT_LENGTH(units); each++) {
         const bool is_plain =
@@ -259,4 +271,17 @@ ht_short ht_show_count(double count) {
                        index && (length - index) % 3 == 0 ? "," : "", digits.text[index]);
     }
     return result;
+}
+
+ht_short ht_show_quantity(uint32_t type, double value) {
+    switch (type) {
+    case HT_OPTION_BYTES:
+        return ht_show_bytes(value);
+    case HT_OPTION_TIME:
+        return ht_show_ns(value);
+    case HT_OPTION_SHARE:
+        return ht_show_share(value);
+    default:
+        return ht_show_count(value);
+    }
 }

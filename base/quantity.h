@@ -22,5 +22,6 @@ ht_short ht_show_bytes(double bytes);
 ht_short ht_show_ns(double ns);
 ht_short ht_show_share(double fraction);
 ht_short ht_show_count(double count);
+ht_short ht_show_quantity(uint32_t type, double value);
 
 #endif

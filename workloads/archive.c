@@ -1,12 +1,10 @@
 #include "workloads/archive.h"
 
 #include "allocators/region.h"
+#include "base/temporary.h"
 #include "workloads/digest.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -20,21 +18,9 @@ typedef struct {
     int cause;    /* errno, or 0 */
 } transfer;
 
-static const char *temporary_folder(void) {
-    const char *folder = getenv("TMPDIR");
-    return folder && *folder ? folder : "/tmp";
-}
-
 static bool fail(ht_world *world, const char *verb, int cause) {
     return HT_WORLD_FAIL(world, HT_FAULT_SYSTEM, "cannot %s a snapshot in %s (TMPDIR): %s", verb,
-                         temporary_folder(), strerror(cause));
-}
-
-static bool open_file(ht_table *table) {
-    char path[PATH_MAX] = "";
-    ht_text_append(path, sizeof path, "%s/heaptick-snapshot-XXXXXX", temporary_folder());
-    table->archive_file = mkostemp(path, O_CLOEXEC);
-    return table->archive_file >= 0 && unlink(path) == 0;
+                         ht_temporary_folder(), strerror(cause));
 }
 
 static void gather_and_write(void *argument) {
@@ -62,7 +48,8 @@ static void gather_and_write(void *argument) {
 }
 
 bool ht_archive_write(ht_world *world, ht_table *table) {
-    if (table->archive_file <= 0 && !open_file(table)) {
+    table->archive_file = table->archive_file > 0 ? table->archive_file : ht_temporary_file();
+    if (table->archive_file < 0) {
         return fail(world, "make", errno);
     }
     const ht_roster *roster = &table->roster;

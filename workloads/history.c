@@ -79,16 +79,3 @@ void ht_history_ask(ht_history *history, ht_world *world, size_t count) {
     world->counts.history_misses += history->null_count;
     ht_world_observe(world, history->read_sum);
 }
-
-bool ht_history_read(ht_world *world, const ht_table *log, uint64_t position, ht_event *event) {
-    if (position < log->archived_count) {
-        return ht_archive_read(world, log, position, event);
-    }
-    const ht_handle handle = ht_table_handle(log, position);
-    void *object = NULL;
-    log->instance.calls->resolve(log->instance.table, 1, &handle, &object);
-    if (object) {
-        *event = *(const ht_event *)object;
-    }
-    return object != NULL;
-}

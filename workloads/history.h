@@ -33,7 +33,4 @@ static inline void ht_history_add(ht_history *history, ht_log_kind kind, ht_even
  * added. Those in memory are read as lookups, and those in a snapshot as I/O. */
 void ht_history_ask(ht_history *history, ht_world *world, size_t count);
 
-/* Reads a log's nth event, from wherever it is. Returns false if it is lost. */
-bool ht_history_read(ht_world *world, const ht_table *log, uint64_t position, ht_event *event);
-
 #endif

@@ -139,14 +139,12 @@ static bool measure_all(ht_run *run, const ht_start *start, const ht_plan *plan,
     return ht_run_refresh(run, error) && ht_run_save(run, error);
 }
 
-/* Running out of room is a finding. The other endings mean that something was not measured. */
 static int exit_code_of(const ht_run *run) {
     int code = HT_EXIT_DONE;
     for (size_t index = 0; index < run->scenario_count; index++) {
         for (size_t each = 0; each < run->scenarios[index].case_count; each++) {
             const ht_case *measured = &run->scenarios[index].cases[each];
-            if (!measured->is_ok && !ht_text_equal(measured->status, "full") &&
-                !ht_text_equal(measured->status, "over-memory")) {
+            if (!measured->is_ok && !ht_is_out_of_room(measured->status)) {
                 ht_error error;
                 ht_error_set(&error, "%s: %s at tick %zu: %s", measured->id, measured->status,
                              measured->tick, measured->reason);

@@ -85,3 +85,19 @@ bool ht_judge_budget(const ht_run *run, const ht_scenario_run *scenario, const h
     }
     return true;
 }
+
+void ht_note_budget_verdict(const ht_case *measured, const ht_budget_verdict *verdict,
+                            ht_texts *notes) {
+    const ht_metric *metric = verdict->metric;
+    if (verdict->fit == HT_CANNOT_SAY) {
+        ht_texts_add(notes, "%s cannot be held to the budget: its %s is unknown.", measured->label,
+                     metric->name);
+    } else if (verdict->fit == HT_BREAKS && metric) {
+        const ht_short more = ht_short_format(", and %zu more", verdict->broken_count - 1);
+        ht_texts_add(notes, "%s breaks the budget at tick %zu: %s is %s, over %s%s.",
+                     measured->label, verdict->tick, metric->name,
+                     ht_metric_show(metric, verdict->value).text,
+                     ht_metric_show(metric, verdict->limit).text,
+                     verdict->broken_count > 1 ? more.text : "");
+    }
+}

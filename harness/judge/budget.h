@@ -2,6 +2,7 @@
 #ifndef HT_BUDGET_H
 #define HT_BUDGET_H
 
+#include "base/memory.h"
 #include "harness/store/run.h"
 
 typedef enum {
@@ -24,6 +25,10 @@ typedef struct ht_budget_verdict {
 /* Reads the case's series only if a limit is broken, and fails only if it cannot. */
 bool ht_judge_budget(const ht_run *run, const ht_scenario_run *scenario, const ht_case *measured,
                      ht_budget_verdict *verdict, ht_error *error);
+
+/* Adds a sentence if a limit is broken or unknown. */
+void ht_note_budget_verdict(const ht_case *measured, const ht_budget_verdict *verdict,
+                            ht_texts *notes);
 
 /* The tick from which the metric was bound to end above `limit`, or for a mean or a final value,
  * stayed above it. The last tick if the series never shows that. */

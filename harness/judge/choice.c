@@ -38,7 +38,7 @@ const ht_case *ht_field_best(const ht_field *field, const ht_field *except, cons
     return best;
 }
 
-static bool beats(const ht_case *rival, const ht_case *measured, const char *metric) {
+bool ht_beats(const ht_case *rival, const ht_case *measured, const char *metric) {
     if (ht_metric_named(metric)->kind == HT_OF_TIME) {
         return ht_case_ratio(measured, rival, metric).low > 1;
     }
@@ -49,7 +49,7 @@ static bool beats(const ht_case *rival, const ht_case *measured, const char *met
 /* Being tied is not transitive, so a tie with the best case is not enough. */
 static bool is_unbeaten(const ht_field *field, const ht_case *measured, const char *metric) {
     for (size_t index = 0; index < field->count; index++) {
-        if (beats(field->cases[index], measured, metric)) {
+        if (ht_beats(field->cases[index], measured, metric)) {
             return false;
         }
     }
@@ -79,11 +79,11 @@ bool ht_field_is_timed(const ht_field *field) {
     return true;
 }
 
-ht_choice ht_choose(const ht_field *field) {
+ht_selection ht_choose(const ht_field *field) {
     ht_field fastest = ht_field_leaders(field, "total_ns");
     ht_field smallest = ht_field_leaders(field, "peak_rss_bytes");
-    ht_choice choice = {.for_speed = ht_field_leaders(&fastest, "peak_rss_bytes"),
-                        .for_memory = ht_field_leaders(&smallest, "total_ns")};
+    ht_selection choice = {.for_speed = ht_field_leaders(&fastest, "peak_rss_bytes"),
+                           .for_memory = ht_field_leaders(&smallest, "total_ns")};
     for (size_t index = 0; index < fastest.count; index++) {
         if (ht_field_has(&smallest, fastest.cases[index])) {
             ht_field_add(&choice.for_both, fastest.cases[index]);
@@ -94,7 +94,7 @@ ht_choice ht_choose(const ht_field *field) {
     return choice;
 }
 
-void ht_choice_free(ht_choice *choice) {
+void ht_selection_free(ht_selection *choice) {
     ht_field_free(&choice->for_both);
     ht_field_free(&choice->for_speed);
     ht_field_free(&choice->for_memory);

@@ -8,6 +8,9 @@
 #define HT_LEVEL_SHARE 0.03
 #define HT_LEVEL_BYTES 16384.0
 
+/* Whether `rival` is measurably lower in a time or a size. */
+bool ht_beats(const ht_case *rival, const ht_case *measured, const char *metric);
+
 /* Some of a scenario's cases. All zeros is none. */
 typedef struct ht_field {
     size_t count;
@@ -29,13 +32,13 @@ const ht_case *ht_field_best(const ht_field *field, const ht_field *except, cons
 bool ht_field_is_timed(const ht_field *field);
 
 /* By the whole tick's time and the peak RSS. */
-typedef struct ht_choice {
+typedef struct ht_selection {
     ht_field for_both;   /* among the fastest and among the smallest */
     ht_field for_speed;  /* the smallest of the fastest */
     ht_field for_memory; /* the fastest of the smallest */
-} ht_choice;
+} ht_selection;
 
-ht_choice ht_choose(const ht_field *field);
-void ht_choice_free(ht_choice *choice);
+ht_selection ht_choose(const ht_field *field);
+void ht_selection_free(ht_selection *choice);
 
 #endif

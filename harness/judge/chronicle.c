@@ -1,5 +1,7 @@
 #include "harness/judge/chronicle.h"
 
+#include "harness/judge/likeness.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -89,7 +91,7 @@ static const char *differing_setting(const ht_scenario_run *left, const ht_scena
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach(json_object_get(left->json, "settings"), key, value) {
-        if (!ht_text_equal(key, "title") && !ht_text_starts_with(key, "budget.") &&
+        if (ht_shapes_the_work(key) &&
             !json_equal(value, json_object_get(json_object_get(right->json, "settings"), key))) {
             return key;
         }

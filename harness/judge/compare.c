@@ -147,12 +147,6 @@ static void add_status(ht_case_comparison *result, const char *lead, const ht_ca
                  *measured->reason ? ": " : "", measured->reason);
 }
 
-/* Running out of room is a finding. Any other failure leaves nothing to compare. */
-static bool ran_out_of_room(const ht_case *measured) {
-    return ht_text_equal(measured->status, "full") ||
-           ht_text_equal(measured->status, "over-memory");
-}
-
 /* Returns whether both went through the same ticks, so that their metrics can be compared. */
 static bool judge_status(ht_case_comparison *result) {
     const ht_case *base = result->base;
@@ -168,8 +162,8 @@ static bool judge_status(ht_case_comparison *result) {
     }
     add_status(result, "was", base);
     add_status(result, "is", next);
-    if (!ran_out_of_room(base) || !ran_out_of_room(next)) {
-        result->standing = ran_out_of_room(base) ? HT_REGRESSED : HT_NOT_COMPARABLE;
+    if (!ht_is_out_of_room(base->status) || !ht_is_out_of_room(next->status)) {
+        result->standing = ht_is_out_of_room(base->status) ? HT_REGRESSED : HT_NOT_COMPARABLE;
         return false;
     }
     /* The memory limit follows what the machine has free, so only a full table's tick repeats. */

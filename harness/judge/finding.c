@@ -45,7 +45,7 @@ static ht_short show_excess(const ht_case *more, const ht_case *less, const char
                            is_time ? "longer" : "more memory");
 }
 
-static char *advise_a_trade(const ht_choice *choice) {
+static char *advise_a_trade(const ht_selection *choice) {
     const ht_case *fast = choice->for_speed.cases[0];
     const ht_case *small = choice->for_memory.cases[0];
     char *fast_ones = list_of(&choice->for_speed, " or ");
@@ -60,7 +60,7 @@ static char *advise_a_trade(const ht_choice *choice) {
 }
 
 /* What follows "choose", for two or more cases. NULL if their figures are unknown. */
-static char *advise_among(const ht_field *field, const ht_choice *choice) {
+static char *advise_among(const ht_field *field, const ht_selection *choice) {
     if (!choice->for_memory.count || !choice->for_speed.count) {
         return NULL;
     }
@@ -80,7 +80,7 @@ static bool was_told_its_peaks(const ht_case *measured) {
 }
 
 /* A backend that knew its peaks had help that a real program may not be able to give it. */
-static char *advise_without_foresight(const ht_field *field, const ht_choice *choice) {
+static char *advise_without_foresight(const ht_field *field, const ht_selection *choice) {
     ht_field told = {0};
     ht_field rest = {0};
     for (size_t index = 0; index < field->count; index++) {
@@ -100,13 +100,13 @@ static char *advise_without_foresight(const ht_field *field, const ht_choice *ch
         advice = join(join(advice, ht_duplicate(" But ")), list_of(&told, " and "));
         advice = join(advice, ht_format(" %s told the peak load in advance.",
                                         told.count == 1 ? "was" : "were"));
-        ht_choice second = ht_choose(&rest);
+        ht_selection second = ht_choose(&rest);
         char *other =
             rest.count == 1 ? ht_format("%s.", rest.cases[0]->label) : advise_among(&rest, &second);
         if (other) {
             advice = join(join(advice, ht_duplicate(" If you cannot know it, choose ")), other);
         }
-        ht_choice_free(&second);
+        ht_selection_free(&second);
     }
     ht_field_free(&rest);
     ht_field_free(&told);
@@ -125,7 +125,7 @@ static char *advise(const ht_scenario_run *scenario, const ht_field *field, bool
             first->label, has_budget ? ", and it fits the budget" : "",
             show(first, "tick_p50_ns").text, show(first, "peak_rss_bytes").text);
     }
-    ht_choice choice = ht_choose(field);
+    ht_selection choice = ht_choose(field);
     char *advice = field->count > 1 ? advise_among(field, &choice)
                                     : ht_format("%s: it alone %s.", first->label,
                                                 has_budget ? "fits the budget" : "ran to the end");
@@ -134,7 +134,7 @@ static char *advise(const ht_scenario_run *scenario, const ht_field *field, bool
             has_budget && field->count > 1 ? "Within the budget, choose " : "Choose ";
         advice = join(join(ht_duplicate(lead), advice), advise_without_foresight(field, &choice));
     }
-    ht_choice_free(&choice);
+    ht_selection_free(&choice);
     return advice ? advice : ht_duplicate("The run lacks the figures to choose by.");
 }
 
@@ -184,16 +184,7 @@ static void note_standings(const ht_field *field, const char *scope, ht_texts *g
 
 static void note_failure(const ht_case *measured, const ht_budget_verdict *verdict,
                          ht_texts *failures) {
-    const ht_metric *metric = verdict->metric;
-    if (verdict->fit == HT_CANNOT_SAY) {
-        ht_texts_add(failures, "%s cannot be held to the budget: its %s is unknown.",
-                     measured->label, metric->name);
-    } else if (verdict->fit == HT_BREAKS && metric) {
-        ht_texts_add(failures, "%s breaks the budget at tick %zu: %s is %s, over %s.",
-                     measured->label, verdict->tick, metric->name,
-                     ht_metric_show(metric, verdict->value).text,
-                     ht_metric_show(metric, verdict->limit).text);
-    }
+    ht_note_budget_verdict(measured, verdict, failures);
     if (!measured->is_ok) {
         ht_texts_add(failures, "%s fails at tick %zu (%s)%s%s.", measured->label, measured->tick,
                      measured->status, *measured->reason ? ": " : "", measured->reason);

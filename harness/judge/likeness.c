@@ -92,7 +92,7 @@ static void list_change(char **list, const char *key, const json_t *base, const 
     *list = longer;
 }
 
-static bool shapes_the_work(const char *key) {
+bool ht_shapes_the_work(const char *key) {
     return !ht_text_equal(key, "title") && !ht_text_starts_with(key, "budget.");
 }
 
@@ -102,12 +102,12 @@ static void list_changes(json_t *base, json_t *next, char **changed, char **lone
     json_t *value = NULL;
     json_object_foreach(base, key, value) {
         const json_t *other = json_object_get(next, key);
-        if (shapes_the_work(key) && !are_same(value, other)) {
+        if (ht_shapes_the_work(key) && !are_same(value, other)) {
             list_change(other ? changed : lone, key, value, other);
         }
     }
     json_object_foreach(next, key, value) {
-        if (shapes_the_work(key) && !json_object_get(base, key)) {
+        if (ht_shapes_the_work(key) && !json_object_get(base, key)) {
             list_change(lone, key, NULL, value);
         }
     }

@@ -15,6 +15,9 @@ unsigned ht_cases_differ(const ht_case *base, const ht_case *next, ht_texts *not
 /* Whether such differences would move this metric with no change to what is under test. */
 bool ht_is_set_aside(unsigned differences, const ht_metric *metric, bool is_exact);
 
+/* Whether a scenario's key bears on what is done, and not only on how it is shown or judged. */
+bool ht_shapes_the_work(const char *key);
+
 /* Names the settings that keep two scenarios from being compared, in a text to free; or returns
  * NULL. Those that do not stand in the way go to `notes`. */
 char *ht_scenarios_differ(const ht_scenario_run *base, const ht_scenario_run *next,

@@ -1,12 +1,11 @@
 #include "harness/judge/sweep.h"
 
 #include "base/memory.h"
+#include "harness/judge/choice.h"
 #include "harness/judge/ranking.h"
 
 #include <math.h>
 #include <stdlib.h>
-
-#define LEVEL_MEMORY 1.02
 
 enum { MOST_CELLS = 100000 };
 
@@ -104,7 +103,7 @@ bool ht_leads(const ht_scenario_run *point, const ht_case *measured, const char 
     }
     return ht_metric_named(metric)->kind == HT_OF_TIME
                ? measured->pass_count >= HT_LEAST_PASSES && ht_cases_tie(measured, best, metric)
-               : ht_case_metric(measured, metric) <= LEVEL_MEMORY * ht_case_metric(best, metric);
+               : !isnan(ht_case_metric(measured, metric)) && !ht_beats(best, measured, metric);
 }
 
 static bool label_leads(const ht_scenario_run *point, const char *label, const char *metric) {

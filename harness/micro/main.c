@@ -2,6 +2,7 @@
  * process has one malloc, and Google Benchmark must not use the one under test, so each benchmark's
  * body runs in a fresh worker. */
 #include "base/quantity.h"
+#include "base/temporary.h"
 #include "harness/micro/suite.h"
 #include "harness/os/clock.h"
 #include "harness/os/rss.h"
@@ -11,9 +12,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { MAINTAIN_ITERATIONS = 200, POLL_MS = 100 };
@@ -129,20 +128,8 @@ static const char *run_rounds(void *context, uint64_t rounds, uint64_t *ns) {
     return benchmark->reason.text;
 }
 
-static ht_suite *map_suite(const char *descriptor) {
-    const int file = (int)strtol(descriptor, NULL, 10);
-    struct stat status;
-    if (file <= STDERR_FILENO || fstat(file, &status) != 0 ||
-        (size_t)status.st_size != sizeof(ht_suite)) {
-        return NULL;
-    }
-    ht_suite *found = mmap(NULL, sizeof *found, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    close(file);
-    return found != MAP_FAILED && found->layout_bytes == sizeof *found ? found : NULL;
-}
-
 int main(int argc, char **argv) {
-    suite = argc >= 2 ? map_suite(argv[argc - 1]) : NULL;
+    suite = argc >= 2 ? ht_inherited_memory(argv[argc - 1], sizeof *suite) : NULL;
     if (!suite) {
         fputs("heaptick-micro is started by \"heaptick micro\" of its own build, and not by hand\n",
               stderr);

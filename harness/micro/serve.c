@@ -1,5 +1,6 @@
 #include "harness/micro/serve.h"
 
+#include "allocators/region.h"
 #include "harness/micro/array.h"
 #include "harness/micro/operation.h"
 #include "harness/os/clock.h"
@@ -28,10 +29,6 @@ typedef struct {
     uint64_t count;
     uint64_t sum;
 } tally;
-
-static size_t smaller(size_t left, size_t right) {
-    return left < right ? left : right;
-}
 
 static bool fail(const colony *self, ht_status status, const char *reason) {
     self->result->status = status;
@@ -76,12 +73,12 @@ static bool churn(colony *self, size_t count) {
     }
     for (size_t first = 0; first < count; first += HT_BATCH_MAX) {
         const uint64_t start_ns = ht_now_ns();
-        instance->calls->kill(instance->table, smaller(count - first, HT_BATCH_MAX),
+        instance->calls->kill(instance->table, ht_min(count - first, HT_BATCH_MAX),
                               victims + first);
         charge(self, HT_KILL, start_ns);
     }
     for (size_t first = 0; first < count; first += HT_BATCH_MAX) {
-        if (!spawn_batch(self, smaller(count - first, HT_BATCH_MAX), victims + first)) {
+        if (!spawn_batch(self, ht_min(count - first, HT_BATCH_MAX), victims + first)) {
             return false;
         }
     }
@@ -118,7 +115,7 @@ static bool open_and_fill(colony *self) {
         return fail(self, HT_STATUS_FULL, "the backend could not open a table");
     }
     for (size_t first = 0; first < live; first += HT_BATCH_MAX) {
-        if (!spawn_batch(self, smaller(live - first, HT_BATCH_MAX), self->handles + first)) {
+        if (!spawn_batch(self, ht_min(live - first, HT_BATCH_MAX), self->handles + first)) {
             return false;
         }
     }
@@ -132,7 +129,7 @@ static bool keep_aged(colony *self) {
     const ht_instance *instance = &self->table.instance;
     const size_t live = self->request.live;
     const size_t affordable = MOST_BORN_BYTES / (live * self->request.object_bytes);
-    if (instance->table && self->births < live * smaller(affordable + 1, MOST_TURNOVERS)) {
+    if (instance->table && self->births < live * ht_min(affordable + 1, MOST_TURNOVERS)) {
         return true;
     }
     if (instance->table) {
@@ -230,7 +227,7 @@ static uint64_t clock_cost_ns(void) {
         for (int read = 0; read < READS; read++) {
             end_ns = ht_now_ns();
         }
-        least_ns = smaller(least_ns, (end_ns - start_ns) / READS);
+        least_ns = ht_min(least_ns, (end_ns - start_ns) / READS);
     }
     return least_ns;
 }

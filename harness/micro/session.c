@@ -1,6 +1,7 @@
 #include "harness/micro/session.h"
 
 #include "base/quantity.h"
+#include "base/temporary.h"
 #include "harness/os/clock.h"
 #include "harness/os/files.h"
 #include "harness/os/machine.h"
@@ -14,13 +15,9 @@
 enum { DEFAULT_OBJECT_BYTES = 32, MOST_TABLE_BYTES = 1 << 30, MOST_DOCUMENT_BYTES = 1 << 30 };
 
 bool ht_session_open(ht_session *session, ht_error *error) {
-    *session = (ht_session){.suite_file = memfd_create("heaptick-suite", MFD_CLOEXEC)};
-    ht_suite *suite = MAP_FAILED;
-    if (session->suite_file >= 0 && ftruncate(session->suite_file, sizeof *suite) == 0) {
-        suite =
-            mmap(NULL, sizeof *suite, PROT_READ | PROT_WRITE, MAP_SHARED, session->suite_file, 0);
-    }
-    if (suite == MAP_FAILED) {
+    *session = (ht_session){0};
+    ht_suite *suite = ht_shared_memory("heaptick-suite", sizeof *suite, &session->suite_file);
+    if (!suite) {
         return HT_FAIL(error, "cannot share memory with heaptick-micro: %s", strerror(errno));
     }
     session->suite = suite;

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/quantity.h"
+#include "base/temporary.h"
 
 #include <errno.h>
 #include <ftw.h>
@@ -184,8 +185,7 @@ void ht_folder_remove(const char *path) {
 }
 
 char *ht_folder_make_temporary(ht_error *error) {
-    const char *root = getenv("TMPDIR");
-    char *pattern = ht_format("%s/heaptick-XXXXXX", root && *root ? root : "/tmp");
+    char *pattern = ht_format("%s/heaptick-XXXXXX", ht_temporary_folder());
     char *path = mkdtemp(pattern) ? realpath(pattern, NULL) : NULL;
     if (!path) {
         ht_error_set(error, "cannot make the folder %s: %s", pattern, strerror(errno));

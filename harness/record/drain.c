@@ -1,5 +1,7 @@
 #include "harness/record/drain.h"
 
+#include "base/temporary.h"
+
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -8,18 +10,13 @@
 enum { EVENTS_AT_ONCE = 16 * 1024 };
 
 bool ht_drain_open(ht_drain *drain, uint64_t tick_ns, uint64_t tick_operations, ht_error *error) {
-    *drain = (ht_drain){.ring_file = memfd_create(HT_RING_NAME, MFD_CLOEXEC),
-                        .tick_operations = tick_operations,
+    *drain = (ht_drain){.tick_operations = tick_operations,
                         .heap = {.flow = &drain->flow},
                         .pools = {.flow = &drain->flow, .is_pooled = true}};
-    void *ring = MAP_FAILED;
-    if (drain->ring_file >= 0 && ftruncate(drain->ring_file, sizeof(ht_ring)) == 0) {
-        ring = mmap(NULL, sizeof(ht_ring), PROT_READ | PROT_WRITE, MAP_SHARED, drain->ring_file, 0);
-    }
-    if (ring == MAP_FAILED) {
+    drain->ring = ht_shared_memory(HT_RING_NAME, sizeof(ht_ring), &drain->ring_file);
+    if (!drain->ring) {
         return HT_FAIL(error, "cannot share memory with the program: %s", strerror(errno));
     }
-    drain->ring = ring;
     drain->ring->reader = getpid();
     drain->ring->period_ns = tick_ns;
     return true;
@@ -42,7 +39,7 @@ static void start_afresh(ht_drain *drain) {
     drain->has_started = true;
 }
 
-static bool take(ht_drain *drain, ht_event event, ht_error *error) {
+static bool take(ht_drain *drain, ht_ring_event event, ht_error *error) {
     ht_flow *flow = &drain->flow;
     if (event.kind <= HT_EVENT_RESIZE && !event.address) {
         ht_flow_oddity(flow, HT_ODD_FAILED_CALL, 1);
@@ -90,7 +87,7 @@ bool ht_drain_some(ht_drain *drain, ht_error *error) {
         return HT_FAIL(error, "the program wrote over the recording's memory");
     }
     for (uint64_t left = waiting < EVENTS_AT_ONCE ? waiting : EVENTS_AT_ONCE; left; left--) {
-        const ht_event event = drain->ring->events[drain->read_count++ % HT_RING_LENGTH];
+        const ht_ring_event event = drain->ring->events[drain->read_count++ % HT_RING_LENGTH];
         if (!count_tick(drain, error) || !take(drain, event, error)) {
             return false;
         }

@@ -109,13 +109,6 @@ bool ht_comparison_has_details(const ht_case_comparison *result) {
     return result->findings.count || result->change_count;
 }
 
-static void put_printable(FILE *stream, const char *text) {
-    char *copy = ht_duplicate(text);
-    ht_text_make_printable(copy);
-    fputs(copy, stream);
-    free(copy);
-}
-
 static void put_lines(FILE *stream, const char *lead, const ht_texts *lines,
                       void (*put)(FILE *stream, const char *text)) {
     for (size_t index = 0; index < lines->count; index++) {
@@ -136,7 +129,7 @@ void ht_comparison_print(const ht_comparison *comparison, FILE *stream) {
             continue;
         }
         fprintf(stream, "\n%s: %s\n", result->id, ht_standing_name(result->standing));
-        put_lines(stream, "  ", &result->findings, put_printable);
+        put_lines(stream, "  ", &result->findings, ht_put_plain);
         ht_grid changes = ht_comparison_changes(result);
         if (result->change_count) {
             ht_grid_print(&changes, stream);
@@ -144,8 +137,8 @@ void ht_comparison_print(const ht_comparison *comparison, FILE *stream) {
         ht_grid_free(&changes);
     }
     fprintf(stream, "\n%s\n", about_times);
-    put_lines(stream, "", &comparison->notes, put_printable);
-    put_lines(stream, "", &comparison->obstacles, put_printable);
+    put_lines(stream, "", &comparison->notes, ht_put_plain);
+    put_lines(stream, "", &comparison->obstacles, ht_put_plain);
     fprintf(stream, "%s.\n", ht_comparison_headline(comparison).text);
 }
 

@@ -39,14 +39,6 @@ bool ht_document_finish(ht_document *document, ht_error *error) {
     return (!document->markdown.stream || ht_output_commit(&document->markdown, error)) && is_saved;
 }
 
-/* Markdown reads no escapes in a block of code, which only a new line could end. */
-static void put_code(FILE *stream, const char *text) {
-    char *copy = ht_duplicate(text);
-    ht_text_make_printable(copy);
-    fputs(copy, stream);
-    free(copy);
-}
-
 /* Returns false if the file has no such part. */
 static bool expand(FILE *stream, const char *file, const char *part, const char *const *texts,
                    void (*put_text)(FILE *stream, const char *text)) {
@@ -59,7 +51,8 @@ static bool expand(FILE *stream, const char *file, const char *part, const char 
         if (cursor[0] == '{' && cursor[1] >= '1' && cursor[1] <= '9' && cursor[2] == '}') {
             put_text(stream, texts[cursor[1] - '1']);
         } else if (ht_text_starts_with(cursor, "{code}")) {
-            put_code(stream, texts[0]);
+            /* Markdown reads no escapes in a block of code, which only a new line could end. */
+            ht_put_plain(stream, texts[0]);
         } else if (ht_text_starts_with(cursor, "{style}")) {
             fputs(ht_embedded_text("harness/report/page.css"), stream);
         } else if (ht_text_starts_with(cursor, "{script}")) {

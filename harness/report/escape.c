@@ -13,6 +13,12 @@ static char *printable_copy(const char *text) {
     return copy;
 }
 
+void ht_put_plain(FILE *stream, const char *text) {
+    char *copy = printable_copy(text);
+    fputs(copy, stream);
+    free(copy);
+}
+
 void ht_put_xml(FILE *stream, const char *text) {
     static const char special[] = "&<>\"'";
     static const char *const entities[] = {"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"};

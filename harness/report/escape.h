@@ -4,6 +4,9 @@
 
 #include <stdio.h>
 
+/* On one line, with no control characters. */
+void ht_put_plain(FILE *stream, const char *text);
+
 /* For HTML and XML, between tags or in a quoted attribute. */
 void ht_put_xml(FILE *stream, const char *text);
 

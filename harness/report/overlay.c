@@ -5,19 +5,10 @@
 
 #include <stdlib.h>
 
-static const ht_scenario_run *scenario_in(const ht_run *run, const char *key) {
-    for (size_t index = 0; index < run->scenario_count; index++) {
-        if (ht_text_equal(run->scenarios[index].key, key)) {
-            return &run->scenarios[index];
-        }
-    }
-    return NULL;
-}
-
 static bool add_figures(ht_gallery *gallery, const ht_comparison *comparison, ht_error *error) {
     for (size_t index = 0; index < comparison->next->scenario_count; index++) {
         gallery->scenario = &comparison->next->scenarios[index];
-        const ht_scenario_run *before = scenario_in(comparison->base, gallery->scenario->key);
+        const ht_scenario_run *before = ht_run_find(comparison->base, gallery->scenario->key);
         if (before && !ht_comparison_figures(comparison->base, before, comparison->next,
                                              gallery->scenario, ht_gallery_take, gallery, error)) {
             return false;

@@ -74,23 +74,7 @@ static void note_losses(const ht_case *first, ht_texts *notes) {
     }
 }
 
-static void note_verdict(const ht_case *measured, const ht_budget_verdict *verdict,
-                         ht_texts *notes) {
-    const ht_metric *metric = verdict->metric;
-    if (verdict->fit == HT_CANNOT_SAY) {
-        ht_texts_add(notes, "%s cannot be held to the budget: its %s is unknown.", measured->label,
-                     metric->name);
-    } else if (verdict->fit == HT_BREAKS && metric) {
-        const ht_short more = ht_short_format(", and %zu more", verdict->broken_count - 1);
-        ht_texts_add(notes, "%s breaks the budget at tick %zu: %s is %s, over %s%s.",
-                     measured->label, verdict->tick, metric->name,
-                     ht_metric_show(metric, verdict->value).text,
-                     ht_metric_show(metric, verdict->limit).text,
-                     verdict->broken_count > 1 ? more.text : "");
-    }
-}
-
-void ht_budget_notes(const ht_run *run, const ht_scenario_run *scenario, ht_texts *notes) {
+static void note_budget(const ht_run *run, const ht_scenario_run *scenario, ht_texts *notes) {
     char fitting[4096] = "";
     bool has_budget = false;
     for (size_t index = 0; index < scenario->case_count; index++) {
@@ -102,7 +86,7 @@ void ht_budget_notes(const ht_run *run, const ht_scenario_run *scenario, ht_text
         } else if (verdict.fit == HT_FITS) {
             ht_text_append(fitting, sizeof fitting, "%s%s", *fitting ? ", " : "", measured->label);
         } else {
-            note_verdict(measured, &verdict, notes);
+            ht_note_budget_verdict(measured, &verdict, notes);
         }
         has_budget = verdict.fit != HT_NO_BUDGET;
     }
@@ -147,7 +131,7 @@ void ht_summary_notes(const ht_run *run, const ht_scenario_run *scenario, ht_tex
                          measured->label);
         }
     }
-    ht_budget_notes(run, scenario, notes);
+    note_budget(run, scenario, notes);
     ht_work_notes(scenario, notes);
 }
 

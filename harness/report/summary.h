@@ -11,9 +11,6 @@ ht_grid ht_summary_grid(const ht_scenario_run *scenario);
 /* Sentences to go under it: failures, losses, the budget, and the proof of equal work. */
 void ht_summary_notes(const ht_run *run, const ht_scenario_run *scenario, ht_texts *notes);
 
-/* Those of them that say who fits the budget, and when the others break it. */
-void ht_budget_notes(const ht_run *run, const ht_scenario_run *scenario, ht_texts *notes);
-
 /* Those of them on the work itself: what was lost, and that all did the same. */
 void ht_work_notes(const ht_scenario_run *scenario, ht_texts *notes);
 

@@ -100,8 +100,7 @@ bool ht_micro_is_whole(const ht_run *run, ht_error *error) {
     const json_t *entry = NULL;
     json_array_foreach(json_object_get(run->json, "micro"), index, entry) {
         const char *status = ht_json_text(entry, "status");
-        if (*status && !ht_text_equal(status, ht_status_name(HT_STATUS_FULL)) &&
-            !ht_text_equal(status, ht_status_name(HT_STATUS_OVER_MEMORY))) {
+        if (*status && !ht_is_out_of_room(status)) {
             return HT_FAIL(error, "%s/%s/%.0f: %s: %s", ht_json_text(entry, "operation"),
                            ht_json_text(entry, "backend"), ht_json_number(entry, "live"), status,
                            ht_json_text(entry, "reason"));

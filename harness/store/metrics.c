@@ -62,14 +62,5 @@ const ht_metric *ht_metric_named(const char *name) {
 }
 
 ht_short ht_metric_show(const ht_metric *metric, double value) {
-    switch (metric->unit) {
-    case HT_OPTION_BYTES:
-        return ht_show_bytes(value);
-    case HT_OPTION_TIME:
-        return ht_show_ns(value);
-    case HT_OPTION_SHARE:
-        return ht_show_share(value);
-    default:
-        return ht_show_count(value);
-    }
+    return ht_show_quantity(metric->unit, value);
 }

@@ -221,6 +221,10 @@ char *ht_run_path(const ht_run *run, const char *relative, ht_error *error) {
     return path;
 }
 
+bool ht_is_out_of_room(const char *status) {
+    return ht_text_equal(status, "full") || ht_text_equal(status, "over-memory");
+}
+
 double ht_case_metric(const ht_case *measured, const char *name) {
     return ht_json_number(json_object_get(measured->json, "metrics"), name);
 }

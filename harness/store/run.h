@@ -65,6 +65,9 @@ char *ht_run_path(const ht_run *run, const char *relative, ht_error *error);
 ht_scenario_run *ht_run_find(const ht_run *run, const char *key);
 const ht_case *ht_scenario_find(const ht_scenario_run *scenario, const char *id);
 
+/* Running out of room is a finding. Any other status but ok means that nothing was measured. */
+bool ht_is_out_of_room(const char *status);
+
 /* NaN if unknown. */
 double ht_case_metric(const ht_case *measured, const char *name);
 

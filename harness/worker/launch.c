@@ -1,6 +1,7 @@
 #include "harness/worker/launch.h"
 
 #include "base/quantity.h"
+#include "base/temporary.h"
 #include "harness/os/files.h"
 
 #include <errno.h>
@@ -17,19 +18,13 @@ bool ht_worker_open(ht_worker *worker, size_t ticks, ht_error *error) {
     if (!worker->program) {
         return false;
     }
-    void *job = MAP_FAILED;
-    worker->job_file = memfd_create("heaptick-job", MFD_CLOEXEC);
-    if (worker->job_file >= 0 && ftruncate(worker->job_file, (off_t)worker->job_bytes) == 0) {
-        job =
-            mmap(NULL, worker->job_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, worker->job_file, 0);
-    }
-    if (job == MAP_FAILED) {
+    worker->job = ht_shared_memory("heaptick-job", worker->job_bytes, &worker->job_file);
+    if (!worker->job) {
         ht_error_set(error, "cannot share %s with a worker: %s",
                      ht_show_bytes((double)worker->job_bytes).text, strerror(errno));
         ht_worker_close(worker);
         return false;
     }
-    worker->job = job;
     worker->job->layout_bytes = sizeof(ht_job);
     worker->job->ticks = ticks;
     return true;

@@ -1,4 +1,5 @@
 /* heaptick-worker: the measured process. It does one job, which it finds in an inherited file. */
+#include "base/temporary.h"
 #include "harness/micro/serve.h"
 #include "harness/os/clock.h"
 #include "harness/worker/pass.h"
@@ -7,22 +8,9 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-static ht_job *map_job(const char *descriptor) {
-    const int file = (int)strtol(descriptor, NULL, 10);
-    struct stat status;
-    if (file <= STDERR_FILENO || fstat(file, &status) != 0 ||
-        (size_t)status.st_size < sizeof(ht_job)) {
-        return NULL;
-    }
-    ht_job *job = mmap(NULL, (size_t)status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    return job != MAP_FAILED && job->layout_bytes == sizeof *job ? job : NULL;
-}
 
 static bool work(ht_job *job) {
     static ht_loaded backends[HT_CHOICES_MAX];
@@ -56,7 +44,7 @@ static bool work(ht_job *job) {
 
 int main(int argc, char **argv) {
     const uint64_t start_ns = ht_now_ns();
-    ht_job *job = argc == 2 ? map_job(argv[1]) : NULL;
+    ht_job *job = argc == 2 ? ht_inherited_memory(argv[1], sizeof *job) : NULL;
     if (!job) {
         fputs("heaptick-worker is started by the heaptick of its own build, and not by hand\n",
               stderr);

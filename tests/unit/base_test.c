@@ -2,6 +2,7 @@
 #include "base/random.h"
 #include "base/scratch.h"
 #include "base/settings.h"
+#include "harness/os/machine.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -160,6 +161,20 @@ static void sorting_is_stable_whichever_bytes_differ(void **state) {
     }
 }
 
+/* The unit tests are built with sanitizers. */
+static void a_debug_build_gets_a_warning_that_says_what_to_do(void **state) {
+    (void)state;
+    ht_texts warnings = {0};
+    size_t found = 0;
+    ht_find_warnings(&warnings);
+    for (size_t index = 0; index < warnings.count; index++) {
+        found += strstr(warnings.items[index], "debug build") &&
+                 strstr(warnings.items[index], "CFLAGS=-O2");
+    }
+    assert_int_equal(found, 1);
+    ht_texts_free(&warnings);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(options_get_a_number_and_one_spelling),
@@ -170,6 +185,7 @@ int main(void) {
         cmocka_unit_test(an_error_is_one_line_of_valid_text),
         cmocka_unit_test(cutting_a_text_is_reported),
         cmocka_unit_test(splitting_trims_and_keeps_empty_parts),
+        cmocka_unit_test(a_debug_build_gets_a_warning_that_says_what_to_do),
         cmocka_unit_test(sorting_is_stable_whichever_bytes_differ),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

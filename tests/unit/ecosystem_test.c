@@ -1,4 +1,5 @@
 #include "tests/unit/stage.h"
+#include "workloads/archive.h"
 #include "workloads/history.h"
 
 #include <setjmp.h>
@@ -47,13 +48,26 @@ static void a_larger_world_behaves_alike(void **state) {
     expect_a_lively_world(5000, 1, 1000);
 }
 
+static bool read_event(ht_world *world, const ht_table *log, uint64_t position, ht_event *event) {
+    if (position < log->archived_count) {
+        return ht_archive_read(world, log, position, event);
+    }
+    const ht_handle handle = ht_table_handle(log, position);
+    void *object = NULL;
+    log->instance.calls->resolve(log->instance.table, 1, &handle, &object);
+    if (object) {
+        *event = *(const ht_event *)object;
+    }
+    return object != NULL;
+}
+
 static void replay(stage *set, size_t log, bool *is_alive, bool becomes) {
     const ht_table *table = &set->world.tables[log];
     assert_true(table->archived_count > 0);
     assert_true(table->archived_count < table->next_id);
     for (uint64_t position = 0; position < table->next_id; position++) {
         ht_event event;
-        assert_true(ht_history_read(&set->world, table, position, &event));
+        assert_true(read_event(&set->world, table, position, &event));
         assert_int_not_equal(is_alive[event.entity], becomes);
         is_alive[event.entity] = becomes;
     }

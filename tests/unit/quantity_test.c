@@ -61,7 +61,7 @@ static void every_spelling_reads_back(void **state) {
     for (uint32_t round = 0; round < 20000; round++) {
         const uint32_t type = COUNT + round % 4;
         const int64_t value =
-            (int64_t)(ht_random_below(&random, 5000) << ht_random_below(&random, 30));
+            (int64_t)(ht_random_below(&random, 5000) << ht_random_below(&random, 50));
         int64_t read = -1;
         ht_error error;
         assert_true(ht_quantity_parse(ht_quantity_spell(type, value).text, type, &read, &error));

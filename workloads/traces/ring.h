@@ -27,12 +27,12 @@ typedef enum {
 } ht_event_kind;
 
 /* A birth or resize with no address is a call that failed. */
-typedef struct ht_event {
+typedef struct ht_ring_event {
     uint64_t kind : 8;
     uint64_t size : 56;
     uint64_t address;
     uint64_t old_address;
-} ht_event;
+} ht_ring_event;
 
 typedef enum { HT_NOT_LOADED, HT_RECORDING, HT_HAS_OWN_MALLOC } ht_recorder_state;
 
@@ -48,7 +48,7 @@ typedef struct ht_ring {
     atomic_uint child_count;
     char program[64];
     _Alignas(64) _Atomic uint64_t read_count;
-    _Alignas(64) ht_event events[HT_RING_LENGTH];
+    _Alignas(64) ht_ring_event events[HT_RING_LENGTH];
 } ht_ring;
 
 #endif

@@ -1,12 +1,11 @@
 #include "workloads/traces/tape.h"
 
 #include "base/memory.h"
+#include "base/temporary.h"
 #include "base/text.h"
 #include "workloads/traces/read.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -32,16 +31,6 @@ static const shelved *find(const char *path, ht_trace_filter filter) {
     return found;
 }
 
-static FILE *open_nameless(const char *folder) {
-    char *pattern = ht_format("%s/heaptick-XXXXXX", folder);
-    const int file = mkostemp(pattern, O_CLOEXEC);
-    if (file >= 0) {
-        unlink(pattern);
-    }
-    free(pattern);
-    return file >= 0 ? fdopen(file, "w") : NULL;
-}
-
 static bool convert(const char *path, ht_trace_filter filter, FILE *stream, ht_tape *tape,
                     ht_error *error) {
     ht_flow kept = {0};
@@ -63,9 +52,8 @@ bool ht_tape_make(const char *path, ht_trace_filter filter, ht_tape *tape, ht_er
         *tape = found->tape;
         return true;
     }
-    const char *chosen = getenv("TMPDIR");
-    const char *folder = chosen && *chosen ? chosen : "/tmp";
-    FILE *stream = open_nameless(folder);
+    const int file = ht_temporary_file();
+    FILE *stream = file >= 0 ? fdopen(file, "w") : NULL;
     const bool is_read = !stream || convert(path, filter, stream, tape, error);
     if (is_read && stream && fflush(stream) == 0 && !ferror(stream)) {
         shelved *made = ht_allocate(1, sizeof *made);
@@ -76,7 +64,7 @@ bool ht_tape_make(const char *path, ht_trace_filter filter, ht_tape *tape, ht_er
     if (is_read) {
         ht_error_set(error,
                      "cannot keep a working copy of %s in %s: %s (TMPDIR chooses the folder)", path,
-                     folder, strerror(errno));
+                     ht_temporary_folder(), strerror(errno));
     }
     if (stream) {
         fclose(stream);

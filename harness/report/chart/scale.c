@@ -170,16 +170,3 @@ double ht_scale_share(const ht_scale *scale, const ht_axis *axis, double value) 
     return axis->is_log ? log(fmax(value, scale->low) / scale->low) / log(scale->high / scale->low)
                         : (value - scale->low) / (scale->high - scale->low);
 }
-
-ht_short ht_axis_show(const ht_axis *axis, double value) {
-    switch (axis->unit) {
-    case HT_OPTION_BYTES:
-        return ht_show_bytes(value);
-    case HT_OPTION_TIME:
-        return ht_show_ns(value);
-    case HT_OPTION_SHARE:
-        return ht_show_share(value);
-    default:
-        return ht_show_count(value);
-    }
-}

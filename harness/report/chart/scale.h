@@ -23,7 +23,4 @@ ht_scale ht_scale_up(const ht_chart *chart);
 /* How far along the axis a value lies: 0 at its low end and 1 at its high one. */
 double ht_scale_share(const ht_scale *scale, const ht_axis *axis, double value);
 
-/* Rounded for a reader, with its unit. */
-ht_short ht_axis_show(const ht_axis *axis, double value);
-
 #endif

@@ -1,6 +1,7 @@
 #include "harness/report/chart/script.h"
 
 #include "base/embedded.h"
+#include "base/quantity.h"
 #include "harness/report/chart/labels.h"
 #include "harness/report/chart/lettering.h"
 #include "harness/report/chart/plots.h"
@@ -62,7 +63,7 @@ static size_t put_notes(FILE *stream, const ht_chart *chart, const ht_scale *up,
         if (curve->kind != HT_LAYER && ht_curve_peak(curve) > up->high) {
             char *sentence = ht_format("Off the scale: %s, at %s%s.", curve->label,
                                        curve->kind == HT_LIMIT ? "" : "up to ",
-                                       ht_axis_show(&chart->y, ht_curve_peak(curve)).text);
+                                       ht_show_quantity(chart->y.unit, ht_curve_peak(curve)).text);
             add_sentence(&clipped, sentence);
             free(sentence);
         }

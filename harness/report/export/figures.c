@@ -1,11 +1,10 @@
 #include "harness/report/export/figures.h"
 
 #include "base/memory.h"
+#include "harness/judge/ranking.h"
 
 #include <math.h>
 #include <stdlib.h>
-
-#define CONFIDENCE 0.95
 
 double *ht_pass_values(const ht_case *measured, const char *metric, size_t *count) {
     double *values = ht_allocate(measured->pass_count, sizeof *values);
@@ -29,7 +28,7 @@ ht_interval ht_figure_of(const ht_case *measured, const ht_metric *metric) {
     }
     size_t count = 0;
     double *values = ht_pass_values(measured, metric->name, &count);
-    const ht_interval passes = ht_median_interval(values, count, CONFIDENCE);
+    const ht_interval passes = ht_median_interval(values, count, HT_CONFIDENCE);
     free(values);
     return (ht_interval){value, passes.low, passes.high};
 }

@@ -121,7 +121,7 @@ static bool wait_for_room(ht_ring *ring, uint64_t count) {
     return shared->room_until != count;
 }
 
-static void append(ht_ring *ring, ht_event event) {
+static void append(ht_ring *ring, ht_ring_event event) {
     const uint64_t count = atomic_load_explicit(&ring->written_count, memory_order_relaxed);
     if (count != shared->room_until || wait_for_room(ring, count)) {
         ring->events[count % HT_RING_LENGTH] = event;
@@ -137,10 +137,11 @@ void ht_journal_put_and_unlock(ht_event_kind kind, const void *address, size_t s
     if (time_ns && time_ns >= shared->next_clock_ns) {
         const uint64_t count = (time_ns - shared->next_clock_ns) / ring->period_ns + 1;
         shared->next_clock_ns += count * ring->period_ns;
-        append(ring, (ht_event){.kind = HT_EVENT_CLOCK, .size = count & size_mask});
+        append(ring, (ht_ring_event){.kind = HT_EVENT_CLOCK, .size = count & size_mask});
     }
     if (ring) {
-        append(ring, (ht_event){kind & 0xFF, size & size_mask, (uintptr_t)address, old_address});
+        append(ring,
+               (ht_ring_event){kind & 0xFF, size & size_mask, (uintptr_t)address, old_address});
     }
     pthread_mutex_unlock(&shared->lock);
 }

@@ -1,0 +1,48 @@
+#include "base/temporary.h"
+
+#include "base/text.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+const char *ht_temporary_folder(void) {
+    const char *folder = getenv("TMPDIR");
+    return folder && *folder ? folder : "/tmp";
+}
+
+int ht_temporary_file(void) {
+    char path[PATH_MAX] = "";
+    ht_text_append(path, sizeof path, "%s/heaptick-XXXXXX", ht_temporary_folder());
+    const int file = mkostemp(path, O_CLOEXEC);
+    if (file >= 0) {
+        unlink(path);
+    }
+    return file;
+}
+
+void *ht_shared_memory(const char *name, size_t bytes, int *file) {
+    *file = memfd_create(name, MFD_CLOEXEC);
+    if (*file < 0 || ftruncate(*file, (off_t)bytes) != 0) {
+        return NULL;
+    }
+    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, *file, 0);
+    return memory == MAP_FAILED ? NULL : memory;
+}
+
+void *ht_inherited_memory(const char *number, size_t layout_bytes) {
+    const int file = (int)strtol(number, NULL, 10);
+    struct stat status;
+    if (file <= STDERR_FILENO || fstat(file, &status) != 0 ||
+        (size_t)status.st_size < layout_bytes) {
+        return NULL;
+    }
+    uint64_t *memory =
+        mmap(NULL, (size_t)status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    close(file);
+    return memory != MAP_FAILED && *memory == layout_bytes ? memory : NULL;
+}

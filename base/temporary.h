@@ -1,0 +1,21 @@
+/* Files that leave nothing behind. None of this allocates, so a worker may use it. */
+#ifndef HT_TEMPORARY_H
+#define HT_TEMPORARY_H
+
+#include <stddef.h>
+
+/* TMPDIR, or else /tmp. */
+const char *ht_temporary_folder(void);
+
+/* Opens a new file there, which has no name. Returns -1, with errno set, on failure. */
+int ht_temporary_file(void);
+
+/* Zeroed memory that another process can map through `*file`. Returns NULL, with errno set, on
+ * failure; the file is the caller's to close even then, unless it is -1. */
+void *ht_shared_memory(const char *name, size_t bytes, int *file);
+
+/* The other process's side: `number` is the file's, as text. The memory must start with a uint64_t
+ * that holds `layout_bytes`, which catches a program from another build. Returns NULL otherwise. */
+void *ht_inherited_memory(const char *number, size_t layout_bytes);
+
+#endif
