@@ -38,7 +38,7 @@ busy_events() {
 }
 
 @test "heaptrack, raw and interpreted" {
-    printf '%s\n' 'v 10400 3' 'X ./game' 't 1 0' '+ 10 1 a0' '+ 10 1 b0' 'c a' '- a0' '+ 20 1 a0' '- f0' >raw
+    printf '%s\n' 'v 10400 3' 'X ./game' 't 1 0' '+ 10 1 a0' '+ 10 1 b0' 'c a' '- a0 ' '  ' '+ 20 1 a0' '- f0' >raw
     printf '%s\n' 'v 10400 3' 's 4 main' 'a 10 1' '+ 0' '+ 0' 'c a' '- 0' 'a 20 1' '- 1' '+ 1' '# end' >cooked
     [ "$(figures raw)" = '[3,1,0,48,2,48,{"unknown_frees":1}]' ]
     [ "$(figures cooked)" = "$(figures raw)" ]

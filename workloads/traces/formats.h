@@ -11,7 +11,8 @@ bool ht_read_heaptrack(ht_source *source, ht_flow *flow, ht_error *error);
 bool ht_read_lifetimes(ht_source *source, ht_flow *flow, ht_error *error);
 bool ht_read_events(ht_source *source, ht_flow *flow, ht_error *error);
 
-/* For a program's own log: hands over each whole line, and counts an end that is cut short. */
+/* For a program's own log: hands over each whole line that is not blank, trimmed, and counts an end
+ * that is cut short. */
 bool ht_read_log(ht_source *source, ht_flow *flow,
                  bool (*take)(void *reader, char *line, ht_error *error), void *reader,
                  ht_error *error);

@@ -43,8 +43,7 @@ static bool take_line(void *context, char *line, ht_error *error) {
     char sign = 0;
     uint64_t address = 0;
     uint64_t size = 0;
-    line = ht_text_trim(line);
-    if (*line == '=' || !*line) {
+    if (*line == '=') {
         return true;
     }
     if (!parse(line, &sign, &address, &size)) {

@@ -30,7 +30,8 @@ bool ht_read_log(ht_source *source, ht_flow *flow,
                  ht_error *error) {
     ht_line line = {.is_ended = true};
     while (ht_source_line(source, &line, error) && line.is_ended) {
-        if (!take(reader, line.text, error)) {
+        char *text = ht_text_trim(line.text);
+        if (*text && !take(reader, text, error)) {
             return false;
         }
     }
