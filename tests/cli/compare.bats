@@ -180,6 +180,19 @@ END
     says 'rules for "zone" match no case'
 }
 
+@test "a rules file reads the same however it was typed or saved" {
+    measure base zone
+    edited '.cases[0].metrics.peak_footprint_bytes += 4096'
+    local allowance
+    for allowance in 0:'4 kb' 1:4_095; do
+        printf '\xef\xbb\xbf# %05000d\r\n [ Case */zone ] ; why\r\n\tPeak_Footprint_Bytes = "%s" # so\r\n' \
+            0 "${allowance#*:}" >messy.ini
+        iconv -f UTF-8 -t UTF-16LE messy.ini >notepad.ini
+        verdict "${allowance%:*}" --rules messy.ini
+        verdict "${allowance%:*}" --rules notepad.ini
+    done
+}
+
 @test "bad rules and damaged runs are refused, and an unfinished run is not comparable" {
     measure base pool,zone
     edited '.complete = false | del(.cases[1])'

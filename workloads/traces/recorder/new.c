@@ -16,6 +16,7 @@ static void *find_operator(const char *name) {
     Dl_info malloc_home;
     if (!found) {
         dlerror();
+        dlerror(); /* frees the message now, unseen, as it was allocated */
     } else if (dladdr(found, &operator_home) && dladdr(dlsym(RTLD_NEXT, "malloc"), &malloc_home) &&
                operator_home.dli_fbase == malloc_home.dli_fbase) {
         found = NULL;
