@@ -82,11 +82,13 @@ static void edit_run(const ht_run *base, const uint8_t *edits, size_t count) {
     json_t *tree = json_deep_copy(base->json);
     long past_end = LONG_MAX;
     edit_tree(tree, &past_end, NULL);
+    const long value_count = LONG_MAX - past_end;
+    MUST(value_count > 0);
     for (const uint8_t *edit = edits; edit < edits + count * EDIT_BYTES; edit += EDIT_BYTES) {
         const size_t choice = edit[3] % (HT_LENGTH(values) + 1);
         json_t *value =
             choice < HT_LENGTH(values) ? json_loads(values[choice], JSON_DECODE_ANY, NULL) : NULL;
-        long nth = edit[0] % 16 < 10 ? (edit[1] << 8 | edit[2]) % (LONG_MAX - past_end) : -1;
+        long nth = edit[0] % 16 < 10 ? (edit[1] << 8 | edit[2]) % value_count : -1;
         edit_tree(tree, &nth, value);
         json_decref(value);
     }

@@ -66,7 +66,7 @@ static void replay(stage *set, size_t log, bool *is_alive, bool becomes) {
     assert_true(table->archived_count > 0);
     assert_true(table->archived_count < table->next_id);
     for (uint64_t position = 0; position < table->next_id; position++) {
-        ht_event event;
+        ht_event event = {0};
         assert_true(read_event(&set->world, table, position, &event));
         assert_int_not_equal(is_alive[event.entity], becomes);
         is_alive[event.entity] = becomes;

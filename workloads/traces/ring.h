@@ -36,8 +36,10 @@ typedef struct ht_ring_event {
 
 typedef enum { HT_NOT_LOADED, HT_RECORDING, HT_HAS_OWN_MALLOC } ht_recorder_state;
 
-/* The two counts lie in different cache lines. */
+/* The program's name keeps the two counts in different cache lines. */
 typedef struct ht_ring {
+    _Atomic uint64_t read_count;
+    char program[64];
     _Atomic uint64_t written_count;
     uint64_t period_ns; /* of the clock's ticks, or 0 */
     pid_t reader;
@@ -46,8 +48,6 @@ typedef struct ht_ring {
     atomic_int state;
     atomic_bool is_abandoned;
     atomic_uint child_count;
-    char program[64];
-    _Alignas(64) _Atomic uint64_t read_count;
     _Alignas(64) ht_ring_event events[HT_RING_LENGTH];
 } ht_ring;
 
