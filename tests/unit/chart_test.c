@@ -100,7 +100,7 @@ static void every_backend_has_a_pen_of_its_own(void **state) {
     const ht_pen zone_alone = ht_pen_for(&run, "zone");
     ht_plant_scenario(&run, "a", "a", 1);
     for (size_t index = 0; index < labels.count; index++) {
-        ht_plant_case(&run, "a", labels.items[index], ht_series_make(1));
+        ht_plant_case(&run, "a", labels.items[index], ht_series_make(2));
         for (size_t other = 0; other < index; other++) {
             assert_false(look_alike(ht_pen_for(&run, labels.items[index]),
                                     ht_pen_for(&run, labels.items[other])));

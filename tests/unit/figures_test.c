@@ -172,7 +172,7 @@ static bool list_curves(const ht_figure *figure, void *context, ht_error *error)
 
 static void timelines_show_their_own_budgets_and_the_snapshots(void **state) {
     ht_run *run = *state;
-    json_object_set_new(run->scenarios->json, "budget",
+    json_object_set_new(ht_plant_scenario(run, "a", "a", TICKS), "budget",
                         json_pack("{s:i, s:i}", "peak_rss_bytes", 300, "tick_p99_ns", 7));
     ht_series series = ht_plant_flat_series(TICKS, 5, 100, 200);
     ht_series_column(&series, HT_SNAPSHOTS)[77] = 1;

@@ -40,11 +40,15 @@ json_t *ht_plant_scenario(ht_run *run, const char *key, const char *title, size_
     json_t *scenario = json_pack("{s:s, s:s, s:I, s:i}", "name", key, "title", title, "ticks",
                                  (json_int_t)ticks, "warmup", 0);
     json_object_set_new(json_object_get(run->json, "scenarios"), key, scenario);
-    ht_plant_save(run);
     return scenario;
 }
 
 json_t *ht_plant_case(ht_run *run, const char *key, const char *label, ht_series series) {
+    return ht_plant_ended_case(run, key, label, "ok", series);
+}
+
+json_t *ht_plant_ended_case(ht_run *run, const char *key, const char *label, const char *status,
+                            ht_series series) {
     ht_error error;
     json_t *cases = json_object_get(run->json, "cases");
     const ht_short relative = ht_short_format("series/%zu.csv", json_array_size(cases));
@@ -53,7 +57,7 @@ json_t *ht_plant_case(ht_run *run, const char *key, const char *label, ht_series
     free(path);
     json_t *planted = json_pack("{s:s++, s:s, s:s, s:s, s:s, s:s, s:s, s:s, s:I}", "id", key, "/",
                                 label, "scenario", key, "scenario_key", key, "backend", label,
-                                "label", label, "status", "ok", "checksum", "0123456789abcdef",
+                                "label", label, "status", status, "checksum", "0123456789abcdef",
                                 "series", relative.text, "rows", (json_int_t)series.length);
     json_t *metrics = ht_json_object_at(planted, "metrics");
     for (const ht_metric *metric = ht_metrics; metric->name; metric++) {

@@ -114,6 +114,7 @@ static void text_stays_text(void **state) {
     ht_plant_case(&run, "odd", typed, ht_plant_flat_series(4, 1, 1, 1));
     ht_plant_case(&run, "odd", "&#x0; ]]>", ht_plant_flat_series(4, 1, 1, 1));
     ht_plant_scenario(&run, "|<-`x`", "x", 4);
+    ht_plant_case(&run, "|<-`x`", "pool", ht_plant_flat_series(4, 1, 1, 1));
     draw(HT_FORMAT_SVG);
     const char *svg = text_of("charts/odd-rss.svg");
     assert_int_equal(count_of(svg, keep(ht_format(">%s</text>", shown))), 2);
@@ -137,9 +138,8 @@ static void thin_and_failed_cases_are_drawn(void **state) {
     ht_plant_case(&run, "zeros", "pool", ht_plant_flat_series(1, 0, 0, 0));
     ht_plant_scenario(&run, "unknown", "unknown", 5);
     ht_plant_case(&run, "unknown", "pool", ht_series_make(6));
-    ht_json_set_text(ht_plant_case(&run, "boss", "zone", ht_series_make(0)), "status", "crashed");
-    ht_json_set_text(ht_plant_case(&run, "boss", "fixed", ht_plant_flat_series(0, 1, 1, 1)),
-                     "status", "full");
+    ht_plant_ended_case(&run, "boss", "zone", "crashed", ht_series_make(0));
+    ht_plant_ended_case(&run, "boss", "fixed", "full", ht_plant_flat_series(0, 1, 1, 1));
     draw(HT_FORMAT_SVG);
     assert_non_null(strstr(text_of("charts/zeros-tick-time.svg"), ">pool<"));
     assert_non_null(strstr(text_of("charts/unknown-rss.svg"), "No figures to draw"));
