@@ -28,8 +28,8 @@ seed() {
     runs) printf 12345678 >edits ;;
     native) cp "$traces"/*.trace . ;;
     packed)
-        gzip <"$traces/events.csv" >gzip
-        zstd --no-check <"$traces/mtrace.txt" >zstd
+        gzip <"$traces/events.csv" >events.gz
+        zstd --no-check <"$traces/mtrace.txt" >mtrace.zst
         iconv -t UTF-16 <"$traces/lifetimes.csv" >wide
         ;;
     *) cp "$traces/$1"* . ;;
