@@ -24,6 +24,14 @@ void *ht_reallocate(void *memory, size_t count, size_t item_bytes) {
     return or_stop(reallocarray(memory, count ? count : 1, item_bytes));
 }
 
+void *ht_make_room(void *items, size_t *room, size_t index, size_t item_bytes) {
+    if (index < *room) {
+        return items;
+    }
+    *room = 2 * index + 1024;
+    return ht_reallocate(items, *room, item_bytes);
+}
+
 char *ht_duplicate(const char *text) {
     return or_stop(strdup(text));
 }

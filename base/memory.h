@@ -10,6 +10,11 @@
 /* Zeroed. */
 void *ht_allocate(size_t count, size_t item_bytes) __attribute__((returns_nonnull));
 void *ht_reallocate(void *memory, size_t count, size_t item_bytes) __attribute__((returns_nonnull));
+
+/* Returns the array with a place for `index`. `*room` is its length, which grows by doubling. */
+void *ht_make_room(void *items, size_t *room, size_t index, size_t item_bytes)
+    __attribute__((returns_nonnull));
+
 char *ht_duplicate(const char *text) __attribute__((returns_nonnull));
 char *ht_format(const char *format, ...) HT_PRINTF(1, 2) __attribute__((returns_nonnull));
 

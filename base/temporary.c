@@ -1,7 +1,5 @@
 #include "base/temporary.h"
 
-#include "base/text.h"
-
 #include <fcntl.h>
 #include <limits.h>
 #include <stdint.h>
@@ -23,6 +21,10 @@ int ht_temporary_file(void) {
         unlink(path);
     }
     return file;
+}
+
+ht_short ht_descriptor_path(int file) {
+    return ht_short_format("/proc/%d/fd/%d", getpid(), file);
 }
 
 void *ht_shared_memory(const char *name, size_t bytes, int *file) {

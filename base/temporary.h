@@ -2,6 +2,8 @@
 #ifndef HT_TEMPORARY_H
 #define HT_TEMPORARY_H
 
+#include "base/text.h"
+
 #include <stddef.h>
 
 /* TMPDIR, or else /tmp. */
@@ -9,6 +11,9 @@ const char *ht_temporary_folder(void);
 
 /* Opens a new file there, which has no name. Returns -1, with errno set, on failure. */
 int ht_temporary_file(void);
+
+/* The path by which other processes can open one of this process's files, while it lives. */
+ht_short ht_descriptor_path(int file);
 
 /* Zeroed memory that another process can map through `*file`. Returns NULL, with errno set, on
  * failure; the file is the caller's to close even then, unless it is -1. */

@@ -1,5 +1,5 @@
 /* Prints each tuning target beside what speed.sh has measured in the current folder. */
-#include "harness/judge/statistics.h"
+#include "harness/judge/ranking.h"
 #include "harness/report/grid.h"
 #include "harness/store/run.h"
 
@@ -20,20 +20,11 @@ static void need(bool is_done) {
     }
 }
 
-static const ht_case *case_of(const ht_scenario_run *scenario, const char *label) {
-    for (size_t index = 0; index < scenario->case_count; index++) {
-        if (ht_text_equal(scenario->cases[index].label, label)) {
-            return &scenario->cases[index];
-        }
-    }
-    return NULL;
-}
-
 static const ht_case *best_of(const ht_scenario_run *scenario, const char *const *labels,
                               const char *metric) {
     const ht_case *best = NULL;
     for (; *labels; labels++) {
-        const ht_case *rival = case_of(scenario, *labels);
+        const ht_case *rival = ht_case_labelled(scenario, *labels);
         if (rival && (!best || ht_case_metric(rival, metric) < ht_case_metric(best, metric))) {
             best = rival;
         }
@@ -58,18 +49,12 @@ static void add_memory(const char *scenario, ht_short measure, double ratio, dou
 static void add_time(const ht_scenario_run *scenario, const char *metric, const char *label,
                      const char *const *rivals, double target) {
     const ht_case *rival = best_of(scenario, rivals, metric);
-    double ns[2][MOST_VALUES];
-    size_t count = 0;
     if (!rival) {
         fprintf(stderr, "No %s to compare %s with; see docs/peers.md.\n", rivals[0], label);
         return;
     }
-    for (; count < rival->pass_count && count < MOST_VALUES; count++) {
-        ns[0][count] = ht_case_pass_metric(case_of(scenario, label), count, metric);
-        ns[1][count] = ht_case_pass_metric(rival, count, metric);
-    }
     add_row(scenario->name, ht_short_format("%s, %s / %s", metric, label, rival->label),
-            ht_paired_ratio(ns[0], ns[1], count, 0.95), target);
+            ht_case_ratio(ht_case_labelled(scenario, label), rival, metric), target);
 }
 
 static double rss_over_live(const ht_case *measured) {
@@ -78,13 +63,14 @@ static double rss_over_live(const ht_case *measured) {
 
 static void add_rss(const ht_scenario_run *scenario, const char *label, double target) {
     add_memory(scenario->name, ht_short_format("peak RSS / live bytes, %s", label),
-               rss_over_live(case_of(scenario, label)), target);
+               rss_over_live(ht_case_labelled(scenario, label)), target);
 }
 
 static void add_rss_against(const ht_scenario_run *scenario, const char *metric, const char *label,
                             const ht_case *rival, double target) {
     add_memory(scenario->name, ht_short_format("%s, %s / %s", metric, label, rival->label),
-               ht_case_metric(case_of(scenario, label), metric) / ht_case_metric(rival, metric),
+               ht_case_metric(ht_case_labelled(scenario, label), metric) /
+                   ht_case_metric(rival, metric),
                target);
 }
 
@@ -106,7 +92,8 @@ static void add_visit(const json_t *document, const char *backend) {
     double ns[2][MOST_VALUES] = {{0}};
     visit_times(document, backend, ns[0]);
     add_row("micro", ht_short_format("visit, %s / a plain array", backend),
-            ht_paired_ratio(ns[0], ns[1], visit_times(document, "array", ns[1]), 0.95), 1.1);
+            ht_paired_ratio(ns[0], ns[1], visit_times(document, "array", ns[1]), HT_CONFIDENCE),
+            1.1);
 }
 
 static void add_overhead(const json_t *document) {
@@ -116,7 +103,7 @@ static void add_overhead(const json_t *document) {
         shares[count] = json_number_value(json_array_get(document, count));
     }
     add_row("heavy-churn", ht_short_format("the harness's share of a pool tick"),
-            ht_median_interval(shares, count, 0.95), 0.02);
+            ht_median_interval(shares, count, HT_CONFIDENCE), 0.02);
 }
 
 static void add_shifts(const ht_run *run) {

@@ -116,7 +116,6 @@ static bool declare(const ht_settings *scenario, ht_blueprint *blueprint, ht_err
 /* ---- In the worker ---- */
 
 typedef struct {
-    const ht_blueprint *blueprint;
     int file;
     size_t start;
     size_t end;
@@ -129,7 +128,6 @@ typedef struct {
 static void *open_trace(ht_world *world, const ht_settings *scenario) {
     (void)scenario;
     replay *state = ht_scratch_take(sizeof *state);
-    state->blueprint = world->blueprint;
     state->script.world = world;
     state->script.table = &world->tables[0];
     state->file = open(world->blueprint->replay.tape.path, O_RDONLY | O_CLOEXEC);
@@ -190,11 +188,11 @@ static void observe_one(ht_world *world, const ht_table *table) {
 
 static void tick(void *context, ht_world *world) {
     replay *state = context;
-    const ht_replay_plan *plan = &state->blueprint->replay;
+    const ht_replay_plan *plan = &world->blueprint->replay;
     const uint64_t stop =
         plan->measure == HT_BY_OPERATION
-            ? operations_by(state->blueprint, world->tick)
-            : plan->tape.kept.elapsed[plan->measure] * world->tick / state->blueprint->ticks + 1;
+            ? operations_by(world->blueprint, world->tick)
+            : plan->tape.kept.elapsed[plan->measure] * world->tick / world->blueprint->ticks + 1;
     ht_record record;
     while (state->elapsed < stop && !state->has_ended && !world->fault &&
            read_record(state, &record)) {

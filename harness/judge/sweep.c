@@ -107,12 +107,8 @@ bool ht_leads(const ht_scenario_run *point, const ht_case *measured, const char 
 }
 
 static bool label_leads(const ht_scenario_run *point, const char *label, const char *metric) {
-    for (size_t index = 0; point && index < point->case_count; index++) {
-        if (ht_text_equal(point->cases[index].label, label)) {
-            return ht_leads(point, &point->cases[index], metric);
-        }
-    }
-    return false;
+    const ht_case *measured = ht_case_labelled(point, label);
+    return measured && ht_leads(point, measured, metric);
 }
 
 size_t ht_sweep_stretch(const ht_sweep *sweep, size_t row, size_t start, const char *metric,

@@ -1,6 +1,7 @@
 #include "harness/record/record.h"
 
 #include "base/memory.h"
+#include "base/temporary.h"
 #include "harness/os/clock.h"
 #include "harness/os/files.h"
 #include "harness/record/drain.h"
@@ -28,13 +29,14 @@ typedef struct {
 /* LD_PRELOAD splits at spaces and colons, so such a path goes by a descriptor. */
 static void preload(const char *library, int ring_file) {
     const char *others = getenv("LD_PRELOAD");
-    const ht_short by_file =
-        ht_short_format("/proc/%d/fd/%d", getpid(),
-                        strpbrk(library, " :") ? open(library, O_RDONLY | O_CLOEXEC) : 0);
-    char *list = ht_format("%s%s%s", strpbrk(library, " :") ? by_file.text : library,
-                           others ? ":" : "", others ? others : "");
+    ht_short by_file;
+    if (strpbrk(library, " :")) {
+        by_file = ht_descriptor_path(open(library, O_RDONLY | O_CLOEXEC));
+        library = by_file.text;
+    }
+    char *list = ht_format("%s%s%s", library, others ? ":" : "", others ? others : "");
     setenv("LD_PRELOAD", list, true);
-    setenv(HT_RING_VARIABLE, ht_short_format("/proc/%d/fd/%d", getpid(), ring_file).text, true);
+    setenv(HT_RING_VARIABLE, ht_descriptor_path(ring_file).text, true);
     free(list);
 }
 

@@ -80,6 +80,15 @@ ht_scenario_run *ht_run_find(const ht_run *run, const char *key) {
     return NULL;
 }
 
+const ht_case *ht_case_labelled(const ht_scenario_run *scenario, const char *label) {
+    for (size_t index = 0; scenario && index < scenario->case_count; index++) {
+        if (ht_text_equal(scenario->cases[index].label, label)) {
+            return &scenario->cases[index];
+        }
+    }
+    return NULL;
+}
+
 const ht_case *ht_scenario_find(const ht_scenario_run *scenario, const char *id) {
     for (size_t index = 0; scenario && index < scenario->case_count; index++) {
         if (ht_text_equal(scenario->cases[index].id, id)) {

@@ -61,9 +61,10 @@ void ht_run_close(ht_run *run);
  * through a link. The file need not exist. */
 char *ht_run_path(const ht_run *run, const char *relative, ht_error *error);
 
-/* By key and by id. Both return NULL if there is none; `scenario` may be NULL. */
+/* By key, by id and by label. All return NULL if there is none; `scenario` may be NULL. */
 ht_scenario_run *ht_run_find(const ht_run *run, const char *key);
 const ht_case *ht_scenario_find(const ht_scenario_run *scenario, const char *id);
+const ht_case *ht_case_labelled(const ht_scenario_run *scenario, const char *label);
 
 /* Running out of room is a finding. Any other status but ok means that nothing was measured. */
 bool ht_is_out_of_room(const char *status);

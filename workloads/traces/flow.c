@@ -81,10 +81,7 @@ static uint32_t take_slot(ht_flow *flow) {
         flow->last_freed = flow->objects[slot].link;
         return slot;
     }
-    if (flow->slot_count == flow->slot_room) {
-        flow->slot_room = 2 * flow->slot_room + 1024;
-        flow->objects = ht_reallocate(flow->objects, flow->slot_room, sizeof(object));
-    }
+    flow->objects = ht_make_room(flow->objects, &flow->slot_room, flow->slot_count, sizeof(object));
     return flow->slot_count++;
 }
 

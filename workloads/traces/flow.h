@@ -28,8 +28,8 @@ typedef struct ht_flow {
     struct ht_flow *next;
     ht_trace_filter filter; /* of what goes on to `next` */
     struct ht_flow_object *objects;
+    size_t slot_room;
     uint32_t slot_count;
-    uint32_t slot_room;
     uint32_t last_freed;
 } ht_flow;
 

@@ -41,10 +41,8 @@ static bool define_kind(reader *state, uint64_t size, ht_error *error) {
     if (state->kind_count == HT_MAX_POPULATION) {
         return HT_FAIL(error, "there are more \"a\" lines than the limit of %d", HT_MAX_POPULATION);
     }
-    if (state->kind_count == state->kind_room) {
-        state->kind_room = 2 * state->kind_room + 1024;
-        state->kinds = ht_reallocate(state->kinds, state->kind_room, sizeof *state->kinds);
-    }
+    state->kinds =
+        ht_make_room(state->kinds, &state->kind_room, state->kind_count, sizeof *state->kinds);
     state->kinds[state->kind_count++] = (block_kind){size, HT_NO_SLOT};
     return true;
 }
@@ -62,10 +60,7 @@ static bool take_indexed(reader *state, char sign, uint64_t index, ht_error *err
         kind->newest = state->earlier[slot];
         ht_flow_death(flow, slot);
     } else if (ht_flow_birth(flow, kind->size, false, &slot, error)) {
-        if (slot >= state->slot_room) {
-            state->slot_room = flow->slot_room;
-            state->earlier = ht_reallocate(state->earlier, state->slot_room, sizeof slot);
-        }
+        state->earlier = ht_make_room(state->earlier, &state->slot_room, slot, sizeof slot);
         state->earlier[slot] = kind->newest;
         kind->newest = slot;
     } else {

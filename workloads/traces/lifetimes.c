@@ -61,10 +61,7 @@ static bool take_row(void *context, const char *const *cells, ht_error *error) {
         return HT_FAIL(error, "there are more rows than the limit of %s; write tick,op,id,size",
                        ht_show_count(MOST_ROWS).text);
     }
-    if (state->count == state->room) {
-        state->room = 2 * state->room + 1024;
-        state->rows = ht_reallocate(state->rows, state->room, sizeof row);
-    }
+    state->rows = ht_make_room(state->rows, &state->room, state->count, sizeof row);
     state->rows[state->count++] = row;
     return true;
 }

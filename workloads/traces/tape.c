@@ -7,7 +7,6 @@
 
 #include <errno.h>
 #include <string.h>
-#include <unistd.h>
 
 typedef struct shelved {
     struct shelved *earlier;
@@ -40,7 +39,7 @@ static bool convert(const char *path, ht_trace_filter filter, FILE *stream, ht_t
     ht_flow_write_end(&kept);
     *tape = (ht_tape){.whole = whole.summary, .kept = kept.summary};
     tape->kept.kind = whole.summary.kind;
-    ht_text_append(tape->path, sizeof tape->path, "/proc/%d/fd/%d", getpid(), fileno(stream));
+    ht_text_append(tape->path, sizeof tape->path, "%s", ht_descriptor_path(fileno(stream)).text);
     ht_flow_free(&whole);
     ht_flow_free(&kept);
     return is_read;

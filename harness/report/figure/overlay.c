@@ -19,15 +19,6 @@ typedef struct {
     bool shows_all[HT_TIMELINE_COUNT];
 } overlay;
 
-static const ht_case *case_labelled(const ht_scenario_run *scenario, const char *label) {
-    for (size_t index = 0; index < scenario->case_count; index++) {
-        if (ht_text_equal(scenario->cases[index].label, label)) {
-            return &scenario->cases[index];
-        }
-    }
-    return NULL;
-}
-
 static bool has_time_moved(const ht_case *before, const ht_case *after) {
     const ht_interval earlier = ht_case_interval(before, "total_ns");
     const ht_interval later = ht_case_interval(after, "total_ns");
@@ -55,8 +46,8 @@ static void start(overlay *both, ht_timeline kind, const ht_texts *labels) {
     const size_t after_ticks = ht_last_tick(both->after);
     size_t changed = 0;
     for (size_t index = 0; index < labels->count; index++) {
-        changed += has_changed(case_labelled(both->before, labels->items[index]),
-                               case_labelled(both->after, labels->items[index]), kind);
+        changed += has_changed(ht_case_labelled(both->before, labels->items[index]),
+                               ht_case_labelled(both->after, labels->items[index]), kind);
     }
     both->shows_all[kind] = !changed;
     both->charts[kind] = ht_timeline_start(kind, both->after,
@@ -69,8 +60,8 @@ static void start(overlay *both, ht_timeline kind, const ht_texts *labels) {
 }
 
 static bool add_side(overlay *both, const char *label, bool is_before, ht_error *error) {
-    const ht_case *before = case_labelled(both->before, label);
-    const ht_case *after = case_labelled(both->after, label);
+    const ht_case *before = ht_case_labelled(both->before, label);
+    const ht_case *after = ht_case_labelled(both->after, label);
     const ht_case *measured = is_before ? before : after;
     ht_series series;
     if (!measured ||
