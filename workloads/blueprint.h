@@ -44,7 +44,9 @@ typedef struct ht_replay_plan {
 } ht_replay_plan;
 
 typedef struct ht_blueprint {
-    size_t ticks; /* if not 0, the workload decides the scenario's length */
+    size_t ticks;         /* if not 0, the workload decides the scenario's length */
+    bool has_no_frames;   /* its ticks were cut by a count or a clock */
+    size_t shutdown_tick; /* from which on the program is ending; 0 for none */
     ht_replay_plan replay;
     size_t table_count;
     ht_table_plan tables[HT_TABLES_MAX];

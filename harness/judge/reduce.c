@@ -20,7 +20,7 @@ double ht_metric_at(const ht_metric *metric, const ht_series *series, size_t tic
 }
 
 size_t ht_metric_first_tick(const ht_metric *metric, size_t warmup) {
-    return metric->kind == HT_OF_TIME ? warmup + 1 : 0;
+    return metric->kind == HT_OF_TIME && metric->reduction != HT_FIRST ? warmup + 1 : 0;
 }
 
 static double reduce(ht_reduction reduction, double *values, size_t count) {
@@ -33,6 +33,8 @@ static double reduce(ht_reduction reduction, double *values, size_t count) {
     switch (reduction) {
     case HT_PEAK:
         return peak;
+    case HT_FIRST:
+        return values[0];
     case HT_FINAL:
         return values[count - 1];
     case HT_MEAN:
@@ -53,6 +55,9 @@ double ht_metric_of(const ht_metric *metric, const ht_series *series, size_t war
         const double value = ht_metric_at(metric, series, tick);
         if (!isnan(value)) {
             values[count++] = value;
+        } else if (metric->reduction == HT_PEAK && metric->kind != HT_OF_TIME) {
+            count = 0; /* the peak may lie in the tick that was not seen */
+            break;
         } else if (metric->reduction == HT_MEAN && count) {
             values[count] = values[count - 1];
             count++;
@@ -60,5 +65,5 @@ double ht_metric_of(const ht_metric *metric, const ht_series *series, size_t war
     }
     const double result = count ? reduce(metric->reduction, values, count) : NAN;
     free(values);
-    return metric->unit == HT_OPTION_SHARE ? round(result * 1e6) / 1e6 : result;
+    return metric->unit == HT_OPTION_SHARE ? round(result * 1e6) / 1e6 : round(result);
 }

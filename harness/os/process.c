@@ -14,7 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define WATCH_PERIOD_NS (HT_SECOND_NS / 10)
+#define WATCH_PERIOD_NS (HT_SECOND_NS / 50)
 
 static volatile sig_atomic_t is_interrupted;
 

@@ -16,8 +16,8 @@ typedef struct ht_command {
     int shared_files[4];      /* descriptors that it inherits; 0 ends the list */
     bool shows_output;        /* otherwise standard output and error are captured */
     uint64_t timeout_ns;      /* 0 for none */
-    uint64_t most_bytes;      /* of anonymous memory, checked ten times a second; 0 for no limit */
-    bool counts_shared_bytes; /* against that limit too */
+    uint64_t most_bytes; /* of anonymous memory, checked fifty times a second; 0 for no limit */
+    bool counts_shared_bytes;       /* against that limit too */
     void (*on_wait)(void *context); /* optional; called as often */
     void *context;
 } ht_command;

@@ -41,6 +41,9 @@ static void fill_row(ht_series *series, size_t tick, const ht_sample *sample, do
     columns[HT_SPARE_BYTES][tick] = known(usage->spare_bytes);
     columns[HT_FOOTPRINT_BYTES][tick] = known(usage->footprint_bytes);
     columns[HT_RSS_BYTES][tick] = rss_bytes;
+    columns[HT_PEAK_LIVE_BYTES][tick] = live_bytes;
+    columns[HT_PEAK_FOOTPRINT_BYTES][tick] = known(usage->footprint_bytes);
+    columns[HT_PEAK_RSS_BYTES][tick] = rss_bytes;
     columns[HT_FRAGMENTATION][tick] = fragmentation_of(usage);
     columns[HT_WASTE][tick] = rss_bytes > live_bytes ? 1 - live_bytes / rss_bytes : 0;
     columns[HT_MOVED_BYTES][tick] = known(usage->moved_bytes) - moved_before;

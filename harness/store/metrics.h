@@ -12,6 +12,7 @@
 typedef enum {
     HT_TOTAL,
     HT_PEAK,
+    HT_FIRST,
     HT_FINAL,
     HT_MEAN, /* over all ticks; an unknown tick takes the last known value */
     HT_P50,

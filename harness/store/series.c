@@ -14,12 +14,13 @@
 enum { MOST_FIELDS = 256, CELL_BYTES = 32, MILLION = 1000000 };
 
 static const char *const names[HT_COLUMN_COUNT] = {
-    "tick",       "live",          "births",          "deaths",        "dropped",
-    "update_ns",  "lookup_ns",     "death_ns",        "birth_ns",      "maintain_ns",
-    "tick_ns",    "io_ns",         "live_bytes",      "padding_bytes", "metadata_bytes",
-    "hole_bytes", "spare_bytes",   "footprint_bytes", "rss_bytes",     "fragmentation",
-    "waste",      "moved_bytes",   "born_bytes",      "evicted",       "snapshots",
-    "growths",    "stale_lookups", "history_misses",
+    "tick",           "live",          "births",          "deaths",          "dropped",
+    "update_ns",      "lookup_ns",     "death_ns",        "birth_ns",        "maintain_ns",
+    "tick_ns",        "io_ns",         "live_bytes",      "padding_bytes",   "metadata_bytes",
+    "hole_bytes",     "spare_bytes",   "footprint_bytes", "rss_bytes",       "fragmentation",
+    "waste",          "moved_bytes",   "born_bytes",      "evicted",         "snapshots",
+    "growths",        "stale_lookups", "history_misses",  "peak_live_bytes", "peak_footprint_bytes",
+    "peak_rss_bytes", "shutdown_ns",
 };
 
 const char *ht_column_name(ht_column column) {
@@ -166,6 +167,19 @@ static const char *parse_row(const char *cursor, const layout *fields, size_t ti
     return past_line_end(cursor);
 }
 
+/* Runs that were stored without high-water marks knew only each tick's end. */
+static void fill_missing_peaks(ht_series *series) {
+    static const ht_column pairs[][2] = {{HT_PEAK_LIVE_BYTES, HT_LIVE_BYTES},
+                                         {HT_PEAK_FOOTPRINT_BYTES, HT_FOOTPRINT_BYTES},
+                                         {HT_PEAK_RSS_BYTES, HT_RSS_BYTES}};
+    for (size_t index = 0; index < HT_LENGTH(pairs); index++) {
+        const double *ends = series->columns[pairs[index][1]];
+        if (ends && !series->columns[pairs[index][0]]) {
+            memcpy(ht_series_column(series, pairs[index][0]), ends, series->length * sizeof *ends);
+        }
+    }
+}
+
 bool ht_series_parse(ht_series *series, const char *text, size_t length, const char *name,
                      ht_error *error) {
     const char *end = text + length;
@@ -190,6 +204,7 @@ bool ht_series_parse(ht_series *series, const char *text, size_t length, const c
                        tick ? "the next tick's figures, with commas between them"
                             : "a header that names each column once");
     }
+    fill_missing_peaks(series);
     return true;
 }
 

@@ -7,6 +7,7 @@
 #include "base/settings.h"
 #include "harness/check/conformance.h"
 #include "harness/store/heap_map.h"
+#include "harness/worker/heap_choice.h"
 #include "workloads/world.h"
 
 #include <limits.h>
@@ -41,15 +42,6 @@ typedef struct ht_choice {
     int64_t numbers[HT_OPTIONS_MAX];
     char texts[HT_OPTIONS_MAX][HT_OPTION_TEXT_BYTES];
 } ht_choice;
-
-/* The malloc that must serve the worker. */
-typedef struct ht_heap_choice {
-    char family[HT_NAME_BYTES]; /* empty takes any, if there is a file */
-    char library[PATH_MAX];     /* to preload: a file's absolute path, a soname, or empty */
-    bool must_trim;
-    bool has_decay;
-    int64_t decay_ms; /* jemalloc's; -1 is never */
-} ht_heap_choice;
 
 typedef struct ht_option_copy {
     char name[HT_NAME_BYTES];
@@ -95,6 +87,7 @@ typedef struct ht_result {
     bool is_finished; /* false if the worker died on the way */
     ht_status status;
     ht_error reason;
+    ht_error note;         /* about an option that has no effect */
     uint64_t sample_count; /* the ticks that were completed, tick 0 included */
     uint64_t checksum;
     uint64_t pass_ns;
@@ -114,7 +107,8 @@ typedef struct ht_job {
     uint64_t ticks;
     uint64_t peak_live_bytes; /* from the dry run */
     uint64_t most_bytes;      /* of RSS */
-    uint64_t pace_ns;         /* the least time from one tick of a memory pass to the next */
+    uint64_t pace_ns;         /* the least time from one tick to the next */
+    bool has_huge_pages;      /* only ever in a timing pass */
     int socket;               /* for HT_JOB_MICRO */
     ht_heap_choice heap;
     size_t choice_count;
