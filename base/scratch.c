@@ -4,20 +4,44 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
+
+static size_t taken_bytes;
+static void (*request_guard)(size_t bytes, void *context);
+static void *guard_context;
+
+static size_t in_whole_pages(size_t bytes) {
+    const size_t page_bytes = (size_t)getpagesize();
+    return bytes ? (bytes + page_bytes - 1) / page_bytes * page_bytes : page_bytes;
+}
+
+size_t ht_scratch_bytes(void) {
+    return taken_bytes;
+}
+
+void ht_scratch_guard(void (*guard)(size_t bytes, void *context), void *context) {
+    request_guard = guard;
+    guard_context = context;
+}
 
 void *ht_scratch_take(size_t bytes) {
-    void *memory = mmap(NULL, bytes ? bytes : 1, PROT_READ | PROT_WRITE,
+    if (request_guard) {
+        request_guard(bytes, guard_context);
+    }
+    void *memory = mmap(NULL, in_whole_pages(bytes), PROT_READ | PROT_WRITE,
                         MAP_SHARED | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
     if (memory == MAP_FAILED) {
         fprintf(stderr, "the system refused %zu bytes for heaptick's own books\n", bytes);
         abort();
     }
+    taken_bytes += in_whole_pages(bytes);
     return memory;
 }
 
 void ht_scratch_give(void *memory, size_t bytes) {
     if (memory) {
-        munmap(memory, bytes ? bytes : 1);
+        munmap(memory, in_whole_pages(bytes));
+        taken_bytes -= in_whole_pages(bytes);
     }
 }
 

@@ -1,7 +1,7 @@
-/* The harness's own memory inside a worker. It comes from shared mappings, which neither touch the
- * heap under test nor count as anonymous memory. It arrives zeroed and already paged in, so that
- * no timer pays for its first touch. For the same reason a worker calls no library function that
- * allocates, such as qsort or fopen. */
+/* The harness's own memory inside a worker. It comes from shared mappings, which do not touch the
+ * heap under test. It arrives zeroed and already paged in, so that no timer pays for its first
+ * touch and its share of the RSS is known to the page. For the same reason a worker calls no
+ * library function that allocates, such as qsort or fopen. */
 #ifndef HT_SCRATCH_H
 #define HT_SCRATCH_H
 
@@ -11,6 +11,12 @@
 /* Never returns NULL: a pass cannot go on without its books, so the process aborts. */
 void *ht_scratch_take(size_t bytes);
 void ht_scratch_give(void *memory, size_t bytes);
+
+/* What is taken now, in whole pages. */
+size_t ht_scratch_bytes(void);
+
+/* `guard` is told of each request before it is met, and may end the process. */
+void ht_scratch_guard(void (*guard)(size_t bytes, void *context), void *context);
 
 /* A growing array in scratch memory. All zeros is empty. */
 typedef struct ht_list {

@@ -119,6 +119,9 @@ bool ht_apply_changes(ht_world *world) {
     ht_table *const end = world->tables + world->table_count;
     bool has_deaths = false;
     bool has_births = false;
+    if (!ht_world_note_growth(world)) {
+        return false;
+    }
     for (ht_table *table = world->tables; table < end; table++) {
         has_deaths |= table->kills.count > 0 || table->is_clear_due;
         has_births |= table->spawned_count < table->birth_members.count;

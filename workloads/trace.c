@@ -25,7 +25,8 @@ static const ht_option options[] = {
      "leave out larger objects"},
     {"keep", HT_OPTION_CHOICE, "all", 0, 0, "all|malloc|pools",
      "what went through malloc, what the engine reported from its pools, or both"},
-    {"alignment", HT_OPTION_BYTES, "8", 1, 4096, NULL, "of every object; a power of two"},
+    {"alignment", HT_OPTION_BYTES, "16", 1, 4096, NULL,
+     "of every object, as malloc gives it; a power of two"},
     {0},
 };
 
@@ -86,6 +87,21 @@ static bool plan_ticks(const ht_settings *scenario, ht_blueprint *blueprint, ht_
     return true;
 }
 
+/* What follows a recorded program's last mark is its shutdown. Other traces do not say, so there a
+ * last tick is shutdown if most objects die in it. Ticks that hold equal numbers of operations need
+ * no such care. */
+static void find_shutdown(const ht_settings *scenario, ht_blueprint *blueprint) {
+    const ht_trace_measure measure = blueprint->replay.measure;
+    const ht_trace_summary *whole = &blueprint->replay.tape.whole;
+    blueprint->has_no_frames = measure != HT_BY_MARK;
+    if (measure != HT_BY_OPERATION &&
+        blueprint->ticks > ht_setting_size(scenario, HT_TOP, "warmup") + 1 &&
+        ((measure == HT_BY_MARK && whole->kind == HT_TRACE_NATIVE) ||
+         2 * whole->live_objects < whole->live_objects_at_tick[measure])) {
+        blueprint->shutdown_tick = blueprint->ticks;
+    }
+}
+
 static bool refuse_limits(const ht_settings *scenario, ht_error *error) {
     static const char *const keys[] = {"capacity", "capacity_bytes", "on_full", "victim"};
     for (size_t section = HT_TOP;
@@ -110,7 +126,11 @@ static bool declare(const ht_settings *scenario, ht_blueprint *blueprint, ht_err
     ht_blueprint_add_table(blueprint, "heap", kept->max_size,
                            ht_setting_size(scenario, HT_TOP, "alignment"))
         ->min_size = kept->min_size;
-    return plan_ticks(scenario, blueprint, error);
+    if (!plan_ticks(scenario, blueprint, error)) {
+        return false;
+    }
+    find_shutdown(scenario, blueprint);
+    return true;
 }
 
 /* ---- In the worker ---- */
@@ -157,8 +177,8 @@ static bool read_record(replay *state, ht_record *record) {
     return true;
 }
 
-/* How many operations have been made at a tick's end. Memory is sampled only there, so one tick is
- * made to end at the peak. */
+/* How many operations have been made at a tick's end. One tick is made to end at the peak, so that
+ * the memory there is accounted for in full. */
 static uint64_t operations_by(const ht_blueprint *blueprint, uint64_t tick) {
     const ht_replay_plan *plan = &blueprint->replay;
     const uint64_t total = plan->tape.kept.elapsed[HT_BY_OPERATION];

@@ -1,5 +1,6 @@
 #include "workloads/world.h"
 
+#include "base/quantity.h"
 #include "workloads/apply.h"
 #include "workloads/archive.h"
 #include "workloads/digest.h"
@@ -85,6 +86,22 @@ void ht_world_close(ht_world *world) {
     ht_list_free(&world->spare);
 }
 
+static uint64_t live_bytes_of(const ht_world *world) {
+    uint64_t bytes = 0;
+    for (size_t index = 0; index < world->table_count; index++) {
+        bytes += world->tables[index].roster.live_bytes;
+    }
+    return bytes;
+}
+
+bool ht_world_note_growth(ht_world *world) {
+    const uint64_t bytes = live_bytes_of(world);
+    world->peak_live_bytes = bytes > world->peak_live_bytes ? bytes : world->peak_live_bytes;
+    return !world->most_live_bytes || bytes <= world->most_live_bytes ||
+           HT_WORLD_FAIL(world, HT_FAULT_MEMORY, "the live objects alone pass the limit of %s",
+                         ht_show_bytes((double)world->most_live_bytes).text);
+}
+
 void ht_world_advance(ht_world *world) {
     uint64_t counts[sizeof world->counts / sizeof(uint64_t)];
     memcpy(counts, &world->counts, sizeof counts);
@@ -92,6 +109,7 @@ void ht_world_advance(ht_world *world) {
         ht_world_observe(world, counts[index]);
     }
     world->counts = (ht_tick_counts){0};
+    world->peak_live_bytes = live_bytes_of(world);
     world->tick++;
     world->random = ht_random_for(world->seed, VICTIM_STREAM, world->tick);
 }
@@ -302,6 +320,9 @@ static void admit_births(ht_world *world, ht_table *table) {
         HT_PUSH(&table->birth_members, uint32_t, ht_roster_add(&table->roster, id, sizes[place]));
         world->counts.births++;
         world->counts.born_bytes += sizes[place];
+        if (place % HT_BATCH_MAX == HT_BATCH_MAX - 1) {
+            ht_world_note_growth(world);
+        }
     }
 }
 

@@ -85,21 +85,30 @@ typedef struct ht_table {
     uint64_t archived_count;
 } ht_table;
 
-typedef enum { HT_NO_FAULT, HT_FAULT_FULL, HT_FAULT_BACKEND, HT_FAULT_SYSTEM } ht_fault;
+typedef enum {
+    HT_NO_FAULT,
+    HT_FAULT_FULL,
+    HT_FAULT_BACKEND,
+    HT_FAULT_SYSTEM,
+    HT_FAULT_MEMORY
+} ht_fault;
 
 typedef struct ht_world {
     uint64_t seed;
     uint64_t tick;
-    ht_meter meter; /* may be NULL */
+    ht_meter meter;               /* may be NULL */
+    void (*probe)(void *context); /* may be NULL; for a phase to say that memory is about to fall */
     void *meter_context;
+    uint64_t most_live_bytes; /* 0 for no limit */
     bool is_auditing; /* hash every object as it dies; this warms caches, so never when timing */
 
     const ht_blueprint *blueprint;
     size_t table_count;
     ht_table tables[HT_TABLES_MAX];
-    ht_tick_counts counts; /* of this tick */
-    ht_random random;      /* of this tick, for choosing victims */
-    uint64_t trail;        /* a hash of all that has been counted or read back so far */
+    ht_tick_counts counts;    /* of this tick */
+    uint64_t peak_live_bytes; /* of this tick */
+    ht_random random;         /* of this tick, for choosing victims */
+    uint64_t trail;           /* a hash of all that has been counted or read back so far */
     uint64_t audit;
     ht_fault fault; /* ends the case */
     ht_error error;
@@ -114,7 +123,8 @@ typedef struct ht_table_host {
     const size_t *class_peaks;
 } ht_table_host;
 
-/* `world` is zeroed but for its first five fields. Opening is timed as part of the founding. */
+/* `world` is zeroed but for the fields before `blueprint`. Opening is timed as part of the
+ * founding. */
 bool ht_world_open(ht_world *world, const ht_blueprint *blueprint, const ht_table_host *hosts);
 void ht_world_close(ht_world *world);
 
@@ -122,6 +132,9 @@ void ht_world_close(ht_world *world);
 void ht_world_advance(ht_world *world);
 
 void ht_world_timed(ht_world *world, ht_phase phase, void (*work)(void *), void *argument);
+
+/* Call it when live bytes have risen, before the backend is told. Fails if they pass the limit. */
+bool ht_world_note_growth(ht_world *world);
 
 /* Adds what a system read through the backend to the proof of equal work. */
 static inline void ht_world_observe(ht_world *world, uint64_t value) {

@@ -10,30 +10,25 @@
 
 #define DEFAULT_TIMEOUT_NS (1800 * HT_SECOND_NS)
 
-/* The worker checks its own growth at each tick's end. heaptick watches from outside for a tick
- * that runs away, and allows for what the process held before its backend opened. */
-#define WATCH_MARGIN_BYTES ((uint64_t)64 << 20)
-
+/* The worker checks its own growth. heaptick watches from outside for a phase that runs away. */
 static ht_command limits_for(const ht_bench *bench) {
     const ht_job *job = bench->worker.job;
-    const uint64_t paced_ns = job->kind == HT_JOB_MEMORY ? job->ticks * job->pace_ns : 0;
+    const uint64_t paced_ns = job->ticks * job->pace_ns;
     const bool is_model = job->kind == HT_JOB_MODEL;
     const uint64_t timeout_ns = bench->limits.timeout_ns;
     return (ht_command){.timeout_ns = paced_ns + (is_model && timeout_ns < DEFAULT_TIMEOUT_NS
                                                       ? DEFAULT_TIMEOUT_NS
                                                       : timeout_ns),
-                        .most_bytes = job->most_bytes + WATCH_MARGIN_BYTES,
-                        .counts_shared_bytes = is_model,
+                        .most_bytes = job->most_bytes + HT_HARNESS_BYTES,
+                        .counts_shared_bytes = true,
                         .on_wait = ht_progress_draw,
                         .context = bench->progress};
 }
 
-/* A tight limit is meant for the backends, so the model gets at least the default ones. */
-static bool run_model(ht_bench *bench, uint64_t default_bytes, ht_error *error) {
+static bool run_model(ht_bench *bench, ht_error *error) {
     ht_job *job = bench->worker.job;
     job->kind = HT_JOB_MODEL;
-    job->most_bytes =
-        bench->limits.most_bytes > default_bytes ? bench->limits.most_bytes : default_bytes;
+    job->most_bytes = bench->limits.most_bytes;
     job->choice_count = 1;
     ht_text_copy(job->choices[0].source, sizeof job->choices[0].source, ht_model_backend.name);
     const ht_command limits = limits_for(bench);
@@ -51,17 +46,16 @@ static bool run_model(ht_bench *bench, uint64_t default_bytes, ht_error *error) 
 
 bool ht_bench_open(ht_bench *bench, const ht_lineup *lineup, ht_limits limits,
                    ht_progress *progress, ht_error *error) {
-    const uint64_t default_bytes = ht_available_bytes() / 2;
     memset(bench, 0, sizeof *bench);
     bench->lineup = lineup;
     bench->progress = progress;
-    bench->limits.most_bytes = limits.most_bytes ? limits.most_bytes : default_bytes;
+    bench->limits.most_bytes = limits.most_bytes ? limits.most_bytes : ht_available_bytes() / 2;
     bench->limits.timeout_ns = limits.timeout_ns ? limits.timeout_ns : DEFAULT_TIMEOUT_NS;
     if (!ht_worker_open(&bench->worker, lineup->scenario->ticks, error)) {
         return false;
     }
     ht_lineup_fill_scenario(lineup, bench->worker.job);
-    return run_model(bench, default_bytes, error);
+    return run_model(bench, error);
 }
 
 void ht_bench_close(ht_bench *bench) {
@@ -88,6 +82,7 @@ ht_command ht_bench_prepare(ht_bench *bench, size_t backend, ht_job_kind kind) {
 static void end_at(ht_result *result, size_t tick, ht_status status, const char *reason) {
     result->status = status;
     result->sample_count = tick;
+    result->has_failed_tick = false;
     ht_error_set(&result->reason, "%s", reason);
 }
 

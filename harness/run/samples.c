@@ -41,9 +41,9 @@ static void fill_row(ht_series *series, size_t tick, const ht_sample *sample, do
     columns[HT_SPARE_BYTES][tick] = known(usage->spare_bytes);
     columns[HT_FOOTPRINT_BYTES][tick] = known(usage->footprint_bytes);
     columns[HT_RSS_BYTES][tick] = rss_bytes;
-    columns[HT_PEAK_LIVE_BYTES][tick] = live_bytes;
-    columns[HT_PEAK_FOOTPRINT_BYTES][tick] = known(usage->footprint_bytes);
-    columns[HT_PEAK_RSS_BYTES][tick] = rss_bytes;
+    columns[HT_PEAK_LIVE_BYTES][tick] = (double)sample->peak_live_bytes;
+    columns[HT_PEAK_FOOTPRINT_BYTES][tick] = known(sample->peak_footprint_bytes);
+    columns[HT_PEAK_RSS_BYTES][tick] = (double)sample->peak_rss_bytes;
     columns[HT_FRAGMENTATION][tick] = fragmentation_of(usage);
     columns[HT_WASTE][tick] = rss_bytes > live_bytes ? 1 - live_bytes / rss_bytes : 0;
     columns[HT_MOVED_BYTES][tick] = known(usage->moved_bytes) - moved_before;
@@ -75,14 +75,17 @@ ht_series ht_series_of_timing_pass(const ht_job *job) {
     }
     for (size_t tick = 0; tick < series.length; tick++) {
         const uint64_t *ns = job->samples[tick].ns;
+        const bool is_shutdown =
+            job->blueprint.shutdown_tick && tick >= job->blueprint.shutdown_tick;
         uint64_t tick_ns = ns[HT_PHASE_INTERLEAVED];
         for (size_t phase = 0; phase < HT_LENGTH(phase_columns); phase++) {
-            const bool is_known = !is_interleaved || phase == HT_PHASE_MAINTAIN;
+            const bool is_known = !is_shutdown && (!is_interleaved || phase == HT_PHASE_MAINTAIN);
             ht_series_column(&series, phase_columns[phase])[tick] =
                 is_known ? (double)ns[phase] : NAN;
             tick_ns += ns[phase];
         }
-        ht_series_column(&series, HT_TICK_NS)[tick] = (double)tick_ns;
+        ht_series_column(&series, HT_TICK_NS)[tick] = is_shutdown ? NAN : (double)tick_ns;
+        ht_series_column(&series, HT_SHUTDOWN_NS)[tick] = is_shutdown ? (double)tick_ns : 0;
         ht_series_column(&series, HT_IO_NS)[tick] = (double)ns[HT_PHASE_IO];
     }
     return series;
@@ -110,6 +113,7 @@ static double mean_of_two(const ht_series *const middle[2], ht_column column, si
 }
 
 void ht_series_add_times(ht_series *series, const ht_series *passes, size_t pass_count) {
+    static const ht_column apart[] = {HT_IO_NS, HT_SHUTDOWN_NS};
     const ht_series **order = ht_allocate(pass_count, sizeof(ht_series *));
     for (size_t tick = 0; pass_count && tick < series->length; tick++) {
         const ht_series *middle[2];
@@ -122,8 +126,10 @@ void ht_series_add_times(ht_series *series, const ht_series *passes, size_t pass
         }
         ht_series_column(series, HT_TICK_NS)[tick] =
             isnan(sum) ? mean_of_two(middle, HT_TICK_NS, tick) : sum;
-        find_middle(passes, pass_count, HT_IO_NS, tick, order, middle);
-        ht_series_column(series, HT_IO_NS)[tick] = mean_of_two(middle, HT_IO_NS, tick);
+        for (size_t index = 0; index < HT_LENGTH(apart); index++) {
+            find_middle(passes, pass_count, apart[index], tick, order, middle);
+            ht_series_column(series, apart[index])[tick] = mean_of_two(middle, apart[index], tick);
+        }
     }
     free(order);
 }

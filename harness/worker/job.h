@@ -14,6 +14,10 @@
 
 enum { HT_CHOICES_MAX = 8, HT_NAME_BYTES = 64, HT_OPTION_TEXT_BYTES = 1024 };
 
+/* What a worker may hold beyond the limit on its backend's RSS: its code, and the harness's books.
+ */
+#define HT_HARNESS_BYTES ((uint64_t)64 << 20)
+
 typedef enum {
     HT_JOB_PROBE,    /* prove the malloc, and describe the first backend */
     HT_JOB_MODEL,    /* the dry run: a memory pass on the plain model */
@@ -72,6 +76,7 @@ typedef struct ht_sample {
     ht_tick_counts counts;
     uint64_t live;
     uint64_t live_bytes;
+    uint64_t peak_live_bytes; /* like the other peaks, the most at any moment of the tick */
     uint64_t trail;
     uint64_t audit; /* not in a timing pass */
     union {
@@ -79,6 +84,8 @@ typedef struct ht_sample {
         struct {
             ht_usage usage;
             uint64_t rss_bytes;
+            uint64_t peak_rss_bytes;
+            uint64_t peak_footprint_bytes; /* or HT_UNKNOWN */
         };
     };
 } ht_sample;
@@ -89,6 +96,7 @@ typedef struct ht_result {
     ht_error reason;
     ht_error note;         /* about an option that has no effect */
     uint64_t sample_count; /* the ticks that were completed, tick 0 included */
+    bool has_failed_tick;  /* the last sample is of the tick that ended the case */
     uint64_t checksum;
     uint64_t pass_ns;
     uint64_t earlier_pass_ns[2]; /* when hyperfine starts one worker after another on this job */

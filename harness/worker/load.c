@@ -3,9 +3,14 @@
 #include "allocators/backends/adapter.h"
 #include "allocators/backends/boxed.h"
 #include "allocators/backends/registry.h"
+#include "harness/os/rss.h"
 
 #include <dlfcn.h>
 #include <string.h>
+#include <unistd.h>
+
+/* Up to this much is taken to be a language runtime starting, and not the plug-in's own heap. */
+enum { RUNTIME_BYTES = 512 * 1024 };
 
 /* ---- A plug-in that is only an allocator ---- */
 
@@ -128,7 +133,11 @@ bool ht_load_backend(const ht_choice *choice, ht_loaded *loaded, ht_error *error
         loaded->options[index] = (ht_value){choice->numbers[index], choice->texts[index]};
     }
     if (choice->source[0] == '/') {
-        return load_plugin(choice->source, &loaded->backend, error);
+        const uint64_t before = ht_process_data_bytes(getpid());
+        const bool is_loaded = load_plugin(choice->source, &loaded->backend, error);
+        const uint64_t after = ht_process_data_bytes(getpid());
+        loaded->resident_bytes = after > before + RUNTIME_BYTES ? after - before : 0;
+        return is_loaded;
     }
     const ht_builtin *builtin = ht_builtin_named(choice->source);
     loaded->backend = builtin ? *builtin->backend : ht_model_backend;

@@ -1,15 +1,14 @@
 #include "harness/worker/pass.h"
 
-#include "allocators/backends/adapter.h"
-#include "allocators/backends/heap.h"
 #include "base/quantity.h"
 #include "harness/os/clock.h"
-#include "harness/os/rss.h"
+#include "harness/worker/memory_sampler.h"
 #include "harness/worker/survey.h"
 #include "workloads/digest.h"
 #include "workloads/workload.h"
 
 #include <string.h>
+#include <unistd.h>
 
 /* How many times a memory pass reads back every object, and runs the backend's own check. */
 enum { CHECKPOINTS = 8 };
@@ -21,9 +20,7 @@ typedef struct {
     uint64_t ns[HT_PHASE_COUNT]; /* of this tick */
     uint64_t warmup;
     ht_survey survey;
-    ht_rss rss;
-    uint64_t start_rss_bytes;
-    uint64_t next_heap_tick; /* when the heap's statistics are next read */
+    ht_memory_sampler sampler;
 } pass;
 
 static void time_phase(void *context, ht_phase phase, void (*work)(void *), void *argument) {
@@ -57,62 +54,6 @@ static bool end_as(ht_result *result, ht_status status) {
 
 /* ---- Memory ---- */
 
-static bool is_first_with_its_heap(const ht_world *world, size_t table) {
-    for (size_t other = 0; other < table; other++) {
-        if (world->tables[other].backend->account_heap ==
-            world->tables[table].backend->account_heap) {
-            return false;
-        }
-    }
-    return world->tables[table].backend->account_heap != NULL;
-}
-
-static bool adds_up(const ht_usage *usage, uint64_t live_bytes) {
-    const uint64_t parts = ht_known_sum(ht_known_sum(usage->object_bytes, usage->metadata_bytes),
-                                        ht_known_sum(usage->hole_bytes, usage->spare_bytes));
-    return usage->object_bytes >= live_bytes &&
-           (parts == HT_UNKNOWN || usage->footprint_bytes == HT_UNKNOWN ||
-            parts == usage->footprint_bytes);
-}
-
-static ht_usage read_heap(pass *state, const ht_backend *backend, bool is_due) {
-    ht_usage usage = HT_USAGE_UNKNOWN;
-    if (is_due) {
-        state->next_heap_tick = state->world.tick + backend->account_heap(&usage);
-    }
-    usage.moved_bytes = 0;
-    return usage;
-}
-
-static bool account(pass *state, ht_sample *sample) {
-    const ht_world *world = &state->world;
-    const bool is_heap_due =
-        world->tick >= state->next_heap_tick || world->tick == state->job->ticks;
-    ht_usage total = {0};
-    for (size_t index = 0; index < world->table_count; index++) {
-        const ht_table *table = &world->tables[index];
-        const ht_usage usage = ht_instance_usage(&table->instance);
-        if (!table->backend->account_heap && !adds_up(&usage, table->roster.live_bytes)) {
-            ht_error_set(&state->job->result.reason,
-                         "its accounting of table \"%s\" does not add up", table->plan->name);
-            return end_as(&state->job->result, HT_STATUS_DIVERGED);
-        }
-        total = ht_usage_sum(total, usage);
-        if (is_first_with_its_heap(world, index)) {
-            total = ht_usage_sum(total, read_heap(state, table->backend, is_heap_due));
-        }
-    }
-    /* A malloc counts blocks in its thread cache as in use, so some that it handed out were already
-     * counted at the start. */
-    if (total.object_bytes < sample->live_bytes) {
-        total.footprint_bytes =
-            ht_known_sum(total.footprint_bytes, sample->live_bytes - total.object_bytes);
-        total.object_bytes = sample->live_bytes;
-    }
-    sample->usage = total;
-    return true;
-}
-
 static bool check_contents(pass *state) {
     ht_world *world = &state->world;
     for (size_t index = 0; index < world->table_count; index++) {
@@ -130,13 +71,29 @@ static bool check_contents(pass *state) {
 }
 
 static bool sample_memory(pass *state, ht_sample *sample) {
-    const uint64_t rss_bytes = ht_rss_bytes(&state->rss);
-    sample->rss_bytes = rss_bytes - ht_min(rss_bytes, state->start_rss_bytes);
-    if (state->job->kind == HT_JOB_MEMORY) {
-        ht_survey_tick(&state->survey, &state->world, state->job->ticks);
+    ht_job *job = state->job;
+    const uint64_t tick = state->world.tick;
+    if (!ht_sampler_end_tick(&state->sampler, tick == job->ticks, sample, &job->result.reason)) {
+        return end_as(&job->result, HT_STATUS_DIVERGED);
     }
-    const bool is_checkpoint = state->world.tick % (state->job->ticks / CHECKPOINTS + 1) == 0;
-    return account(state, sample) && (!is_checkpoint || check_contents(state));
+    if (job->kind == HT_JOB_MEMORY) {
+        ht_survey_tick(&state->survey, &state->world, job->ticks);
+    }
+    return tick % (job->ticks / CHECKPOINTS + 1) != 0 || check_contents(state);
+}
+
+/* Ends the worker before the harness's own memory takes it past its bound. */
+static void guard_limit(size_t bytes, void *context) {
+    ht_job *job = context;
+    if (ht_process_bytes(getpid(), true) + bytes > job->most_bytes + HT_HARNESS_BYTES) {
+        ht_error_set(&job->result.reason,
+                     "the worker, with heaptick's own records of its objects and ticks, would "
+                     "pass the limit of %s",
+                     ht_show_bytes((double)job->most_bytes).text);
+        job->result.status = HT_STATUS_OVER_MEMORY;
+        job->result.is_finished = true;
+        _exit(1);
+    }
 }
 
 /* Stack pages are anonymous memory too. Touching them now keeps them out of the growth, and their
@@ -147,17 +104,19 @@ static __attribute__((noinline)) void touch_stack(void) {
     explicit_bzero(stack, sizeof stack);
 }
 
-static bool start_sampling_memory(pass *state) {
-    ht_result *result = &state->job->result;
-    if (!ht_rss_open(&state->rss)) {
-        ht_error_set(&result->reason, "cannot read /proc/self/statm: is /proc mounted?");
+static bool start_sampling_memory(pass *state, const ht_loaded *backends) {
+    ht_job *job = state->job;
+    ht_result *result = &job->result;
+    uint64_t loaded_bytes = 0;
+    for (size_t index = 0; index < job->choice_count; index++) {
+        loaded_bytes += backends[index].resident_bytes;
+    }
+    state->world.is_auditing = true;
+    state->survey = ht_survey_make(job->peak_live_bytes);
+    if (!ht_sampler_start(&state->sampler, &state->world, job, loaded_bytes, &result->reason)) {
         return end_as(result, HT_STATUS_CRASHED);
     }
-    ht_text_copy(result->rss_source, sizeof result->rss_source, ht_rss_source(&state->rss));
-    state->world.is_auditing = true;
-    state->survey = ht_survey_make(state->job->peak_live_bytes);
-    ht_heap_mark_start();
-    state->start_rss_bytes = ht_rss_bytes(&state->rss);
+    ht_text_copy(result->rss_source, sizeof result->rss_source, ht_rss_source(&state->sampler.rss));
     return true;
 }
 
@@ -167,7 +126,7 @@ static bool take_sample(pass *state) {
     ht_world *world = &state->world;
     ht_job *job = state->job;
     ht_sample *sample = &job->samples[world->tick];
-    *sample = (ht_sample){.counts = world->counts};
+    *sample = (ht_sample){.counts = world->counts, .peak_live_bytes = world->peak_live_bytes};
     for (size_t index = 0; index < world->table_count; index++) {
         sample->live += ht_roster_count(&world->tables[index].roster);
         sample->live_bytes += world->tables[index].roster.live_bytes;
@@ -182,9 +141,11 @@ static bool take_sample(pass *state) {
     sample->trail = world->trail;
     sample->audit = world->audit;
     job->result.sample_count = world->tick;
-    if (samples_memory(job) && sample->rss_bytes > job->most_bytes) {
+    /* The limit is meant for the backends, so the plain model has only the bound on the process. */
+    if (job->kind == HT_JOB_MEMORY && sample->peak_rss_bytes > job->most_bytes) {
+        job->result.has_failed_tick = true;
         ht_error_set(&job->result.reason, "its RSS reached %s, past the limit of %s",
-                     ht_show_bytes((double)sample->rss_bytes).text,
+                     ht_show_bytes((double)sample->peak_rss_bytes).text,
                      ht_show_bytes((double)job->most_bytes).text);
         return end_as(&job->result, HT_STATUS_OVER_MEMORY);
     }
@@ -203,7 +164,8 @@ static void run_ticks(pass *state) {
         if (world->fault || !ht_world_commit(world) || !take_sample(state)) {
             return;
         }
-        if (job->kind == HT_JOB_MEMORY && job->pace_ns && world->tick <= job->ticks) {
+        if ((job->kind == HT_JOB_MEMORY || job->kind == HT_JOB_TIMING) && job->pace_ns &&
+            world->tick <= job->ticks) {
             ht_sleep_until(start_ns + job->pace_ns);
         }
     }
@@ -213,11 +175,16 @@ static void run_ticks(pass *state) {
 /* The world is never closed: the process is about to end. */
 void ht_run_pass(ht_job *job, const ht_loaded *backends) {
     static const ht_status statuses[] = {HT_STATUS_OK, HT_STATUS_FULL, HT_STATUS_DIVERGED,
-                                         HT_STATUS_CRASHED};
+                                         HT_STATUS_CRASHED, HT_STATUS_OVER_MEMORY};
     pass *state = ht_scratch_take(sizeof *state);
     ht_world *world = &state->world;
     state->job = job;
     world->seed = job->seed;
+    world->most_live_bytes = job->most_bytes;
+    if (job->kind != HT_JOB_COUNTING) {
+        ht_scratch_guard(guard_limit, job);
+        guard_limit(job->ticks * sizeof *job->samples, job);
+    }
     for (size_t index = 0; index < job->blueprint.table_count; index++) {
         const ht_loaded *loaded = &backends[job->choice_of_table[index]];
         state->hosts[index] = (ht_table_host){&loaded->backend, loaded->options,
@@ -228,7 +195,7 @@ void ht_run_pass(ht_job *job, const ht_loaded *backends) {
         state->warmup = ht_setting_size(&job->scenario, HT_TOP, "warmup");
         world->meter = job->kind == HT_JOB_TIMING ? time_phase : count_phase;
         world->meter_context = state;
-    } else if (!start_sampling_memory(state)) {
+    } else if (!start_sampling_memory(state, backends)) {
         return;
     }
     if (ht_world_open(world, &job->blueprint, state->hosts)) {

@@ -173,6 +173,7 @@ bool ht_flow_ticks(ht_flow *flow, ht_trace_measure measure, uint64_t count, ht_e
     }
     if (count) {
         flow->summary.elapsed[measure] += count;
+        flow->summary.live_objects_at_tick[measure] = flow->summary.live_objects;
         put(flow, measure == HT_BY_MARK ? HT_RECORD_MARKS : HT_RECORD_CLOCK, count, 0);
     }
     return !flow->next || ht_flow_ticks(flow->next, measure, count, error);

@@ -6,6 +6,15 @@
 
 enum { NO_HEIR = HT_SCRIPT_LENGTH };
 
+/* A backend may give back an object of this size as soon as it dies. */
+enum { LARGE_BYTES = 64 * 1024 };
+
+static void probe(const ht_script *script) {
+    if (script->world->probe) {
+        script->world->probe(script->world->meter_context);
+    }
+}
+
 /* ---- Timed ---- */
 
 static bool play_births(ht_script *script, size_t first, size_t count) {
@@ -49,6 +58,9 @@ static bool play_resize(ht_script *script, size_t step) {
                 (uint32_t)(script->ids[step] + size));
     }
     if (must_copy) {
+        if (old_size >= LARGE_BYTES) {
+            probe(script);
+        }
         instance->calls->kill(instance->table, 1, &handle);
     }
     script->handles[script->heirs[step]] = script->handles[step];
@@ -80,6 +92,9 @@ static void play(void *context) {
                                       ? !play_births(script, first, run.count)
                                       : !play_resize(script, first);
         }
+        if (run.is_probed) {
+            probe(script);
+        }
         first += run.count;
     }
 }
@@ -87,7 +102,10 @@ static void play(void *context) {
 /* ---- Outside the timers ---- */
 
 void ht_script_play(ht_script *script) {
-    if (script->count) {
+    if (script->peak_run) {
+        script->runs[script->peak_run - 1].is_probed = true;
+    }
+    if (script->count && !script->world->fault) {
         ht_world_timed(script->world, HT_PHASE_INTERLEAVED, play, script);
     }
     if (script->has_no_room) {
@@ -104,12 +122,13 @@ void ht_script_play(ht_script *script) {
     script->played_count += script->count;
     script->count = 0;
     script->run_count = 0;
+    script->peak_run = 0;
 }
 
 static void add_to_runs(ht_script *script, ht_record_kind kind) {
     if (!script->run_count || script->runs[script->run_count - 1].kind != kind ||
         kind == HT_RECORD_RESIZE) {
-        script->runs[script->run_count++] = (ht_script_run){(uint16_t)kind, 0};
+        script->runs[script->run_count++] = (ht_script_run){.kind = (uint16_t)kind};
     }
     script->runs[script->run_count - 1].count++;
 }
@@ -137,6 +156,9 @@ void ht_script_add(ht_script *script, ht_record record) {
     script->heirs[step] = NO_HEIR;
     script->members[step] = record.kind == HT_RECORD_DEATH ? HT_NOBODY : number;
     add_to_runs(script, is_birth ? HT_RECORD_BIRTH : record.kind);
+    if (!is_birth && member->size >= LARGE_BYTES && script->run_count > 1) {
+        script->runs[script->run_count - 2].is_probed = true;
+    }
     if (is_birth) {
         counts->births++;
         counts->born_bytes += record.value;
@@ -146,6 +168,10 @@ void ht_script_add(ht_script *script, ht_record record) {
     } else {
         counts->born_bytes += record.extra - ht_min(record.extra, member->size);
         ht_roster_resize(roster, number, record.extra);
+    }
+    if (roster->live_bytes > script->world->peak_live_bytes) {
+        script->peak_run = script->run_count;
+        ht_world_note_growth(script->world);
     }
     if (script->count == HT_SCRIPT_LENGTH) {
         ht_script_play(script);

@@ -13,6 +13,7 @@ enum { HT_SCRIPT_LENGTH = HT_BATCH_MAX };
 typedef struct ht_script_run {
     uint16_t kind;
     uint16_t count;
+    bool is_probed; /* memory may fall after it */
 } ht_script_run;
 
 /* Zero but for its first two fields, it is empty. */
@@ -21,6 +22,7 @@ typedef struct ht_script {
     ht_table *table;
     size_t count;
     size_t run_count;
+    size_t peak_run; /* that raised the tick's peak of live bytes last, counted from 1 */
     bool has_no_room;
     uint64_t played_count;
     ht_list last_uses; /* by member: the number of its latest operation, from 1 */

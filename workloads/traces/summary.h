@@ -53,6 +53,7 @@ typedef struct ht_trace_summary {
     uint64_t reallocs;
     uint64_t elapsed[HT_MEASURE_COUNT];
     uint64_t live_objects;
+    uint64_t live_objects_at_tick[HT_BY_OPERATION]; /* as the last tick began */
     uint64_t live_bytes;
     uint64_t peak_live_objects;
     uint64_t peak_live_bytes;
