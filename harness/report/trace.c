@@ -146,8 +146,6 @@ void ht_replay_notes(const ht_blueprint *blueprint, ht_texts *notes) {
         ht_texts_add(notes, "The trace's %s ticks are merged into %s.", count_text(elapsed).text,
                      count_text(blueprint->ticks).text);
     }
-    ht_texts_add(notes, "Memory is read at each tick's end. The true peak of live bytes is %s.",
-                 ht_show_bytes((double)kept->peak_live_bytes).text);
     if (kept->elapsed[HT_BY_OPERATION] != whole->elapsed[HT_BY_OPERATION]) {
         ht_texts_add(notes, "The filter keeps %s of the trace's %s operations.",
                      count_text(kept->elapsed[HT_BY_OPERATION]).text,
