@@ -82,7 +82,7 @@ static bool prepare(const ht_arguments *arguments, ht_pairing *pairing, ht_plan 
                                   plan->lineups->key));
 }
 
-static int report(const ht_pairing *pairing, const ht_arguments *arguments) {
+static void print_result(const ht_pairing *pairing, const ht_arguments *arguments) {
     ht_error sides[2];
     for (size_t which = BASE; which <= NEW; which++) {
         ht_error_set(&sides[which], "%9s  %s", ht_show_ns(pairing->median_ns[which]).text,
@@ -95,6 +95,10 @@ static int report(const ht_pairing *pairing, const ht_arguments *arguments) {
         printf(" (99%% interval %.3f-%.3f)", pairing->ratio.low, pairing->ratio.high);
     }
     printf(", from %zu pairs, catching %g%%\n", pairing->pair_count, 100 * pairing->effect);
+}
+
+static int report(const ht_pairing *pairing, const ht_arguments *arguments) {
+    print_result(pairing, arguments);
     if (pairing->verdict == HT_INCONCLUSIVE) {
         puts("Try a longer scenario, a quieter machine, or a higher --max-pairs or --catch.");
         return ht_flag_text(arguments, "strict") ? HT_EXIT_NOT_MEASURED : HT_EXIT_DONE;
@@ -122,6 +126,9 @@ static int decide(ht_pairing *pairing, const ht_plan *plan, ht_limits limits,
     ht_progress_end(&progress);
     ht_bench_close(bench);
     free(bench);
+    if (!is_done && ht_is_interrupted() && pairing->pair_count) {
+        print_result(pairing, arguments);
+    }
     return is_done ? report(pairing, arguments) : ht_complain(HT_EXIT_NOT_MEASURED, &error);
 }
 

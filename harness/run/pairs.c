@@ -5,6 +5,7 @@
 #include "harness/store/json.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -71,13 +72,16 @@ bool ht_pairing_run(ht_pairing *pairing, ht_progress *progress, ht_error *error)
     bool is_going = true;
     size_t count = 0;
     pairing->verdict = HT_INCONCLUSIVE;
-    while (is_going && pairing->verdict == HT_INCONCLUSIVE && count < pairing->most_pairs) {
+    while (pairing->verdict == HT_INCONCLUSIVE && count < pairing->most_pairs) {
         const size_t first = ht_random_below(&random, 2);
         if (count % HT_PAIRS_PER_LOOK == 0) {
             ht_progress_stage(progress, "pair %zu of at most %zu", count + 1, pairing->most_pairs);
         }
         is_going = time_side(pairing, first, &checksum, &times[first][count], error) &&
                    time_side(pairing, 1 - first, &checksum, &times[1 - first][count], error);
+        if (!is_going) {
+            break;
+        }
         ht_progress_step(progress, 1);
         if (++count % HT_PAIRS_PER_LOOK == 0 || count == pairing->most_pairs) {
             pairing->ratio = ht_paired_ratio(times[1], times[0], count, HT_DUEL_CONFIDENCE);
@@ -85,8 +89,11 @@ bool ht_pairing_run(ht_pairing *pairing, ht_progress *progress, ht_error *error)
         }
     }
     pairing->pair_count = count;
+    if (!is_going && count) {
+        pairing->ratio = ht_paired_ratio(times[1], times[0], count, HT_DUEL_CONFIDENCE);
+    }
     for (size_t which = 0; which < 2; which++) {
-        pairing->median_ns[which] = ht_median(times[which], count);
+        pairing->median_ns[which] = count ? ht_median(times[which], count) : NAN;
         free(times[which]);
     }
     return is_going;

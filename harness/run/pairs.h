@@ -28,7 +28,8 @@ typedef struct ht_pairing {
     ht_duel_verdict verdict;
 } ht_pairing;
 
-/* Fails if a pass does, or if the sides did different work. */
+/* Fails if a pass does, or if the sides did different work. The results then sum up the pairs
+ * that were finished, if there are any, and the verdict is inconclusive. */
 bool ht_pairing_run(ht_pairing *pairing, ht_progress *progress, ht_error *error);
 
 #endif

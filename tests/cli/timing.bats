@@ -18,6 +18,21 @@ small=(birth-death --ticks 5 --set live=500)
     run -3 heaptick ab "${small[@]}" pool pool --max-pairs 3 --strict
 }
 
+# The other build interrupts ab in its fourth pass, when three pairs are done.
+@test "an interrupted ab prints the pairs that it finished" {
+    cat >other <<END
+#!/bin/sh
+echo >>passes
+[ "\$(wc -l <passes)" -lt 4 ] || { kill -TERM "\$PPID" && exit 1; }
+exec "$BUILD/heaptick" "\$@"
+END
+    chmod +x other
+    run -130 heaptick ab "${small[@]}" pool dense --base-exe ./other
+    [[ $output == *"base "*"inconclusive: new / base is "[0-9]*"from 3 pairs"*"interrupted" ]]
+    run -130 heaptick ab "${small[@]}" pool dense --base-exe ./other
+    [[ $output != *"new / base"* ]]
+}
+
 @test "ab drives another build" {
     run -1 heaptick ab "${small[@]}" pool "$FIXTURES/slow.so:spins=10000" --base-exe "$BUILD/with-clang/heaptick"
     refused "is not a program" heaptick ab "${small[@]}" pool pool --base-exe ./none
