@@ -74,6 +74,9 @@ ht_chart ht_timeline_start(ht_timeline timeline, const ht_scenario_run *scenario
     const recipe *kind = &recipes[timeline];
     ht_chart chart = ht_start_tick_chart(kind->title, scenario, NULL, last_tick, kind->axis);
     ht_texts_add(&chart.notes, "%s", kind->note);
+    if (timeline == HT_TIMELINE_TIME) {
+        ht_note_shutdown(&chart, scenario);
+    }
     if (stride_for(kind, last_tick) > 1) {
         ht_texts_add(&chart.notes, "Lines: medians of %s ticks. Bands and dots: their extremes.",
                      ht_show_count((double)stride_for(kind, last_tick)).text);
@@ -81,19 +84,40 @@ ht_chart ht_timeline_start(ht_timeline timeline, const ht_scenario_run *scenario
     return chart;
 }
 
+static ht_point *thin(const ht_chart *chart, const recipe *kind, const ht_series *series,
+                      ht_column column, size_t *count) {
+    return ht_thin(series->columns[column], kind->first_tick, series->length,
+                   stride_for(kind, (size_t)chart->x.most), count);
+}
+
+static void add_tick_ends(ht_chart *chart, const recipe *kind, const char *label, uint32_t colour,
+                          const ht_series *series) {
+    static const char note[] = "Thick lines: the most inside each tick. Thin lines: its end.";
+    size_t count = 0;
+    ht_point *points = thin(chart, kind, series, kind->column, &count);
+    ht_chart_add_curve(chart, HT_THIN_LINE, label, (ht_pen){colour, NULL}, points, count);
+    if (!ht_texts_contain(&chart->notes, note)) {
+        ht_texts_add(&chart->notes, "%s", note);
+    }
+}
+
 void ht_timeline_add(ht_chart *chart, ht_timeline timeline, ht_curve_kind kind, const char *label,
                      const ht_run *run, const ht_case *measured, const ht_series *series) {
     const recipe *made = &recipes[timeline];
     size_t count = 0;
-    ht_point *points = ht_thin(series->columns[made->column], made->first_tick, series->length,
-                               stride_for(made, (size_t)chart->x.most), &count);
+    ht_point *points = thin(chart, made, series, ht_high_water_column(made->column), &count);
     char *named =
         measured->is_ok ? ht_duplicate(label) : ht_format("%s (%s)", label, measured->status);
     if (!count) {
         ht_texts_add(&chart->notes, "No figures for %s.", named);
     }
     const size_t first = chart->curve_count;
-    ht_chart_add_curve(chart, kind, named, ht_pen_for(run, measured->label), points, count);
+    const ht_pen pen = ht_pen_for(run, measured->label);
+    ht_chart_add_curve(chart, kind, named, pen, points, count);
+    if (ht_peaks_inside_ticks(series, made->column)) {
+        add_tick_ends(chart, made, named, kind == HT_GUIDE ? ht_paler(pen.colour) : pen.colour,
+                      series);
+    }
     ht_chart_assign(chart, first, measured->label);
     free(named);
 }
@@ -101,11 +125,19 @@ void ht_timeline_add(ht_chart *chart, ht_timeline timeline, ht_curve_kind kind, 
 void ht_timeline_add_work(ht_chart *chart, ht_timeline timeline, const ht_series *series) {
     if (timeline == HT_TIMELINE_RSS) {
         size_t count = 0;
-        ht_point *points = ht_thin(series->columns[HT_LIVE_BYTES], 0, series->length,
-                                   stride_for(&recipes[timeline], (size_t)chart->x.most), &count);
+        if (ht_peaks_inside_ticks(series, HT_LIVE_BYTES)) {
+            ht_point *peaks = thin(chart, &recipes[timeline], series, HT_PEAK_LIVE_BYTES, &count);
+            ht_chart_add_curve(chart, HT_AREA, "live inside the tick", ht_peak_floor_pen, peaks,
+                               count);
+        }
+        ht_point *points = thin(chart, &recipes[timeline], series, HT_LIVE_BYTES, &count);
         ht_chart_add_curve(chart, HT_AREA, "live bytes", ht_floor_pen, points, count);
     }
     ht_add_snapshots(chart, series);
+}
+
+static bool is_backend_line(const ht_curve *curve) {
+    return curve->kind == HT_LINE || curve->kind == HT_GUIDE;
 }
 
 /* A few runaways go off the top, which keeps the rest in proportion. Many call for a log axis. */
@@ -116,8 +148,8 @@ static void contain_runaways(ht_chart *chart) {
     for (size_t index = 0; index < chart->curve_count; index++) {
         const double peak = ht_curve_peak(&chart->curves[index]);
         if (chart->curves[index].kind == HT_AREA) {
-            floor_peak = peak;
-        } else if (chart->curves[index].kind != HT_EVENTS) {
+            floor_peak = fmax(floor_peak, peak);
+        } else if (is_backend_line(&chart->curves[index])) {
             leanest = peak > 0 ? fmin(leanest, peak) : leanest;
             line_count++;
         }
@@ -129,7 +161,8 @@ static void contain_runaways(ht_chart *chart) {
         runaway_count = 0;
         for (size_t index = 0; index < chart->curve_count; index++) {
             const double peak = ht_curve_peak(&chart->curves[index]);
-            const bool is_runaway = peak > RUNAWAY_RATIO * highest_kept;
+            const bool is_runaway =
+                is_backend_line(&chart->curves[index]) && peak > RUNAWAY_RATIO * highest_kept;
             runaway_count += is_runaway;
             highest_kept = is_runaway ? highest_kept : fmax(highest_kept, peak);
         }

@@ -3,6 +3,7 @@
 #include "harness/report/figure/common.h"
 #include "harness/report/figure/kinds.h"
 #include "harness/report/figures.h"
+#include "harness/report/timelines.h"
 #include "tests/unit/planted.h"
 
 #include <math.h>
@@ -208,6 +209,51 @@ static void a_comparison_shows_what_moved_or_else_all(void **state) {
     ht_plant_remove(&run);
 }
 
+static ht_series series_with_scratch(void) {
+    ht_series series = ht_plant_flat_series(TICKS, 5, 100, 200);
+    for (size_t tick = 0; tick <= TICKS; tick++) {
+        ht_series_column(&series, HT_FOOTPRINT_BYTES)[tick] = 150;
+        ht_series_column(&series, HT_PEAK_LIVE_BYTES)[tick] = tick == 333 ? 7000 : 100;
+        ht_series_column(&series, HT_PEAK_FOOTPRINT_BYTES)[tick] = tick == 333 ? 8000 : 150;
+        ht_series_column(&series, HT_PEAK_RSS_BYTES)[tick] = tick == 333 ? 9000 : 200;
+    }
+    return series;
+}
+
+static void memory_charts_reach_a_peak_inside_one_tick_and_keep_the_ends(void **state) {
+    ht_run *run = *state;
+    ht_plant_case(run, "a", "b", series_with_scratch());
+    ht_series series = series_with_scratch();
+    ht_chart chart = ht_memory_chart(run->scenarios, run->scenarios->cases, &series);
+    assert_true(chart.y.most == 9000);
+    assert_true(ht_curve_peak(curve_named(&chart, "peak inside the tick")) == 8000);
+    assert_true(ht_curve_peak(curve_named(&chart, "RSS at the tick's end")) == 200);
+    ht_chart_free(&chart);
+
+    chart = ht_timeline_start(HT_TIMELINE_RSS, run->scenarios, TICKS);
+    ht_timeline_add(&chart, HT_TIMELINE_RSS, HT_LINE, "b", run, run->scenarios->cases, &series);
+    ht_timeline_add_work(&chart, HT_TIMELINE_RSS, &series);
+    assert_true(chart.curves[0].kind == HT_LINE && ht_curve_peak(&chart.curves[0]) == 9000);
+    assert_true(chart.curves[1].kind == HT_THIN_LINE && ht_curve_peak(&chart.curves[1]) == 200);
+    assert_true(ht_curve_peak(curve_named(&chart, "live inside the tick")) == 7000);
+    ht_chart_free(&chart);
+    ht_series_free(&series);
+}
+
+static void the_frames_next_to_a_shutdown_are_drawn(void **state) {
+    ht_run *run = *state;
+    ht_json_set_number(ht_plant_scenario(run, "a", "a", TICKS), "shutdown_tick", TICKS);
+    plant_flat(run, "b", 1, 1);
+    ht_series series = ht_plant_flat_series(TICKS, 5, 100, 200);
+    series.columns[HT_TICK_NS][TICKS - 1] = 12;
+    series.columns[HT_TICK_NS][TICKS] = NAN;
+    ht_chart chart = ht_phases_chart(run->scenarios, run->scenarios->cases, &series);
+    /* The last slice has seven frames. */
+    assert_true(ht_curve_peak(curve_named(&chart, "births and deaths")) == 6);
+    ht_chart_free(&chart);
+    ht_series_free(&series);
+}
+
 #define PLANTED(test) cmocka_unit_test_setup_teardown(test, plant, uproot)
 
 int main(void) {
@@ -215,6 +261,8 @@ int main(void) {
         PLANTED(the_front_holds_those_that_nothing_beats),
         PLANTED(a_heap_map_puts_holes_at_their_ticks_and_addresses),
         PLANTED(a_stack_keeps_a_spike_and_does_not_take_unknown_for_zero),
+        PLANTED(memory_charts_reach_a_peak_inside_one_tick_and_keep_the_ends),
+        PLANTED(the_frames_next_to_a_shutdown_are_drawn),
         PLANTED(the_tail_comes_from_the_passes),
         cmocka_unit_test(a_scale_is_shared_unless_it_flattens),
         PLANTED(timelines_show_their_own_budgets_and_the_snapshots),

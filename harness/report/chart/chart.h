@@ -23,6 +23,7 @@ typedef struct ht_point {
 typedef enum {
     HT_AREA,        /* filled from the axis up to y, behind the rest */
     HT_LINE,        /* through y, over a faint band from low to high; a far higher high is a dot */
+    HT_THIN_LINE,   /* a companion of another curve, and not in the key */
     HT_LIMIT,       /* level, at the y of its one point */
     HT_DOTTED_LINE, /* through y, with a dot at each point */
     HT_RINGS,       /* around points of another curve, and not in the key */

@@ -1,6 +1,7 @@
 #include "harness/report/chart/pens.h"
 
 const ht_pen ht_floor_pen = {0xDDDDDD, NULL};
+const ht_pen ht_peak_floor_pen = {0xEDE3F5, NULL};
 const ht_pen ht_limit_pen = {0xB00020, "12,4"};
 
 /* The colours are Okabe and Ito's and Paul Tol's, made for colour-blind readers. Ten are too many
@@ -56,4 +57,8 @@ ht_pen ht_pen_for(const ht_run *run, const char *label) {
     const size_t place = others_before(run, label);
     return (ht_pen){other_colours[place % HT_LENGTH(other_colours)],
                     other_dashes[place % HT_LENGTH(other_dashes)]};
+}
+
+uint32_t ht_paler(uint32_t colour) {
+    return ((colour >> 2) & 0x3F3F3FU) + ((colour >> 3) & 0x1F1F1FU) + 0xA0A0A0U;
 }

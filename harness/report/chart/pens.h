@@ -7,8 +7,11 @@
 #include "harness/store/run.h"
 
 extern const ht_pen ht_floor_pen;
+extern const ht_pen ht_peak_floor_pen;
 extern const ht_pen ht_limit_pen;
 
 ht_pen ht_pen_for(const ht_run *run, const char *label);
+
+uint32_t ht_paler(uint32_t colour);
 
 #endif

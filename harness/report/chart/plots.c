@@ -2,6 +2,7 @@
 
 #include "harness/report/chart/labels.h"
 #include "harness/report/chart/lettering.h"
+#include "harness/report/chart/pens.h"
 
 #include <stdlib.h>
 
@@ -16,17 +17,13 @@ typedef struct {
 /* What a plot takes from its curve besides the colour. */
 enum { PLAIN = 0, DASHED = 1, IN_KEY = 2, PALE = 4 };
 
-static uint32_t paler(uint32_t colour) {
-    return ((colour >> 2) & 0x3F3F3FU) + ((colour >> 3) & 0x1F1F1FU) + 0xA0A0A0U;
-}
-
 static void end_plot(plotter *plots, unsigned traits) {
     const ht_curve *curve = plots->curve;
     if (traits & DASHED && curve->pen.dashes) {
         fprintf(plots->stream, " dashtype (%s)", curve->pen.dashes);
     }
     fprintf(plots->stream, " linecolor rgb \"#%06X\" %s",
-            traits & PALE ? paler(curve->pen.colour) : curve->pen.colour,
+            traits & PALE ? ht_paler(curve->pen.colour) : curve->pen.colour,
             traits & IN_KEY ? "title " : "notitle");
     if (traits & IN_KEY) {
         ht_put_gnuplot_text(plots->stream, curve->label);
@@ -103,6 +100,11 @@ static void put_line(plotter *plots) {
         plot(plots, columns,
              plots->curve->count > 1 ? "lines linewidth line_width" : "points pointtype 7",
              DASHED | IN_KEY);
+        break;
+    case HT_THIN_LINE:
+        plot(plots, columns,
+             plots->curve->count > 1 ? "lines linewidth line_width * 0.45" : "points pointtype 6",
+             PLAIN);
         break;
     case HT_DOTTED_LINE:
     case HT_INTERVALS:

@@ -9,6 +9,9 @@
 /* A scale this many times what a chart needs flattens it. */
 #define FLATTENING_RATIO 3
 
+/* Two curves that are closer than this share of their height are drawn as one. */
+#define VISIBLE_SHARE 0.02
+
 const ht_case *ht_fullest_case(const ht_scenario_run *scenario) {
     const ht_case *fullest = ht_first_ok(scenario);
     for (size_t index = 0; index < scenario->case_count; index++) {
@@ -49,6 +52,41 @@ ht_chart ht_start_tick_chart(const char *subject, const ht_scenario_run *scenari
         ht_chart_add_mark(&chart, ht_json_text(mark, "label"), ht_json_number(mark, "tick"));
     }
     return chart;
+}
+
+size_t ht_frames_end(const ht_scenario_run *scenario, size_t length) {
+    const double tick = ht_json_number(scenario->json, "shutdown_tick");
+    return tick >= 1 && tick < (double)length ? (size_t)tick : length;
+}
+
+void ht_note_shutdown(ht_chart *chart, const ht_scenario_run *scenario) {
+    const size_t tick = ht_frames_end(scenario, SIZE_MAX);
+    if (tick != SIZE_MAX) {
+        ht_texts_add(&chart->notes, "The shutdown, from tick %s, is left out.",
+                     ht_show_count((double)tick).text);
+    }
+}
+
+ht_column ht_high_water_column(ht_column column) {
+    return column == HT_LIVE_BYTES        ? HT_PEAK_LIVE_BYTES
+           : column == HT_FOOTPRINT_BYTES ? HT_PEAK_FOOTPRINT_BYTES
+           : column == HT_RSS_BYTES       ? HT_PEAK_RSS_BYTES
+                                          : column;
+}
+
+bool ht_is_metric_of(const ht_metric *metric, ht_column column) {
+    return metric->column == column || metric->column == ht_high_water_column(column);
+}
+
+bool ht_peaks_inside_ticks(const ht_series *series, ht_column column) {
+    double highest = 0;
+    double widest_gap = 0;
+    for (size_t tick = 0; tick < series->length; tick++) {
+        const double peak = ht_series_at(series, ht_high_water_column(column), tick);
+        highest = fmax(highest, peak);
+        widest_gap = fmax(widest_gap, peak - ht_series_at(series, column, tick));
+    }
+    return widest_gap > VISIBLE_SHARE * highest;
 }
 
 void ht_add_snapshots(ht_chart *chart, const ht_series *series) {
@@ -93,7 +131,7 @@ void ht_add_budgets(ht_chart *chart, const ht_scenario_run *scenario, ht_column 
     const double reach = needed * (chart->y.is_log ? 10 * FLATTENING_RATIO : FLATTENING_RATIO);
     for (const ht_metric *metric = ht_metrics; metric->name; metric++) {
         const double limit = ht_budget_of(scenario, metric->name);
-        if (metric->column == column && level_name(metric->reduction) && limit >= 0) {
+        if (ht_is_metric_of(metric, column) && level_name(metric->reduction) && limit >= 0) {
             const ht_short label = ht_short_format("%s budget", level_name(metric->reduction));
             ht_chart_add_limit(chart, label.text, limit);
             chart->y.most =

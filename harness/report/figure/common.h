@@ -17,6 +17,21 @@ ht_chart ht_start_chart(const char *subject, const ht_scenario_run *scenario,
 ht_chart ht_start_tick_chart(const char *subject, const ht_scenario_run *scenario,
                              const ht_case *measured, size_t last_tick, ht_axis y);
 
+/* The first tick after the last frame: where the shutdown starts, or else `length`. */
+size_t ht_frames_end(const ht_scenario_run *scenario, size_t length);
+
+/* For a chart of times: says that the shutdown is left out, if there is one. */
+void ht_note_shutdown(ht_chart *chart, const ht_scenario_run *scenario);
+
+/* The column that holds each tick's high-water mark of this one; or itself, if there is none. */
+ht_column ht_high_water_column(ht_column column);
+
+/* Whether the metric sums up the column, or its high-water marks. */
+bool ht_is_metric_of(const ht_metric *metric, ht_column column);
+
+/* Whether some tick's high-water mark stands far enough above its end to be seen in a chart. */
+bool ht_peaks_inside_ticks(const ht_series *series, ht_column column);
+
 void ht_add_snapshots(ht_chart *chart, const ht_series *series);
 
 /* NaN if the scenario sets none. */

@@ -57,11 +57,31 @@ static size_t pick_ticks(const ht_series *series, ht_column column, size_t strid
     return count;
 }
 
+/* Returns the curve's height. */
+static double add_column(ht_chart *chart, ht_curve_kind kind, const char *label, uint32_t colour,
+                         const ht_series *series, ht_column column, size_t stride) {
+    size_t ticks[MOST_SLICES];
+    const size_t count = pick_ticks(series, column, stride, ticks);
+    ht_point *points = ht_allocate(count, sizeof *points);
+    double highest = 0;
+    for (size_t index = 0; index < count; index++) {
+        const double bytes = ht_series_at(series, column, ticks[index]);
+        points[index] = (ht_point){(double)ticks[index], bytes, bytes, bytes, (double)ticks[index]};
+        highest = fmax(highest, bytes);
+    }
+    ht_chart_add_curve(chart, kind, label, (ht_pen){colour, NULL}, points, count);
+    return highest;
+}
+
 /* Without the backend's accounting, all that is known to be held is the RSS. */
 static double add_parts(ht_chart *chart, const ht_series *series, size_t stride) {
     const ht_column whole = is_ever_known(series, HT_FOOTPRINT_BYTES) ? HT_FOOTPRINT_BYTES
                             : is_ever_known(series, HT_RSS_BYTES)     ? HT_RSS_BYTES
                                                                       : HT_LIVE_BYTES;
+    const double peak_bytes = ht_peaks_inside_ticks(series, whole)
+                                  ? add_column(chart, HT_LAYER, "peak inside the tick", 0xD9C2EC,
+                                               series, ht_high_water_column(whole), stride)
+                                  : 0;
     size_t ticks[MOST_SLICES];
     ht_slice slices[MOST_SLICES];
     const size_t count = pick_ticks(series, whole, stride, ticks);
@@ -72,20 +92,16 @@ static double add_parts(ht_chart *chart, const ht_series *series, size_t stride)
             slices[index].parts[part] = ht_series_at(series, parts[part].column, ticks[index]);
         }
     }
-    return ht_add_stack(chart, parts, slices, count, NULL);
+    return fmax(peak_bytes, ht_add_stack(chart, parts, slices, count, NULL));
 }
 
 static double add_rss(ht_chart *chart, const ht_series *series, size_t stride) {
-    size_t ticks[MOST_SLICES];
-    const size_t count = pick_ticks(series, HT_RSS_BYTES, stride, ticks);
-    ht_point *points = ht_allocate(count, sizeof *points);
-    double highest = 0;
-    for (size_t index = 0; index < count; index++) {
-        const double bytes = ht_series_at(series, HT_RSS_BYTES, ticks[index]);
-        points[index] = (ht_point){(double)ticks[index], bytes, bytes, bytes, (double)ticks[index]};
-        highest = fmax(highest, bytes);
+    const ht_column column = series->columns[HT_PEAK_RSS_BYTES] ? HT_PEAK_RSS_BYTES : HT_RSS_BYTES;
+    const double highest = add_column(chart, HT_LINE, "RSS growth", 0, series, column, stride);
+    if (ht_peaks_inside_ticks(series, HT_RSS_BYTES)) {
+        add_column(chart, HT_THIN_LINE, "RSS at the tick's end", 0, series, HT_RSS_BYTES, stride);
+        ht_texts_add(&chart->notes, "Thick line: the most inside each tick. Thin line: its end.");
     }
-    ht_chart_add_curve(chart, HT_LINE, "RSS growth", (ht_pen){0x000000, NULL}, points, count);
     ht_chart_assign(chart, 0, NULL);
     return highest;
 }
@@ -96,7 +112,7 @@ ht_chart ht_memory_chart(const ht_scenario_run *scenario, const ht_case *measure
     const size_t stride = last_tick / MOST_STRETCHES + 1;
     ht_chart chart = ht_start_tick_chart("Memory by use", scenario, measured, last_tick,
                                          (ht_axis){"memory", HT_OPTION_BYTES, false, 0});
-    ht_texts_add(&chart.notes, "Stacked by the backend's own accounting.");
+    ht_texts_add(&chart.notes, "Stacked by the backend's own accounting, at each tick's end.");
     if (stride > 2) {
         ht_texts_add(&chart.notes, "Drawn through the least and greatest of every %s ticks.",
                      ht_show_count((double)stride).text);

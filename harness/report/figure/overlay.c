@@ -31,7 +31,7 @@ static bool has_changed(const ht_case *before, const ht_case *after, ht_timeline
         return true;
     }
     for (const ht_metric *metric = ht_metrics; metric->name; metric++) {
-        if (metric->column == ht_timeline_column(kind) &&
+        if (ht_is_metric_of(metric, ht_timeline_column(kind)) &&
             ht_is_beyond(ht_default_tolerance(metric, before, after),
                          ht_case_metric(before, metric->name),
                          ht_case_metric(after, metric->name))) {

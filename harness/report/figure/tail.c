@@ -48,7 +48,8 @@ static void rank_pass(ht_series *pass, size_t warmup, const ht_point *points, si
 static bool add_case(ht_chart *chart, const ht_run *run, const ht_scenario_run *scenario,
                      const ht_case *measured, size_t passes, ht_error *error) {
     size_t count = 0;
-    ht_point *points = spread_percentiles(measured->length - scenario->warmup - 1, &count);
+    ht_point *points = spread_percentiles(
+        ht_frames_end(scenario, measured->length) - scenario->warmup - 1, &count);
     double *times = ht_allocate(count * passes, sizeof *times);
     bool is_read = true;
     bool is_known = true;
@@ -78,6 +79,7 @@ bool ht_tail_chart(const ht_run *run, const ht_scenario_run *scenario, ht_chart 
                             (ht_axis){"tick time", HT_OPTION_TIME, true, 0});
     ht_texts_add(&chart->notes, "Lower is better. Each percentile is taken in each raw pass, and "
                                 "the line is their median. It ends at the slowest tick.");
+    ht_note_shutdown(chart, scenario);
     const size_t affordable = MOST_TICKS / ht_last_tick(scenario);
     const size_t most_passes = affordable > FEWEST_PASSES ? affordable : FEWEST_PASSES;
     bool is_sampled = false;
@@ -86,7 +88,8 @@ bool ht_tail_chart(const ht_run *run, const ht_scenario_run *scenario, ht_chart 
         const size_t passes =
             measured->pass_count < most_passes ? measured->pass_count : most_passes;
         is_sampled = is_sampled || passes < measured->pass_count;
-        if (!measured->is_ok || !passes || measured->length <= scenario->warmup + 1) {
+        if (!measured->is_ok || !passes ||
+            ht_frames_end(scenario, measured->length) <= scenario->warmup + 1) {
             ht_texts_add(&chart->notes, "Left out: %s (%s).", measured->label,
                          measured->is_ok ? "no times" : measured->status);
         } else if (!add_case(chart, run, scenario, measured, passes, error)) {
