@@ -86,17 +86,10 @@ const ht_case *ht_chronicle_case(const ht_chronicle *history, size_t run, const 
     return ht_scenario_find(ht_chronicle_scenario(history, run, key), id);
 }
 
-/* A key of `left` that bears on the work, and that `right` lacks or sets otherwise. */
-static const char *differing_setting(const ht_scenario_run *left, const ht_scenario_run *right) {
-    const char *key = NULL;
-    json_t *value = NULL;
-    json_object_foreach(json_object_get(left->json, "settings"), key, value) {
-        if (ht_shapes_the_work(key) &&
-            !json_equal(value, json_object_get(json_object_get(right->json, "settings"), key))) {
-            return key;
-        }
-    }
-    return NULL;
+static ht_subject subject_of(const ht_chronicle *history, size_t run, const char *key,
+                             const char *id) {
+    return (ht_subject){&history->runs[run], ht_chronicle_scenario(history, run, key),
+                        id ? ht_chronicle_case(history, run, key, id) : NULL};
 }
 
 static const char *differing_machine_fact(const ht_run *left, const ht_run *right) {
@@ -112,18 +105,29 @@ static const char *differing_machine_fact(const ht_run *left, const ht_run *righ
 }
 
 ht_break ht_chronicle_break(const ht_chronicle *history, size_t run, const char *key) {
-    const ht_scenario_run *now = ht_chronicle_scenario(history, run, key);
-    for (size_t earlier = run; now && earlier-- > 0;) {
-        const ht_scenario_run *then = ht_chronicle_scenario(history, earlier, key);
-        if (then) {
-            const char *setting = differing_setting(now, then);
-            setting = setting ? setting : differing_setting(then, now);
+    const ht_subject now = subject_of(history, run, key, NULL);
+    for (size_t earlier = run; now.scenario && earlier-- > 0;) {
+        const ht_subject then = subject_of(history, earlier, key, NULL);
+        if (then.scenario) {
+            const char *setting = ht_differing_setting(then, now);
             const char *fact = differing_machine_fact(&history->runs[earlier], &history->runs[run]);
             return setting ? (ht_break){"scenario", setting}
                            : (ht_break){fact ? "machine" : NULL, fact};
         }
     }
     return (ht_break){0};
+}
+
+bool ht_chronicle_method_changed(const ht_chronicle *history, size_t run, const char *key,
+                                 const char *id, const ht_metric *metric) {
+    const ht_subject now = subject_of(history, run, key, id);
+    for (size_t earlier = run; now.measured && earlier-- > 0;) {
+        const ht_subject then = subject_of(history, earlier, key, id);
+        if (then.measured) {
+            return ht_method_differs(then, now, metric);
+        }
+    }
+    return false;
 }
 
 static double least_shift_for(const ht_metric *metric, bool is_exact) {
@@ -160,7 +164,8 @@ ht_track ht_chronicle_track(const ht_chronicle *history, const char *key, const 
     size_t first = 0;
     bool is_exact = true;
     for (size_t run = 0; run < history->count; run++) {
-        if (ht_chronicle_break(history, run, key).what) {
+        if (ht_chronicle_break(history, run, key).what ||
+            ht_chronicle_method_changed(history, run, key, id, metric)) {
             add_steps(&track, first, least_shift_for(metric, is_exact));
             first = track.count;
             is_exact = true;

@@ -31,13 +31,17 @@ typedef struct ht_break {
 
 ht_break ht_chronicle_break(const ht_chronicle *history, size_t run, const char *key);
 
+/* Whether this run measured the case's metric differently from the last run that has the case. */
+bool ht_chronicle_method_changed(const ht_chronicle *history, size_t run, const char *key,
+                                 const char *id, const ht_metric *metric);
+
 /* One metric of one case, in the runs where it is ok and known. */
 typedef struct ht_track {
     size_t count;
     size_t *runs;
     double *values;
     size_t step_count;
-    ht_step *steps; /* none is across a break */
+    ht_step *steps; /* none is across a break or a change of method */
 } ht_track;
 
 ht_track ht_chronicle_track(const ht_chronicle *history, const char *key, const char *id,

@@ -2,6 +2,7 @@
 
 #include "base/quantity.h"
 #include "harness/judge/likeness.h"
+#include "harness/judge/method_notes.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -13,6 +14,8 @@ typedef struct pair {
     const ht_rules *rules;
     unsigned differences;
     bool is_exact;
+    ht_subject base_subject;
+    ht_subject next_subject;
     ht_series base;
     ht_series next;
 } pair;
@@ -25,6 +28,11 @@ static void note_once(ht_comparison *comparison, const char *note) {
     if (!ht_texts_contain(&comparison->notes, note)) {
         ht_texts_add(&comparison->notes, "%s", note);
     }
+}
+
+static bool is_set_aside(const pair *cases, const ht_metric *metric) {
+    return ht_is_set_aside(cases->differences, metric, cases->is_exact) ||
+           ht_method_differs(cases->base_subject, cases->next_subject, metric);
 }
 
 static size_t first_parting(const pair *cases, ht_column column, ht_tolerance tolerance) {
@@ -43,7 +51,8 @@ static void explain_parting(const pair *cases) {
                                      HT_LIVE_BYTES, HT_STALE_LOOKUPS, HT_HISTORY_MISSES};
     static const ht_column accounts[] = {HT_PADDING_BYTES, HT_METADATA_BYTES, HT_HOLE_BYTES,
                                          HT_SPARE_BYTES, HT_MOVED_BYTES};
-    const bool has_accounts = cases->is_exact && !(cases->differences & HT_OTHER_PAGES);
+    const bool has_accounts =
+        cases->is_exact && !is_set_aside(cases, ht_metric_named("final_footprint_bytes"));
     const size_t count = HT_LENGTH(work) + (has_accounts ? HT_LENGTH(accounts) : 0);
     size_t first = HT_NO_TICK;
     char list[1024] = "";
@@ -102,6 +111,18 @@ static void explain_instructions(ht_case_comparison *result) {
     }
 }
 
+/* A figure that is no longer known fails if it can always be had, and is mentioned otherwise: a
+ * malloc's heap is not read at every tick, and another release may lack a metric altogether. */
+static bool judge_loss(ht_case_comparison *result, const ht_metric *metric) {
+    const bool is_listed =
+        json_object_get(json_object_get(result->next->json, "metrics"), metric->name) != NULL;
+    const bool fails = metric->kind == HT_OF_ACCOUNTING ? result->base->is_exact : is_listed;
+    if (!fails) {
+        ht_texts_add(&result->findings, "%s is no longer known, so it is not judged", metric->name);
+    }
+    return fails;
+}
+
 static void judge_metric(const pair *cases, const ht_metric *metric) {
     ht_case_comparison *result = cases->result;
     const ht_rule *rule = ht_rule_for(cases->rules, result->id, metric);
@@ -123,8 +144,8 @@ static void judge_metric(const pair *cases, const ht_metric *metric) {
         note_once(cases->whole, "Instructions are set aside where only one run counted them: "
                                 "give both --with callgrind.");
     }
-    const bool is_lost = metric->kind == HT_OF_ACCOUNTING && result->base->is_exact &&
-                         !isnan(change.base) && isnan(change.next);
+    const bool is_lost = metric->kind != HT_OF_INSTRUCTIONS && !isnan(change.base) &&
+                         isnan(change.next) && judge_loss(result, metric);
     if (!is_lost && !ht_is_beyond(change.tolerance, change.base, change.next)) {
         return;
     }
@@ -175,6 +196,20 @@ static bool judge_status(ht_case_comparison *result) {
     return repeats && base->tick == next->tick;
 }
 
+static void excuse_status(const pair *cases) {
+    ht_case_comparison *result = cases->result;
+    const ht_method_change *change =
+        result->standing == HT_REGRESSED && !result->next->is_ok
+            ? ht_change_behind_status(cases->next_subject, cases->base_subject)
+            : NULL;
+    if (change) {
+        result->standing = HT_UNCHANGED;
+        ht_texts_add(&result->findings,
+                     "that is set aside, with all its figures, because a method changed: %s",
+                     change->summary);
+    }
+}
+
 static void judge_figures(pair *cases) {
     ht_case_comparison *result = cases->result;
     const ht_case *base = result->base;
@@ -191,8 +226,7 @@ static void judge_figures(pair *cases) {
                      base->checksum, next->checksum);
     }
     for (const ht_metric *metric = ht_metrics; metric->name; metric++) {
-        if (metric->kind != HT_OF_TIME &&
-            !ht_is_set_aside(cases->differences, metric, cases->is_exact)) {
+        if (metric->kind != HT_OF_TIME && !is_set_aside(cases, metric)) {
             judge_metric(cases, metric);
         }
     }
@@ -204,10 +238,14 @@ static void judge_figures(pair *cases) {
 static bool judge_pair(pair cases, ht_error *error) {
     ht_case_comparison *result = cases.result;
     cases.is_exact = result->base->is_exact && result->next->is_exact;
+    cases.base_subject.measured = result->base;
+    cases.next_subject.measured = result->next;
     const bool is_read = ht_case_read_series(cases.whole->base, result->base, &cases.base, error) &&
                          ht_case_read_series(cases.whole->next, result->next, &cases.next, error);
     if (is_read && judge_status(result)) {
         judge_figures(&cases);
+    } else if (is_read) {
+        excuse_status(&cases);
     }
     char *options = ht_options_differ(result->base, result->next);
     if (options) {
@@ -230,7 +268,11 @@ static ht_case_comparison *add_case(ht_comparison *comparison, const char *key, 
 static bool judge_scenario(pair cases, const ht_scenario_run *base, ht_error *error) {
     ht_comparison *comparison = cases.whole;
     const ht_scenario_run *next = ht_run_find(comparison->next, base->key);
-    char *changed = next ? ht_scenarios_differ(base, next, &comparison->notes) : NULL;
+    cases.base_subject = (ht_subject){comparison->base, base, NULL};
+    cases.next_subject = (ht_subject){comparison->next, next, NULL};
+    char *changed =
+        next ? ht_scenarios_differ(cases.base_subject, cases.next_subject, &comparison->notes)
+             : NULL;
     bool is_judged = true;
     for (size_t index = 0; is_judged && index < base->case_count; index++) {
         ht_case_comparison *result = add_case(comparison, base->key, base->cases[index].id);
@@ -317,6 +359,7 @@ bool ht_compare(ht_comparison *comparison, const ht_run *base, const ht_run *nex
     for (size_t index = 0; index < next->scenario_count; index++) {
         list_new_cases(comparison, &next->scenarios[index]);
     }
+    ht_note_method_changes(base, next, &comparison->notes);
     note_idle_rules(comparison, rules);
     sum_up(comparison);
     return true;

@@ -1,6 +1,7 @@
 #include "harness/judge/likeness.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static const char instructions[] = "instructions";
 static const char malloc_figures[] = "instructions, and the mallocs' RSS and accounting,";
@@ -78,6 +79,7 @@ bool ht_is_set_aside(unsigned differences, const ht_metric *metric, bool is_exac
     }
     const bool is_memory = metric->kind == HT_OF_RSS || metric->kind == HT_OF_ACCOUNTING;
     const bool is_in_pages = metric->kind == HT_OF_RSS || metric->column == HT_FOOTPRINT_BYTES ||
+                             metric->column == HT_PEAK_FOOTPRINT_BYTES ||
                              metric->column == HT_FRAGMENTATION;
     return ((differences & HT_OTHER_MALLOC) && is_memory && !is_exact) ||
            ((differences & HT_OTHER_PAGES) && is_in_pages);
@@ -92,47 +94,95 @@ static void list_change(char **list, const char *key, const json_t *base, const 
     *list = longer;
 }
 
-bool ht_shapes_the_work(const char *key) {
-    return !ht_text_equal(key, "title") && !ht_text_starts_with(key, "budget.");
-}
-
-/* Keys that both have go to `changed`, and the rest to `lone`. They may be the same list. */
-static void list_changes(json_t *base, json_t *next, char **changed, char **lone) {
+/* The keys whose values differ, or that only one has. They belong to the two objects. */
+static const char **differing_keys(json_t *base, json_t *next) {
+    const char **keys =
+        ht_allocate(json_object_size(base) + json_object_size(next) + 1, sizeof(const char *));
+    size_t count = 0;
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach(base, key, value) {
-        const json_t *other = json_object_get(next, key);
-        if (ht_shapes_the_work(key) && !are_same(value, other)) {
-            list_change(other ? changed : lone, key, value, other);
+        if (!are_same(value, json_object_get(next, key))) {
+            keys[count++] = key;
         }
     }
     json_object_foreach(next, key, value) {
-        if (ht_shapes_the_work(key) && !json_object_get(base, key)) {
-            list_change(lone, key, NULL, value);
+        if (!json_object_get(base, key)) {
+            keys[count++] = key;
         }
     }
+    keys[count] = NULL;
+    return keys;
 }
 
-char *ht_scenarios_differ(const ht_scenario_run *base, const ht_scenario_run *next,
-                          ht_texts *notes) {
-    const char *checksum = ht_json_text(base->json, "checksum");
+static json_t *settings_of(ht_subject subject) {
+    return json_object_get(subject.scenario->json, "settings");
+}
+
+typedef enum { HARMLESS, IN_ONE_RUN, CHANGED } setting_difference;
+
+static setting_difference classify_setting(ht_subject base, ht_subject next, const char *key) {
+    if (ht_text_equal(key, "title") || ht_text_starts_with(key, "budget.") ||
+        ht_is_changed_default(base, next, key)) {
+        return HARMLESS;
+    }
+    const char *checksum = ht_json_text(base.scenario->json, "checksum");
     const bool is_same_work =
-        *checksum && ht_text_equal(checksum, ht_json_text(next->json, "checksum"));
+        *checksum && ht_text_equal(checksum, ht_json_text(next.scenario->json, "checksum"));
+    const bool is_in_both =
+        json_object_get(settings_of(base), key) && json_object_get(settings_of(next), key);
+    return is_same_work && !is_in_both ? IN_ONE_RUN : CHANGED;
+}
+
+const char *ht_differing_setting(ht_subject base, ht_subject next) {
+    const char **keys = differing_keys(settings_of(base), settings_of(next));
+    size_t index = 0;
+    while (keys[index] && classify_setting(base, next, keys[index]) != CHANGED) {
+        index++;
+    }
+    const char *key = keys[index];
+    free((void *)keys);
+    return key;
+}
+
+char *ht_scenarios_differ(ht_subject base, ht_subject next, ht_texts *notes) {
+    const char **keys = differing_keys(settings_of(base), settings_of(next));
     char *changed = NULL;
     char *lone = NULL;
-    list_changes(json_object_get(base->json, "settings"), json_object_get(next->json, "settings"),
-                 &changed, is_same_work ? &lone : &changed);
+    for (const char **key = keys; *key; key++) {
+        const setting_difference difference = classify_setting(base, next, *key);
+        if (difference != HARMLESS) {
+            list_change(difference == CHANGED ? &changed : &lone, *key,
+                        json_object_get(settings_of(base), *key),
+                        json_object_get(settings_of(next), *key));
+        }
+    }
     if (lone && !changed) {
         ht_texts_add(notes, "%s: the work is the same, but only one run has some settings: %s.",
-                     base->key, lone);
+                     base.scenario->key, lone);
     }
     free(lone);
+    free((void *)keys);
     return changed;
 }
 
+static bool was_typed(const ht_case *measured, const char *option) {
+    const char *options = strchr(ht_json_text(measured->json, "backend"), ':');
+    return options && strcasestr(options, option);
+}
+
 char *ht_options_differ(const ht_case *base, const ht_case *next) {
+    json_t *before = json_object_get(base->json, "options");
+    json_t *after = json_object_get(next->json, "options");
+    const char **keys = differing_keys(before, after);
     char *changed = NULL;
-    list_changes(json_object_get(base->json, "options"), json_object_get(next->json, "options"),
-                 &changed, &changed);
+    for (const char **key = keys; *key; key++) {
+        const json_t *one = json_object_get(before, *key);
+        const json_t *other = json_object_get(after, *key);
+        if ((one && other) || was_typed(one ? base : next, *key)) {
+            list_change(&changed, *key, one, other);
+        }
+    }
+    free((void *)keys);
     return changed;
 }

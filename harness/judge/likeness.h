@@ -3,7 +3,7 @@
 #define HT_LIKENESS_H
 
 #include "base/memory.h"
-#include "harness/store/run.h"
+#include "harness/store/methods.h"
 
 /* What differs around a case, as bits. */
 enum { HT_OTHER_CODE = 1, HT_OTHER_MALLOC = 2, HT_OTHER_PAGES = 4 };
@@ -15,15 +15,15 @@ unsigned ht_cases_differ(const ht_case *base, const ht_case *next, ht_texts *not
 /* Whether such differences would move this metric with no change to what is under test. */
 bool ht_is_set_aside(unsigned differences, const ht_metric *metric, bool is_exact);
 
-/* Whether a scenario's key bears on what is done, and not only on how it is shown or judged. */
-bool ht_shapes_the_work(const char *key);
+/* The first setting that keeps two scenarios from being compared, or NULL. */
+const char *ht_differing_setting(ht_subject base, ht_subject next);
 
-/* Names the settings that keep two scenarios from being compared, in a text to free; or returns
- * NULL. Those that do not stand in the way go to `notes`. */
-char *ht_scenarios_differ(const ht_scenario_run *base, const ht_scenario_run *next,
-                          ht_texts *notes);
+/* Names all such settings, in a text to free; or returns NULL. A setting that only one run has does
+ * not stand in the way while the work is the same, and goes to `notes`. */
+char *ht_scenarios_differ(ht_subject base, ht_subject next, ht_texts *notes);
 
-/* Names the backend's options that differ, in a text to free; or returns NULL. */
+/* Names the backend's options that differ, in a text to free; or returns NULL. An option that only
+ * one run's backend has counts only if it was typed. */
 char *ht_options_differ(const ht_case *base, const ht_case *next);
 
 #endif

@@ -1,5 +1,7 @@
 #include "harness/report/changes.h"
 
+#include "harness/store/methods.h"
+
 static void start_row(ht_grid *grid, const ht_chronicle *history, size_t run, const char *subject) {
     ht_grid_add(grid, "%zu", run + 1);
     ht_grid_add(grid, "%s", history->labels.items[run]);
@@ -50,9 +52,20 @@ static void add_case_event(ht_grid *grid, const ht_chronicle *history, size_t ru
     }
 }
 
+static void add_method_events(ht_grid *grid, const ht_chronicle *history, size_t run) {
+    for (const ht_method_change *change = ht_method_changes; change->method; change++) {
+        const bool has_it = ht_run_has_change(&history->runs[run], change);
+        if (has_it != ht_run_has_change(&history->runs[run - 1], change)) {
+            start_row(grid, history, run, change->method);
+            ht_grid_add(grid, "method changed%s: %s", has_it ? "" : " back from", change->summary);
+        }
+    }
+}
+
 ht_grid ht_events_grid(const ht_chronicle *history) {
     ht_grid grid = ht_grid_make("rlll", "run|commit|where|what happened");
     for (size_t run = 1; run < history->count; run++) {
+        add_method_events(&grid, history, run);
         for (size_t place = 0; place < history->all.scenario_count; place++) {
             const ht_scenario_run *scenario = &history->all.scenarios[place];
             const ht_break change = ht_chronicle_break(history, run, scenario->key);

@@ -7,7 +7,7 @@
 
 ht_grid ht_steps_grid(const ht_chronicle *history, const ht_texts *metrics);
 
-/* Changed scenarios and machines, and cases that came, went or changed their status. */
+/* Changed methods, scenarios and machines, and cases that came, went or changed their status. */
 ht_grid ht_events_grid(const ht_chronicle *history);
 
 ht_grid ht_runs_grid(const ht_chronicle *history);

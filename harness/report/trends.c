@@ -38,6 +38,19 @@ static void add_track(ht_chart *chart, const ht_track *track, const char *label,
     ht_chart_add_curve(chart, HT_RINGS, label, ht_limit_pen, rings, track->step_count);
 }
 
+/* What keeps the chart's earlier runs from being set against this one, or NULL. */
+static const char *what_changed(const ht_chronicle *history, size_t run,
+                                const ht_scenario_run *scenario, const ht_metric *metric) {
+    const char *changed = ht_chronicle_break(history, run, scenario->key).what;
+    for (size_t index = 0; !changed && index < scenario->case_count; index++) {
+        if (ht_chronicle_method_changed(history, run, scenario->key, scenario->cases[index].id,
+                                        metric)) {
+            changed = "method";
+        }
+    }
+    return changed;
+}
+
 static ht_chart make_chart(const ht_chronicle *history, const ht_scenario_run *scenario,
                            const ht_metric *metric) {
     char *title = ht_format("%s: %s", metric->name, scenario->key);
@@ -47,7 +60,7 @@ static ht_chart make_chart(const ht_chronicle *history, const ht_scenario_run *s
     ht_texts_add(&chart.notes, "Each dot is a run. A red ring marks the first run after a step.");
     for (size_t run = 0; run < history->count; run++) {
         ht_texts_add(&chart.x_names, "%s", history->labels.items[run]);
-        const char *changed = ht_chronicle_break(history, run, scenario->key).what;
+        const char *changed = what_changed(history, run, scenario, metric);
         if (changed) {
             ht_chart_add_mark(&chart, ht_short_format("%s changed", changed).text,
                               (double)run - 0.5);

@@ -3,7 +3,7 @@
 #include "harness/os/commit.h"
 #include "harness/os/machine.h"
 #include "harness/report/trace.h"
-#include "harness/store/run.h"
+#include "harness/store/methods.h"
 
 #include <stdlib.h>
 #include <time.h>
@@ -52,6 +52,10 @@ json_t *ht_describe_lineup(const ht_lineup *lineup) {
                   "seed", (json_int_t)ht_setting_number(&scenario->settings, HT_TOP, "seed"),
                   "settings", ht_scenario_describe(scenario), "params", lineup->params, "marks",
                   marks, "budget", describe_budget(scenario));
+    json_object_set_new(json, "frames", json_boolean(!scenario->blueprint.has_no_frames));
+    if (scenario->blueprint.shutdown_tick) {
+        ht_json_set_number(json, "shutdown_tick", (double)scenario->blueprint.shutdown_tick);
+    }
     if (*scenario->blueprint.replay.tape.path) {
         describe_replay(&scenario->blueprint, json);
     }
@@ -98,10 +102,11 @@ json_t *ht_describe_run(char *const *command, const ht_texts *warnings) {
     struct tm utc;
     const time_t now = time(NULL);
     strftime(started, sizeof started, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &utc));
-    json_t *run = json_pack("{s:i, s:b, s:[], s:s, s:n, s:o, s:o, s:[], s:{}, s:[]}", "format",
-                            HT_RUN_FORMAT, "complete", false, "command", "started", started,
-                            "commit", "machine", ht_describe_machine(), "build",
-                            ht_describe_build(), "warnings", "scenarios", "cases");
+    json_t *run =
+        json_pack("{s:i, s:b, s:[], s:s, s:n, s:o, s:o, s:o, s:[], s:{}, s:[]}", "format",
+                  HT_RUN_FORMAT, "complete", false, "command", "started", started, "commit",
+                  "machine", ht_describe_machine(), "build", ht_describe_build(), "methods",
+                  ht_describe_methods(), "warnings", "scenarios", "cases");
     char *commit = ht_project_commit();
     ht_json_set_text(run, "commit", commit);
     free(commit);
