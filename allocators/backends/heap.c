@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <malloc.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -28,6 +29,7 @@ typedef struct {
     const char *function_names[3]; /* to read, to trim, and one more that reading needs */
     uint64_t (*read)(ht_usage *usage);
     void (*trim)(void);
+    bool (*read_setting)(const char *name, int64_t *value); /* optional */
 } heap_family;
 
 static heap_function reader;
@@ -76,6 +78,23 @@ static uint64_t read_jemalloc(ht_usage *usage) {
 
 static void trim_jemalloc(void) {
     reader.mallctl("arena.4096.purge", NULL, NULL, NULL, 0);
+}
+
+/* mallctl answers only when asked with the setting's own width. */
+static bool read_jemalloc_setting(const char *name, int64_t *value) {
+    char path[96];
+    snprintf(path, sizeof path, "%s%s", strcmp(name, "background_thread") ? "opt." : "", name);
+    bool truth = false;
+    uint32_t narrow = 0;
+    if (reader.mallctl(path, &truth, &(size_t){sizeof truth}, NULL, 0) == 0) {
+        *value = truth;
+        return true;
+    }
+    if (reader.mallctl(path, &narrow, &(size_t){sizeof narrow}, NULL, 0) == 0) {
+        *value = narrow;
+        return true;
+    }
+    return reader.mallctl(path, value, &(size_t){sizeof *value}, NULL, 0) == 0;
 }
 
 /* The start of mi_heap_area_t. */
@@ -131,18 +150,40 @@ static void trim_tcmalloc(void) {
     trimmer.release_free_memory();
 }
 
+static bool read_tcmalloc_setting(const char *name, int64_t *value) {
+    static const char *const properties[][2] = {
+        {"TCMALLOC_AGGRESSIVE_DECOMMIT", "tcmalloc.aggressive_memory_decommit"},
+        {"TCMALLOC_MAX_TOTAL_THREAD_CACHE_BYTES", "tcmalloc.max_total_thread_cache_bytes"},
+        {"TCMALLOC_HEAP_LIMIT_MB", "tcmalloc.heap_limit_mb"},
+    };
+    uint64_t figure = HT_UNKNOWN;
+    for (size_t index = 0; index < sizeof properties / sizeof *properties; index++) {
+        if (strcmp(name, properties[index][0]) == 0) {
+            figure = tcmalloc_figure(properties[index][1]);
+        }
+    }
+    *value = (int64_t)figure;
+    return figure != HT_UNKNOWN;
+}
+
 /* glibc comes last, and is known by a name that no replacement imitates. */
 static const heap_family families[] = {
-    {"jemalloc", {"mallctl", "mallctl", "malloc_stats_print"}, read_jemalloc, trim_jemalloc},
+    {"jemalloc",
+     {"mallctl", "mallctl", "malloc_stats_print"},
+     read_jemalloc,
+     trim_jemalloc,
+     read_jemalloc_setting},
     {"mimalloc",
      {"mi_heap_visit_blocks", "mi_collect", "mi_heap_get_default"},
      read_mimalloc,
-     trim_mimalloc},
+     trim_mimalloc,
+     NULL},
     {"tcmalloc",
      {"MallocExtension_GetNumericProperty", "MallocExtension_ReleaseFreeMemory", "tc_malloc"},
      read_tcmalloc,
-     trim_tcmalloc},
-    {"glibc", {"mallinfo2", "malloc_trim", "gnu_get_libc_version"}, read_glibc, trim_glibc},
+     trim_tcmalloc,
+     read_tcmalloc_setting},
+    {"glibc", {"mallinfo2", "malloc_trim", "gnu_get_libc_version"}, read_glibc, trim_glibc, NULL},
 };
 
 static Dl_info home_of(const void *address) {
@@ -220,6 +261,10 @@ uint64_t ht_heap_account(ht_usage *usage) {
                                           ht_known_sum(usage->hole_bytes, usage->spare_bytes));
     usage->moved_bytes = 0;
     return wait_ticks;
+}
+
+bool ht_heap_read_setting(const char *name, int64_t *value) {
+    return family() && family()->read_setting && family()->read_setting(name, value);
 }
 
 bool ht_heap_can_trim(void) {

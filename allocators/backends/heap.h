@@ -22,6 +22,10 @@ void ht_heap_mark_start(void);
 /* As `account_heap` in ht_backend. */
 uint64_t ht_heap_account(ht_usage *usage);
 
+/* Reads back a setting that is a number or a truth value, by the malloc's own name for it. Returns
+ * false if the malloc does not tell. */
+bool ht_heap_read_setting(const char *name, int64_t *value);
+
 bool ht_heap_can_trim(void);
 void ht_heap_trim(void);
 

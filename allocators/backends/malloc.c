@@ -15,14 +15,19 @@ enum { OPTION_TRIM, OPTION_LIB };
     }
 #define LIB_OPTION                                                                                 \
     { "lib", HT_OPTION_PATH, NULL, 0, 0, NULL, "the shared library to preload as malloc" }
+#define CONF_OPTION                                                                                \
+    { "conf", HT_OPTION_TEXT, NULL, 0, 0, NULL, "the malloc's own settings: NAME=VALUE+NAME=VALUE" }
 
-static const ht_option options[] = {TRIM_OPTION, LIB_OPTION, {0}};
+static const ht_option options[] = {TRIM_OPTION, LIB_OPTION, CONF_OPTION, {0}};
 
 static const ht_option jemalloc_options[] = {
     TRIM_OPTION,
     LIB_OPTION,
     {"decay", HT_OPTION_TIME, "default", 0, (int64_t)86400 * 1000000000, "default|never",
      "how long freed pages are kept, in wall time; jemalloc's default is 10s"},
+    {"background_thread", HT_OPTION_CHOICE, NULL, 0, 0, "off|on|no|yes|false|true",
+     "release pages from a thread of jemalloc's own; on if a decay time is given"},
+    CONF_OPTION,
     {0},
 };
 

@@ -8,6 +8,7 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -52,6 +53,23 @@ static ht_short governor(void) {
     return field_of("/sys/devices/system/cpu/cpu0/cpufreq/scaling_governor", "", "\n");
 }
 
+static ht_short huge_page_mode(void) {
+    return field_of("/sys/kernel/mm/transparent_hugepage/enabled", "[", "]");
+}
+
+void ht_note_huge_page_limits(ht_texts *notes) {
+    const ht_short mode = huge_page_mode();
+    if (prctl(PR_GET_THP_DISABLE, 0, 0, 0, 0) == 1) {
+        ht_texts_add(notes, "huge_pages has no effect: heaptick was started with them turned off");
+    } else if (ht_text_equal(mode.text, "madvise")) {
+        ht_texts_add(notes, "huge_pages has no effect on a backend that does not ask for them, "
+                            "because the system's mode is madvise; malloc:conf=hugetlb=1 and "
+                            "jemalloc:conf=thp:always do ask");
+    } else if (!ht_text_equal(mode.text, "always")) {
+        ht_texts_add(notes, "huge_pages has no effect: the system gives no transparent huge pages");
+    }
+}
+
 json_t *ht_describe_machine(void) {
     struct utsname system = {0};
     uname(&system);
@@ -61,8 +79,7 @@ json_t *ht_describe_machine(void) {
         "memory_bytes", (json_int_t)number_of("/proc/meminfo", "MemTotal") * 1024, "architecture",
         system.machine, "system", text_or_null(field_of("/etc/os-release", "PRETTY_NAME", "\"\n")),
         "kernel", system.release, "libc", "glibc ", gnu_get_libc_version(), "page_bytes",
-        getpagesize(), "transparent_huge_pages",
-        text_or_null(field_of("/sys/kernel/mm/transparent_hugepage/enabled", "[", "]")), "governor",
+        getpagesize(), "transparent_huge_pages", text_or_null(huge_page_mode()), "governor",
         text_or_null(governor()));
 }
 
@@ -131,10 +148,16 @@ void ht_find_warnings(ht_texts *warnings) {
             if (ht_text_starts_with(*variable, tuners[index])) {
                 ht_texts_add(warnings,
                              "%s is set, and is kept from the workers. To measure another malloc "
-                             "or tuning, use backend options such as malloc:lib=PATH.",
+                             "or tuning, use backend options such as malloc:lib=PATH or "
+                             "jemalloc:conf=narenas:1.",
                              name.text);
             }
         }
+    }
+    char target[1];
+    if (readlink("/etc/malloc.conf", target, sizeof target) > 0) {
+        ht_texts_add(warnings, "/etc/malloc.conf tunes jemalloc in every worker. Remove it to "
+                               "measure jemalloc's defaults.");
     }
     if (!IS_OPTIMISED || strstr(ht_this_build.flags, "-fsanitize")) {
         ht_texts_add(warnings,

@@ -21,6 +21,9 @@ json_t *ht_describe_build(void);
 /* What could still be allocated, container limits included. */
 uint64_t ht_available_bytes(void);
 
+/* Adds a line if the system would not give transparent huge pages to every program. */
+void ht_note_huge_page_limits(ht_texts *notes);
+
 /* Adds a line for each thing about this machine, build or environment that could spoil a
  * measurement, saying what to do about it. */
 void ht_find_warnings(ht_texts *warnings);

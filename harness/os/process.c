@@ -55,6 +55,9 @@ static void become(const ht_command *command, int output_file, pid_t parent) {
     if (getppid() != parent) {
         return;
     }
+    if (command->forbids_huge_pages) {
+        prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+    }
     signal(SIGPIPE, SIG_DFL);
     signal(SIGTTOU, SIG_IGN); /* its group is not the terminal's foreground one */
     dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);

@@ -15,6 +15,7 @@ typedef struct ht_command {
     const char *folder;       /* to run in; NULL for this one */
     int shared_files[4];      /* descriptors that it inherits; 0 ends the list */
     bool shows_output;        /* otherwise standard output and error are captured */
+    bool forbids_huge_pages;  /* transparent ones, from its first instruction and in its children */
     uint64_t timeout_ns;      /* 0 for none */
     uint64_t most_bytes; /* of anonymous memory, checked fifty times a second; 0 for no limit */
     bool counts_shared_bytes;       /* against that limit too */
@@ -33,7 +34,7 @@ typedef enum {
 typedef struct ht_ending {
     ht_ending_kind kind;
     int code;          /* the exit code or the signal */
-    char output[4096]; /* the end of what was captured */
+    char output[8192]; /* the end of what was captured */
 } ht_ending;
 
 typedef struct ht_process {

@@ -7,13 +7,22 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* hyperfine splits its command into words itself. So it runs in the worker's folder, and the
- * command holds no path or other text of the user's. `env` keeps the preload from hyperfine. */
+/* hyperfine splits its command into words as a shell would, but expands nothing. */
+static void append_word(char *command, size_t capacity, const char *word) {
+    ht_text_append(command, capacity, " '");
+    for (; *word; word++) {
+        ht_text_append(command, capacity, "%s%c", *word == '\'' ? "'\\'" : "", *word);
+    }
+    ht_text_append(command, capacity, "'");
+}
+
+/* It runs in the worker's folder, so that the command holds no path. `env` keeps the preload and
+ * the tuning from hyperfine itself. */
 static void add_arguments(ht_texts *arguments, const ht_launch *launch, const ht_worker *worker,
                           const char *results_path) {
-    char command[512] = "env";
+    char command[4 * sizeof(ht_heap_choice)] = "";
     for (size_t index = 0; index < launch->heap_variables.count; index++) {
-        ht_text_append(command, sizeof command, " %s", launch->heap_variables.items[index]);
+        append_word(command, sizeof command, launch->heap_variables.items[index]);
     }
     char *program = ht_program_path("hyperfine");
     ht_texts_add(arguments, "%s", program ? program : "hyperfine");
@@ -21,7 +30,7 @@ static void add_arguments(ht_texts *arguments, const ht_launch *launch, const ht
     ht_texts_add(arguments, "--style=none");
     ht_texts_add(arguments, "--runs=%d", HT_HYPERFINE_RUNS);
     ht_texts_add(arguments, "--export-json=%s", results_path);
-    ht_texts_add(arguments, "%s ./heaptick-worker %d", command, worker->job_file);
+    ht_texts_add(arguments, "env%s ./heaptick-worker %d", command, worker->job_file);
     free(program);
 }
 

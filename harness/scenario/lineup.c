@@ -1,6 +1,9 @@
 #include "harness/scenario/lineup.h"
 
 #include "allocators/backends/registry.h"
+#include "harness/os/machine.h"
+#include "harness/scenario/conf.h"
+#include "harness/scenario/malloc_spec.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -19,8 +22,7 @@ static const ht_spec *find_rival(const ht_lineup *lineup, const ht_spec *spec) {
     for (size_t index = 0; spec->is_malloc && index < lineup->pinned_count; index++) {
         const ht_spec *other = lineup->pinned[index];
         if (other->is_malloc && (!ht_text_equal(other->heap_path, spec->heap_path) ||
-                                 other->heap.decay_ms != spec->heap.decay_ms ||
-                                 other->heap.has_decay != spec->heap.has_decay)) {
+                                 !ht_conf_equal(&other->heap, &spec->heap))) {
             return other;
         }
     }
@@ -156,6 +158,19 @@ static bool check_backend_sections(const ht_lineup *lineup, ht_error *error) {
     return true;
 }
 
+static void note_idle_options(const ht_lineup *lineup, ht_texts *notes) {
+    const ht_settings *settings = &lineup->scenario->settings;
+    for (size_t index = 0; index < lineup->pinned_count; index++) {
+        ht_malloc_spec_note(lineup->pinned[index], settings, notes);
+    }
+    for (size_t index = 0; index < lineup->backend_count; index++) {
+        ht_malloc_spec_note(lineup->backends[index], settings, notes);
+    }
+    if (ht_wants_huge_pages(settings)) {
+        ht_note_huge_page_limits(notes);
+    }
+}
+
 bool ht_lineup_choose(ht_lineup *lineup, const ht_request *request, ht_texts *notes,
                       ht_error *error) {
     bool are_all_pinned = false;
@@ -172,9 +187,12 @@ bool ht_lineup_choose(ht_lineup *lineup, const ht_request *request, ht_texts *no
         ht_texts_add(notes, "%s pins every table, so -b does not apply to it",
                      lineup->scenario->name);
     }
-    return (are_all_pinned ? add_pinned_case(lineup, error)
-                           : add_backends(lineup, request, notes, error)) &&
-           check_backend_sections(lineup, error);
+    if (!(are_all_pinned ? add_pinned_case(lineup, error)
+                         : add_backends(lineup, request, notes, error))) {
+        return false;
+    }
+    note_idle_options(lineup, notes);
+    return check_backend_sections(lineup, error);
 }
 
 void ht_lineup_free(ht_lineup *lineup) {
@@ -201,6 +219,7 @@ void ht_lineup_fill_scenario(const ht_lineup *lineup, ht_job *job) {
     job->blueprint = lineup->scenario->blueprint;
     job->seed = ht_setting_size(settings, HT_TOP, "seed");
     job->pace_ns = ht_setting_size(settings, HT_TOP, "pace");
+    job->has_huge_pages = job->kind == HT_JOB_TIMING && ht_wants_huge_pages(settings);
 }
 
 void ht_lineup_fill_case(const ht_lineup *lineup, size_t backend, ht_job *job) {

@@ -1,9 +1,12 @@
 #include "harness/scenario/probe.h"
 
 #include "harness/os/clock.h"
+#include "harness/scenario/conf.h"
 #include "harness/worker/launch.h"
 
 #define PROBE_TIMEOUT_NS (10 * HT_SECOND_NS)
+
+const ht_heap_choice ht_c_library_heap = {.family = "glibc"};
 
 typedef struct remembered {
     struct remembered *next;
@@ -15,10 +18,11 @@ typedef struct remembered {
 static bool is_same_heap(const ht_heap_choice *left, const ht_heap_choice *right) {
     return ht_text_equal(left->family, right->family) &&
            ht_text_equal(left->library, right->library) && left->must_trim == right->must_trim &&
-           left->has_decay == right->has_decay && left->decay_ms == right->decay_ms;
+           ht_conf_equal(left, right);
 }
 
-static void take_answer(const ht_result *result, ht_probe *answer) {
+static void take_answer(const ht_job *job, ht_probe *answer) {
+    const ht_result *result = &job->result;
     answer->is_usable = result->status == HT_STATUS_OK;
     answer->has_died = !result->is_finished;
     answer->reason = result->reason;
@@ -26,6 +30,8 @@ static void take_answer(const ht_result *result, ht_probe *answer) {
     if (!answer->is_usable) {
         return;
     }
+    answer->note = result->note;
+    ht_text_append(answer->family, sizeof answer->family, "%.63s", job->heap.family);
     answer->description = result->description;
     for (size_t index = 0; index < answer->description.option_count; index++) {
         const ht_option_copy *copy = &answer->description.options[index];
@@ -45,10 +51,17 @@ static void ask(remembered *question) {
     worker.job->heap = question->heap;
     worker.job->choice_count = 1;
     ht_text_copy(worker.job->choices[0].source, PATH_MAX, question->source);
-    if (ht_worker_run(&worker, NULL, &(ht_command){.timeout_ns = PROBE_TIMEOUT_NS},
-                      &question->answer.reason)) {
-        take_answer(&worker.job->result, &question->answer);
+    const ht_command limits = {.timeout_ns = PROBE_TIMEOUT_NS};
+    ht_launch launch;
+    ht_ending ending;
+    ht_launch_prepare(&launch, &worker, NULL, &limits);
+    if (ht_process_run(&launch.command, &ending, &question->answer.reason)) {
+        ht_worker_settle(&worker, &limits, &ending);
+        take_answer(worker.job, &question->answer);
+        question->answer.output = ht_duplicate(ending.output);
+        question->answer.has_died &= ending.kind != HT_INTERRUPTED;
     }
+    ht_launch_free(&launch);
     ht_worker_close(&worker);
 }
 
@@ -62,6 +75,7 @@ const ht_probe *ht_probe_backend(const char *source, const ht_heap_choice *heap)
     remembered *question = ht_allocate(1, sizeof *question);
     question->next = first;
     question->heap = *heap;
+    question->answer.output = "";
     ht_text_copy(question->source, sizeof question->source, source);
     first = question;
     ask(question);

@@ -26,7 +26,9 @@ const ht_option ht_scenario_options[] = {
     {"warmup", HT_OPTION_COUNT, "0", 0, HT_MAX_TICKS, NULL, "ticks left out of the summary times"},
     {"seed", HT_OPTION_COUNT, "1", 0, (int64_t)1 << 53, NULL, "of all randomness"},
     {"pace", HT_OPTION_TIME, "0", 0, 10 * (int64_t)HT_SECOND_NS, NULL,
-     "the memory pass's tick length, such as 60Hz; 0 runs flat out"},
+     "a tick's length in wall time, such as 60Hz; 0 runs flat out"},
+    {"huge_pages", HT_OPTION_CHOICE, NULL, 0, 0, "off|on|no|yes|false|true",
+     "allow transparent huge pages in timing passes; off by default"},
     {0},
 };
 
@@ -39,6 +41,11 @@ const ht_option ht_table_options[] = {
     {"backend", HT_OPTION_TEXT, NULL, 0, 0, NULL, "pins this table, whatever is under test"},
     {0},
 };
+
+bool ht_wants_huge_pages(const ht_settings *settings) {
+    const ht_setting *choice = ht_setting_find(settings, HT_TOP, "huge_pages");
+    return choice && choice->number % 2;
+}
 
 void ht_builtin_scenarios(ht_texts *names) {
     ht_texts_split(names, "birth-death,event-log,mixed-sizes", ',');

@@ -28,6 +28,8 @@ typedef struct ht_scenario {
 extern const ht_option ht_scenario_options[];
 extern const ht_option ht_table_options[];
 
+bool ht_wants_huge_pages(const ht_settings *settings);
+
 /* The names of the built-ins, the default suite first. */
 enum { HT_DEFAULT_SUITE_SIZE = 3 };
 void ht_builtin_scenarios(ht_texts *names);

@@ -2,15 +2,15 @@
 
 #include "allocators/backends/registry.h"
 #include "harness/os/files.h"
+#include "harness/scenario/conf.h"
+#include "harness/scenario/malloc_spec.h"
 #include "harness/scenario/probe.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { LONGEST_LABEL = 80, MILLISECOND_NS = 1000000, DECAY_DEFAULT = -1 };
-
-static const ht_heap_choice c_library_heap = {.family = "glibc"};
+enum { LONGEST_LABEL = 80 };
 
 /* ---- Splitting ---- */
 
@@ -22,16 +22,56 @@ static bool starts_option(const char *text) {
     return length > 0 && text[length] == '=';
 }
 
-/* Any other colon belongs to a path or a label. */
+/* The built-in whose name the text starts with, up to a colon. */
+static const ht_backend *builtin_at(const char *text) {
+    const ht_short name = ht_short_format("%.*s", (int)strcspn(text, ":"), text);
+    const ht_builtin *builtin = ht_builtins;
+    while (builtin->backend && !ht_name_equal(builtin->backend->name, name.text)) {
+        builtin++;
+    }
+    return builtin->backend;
+}
+
+static bool is_conf(const ht_backend *backend, const char *part) {
+    return backend && backend->account_heap && strncasecmp(part, "conf=", strlen("conf=")) == 0;
+}
+
+static bool starts_own_option(const ht_backend *backend, const char *text) {
+    const ht_short name = ht_short_format("%.*s", (int)strcspn(text, "="), text);
+    return ht_name_equal(name.text, "as") || ht_option_named(backend->options, name.text);
+}
+
+/* Any other colon belongs to a path, a label or a malloc's own settings. */
 void ht_spec_split(const char *text, ht_texts *parts) {
+    const ht_backend *backend = builtin_at(text);
     const char *start = text;
     for (const char *cursor = text; *cursor; cursor++) {
-        if (*cursor == ':' && starts_option(cursor + 1)) {
+        const bool is_in_conf = is_conf(backend, start);
+        if (is_in_conf && ht_conf_quoted_length(cursor)) {
+            cursor += ht_conf_quoted_length(cursor) - 1;
+        } else if (*cursor == ':' && starts_option(cursor + 1) &&
+                   (!is_in_conf || starts_own_option(backend, cursor + 1))) {
             ht_texts_add(parts, "%.*s", (int)(cursor - start), start);
             start = cursor + 1;
         }
     }
     ht_texts_add(parts, "%s", start);
+}
+
+/* Whether what follows the comma at `length` is one more setting of a `conf`, and not a backend. */
+static bool continues_conf(const char *list, size_t length) {
+    const char *next = list + length + 1 + strspn(list + length + 1, " ");
+    const ht_short name = ht_short_format("%.*s", (int)ht_conf_name_length(next), next);
+    if (!*name.text || builtin_at(next) || ht_text_ends_with(name.text, ".so")) {
+        return false;
+    }
+    char *spec = ht_format("%.*s", (int)length, list);
+    ht_texts parts = {0};
+    ht_spec_split(spec, &parts);
+    const bool is_so = is_conf(builtin_at(spec), parts.items[parts.count - 1]);
+    ht_texts_free(&parts);
+    free(spec);
+    return is_so;
 }
 
 static bool has_commas_only_in_files(const char *text, size_t length) {
@@ -48,15 +88,22 @@ static bool has_commas_only_in_files(const char *text, size_t length) {
     return is_so;
 }
 
-void ht_spec_split_list(const char *list, ht_texts *specs) {
+static size_t first_spec_length(const char *list) {
     enum { MOST_COMMAS_IN_A_PATH = 8 };
+    size_t length = strcspn(list, ",");
+    for (size_t end = length, commas = 0; list[end] && commas < MOST_COMMAS_IN_A_PATH; commas++) {
+        end += 1 + strcspn(list + end + 1, ",");
+        length = has_commas_only_in_files(list, end) ? end : length;
+    }
+    while (list[length] && continues_conf(list, length)) {
+        length += 1 + strcspn(list + length + 1, ",");
+    }
+    return length;
+}
+
+void ht_spec_split_list(const char *list, ht_texts *specs) {
     for (bool has_more = true; has_more;) {
-        size_t length = strcspn(list, ",");
-        for (size_t end = length, commas = 0; list[end] && commas < MOST_COMMAS_IN_A_PATH;
-             commas++) {
-            end += 1 + strcspn(list + end + 1, ",");
-            length = has_commas_only_in_files(list, end) ? end : length;
-        }
+        const size_t length = first_spec_length(list);
         char *spec = ht_format("%.*s", (int)length, list);
         ht_texts_add(specs, "%s", ht_text_trim(spec));
         free(spec);
@@ -73,7 +120,7 @@ static bool find_plugin(ht_spec *spec, const char *path, const char *folder, ht_
     if (!ht_option_parse(&as_path, path, folder, &found, error)) {
         return HT_FAIL_IN(error, "plug-in");
     }
-    const ht_probe *probe = ht_probe_backend(found.text, &c_library_heap);
+    const ht_probe *probe = ht_probe_backend(found.text, &ht_c_library_heap);
     if (!probe->is_usable && !probe->has_died) {
         return HT_FAIL(error, "plug-in %s: %s", path, probe->reason.text);
     }
@@ -211,47 +258,6 @@ static bool set_from_parts(ht_spec *spec, const ht_texts *parts, const char *fol
     return true;
 }
 
-/* ---- Its malloc ---- */
-
-static size_t option_index(const ht_spec *spec, const char *name) {
-    return (size_t)(ht_option_named(spec->options, name) - spec->options);
-}
-
-static bool try_heap(ht_spec *spec, const char *library, ht_error *error) {
-    ht_text_copy(spec->heap.library, sizeof spec->heap.library, library);
-    const ht_probe *probe = ht_probe_backend(spec->choice.source, &spec->heap);
-    ht_text_copy(spec->heap_path, sizeof spec->heap_path, probe->malloc_path);
-    return probe->is_usable || HT_FAIL(error, "%s: %s", spec->name, probe->reason.text);
-}
-
-static bool find_heap(ht_spec *spec, ht_error *error) {
-    const ht_builtin *builtin = ht_builtin_named(spec->name);
-    const char *library = spec->choice.texts[option_index(spec, "lib")];
-    const char *family = builtin->package ? spec->name : *library ? "" : c_library_heap.family;
-    ht_text_copy(spec->heap.family, sizeof spec->heap.family, family);
-    spec->heap.must_trim = spec->choice.numbers[option_index(spec, "trim")] > 0;
-    if (ht_option_named(spec->options, "decay")) {
-        const int64_t decay_ns = spec->choice.numbers[option_index(spec, "decay")];
-        spec->heap.has_decay = decay_ns != DECAY_DEFAULT;
-        spec->heap.decay_ms = decay_ns < 0 ? -1 : (decay_ns + MILLISECOND_NS - 1) / MILLISECOND_NS;
-    }
-    if (*library || !builtin->package) {
-        return try_heap(spec, library, error);
-    }
-    for (const char *const *soname = builtin->libraries; *soname; soname++) {
-        if (try_heap(spec, *soname, error)) {
-            return true;
-        }
-    }
-    const ht_probe *probe = ht_probe_backend(spec->choice.source, &spec->heap);
-    const ht_probe *plain = ht_probe_backend(spec->choice.source, &c_library_heap);
-    if (plain->is_usable && ht_text_equal(probe->malloc_path, plain->malloc_path)) {
-        ht_error_set(error, "%s is not installed: %s was not found (Debian package %s)", spec->name,
-                     builtin->libraries[0], builtin->package);
-    }
-    return false;
-}
-
 /* ---- Together ---- */
 
 static ht_spec *read_spec(const char *text, const ht_spec_context *context, ht_error *error) {
@@ -259,7 +265,7 @@ static ht_spec *read_spec(const char *text, const ht_spec_context *context, ht_e
     ht_spec *spec = ht_allocate(1, sizeof *spec);
     ht_texts parts = {0};
     spec->typed = ht_duplicate(text);
-    spec->heap = c_library_heap;
+    spec->heap = ht_c_library_heap;
     ht_spec_split(text, &parts);
     const bool is_valid =
         find_backend(spec, parts.items[0], folder, error) && set_presets(spec, error) &&
@@ -279,7 +285,7 @@ ht_spec *ht_spec_describe(const char *text, ht_error *error) {
 
 ht_spec *ht_spec_parse(const char *text, const ht_spec_context *context, ht_error *error) {
     ht_spec *spec = read_spec(text, context ? context : &(ht_spec_context){0}, error);
-    if (spec && spec->is_malloc && !find_heap(spec, error)) {
+    if (spec && spec->is_malloc && !ht_malloc_spec_resolve(spec, error)) {
         ht_spec_free(spec);
         return NULL;
     }
@@ -292,6 +298,7 @@ void ht_spec_free(ht_spec *spec) {
         free(spec->label);
         free(spec->name);
         free(spec->summary);
+        ht_texts_free(&spec->notes);
         free(spec);
     }
 }

@@ -16,9 +16,11 @@ typedef struct ht_spec {
     ht_choice choice;
     ht_heap_choice heap;
     char heap_path[PATH_MAX]; /* where a malloc's library was found */
+    ht_texts notes;           /* about options that have no effect */
 } ht_spec;
 
-/* Splits a list at its commas, but not at those inside the name of a file that exists. */
+/* Splits a list at its commas, but not at those inside the name of a file that exists, or between
+ * the settings of a malloc's `conf`. */
 void ht_spec_split_list(const char *list, ht_texts *specs);
 
 /* Splits one backend into its name and its OPTION=VALUE parts. */

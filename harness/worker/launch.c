@@ -3,10 +3,9 @@
 #include "base/quantity.h"
 #include "base/temporary.h"
 #include "harness/os/files.h"
+#include "harness/worker/heap_environment.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -41,21 +40,6 @@ void ht_worker_close(ht_worker *worker) {
     *worker = (ht_worker){0};
 }
 
-/* LD_PRELOAD splits at spaces and colons, so a file goes by its descriptor and not by its path. */
-static void choose_heap(ht_launch *launch, const ht_heap_choice *heap) {
-    if (heap->library[0] == '/') {
-        launch->library_file = open(heap->library, O_RDONLY | O_CLOEXEC);
-        ht_texts_add(&launch->heap_variables, "LD_PRELOAD=/proc/self/fd/%d", launch->library_file);
-    } else if (heap->library[0]) {
-        ht_texts_add(&launch->heap_variables, "LD_PRELOAD=%s", heap->library);
-    }
-    if (heap->has_decay) {
-        ht_texts_add(&launch->heap_variables,
-                     "MALLOC_CONF=abort_conf:true,muzzy_decay_ms:0,dirty_decay_ms:%" PRId64,
-                     heap->decay_ms);
-    }
-}
-
 void ht_launch_prepare(ht_launch *launch, const ht_worker *worker, const ht_texts *wrapper,
                        const ht_command *limits) {
     *launch = (ht_launch){.command = *limits};
@@ -65,11 +49,13 @@ void ht_launch_prepare(ht_launch *launch, const ht_worker *worker, const ht_text
     }
     ht_texts_add(&launch->arguments, "%s", worker->program);
     ht_texts_add(&launch->arguments, "%d", worker->job_file);
-    choose_heap(launch, &worker->job->heap);
+    launch->library_file = ht_environment_add_heap(&launch->heap_variables, &worker->job->heap);
     ht_environment_add_plain(&launch->environment);
     for (size_t index = 0; index < launch->heap_variables.count; index++) {
         ht_texts_add(&launch->environment, "%s", launch->heap_variables.items[index]);
     }
+    /* One touch of a huge page would count as 2 MiB, and a malloc may touch one before main. */
+    launch->command.forbids_huge_pages = !worker->job->has_huge_pages;
     launch->command.arguments = launch->arguments.items;
     launch->command.environment = launch->environment.items;
     launch->command.shared_files[0] = worker->job_file;
@@ -91,6 +77,7 @@ void ht_launch_free(ht_launch *launch) {
 /* A backend with a wild pointer may have written anywhere in the job. */
 static void distrust(ht_result *result, size_t most_samples) {
     END_TEXT(result->reason.text);
+    END_TEXT(result->note.text);
     END_TEXT(result->malloc_path);
     END_TEXT(result->rss_source);
     END_TEXT(result->conformance.story);

@@ -22,7 +22,7 @@ typedef struct ht_launch {
     ht_command command; /* points into the lists below */
     ht_texts arguments;
     ht_texts environment;
-    ht_texts heap_variables; /* the part of the environment that picks the malloc; no user text */
+    ht_texts heap_variables; /* the part of the environment that picks and tunes the malloc */
     int library_file;
 } ht_launch;
 

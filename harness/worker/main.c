@@ -25,6 +25,7 @@ static bool work(ht_job *job) {
     }
     switch (job->kind) {
     case HT_JOB_PROBE:
+        ht_examine_heap(&job->heap, &result->note);
         ht_describe_backend(&backends[0].backend, &result->description);
         return true;
     case HT_JOB_CHECK:
@@ -51,8 +52,6 @@ int main(int argc, char **argv) {
         return 2;
     }
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    /* One touch of a huge page would count as 2 MiB. */
-    prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     signal(SIGXFSZ, SIG_IGN);
     if (!work(job)) {
