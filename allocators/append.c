@@ -1,6 +1,7 @@
 #include "append.h"
 
 #include "bitmap.h"
+#include "headroom.h"
 
 #define NO_ROW SIZE_MAX
 
@@ -74,7 +75,7 @@ size_t ht_append_buffer_bytes(const ht_setup *setup, bool is_compactable) {
 }
 
 bool ht_append_create(ht_append *append, const ht_setup *setup, bool is_compactable) {
-    *append = (ht_append){.map.slots = ht_slots_make(setup->generations),
+    *append = (ht_append){.map.slots = ht_setup_slots(setup),
                           .is_compactable = is_compactable,
                           .stride = setup->size ? ht_setup_stride(setup) : 0,
                           .alignment = ht_setup_alignment(setup),
@@ -194,6 +195,24 @@ void *ht_append_get(const ht_append *append, ht_handle handle) {
 
 void ht_append_kill(ht_append *append, ht_handle handle) {
     ht_append_kill_many(append, 1, &handle);
+}
+
+void *ht_append_resize(ht_append *append, ht_handle handle, size_t size) {
+    const size_t row = find_row(append, handle);
+    if (row == NO_ROW || size > SIZE_MAX / 4 || (append->stride && size > append->stride)) {
+        return NULL;
+    }
+    const size_t offset = row_offset(append, row);
+    const size_t bytes = ht_round_up(ht_max(size, 1), append->alignment);
+    if (!append->stride &&
+        !ht_fits_with_headroom(row_bytes(append, row), bytes, append->alignment)) {
+        if (row + 1 < append->rows || (offset + bytes) / append->alignment > UINT32_MAX ||
+            !ht_region_commit(&append->bytes, offset + bytes)) {
+            return NULL;
+        }
+        append->top_bytes = offset + bytes;
+    }
+    return append->bytes.base + offset;
 }
 
 void ht_append_visit(const ht_append *append, ht_visitor visitor, void *context) {

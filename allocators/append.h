@@ -4,7 +4,7 @@
  * and not populations. A handle is the object's serial number: an object costs one bit, and 4 more
  * bytes where sizes vary. A table that can be compacted needs 12 more, to find what has moved.
  * In a caller's buffer only compacting moves objects; otherwise pointers last until the next
- * spawn. `capacity` counts tombstones too. */
+ * spawn or resize. `capacity` counts tombstones too. */
 #ifndef HT_APPEND_H
 #define HT_APPEND_H
 
@@ -53,6 +53,10 @@ size_t ht_append_spawn_many(ht_append *append, size_t count, const size_t *sizes
 void ht_append_get_many(const ht_append *append, size_t count, const ht_handle *handles,
                         void **objects);
 void ht_append_kill_many(ht_append *append, size_t count, const ht_handle *handles);
+
+/* Resizes an object where it lies: the newest to any size, and another to between two thirds and
+ * all of its row. Otherwise returns NULL and changes nothing. */
+void *ht_append_resize(ht_append *append, ht_handle handle, size_t size);
 
 /* Yields every live object, oldest first; read the spans with `ht_span_each`. */
 void ht_append_visit(const ht_append *append, ht_visitor visitor, void *context);

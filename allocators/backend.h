@@ -99,7 +99,7 @@ typedef struct ht_usage {
     uint64_t hole_bytes;      /* dead space among live objects */
     uint64_t spare_bytes;     /* held beyond them */
     uint64_t footprint_bytes; /* all that is held; reserved address space does not count */
-    uint64_t moved_bytes;     /* relocated since the table opened */
+    uint64_t moved_bytes;     /* of objects, copied since the table opened */
 } ht_usage;
 
 enum {

@@ -20,8 +20,7 @@ size_t ht_dense_buffer_bytes(const ht_setup *setup) {
 }
 
 bool ht_dense_create(ht_dense *dense, const ht_setup *setup) {
-    *dense = (ht_dense){.map.slots = ht_slots_make(setup->generations),
-                        .stride = ht_setup_stride(setup)};
+    *dense = (ht_dense){.map.slots = ht_setup_slots(setup), .stride = ht_setup_stride(setup)};
     return ht_setup_is_valid(setup) &&
            (!setup->buffer || carve(dense, setup, ht_setup_carver(setup)) <= setup->buffer_bytes);
 }

@@ -51,8 +51,14 @@ uint32_t ht_depot_take(ht_depot *depot, size_t count) {
     if (first + count > depot->count && depot->free_count) {
         first = find_run(&depot->free_bits, depot->count, count);
     }
-    if (first + count > depot->count && !grow(depot, first + count)) {
-        return HT_NO_BLOCK;
+    return ht_depot_take_at(depot, first, count) ? (uint32_t)first : HT_NO_BLOCK;
+}
+
+bool ht_depot_take_at(ht_depot *depot, size_t first, size_t count) {
+    const size_t end = ht_min(first + count, depot->count);
+    if (ht_bitmap_find(ht_bitmap_words(&depot->free_bits), first, end, false) < end ||
+        (first + count > depot->count && !grow(depot, first + count))) {
+        return false;
     }
     for (size_t block = first; block < first + count; block++) {
         depot->warm_count -= ht_bitmap_get(ht_bitmap_words(&depot->warm_bits), block);
@@ -61,7 +67,7 @@ uint32_t ht_depot_take(ht_depot *depot, size_t count) {
     }
     depot->free_count -= count;
     depot->taken_count += count;
-    return (uint32_t)first;
+    return true;
 }
 
 void ht_depot_give(ht_depot *depot, size_t first, size_t count) {

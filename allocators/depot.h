@@ -32,6 +32,10 @@ void ht_depot_free(ht_depot *depot);
 
 /* Returns the first of `count` adjacent blocks, or HT_NO_BLOCK. The region may move. */
 uint32_t ht_depot_take(ht_depot *depot, size_t count);
+
+/* The same for the blocks from `first`. Fails if one of them is in use. */
+bool ht_depot_take_at(ht_depot *depot, size_t first, size_t count);
+
 void ht_depot_give(ht_depot *depot, size_t first, size_t count);
 void ht_depot_give_all(ht_depot *depot);
 

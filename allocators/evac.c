@@ -1,4 +1,5 @@
 #include "evac_blocks.h"
+#include "headroom.h"
 
 /* The margins cover the ends of blocks, the sixteenth that is never worth evacuating, the streams'
  * own blocks and the one kept to evacuate into. */
@@ -30,7 +31,7 @@ size_t ht_evac_buffer_bytes(const ht_setup *setup) {
 
 bool ht_evac_create(ht_evac *evac, const ht_setup *setup) {
     const size_t grain = ht_max(ht_setup_alignment(setup), HT_BLOCK_UNIT);
-    *evac = (ht_evac){.map.slots = ht_slots_make(setup->generations),
+    *evac = (ht_evac){.map.slots = ht_setup_slots(setup),
                       .grain = grain,
                       .uniform_bytes = ht_round_up(setup->size, grain),
                       .slack = (size_t)HT_SHARE_WHOLE / 100 * HT_EVAC_SLACK_PERCENT};
@@ -171,52 +172,70 @@ void *ht_evac_spawn(ht_evac *evac, size_t size, ht_handle *handle) {
     return object;
 }
 
-/* Works for the nursery's last object, and for a large one that keeps its number of blocks. */
+/* Works for the nursery's last object, and for a large one that has free blocks after it. */
 static bool resize_in_place(ht_evac *evac, size_t place, size_t old_bytes, size_t bytes) {
     ht_evac_stream *nursery = &evac->streams[HT_EVAC_NEWBORN];
-    ht_tally *tally = tally_of(evac, place / BLOCK_UNITS);
+    const size_t block = place / BLOCK_UNITS;
     const size_t offset = place * HT_BLOCK_UNIT;
     if (old_bytes > LARGEST_SMALL_BYTES) {
-        if (bytes <= LARGEST_SMALL_BYTES || blocks_for(bytes) != blocks_for(old_bytes)) {
+        if (bytes <= LARGEST_SMALL_BYTES ||
+            !ht_evac_resize_run(evac, block, blocks_for(old_bytes), blocks_for(bytes))) {
             return false;
         }
-        tally->filled_units = (uint32_t)(bytes / HT_BLOCK_UNIT);
-    } else if (place / BLOCK_UNITS == nursery->block && offset + old_bytes == nursery->top &&
+        tally_of(evac, block)->filled_units = (uint32_t)(bytes / HT_BLOCK_UNIT);
+    } else if (block == nursery->block && offset + old_bytes == nursery->top &&
                bytes <= ht_min(LARGEST_SMALL_BYTES, nursery->list - offset)) {
         nursery->top = offset + bytes;
     } else {
         return false;
     }
-    tally->live_units += (uint32_t)(bytes / HT_BLOCK_UNIT) - (uint32_t)(old_bytes / HT_BLOCK_UNIT);
+    tally_of(evac, block)->live_units +=
+        (uint32_t)(bytes / HT_BLOCK_UNIT) - (uint32_t)(old_bytes / HT_BLOCK_UNIT);
     evac->live_bytes += bytes - old_bytes;
     evac->born_bytes += bytes - ht_min(bytes, old_bytes);
     return true;
 }
 
-static void *change_size(ht_evac *evac, ht_handle handle, size_t size) {
-    ht_handle_entry *entry = ht_handle_map_find(&evac->map, handle);
+static bool move_object(ht_evac *evac, uint32_t slot, size_t old_bytes, size_t bytes) {
+    const uint32_t place = place_newborn(evac, bytes, slot);
+    if (place == NO_PLACE) {
+        return false;
+    }
+    ht_handle_entry *entry = &ht_handle_map_entries(&evac->map)[slot];
+    memcpy(address_of(evac, place), address_of(evac, entry->place), ht_min(bytes, old_bytes));
+    evac->moved_bytes += ht_min(bytes, old_bytes);
+    vacate(evac, entry->place, old_bytes);
+    evac->live_bytes -= old_bytes;
+    entry->place = place;
+    set_length(evac, slot, bytes);
+    return true;
+}
+
+static void *change_size(ht_evac *evac, ht_handle handle, size_t size, bool has_headroom) {
+    const ht_handle_entry *entry = ht_handle_map_find(&evac->map, handle);
     const size_t bytes = length_for(evac, size);
     if (!entry || !bytes) {
         return NULL;
     }
     const uint32_t slot = ht_slots_slot(&evac->map.slots, handle);
     const size_t old_bytes = length_of(evac, slot, entry->place);
-    if (bytes != old_bytes && !resize_in_place(evac, entry->place, old_bytes, bytes)) {
-        const uint32_t place = place_newborn(evac, bytes, slot);
-        if (place == NO_PLACE) {
-            return NULL;
-        }
-        memcpy(address_of(evac, place), address_of(evac, entry->place), ht_min(bytes, old_bytes));
-        vacate(evac, entry->place, old_bytes);
-        evac->live_bytes -= old_bytes;
-        entry->place = place;
+    if (has_headroom ? ht_fits_with_headroom(old_bytes, bytes, evac->grain) : bytes == old_bytes) {
+        return address_of(evac, entry->place);
     }
-    set_length(evac, slot, bytes);
+    const size_t roomy_bytes =
+        has_headroom ? ht_with_headroom(old_bytes, bytes, evac->grain) : bytes;
+    if (resize_in_place(evac, entry->place, old_bytes, bytes)) {
+        set_length(evac, slot, bytes);
+    } else if (!move_object(evac, slot, old_bytes, roomy_bytes) &&
+               (roomy_bytes == bytes || !move_object(evac, slot, old_bytes, bytes))) {
+        return NULL;
+    }
     return address_of(evac, entry->place);
 }
 
+/* In a buffer, headroom would use up the capacity that was promised to other objects. */
 void *ht_evac_resize(ht_evac *evac, ht_handle handle, size_t size) {
-    return evac->unsealed ? NULL : change_size(evac, handle, size);
+    return evac->unsealed ? NULL : change_size(evac, handle, size, !evac->depot.bytes.is_borrowed);
 }
 
 void *ht_evac_begin(ht_evac *evac, size_t size) {
@@ -230,7 +249,7 @@ void *ht_evac_begin(ht_evac *evac, size_t size) {
 
 void *ht_evac_extend(ht_evac *evac, size_t size) {
     evac->built_bytes = ht_max(size, evac->built_bytes);
-    void *object = change_size(evac, evac->unsealed, evac->built_bytes);
+    void *object = change_size(evac, evac->unsealed, evac->built_bytes, false);
     if (!object) {
         ht_evac_kill(evac, ht_evac_seal(evac));
     }

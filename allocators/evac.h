@@ -3,9 +3,10 @@
  * Spawn, get and kill take constant time, and a death never touches the object. Clearing touches
  * two bits a block. `ht_evac_defragment` copies the survivors out of the blocks with the highest
  * (dead / live) x age, into blocks that hold no newborns. An object costs 14 bytes, or 12 where all
- * are alike. One of more than half a block gets whole blocks of its own, and stays there. Others
- * move, so they must hold offsets and handles, never pointers, and a pointer lasts only until the
- * next call that changes the table. A table holds at most 32 GiB.
+ * are alike. One of more than half a block gets whole blocks of its own, and is never evacuated.
+ * Any object's address changes when the table grows, so objects must hold offsets and handles,
+ * never pointers, and a pointer lasts only until the next call that changes the table. A table
+ * holds at most 32 GiB.
  *
  * In a caller's buffer, a birth that finds no free block evacuates on the spot. `capacity_bytes` is
  * then sure to fit if no object is over 8 KiB, or if all are alike. */
@@ -88,7 +89,9 @@ size_t ht_evac_spawn_many(ht_evac *evac, size_t count, const size_t *sizes, ht_h
 void ht_evac_get_many(const ht_evac *evac, size_t count, const ht_handle *handles, void **objects);
 void ht_evac_kill_many(ht_evac *evac, size_t count, const ht_handle *handles);
 
-/* Keeps the handle and the contents. NULL, for a stale handle or no room, changes neither. */
+/* Keeps the handle and the contents. NULL, for a stale handle or no room, changes neither.
+ * A large object grows into the free blocks after it. One that must be copied gets room to grow by
+ * half, except in a caller's buffer. */
 void *ht_evac_resize(ht_evac *evac, ht_handle handle, size_t size);
 
 /* Yields every live object; read the spans with `ht_span_each`. */

@@ -21,20 +21,33 @@ void ht_evac_forget_objects(ht_evac *evac) {
     evac->unsealed = 0;
 }
 
-uint32_t ht_evac_take_blocks(ht_evac *evac, size_t count, uint8_t kind) {
-    const uint32_t first = ht_depot_take(&evac->depot, count);
-    if (first == HT_NO_BLOCK) {
-        return HT_NO_BLOCK;
-    }
+/* Starts the tallies of blocks just taken, or gives them back if there is no room for that. */
+static bool start_tallies(ht_evac *evac, size_t first, size_t count, uint8_t kind) {
     if (!ht_region_commit(&evac->census.tallies, evac->depot.count * sizeof(ht_tally))) {
         ht_depot_give(&evac->depot, first, count);
-        return HT_NO_BLOCK;
+        return false;
     }
     for (size_t block = first; block < first + count; block++) {
         *tally_of(evac, block) =
             (ht_tally){.floor_units = 1, .kind = block == first ? kind : KIND_LARGE_REST};
     }
-    return first;
+    return true;
+}
+
+uint32_t ht_evac_take_blocks(ht_evac *evac, size_t count, uint8_t kind) {
+    const uint32_t first = ht_depot_take(&evac->depot, count);
+    return first != HT_NO_BLOCK && start_tallies(evac, first, count, kind) ? first : HT_NO_BLOCK;
+}
+
+bool ht_evac_resize_run(ht_evac *evac, size_t first, size_t old_count, size_t count) {
+    if (count <= old_count) {
+        ht_depot_give(&evac->depot, first + count, old_count - count);
+        return true;
+    }
+    const size_t added = count - old_count;
+    return ht_evac_secure_blocks(evac, added) &&
+           ht_depot_take_at(&evac->depot, first + old_count, added) &&
+           start_tallies(evac, first + old_count, added, KIND_LARGE_REST);
 }
 
 static void rewind_stream(ht_evac_stream *stream, uint32_t block) {

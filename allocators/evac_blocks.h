@@ -20,6 +20,9 @@ enum { KIND_LARGE = HT_EVAC_STREAMS, KIND_LARGE_REST };
 uint32_t ht_evac_take_blocks(ht_evac *evac, size_t count, uint8_t kind);
 bool ht_evac_renew_stream(ht_evac *evac, ht_evac_stream *stream);
 
+/* Changes how many blocks a large object has, if those that it needs are free. */
+bool ht_evac_resize_run(ht_evac *evac, size_t first, size_t old_count, size_t count);
+
 /* In a buffer, evacuates until `count` blocks can be taken. */
 bool ht_evac_secure_blocks(ht_evac *evac, size_t count);
 

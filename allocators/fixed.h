@@ -2,7 +2,7 @@
  *
  * It never grows, and rows never move. A spawn takes the lowest free slot, which keeps the live
  * rows near the front; finding it reads one word per 64 slots passed. Get and kill take constant
- * time. A row costs 4 bytes and 2 bits. A slot is lost when its generations run out. */
+ * time. A row costs 4 bytes and 2 bits. A slot lasts for 2^31 - 2 uses; see slots.h. */
 #ifndef HT_FIXED_H
 #define HT_FIXED_H
 
@@ -14,6 +14,7 @@ extern "C" {
 
 typedef struct ht_fixed {
     ht_slab slab;
+    ht_region rows;
     ht_region free_bits; /* dead and not retired */
     size_t free_count;
     size_t first_free_word; /* no free bit lies in an earlier word */
@@ -31,7 +32,9 @@ void *ht_fixed_spawn(ht_fixed *fixed, ht_handle *handle);
 
 /* Returns NULL for a stale handle. */
 static inline void *ht_fixed_get(const ht_fixed *fixed, ht_handle handle) {
-    return ht_slab_get(&fixed->slab, handle);
+    const uint32_t slot = ht_slots_slot(&fixed->slab.slots, handle);
+    return ht_slab_holds(&fixed->slab, handle) ? fixed->rows.base + slot * fixed->slab.stride
+                                               : NULL;
 }
 
 /* Ignores a stale handle. */
@@ -39,6 +42,8 @@ void ht_fixed_kill(ht_fixed *fixed, ht_handle handle);
 
 /* The same for many objects, and faster. Spawning returns how many it made. */
 size_t ht_fixed_spawn_many(ht_fixed *fixed, size_t count, ht_handle *handles, void **objects);
+void ht_fixed_get_many(const ht_fixed *fixed, size_t count, const ht_handle *handles,
+                       void **objects);
 void ht_fixed_kill_many(ht_fixed *fixed, size_t count, const ht_handle *handles);
 
 /* Yields every live row; read the spans with `ht_span_each`. */

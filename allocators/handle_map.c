@@ -50,14 +50,20 @@ void ht_handle_map_trim(ht_handle_map *map, size_t live) {
     ht_region_trim(&map->entries, map->slots.used * sizeof(ht_handle_entry));
 }
 
-void ht_handle_map_resolve(const ht_handle_map *map, unsigned char *origin, size_t scale,
-                           size_t count, const ht_handle *handles, void **objects) {
-    const ht_handle_map local = *map;
+HT_INLINE void resolve_each(const ht_handle_map *map, unsigned char *origin, size_t scale,
+                            size_t count, const ht_handle *handles, void **objects) {
     for (size_t index = 0; index < count; index++) {
-        ht_handle_map_prefetch(&local, handles + index, count - index, HT_LOOKAHEAD);
-        const ht_handle_entry *entry = ht_handle_map_find(&local, handles[index]);
+        ht_handle_map_prefetch(map, handles + index, count - index, HT_LOOKAHEAD);
+        const ht_handle_entry *entry = ht_handle_map_find(map, handles[index]);
         objects[index] = entry ? origin + entry->place * scale : NULL;
     }
+}
+
+void ht_handle_map_resolve(const ht_handle_map *map, unsigned char *origin, size_t scale,
+                           size_t count, const ht_handle *handles, void **objects) {
+    ht_handle_map local = *map;
+    HT_WITH_CONSTANT_LAYOUT(local.slots,
+                            resolve_each(&local, origin, scale, count, handles, objects))
 }
 
 /* Spans are short, and each is asked for while the one before it is visited, so that listing the

@@ -82,7 +82,7 @@ static inline ht_handle_entry *ht_handle_map_find(const ht_handle_map *map, ht_h
         return NULL;
     }
     ht_handle_entry *entry = ht_handle_map_entries(map) + slot;
-    return entry->generation == ht_handle_generation(handle) ? entry : NULL;
+    return entry->generation == ht_slots_generation(&map->slots, handle) ? entry : NULL;
 }
 
 /* For batch loops: asks for the entry that will be wanted `distance` handles from now. */

@@ -2,10 +2,11 @@
  *
  * Spawn, get and kill take constant time. The slot freed last is reused first. A row costs 4 bytes
  * and a bit, and 4 more while it is free. The pool stays as large as it ever was, until cleared.
- * In a caller's buffer rows never move; otherwise pointers last until the next spawn. */
+ * Rows never move: a pointer lasts until its object dies. */
 #ifndef HT_POOL_H
 #define HT_POOL_H
 
+#include "segments.h"
 #include "slab.h"
 
 #ifdef __cplusplus
@@ -16,6 +17,7 @@ typedef struct ht_pool {
     ht_slab slab;
     ht_region free_stack;
     size_t free_count;
+    ht_segments rows;
 } ht_pool;
 
 size_t ht_pool_buffer_bytes(const ht_setup *setup);
@@ -29,7 +31,10 @@ void *ht_pool_spawn(ht_pool *pool, ht_handle *handle);
 
 /* Returns NULL for a stale handle. */
 static inline void *ht_pool_get(const ht_pool *pool, ht_handle handle) {
-    return ht_slab_get(&pool->slab, handle);
+    const uint32_t slot = ht_slots_slot(&pool->slab.slots, handle);
+    return ht_slab_holds(&pool->slab, handle)
+               ? ht_segments_row(&pool->rows, slot, pool->slab.stride)
+               : NULL;
 }
 
 /* Ignores a stale handle. */
@@ -37,6 +42,7 @@ void ht_pool_kill(ht_pool *pool, ht_handle handle);
 
 /* The same for many objects, and faster. Spawning returns how many it made. */
 size_t ht_pool_spawn_many(ht_pool *pool, size_t count, ht_handle *handles, void **objects);
+void ht_pool_get_many(const ht_pool *pool, size_t count, const ht_handle *handles, void **objects);
 void ht_pool_kill_many(ht_pool *pool, size_t count, const ht_handle *handles);
 
 /* Yields every live row; read the spans with `ht_span_each`. */

@@ -4,6 +4,7 @@
 
 #include "backend.h"
 #include "region.h"
+#include "slots.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -20,7 +21,9 @@ typedef struct ht_setup {
      * system call. It needs no alignment and no zeroing. */
     void *buffer;
     size_t buffer_bytes;
-    uint32_t generations; /* uses of a slot before it is retired; at most, and by default, 2^24-1 */
+    /* Uses of a slot before it is retired, up to 2^24-1. That is also the default, except that a
+     * table that cannot grow gets up to 2^31-2. */
+    uint32_t generations;
 } ht_setup;
 
 static inline size_t ht_setup_alignment(const ht_setup *setup) {
@@ -37,6 +40,11 @@ static inline bool ht_setup_is_valid(const ht_setup *setup) {
     return (alignment & (alignment - 1)) == 0 && alignment <= 4096 && setup->size < SIZE_MAX / 4 &&
            setup->capacity < UINT32_MAX && setup->capacity_bytes < SIZE_MAX / 4 &&
            (!setup->buffer || setup->capacity > 0);
+}
+
+static inline ht_slots ht_setup_slots(const ht_setup *setup) {
+    return setup->buffer ? ht_slots_make_bounded(setup->generations, setup->capacity)
+                         : ht_slots_make(setup->generations);
 }
 
 static inline ht_carver ht_setup_carver(const ht_setup *setup) {

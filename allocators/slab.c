@@ -2,14 +2,8 @@
 
 #include "bitmap.h"
 
-ht_slab ht_slab_make(const ht_setup *setup) {
-    return (ht_slab){.slots = ht_slots_make(setup->generations), .stride = ht_setup_stride(setup)};
-}
-
 void ht_slab_carve(ht_slab *slab, ht_carver *carver, const ht_setup *setup) {
     const size_t capacity = setup->capacity;
-    ht_region_carve(carver, &slab->rows, capacity, ht_setup_stride(setup),
-                    ht_setup_alignment(setup));
     ht_region_carve(carver, &slab->generations, capacity, sizeof(uint32_t), sizeof(uint32_t));
     ht_region_carve(carver, &slab->live_bits, ht_bitmap_word_count(capacity), sizeof(uint64_t),
                     sizeof(uint64_t));
@@ -19,7 +13,6 @@ void ht_slab_carve(ht_slab *slab, ht_carver *carver, const ht_setup *setup) {
 }
 
 void ht_slab_free(ht_slab *slab) {
-    ht_region_free(&slab->rows);
     ht_region_free(&slab->generations);
     ht_region_free(&slab->live_bits);
 }
@@ -27,37 +20,35 @@ void ht_slab_free(ht_slab *slab) {
 size_t ht_slab_fit(ht_slab *slab, size_t count) {
     count = ht_min(count, ht_slots_limit(&slab->slots));
     count = ht_region_fit(&slab->generations, count, sizeof(uint32_t));
-    count = ht_bitmap_fit(&slab->live_bits, count);
-    return ht_region_fit(&slab->rows, count, slab->stride);
+    return ht_bitmap_fit(&slab->live_bits, count);
 }
 
-void ht_slab_extend(ht_slab *slab, size_t count, ht_handle *handles, void **objects) {
+void ht_slab_extend(ht_slab *slab, size_t count, unsigned char *rows, ht_handle *handles,
+                    void **objects) {
     const ht_slab local = *slab;
     const uint32_t first = local.slots.used;
     for (uint32_t index = 0; index < count; index++) {
         ht_slab_generations(&local)[first + index] = local.slots.first_generation;
         handles[index] = ht_slots_handle(&local.slots, first + index, local.slots.first_generation);
-        objects[index] = local.rows.base + (first + index) * local.stride;
+        objects[index] = rows + index * local.stride;
     }
     ht_bitmap_set_range(ht_bitmap_words(&local.live_bits), first, first + count);
     slab->slots.used += (uint32_t)count;
     slab->live += count;
 }
 
-void ht_slab_resolve(const ht_slab *slab, size_t count, const ht_handle *handles, void **objects) {
-    const ht_slab local = *slab;
-    for (size_t index = 0; index < count; index++) {
-        ht_slab_prefetch(&local, handles + index, count - index);
-        objects[index] = ht_slab_get(&local, handles[index]);
+void ht_slab_visit(const ht_slab *slab, size_t first, size_t end, void *rows, ht_visitor visitor,
+                   void *context) {
+    ht_span span = {.count = end - first, .rows = rows, .stride = slab->stride};
+    uint64_t part_of_word = 0;
+    if (slab->live < slab->slots.used) {
+        span.live = ht_bitmap_words(&slab->live_bits) + first / 64;
+        if (span.count < 64) {
+            part_of_word = (*span.live >> first % 64) & (((uint64_t)1 << span.count) - 1);
+            span.live = &part_of_word;
+        }
     }
-}
-
-ht_span ht_slab_span(const ht_slab *slab) {
-    const bool is_full = slab->live == slab->slots.used;
-    return (ht_span){.count = slab->slots.used,
-                     .rows = slab->rows.base,
-                     .stride = slab->stride,
-                     .live = is_full ? NULL : ht_bitmap_words(&slab->live_bits)};
+    visitor(&span, context);
 }
 
 void ht_slab_clear(ht_slab *slab) {
@@ -66,9 +57,10 @@ void ht_slab_clear(ht_slab *slab) {
     slab->live = 0;
 }
 
-ht_usage ht_slab_usage(const ht_slab *slab, size_t other_metadata_bytes) {
+ht_usage ht_slab_usage(const ht_slab *slab, size_t row_bytes, size_t other_metadata_bytes) {
+    const ht_region rows = {.committed_bytes = row_bytes};
     const size_t end = ht_bitmap_end(ht_bitmap_words(&slab->live_bits), slab->slots.used);
-    return ht_usage_of(&slab->rows, slab->live * slab->stride, (end - slab->live) * slab->stride, 0,
+    return ht_usage_of(&rows, slab->live * slab->stride, (end - slab->live) * slab->stride, 0,
                        slab->generations.committed_bytes + slab->live_bits.committed_bytes +
                            other_metadata_bytes);
 }

@@ -1,6 +1,7 @@
 #include "zone.h"
 
 #include "block.h"
+#include "headroom.h"
 
 #include <string.h>
 
@@ -48,7 +49,7 @@ size_t ht_zone_buffer_bytes(const ht_setup *setup) {
 
 bool ht_zone_create(ht_zone *zone, const ht_setup *setup) {
     const size_t grain = ht_max(ht_setup_alignment(setup), HT_BLOCK_UNIT);
-    *zone = (ht_zone){.map.slots = ht_slots_make(setup->generations),
+    *zone = (ht_zone){.map.slots = ht_setup_slots(setup),
                       .grain = grain,
                       .uniform_bytes = setup->size ? ht_block_bytes_for(setup->size, grain) : 0,
                       .capacity_bytes = setup->buffer ? 0 : setup->capacity_bytes,
@@ -141,7 +142,8 @@ static void compact(ht_zone *zone) {
     while (zone->top > zone->used_bytes) {
         sweep(zone, SIZE_MAX);
     }
-    if (zone->is_building && zone->built_bytes) {
+    if (zone->is_building && zone->top < old_top) {
+        zone->moved_bytes += zone->built_bytes;
         memmove(block_at(zone, zone->top) + 1, block_at(zone, old_top) + 1, zone->built_bytes);
     }
 }
@@ -204,8 +206,12 @@ static bool commit_top(ht_zone *zone, size_t bytes) {
            ht_region_commit(&zone->bytes, region_bytes(zone, zone->top + bytes));
 }
 
+static inline bool commit_within_capacity(ht_zone *zone, size_t bytes) {
+    return !is_over_capacity(zone, bytes) && commit_top(zone, bytes);
+}
+
 static inline bool make_room_at_top(ht_zone *zone, size_t bytes) {
-    if (!is_over_capacity(zone, bytes) && commit_top(zone, bytes)) {
+    if (commit_within_capacity(zone, bytes)) {
         return true;
     }
     compact(zone);
@@ -357,29 +363,110 @@ void ht_zone_clear(ht_zone *zone) {
     zone->used_bytes = 0;
 }
 
+/* ---- Resizing ---- */
+
+/* Under a limit, headroom is left as a hole, which compacting can take back for other objects. */
+static bool keeps_headroom(const ht_zone *zone) {
+    return !zone->capacity_bytes && !zone->bytes.is_borrowed;
+}
+
+static void set_block_bytes(ht_zone *zone, size_t offset, size_t bytes) {
+    ht_block *block = block_at(zone, offset);
+    zone->used_bytes += bytes - ht_block_bytes(block);
+    block->units = (uint32_t)(bytes / HT_BLOCK_UNIT);
+}
+
+/* Leaves the rest of the block as a hole. */
+static void split_block(ht_zone *zone, size_t offset, size_t bytes) {
+    ht_block *block = block_at(zone, offset);
+    const uint32_t units = (uint32_t)(bytes / HT_BLOCK_UNIT);
+    block_at(zone, offset + bytes)->units = block->units - units;
+    block->units = units;
+    note_hole(zone, offset + bytes);
+}
+
+static void shrink_block(ht_zone *zone, size_t offset, size_t bytes) {
+    if (offset + ht_block_bytes(block_at(zone, offset)) == zone->top) {
+        set_block_bytes(zone, offset, bytes);
+        zone->top = offset + bytes;
+    } else {
+        split_block(zone, offset, bytes);
+    }
+}
+
+/* Takes in the holes that follow the block, and then the gap or the top if those come next. */
+static bool grow_block(ht_zone *zone, size_t offset, size_t bytes) {
+    const bool is_behind_cursor = offset < zone->gap_start;
+    const size_t limit = is_behind_cursor ? zone->gap_start : zone->top;
+    const size_t wanted_end = offset + bytes;
+    size_t end = offset + ht_block_bytes(block_at(zone, offset));
+    while (end < ht_min(wanted_end, limit) && block_at(zone, end)->slot == HT_BLOCK_DEAD) {
+        end += ht_block_bytes(block_at(zone, end));
+    }
+    if (end > wanted_end) {
+        *block_at(zone, wanted_end) =
+            (ht_block){HT_BLOCK_DEAD, (uint32_t)((end - wanted_end) / HT_BLOCK_UNIT)};
+    } else if (end == limit && is_behind_cursor && wanted_end <= zone->gap_end) {
+        zone->gap_start = wanted_end;
+    } else if (end == zone->top && commit_within_capacity(zone, wanted_end - end)) {
+        zone->top = wanted_end;
+    } else if (end < wanted_end) {
+        return false;
+    }
+    if (zone->first_hole > offset && zone->first_hole < wanted_end) {
+        zone->first_hole = offset; /* a sweep must start on a header */
+    }
+    set_block_bytes(zone, offset, bytes);
+    return true;
+}
+
+static bool move_block(ht_zone *zone, ht_handle_entry *entry, size_t old_bytes, size_t bytes) {
+    size_t taken_bytes = ht_with_headroom(old_bytes, bytes, zone->grain);
+    if (taken_bytes > zone->gap_end - zone->gap_start &&
+        !commit_within_capacity(zone, taken_bytes)) {
+        taken_bytes = bytes;
+    }
+    size_t offset = 0;
+    if (!take(zone, taken_bytes, &offset)) {
+        return false;
+    }
+    const size_t old_offset = entry->place * HT_BLOCK_UNIT; /* taking may have moved it */
+    memcpy(block_at(zone, offset), block_at(zone, old_offset), old_bytes);
+    block_at(zone, offset)->units = (uint32_t)(taken_bytes / HT_BLOCK_UNIT);
+    entry->place = (uint32_t)(offset / HT_BLOCK_UNIT);
+    zone->used_bytes += taken_bytes;
+    zone->moved_bytes += old_bytes;
+    note_hole(zone, old_offset);
+    if (taken_bytes > bytes && !keeps_headroom(zone)) {
+        split_block(zone, offset, bytes);
+    }
+    return true;
+}
+
+static bool grow_object(ht_zone *zone, ht_handle_entry *entry, size_t old_bytes, size_t bytes) {
+    const bool is_last = entry->place * HT_BLOCK_UNIT + old_bytes == zone->top;
+    if (is_last && !make_room_at_top(zone, bytes - old_bytes)) {
+        return false;
+    }
+    return grow_block(zone, entry->place * HT_BLOCK_UNIT, bytes) ||
+           move_block(zone, entry, old_bytes, bytes);
+}
+
 void *ht_zone_resize(ht_zone *zone, ht_handle handle, size_t size) {
     ht_handle_entry *entry = ht_handle_map_find(&zone->map, handle);
     const size_t bytes = block_bytes_for(zone, size);
     if (!entry || !bytes || zone->is_building) {
         return NULL;
     }
-    ht_block *block = block_at(zone, entry->place * HT_BLOCK_UNIT);
-    const size_t old_bytes = ht_block_bytes(block);
-    if (bytes == old_bytes) {
-        return block + 1;
-    }
-    size_t offset = 0;
-    if (!take(zone, bytes, &offset)) {
+    const size_t old_bytes = ht_block_bytes(block_at(zone, entry->place * HT_BLOCK_UNIT));
+    if (bytes > old_bytes && !grow_object(zone, entry, old_bytes, bytes)) {
         return NULL;
     }
-    const size_t old_offset = entry->place * HT_BLOCK_UNIT; /* taking may have moved it */
-    block = block_at(zone, offset);
-    memcpy(block, block_at(zone, old_offset), ht_min(bytes, old_bytes));
-    block->units = (uint32_t)(bytes / HT_BLOCK_UNIT);
-    entry->place = (uint32_t)(offset / HT_BLOCK_UNIT);
-    zone->used_bytes += bytes;
-    note_hole(zone, old_offset);
-    return block + 1;
+    if (bytes < old_bytes &&
+        !(keeps_headroom(zone) && ht_fits_with_headroom(old_bytes, bytes, zone->grain))) {
+        shrink_block(zone, entry->place * HT_BLOCK_UNIT, bytes);
+    }
+    return block_at(zone, entry->place * HT_BLOCK_UNIT) + 1;
 }
 
 /* ---- Reading ---- */

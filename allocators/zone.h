@@ -78,7 +78,9 @@ size_t ht_zone_spawn_many(ht_zone *zone, size_t count, const size_t *sizes, ht_h
 void ht_zone_get_many(const ht_zone *zone, size_t count, const ht_handle *handles, void **objects);
 void ht_zone_kill_many(ht_zone *zone, size_t count, const ht_handle *handles);
 
-/* Keeps the handle and the contents. NULL, for a stale handle or no room, changes neither. */
+/* Keeps the handle and the contents. NULL, for a stale handle or no room, changes neither.
+ * The object stays where it is if free bytes follow it. Otherwise it is copied to a place with room
+ * to grow by half. */
 void *ht_zone_resize(ht_zone *zone, ht_handle handle, size_t size);
 
 /* Yields every live object; read the spans with `ht_span_each`. */

@@ -45,7 +45,7 @@ static inline ht_usage ht_usage_sum(ht_usage left, ht_usage right) {
 
 /* Defines the interface's calls that need no more than a cast, for the strategy `ht_NAME`, and
  * HT_FORWARDED lists them in its descriptor. `table_type` starts with the strategy's struct. */
-#define HT_FORWARD(name, table_type, objects)                                                      \
+#define HT_FORWARD(name, table_type)                                                               \
     static void close_table(void *table) {                                                         \
         ht_##name##_destroy(table);                                                                \
         ht_pages_unmap(table, sizeof(table_type));                                                 \
@@ -64,7 +64,10 @@ static inline ht_usage ht_usage_sum(ht_usage left, ht_usage right) {
     }                                                                                              \
     static const char *check(void *table) {                                                        \
         return ht_##name##_check(table);                                                           \
-    }                                                                                              \
+    }
+
+/* Defines `extents`, for a strategy whose objects all lie in its region `objects`. */
+#define HT_FORWARD_EXTENT(name, objects)                                                           \
     static void extents(void *table, ht_extent_visitor visitor, void *context) {                   \
         ht_region_extent(&((const ht_##name *)table)->objects, visitor, context);                  \
     }

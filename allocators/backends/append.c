@@ -1,10 +1,13 @@
 #include "../append.h"
+#include "../headroom.h"
 #include "adapter.h"
 
 typedef struct {
     ht_append append;
     int64_t compact_every;
     int64_t tick;
+    size_t declined_size; /* of a resize whose copy is about to be spawned */
+    size_t roomy_size;    /* what to give that copy, or 0 if none is due */
 } append_table;
 
 static const ht_option options[] = {
@@ -13,7 +16,8 @@ static const ht_option options[] = {
     {0},
 };
 
-HT_FORWARD(append, append_table, bytes)
+HT_FORWARD(append, append_table)
+HT_FORWARD_EXTENT(append, bytes)
 
 static void *open_table(const ht_table_config *config) {
     const ht_setup setup = ht_setup_for(config);
@@ -26,9 +30,29 @@ static void *open_table(const ht_table_config *config) {
                       sizeof *table);
 }
 
-static size_t spawn(void *table, size_t count, const size_t *sizes, ht_handle *handles,
+static size_t spawn(void *state, size_t count, const size_t *sizes, ht_handle *handles,
                     void **objects) {
-    return ht_append_spawn_many(table, count, sizes, handles, objects);
+    append_table *table = state;
+    const size_t roomy_size = table->roomy_size;
+    table->roomy_size = 0;
+    if (roomy_size && count == 1 && sizes[0] == table->declined_size &&
+        ht_append_spawn_many(&table->append, 1, &roomy_size, handles, objects)) {
+        return 1;
+    }
+    return ht_append_spawn_many(&table->append, count, sizes, handles, objects);
+}
+
+/* A handle names its row, so an object that outgrows its row is declined. The copy that the caller
+ * then makes is counted here, and gets headroom. */
+static void *resize(void *state, ht_handle handle, size_t old_size, size_t new_size) {
+    append_table *table = state;
+    void *object = ht_append_resize(&table->append, handle, new_size);
+    if (!object && new_size != old_size) {
+        table->append.moved_bytes += ht_min(old_size, new_size);
+        table->declined_size = new_size;
+        table->roomy_size = ht_with_headroom(old_size, new_size, table->append.alignment);
+    }
+    return object;
 }
 
 static void resolve(void *table, size_t count, const ht_handle *handles, void **objects) {
@@ -48,4 +72,5 @@ const ht_backend ht_append_backend = {
     HT_FORWARDED,       .name = "append",   .summary = "append-only: a death leaves a tombstone",
     .options = options, .flags = HT_EXACT,  .open = open_table,
     .spawn = spawn,     .resolve = resolve, .maintain = maintain,
+    .resize = resize,
 };

@@ -1,7 +1,8 @@
 #include "../dense.h"
 #include "adapter.h"
 
-HT_FORWARD(dense, ht_dense, rows)
+HT_FORWARD(dense, ht_dense)
+HT_FORWARD_EXTENT(dense, rows)
 
 static void *open_table(const ht_table_config *config) {
     const ht_setup setup = ht_setup_for(config);

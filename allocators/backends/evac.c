@@ -19,7 +19,8 @@ static const ht_option options[] = {
     {0},
 };
 
-HT_FORWARD(evac, evac_table, depot.bytes)
+HT_FORWARD(evac, evac_table)
+HT_FORWARD_EXTENT(evac, depot.bytes)
 HT_FORWARD_ZONE(evac, evac_table, unsealed)
 
 static void *open_table(const ht_table_config *config) {

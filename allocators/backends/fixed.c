@@ -1,7 +1,8 @@
 #include "../fixed.h"
 #include "adapter.h"
 
-HT_FORWARD(fixed, ht_fixed, slab.rows)
+HT_FORWARD(fixed, ht_fixed)
+HT_FORWARD_EXTENT(fixed, rows)
 
 static void *open_table(const ht_table_config *config) {
     const ht_setup setup = ht_setup_for(config);
@@ -16,7 +17,7 @@ static size_t spawn(void *table, size_t count, const size_t *sizes, ht_handle *h
 }
 
 static void resolve(void *table, size_t count, const ht_handle *handles, void **objects) {
-    ht_slab_resolve(&((const ht_fixed *)table)->slab, count, handles, objects);
+    ht_fixed_get_many(table, count, handles, objects);
 }
 
 const ht_backend ht_fixed_backend = {

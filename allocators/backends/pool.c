@@ -1,7 +1,7 @@
 #include "../pool.h"
 #include "adapter.h"
 
-HT_FORWARD(pool, ht_pool, slab.rows)
+HT_FORWARD(pool, ht_pool)
 
 static void *open_table(const ht_table_config *config) {
     const ht_setup setup = ht_setup_for(config);
@@ -16,7 +16,15 @@ static size_t spawn(void *table, size_t count, const size_t *sizes, ht_handle *h
 }
 
 static void resolve(void *table, size_t count, const ht_handle *handles, void **objects) {
-    ht_slab_resolve(&((const ht_pool *)table)->slab, count, handles, objects);
+    ht_pool_get_many(table, count, handles, objects);
+}
+
+static void extents(void *table, ht_extent_visitor visitor, void *context) {
+    const ht_segments *rows = &((const ht_pool *)table)->rows;
+    for (uint32_t segment = 0; segment < rows->count; segment++) {
+        const ht_region *region = &rows->regions[segment];
+        visitor(segment, region->base, region->committed_bytes, context);
+    }
 }
 
 static void maintain(void *table) {

@@ -18,6 +18,7 @@ typedef struct {
     ht_table_config config;
     ht_value options[HT_OPTIONS_MAX];
     ht_instance lanes[LANE_COUNT]; /* opened when first needed */
+    uint64_t moved_bytes;          /* copied from one class to another */
 } router;
 
 /* A batch, regrouped so that each lane gets one call. */
@@ -253,8 +254,9 @@ static void close_table(void *table) {
     ht_pages_unmap(table, sizeof(router));
 }
 
-static void account(void *table, ht_usage *usage) {
-    *usage = ht_usage_with_struct((ht_usage){0}, sizeof(router));
+static void account(void *state, ht_usage *usage) {
+    const router *table = state;
+    *usage = ht_usage_with_struct((ht_usage){.moved_bytes = table->moved_bytes}, sizeof *table);
     for (const ht_instance *inner = NULL; (inner = next_lane(table, inner));) {
         *usage = ht_usage_sum(*usage, ht_instance_usage(inner));
     }
@@ -289,13 +291,19 @@ static void extents(void *state, ht_extent_visitor visitor, void *context) {
     }
 }
 
-static void *resize(void *table, ht_handle handle, size_t old_size, size_t new_size) {
-    (void)old_size;
+/* A handle names its class, so a change of class is declined. The copy that the caller then makes
+ * is part of what size classes cost, and is counted here. */
+static void *resize(void *state, ht_handle handle, size_t old_size, size_t new_size) {
+    router *table = state;
     const size_t lane = ht_size_class(new_size);
-    const ht_instance *inner = &((const router *)table)->lanes[lane];
+    const ht_instance *inner = &table->lanes[lane];
     const ht_handle inner_handle = handle & INNER_MASK;
     void *object = NULL;
-    if (lane == lane_of_handle(handle) && lane != HT_OVERSIZE_CLASS && inner->table) {
+    if (lane != lane_of_handle(handle) || !inner->table) {
+        table->moved_bytes += ht_min(old_size, new_size);
+    } else if (lane == HT_OVERSIZE_CLASS) {
+        object = inner->calls->resize(inner->table, inner_handle, old_size, new_size);
+    } else {
         inner->calls->resolve(inner->table, 1, &inner_handle, &object);
     }
     return object;

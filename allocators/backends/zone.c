@@ -12,7 +12,8 @@ static const ht_option options[] = {
     {0},
 };
 
-HT_FORWARD(zone, zone_table, bytes)
+HT_FORWARD(zone, zone_table)
+HT_FORWARD_EXTENT(zone, bytes)
 HT_FORWARD_ZONE(zone, zone_table, is_building)
 
 static void *open_table(const ht_table_config *config) {

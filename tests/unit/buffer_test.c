@@ -138,10 +138,40 @@ static void varying_sizes_live_in_a_dirty_misaligned_buffer(void **state) {
     live_at_every_offset(&evac_calls, 0);
 }
 
+/* Starts the table's slot near the 2^24th generation, which would take seconds to reach. */
+static void outlast(const strategy *calls, any_table *table, ht_slots *slots) {
+    ht_handle uses[8];
+    const ht_setup setup = {
+        .size = SIZE, .capacity = 1, .buffer = arena, .buffer_bytes = sizeof arena};
+    assert_true(calls->create(table, &setup));
+    slots->first_generation = HT_LAST_GENERATION - 2;
+    for (size_t use = 0; use < 8; use++) {
+        assert_non_null(calls->spawn(table, &uses[use]));
+        assert_non_null(calls->get(table, uses[use]));
+        for (size_t earlier = 0; earlier < use; earlier++) {
+            assert_null(calls->get(table, uses[earlier]));
+        }
+        calls->kill(table, uses[use]);
+    }
+    assert_null(calls->check_and_destroy(table));
+}
+
+static void a_buffer_keeps_its_capacity_past_16_million_uses_of_a_slot(void **state) {
+    (void)state;
+    any_table table;
+    outlast(&pool_calls, &table, &table.pool.slab.slots);
+    outlast(&fixed_calls, &table, &table.fixed.slab.slots);
+    outlast(&dense_calls, &table, &table.dense.map.slots);
+    outlast(&append_calls, &table, &table.append.map.slots);
+    outlast(&zone_calls, &table, &table.zone.map.slots);
+    outlast(&evac_calls, &table, &table.evac.map.slots);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rows_of_one_size_live_in_a_dirty_misaligned_buffer),
         cmocka_unit_test(varying_sizes_live_in_a_dirty_misaligned_buffer),
+        cmocka_unit_test(a_buffer_keeps_its_capacity_past_16_million_uses_of_a_slot),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -48,6 +48,91 @@ static void the_pool_reuses_the_slot_freed_last_and_does_not_grow(void **state) 
     ht_pool_destroy(&pool);
 }
 
+static void count_and_mark(void *object, void *count) {
+    *(size_t *)object += 1;
+    ++*(size_t *)count;
+}
+
+static void mark_span(const ht_span *span, void *count) {
+    ht_span_each(span, count_and_mark, count);
+}
+
+/* The largest rows make segments that are shorter than a word of the bitmap. */
+static void a_pool_keeps_every_address_as_it_grows(void **state) {
+    (void)state;
+    static const size_t sizes[] = {1000, 5000, 40000, 200000};
+    for (size_t kind = 0; kind < sizeof sizes / sizeof *sizes; kind++) {
+        ht_pool pool;
+        size_t visited = 0;
+        assert_true(ht_pool_create(&pool, &(ht_setup){.size = sizes[kind]}));
+        for (size_t first = 0; first < COUNT; first += 25) {
+            assert_int_equal(ht_pool_spawn_many(&pool, 25, handles + first, objects + first), 25);
+        }
+        for (size_t row = 0; row < COUNT; row++) {
+            assert_ptr_equal(ht_pool_get(&pool, handles[row]), objects[row]);
+            *(size_t *)objects[row] = row;
+            ((char *)objects[row])[sizes[kind] - 1] = 1;
+            ht_pool_kill(&pool, row % 5 ? 0 : handles[row]);
+        }
+        ht_pool_visit(&pool, mark_span, &visited);
+        assert_int_equal(visited, COUNT - COUNT / 5);
+        for (size_t row = 0; row < COUNT; row++) {
+            assert_int_equal(*(size_t *)objects[row], row + (row % 5 != 0));
+        }
+        assert_in_range(ht_pool_usage(&pool).spare_bytes, 0, 10 * ht_page_bytes());
+        ht_pool_destroy(&pool);
+    }
+}
+
+static void a_pool_takes_address_space_in_step_with_its_rows(void **state) {
+    (void)state;
+    for (size_t size_class = 0; size_class < HT_OVERSIZE_CLASS; size_class++) {
+        const size_t size = ht_class_bytes(size_class);
+        ht_pool pool;
+        assert_true(ht_pool_create(&pool, &(ht_setup){.size = size}));
+        for (size_t count = 1; count <= 100; count++) {
+            size_t reserved_bytes = 0;
+            assert_non_null(ht_pool_spawn(&pool, handles));
+            for (size_t segment = 0; segment < pool.rows.count; segment++) {
+                reserved_bytes += pool.rows.regions[segment].reserved_bytes;
+            }
+            assert_in_range(reserved_bytes, count * size, 2 * count * size + 512 * 1024);
+        }
+        ht_pool_destroy(&pool);
+    }
+}
+
+static void one_slot_of_fixed_outlasts_17_million_objects(void **state) {
+    (void)state;
+    ht_fixed fixed;
+    ht_handle first;
+    assert_true(ht_fixed_create(&fixed, &(ht_setup){.size = ROW_BYTES, .capacity = 1}));
+    bool is_sound = ht_fixed_spawn(&fixed, &first);
+    ht_handle handle = first;
+    for (size_t use = 0; is_sound && use < 17000000; use++) {
+        const ht_handle last = handle;
+        ht_fixed_kill(&fixed, last);
+        is_sound = ht_fixed_spawn(&fixed, &handle) && handle > last && handle >> 56 == 0 &&
+                   !ht_fixed_get(&fixed, first) && !ht_fixed_get(&fixed, last);
+    }
+    assert_true(is_sound);
+    ht_fixed_destroy(&fixed);
+}
+
+static void the_last_handle_of_a_bounded_table_leaves_the_top_byte_free(void **state) {
+    (void)state;
+    for (size_t capacity = 1; capacity < UINT32_MAX; capacity *= 2) {
+        const ht_slots slots = ht_slots_make_bounded(0, capacity);
+        const uint32_t slot = (uint32_t)capacity - 1;
+        const ht_handle handle = ht_slots_handle(&slots, slot, slots.last_generation);
+        assert_true(ht_slots_limit(&slots) >= capacity);
+        assert_true(slots.last_generation + 1 < HT_ENTRY_VACANT);
+        assert_int_equal(handle >> 56, 0);
+        assert_int_equal(ht_slots_slot(&slots, handle), slot);
+        assert_int_equal(ht_slots_generation(&slots, handle), slots.last_generation);
+    }
+}
+
 static void a_slot_is_retired_when_its_generations_run_out(void **state) {
     (void)state;
     ht_pool pool;
@@ -210,6 +295,10 @@ static void each_size_gets_the_smallest_class_that_holds_it(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_pool_reuses_the_slot_freed_last_and_does_not_grow),
+        cmocka_unit_test(a_pool_keeps_every_address_as_it_grows),
+        cmocka_unit_test(a_pool_takes_address_space_in_step_with_its_rows),
+        cmocka_unit_test(one_slot_of_fixed_outlasts_17_million_objects),
+        cmocka_unit_test(the_last_handle_of_a_bounded_table_leaves_the_top_byte_free),
         cmocka_unit_test(a_slot_is_retired_when_its_generations_run_out),
         cmocka_unit_test(fixed_takes_the_lowest_slot_and_never_grows),
         cmocka_unit_test(dense_moves_the_last_row_into_the_gap),

@@ -1,0 +1,21 @@
+#!/usr/bin/env bats
+# What the strategies promise, seen through the command.
+load common
+
+@test "a buffer that grows by realloc is copied a few times at most, and the copies are counted" {
+    awk 'BEGIN { print "tick,op,id,size"; print "0,alloc,buffer,4096"
+        for (step = 2; step <= 4096; step++) {
+            print int(step / 64) ",realloc,buffer," step * 4096
+            print int(step / 64) ",alloc,other" step ",100" } }' >growing.csv
+    quick growing.csv -b fixed,pool,dense,append,zone,evac
+    holds '(.cases | length) == 6 and all(.cases[]; .status == "ok"
+        and .metrics.moved_bytes > 0 and .metrics.moved_bytes < 8 * 16777216)'
+}
+
+@test "pools for every size class fit in 512 MiB of address space" {
+    awk 'BEGIN { print "tick,op,id,size"
+        for (size = 8; size <= 262144; size += int(size / 8)) print "1,alloc," size "," size }' >sizes.csv
+    ulimit -v $((512 * 1024))
+    quick sizes.csv -b pool
+    holds '.cases[0].status == "ok"'
+}
