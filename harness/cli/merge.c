@@ -20,10 +20,9 @@ static int merge_into(const char *folder, const ht_run *shards, const ht_argumen
     } else {
         ht_summary_print(&merged, stdout);
         printf("\nRun:    %s\n", folder);
-        if (!ht_flag_text(arguments, "no-report")) {
-            ht_catch_interrupts();
-            code = ht_finish_report(&merged, HT_FORMAT_SVG | HT_FORMAT_PNG, false);
-        }
+        ht_catch_interrupts();
+        code = ht_finish_report(
+            &merged, ht_flag_text(arguments, "no-report") ? 0 : HT_FORMAT_SVG | HT_FORMAT_PNG, false);
     }
     ht_run_close(&merged);
     return code;

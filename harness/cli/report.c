@@ -1,4 +1,5 @@
 #include "harness/cli/command.h"
+#include "harness/report/findings_json.h"
 #include "harness/report/summary.h"
 
 static const ht_flag flags[] = {
@@ -6,7 +7,7 @@ static const ht_flag flags[] = {
     {0},
 };
 
-int ht_finish_report(const ht_run *run, unsigned formats, bool needs_charts) {
+static int draw_report(const ht_run *run, unsigned formats, bool needs_charts) {
     ht_error error;
     fflush(stdout);
     const ht_report_outcome outcome = ht_report_write(run, formats, &error);
@@ -19,6 +20,19 @@ int ht_finish_report(const ht_run *run, unsigned formats, bool needs_charts) {
         return ht_complain(needs_charts ? HT_EXIT_NOT_MEASURED : HT_EXIT_DONE, &error);
     }
     return HT_EXIT_DONE;
+}
+
+int ht_finish_report(const ht_run *run, unsigned formats, bool needs_charts) {
+    ht_error error;
+    int code = formats ? draw_report(run, formats, needs_charts) : HT_EXIT_DONE;
+    if (code == HT_EXIT_USAGE) {
+        return code;
+    }
+    if (!ht_findings_write(run, &error) && code == HT_EXIT_DONE) {
+        code = ht_complain(HT_EXIT_NOT_MEASURED, &error);
+    }
+    ht_verdict_print(run, stdout);
+    return code;
 }
 
 static int report_command(const ht_arguments *arguments) {

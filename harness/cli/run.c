@@ -10,13 +10,14 @@
 
 #include <stdlib.h>
 
-enum { DEFAULT_REPEATS = 7, MOST_REPEATS = 1000, MOST_SHARDS = 10000 };
+enum { MOST_REPEATS = 1000, MOST_SHARDS = 10000 };
 enum { WITH_MICRO = 1, WITH_HYPERFINE = 2, WITH_CALLGRIND = 4 };
 
 static const ht_flag flags[] = {
     {"backend", 'b', "BACKEND,...", "NAME[:OPTION=VALUE]... or a plug-in's path (all installed)"},
     {"output", 'o', "DIR", "the run folder, new or empty (results/DATE-TIME)"},
-    {"repeats", 0, "N", "timing passes of each case (7)"},
+    {"repeats", 0, "N", "exactly N timing passes of each case (6, and more while undecided)"},
+    {"extra-time", 0, "TIME", "a scenario's limit for those added rounds (3s; more if it is slow)"},
     {"with", 0, "TOOL,...", "also measure with micro, hyperfine or callgrind"},
     {"enforce", 0, NULL, "exit with 1 if any case breaks its scenario's [budget]"},
     {"vary", 0, "KEY=A,B,...", "sweep a key over these values; may be repeated"},
@@ -55,7 +56,12 @@ static bool read_flags(const ht_arguments *arguments, ht_request *request, ht_me
     method->with_micro = tools & WITH_MICRO;
     method->with_hyperfine = tools & WITH_HYPERFINE;
     method->with_callgrind = tools & WITH_CALLGRIND;
-    return ht_flag_number(arguments, "repeats", HT_OPTION_COUNT, 1, MOST_REPEATS, &method->repeats,
+    if (ht_flag_text(arguments, "repeats") && ht_flag_text(arguments, "extra-time")) {
+        return HT_FAIL(error, "--extra-time: no rounds are added when --repeats is given");
+    }
+    return ht_flag_number(arguments, "extra-time", HT_OPTION_TIME, 1, INT64_MAX,
+                          &method->extra_time_ns, error) &&
+           ht_flag_number(arguments, "repeats", HT_OPTION_COUNT, 1, MOST_REPEATS, &method->repeats,
                           error) &&
            ht_read_scenario_flags(arguments, request, &method->limits, error) &&
            (!method->with_hyperfine || needs_program("hyperfine", error)) &&
@@ -197,15 +203,14 @@ static int carry_out(ht_run *run, const ht_start *start, const ht_plan *plan,
         code = enforce(run);
     }
     printf("\nRun:    %s\n", run->folder);
-    const int report_code = ht_flag_text(arguments, "no-report")
-                                ? HT_EXIT_DONE
-                                : ht_finish_report(run, HT_FORMAT_SVG | HT_FORMAT_PNG, false);
+    const int report_code = ht_finish_report(
+        run, ht_flag_text(arguments, "no-report") ? 0 : HT_FORMAT_SVG | HT_FORMAT_PNG, false);
     return report_code ? report_code : code;
 }
 
 static int run_command(const ht_arguments *arguments) {
     ht_request request = {0};
-    ht_method method = {.repeats = DEFAULT_REPEATS};
+    ht_method method = {0};
     ht_plan plan = {0};
     ht_start start;
     ht_run run = {0};

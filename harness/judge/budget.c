@@ -1,5 +1,6 @@
 #include "harness/judge/budget.h"
 
+#include "harness/judge/ranking.h"
 #include "harness/judge/reduce.h"
 
 #include <math.h>
@@ -53,23 +54,35 @@ static bool read_witness(const ht_run *run, const ht_case *measured, const ht_me
                                : ht_case_read_pass(run, measured, witness, series, error);
 }
 
+static double held_value(const ht_case *measured, const ht_metric *metric) {
+    return ht_case_range(measured, metric->name).high;
+}
+
+ht_fit ht_budget_fit(const ht_scenario_run *scenario, const ht_case *measured) {
+    const json_t *limits = json_object_get(scenario->json, "budget");
+    if (json_object_size(limits) == 0) {
+        return HT_NO_BUDGET;
+    }
+    ht_fit fit = measured->is_ok ? HT_FITS : HT_BREAKS;
+    for (const ht_metric *metric = ht_metrics; metric->name && fit != HT_BREAKS; metric++) {
+        const double limit = ht_json_number(limits, metric->name);
+        const double value = held_value(measured, metric);
+        if (!isnan(limit) && !(value <= limit)) {
+            fit = isnan(value) ? HT_CANNOT_SAY : HT_BREAKS;
+        }
+    }
+    return fit;
+}
+
 bool ht_judge_budget(const ht_run *run, const ht_scenario_run *scenario, const ht_case *measured,
                      ht_budget_verdict *verdict, ht_error *error) {
-    const json_t *budget = json_object_get(scenario->json, "budget");
-    *verdict = (ht_budget_verdict){.fit = HT_NO_BUDGET};
-    if (json_object_size(budget) == 0) {
-        return true;
-    }
-    verdict->fit = measured->is_ok ? HT_FITS : HT_BREAKS;
-    verdict->tick = measured->is_ok ? SIZE_MAX : measured->tick;
+    *verdict = (ht_budget_verdict){ht_budget_fit(scenario, measured),
+                                   json_object_get(scenario->json, "budget"), SIZE_MAX};
     for (const ht_metric *metric = ht_metrics; metric->name; metric++) {
-        const double limit = ht_json_number(budget, metric->name);
-        const double value = ht_case_metric(measured, metric->name);
+        const double limit = ht_json_number(verdict->limits, metric->name);
         ht_series series;
-        if (!isnan(limit) && isnan(value) && verdict->fit == HT_FITS) {
-            *verdict = (ht_budget_verdict){HT_CANNOT_SAY, metric, limit, value, SIZE_MAX, 0};
-        }
-        if (!(value > limit)) {
+        /* The series is that of the median memory pass, so it shows only what the median broke. */
+        if (!(ht_case_metric(measured, metric->name) > limit)) {
             continue;
         }
         if (!read_witness(run, measured, metric, limit, &series, error)) {
@@ -77,27 +90,31 @@ bool ht_judge_budget(const ht_run *run, const ht_scenario_run *scenario, const h
         }
         const size_t tick = ht_breaking_tick(metric, &series, scenario->warmup, limit);
         ht_series_free(&series);
-        verdict->broken_count++;
-        if (tick < verdict->tick) {
-            *verdict =
-                (ht_budget_verdict){HT_BREAKS, metric, limit, value, tick, verdict->broken_count};
-        }
+        verdict->tick = tick < verdict->tick ? tick : verdict->tick;
     }
     return true;
 }
 
 void ht_note_budget_verdict(const ht_case *measured, const ht_budget_verdict *verdict,
                             ht_texts *notes) {
-    const ht_metric *metric = verdict->metric;
-    if (verdict->fit == HT_CANNOT_SAY) {
-        ht_texts_add(notes, "%s cannot be held to the budget: its %s is unknown.", measured->label,
-                     metric->name);
-    } else if (verdict->fit == HT_BREAKS && metric) {
-        const ht_short more = ht_short_format(", and %zu more", verdict->broken_count - 1);
-        ht_texts_add(notes, "%s breaks the budget at tick %zu: %s is %s, over %s%s.",
-                     measured->label, verdict->tick, metric->name,
-                     ht_metric_show(metric, verdict->value).text,
-                     ht_metric_show(metric, verdict->limit).text,
-                     verdict->broken_count > 1 ? more.text : "");
+    char broken[4096] = "";
+    for (const ht_metric *metric = ht_metrics; metric->name; metric++) {
+        const double limit = ht_json_number(verdict->limits, metric->name);
+        const double value = held_value(measured, metric);
+        if (value > limit) {
+            ht_text_append(broken, sizeof broken, "%s%s is %s%s, over %s", *broken ? "; " : "",
+                           metric->name, ht_metric_show(metric, value).text,
+                           value > ht_case_metric(measured, metric->name) ? " at worst" : "",
+                           ht_metric_show(metric, limit).text);
+        } else if (measured->is_ok && !isnan(limit) && isnan(value)) {
+            ht_texts_add(notes, "%s cannot be held to the budget: its %s is unknown.",
+                         measured->label, metric->name);
+        }
+    }
+    if (*broken && verdict->tick == SIZE_MAX) {
+        ht_texts_add(notes, "%s breaks the budget in some passes: %s.", measured->label, broken);
+    } else if (*broken) {
+        ht_texts_add(notes, "%s breaks the budget at tick %zu: %s.", measured->label, verdict->tick,
+                     broken);
     }
 }

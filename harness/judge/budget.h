@@ -14,19 +14,18 @@ typedef enum {
 
 typedef struct ht_budget_verdict {
     ht_fit fit;
-    /* The limit that broke first, or the one that is unknown. NULL if the case just ended early. */
-    const ht_metric *metric;
-    double limit;
-    double value;
-    size_t tick;
-    size_t broken_count;
+    const json_t *limits;
+    size_t tick; /* at which the first limit broke; SIZE_MAX if none did */
 } ht_budget_verdict;
+
+/* A size that varies must fit in every memory pass. */
+ht_fit ht_budget_fit(const ht_scenario_run *scenario, const ht_case *measured);
 
 /* Reads the case's series only if a limit is broken, and fails only if it cannot. */
 bool ht_judge_budget(const ht_run *run, const ht_scenario_run *scenario, const ht_case *measured,
                      ht_budget_verdict *verdict, ht_error *error);
 
-/* Adds a sentence if a limit is broken or unknown. */
+/* Adds a sentence that names every broken limit, and one for each that is unknown. */
 void ht_note_budget_verdict(const ht_case *measured, const ht_budget_verdict *verdict,
                             ht_texts *notes);
 

@@ -26,17 +26,19 @@ static char *list_of(const ht_field *field, const char *last_joint) {
     return list;
 }
 
-static ht_short show(const ht_case *measured, const char *metric) {
-    return ht_metric_show(ht_metric_named(metric), ht_case_metric(measured, metric));
+static ht_short show(const ht_case *measured, ht_criterion criterion) {
+    const double value = ht_case_metric(measured, ht_criteria[criterion].metric);
+    return ht_criteria[criterion].is_time ? ht_show_ns(value) : ht_show_bytes(value);
 }
 
 /* Times are set against each other round by round, as in the table. */
-static ht_short show_excess(const ht_case *more, const ht_case *less, const char *metric) {
-    const bool is_time = ht_metric_named(metric)->kind == HT_OF_TIME;
-    const double ratio = is_time ? ht_case_ratio(more, less, metric).value
-                                 : ht_case_metric(more, metric) / ht_case_metric(less, metric);
-    if (!isfinite(ratio) || ratio < 1.001) {
-        return ht_short_format("%s against %s", show(more, metric).text, show(less, metric).text);
+static ht_short show_excess(const ht_scenario_run *scenario, const ht_case *more,
+                            const ht_case *less, ht_criterion criterion) {
+    const bool is_time = ht_criteria[criterion].is_time;
+    const double ratio = ht_relate(scenario, more, less, criterion).ratio.value;
+    if (!(ratio >= 1.001) || !(ht_criterion_value(scenario, less, criterion) > 0)) {
+        return ht_short_format("%s against %s", show(more, criterion).text,
+                               show(less, criterion).text);
     }
     if (ratio >= 2) {
         return ht_short_format("%.1f times as %s", ratio, is_time ? "long" : "much memory");
@@ -46,33 +48,98 @@ static ht_short show_excess(const ht_case *more, const ht_case *less, const char
 }
 
 static char *advise_a_trade(const ht_selection *choice) {
-    const ht_case *fast = choice->for_speed.cases[0];
-    const ht_case *small = choice->for_memory.cases[0];
-    char *fast_ones = list_of(&choice->for_speed, " or ");
-    char *small_ones = list_of(&choice->for_memory, " or ");
-    char *advice =
-        ht_format("%s for speed, and %s for memory: %s takes %s, and %s needs %s.", fast_ones,
-                  small_ones, small->label, show_excess(small, fast, "total_ns").text, fast->label,
-                  show_excess(fast, small, "peak_rss_bytes").text);
-    free(small_ones);
-    free(fast_ones);
-    return advice;
+    const ht_scenario_run *scenario = choice->chosen.scenario;
+    const ht_case *fast = choice->for_speed.chosen.cases[0];
+    const ht_case *small = choice->for_memory.chosen.cases[0];
+    char *text =
+        join(list_of(&choice->for_speed.chosen, " or "), ht_duplicate(" for speed, and "));
+    return join(join(text, list_of(&choice->for_memory.chosen, " or ")),
+                ht_format(" for memory: %s takes %s, and %s needs %s, each against the other", small->label,
+                          show_excess(scenario, small, fast, HT_BY_TIME).text, fast->label,
+                          show_excess(scenario, fast, small, HT_BY_PEAK_RSS).text));
 }
 
-/* What follows "choose", for two or more cases. NULL if their figures are unknown. */
+/* Clauses for the backends that win on memory over time, or on the worst frames. */
+static char *advise_on_the_rest(const ht_selection *choice) {
+    static const char *const purposes[HT_CRITERION_COUNT][2] = {
+        [HT_BY_MEAN_RSS] = {"memory over time", "mean RSS"},
+        [HT_BY_P99] = {"steady frames", "p99"},
+        [HT_BY_WORST_TICK] = {"the worst frame", "worst repeating tick"}};
+    const ht_case *base = choice->for_memory.chosen.cases[0];
+    char *text = ht_duplicate("");
+    for (ht_criterion lesser = 0; lesser < HT_CRITERION_COUNT; lesser++) {
+        const ht_case *better = choice->also[lesser];
+        base = lesser == HT_BY_P99 ? choice->for_speed.chosen.cases[0] : base;
+        if (better) {
+            text = join(text, ht_format("; or %s for %s (%s %s against %s's %s)", better->label,
+                                        purposes[lesser][0], purposes[lesser][1],
+                                        show(better, lesser).text, base->label,
+                                        show(base, lesser).text));
+        }
+    }
+    return text;
+}
+
+static void note_open(const ht_field *open, const ht_case *lead, ht_criterion criterion,
+                      ht_texts *clauses) {
+    if (!open->count) {
+        return;
+    }
+    const ht_case *rival = ht_field_best(open, &(ht_field){0}, criterion);
+    const bool is_ahead =
+        rival && ht_relate(open->scenario, rival, lead, criterion).ratio.value < 1;
+    const bool is_time = ht_criteria[criterion].is_time;
+    char *rivals = list_of(open, " and ");
+    ht_texts_add(clauses, "%s against %s in %s (%s is likelier %s)", lead->label, rivals,
+                 is_time ? "time" : "peak RSS", (is_ahead ? rival : lead)->label,
+                 is_time ? "faster" : "smaller");
+    free(rivals);
+}
+
+/* A sentence on what the run could not tell, or "". */
+static char *admit_doubts(const ht_field *field, const ht_selection *choice) {
+    const ht_pick *picks[] = {&choice->for_speed, &choice->for_memory};
+    ht_texts clauses = {0};
+    for (size_t index = 0; index < (choice->is_trade ? 2U : 1U); index++) {
+        const ht_case *lead = picks[index]->chosen.cases[0];
+        if (ht_field_is_timed(field)) {
+            note_open(&picks[index]->open_in_time, lead, HT_BY_TIME, &clauses);
+        }
+        note_open(&picks[index]->open_in_size, lead, HT_BY_PEAK_RSS, &clauses);
+    }
+    char *text = ht_duplicate("");
+    for (size_t index = 0; index < clauses.count; index++) {
+        text = join(text, ht_format("%s%s%s", index ? "; " : " Undecided: ", clauses.items[index],
+                                    index + 1 == clauses.count ? "." : ""));
+    }
+    ht_texts_free(&clauses);
+    return text;
+}
+
+static const char *reason_for(const ht_selection *choice) {
+    return choice->undecided.count              ? ": no other is shown to be faster or smaller"
+           : choice->for_speed.chosen.count > 1 ? ": they are level, and no other is faster or "
+                                                  "has a lower peak"
+                                                : ": no other is faster or has a lower peak";
+}
+
+static bool has_picks(const ht_selection *choice) {
+    return choice->for_memory.chosen.count && choice->for_speed.chosen.count;
+}
+
+/* What follows "choose", for two or more cases that have picks. */
 static char *advise_among(const ht_field *field, const ht_selection *choice) {
-    if (!choice->for_memory.count || !choice->for_speed.count) {
-        return NULL;
-    }
+    char *text = NULL;
     if (!ht_field_is_timed(field)) {
-        return join(list_of(&choice->for_memory, " or "),
-                    ht_duplicate(" for memory; there are too few passes to choose on time."));
+        text = join(list_of(&choice->for_memory.chosen, " or "),
+                    ht_duplicate(" for memory (there are too few passes to choose on time)"));
+    } else if (choice->is_trade) {
+        text = advise_a_trade(choice);
+    } else {
+        text = join(list_of(&choice->for_speed.chosen, " or "), ht_duplicate(reason_for(choice)));
     }
-    if (!choice->for_both.count) {
-        return advise_a_trade(choice);
-    }
-    return join(list_of(&choice->for_both, " or "),
-                ht_duplicate(": no other is measurably faster or smaller."));
+    text = join(join(text, advise_on_the_rest(choice)), ht_duplicate("."));
+    return join(text, admit_doubts(field, choice));
 }
 
 static bool was_told_its_peaks(const ht_case *measured) {
@@ -81,17 +148,13 @@ static bool was_told_its_peaks(const ht_case *measured) {
 
 /* A backend that knew its peaks had help that a real program may not be able to give it. */
 static char *advise_without_foresight(const ht_field *field, const ht_selection *choice) {
-    ht_field told = {0};
-    ht_field rest = {0};
+    ht_field told = {.scenario = field->scenario};
+    ht_field rest = told;
     for (size_t index = 0; index < field->count; index++) {
         const ht_case *measured = field->cases[index];
-        const bool is_named = choice->for_both.count
-                                  ? ht_field_has(&choice->for_both, measured)
-                                  : ht_field_has(&choice->for_speed, measured) ||
-                                        ht_field_has(&choice->for_memory, measured);
         if (!was_told_its_peaks(measured)) {
             ht_field_add(&rest, measured);
-        } else if (is_named) {
+        } else if (ht_field_has(&choice->chosen, measured)) {
             ht_field_add(&told, measured);
         }
     }
@@ -101,10 +164,10 @@ static char *advise_without_foresight(const ht_field *field, const ht_selection 
         advice = join(advice, ht_format(" %s told the peak load in advance.",
                                         told.count == 1 ? "was" : "were"));
         ht_selection second = ht_choose(&rest);
-        char *other =
-            rest.count == 1 ? ht_format("%s.", rest.cases[0]->label) : advise_among(&rest, &second);
-        if (other) {
-            advice = join(join(advice, ht_duplicate(" If you cannot know it, choose ")), other);
+        if (has_picks(&second)) {
+            advice = join(join(advice, ht_duplicate(" If you cannot know it, choose ")),
+                          rest.count == 1 ? ht_format("%s.", rest.cases[0]->label)
+                                          : advise_among(&rest, &second));
         }
         ht_selection_free(&second);
     }
@@ -113,7 +176,13 @@ static char *advise_without_foresight(const ht_field *field, const ht_selection 
     return advice;
 }
 
-static char *advise(const ht_scenario_run *scenario, const ht_field *field, bool has_budget) {
+static bool has_budget(const ht_scenario_run *scenario) {
+    return json_object_size(json_object_get(scenario->json, "budget")) > 0;
+}
+
+static char *advise(const ht_field *field, const ht_selection *choice) {
+    const ht_scenario_run *scenario = field->scenario;
+    const bool is_held = has_budget(scenario);
     if (!field->count) {
         return ht_duplicate(!ht_first_ok(scenario) ? "No backend ran to the end."
                                                    : "No backend is known to fit the budget.");
@@ -122,64 +191,87 @@ static char *advise(const ht_scenario_run *scenario, const ht_field *field, bool
     if (scenario->case_count == 1) {
         return ht_format(
             "Only %s was measured%s: its median tick takes %s, and its RSS peaks at %s.",
-            first->label, has_budget ? ", and it fits the budget" : "",
-            show(first, "tick_p50_ns").text, show(first, "peak_rss_bytes").text);
+            first->label, is_held ? ", and it fits the budget" : "",
+            ht_show_ns(ht_case_metric(first, "tick_p50_ns")).text,
+            show(first, HT_BY_PEAK_RSS).text);
     }
-    ht_selection choice = ht_choose(field);
-    char *advice = field->count > 1 ? advise_among(field, &choice)
+    if (field->count > 1 && !has_picks(choice)) {
+        return ht_duplicate("The run lacks the figures to choose by.");
+    }
+    char *advice = field->count > 1 ? advise_among(field, choice)
                                     : ht_format("%s: it alone %s.", first->label,
-                                                has_budget ? "fits the budget" : "ran to the end");
-    if (advice) {
-        const char *lead =
-            has_budget && field->count > 1 ? "Within the budget, choose " : "Choose ";
-        advice = join(join(ht_duplicate(lead), advice), advise_without_foresight(field, &choice));
-    }
-    ht_selection_free(&choice);
-    return advice ? advice : ht_duplicate("The run lacks the figures to choose by.");
+                                                is_held ? "fits the budget" : "ran to the end");
+    const char *lead = is_held && field->count > 1 ? "Within the budget, choose " : "Choose ";
+    return join(join(ht_duplicate(lead), advice), advise_without_foresight(field, choice));
 }
 
-static void note_leaders(const ht_field *field, const char *metric, const char *heading,
-                         ht_texts *grounds) {
-    const bool is_time = ht_metric_named(metric)->kind == HT_OF_TIME;
-    ht_field leaders = ht_field_leaders(field, metric);
+char *ht_finding_advice(const ht_scenario_run *scenario) {
+    ht_field eligible = ht_eligible_cases(scenario);
+    ht_selection choice = ht_choose(&eligible);
+    char *advice = advise(&eligible, &choice);
+    ht_selection_free(&choice);
+    ht_field_free(&eligible);
+    return advice;
+}
+
+/* " Level with it: a and b.", or "". */
+static char *list_standing(const ht_field *leaders, ht_criterion criterion, ht_standing standing,
+                           const char *heading) {
+    ht_field alike = {.scenario = leaders->scenario};
+    for (size_t index = 1; index < leaders->count; index++) {
+        if (ht_relate(leaders->scenario, leaders->cases[index], leaders->cases[0], criterion)
+                .standing == standing) {
+            ht_field_add(&alike, leaders->cases[index]);
+        }
+    }
+    char *names = list_of(&alike, " and ");
+    char *text = alike.count ? ht_format(" %s: %s.", heading, names) : ht_duplicate("");
+    free(names);
+    ht_field_free(&alike);
+    return text;
+}
+
+static void note_leaders(const ht_field *field, ht_criterion criterion, const char *heading,
+                         const char *scope, ht_texts *grounds) {
+    ht_field leaders = ht_field_leaders(field, criterion);
     if (!leaders.count) {
         return;
     }
     const ht_case *best = leaders.cases[0];
-    const ht_case *next = ht_field_best(field, &leaders, metric);
-    char *text = list_of(&leaders, " and ");
-    const char *standing = leaders.count == 1 ? ", at"
-                           : is_time          ? " are tied, from"
-                                              : " are level, from";
-    text = join(text,
-                ht_format("%s %s%s.", standing, show(best, metric).text, is_time ? " in all" : ""));
+    const ht_case *next = ht_field_best(field, &leaders, criterion);
+    char *text = join(list_standing(&leaders, criterion, HT_LEVEL, "Level with it"),
+                      list_standing(&leaders, criterion, HT_UNDECIDED, "Undecided against it"));
     if (next) {
-        text = join(text,
-                    ht_format(" Next is %s, which %s %s.", next->label, is_time ? "takes" : "needs",
-                              show_excess(next, best, metric).text));
+        text = join(text, ht_format(" Next is %s, which %s %s.", next->label,
+                                    ht_criteria[criterion].is_time ? "takes" : "needs",
+                                    show_excess(field->scenario, next, best, criterion).text));
     }
-    ht_texts_add(grounds, "%s: %s", heading, text);
+    ht_texts_add(grounds, "%s%s: %s, at %s.%s", heading, scope, best->label,
+                 show(best, criterion).text, text);
     free(text);
     ht_field_free(&leaders);
 }
 
 static void note_standings(const ht_field *field, const char *scope, ht_texts *grounds) {
+    static const char *const headings[HT_CRITERION_COUNT] = {
+        [HT_BY_TIME] = "Fastest over all ticks",
+        [HT_BY_PEAK_RSS] = "Smallest peak RSS",
+        [HT_BY_MEAN_RSS] = "Smallest mean RSS",
+        [HT_BY_P99] = "Shortest p99 tick",
+        [HT_BY_WORST_TICK] = "Shortest worst tick that repeats",
+        [HT_BY_ALLOCATOR_TIME] = "Fastest allocator (births, deaths, maintenance)"};
     if (field->count < 2) {
         return;
     }
-    if (ht_field_is_timed(field)) {
-        note_leaders(field, "total_ns", ht_short_format("Fastest whole tick%s", scope).text,
-                     grounds);
-        note_leaders(
-            field, "alloc_ns",
-            ht_short_format("Fastest allocator (births, deaths, maintenance)%s", scope).text,
-            grounds);
-    } else {
+    if (!ht_field_is_timed(field)) {
         ht_texts_add(grounds, "Times are not ranked: that takes --repeats %d or more.",
                      HT_LEAST_PASSES);
     }
-    note_leaders(field, "peak_rss_bytes", ht_short_format("Smallest peak RSS%s", scope).text,
-                 grounds);
+    for (ht_criterion criterion = 0; criterion < HT_CRITERION_COUNT; criterion++) {
+        if (!ht_criteria[criterion].is_time || ht_field_is_timed(field)) {
+            note_leaders(field, criterion, headings[criterion], scope, grounds);
+        }
+    }
 }
 
 static void note_failure(const ht_case *measured, const ht_budget_verdict *verdict,
@@ -191,50 +283,35 @@ static void note_failure(const ht_case *measured, const ht_budget_verdict *verdi
     }
 }
 
-static void word(ht_finding *finding, const ht_scenario_run *scenario, const ht_field *finished,
-                 const ht_field *eligible) {
-    const bool has_budget = json_object_size(json_object_get(scenario->json, "budget")) > 0;
-    finding->advice = advise(scenario, eligible, has_budget);
-    if (has_budget && eligible->count > 1) {
-        char *list = list_of(eligible, " and ");
-        ht_texts_add(&finding->grounds, "%s fit the budget.", list);
+static void note_grounds(const ht_scenario_run *scenario, ht_texts *grounds) {
+    ht_field finished = ht_finished_cases(scenario);
+    ht_field eligible = ht_eligible_cases(scenario);
+    if (has_budget(scenario) && eligible.count > 1) {
+        char *list = list_of(&eligible, " and ");
+        ht_texts_add(grounds, "%s fit the budget.", list);
         free(list);
     }
-    if (eligible->count > 1 && eligible->count < finished->count) {
-        note_standings(eligible, " within the budget", &finding->grounds);
+    if (eligible.count > 1 && eligible.count < finished.count) {
+        note_standings(&eligible, " within the budget", grounds);
     } else {
-        note_standings(finished, eligible->count < finished->count ? ", budget aside" : "",
-                       &finding->grounds);
+        note_standings(&finished, eligible.count < finished.count ? ", budget aside" : "", grounds);
     }
+    ht_field_free(&eligible);
+    ht_field_free(&finished);
 }
 
 bool ht_finding_make(ht_finding *finding, const ht_run *run, const ht_scenario_run *scenario,
                      ht_error *error) {
-    *finding = (ht_finding){0};
-    ht_field finished = {0};
-    ht_field eligible = {0};
-    ht_texts failures = {0};
-    bool is_judged = true;
-    for (size_t index = 0; is_judged && index < scenario->case_count; index++) {
-        const ht_case *measured = &scenario->cases[index];
+    *finding = (ht_finding){.advice = ht_finding_advice(scenario)};
+    note_grounds(scenario, &finding->grounds);
+    for (size_t index = 0; index < scenario->case_count; index++) {
         ht_budget_verdict verdict;
-        is_judged = ht_judge_budget(run, scenario, measured, &verdict, error);
-        if (measured->is_ok) {
-            ht_field_add(&finished, measured);
+        if (!ht_judge_budget(run, scenario, &scenario->cases[index], &verdict, error)) {
+            return false;
         }
-        if (measured->is_ok && (verdict.fit == HT_FITS || verdict.fit == HT_NO_BUDGET)) {
-            ht_field_add(&eligible, measured);
-        }
-        note_failure(measured, &verdict, &failures);
+        note_failure(&scenario->cases[index], &verdict, &finding->grounds);
     }
-    word(finding, scenario, &finished, &eligible);
-    for (size_t index = 0; index < failures.count; index++) {
-        ht_texts_add(&finding->grounds, "%s", failures.items[index]);
-    }
-    ht_texts_free(&failures);
-    ht_field_free(&eligible);
-    ht_field_free(&finished);
-    return is_judged;
+    return true;
 }
 
 void ht_finding_free(ht_finding *finding) {

@@ -31,9 +31,15 @@ ht_interval ht_case_interval(const ht_case *measured, const char *metric) {
     return interval;
 }
 
-bool ht_cases_tie(const ht_case *left, const ht_case *right, const char *metric) {
-    const ht_interval ratio = ht_case_ratio(left, right, metric);
-    return left->is_ok && right->is_ok && !(ratio.low > 1) && !(ratio.high < 1);
+ht_interval ht_case_range(const ht_case *measured, const char *metric) {
+    const double value = ht_case_metric(measured, metric);
+    ht_interval range = {value, value, value};
+    for (size_t pass = 0; !isnan(value) && pass < measured->memory_pass_count; pass++) {
+        const double sample = ht_case_memory_metric(measured, pass, metric);
+        range.low = fmin(range.low, sample);
+        range.high = fmax(range.high, sample);
+    }
+    return range;
 }
 
 const ht_case *ht_first_ok(const ht_scenario_run *scenario) {
@@ -43,60 +49,4 @@ const ht_case *ht_first_ok(const ht_scenario_run *scenario) {
         }
     }
     return NULL;
-}
-
-/* Square tables, by case. */
-typedef struct {
-    size_t count;
-    bool *ties;
-    bool *is_lettered;
-} tie_graph;
-
-/* Grows a tied pair into a group in which all tie with all, and gives the group a letter. */
-static void letter_group(tie_graph *graph, size_t first, size_t second, char letter,
-                         ht_short *letters) {
-    size_t *members = ht_allocate(graph->count, sizeof *members);
-    size_t size = 0;
-    members[size++] = first;
-    members[size++] = second;
-    for (size_t candidate = 0; candidate < graph->count; candidate++) {
-        bool ties_all = true;
-        for (size_t member = 0; member < size; member++) {
-            ties_all = ties_all && graph->ties[candidate * graph->count + members[member]];
-        }
-        if (ties_all) {
-            members[size++] = candidate;
-        }
-    }
-    for (size_t member = 0; member < size; member++) {
-        ht_text_append(letters[members[member]].text, sizeof letters->text, "%c", letter);
-        for (size_t other = 0; other < size; other++) {
-            graph->is_lettered[members[member] * graph->count + members[other]] = true;
-        }
-    }
-    free(members);
-}
-
-ht_short *ht_tie_letters(const ht_scenario_run *scenario, const char *metric) {
-    const char *alphabet = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
-    const size_t count = scenario->case_count;
-    ht_short *letters = ht_allocate(count, sizeof *letters);
-    tie_graph graph = {count, ht_allocate(count * count, sizeof(bool)),
-                       ht_allocate(count * count, sizeof(bool))};
-    for (size_t first = 0; first < count; first++) {
-        for (size_t second = 0; second < first; second++) {
-            const bool ties =
-                ht_cases_tie(&scenario->cases[first], &scenario->cases[second], metric);
-            graph.ties[first * count + second] = ties;
-            graph.ties[second * count + first] = ties;
-        }
-    }
-    for (size_t cell = 0; cell < count * count && *alphabet; cell++) {
-        if (graph.ties[cell] && !graph.is_lettered[cell]) {
-            letter_group(&graph, cell / count, cell % count, *alphabet++, letters);
-        }
-    }
-    free(graph.ties);
-    free(graph.is_lettered);
-    return letters;
 }

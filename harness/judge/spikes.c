@@ -92,7 +92,7 @@ bool ht_find_spikes(const ht_run *run, const ht_scenario_run *scenario, const ht
     const double usual_ns = ht_case_metric(measured, "tick_p50_ns");
     *spikes = (ht_spikes){0};
     ht_series series;
-    if (!measured->is_ok || !measured->pass_count) {
+    if (!measured->is_ok || !measured->pass_count || !ht_has_frames(scenario)) {
         return true;
     }
     if (!ht_case_read_series(run, measured, &series, error)) {

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 
 #include <math.h>
+#include <stdbool.h>
 #include <stdlib.h>
 
 static int compare_numbers(const void *left, const void *right) {
@@ -59,4 +60,51 @@ ht_interval ht_paired_ratio(const double *top, const double *bottom, size_t coun
     const ht_interval found = ht_median_interval(logs, kept, confidence);
     free(logs);
     return (ht_interval){exp(found.value), exp(found.low), exp(found.high)};
+}
+
+/* The chance of lying within sqrt(freedom) tan(angle) of zero, which is a finite series. */
+static double student_chance(size_t freedom, double angle) {
+    const bool is_odd = freedom % 2;
+    const double cosine = cos(angle);
+    double term = is_odd ? cosine : 1;
+    double sum = 0;
+    for (size_t power = is_odd; power + 2 <= freedom; power += 2) {
+        sum += term;
+        term *= cosine * cosine * (double)(power + 1) / (double)(power + 2);
+    }
+    return is_odd ? (angle + sin(angle) * sum) / M_PI_2 : sin(angle) * sum;
+}
+
+double ht_student_bound(size_t freedom, double confidence) {
+    double low = 0;
+    double high = M_PI_2;
+    while (high - low > 1e-9) {
+        const double middle = (low + high) / 2;
+        *(student_chance(freedom, middle) < confidence ? &low : &high) = middle;
+    }
+    return sqrt((double)freedom) * tan(high);
+}
+
+ht_interval ht_trimmed_mean(double *values, size_t count, double confidence) {
+    const size_t cut = count / 5;
+    const size_t kept = count - 2 * cut;
+    if (count < 5) {
+        return (ht_interval){ht_median(values, count), NAN, NAN};
+    }
+    ht_sort_numbers(values, count);
+    const double least = values[cut];
+    const double most = values[count - 1 - cut];
+    double sum = 0;
+    for (size_t index = cut; index < count - cut; index++) {
+        sum += values[index];
+    }
+    const double clamped_mean = (sum + (double)cut * (least + most)) / (double)count;
+    double squares = 0;
+    for (size_t index = 0; index < count; index++) {
+        squares += pow(fmin(fmax(values[index], least), most) - clamped_mean, 2);
+    }
+    const double mean = sum / (double)kept;
+    const double reach =
+        ht_student_bound(kept - 1, confidence) * sqrt(squares / (double)(kept * (kept - 1)));
+    return (ht_interval){mean, mean - reach, mean + reach};
 }

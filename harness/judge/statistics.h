@@ -26,4 +26,11 @@ ht_interval ht_median_interval(double *values, size_t count, double confidence);
 ht_interval ht_paired_ratio(const double *top, const double *bottom, size_t count,
                             double confidence);
 
+/* The mean of the values without their lowest and highest fifth, with Tukey and McLaughlin's
+ * interval. From five values up, one wild value moves neither. Sorts `values`. */
+ht_interval ht_trimmed_mean(double *values, size_t count, double confidence);
+
+/* The t for which Student's distribution lies between -t and t with this chance. */
+double ht_student_bound(size_t freedom, double confidence);
+
 #endif

@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "harness/judge/choice.h"
-#include "harness/judge/ranking.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -84,34 +83,32 @@ const char *ht_sweep_label(const ht_sweep_axis *axis, size_t index) {
     return label && ht_text_is_printable(label) ? label : "?";
 }
 
-const ht_case *ht_leader(const ht_scenario_run *point, const char *metric) {
-    const ht_case *best = NULL;
-    for (size_t index = 0; point && index < point->case_count; index++) {
-        const ht_case *measured = &point->cases[index];
-        if (measured->is_ok &&
-            ht_case_metric(measured, metric) < (best ? ht_case_metric(best, metric) : INFINITY)) {
-            best = measured;
-        }
+const ht_case *ht_leader(const ht_scenario_run *point, ht_criterion criterion) {
+    if (!point) {
+        return NULL;
     }
+    ht_field finished = ht_finished_cases(point);
+    const ht_case *best = ht_field_best(&finished, &(ht_field){0}, criterion);
+    ht_field_free(&finished);
     return best;
 }
 
-bool ht_leads(const ht_scenario_run *point, const ht_case *measured, const char *metric) {
-    const ht_case *best = ht_leader(point, metric);
-    if (!best || !measured->is_ok || measured == best) {
-        return measured == best;
+ht_standing ht_standing_at(const ht_scenario_run *point, const ht_case *measured,
+                           ht_criterion criterion) {
+    const ht_case *best = ht_leader(point, criterion);
+    if (!best || measured == best) {
+        return best ? HT_BETTER : HT_WORSE;
     }
-    return ht_metric_named(metric)->kind == HT_OF_TIME
-               ? measured->pass_count >= HT_LEAST_PASSES && ht_cases_tie(measured, best, metric)
-               : !isnan(ht_case_metric(measured, metric)) && !ht_beats(best, measured, metric);
+    const ht_relation relation = ht_relate(point, measured, best, criterion);
+    return isnan(relation.ratio.low) ? HT_WORSE : relation.standing;
 }
 
-static bool label_leads(const ht_scenario_run *point, const char *label, const char *metric) {
+static bool label_leads(const ht_scenario_run *point, const char *label, ht_criterion criterion) {
     const ht_case *measured = ht_case_labelled(point, label);
-    return measured && ht_leads(point, measured, metric);
+    return measured && ht_standing_at(point, measured, criterion) != HT_WORSE;
 }
 
-size_t ht_sweep_stretch(const ht_sweep *sweep, size_t row, size_t start, const char *metric,
+size_t ht_sweep_stretch(const ht_sweep *sweep, size_t row, size_t start, ht_criterion criterion,
                         char *names, size_t capacity) {
     const size_t count = sweep->axes[0].count;
     const ht_scenario_run *const *points = sweep->points + row * count;
@@ -120,7 +117,7 @@ size_t ht_sweep_stretch(const ht_sweep *sweep, size_t row, size_t start, const c
     for (size_t index = 0; points[start] && index < points[start]->case_count; index++) {
         const char *label = points[start]->cases[index].label;
         size_t end = start;
-        while (end < count && label_leads(points[end], label, metric)) {
+        while (end < count && label_leads(points[end], label, criterion)) {
             end++;
         }
         if (end > furthest) {

@@ -2,7 +2,7 @@
 #ifndef HT_JUDGE_SWEEP_H
 #define HT_JUDGE_SWEEP_H
 
-#include "harness/store/run.h"
+#include "harness/judge/relation.h"
 
 typedef struct ht_sweep_axis {
     const char *key;
@@ -25,15 +25,17 @@ void ht_sweeps_free(ht_sweep *sweeps, size_t count);
 
 const char *ht_sweep_label(const ht_sweep_axis *axis, size_t index);
 
-/* The ok case with the least of a metric. NULL if there is none, or no point. */
-const ht_case *ht_leader(const ht_scenario_run *point, const char *metric);
+/* The ok case that is likeliest to be best. NULL if there is none, or no point. */
+const ht_case *ht_leader(const ht_scenario_run *point, ht_criterion criterion);
 
-/* Whether a case is the leader, or cannot be told from it: tied in time, or within 2% in memory. */
-bool ht_leads(const ht_scenario_run *point, const ht_case *measured, const char *metric);
+/* Against the leader, which itself is HT_BETTER. A case with too few passes for an interval goes by
+ * its median. All but HT_WORSE share the lead. */
+ht_standing ht_standing_at(const ht_scenario_run *point, const ht_case *measured,
+                           ht_criterion criterion);
 
 /* Cuts the first axis into stretches, in each of which some backend leads throughout. Returns where
- * the one from `start` ends, and names those backends. So a tie is never read as a change. */
-size_t ht_sweep_stretch(const ht_sweep *sweep, size_t row, size_t start, const char *metric,
+ * the one from `start` ends, and names those backends. So a shared lead is no change. */
+size_t ht_sweep_stretch(const ht_sweep *sweep, size_t row, size_t start, ht_criterion criterion,
                         char *names, size_t capacity);
 
 #endif

@@ -32,10 +32,6 @@ static void put_finding(ht_document *document, const ht_scenario_run *scenario,
                         const ht_finding *finding) {
     ht_put_list(document, &finding->grounds);
     ht_put_grid(document, ht_summary_grid(scenario));
-    if (scenario->case_count > 1) {
-        HT_PUT(document, "note",
-               "The columns alloc and tied are about allocator time alone, not whole ticks.");
-    }
     ht_texts notes = {0};
     ht_work_notes(scenario, &notes);
     for (size_t index = 0; index < notes.count; index++) {
@@ -125,9 +121,11 @@ static void put_legend(ht_document *document) {
     ht_texts legend = {0};
     ht_texts lines = {0};
     ht_texts_add(&legend,
-                 "The choice goes by the time of whole ticks and the peak RSS. Times are tied when "
-                 "the 95%% interval of their ratio holds 1. Sizes are level within %g%% or %s.",
-                 100 * HT_LEVEL_SHARE, ht_show_bytes(HT_LEVEL_BYTES).text);
+                 "The choice goes by the time of all ticks and the peak RSS, and then by the mean "
+                 "RSS and the worst frames. Two backends are level in those within %g%%, %g%%, "
+                 "%g%% and %g%%.",
+                 100 * ht_criteria[HT_BY_TIME].margin, 100 * ht_criteria[HT_BY_PEAK_RSS].margin,
+                 100 * ht_criteria[HT_BY_MEAN_RSS].margin, 100 * ht_criteria[HT_BY_P99].margin);
     ht_texts_split(&lines, ht_summary_legend, '\n');
     for (size_t index = 0; index < lines.count; index++) {
         if (*lines.items[index]) {

@@ -2,6 +2,8 @@
 
 #include "base/quantity.h"
 #include "harness/judge/budget.h"
+#include "harness/judge/choice.h"
+#include "harness/judge/finding.h"
 #include "harness/judge/ranking.h"
 #include "harness/report/sweeps.h"
 #include "harness/report/terminal.h"
@@ -10,9 +12,9 @@
 #include <stdlib.h>
 
 const char ht_summary_legend[] =
-    "alloc: time in deaths, births and maintenance as a ratio to the first backend, with its 95% "
-    "interval.\n"
-    "tied: backends that share a letter cannot be told apart on that time.\n"
+    "time / NAME: the time of all ticks as a ratio to NAME's, with a 95% interval that allows for "
+    "every pair.\n"
+    "level: the whole interval lies within 5% of NAME's time. undecided: this run could not tell.\n"
     "frag: the mean share of holes, by the backend's own accounting.\n";
 
 static void add_metric(ht_grid *grid, const ht_case *measured, const char *name) {
@@ -20,40 +22,61 @@ static void add_metric(ht_grid *grid, const ht_case *measured, const char *name)
                 ht_metric_show(ht_metric_named(name), ht_case_metric(measured, name)).text);
 }
 
-static void add_ratio(ht_grid *grid, const ht_case *measured, const ht_case *first) {
-    if (!measured->is_ok || !first) {
+static void add_ratio(ht_grid *grid, const ht_scenario_run *scenario, const ht_case *measured,
+                      const ht_case *base) {
+    static const char *const words[] = {[HT_UNDECIDED] = "undecided",
+                                        [HT_LEVEL] = "level",
+                                        [HT_BETTER] = "faster",
+                                        [HT_WORSE] = "slower"};
+    if (!measured->is_ok || !base) {
         ht_grid_add(grid, "%s", measured->status);
+        ht_grid_add(grid, "%s", "");
         return;
     }
-    const ht_interval ratio = ht_case_ratio(measured, first, "alloc_ns");
+    const ht_relation relation = ht_relate(scenario, measured, base, HT_BY_TIME);
+    const ht_interval ratio = relation.ratio;
     const int decimals = ratio.value < 0.0995 ? 3 : ratio.value < 9.995 ? 2 : 1;
+    const bool has_interval = measured != base && !isnan(ratio.low);
     if (isnan(ratio.value)) {
         ht_grid_add(grid, "-");
-    } else if (measured == first || isnan(ratio.low)) {
-        ht_grid_add(grid, "%.*fx", decimals, ratio.value);
-    } else {
+    } else if (has_interval) {
         ht_grid_add(grid, "%.*fx (%.*f-%.*f)", decimals, ratio.value, decimals, ratio.low, decimals,
                     ratio.high);
+    } else {
+        ht_grid_add(grid, "%.*fx", decimals, ratio.value);
     }
+    ht_grid_add(grid, "%s", has_interval ? words[relation.standing] : "");
+}
+
+/* The choice for speed, which is what the verdict sets the others against. */
+static const ht_case *base_of(const ht_scenario_run *scenario) {
+    ht_field eligible = ht_eligible_cases(scenario);
+    ht_selection choice = ht_choose(&eligible);
+    const ht_case *base = choice.for_speed.chosen.count && ht_field_is_timed(&eligible)
+                              ? choice.for_speed.chosen.cases[0]
+                              : ht_first_ok(scenario);
+    ht_selection_free(&choice);
+    ht_field_free(&eligible);
+    return base;
 }
 
 ht_grid ht_summary_grid(const ht_scenario_run *scenario) {
-    ht_grid grid =
-        ht_grid_make("lrrrllrrr", "backend|tick p50|p99|max|alloc|tied|peak RSS|final RSS|frag");
-    ht_short *letters = ht_tie_letters(scenario, "alloc_ns");
+    const ht_case *base = base_of(scenario);
+    ht_grid grid = ht_grid_make("lrrrllrrrr", "backend|tick p50|p99|max");
+    ht_grid_add(&grid, "time%s%s", base ? " / " : "", base ? base->label : "");
+    ht_texts_split(&grid.cells, "standing|peak RSS|mean RSS|final RSS|frag", '|');
     for (size_t index = 0; index < scenario->case_count; index++) {
         const ht_case *measured = &scenario->cases[index];
         ht_grid_add(&grid, "%s", measured->label);
         add_metric(&grid, measured, "tick_p50_ns");
         add_metric(&grid, measured, "tick_p99_ns");
         add_metric(&grid, measured, "tick_max_ns");
-        add_ratio(&grid, measured, ht_first_ok(scenario));
-        ht_grid_add(&grid, "%s", measured->pass_count < HT_LEAST_PASSES ? "" : letters[index].text);
+        add_ratio(&grid, scenario, measured, base);
         add_metric(&grid, measured, "peak_rss_bytes");
+        add_metric(&grid, measured, "mean_rss_bytes");
         add_metric(&grid, measured, "final_rss_bytes");
         add_metric(&grid, measured, "mean_fragmentation");
     }
-    free(letters);
     return grid;
 }
 
@@ -101,12 +124,23 @@ void ht_work_notes(const ht_scenario_run *scenario, ht_texts *notes) {
         return;
     }
     size_t ok_count = 0;
+    size_t least_rounds = first->pass_count;
+    size_t most_rounds = 0;
     for (size_t index = 0; index < scenario->case_count; index++) {
-        ok_count += scenario->cases[index].is_ok;
+        const ht_case *measured = &scenario->cases[index];
+        ok_count += measured->is_ok;
+        if (measured->is_ok && measured->pass_count < least_rounds) {
+            least_rounds = measured->pass_count;
+        }
+        most_rounds = measured->pass_count > most_rounds ? measured->pass_count : most_rounds;
+    }
+    if (least_rounds < most_rounds) {
+        ht_texts_add(notes, "Rounds: %zu for every backend, and up to %zu for the close ones.",
+                     least_rounds, most_rounds);
     }
     note_losses(first, notes);
     if (ok_count > 1 && first->pass_count < HT_LEAST_PASSES) {
-        ht_texts_add(notes, "Intervals and ties need --repeats %d or more.", HT_LEAST_PASSES);
+        ht_texts_add(notes, "Intervals and standings need --repeats %d or more.", HT_LEAST_PASSES);
     }
     ht_texts_add(notes, "Same work: %zu of %zu match the plain model's checksum, %s.", ok_count,
                  scenario->case_count, first->checksum);
@@ -208,14 +242,23 @@ void ht_summary_print(const ht_run *run, FILE *stream) {
               stream);
     }
     ht_grid_free(&designs);
-    ht_texts winners = {0};
-    ht_sweep_notes(run, &winners);
-    for (size_t index = 0; index < winners.count; index++) {
-        fprintf(stream, "%s\n%s", winners.items[index], index + 1 == winners.count ? "\n" : "");
-    }
-    ht_texts_free(&winners);
     if (run->scenario_count) {
         fprintf(stream, "%s%s%s", ht_ink(stream, HT_DIM), ht_summary_legend,
                 ht_ink(stream, HT_PLAIN));
     }
+}
+
+void ht_verdict_print(const ht_run *run, FILE *stream) {
+    ht_texts lines = {0};
+    ht_sweep_notes(run, &lines);
+    const bool is_sweep = lines.count > 0;
+    for (size_t index = 0; !is_sweep && index < run->scenario_count; index++) {
+        char *advice = ht_finding_advice(&run->scenarios[index]);
+        ht_texts_add(&lines, "%s: %s", run->scenarios[index].key, advice);
+        free(advice);
+    }
+    for (size_t index = 0; index < lines.count; index++) {
+        fprintf(stream, "%s%s\n", index ? "" : "\n", lines.items[index]);
+    }
+    ht_texts_free(&lines);
 }

@@ -26,4 +26,7 @@ extern const char ht_summary_legend[];
 
 void ht_summary_print(const ht_run *run, FILE *stream);
 
+/* What to choose for each scenario, or who leads across a sweep. It ends the output. */
+void ht_verdict_print(const ht_run *run, FILE *stream);
+
 #endif

@@ -11,38 +11,41 @@
 enum { NAMES_BYTES = 512, LOG_AXIS_RATIO = 8 };
 
 typedef struct {
-    const char *metric;
+    ht_criterion criterion;
     const char *file_name;
     const char *title;
     const char *best;
 } measure;
 
 static const measure measures[] = {
-    {"total_ns", "time", "Time in all ticks", "Fastest over whole ticks"},
-    {"alloc_ns", "alloc", "Allocator time", "Fastest in allocator time"},
-    {"peak_rss_bytes", "rss", "Peak RSS", "Smallest in peak RSS"},
+    {HT_BY_TIME, "time", "Time in all ticks", "Fastest over whole ticks"},
+    {HT_BY_ALLOCATOR_TIME, "alloc", "Allocator time", "Fastest in allocator time"},
+    {HT_BY_PEAK_RSS, "rss", "Peak RSS", "Smallest in peak RSS"},
 };
 
 /* ---- Sentences ---- */
 
-/* Whether a backend that `names` leaves out also leads somewhere in this stretch. */
-static bool is_shared(const ht_sweep *sweep, size_t row, size_t start, size_t end,
-                      const char *metric, const char *names) {
+/* What to add if the lead is in doubt, or is shared with a backend that `names` leaves out. */
+static const char *caveat(const ht_sweep *sweep, size_t row, size_t start, size_t end,
+                          ht_criterion criterion, const char *names) {
     size_t named = 1;
     for (const char *rest = names; (rest = strstr(rest, " and ")); rest++) {
         named++;
     }
+    bool is_shared = false;
     for (size_t column = start; column < end; column++) {
         const ht_scenario_run *point = sweep->points[column + row * sweep->axes[0].count];
         size_t leaders = 0;
         for (size_t index = 0; point && index < point->case_count; index++) {
-            leaders += ht_leads(point, &point->cases[index], metric);
+            const ht_standing standing = ht_standing_at(point, &point->cases[index], criterion);
+            if (standing == HT_UNDECIDED) {
+                return ", undecided in places";
+            }
+            leaders += standing != HT_WORSE;
         }
-        if (leaders > named) {
-            return true;
-        }
+        is_shared = is_shared || leaders > named;
     }
-    return false;
+    return is_shared ? ", level with others in places" : "";
 }
 
 static void note_row(const ht_sweep *sweep, size_t row, const measure *shown, ht_texts *notes) {
@@ -50,7 +53,7 @@ static void note_row(const ht_sweep *sweep, size_t row, const measure *shown, ht
     char text[2048] = "";
     for (size_t start = 0, end = 0; start < axis->count; start = end) {
         char names[NAMES_BYTES];
-        end = ht_sweep_stretch(sweep, row, start, shown->metric, names, sizeof names);
+        end = ht_sweep_stretch(sweep, row, start, shown->criterion, names, sizeof names);
         ht_text_append(text, sizeof text, "%s%s", start ? "; then " : "", *names ? names : "none");
         if (end == start + 1) {
             ht_text_append(text, sizeof text, " at %s=%s", axis->key, ht_sweep_label(axis, start));
@@ -58,9 +61,8 @@ static void note_row(const ht_sweep *sweep, size_t row, const measure *shown, ht
             ht_text_append(text, sizeof text, " from %s=%s to %s", axis->key,
                            ht_sweep_label(axis, start), ht_sweep_label(axis, end - 1));
         }
-        if (is_shared(sweep, row, start, end, shown->metric, names)) {
-            ht_text_append(text, sizeof text, ", tied with others in places");
-        }
+        ht_text_append(text, sizeof text, "%s",
+                       caveat(sweep, row, start, end, shown->criterion, names));
     }
     ht_text_make_printable(text);
     if (sweep->axes[1].key) {
@@ -142,11 +144,11 @@ static void add_backend(ht_chart *chart, const ht_run *run, const ht_sweep *swee
     ht_chart_add_curve(chart, HT_INTERVALS, label, ht_pen_for(run, label), points, count);
 }
 
-static void mark_changes(ht_chart *chart, const ht_sweep *sweep, const char *metric) {
+static void mark_changes(ht_chart *chart, const ht_sweep *sweep, ht_criterion criterion) {
     const ht_sweep_axis *axis = &sweep->axes[0];
     for (size_t start = 0, end = 0; start < axis->count; start = end) {
         char names[NAMES_BYTES];
-        end = ht_sweep_stretch(sweep, 0, start, metric, names, sizeof names);
+        end = ht_sweep_stretch(sweep, 0, start, criterion, names, sizeof names);
         if (start > 0 && *names) {
             const double before = place_of(axis, start - 1);
             const double after = place_of(axis, start);
@@ -159,7 +161,7 @@ static void mark_changes(ht_chart *chart, const ht_sweep *sweep, const char *met
 }
 
 static void draw_curves(ht_chart *chart, const ht_run *run, const ht_sweep *sweep,
-                        const char *metric) {
+                        ht_criterion criterion) {
     const ht_sweep_axis *axis = &sweep->axes[0];
     ht_texts labels = {0};
     chart->x.is_log =
@@ -176,11 +178,11 @@ static void draw_curves(ht_chart *chart, const ht_run *run, const ht_sweep *swee
             const char *label = sweep->points[index]->cases[each].label;
             if (!ht_texts_contain(&labels, label)) {
                 ht_texts_add(&labels, "%s", label);
-                add_backend(chart, run, sweep, label, metric);
+                add_backend(chart, run, sweep, label, ht_criteria[criterion].metric);
             }
         }
     }
-    mark_changes(chart, sweep, metric);
+    mark_changes(chart, sweep, criterion);
     ht_texts_add(&chart->notes,
                  "Lower is better. An upright line lies between two values whose winners differ.");
     ht_texts_free(&labels);
@@ -189,37 +191,40 @@ static void draw_curves(ht_chart *chart, const ht_run *run, const ht_sweep *swee
 /* ---- The map of winners ---- */
 
 static void add_winner(ht_chart *chart, const ht_run *run, const ht_scenario_run *point,
-                       const char *metric, size_t column, size_t row) {
-    const ht_case *best = ht_leader(point, metric);
+                       ht_criterion criterion, size_t column, size_t row) {
+    const ht_case *best = ht_leader(point, criterion);
     if (!best) {
         return;
     }
     char text[NAMES_BYTES] = "";
-    size_t level_count = 0;
+    const ht_metric *metric = ht_metric_named(ht_criteria[criterion].metric);
     ht_text_append(text, sizeof text, "%s\n%s", best->label,
-                   ht_metric_show(ht_metric_named(metric), ht_case_metric(best, metric)).text);
-    for (const ht_case *other = point->cases; other < point->cases + point->case_count; other++) {
-        if (other != best && ht_leads(point, other, metric)) {
-            ht_text_append(text, sizeof text, "%s%s",
-                           level_count++ ? ", " : "\ntied: ", other->label);
+                   ht_metric_show(metric, ht_case_metric(best, metric->name)).text);
+    for (ht_standing standing = HT_UNDECIDED; standing <= HT_LEVEL; standing++) {
+        const char *joint = standing == HT_LEVEL ? "\nlevel: " : "\nundecided: ";
+        for (size_t index = 0; index < point->case_count; index++) {
+            if (ht_standing_at(point, &point->cases[index], criterion) == standing) {
+                ht_text_append(text, sizeof text, "%s%s", joint, point->cases[index].label);
+                joint = ", ";
+            }
         }
     }
     ht_chart_add_cell(chart, best->label, ht_pen_for(run, best->label), column, row, text);
 }
 
 static void draw_winners(ht_chart *chart, const ht_run *run, const ht_sweep *sweep,
-                         const char *metric) {
+                         ht_criterion criterion) {
     chart->y = (ht_axis){.title = sweep->axes[1].key, .unit = HT_OPTION_COUNT};
     name_places(&sweep->axes[0], &chart->x_names);
     name_places(&sweep->axes[1], &chart->y_names);
     for (size_t row = 0; row < sweep->axes[1].count; row++) {
         for (size_t column = 0; column < sweep->axes[0].count; column++) {
-            add_winner(chart, run, sweep->points[column + row * sweep->axes[0].count], metric,
+            add_winner(chart, run, sweep->points[column + row * sweep->axes[0].count], criterion,
                        column, row);
         }
     }
     ht_texts_add(&chart->notes,
-                 "Each cell names the winner, and any backend that cannot be told from it.");
+                 "Each cell names the winner, and any backend that it is not shown to beat.");
 }
 
 static bool hand_over(const ht_run *run, const ht_sweep *sweep, const measure *shown,
@@ -232,8 +237,8 @@ static bool hand_over(const ht_run *run, const ht_sweep *sweep, const measure *s
     char *name = ht_format("%s-sweep-%s", stem, shown->file_name);
     ht_chart chart = ht_chart_make(
         title, (ht_axis){.title = sweep->axes[0].key, .unit = HT_OPTION_COUNT},
-        (ht_axis){.title = shown->title, .unit = ht_metric_named(shown->metric)->unit});
-    (is_map ? draw_winners : draw_curves)(&chart, run, sweep, shown->metric);
+        (ht_axis){.title = shown->title, .unit = ht_metric_named(ht_criteria[shown->criterion].metric)->unit});
+    (is_map ? draw_winners : draw_curves)(&chart, run, sweep, shown->criterion);
     const bool is_taken = sink(&(ht_figure){HT_FIGURE_SWEEP, name, NULL, &chart}, context, error);
     ht_chart_free(&chart);
     free(name);

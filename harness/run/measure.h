@@ -6,7 +6,8 @@
 #include "harness/store/run.h"
 
 typedef struct ht_method {
-    size_t repeats;
+    size_t repeats;         /* 0 adds rounds while the choice is undecided */
+    uint64_t extra_time_ns; /* the limit on those, for each scenario; 0 means the default */
     ht_limits limits;
     bool with_hyperfine;
     bool with_micro;

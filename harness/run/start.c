@@ -41,6 +41,7 @@ static json_t *describe_plan(const ht_start *start, const ht_plan *plan, const h
     for (size_t index = 0; index < HT_LENGTH(figures); index++) {
         hash = ht_fold(hash, figures[index]);
     }
+    hash = method->extra_time_ns ? ht_fold(hash, method->extra_time_ns) : hash;
     json_t *keys = json_array();
     for (size_t index = 0; index < plan->lineup_count; index++) {
         hash = fold_lineup(hash, &plan->lineups[index]);

@@ -35,13 +35,14 @@ static bool check_metrics(json_t *metrics, ht_error *error) {
     return json_is_object(metrics) || HT_FAIL(error, "\"metrics\" is missing");
 }
 
-static bool view_case(json_t *json, ht_case *view, ht_error *error) {
+bool ht_case_view(json_t *json, ht_case *view, ht_error *error) {
     *view = (ht_case){.json = json,
                       .reason = "",
                       .checksum = ht_json_text(json, "checksum"),
                       .is_ok = ht_text_equal(ht_json_text(json, "status"), "ok"),
                       .is_exact = json_is_true(json_object_get(json, "exact")),
                       .pass_count = json_array_size(json_object_get(json, "passes"))};
+    view->memory_pass_count = json_array_size(json_object_get(json, "memory_passes"));
     const char *series = NULL;
     if (!read_text(json, "id", &view->id, error) ||
         !read_text(json, "label", &view->label, error) ||
@@ -102,7 +103,7 @@ static bool add_case(ht_run *run, json_t *json, ht_error *error) {
     const char *key = ht_json_text(json, "scenario_key");
     ht_scenario_run *scenario = ht_run_find(run, key);
     ht_case view;
-    if (!view_case(json, &view, error)) {
+    if (!ht_case_view(json, &view, error)) {
         return false;
     }
     if (!scenario) {
@@ -244,6 +245,15 @@ static const json_t *pass_of(const ht_case *measured, size_t pass) {
 
 double ht_case_pass_metric(const ht_case *measured, size_t pass, const char *name) {
     return ht_json_number(json_object_get(pass_of(measured, pass), "metrics"), name);
+}
+
+double ht_case_memory_metric(const ht_case *measured, size_t pass, const char *name) {
+    const json_t *entry = json_array_get(json_object_get(measured->json, "memory_passes"), pass);
+    return ht_json_number(json_object_get(entry, "metrics"), name);
+}
+
+bool ht_has_frames(const ht_scenario_run *scenario) {
+    return !json_is_false(json_object_get(scenario->json, "frames"));
 }
 
 static bool read_series(const ht_run *run, const json_t *owner, size_t length, ht_series *series,

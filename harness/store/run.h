@@ -22,7 +22,8 @@ typedef struct ht_case {
     bool is_ok;
     bool is_exact;     /* its accounting repeats to the byte */
     size_t length;     /* of its series */
-    size_t pass_count; /* timing passes; pass n of every case of a scenario ran in round n */
+    size_t pass_count; /* timing passes; pass n ran in round n, and some cases stop before others */
+    size_t memory_pass_count; /* 0 where only one was taken */
 } ht_case;
 
 /* An entry of "scenarios", with its cases. Each point of a sweep is an entry of its own. */
@@ -54,6 +55,9 @@ bool ht_run_adopt(ht_run *run, const char *folder, json_t *json, ht_error *error
 /* Checks the tree and renews the views, after scenarios or cases were added to it. */
 bool ht_run_refresh(ht_run *run, ht_error *error);
 
+/* Checks one entry of "cases", which need not be in a run yet. */
+bool ht_case_view(json_t *json, ht_case *view, ht_error *error);
+
 bool ht_run_save(const ht_run *run, ht_error *error);
 void ht_run_close(ht_run *run);
 
@@ -74,6 +78,12 @@ double ht_case_metric(const ht_case *measured, const char *name);
 
 /* A time metric of one timing pass. NaN if unknown. */
 double ht_case_pass_metric(const ht_case *measured, size_t pass, const char *name);
+
+/* A size of one memory pass. NaN if unknown. */
+double ht_case_memory_metric(const ht_case *measured, size_t pass, const char *name);
+
+/* False if the scenario's ticks are only slices of a log, and no frames of a program. */
+bool ht_has_frames(const ht_scenario_run *scenario);
 
 bool ht_case_read_series(const ht_run *run, const ht_case *measured, ht_series *series,
                          ht_error *error);

@@ -1,0 +1,9 @@
+/* findings.json: each scenario's verdict, for scripts. docs/reports.md describes it. */
+#ifndef HT_FINDINGS_JSON_H
+#define HT_FINDINGS_JSON_H
+
+#include "harness/store/run.h"
+
+bool ht_findings_write(const ht_run *run, ht_error *error);
+
+#endif

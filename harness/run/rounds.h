@@ -1,0 +1,24 @@
+/* How many passes a scenario gets, and which cases take them. This works on the entries of run.json
+ * alone, so it does not depend on what a pass is. */
+#ifndef HT_ROUNDS_H
+#define HT_ROUNDS_H
+
+#include "harness/store/run.h"
+
+enum { HT_MOST_MEMORY_PASSES = 5, HT_MOST_ROUNDS = 208 };
+
+/* `passes` holds the memory passes so far, each with its "metrics". `repeats` is 0 if not given. */
+bool ht_needs_memory_pass(const json_t *entry, const json_t *passes, size_t repeats);
+
+/* The default limit on added rounds, from how long the first rounds took. */
+uint64_t ht_default_extra_time(uint64_t first_rounds_ns);
+
+/* Sets each of the entry's metrics that `passes` have to their median, or to unknown if any is. */
+void ht_take_medians(json_t *entry, const json_t *passes);
+
+/* Clears `is_racing` for each of `cases` whose passes can no longer change the choice, and counts
+ * the rest. A case never comes back, so its nth pass is always that of round n. */
+bool ht_drop_settled(json_t *scenario, json_t *cases, bool *is_racing, size_t *racing_count,
+                     ht_error *error);
+
+#endif
