@@ -38,7 +38,7 @@ FIXTURES := $(patsubst tests/%.c,$(BUILD)/%.so,$(wildcard tests/fixtures/*.c))
 FUZZERS := $(patsubst tests/fuzz/%.c,$(BUILD)/fuzzers/%,$(wildcard tests/fuzz/*.c))
 BENCHMARKS := $(patsubst %.c,$(BUILD)/%,$(wildcard benchmarks/*.c))
 
-.PHONY: benchmarks speed clear-cost ab-study
+.PHONY: benchmarks speed clear-cost ab-study verdict-study
 .PHONY: baseline regress fuzz fuzzers
 .PHONY: all bench test lint format clean help unit-tests test-programs FORCE
 .SECONDARY:
@@ -79,6 +79,9 @@ clear-cost: $(BUILD)/benchmarks/clear ## benchmark: clearing a zone, beside mall
 
 ab-study: test-programs ## benchmark: the error rates of heaptick ab; slow, and resumes
 	@benchmarks/ab-study.sh $(BUILD)
+
+verdict-study: test-programs ## benchmark: whether verdicts repeat; resumes; PARTS="copies slower suite"
+	@benchmarks/verdict-study.sh $(BUILD) $(PARTS)
 
 regress: all ## compare the strategies' exact figures with results/baseline/
 	@scripts/baseline.sh check $(BUILD)

@@ -90,7 +90,7 @@ static void note_open(const ht_field *open, const ht_case *lead, ht_criterion cr
         rival && ht_relate(open->scenario, rival, lead, criterion).ratio.value < 1;
     const bool is_time = ht_criteria[criterion].is_time;
     char *rivals = list_of(open, " and ");
-    ht_texts_add(clauses, "%s against %s in %s (%s is likelier %s)", lead->label, rivals,
+    ht_texts_add(clauses, "%s against %s in %s (%s is more likely the %s)", lead->label, rivals,
                  is_time ? "time" : "peak RSS", (is_ahead ? rival : lead)->label,
                  is_time ? "faster" : "smaller");
     free(rivals);

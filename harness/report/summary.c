@@ -22,12 +22,25 @@ static void add_metric(ht_grid *grid, const ht_case *measured, const char *name)
                 ht_metric_show(ht_metric_named(name), ht_case_metric(measured, name)).text);
 }
 
-static void add_ratio(ht_grid *grid, const ht_scenario_run *scenario, const ht_case *measured,
-                      const ht_case *base) {
+/* A case stops taking rounds once any other beats it, and that need not be the base. */
+static void add_standing(ht_grid *grid, const ht_scenario_run *scenario, const ht_case *measured,
+                         ht_standing standing) {
     static const char *const words[] = {[HT_UNDECIDED] = "undecided",
                                         [HT_LEVEL] = "level",
                                         [HT_BETTER] = "faster",
                                         [HT_WORSE] = "slower"};
+    for (size_t index = 0; standing == HT_UNDECIDED && index < scenario->case_count; index++) {
+        const ht_case *rival = &scenario->cases[index];
+        if (ht_relate(scenario, measured, rival, HT_BY_TIME).standing == HT_WORSE) {
+            ht_grid_add(grid, "slower than %s", rival->label);
+            return;
+        }
+    }
+    ht_grid_add(grid, "%s", words[standing]);
+}
+
+static void add_ratio(ht_grid *grid, const ht_scenario_run *scenario, const ht_case *measured,
+                      const ht_case *base) {
     if (!measured->is_ok || !base) {
         ht_grid_add(grid, "%s", measured->status);
         ht_grid_add(grid, "%s", "");
@@ -45,7 +58,11 @@ static void add_ratio(ht_grid *grid, const ht_scenario_run *scenario, const ht_c
     } else {
         ht_grid_add(grid, "%.*fx", decimals, ratio.value);
     }
-    ht_grid_add(grid, "%s", has_interval ? words[relation.standing] : "");
+    if (has_interval) {
+        add_standing(grid, scenario, measured, relation.standing);
+    } else {
+        ht_grid_add(grid, "%s", "");
+    }
 }
 
 /* The choice for speed, which is what the verdict sets the others against. */

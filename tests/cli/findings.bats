@@ -63,3 +63,25 @@ load common
     holds '.cases[1].hyperfine.median_ns > .cases[0].hyperfine.median_ns'
     [[ $output == *"hyperfine / pass"* ]]
 }
+
+@test "--repeats is exact, and only memory that can vary is measured again" {
+    heaptick run birth-death -b malloc,pool --ticks 10 --repeats 7 --no-report -o seven
+    holds 'all(.cases[]; .passes | length == 7) and .cases[1].memory_passes == null' seven/run.json
+    holds '.cases[0] | [.memory_passes[].metrics.peak_rss_bytes] as $peaks | ($peaks | length) >= 3
+        and .metrics.peak_rss_bytes >= ($peaks | min) and .metrics.peak_rss_bytes <= ($peaks | max)
+        and .metrics.worst_repeating_tick_ns <= .metrics.tick_max_ns' seven/run.json
+    refused "--extra-time" quick birth-death --extra-time 1s
+    quick birth-death -b malloc --ticks 10
+    holds '.cases[0].memory_passes == null'
+}
+
+@test "--extra-time limits the added rounds" {
+    heaptick run birth-death -b pool:as=a,pool:as=b --ticks 10 --extra-time 1us --no-report -o out
+    holds 'all(.cases[]; .passes | length == 6) and .scenarios[].extra_time_ns == 1000'
+}
+
+@test "findings.json is written without a report, and zone is named for its memory" {
+    quick mixed-sizes -b malloc,zone
+    holds '.["mixed-sizes"] | (.choice | index("zone")) and .fastest == [] and .advice == []
+        and (.smallest | length > 0) and (.undecided | type == "array")' out/findings.json
+}

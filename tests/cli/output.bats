@@ -3,15 +3,19 @@ load common
 
 @test "a run ends with its table and its report, which can be drawn again" {
     heaptick run birth-death -b malloc,pool --ticks 20 >table 2>progress
-    grep -Eq '^  pool .*s .*x \(.*-.*\) .* .iB' table
-    grep -q 'timing round 7 of 7' progress
+    grep -Eq '^  (pool|malloc) .*s .*x \(.*-.*\) +(slower|level|undecided) .* .iB' table
+    grep -Eq ' time / (pool|malloc) ' table
+    tail -1 table | grep -q '^birth-death: Choose '
+    grep -q 'timing round 6 of 6' progress
     run -1 grep -q $'[\r\033]' table progress
     local page folder chart
     page=$(sed -n 's/^Report: //p' table)
     folder=$(dirname "$page")
-    holds 'all(.cases[]; .passes | length == 7)' "$folder/run.json"
+    holds 'all(.cases[]; .passes | length >= 6)' "$folder/run.json"
+    mv "$folder/findings.json" first.json
     rm -r "$page" "$folder/charts"
     heaptick report "$folder"
+    cmp first.json "$folder/findings.json"
     grep -q '<svg' "$page"
     for chart in tick-time rss fragmentation waste; do
         [ -s "$folder/charts/birth-death-$chart.svg" ]

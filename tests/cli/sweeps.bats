@@ -19,6 +19,7 @@ sweep=(mixed-sizes --ticks 20 -b "pool,zone" --vary "live=500,1k,2k" --vary "bac
     holds '(.cases | length) == 4' shard2/run.json
     heaptick merge shard3 shard1 shard2 -o out --no-report
     diff <(exact whole) <(exact out)
+    holds 'length == 6' out/findings.json
     holds '.complete and (.command | index("--shard") == null)'
     rm -r shard?
     heaptick compare whole out
@@ -86,7 +87,7 @@ cell() {
         out/run.json >planted.json
     mv planted.json out/run.json
     run -0 heaptick report out --format svg
-    [[ $output == *"whole ticks on long-run: pool from live=1000 to 2000, tied with others in places; then dense at live=3000."* ]]
+    [[ $output == *"whole ticks on long-run: pool from live=1000 to 2000, undecided in places; then dense at live=3000."* ]]
     [[ $output == *"peak RSS on long-run: pool and dense from live=1000 to 3000."* ]]
 }
 

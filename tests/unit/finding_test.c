@@ -1,10 +1,12 @@
 #include "harness/judge/finding.h"
 #include "harness/judge/reduce.h"
+#include "harness/judge/relation.h"
 #include "harness/judge/spikes.h"
 #include "harness/os/files.h"
 #include "harness/report/report.h"
 #include "tests/unit/planted.h"
 
+#include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -68,12 +70,13 @@ static void add_pass(json_t *planted, ht_series series) {
     ht_series_free(&series);
 }
 
-/* Its passes stray by up to 3% from the given times, in an order of its own. */
+/* Its passes stray by up to 0.6% from the given times, in an order of its own. */
 static json_t *add_case(const char *label, double update_ns, double birth_ns, double rss_bytes) {
     const size_t shift = run.scenarios[0].case_count;
     json_t *planted = ht_plant_case(&run, "boss", label, steady(update_ns, birth_ns, rss_bytes));
+    json_object_set_new(planted, "exact", json_true());
     for (size_t pass = 0; pass < PASSES; pass++) {
-        const double drift = 0.97 + 0.01 * (double)((pass + shift) % PASSES);
+        const double drift = 0.994 + 0.002 * (double)((pass + shift) % PASSES);
         add_pass(planted, steady(update_ns * drift, birth_ns * drift, rss_bytes));
     }
     return planted;
@@ -99,32 +102,112 @@ static void a_clear_winner_is_named(void **state) {
     (void)state;
     add_case("malloc", 2000, 4000, 3 * MIB);
     add_case("pool", 1000, 1000, MIB);
-    assert_string_equal(advice(), "Choose pool: no other is measurably faster or smaller.");
+    assert_string_equal(advice(), "Choose pool: no other is faster or has a lower peak.");
     assert_ground(
-        "Fastest whole tick: pool, at 200 us in all. Next is malloc, which takes 3.0 times");
+        "Fastest over all ticks: pool, at 200 us. Next is malloc, which takes 3.0 times");
     assert_ground("Smallest peak RSS: pool, at 1.00 MiB. Next is malloc, which needs 3.0 times");
 }
 
-static void a_tie_has_no_winner(void **state) {
+static void level_backends_are_both_chosen(void **state) {
     (void)state;
     add_case("pool", 1000, 1000, MIB);
-    add_case("dense", 1010, 1010, 1.02 * MIB);
+    add_case("dense", 1020, 1020, 1.02 * MIB);
     add_case("zone", 1500, 1500, 1.05 * MIB);
-    assert_string_equal(advice(),
-                        "Choose pool or dense: no other is measurably faster or smaller.");
-    assert_ground("Fastest whole tick: pool and dense are tied");
-    assert_ground("Smallest peak RSS: pool and dense are level");
+    assert_string_equal(advice(), "Choose pool or dense: they are level, and no other is faster or "
+                                  "has a lower peak.");
+    assert_ground("Fastest over all ticks: pool, at 200 us. Level with it: dense.");
+    assert_ground("Smallest peak RSS: pool, at 1.00 MiB. Level with it: dense.");
 }
 
-static void a_tie_with_the_best_does_not_hide_a_loss(void **state) {
+static void add_rounds_of(const char *label, const double *shares) {
+    json_t *planted = add_case(label, 1000, 1000, MIB);
+    json_array_clear(json_object_get(planted, "passes"));
+    for (size_t pass = 0; pass < PASSES; pass++) {
+        add_pass(planted, steady(1000 * shares[pass], 1000 * shares[pass], MIB));
+    }
+}
+
+static void one_noisy_round_changes_nothing(void **state) {
     (void)state;
-    json_t *unsteady = add_case("dense", 900, 900, MIB);
-    json_array_remove(json_object_get(unsteady, "passes"), PASSES - 1);
-    add_pass(unsteady, steady(5000, 5000, MIB));
     add_case("pool", 1000, 1000, MIB);
-    add_case("zone", 2000, 2000, MIB);
+    add_rounds_of("zone", (double[]){1.18, 1.38, 1.22, 0.3, 1.31, 1.25, 1.35});
+    assert_string_equal(advice(), "Choose pool: no other is faster or has a lower peak.");
+}
+
+static void a_wide_interval_is_undecided_and_not_level(void **state) {
+    (void)state;
+    add_rounds_of("zone", (double[]){0.8, 1.5, 1.1, 0.9, 1.3, 1.0, 1.2});
+    add_case("pool", 1000, 1000, MIB);
     assert_string_equal(advice(),
-                        "Choose dense or pool: no other is measurably faster or smaller.");
+                        "Choose pool: no other is shown to be faster or smaller. Undecided: pool "
+                        "against zone in time (pool is more likely the faster).");
+}
+
+static void set_metric(json_t *owner, const char *name, double value) {
+    ht_json_set_number(ht_json_object_at(owner, "metrics"), name, value);
+}
+
+static void memory_over_time_counts(void **state) {
+    (void)state;
+    add_case("malloc", 1000, 1000, 8 * MIB);
+    set_metric(add_case("zone", 1500, 1500, 9 * MIB), "mean_rss_bytes", 3 * MIB);
+    assert_non_null(strstr(
+        advice(), "; or zone for memory over time (mean RSS 3.00 MiB against malloc's 8.00 MiB)."));
+}
+
+static void worst_frames_count_where_ticks_are_frames(void **state) {
+    (void)state;
+    json_t *spiking = add_case("evac", 1000, 1000, MIB);
+    json_t *even = add_case("zone", 1500, 1500, MIB);
+    set_metric(spiking, HT_WORST_TICK, 9e6);
+    set_metric(even, HT_WORST_TICK, 1e5);
+    for (size_t pass = 0; pass < PASSES; pass++) {
+        set_metric(json_array_get(json_object_get(spiking, "passes"), pass), HT_WORST_TICK, 9e6);
+        set_metric(json_array_get(json_object_get(even, "passes"), pass), HT_WORST_TICK, 1e5);
+    }
+    assert_non_null(strstr(advice(), "; or zone for the worst frame"));
+    json_object_set_new(scenario, "frames", json_false());
+    assert_null(strstr(advice(), "zone"));
+}
+
+static void add_memory_pass(json_t *planted, double peak_bytes) {
+    json_array_append_new(ht_json_array_at(planted, "memory_passes"),
+                          json_pack("{s:{s:f}}", "metrics", "peak_rss_bytes", peak_bytes));
+}
+
+static void memory_that_varies_is_judged_with_its_spread(void **state) {
+    (void)state;
+    add_case("pool", 1000, 1000, 10.4 * MIB);
+    json_t *varying = add_case("jemalloc", 1000, 1000, 10 * MIB);
+    json_object_set_new(varying, "exact", json_false());
+    assert_non_null(strstr(advice(), "in peak RSS (jemalloc is more likely the smaller)"));
+    add_memory_pass(varying, 10 * MIB);
+    add_memory_pass(varying, 10 * MIB);
+    assert_string_equal(advice(), "Choose jemalloc: no other is faster or has a lower peak.");
+    add_memory_pass(varying, 12 * MIB);
+    assert_non_null(strstr(advice(), "Undecided"));
+    ht_json_set_number(ht_json_object_at(scenario, "budget"), "peak_rss_bytes", 11 * MIB);
+    assert_string_equal(advice(), "Choose pool: it alone fits the budget.");
+    assert_ground("jemalloc breaks the budget in some passes: peak_rss_bytes is 12.0 MiB at worst");
+}
+
+static void an_unknown_peak_neither_wins_nor_fits(void **state) {
+    (void)state;
+    set_metric(add_case("odd", 1000, 1000, MIB), "peak_rss_bytes", NAN);
+    add_case("pool", 1000, 1000, 2 * MIB);
+    assert_true(ht_text_starts_with(advice(), "Choose pool:"));
+    ht_json_set_number(ht_json_object_at(scenario, "budget"), "peak_rss_bytes", 4 * MIB);
+    assert_string_equal(advice(), "Choose pool: it alone fits the budget.");
+}
+
+static void every_broken_limit_is_named(void **state) {
+    (void)state;
+    add_case("pool", 1000, 1000, 2 * MIB);
+    json_object_set_new(scenario, "budget",
+                        json_pack("{s:f, s:f}", "peak_rss_bytes", MIB, "final_rss_bytes", MIB));
+    advice();
+    assert_ground("pool breaks the budget at tick 0: peak_rss_bytes is 2.00 MiB, over 1.00 MiB; "
+                  "final_rss_bytes is 2.00 MiB, over 1.00 MiB.");
 }
 
 static void whole_ticks_decide_a_trade(void **state) {
@@ -133,7 +216,7 @@ static void whole_ticks_decide_a_trade(void **state) {
     add_case("dense", 500, 1500, 1.5 * MIB);
     add_case("fixed", 495, 1500, 4 * MIB);
     assert_string_equal(advice(), "Choose dense for speed, and append for memory: append takes 3.0 "
-                                  "times as long, and dense needs 50% more memory.");
+                                  "times as long, and dense needs 50% more memory, each against the other.");
     assert_ground("Fastest allocator (births, deaths, maintenance): append, at");
 }
 
@@ -144,8 +227,8 @@ static void too_few_passes_rank_no_times(void **state) {
         json_array_remove(json_object_get(cases[index % 2], "passes"), 0);
     }
     assert_string_equal(advice(),
-                        "Choose zone for memory; there are too few passes to choose on time.");
-    assert_int_equal(finding.grounds.count, 2);
+                        "Choose zone for memory (there are too few passes to choose on time).");
+    assert_int_equal(finding.grounds.count, 3);
     assert_ground("Times are not ranked");
     assert_ground("Smallest peak RSS: zone");
 }
@@ -257,8 +340,14 @@ static void both_reports_show_text_as_typed(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         ON_A_RUN(a_clear_winner_is_named),
-        ON_A_RUN(a_tie_has_no_winner),
-        ON_A_RUN(a_tie_with_the_best_does_not_hide_a_loss),
+        ON_A_RUN(level_backends_are_both_chosen),
+        ON_A_RUN(one_noisy_round_changes_nothing),
+        ON_A_RUN(a_wide_interval_is_undecided_and_not_level),
+        ON_A_RUN(memory_over_time_counts),
+        ON_A_RUN(worst_frames_count_where_ticks_are_frames),
+        ON_A_RUN(memory_that_varies_is_judged_with_its_spread),
+        ON_A_RUN(an_unknown_peak_neither_wins_nor_fits),
+        ON_A_RUN(every_broken_limit_is_named),
         ON_A_RUN(whole_ticks_decide_a_trade),
         ON_A_RUN(too_few_passes_rank_no_times),
         ON_A_RUN(the_budget_comes_before_speed),

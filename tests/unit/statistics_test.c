@@ -51,29 +51,24 @@ static void pairing_takes_out_drift(void **state) {
     assert_float_equal(ratio.high, 2, 1e-6);
 }
 
-static void only_cases_that_tie_share_a_letter(void **state) {
+/* From printed tables of Student's distribution. */
+static void student_bounds_match_the_tables(void **state) {
     (void)state;
-    static const int times[4][6] = {{10, 10, 10, 10, 10, 10},
-                                    {9, 11, 11, 11, 11, 13},
-                                    {12, 12, 12, 12, 12, 12},
-                                    {50, 50, 50, 50, 50, 50}};
-    ht_case cases[4];
-    for (size_t index = 0; index < 4; index++) {
-        cases[index] = (ht_case){.json = json_object(), .is_ok = true, .pass_count = 6};
-        for (size_t pass = 0; pass < 6; pass++) {
-            json_array_append_new(
-                ht_json_array_at(cases[index].json, "passes"),
-                json_pack("{s:{s:i}}", "metrics", "alloc_ns", times[index][pass]));
-        }
+    static const double known[][3] = {{1, 0.95, 12.706}, {2, 0.95, 4.303},  {3, 0.999, 12.924},
+                                      {4, 0.99, 4.604},  {9, 0.999, 4.781}, {120, 0.95, 1.980}};
+    for (size_t row = 0; row < HT_LENGTH(known); row++) {
+        assert_float_equal(ht_student_bound((size_t)known[row][0], known[row][1]), known[row][2],
+                           1e-3);
     }
-    ht_short *letters =
-        ht_tie_letters(&(ht_scenario_run){.case_count = 4, .cases = cases}, "alloc_ns");
-    const char *const expected[] = {"a", "ab", "b", ""};
-    for (size_t index = 0; index < 4; index++) {
-        assert_string_equal(letters[index].text, expected[index]);
-        json_decref(cases[index].json);
-    }
-    free(letters);
+}
+
+/* Clamped, the values are 2 2 3 4 5 6 6, whose squares about their mean add up to 18. */
+static void a_trimmed_mean_ignores_one_wild_value(void **state) {
+    (void)state;
+    double values[] = {1, 2, 3, 4, 5, 6, 1e9};
+    const ht_interval found = ht_trimmed_mean(values, 7, 0.95);
+    assert_float_equal(found.value, 4, 1e-9);
+    assert_float_equal(found.high, 4 + 2.776 * sqrt(18.0 / (5 * 4)), 1e-3);
 }
 
 /* Each pass has one spike, in a tick of its own. Tick 0 and the warm-up's tick 1 are slow in all.
@@ -114,7 +109,8 @@ int main(void) {
         cmocka_unit_test(quantiles_are_by_nearest_rank),
         cmocka_unit_test(sign_test_ranks_match_the_binomial),
         cmocka_unit_test(pairing_takes_out_drift),
-        cmocka_unit_test(only_cases_that_tie_share_a_letter),
+        cmocka_unit_test(student_bounds_match_the_tables),
+        cmocka_unit_test(a_trimmed_mean_ignores_one_wild_value),
         cmocka_unit_test(summaries_keep_spikes_that_the_series_drops),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,113 @@
+/* The scheduler and the verdict together, on seeded times whose true ratios are known. */
+#include "base/random.h"
+#include "harness/judge/choice.h"
+#include "harness/judge/ranking.h"
+#include "harness/run/rounds.h"
+
+#include <math.h>
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include <cmocka.h>
+
+enum { MOST_CASES = 10, MOST_ROUNDS = 22, TRIALS = 20 };
+
+typedef struct {
+    ht_case cases[MOST_CASES];
+    ht_scenario_run scenario;
+    json_t *entries;
+} race;
+
+/* Times stray by up to 10%, and one pass in twenty is disturbed. */
+static double noisy(double ns, ht_random *random) {
+    const double stray = 0.9 + 0.001 * (double)ht_random_below(random, 201);
+    return round(ns * stray * (ht_random_below(random, 20) ? 1 : 3));
+}
+
+static void run_race(race *raced, const double *true_ns, size_t count, uint64_t seed) {
+    ht_random random = ht_random_for(seed, 0, 0);
+    bool is_racing[MOST_CASES];
+    ht_error error;
+    raced->scenario = (ht_scenario_run){
+        .json = json_pack("{s:i}", "extra_time_ns", 1), .case_count = count, .cases = raced->cases};
+    raced->entries = json_array();
+    for (size_t index = 0; index < count; index++) {
+        is_racing[index] = true;
+        json_array_append_new(raced->entries,
+                              json_pack("{s:s, s:s, s:s, s:s, s:s, s:i, s:b, s:{s:i}}", "id", "a",
+                                        "label", "a", "status", "ok", "series", "a", "checksum",
+                                        "0", "rows", 1, "exact", true, "metrics", "peak_rss_bytes",
+                                        4096));
+    }
+    size_t racing_count = count;
+    for (size_t rounds = 1; rounds <= MOST_ROUNDS && racing_count > 1; rounds++) {
+        for (size_t index = 0; index < count; index++) {
+            if (is_racing[index]) {
+                json_array_append_new(
+                    ht_json_array_at(json_array_get(raced->entries, index), "passes"),
+                    json_pack("{s:{s:f}}", "metrics", "total_ns", noisy(true_ns[index], &random)));
+            }
+        }
+        assert_true(ht_next_look(rounds - 1) != rounds ||
+                    ht_drop_settled(raced->scenario.json, raced->entries, is_racing, &racing_count,
+                                    &error));
+    }
+    for (size_t index = 0; index < count; index++) {
+        assert_true(
+            ht_case_view(json_array_get(raced->entries, index), &raced->cases[index], &error));
+    }
+}
+
+static void end_race(race *raced) {
+    json_decref(raced->entries);
+    json_decref(raced->scenario.json);
+}
+
+static void ten_copies_are_not_ranked_apart(void **state) {
+    (void)state;
+    static const double true_ns[] = {1e6, 1e6, 1e6, 1e6, 1e6, 1e6, 1e6, 1e6, 1e6, 1e6};
+    size_t apart_count = 0;
+    for (uint64_t seed = 0; seed < TRIALS; seed++) {
+        race raced;
+        run_race(&raced, true_ns, MOST_CASES, seed);
+        ht_field all = ht_finished_cases(&raced.scenario);
+        ht_field fastest = ht_field_leaders(&all, HT_BY_TIME);
+        apart_count += fastest.count < MOST_CASES;
+        ht_field_free(&fastest);
+        ht_field_free(&all);
+        end_race(&raced);
+    }
+    assert_in_range(apart_count, 0, 1);
+}
+
+static void a_quarter_slower_is_never_level_and_mostly_caught(void **state) {
+    (void)state;
+    size_t counts[HT_WORSE + 1] = {0};
+    for (uint64_t seed = 0; seed < TRIALS; seed++) {
+        race raced;
+        run_race(&raced, (double[]){1e6, 1.25e6}, 2, seed);
+        counts[ht_relate(&raced.scenario, &raced.cases[1], raced.cases, HT_BY_TIME).standing]++;
+        end_race(&raced);
+    }
+    assert_int_equal(counts[HT_LEVEL] + counts[HT_BETTER], 0);
+    assert_in_range(counts[HT_WORSE], TRIALS - 2, TRIALS);
+}
+
+static void rounds_go_to_the_close_ones(void **state) {
+    (void)state;
+    race raced;
+    run_race(&raced, (double[]){1e6, 1e9, 1.04e6}, 3, 1);
+    assert_int_equal(raced.cases[0].pass_count, MOST_ROUNDS);
+    assert_int_equal(raced.cases[1].pass_count, HT_LEAST_PASSES);
+    assert_int_equal(raced.cases[2].pass_count, MOST_ROUNDS);
+    end_race(&raced);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(ten_copies_are_not_ranked_apart),
+        cmocka_unit_test(a_quarter_slower_is_never_level_and_mostly_caught),
+        cmocka_unit_test(rounds_go_to_the_close_ones),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
