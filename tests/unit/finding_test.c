@@ -236,7 +236,7 @@ static void too_few_passes_rank_no_times(void **state) {
 static void the_budget_comes_before_speed(void **state) {
     (void)state;
     ht_series growing = steady(10, 10, MIB);
-    ht_series_column(&growing, HT_RSS_BYTES)[40] = 9 * MIB;
+    ht_series_column(&growing, HT_PEAK_RSS_BYTES)[40] = 9 * MIB;
     ht_plant_case(&run, "boss", "append", growing);
     add_case("zone", 900, 900, 2 * MIB);
     ht_json_set_number(ht_json_object_at(scenario, "budget"), "peak_rss_bytes", 4 * MIB);

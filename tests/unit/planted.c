@@ -75,6 +75,8 @@ ht_series ht_plant_flat_series(size_t ticks, double tick_ns, double live_bytes, 
         ht_series_column(&series, HT_TICK_NS)[tick] = tick_ns;
         ht_series_column(&series, HT_LIVE_BYTES)[tick] = live_bytes;
         ht_series_column(&series, HT_RSS_BYTES)[tick] = rss_bytes;
+        ht_series_column(&series, HT_PEAK_LIVE_BYTES)[tick] = live_bytes;
+        ht_series_column(&series, HT_PEAK_RSS_BYTES)[tick] = rss_bytes;
         ht_series_column(&series, HT_FRAGMENTATION)[tick] = 0;
         ht_series_column(&series, HT_WASTE)[tick] =
             rss_bytes > live_bytes ? 1 - live_bytes / rss_bytes : 0;
