@@ -22,7 +22,8 @@ static int merge_into(const char *folder, const ht_run *shards, const ht_argumen
         printf("\nRun:    %s\n", folder);
         ht_catch_interrupts();
         code = ht_finish_report(
-            &merged, ht_flag_text(arguments, "no-report") ? 0 : HT_FORMAT_SVG | HT_FORMAT_PNG, false);
+            &merged, ht_flag_text(arguments, "no-report") ? 0 : HT_FORMAT_SVG | HT_FORMAT_PNG,
+            false);
     }
     ht_run_close(&merged);
     return code;

@@ -51,12 +51,11 @@ static char *advise_a_trade(const ht_selection *choice) {
     const ht_scenario_run *scenario = choice->chosen.scenario;
     const ht_case *fast = choice->for_speed.chosen.cases[0];
     const ht_case *small = choice->for_memory.chosen.cases[0];
-    char *text =
-        join(list_of(&choice->for_speed.chosen, " or "), ht_duplicate(" for speed, and "));
+    char *text = join(list_of(&choice->for_speed.chosen, " or "), ht_duplicate(" for speed, and "));
     return join(join(text, list_of(&choice->for_memory.chosen, " or ")),
-                ht_format(" for memory: %s takes %s, and %s needs %s, each against the other", small->label,
-                          show_excess(scenario, small, fast, HT_BY_TIME).text, fast->label,
-                          show_excess(scenario, fast, small, HT_BY_PEAK_RSS).text));
+                ht_format(" for memory: %s takes %s, and %s needs %s, each against the other",
+                          small->label, show_excess(scenario, small, fast, HT_BY_TIME).text,
+                          fast->label, show_excess(scenario, fast, small, HT_BY_PEAK_RSS).text));
 }
 
 /* Clauses for the backends that win on memory over time, or on the worst frames. */
@@ -71,10 +70,10 @@ static char *advise_on_the_rest(const ht_selection *choice) {
         const ht_case *better = choice->also[lesser];
         base = lesser == HT_BY_P99 ? choice->for_speed.chosen.cases[0] : base;
         if (better) {
-            text = join(text, ht_format("; or %s for %s (%s %s against %s's %s)", better->label,
-                                        purposes[lesser][0], purposes[lesser][1],
-                                        show(better, lesser).text, base->label,
-                                        show(base, lesser).text));
+            text = join(text,
+                        ht_format("; or %s for %s (%s %s against %s's %s)", better->label,
+                                  purposes[lesser][0], purposes[lesser][1],
+                                  show(better, lesser).text, base->label, show(base, lesser).text));
         }
     }
     return text;

@@ -237,7 +237,8 @@ static bool hand_over(const ht_run *run, const ht_sweep *sweep, const measure *s
     char *name = ht_format("%s-sweep-%s", stem, shown->file_name);
     ht_chart chart = ht_chart_make(
         title, (ht_axis){.title = sweep->axes[0].key, .unit = HT_OPTION_COUNT},
-        (ht_axis){.title = shown->title, .unit = ht_metric_named(ht_criteria[shown->criterion].metric)->unit});
+        (ht_axis){.title = shown->title,
+                  .unit = ht_metric_named(ht_criteria[shown->criterion].metric)->unit});
     (is_map ? draw_winners : draw_curves)(&chart, run, sweep, shown->criterion);
     const bool is_taken = sink(&(ht_figure){HT_FIGURE_SWEEP, name, NULL, &chart}, context, error);
     ht_chart_free(&chart);

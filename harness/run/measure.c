@@ -36,7 +36,8 @@ static size_t first_rounds(const ht_method *method) {
 }
 
 size_t ht_measure_steps(const ht_lineup *lineup, const ht_method *method) {
-    const size_t passes = 1 + first_rounds(method) + (method->with_hyperfine ? HT_HYPERFINE_RUNS : 0) +
+    const size_t passes = 1 + first_rounds(method) +
+                          (method->with_hyperfine ? HT_HYPERFINE_RUNS : 0) +
                           (method->with_callgrind ? CALLGRIND_STEPS : 0);
     return 1 + lineup->backend_count * passes;
 }
@@ -371,7 +372,8 @@ bool ht_measure(ht_run *run, const ht_lineup *lineup, const ht_method *method,
     ht_progress_step(progress, 1);
     is_done = is_done && take_passes(state, error);
     for (size_t backend = 0; is_done && backend < state->case_count; backend++) {
-        is_done = sum_up(run, json_array_get(state->cases, backend), lineup->scenario->warmup, error);
+        is_done =
+            sum_up(run, json_array_get(state->cases, backend), lineup->scenario->warmup, error);
     }
     is_done = is_done && add_to_run(state, error);
     ht_bench_close(&state->bench);

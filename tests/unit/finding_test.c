@@ -103,8 +103,7 @@ static void a_clear_winner_is_named(void **state) {
     add_case("malloc", 2000, 4000, 3 * MIB);
     add_case("pool", 1000, 1000, MIB);
     assert_string_equal(advice(), "Choose pool: no other is faster or has a lower peak.");
-    assert_ground(
-        "Fastest over all ticks: pool, at 200 us. Next is malloc, which takes 3.0 times");
+    assert_ground("Fastest over all ticks: pool, at 200 us. Next is malloc, which takes 3.0 times");
     assert_ground("Smallest peak RSS: pool, at 1.00 MiB. Next is malloc, which needs 3.0 times");
 }
 
@@ -215,8 +214,9 @@ static void whole_ticks_decide_a_trade(void **state) {
     add_case("append", 5000, 1000, MIB);
     add_case("dense", 500, 1500, 1.5 * MIB);
     add_case("fixed", 495, 1500, 4 * MIB);
-    assert_string_equal(advice(), "Choose dense for speed, and append for memory: append takes 3.0 "
-                                  "times as long, and dense needs 50% more memory, each against the other.");
+    assert_string_equal(advice(),
+                        "Choose dense for speed, and append for memory: append takes 3.0 "
+                        "times as long, and dense needs 50% more memory, each against the other.");
     assert_ground("Fastest allocator (births, deaths, maintenance): append, at");
 }
 

@@ -33,11 +33,10 @@ static void run_race(race *raced, const double *true_ns, size_t count, uint64_t 
     raced->entries = json_array();
     for (size_t index = 0; index < count; index++) {
         is_racing[index] = true;
-        json_array_append_new(raced->entries,
-                              json_pack("{s:s, s:s, s:s, s:s, s:s, s:i, s:b, s:{s:i}}", "id", "a",
-                                        "label", "a", "status", "ok", "series", "a", "checksum",
-                                        "0", "rows", 1, "exact", true, "metrics", "peak_rss_bytes",
-                                        4096));
+        json_array_append_new(
+            raced->entries, json_pack("{s:s, s:s, s:s, s:s, s:s, s:i, s:b, s:{s:i}}", "id", "a",
+                                      "label", "a", "status", "ok", "series", "a", "checksum", "0",
+                                      "rows", 1, "exact", true, "metrics", "peak_rss_bytes", 4096));
     }
     size_t racing_count = count;
     for (size_t rounds = 1; rounds <= MOST_ROUNDS && racing_count > 1; rounds++) {
