@@ -88,6 +88,20 @@ static void resolve(void *table, size_t count, const ht_handle *handles, void **
     }
 }
 
+/* Declines where `realloc` might lose the alignment. */
+static void *resize(void *state, ht_handle handle, size_t old_size, size_t new_size) {
+    (void)old_size;
+    const model *table = state;
+    cell *found = find(table, handle);
+    if (!found || table->alignment > _Alignof(max_align_t)) {
+        return NULL;
+    }
+    void *object =
+        realloc(found->object, new_size > table->alignment ? new_size : table->alignment);
+    found->object = object ? object : found->object;
+    return object;
+}
+
 static void visit(void *state, ht_visitor visitor, void *context) {
     const model *table = state;
     void *pointers[HT_BATCH_MAX];
@@ -129,4 +143,5 @@ const ht_backend ht_model_backend = {
     .resolve = resolve,
     .visit = visit,
     .clear = clear,
+    .resize = resize,
 };
