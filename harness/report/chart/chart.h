@@ -29,7 +29,7 @@ typedef enum {
     HT_RINGS,       /* around points of another curve, and not in the key */
     HT_INTERVALS,   /* through y, with a dot at each point and a bar from its low to its high */
     HT_PLACE,       /* one point with such a bar, named where it stands */
-    HT_GUIDE,       /* a broad, pale line through y, behind the rest */
+    HT_GUIDE,       /* a broad, pale line behind the rest; a backend's has a band and dots too */
     HT_UPRIGHT,     /* a limit, at the x of its one point */
     HT_LAYER,       /* of a stack, filled from the axis up to y; add the highest first */
     HT_SPIKES,      /* dots; those off the scale are drawn at the top */

@@ -67,12 +67,15 @@ static void put_backdrop(plotter *plots) {
 
 static void put_range(plotter *plots) {
     const ht_curve *curve = plots->curve;
-    if (curve->kind == HT_LINE && has_range(curve, 0)) {
-        plot(plots, "1:(shown($3)):(shown(is_spike($2, $4) ? $2 : $4))", "filledcurves", PLAIN);
+    const bool is_guide = curve->kind == HT_GUIDE && curve->backend;
+    const bool has_band = curve->kind == HT_LINE || is_guide;
+    const unsigned traits = is_guide ? PALE : PLAIN;
+    if (has_band && has_range(curve, 0)) {
+        plot(plots, "1:(shown($3)):(shown(is_spike($2, $4) ? $2 : $4))", "filledcurves", traits);
     }
-    if (curve->kind == HT_LINE && has_range(curve, HT_SPIKE_RATIO)) {
+    if (has_band && has_range(curve, HT_SPIKE_RATIO)) {
         plot(plots, "5:(is_spike($2, $4) ? $4 : NaN)", "points pointtype 7 pointsize dot_size",
-             PLAIN);
+             traits);
     }
     if ((curve->kind == HT_INTERVALS || curve->kind == HT_PLACE) && has_range(curve, 0)) {
         plot(plots, "(placed($1)):(shown($2)):(shown($3)):(shown($4))",
