@@ -1,5 +1,6 @@
 #include "harness/run/describe.h"
 
+#include "allocators/backends/size_class.h"
 #include "harness/os/commit.h"
 #include "harness/os/machine.h"
 #include "harness/report/trace.h"
@@ -76,6 +77,7 @@ json_t *ht_describe_case(const ht_lineup *lineup, size_t backend) {
     const ht_blueprint *blueprint = &lineup->scenario->blueprint;
     bool is_exact = true;
     bool is_sized = false;
+    size_t largest_routed = 0;
     for (size_t index = 0; index < blueprint->table_count; index++) {
         const ht_table_plan *table = &blueprint->tables[index];
         const uint64_t flags = ht_lineup_spec(lineup, backend, index)->flags;
@@ -83,6 +85,10 @@ json_t *ht_describe_case(const ht_lineup *lineup, size_t backend) {
             (table->capacity || table->capacity_bytes) && table->min_size == table->max_size;
         is_exact = is_exact && (flags & HT_EXACT);
         is_sized = is_sized || ((flags & HT_NEVER_GROWS) && !states_size);
+        if ((flags & HT_SAME_SIZE) && table->min_size != table->max_size &&
+            table->max_size > largest_routed) {
+            largest_routed = table->max_size;
+        }
     }
     char *folder = ht_file_name_for(lineup->key);
     char *file = ht_file_name_for(spec->label);
@@ -92,6 +98,9 @@ json_t *ht_describe_case(const ht_lineup *lineup, size_t backend) {
         ht_json_from_text(spec->typed), "label", spec->label, "options", describe_options(spec),
         "params", lineup->params, "status", "ok", "checksum", "exact", is_exact,
         "sized_from_dry_run", is_sized, "series", folder, "/", file, ".csv");
+    json_object_set_new(json, "size_classes", json_boolean(largest_routed));
+    json_object_set_new(json, "beyond_size_classes",
+                        json_boolean(largest_routed > HT_LARGEST_CLASS_BYTES));
     free(folder);
     free(file);
     return json;

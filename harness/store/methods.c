@@ -3,6 +3,7 @@
 #include "base/memory.h"
 
 #include <fnmatch.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,6 +19,11 @@ const ht_method_change ht_method_changes[] = {
      .summary = "peaks count what is held inside a tick",
      .metrics = "peak_live_bytes,peak_footprint_bytes,peak_rss_bytes",
      .newer_statuses = "over-memory"},
+    {.method = "peaks",
+     .version = 2,
+     .summary = "a peak is unknown if some tick was not seen",
+     .metrics = "peak_hole_bytes",
+     .unknown = "peak_hole_bytes"},
     {.method = "rss",
      .version = 2,
      .summary = "RSS counts shared and file mappings, and huge pages are off from the start",
@@ -62,10 +68,23 @@ const ht_method_change ht_method_changes[] = {
      .older_statuses = "full"},
     {.method = "resize",
      .version = 2,
-     .summary = "the strategies resize an object in place where they can",
+     .summary = "objects grow in place where they can, and each copy counts as moved",
      .metrics = TIMES "," ACCOUNTING,
-     .backends = "fixed,pool,dense,append,zone,evac",
+     .workloads = "trace,levels",
+     .backends = "append,zone,evac",
      .older_statuses = "full,over-memory"},
+    {.method = "size_classes",
+     .version = 2,
+     .summary = "a copy from one size class to another counts as moved",
+     .metrics = "moved_bytes",
+     .workloads = "trace,levels",
+     .case_flag = "size_classes"},
+    {.method = "size_classes",
+     .version = 2,
+     .summary = "objects beyond the size classes grow by remapping",
+     .metrics = TIMES "," ACCOUNTING,
+     .case_flag = "beyond_size_classes",
+     .older_statuses = "over-memory"},
     {0},
 };
 
@@ -157,7 +176,10 @@ static bool separates_scenarios(const ht_method_change *change, ht_subject one, 
 
 /* A label that went from a built-in backend to a plug-in is the user's change, and is judged. */
 bool ht_change_separates(const ht_method_change *change, ht_subject one, ht_subject other) {
+    const ht_case *newer = ht_run_has_change(one.run, change) ? one.measured : other.measured;
     return separates_scenarios(change, one, other) &&
+           (!change->case_flag || json_is_true(json_object_get(newer->json, change->case_flag))) &&
+           (!change->unknown || isnan(ht_case_metric(newer, change->unknown))) &&
            (!change->backends ||
             (uses_one_of(one, change->backends) && uses_one_of(other, change->backends)));
 }

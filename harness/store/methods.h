@@ -14,6 +14,8 @@ typedef struct ht_method_change {
     const char *workloads;
     const char *backends;    /* built-in ones, whether a case chose them or a table is pinned */
     const char *nonzero_key; /* if not NULL, only scenarios that set this key above 0 */
+    const char *case_flag;   /* if not NULL, only cases whose newer run has this field true */
+    const char *unknown;     /* if not NULL, only cases whose newer run lacks this metric */
     struct {
         const char *key; /* if not NULL, only scenarios that went from one default to the other */
         const char *older;

@@ -49,6 +49,10 @@ edit() {
 1 on("game/zone"; .metrics.final_live_bytes += 1)
 1 on("model/pool"; .metrics.births += 1)
 1 on("model/mine"; .metrics.final_footprint_bytes = null)
+1 on("model/mine"; .metrics.peak_hole_bytes += 1)
+0 on("model/mine"; .metrics.peak_hole_bytes = null)
+1 on("model/zone"; .metrics.final_footprint_bytes += 4096)
+1 on("model/dense"; .metrics.moved_bytes += 1)
 1 on("model/fixed"; .status = "full" | .tick = 3)
 1 on("game/pool"; .status = "crashed" | .tick = 3)
 3 .scenarios.game.settings.alignment = "32"
