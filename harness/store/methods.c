@@ -53,31 +53,38 @@ const ht_method_change ht_method_changes[] = {
     {.method = "mallocs",
      .version = 2,
      .summary = "the mallocs have a leaner handle table, and their heaps are read at more ticks",
-     .metrics = TIMES "," ACCOUNTING,
+     .metrics = TIMES ",*_footprint_bytes,*_hole_bytes,*_fragmentation",
      .backends = MALLOCS},
     {.method = "pool",
      .version = 2,
      .summary = "pool grows without moving its objects",
-     .metrics = TIMES "," ACCOUNTING,
+     .metrics = TIMES ",*_footprint_bytes,*_fragmentation",
      .backends = "pool"},
     {.method = "fixed",
      .version = 2,
      .summary = "fixed loses no capacity to retired slots",
      .metrics = TIMES "," ACCOUNTING,
      .backends = "fixed",
+     .least_births = 1 << 23, /* it took millions to retire a slot */
      .older_statuses = "full"},
     {.method = "resize",
      .version = 2,
      .summary = "objects grow in place where they can, and each copy counts as moved",
      .metrics = TIMES "," ACCOUNTING,
-     .workloads = "trace,levels",
+     .workloads = "trace",
      .backends = "append,zone,evac",
      .older_statuses = "full,over-memory"},
+    {.method = "resize",
+     .version = 2,
+     .summary = "copying an object while it is built counts as moved",
+     .metrics = "moved_bytes",
+     .workloads = "levels",
+     .backends = "append,zone,evac"},
     {.method = "size_classes",
      .version = 2,
      .summary = "a copy from one size class to another counts as moved",
      .metrics = "moved_bytes",
-     .workloads = "trace,levels",
+     .workloads = "trace",
      .case_flag = "size_classes"},
     {.method = "size_classes",
      .version = 2,
@@ -179,6 +186,7 @@ bool ht_change_separates(const ht_method_change *change, ht_subject one, ht_subj
     const ht_case *newer = ht_run_has_change(one.run, change) ? one.measured : other.measured;
     return separates_scenarios(change, one, other) &&
            (!change->case_flag || json_is_true(json_object_get(newer->json, change->case_flag))) &&
+           (!change->least_births || ht_case_metric(newer, "births") >= change->least_births) &&
            (!change->unknown || isnan(ht_case_metric(newer, change->unknown))) &&
            (!change->backends ||
             (uses_one_of(one, change->backends) && uses_one_of(other, change->backends)));

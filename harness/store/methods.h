@@ -16,6 +16,7 @@ typedef struct ht_method_change {
     const char *nonzero_key; /* if not NULL, only scenarios that set this key above 0 */
     const char *case_flag;   /* if not NULL, only cases whose newer run has this field true */
     const char *unknown;     /* if not NULL, only cases whose newer run lacks this metric */
+    double least_births;     /* only cases whose newer run has at least this many */
     struct {
         const char *key; /* if not NULL, only scenarios that went from one default to the other */
         const char *older;

@@ -71,7 +71,9 @@ END
     edit "$SAMPLE/run" old 'on("model/fixed"; .status = "full" | .tick = 3)'
     run -0 heaptick compare old "$BATS_FILE_TMPDIR/now"
     [[ $output == *"model/fixed: improved"*"now ok, and was full"* ]]
-    run -0 heaptick compare "$BATS_FILE_TMPDIR/now" old
+    run -1 heaptick compare "$BATS_FILE_TMPDIR/now" old
+    edit "$BATS_FILE_TMPDIR/now" long 'on("model/fixed"; .metrics.births = 17000000)'
+    run -0 heaptick compare long old
     [[ $output == *"no longer ok: full"*"set aside"*"retired slots"* ]]
 }
 
