@@ -1,16 +1,78 @@
 #include "boxed.h"
 
+#include "../bitmap.h"
 #include "adapter.h"
 
-static void **live_list(const ht_boxed *boxed) {
-    return (void **)(void *)boxed->pointers.rows.base;
+/* A slot's place is an offset into the window in units, or else FAR plus an index. */
+#define FAR 0x80000000U
+enum { UNIT_BYTES = 8 };
+
+/* Mallocs map larger objects apart from their heap, so those would misplace the window. */
+enum { LARGEST_SMALL_BYTES = 64 * 1024 };
+
+/* ---- Addresses ---- */
+
+static uintptr_t *far_list(const ht_boxed *boxed) {
+    return (uintptr_t *)(void *)boxed->far_addresses.base;
 }
+
+HT_INLINE void *object_at(const ht_boxed *boxed, uint32_t place) {
+    const uintptr_t address = __builtin_expect(place < FAR, true)
+                                  ? boxed->window_start + (uintptr_t)place * UNIT_BYTES
+                                  : far_list(boxed)[place - FAR];
+    return (void *)address; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+static bool fit_one_far(ht_boxed *boxed) {
+    const size_t bytes = ((size_t)boxed->far_used + 1) * sizeof(uintptr_t);
+    return boxed->far_free ||
+           (boxed->far_used < FAR && ht_region_commit(&boxed->far_addresses, bytes));
+}
+
+static bool place_outside(ht_boxed *boxed, uintptr_t address, size_t size, uint32_t *place) {
+    if (!boxed->window_bytes && size <= LARGEST_SMALL_BYTES && address % UNIT_BYTES == 0) {
+        boxed->window_bytes = (size_t)FAR * UNIT_BYTES;
+        boxed->window_start = address - boxed->window_bytes / 2;
+        *place = FAR / 2;
+        return true;
+    }
+    if (!fit_one_far(boxed)) {
+        return false;
+    }
+    if (boxed->far_free) {
+        *place = boxed->far_free;
+        boxed->far_free = (uint32_t)far_list(boxed)[*place - FAR];
+    } else {
+        *place = FAR + boxed->far_used++;
+    }
+    far_list(boxed)[*place - FAR] = address;
+    boxed->far_live++;
+    return true;
+}
+
+/* Cannot fail after `fit_one_far`. */
+HT_INLINE bool take_place(ht_boxed *boxed, const void *object, size_t size, uint32_t *place) {
+    const uintptr_t offset = (uintptr_t)object - boxed->window_start;
+    *place = (uint32_t)(offset / UNIT_BYTES);
+    return (offset < boxed->window_bytes && offset % UNIT_BYTES == 0) ||
+           place_outside(boxed, (uintptr_t)object, size, place);
+}
+
+HT_INLINE void release_place(ht_boxed *boxed, uint32_t place) {
+    if (place >= FAR) {
+        far_list(boxed)[place - FAR] = boxed->far_free;
+        boxed->far_free = --boxed->far_live ? place : 0;
+        boxed->far_used = boxed->far_live ? boxed->far_used : 0;
+    }
+}
+
+/* ---- The table ---- */
 
 static size_t *size_list(const ht_boxed *boxed) {
     return (size_t *)(void *)boxed->sizes.base;
 }
 
-static inline void free_object(const ht_boxed *boxed, void *object, uint32_t slot) {
+static inline void free_object(const ht_boxed *boxed, void *object, size_t slot) {
     const size_t size = boxed->keeps_sizes ? size_list(boxed)[slot] : boxed->uniform_size;
     boxed->allocator->free(boxed->state, object, size);
 }
@@ -21,8 +83,7 @@ void *ht_boxed_open(const ht_allocator *allocator, const ht_table_config *config
     if (!boxed) {
         return NULL;
     }
-    const ht_setup setup = {.size = sizeof(void *), .generations = config->generations};
-    ht_dense_create(&boxed->pointers, &setup);
+    boxed->map.slots = ht_slots_make(config->generations);
     boxed->uniform_size = ht_setup_for(config).size;
     boxed->keeps_sizes = is_free_sized && boxed->uniform_size == 0;
     boxed->alignment = config->alignment;
@@ -37,99 +98,169 @@ void ht_boxed_close(void *table) {
     if (boxed->allocator->destroy) {
         boxed->allocator->destroy(boxed->state);
     }
-    ht_dense_destroy(&boxed->pointers);
+    ht_region_free(&boxed->map.entries);
+    ht_region_free(&boxed->live_bits);
+    ht_region_free(&boxed->far_addresses);
     ht_region_free(&boxed->sizes);
     ht_pages_unmap(boxed, sizeof *boxed);
+}
+
+/* Makes room for `count` more objects, or as many as fit, and returns how many that is. */
+static size_t fit(ht_boxed *boxed, size_t count) {
+    count = ht_handle_map_fit(&boxed->map, count);
+    const size_t reused = ht_min(count, boxed->map.free_count);
+    size_t slots = ht_bitmap_fit(&boxed->live_bits, boxed->map.slots.used + count - reused);
+    if (boxed->keeps_sizes) {
+        slots = ht_region_fit(&boxed->sizes, slots, sizeof(size_t));
+    }
+    return reused + slots - boxed->map.slots.used;
 }
 
 size_t ht_boxed_spawn(void *table, size_t count, const size_t *sizes, ht_handle *handles,
                       void **objects) {
     ht_boxed *boxed = table;
-    const size_t first = boxed->pointers.live;
-    const size_t rows = ht_dense_spawn_many(&boxed->pointers, count, handles, objects);
-    const bool has_room =
-        !boxed->keeps_sizes ||
-        ht_region_commit(&boxed->sizes, boxed->pointers.map.slots.used * sizeof(size_t));
+    const size_t room = fit(boxed, count);
     void *(*const allocate)(void *, size_t, size_t) = boxed->allocator->allocate;
+    uint64_t *live_bits = ht_bitmap_words(&boxed->live_bits);
     size_t made = 0;
-    for (; has_room && made < rows; made++) {
+    for (; made < room; made++) {
         const size_t size = ht_max(sizes[made], 1);
         void *object = allocate(boxed->state, size, boxed->alignment);
+        uint32_t place = 0;
+        uint32_t slot = 0;
         if (!object) {
             break;
         }
+        if (!take_place(boxed, object, size, &place)) {
+            boxed->allocator->free(boxed->state, object, size);
+            break;
+        }
         __builtin_prefetch(object, 1);
-        live_list(boxed)[first + made] = object;
         objects[made] = object;
+        handles[made] = ht_handle_map_issue(&boxed->map, place, &slot);
+        ht_bitmap_set(live_bits, slot);
         if (boxed->keeps_sizes) {
-            size_list(boxed)[ht_slots_slot(&boxed->pointers.map.slots, handles[made])] = size;
+            size_list(boxed)[slot] = size;
         }
     }
-    if (made < rows) {
-        ht_dense_kill_many(&boxed->pointers, rows - made, handles + made);
-    }
+    boxed->live += made;
     return made;
 }
 
 void ht_boxed_kill(void *table, size_t count, const ht_handle *handles) {
     ht_boxed *boxed = table;
-    ht_dense_taken doomed[HT_BATCH_MAX];
-    const size_t found = ht_dense_take_pointers(&boxed->pointers, count, handles, doomed);
-    for (size_t index = 0; index < found; index++) {
-        if (index + HT_LOOKAHEAD < found) {
+    ht_handle_map *map = &boxed->map;
+    for (size_t index = 0; index < count; index++) {
+        const ht_handle_entry *soon = ht_handle_map_peek(map, handles + index, count - index);
+        if (soon) {
             /* A free reads the header just before the object, or writes a link into it. */
-            const char *soon = doomed[index + HT_LOOKAHEAD].pointer;
-            __builtin_prefetch(soon - sizeof(size_t), 1);
-            __builtin_prefetch(soon, 1);
+            const char *doomed = object_at(boxed, soon->place);
+            __builtin_prefetch(doomed - sizeof(size_t), 1);
+            __builtin_prefetch(doomed, 1);
         }
-        free_object(boxed, doomed[index].pointer, doomed[index].slot);
+        ht_handle_entry *entry = ht_handle_map_find(map, handles[index]);
+        if (entry) {
+            const size_t slot = (size_t)(entry - ht_handle_map_entries(map));
+            void *object = object_at(boxed, entry->place);
+            release_place(boxed, entry->place);
+            ht_handle_map_revoke(map, entry);
+            ht_bitmap_unset(ht_bitmap_words(&boxed->live_bits), slot);
+            boxed->live--;
+            free_object(boxed, object, slot);
+        }
     }
 }
 
 void ht_boxed_resolve(void *table, size_t count, const ht_handle *handles, void **objects) {
-    const ht_dense *pointers = &((const ht_boxed *)table)->pointers;
-    ht_handle_map_resolve(&pointers->map, pointers->rows.base, sizeof(void *), count, handles,
-                          objects);
+    const ht_boxed local = *(const ht_boxed *)table;
     for (size_t index = 0; index < count; index++) {
-        objects[index] = objects[index] ? *(void **)objects[index] : NULL;
+        ht_handle_map_prefetch(&local.map, handles + index, count - index, HT_LOOKAHEAD);
+        const ht_handle_entry *entry = ht_handle_map_find(&local.map, handles[index]);
+        objects[index] = entry ? object_at(&local, entry->place) : NULL;
     }
 }
 
+void *ht_boxed_reallocate(ht_boxed *boxed, ht_handle handle, size_t size,
+                          void *(*reallocate)(void *, size_t)) {
+    ht_handle_entry *entry = ht_handle_map_find(&boxed->map, handle);
+    void *object =
+        entry && fit_one_far(boxed) ? reallocate(object_at(boxed, entry->place), size) : NULL;
+    if (object) {
+        release_place(boxed, entry->place);
+        take_place(boxed, object, size, &entry->place);
+    }
+    return object;
+}
+
+/* Spans are short, and each is asked for while the one before it is visited, so that listing the
+ * objects overlaps with waiting for them. */
 void ht_boxed_visit(void *table, ht_visitor visitor, void *context) {
-    const ht_boxed *boxed = table;
-    const ht_span span = {.count = boxed->pointers.live, .pointers = live_list(boxed)};
-    visitor(&span, context);
+    enum { WORD_BITS = 64, LEAST_SPAN = 32 };
+    const ht_boxed local = *(const ht_boxed *)table;
+    const uint64_t *live_bits = ht_bitmap_words(&local.live_bits);
+    const size_t words = ht_bitmap_word_count(local.map.slots.used);
+    void *lists[2][LEAST_SPAN + WORD_BITS];
+    ht_span waiting = {.pointers = lists[1]};
+    for (size_t word = 0; word < words;) {
+        void **pointers = lists[waiting.pointers == lists[0]];
+        size_t count = 0;
+        for (; count < LEAST_SPAN && word < words; word++) {
+            const ht_handle_entry *entries = ht_handle_map_entries(&local.map) + word * WORD_BITS;
+            for (uint64_t bits = live_bits[word]; bits; bits &= bits - 1) {
+                pointers[count] = object_at(&local, entries[__builtin_ctzll(bits)].place);
+                __builtin_prefetch(pointers[count++], 1);
+            }
+        }
+        visitor(&waiting, context);
+        waiting.count = count;
+        waiting.pointers = pointers;
+    }
+    visitor(&waiting, context);
 }
 
 void ht_boxed_clear(void *table) {
     ht_boxed *boxed = table;
-    const uint32_t *slots = (const uint32_t *)(void *)boxed->pointers.owners.base;
-    const size_t live = boxed->pointers.live;
-    for (size_t row = 0; row < live; row++) {
-        if (row + HT_LOOKAHEAD < live) {
-            __builtin_prefetch(live_list(boxed)[row + HT_LOOKAHEAD], 1);
+    const ht_handle_entry *entries = ht_handle_map_entries(&boxed->map);
+    const uint64_t *live_bits = ht_bitmap_words(&boxed->live_bits);
+    const size_t used = boxed->map.slots.used;
+    for (size_t slot = 0; (slot = ht_bitmap_find(live_bits, slot, used, true)) < used; slot++) {
+        if (slot + HT_LOOKAHEAD < used && ht_bitmap_get(live_bits, slot + HT_LOOKAHEAD)) {
+            __builtin_prefetch(object_at(boxed, entries[slot + HT_LOOKAHEAD].place), 1);
         }
-        free_object(boxed, live_list(boxed)[row], slots[row]);
+        free_object(boxed, object_at(boxed, entries[slot].place), slot);
     }
-    ht_dense_clear(&boxed->pointers);
+    ht_bitmap_zero(&boxed->live_bits, used);
+    ht_handle_map_clear(&boxed->map);
+    boxed->live = 0;
+    boxed->far_used = boxed->far_live = boxed->far_free = 0;
 }
 
 void ht_boxed_maintain(void *table) {
     ht_boxed *boxed = table;
-    ht_dense_trim(&boxed->pointers);
-    ht_region_trim(&boxed->sizes, boxed->pointers.map.slots.used * sizeof(size_t));
+    ht_handle_map_trim(&boxed->map, boxed->live);
+    const size_t used = boxed->map.slots.used;
+    ht_region_trim(&boxed->live_bits, ht_bitmap_word_count(used) * sizeof(uint64_t));
+    ht_region_trim(&boxed->far_addresses, boxed->far_used * sizeof(uintptr_t));
+    ht_region_trim(&boxed->sizes, used * sizeof(size_t));
 }
 
 const char *ht_boxed_check(void *table) {
-    return ht_dense_check(&((const ht_boxed *)table)->pointers);
-}
-
-size_t ht_boxed_size_of_row(const ht_boxed *boxed, size_t row) {
-    const uint32_t *slots = (const uint32_t *)(void *)boxed->pointers.owners.base;
-    return boxed->keeps_sizes ? size_list(boxed)[slots[row]] : boxed->uniform_size;
+    const ht_boxed *boxed = table;
+    const ht_handle_entry *entries = ht_handle_map_entries(&boxed->map);
+    size_t far_live = 0;
+    for (size_t slot = 0; slot < boxed->map.slots.used; slot++) {
+        const bool is_live = !(entries[slot].generation & HT_ENTRY_VACANT);
+        if (is_live != ht_bitmap_get(ht_bitmap_words(&boxed->live_bits), slot)) {
+            return "the handle table and the live bits disagree";
+        }
+        far_live += is_live && entries[slot].place >= FAR;
+    }
+    return far_live == boxed->far_live ? ht_handle_map_check(&boxed->map, boxed->live)
+                                       : "the count of objects outside the window is wrong";
 }
 
 size_t ht_boxed_metadata_bytes(const ht_boxed *boxed) {
-    return ht_usage_with_struct(ht_dense_usage(&boxed->pointers), sizeof *boxed).footprint_bytes +
+    return ht_round_up(sizeof *boxed, ht_page_bytes()) + boxed->map.entries.committed_bytes +
+           boxed->live_bits.committed_bytes + boxed->far_addresses.committed_bytes +
            boxed->sizes.committed_bytes;
 }

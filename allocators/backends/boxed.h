@@ -1,14 +1,26 @@
-/* One allocation per object, behind a handle table and a dense list of the live ones. This turns
- * anything shaped like malloc into a backend. The tables take their pages from the system, so the
- * allocator under test holds the objects and nothing else. */
+/* One allocation per object, behind a handle table. This turns anything shaped like malloc into a
+ * backend. The tables take their pages from the system, so the allocator under test holds the
+ * objects and nothing else.
+ *
+ * A slot holds its object's address beside its generation, as an offset into 16 GiB around the
+ * first small object, so a lookup is one load and an object costs 8 bytes and a bit. An object that
+ * lies outside that window, or is not aligned to 8, costs 8 bytes and one load more. */
 #ifndef HT_BOXED_H
 #define HT_BOXED_H
 
-#include "../dense.h"
+#include "../handle_map.h"
 
 typedef struct ht_boxed {
-    ht_dense pointers;
-    ht_region sizes; /* by handle slot, if the allocator's `free` wants them and they vary */
+    ht_handle_map map;
+    ht_region live_bits; /* by slot */
+    size_t live;
+    uintptr_t window_start;
+    size_t window_bytes;     /* 0 until the window is placed */
+    ht_region far_addresses; /* of the objects outside it; a free item holds the next free place */
+    uint32_t far_used;
+    uint32_t far_live;
+    uint32_t far_free; /* a place, or 0 for none */
+    ht_region sizes;   /* by handle slot, if the allocator's `free` wants them and they vary */
     bool keeps_sizes;
     size_t uniform_size;
     size_t alignment;
@@ -29,8 +41,10 @@ void ht_boxed_clear(void *table);
 void ht_boxed_maintain(void *table);
 const char *ht_boxed_check(void *table);
 
-/* Needs `is_free_sized`. */
-size_t ht_boxed_size_of_row(const ht_boxed *boxed, size_t row);
+/* Calls `reallocate` on the object, and keeps the address that it returns. Returns NULL for a stale
+ * handle or without room. Not for a table whose `free` is sized. */
+void *ht_boxed_reallocate(ht_boxed *boxed, ht_handle handle, size_t size,
+                          void *(*reallocate)(void *, size_t));
 
 /* The bytes of the tables alone. */
 size_t ht_boxed_metadata_bytes(const ht_boxed *boxed);

@@ -88,17 +88,12 @@ static void account(void *table, ht_usage *usage) {
 
 static void *resize(void *table, ht_handle handle, size_t old_size, size_t new_size) {
     (void)old_size;
-    const ht_boxed *boxed = table;
-    void **row = ht_dense_get(&boxed->pointers, handle);
-    if (!row || boxed->alignment > _Alignof(max_align_t)) {
+    ht_boxed *boxed = table;
+    if (boxed->alignment > _Alignof(max_align_t)) {
         return NULL;
     }
     const size_t rounding = boxed->alignment > sizeof(void *) ? boxed->alignment : 1;
-    void *object = realloc(*row, ht_round_up(ht_max(new_size, 1), rounding));
-    if (object) {
-        *row = object;
-    }
-    return object;
+    return ht_boxed_reallocate(boxed, handle, ht_round_up(ht_max(new_size, 1), rounding), realloc);
 }
 
 #define MALLOC_BACKEND(backend_name, backend_summary, backend_options)                             \
