@@ -195,7 +195,10 @@ static char *advise(const ht_field *field, const ht_selection *choice) {
             show(first, HT_BY_PEAK_RSS).text);
     }
     if (field->count > 1 && !has_picks(choice)) {
-        return ht_duplicate("The run lacks the figures to choose by.");
+        return choice->chosen.count && ht_field_is_timed(field)
+                   ? ht_format("Choose %s for speed; no peak RSS is known.",
+                               choice->chosen.cases[0]->label)
+                   : ht_duplicate("The run lacks the figures to choose by.");
     }
     char *advice = field->count > 1 ? advise_among(field, choice)
                                     : ht_format("%s: it alone %s.", first->label,

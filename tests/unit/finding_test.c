@@ -199,6 +199,13 @@ static void an_unknown_peak_neither_wins_nor_fits(void **state) {
     assert_string_equal(advice(), "Choose pool: it alone fits the budget.");
 }
 
+static void with_no_peak_known_time_alone_decides(void **state) {
+    (void)state;
+    set_metric(add_case("zone", 2000, 2000, MIB), "peak_rss_bytes", NAN);
+    set_metric(add_case("pool", 1000, 1000, MIB), "peak_rss_bytes", NAN);
+    assert_string_equal(advice(), "Choose pool for speed; no peak RSS is known.");
+}
+
 static void every_broken_limit_is_named(void **state) {
     (void)state;
     add_case("pool", 1000, 1000, 2 * MIB);
@@ -347,6 +354,7 @@ int main(void) {
         ON_A_RUN(worst_frames_count_where_ticks_are_frames),
         ON_A_RUN(memory_that_varies_is_judged_with_its_spread),
         ON_A_RUN(an_unknown_peak_neither_wins_nor_fits),
+        ON_A_RUN(with_no_peak_known_time_alone_decides),
         ON_A_RUN(every_broken_limit_is_named),
         ON_A_RUN(whole_ticks_decide_a_trade),
         ON_A_RUN(too_few_passes_rank_no_times),
