@@ -3,8 +3,6 @@
 #include "bitmap.h"
 
 static size_t carve(ht_fixed *fixed, const ht_setup *setup, ht_carver carver) {
-    ht_region_carve(&carver, &fixed->rows, setup->capacity, ht_setup_stride(setup),
-                    ht_setup_alignment(setup));
     ht_slab_carve(&fixed->slab, &carver, setup);
     ht_region_carve(&carver, &fixed->free_bits, ht_bitmap_word_count(setup->capacity),
                     sizeof(uint64_t), sizeof(uint64_t));
@@ -31,12 +29,11 @@ bool ht_fixed_create(ht_fixed *fixed, const ht_setup *setup) {
         return false;
     }
     if (ht_slab_fit(&fixed->slab, capacity) < capacity ||
-        ht_region_fit(&fixed->rows, capacity, fixed->slab.stride) < capacity ||
         ht_bitmap_fit(&fixed->free_bits, capacity) < capacity) {
         ht_fixed_destroy(fixed);
         return false;
     }
-    touch(&fixed->rows);
+    touch(&fixed->slab.rows);
     touch(&fixed->slab.generations);
     touch(&fixed->slab.live_bits);
     touch(&fixed->free_bits);
@@ -44,7 +41,6 @@ bool ht_fixed_create(ht_fixed *fixed, const ht_setup *setup) {
 }
 
 void ht_fixed_destroy(ht_fixed *fixed) {
-    ht_region_free(&fixed->rows);
     ht_slab_free(&fixed->slab);
     ht_region_free(&fixed->free_bits);
 }
@@ -52,7 +48,7 @@ void ht_fixed_destroy(ht_fixed *fixed) {
 static void reuse_lowest(ht_fixed *fixed, size_t count, ht_handle *handles, void **objects) {
     const ht_slab slab = fixed->slab;
     uint64_t *free_bits = ht_bitmap_words(&fixed->free_bits);
-    unsigned char *rows = fixed->rows.base;
+    unsigned char *rows = fixed->slab.rows.base;
     size_t word = fixed->first_free_word;
     for (size_t index = 0; index < count;) {
         while (!free_bits[word]) {
@@ -78,26 +74,14 @@ size_t ht_fixed_spawn_many(ht_fixed *fixed, size_t count, ht_handle *handles, vo
     const size_t fresh = ht_min(count - reused, limit - fixed->slab.slots.used);
     reuse_lowest(fixed, reused, handles, objects);
     if (fresh) {
-        unsigned char *rows = fixed->rows.base + fixed->slab.slots.used * fixed->slab.stride;
-        ht_slab_extend(&fixed->slab, fresh, rows, handles + reused, objects + reused);
+        ht_slab_extend(&fixed->slab, fresh, handles + reused, objects + reused);
     }
     return reused + fresh;
 }
 
-HT_INLINE void get_each(const ht_fixed *fixed, ht_slab slab, size_t count, const ht_handle *handles,
-                        void **objects) {
-    unsigned char *rows = fixed->rows.base;
-    for (size_t index = 0; index < count; index++) {
-        ht_slab_prefetch(&slab, handles + index, count - index);
-        const uint32_t slot = ht_slots_slot(&slab.slots, handles[index]);
-        objects[index] = ht_slab_holds(&slab, handles[index]) ? rows + slot * slab.stride : NULL;
-    }
-}
-
 void ht_fixed_get_many(const ht_fixed *fixed, size_t count, const ht_handle *handles,
                        void **objects) {
-    ht_slab slab = fixed->slab;
-    HT_WITH_CONSTANT_LAYOUT(slab.slots, get_each(fixed, slab, count, handles, objects))
+    ht_slab_resolve(&fixed->slab, count, handles, objects);
 }
 
 HT_INLINE void kill_each(ht_fixed *fixed, ht_slab slab, size_t count, const ht_handle *handles) {
@@ -141,7 +125,8 @@ void ht_fixed_kill(ht_fixed *fixed, ht_handle handle) {
 }
 
 void ht_fixed_visit(const ht_fixed *fixed, ht_visitor visitor, void *context) {
-    ht_slab_visit(&fixed->slab, 0, fixed->slab.slots.used, fixed->rows.base, visitor, context);
+    const ht_span span = ht_slab_span(&fixed->slab);
+    visitor(&span, context);
 }
 
 void ht_fixed_clear(ht_fixed *fixed) {
@@ -151,8 +136,7 @@ void ht_fixed_clear(ht_fixed *fixed) {
 }
 
 ht_usage ht_fixed_usage(const ht_fixed *fixed) {
-    return ht_slab_usage(&fixed->slab, fixed->rows.committed_bytes,
-                         fixed->free_bits.committed_bytes);
+    return ht_slab_usage(&fixed->slab, fixed->free_bits.committed_bytes);
 }
 
 const char *ht_fixed_check(const ht_fixed *fixed) {

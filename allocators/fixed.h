@@ -14,7 +14,6 @@ extern "C" {
 
 typedef struct ht_fixed {
     ht_slab slab;
-    ht_region rows;
     ht_region free_bits; /* dead and not retired */
     size_t free_count;
     size_t first_free_word; /* no free bit lies in an earlier word */
@@ -32,9 +31,7 @@ void *ht_fixed_spawn(ht_fixed *fixed, ht_handle *handle);
 
 /* Returns NULL for a stale handle. */
 static inline void *ht_fixed_get(const ht_fixed *fixed, ht_handle handle) {
-    const uint32_t slot = ht_slots_slot(&fixed->slab.slots, handle);
-    return ht_slab_holds(&fixed->slab, handle) ? fixed->rows.base + slot * fixed->slab.stride
-                                               : NULL;
+    return ht_slab_get(&fixed->slab, handle);
 }
 
 /* Ignores a stale handle. */

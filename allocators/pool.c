@@ -9,7 +9,7 @@ static uint32_t *free_stack(const ht_pool *pool) {
 static size_t carve(ht_pool *pool, const ht_setup *setup, ht_carver carver) {
     pool->rows = ht_segments_make(ht_setup_stride(setup));
     ht_segments_carve(&pool->rows, &carver, setup->capacity, ht_setup_alignment(setup));
-    ht_slab_carve(&pool->slab, &carver, setup);
+    ht_slab_carve_slots(&pool->slab, &carver, setup->capacity);
     ht_region_carve(&carver, &pool->free_stack, setup->capacity, sizeof(uint32_t),
                     sizeof(uint32_t));
     return carver.needed_bytes;
@@ -20,8 +20,8 @@ size_t ht_pool_buffer_bytes(const ht_setup *setup) {
 }
 
 bool ht_pool_create(ht_pool *pool, const ht_setup *setup) {
-    *pool = (ht_pool){.slab = {.slots = ht_setup_slots(setup), .stride = ht_setup_stride(setup)},
-                      .rows = ht_segments_make(ht_setup_stride(setup))};
+    *pool =
+        (ht_pool){.slab = ht_slab_make(setup), .rows = ht_segments_make(ht_setup_stride(setup))};
     return ht_setup_is_valid(setup) &&
            (!setup->buffer || carve(pool, setup, ht_setup_carver(setup)) <= setup->buffer_bytes);
 }
@@ -40,7 +40,7 @@ static size_t grow(ht_pool *pool, size_t count) {
     if (!ht_region_reserve(&pool->free_stack, total * sizeof(uint32_t))) {
         total = pool->free_stack.reserved_bytes / sizeof(uint32_t);
     }
-    return ht_segments_fit(&pool->rows, ht_slab_fit(&pool->slab, total)) - used;
+    return ht_segments_fit(&pool->rows, ht_slab_fit_slots(&pool->slab, total)) - used;
 }
 
 /* Brings `count` new slots to life, a segment at a time. */
@@ -52,8 +52,9 @@ static void extend(ht_pool *pool, size_t count, ht_handle *handles, void **objec
             end *= 2;
         }
         const size_t length = ht_min(count - made, end - first);
-        ht_slab_extend(&pool->slab, length, ht_segments_row(&pool->rows, first, pool->slab.stride),
-                       handles + made, objects + made);
+        ht_slab_extend_over(&pool->slab, length,
+                            ht_segments_row(&pool->rows, first, pool->slab.stride), handles + made,
+                            objects + made);
         made += length;
     }
 }
@@ -155,8 +156,8 @@ void ht_pool_trim(ht_pool *pool) {
 }
 
 ht_usage ht_pool_usage(const ht_pool *pool) {
-    return ht_slab_usage(&pool->slab, ht_segments_committed_bytes(&pool->rows),
-                         pool->free_stack.committed_bytes);
+    return ht_slab_usage_over(&pool->slab, ht_segments_committed_bytes(&pool->rows),
+                              pool->free_stack.committed_bytes);
 }
 
 const char *ht_pool_check(const ht_pool *pool) {

@@ -90,6 +90,11 @@ static inline uint32_t ht_slots_slot(const ht_slots *slots, ht_handle handle) {
     return ((uint32_t)handle & slots->number_mask) - slots->first_number;
 }
 
+/* For a table that is not bounded. */
+static inline uint32_t ht_handle_generation(ht_handle handle) {
+    return (uint32_t)(handle >> HT_NUMBER_BITS);
+}
+
 static inline uint64_t ht_slots_generation(const ht_slots *slots, ht_handle handle) {
     return handle >> slots->number_bits;
 }
