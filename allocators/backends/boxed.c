@@ -183,9 +183,10 @@ void ht_boxed_resolve(void *table, size_t count, const ht_handle *handles, void 
 void *ht_boxed_reallocate(ht_boxed *boxed, ht_handle handle, size_t size,
                           void *(*reallocate)(void *, size_t)) {
     ht_handle_entry *entry = ht_handle_map_find(&boxed->map, handle);
-    void *object =
-        entry && fit_one_far(boxed) ? reallocate(object_at(boxed, entry->place), size) : NULL;
+    void *before = entry && fit_one_far(boxed) ? object_at(boxed, entry->place) : NULL;
+    void *object = before ? reallocate(before, size) : NULL;
     if (object) {
+        boxed->has_relocated |= object != before;
         release_place(boxed, entry->place);
         take_place(boxed, object, size, &entry->place);
     }

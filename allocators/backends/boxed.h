@@ -22,6 +22,7 @@ typedef struct ht_boxed {
     uint32_t far_free; /* a place, or 0 for none */
     ht_region sizes;   /* by handle slot, if the allocator's `free` wants them and they vary */
     bool keeps_sizes;
+    bool has_relocated; /* by reallocating */
     size_t uniform_size;
     size_t alignment;
     const ht_allocator *allocator;

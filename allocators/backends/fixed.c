@@ -2,7 +2,7 @@
 #include "adapter.h"
 
 HT_FORWARD(fixed, ht_fixed)
-HT_FORWARD_EXTENT(fixed, rows)
+HT_FORWARD_EXTENT(fixed, slab.rows)
 
 static void *open_table(const ht_table_config *config) {
     const ht_setup setup = ht_setup_for(config);

@@ -41,11 +41,8 @@ static struct {
 /* A malloc aligns a block to 16 only if it is at least that long. */
 static void *allocate(void *state, size_t size, size_t alignment) {
     (void)state;
-    if (alignment <= sizeof(void *)) {
-        return malloc(size);
-    }
     if (alignment <= _Alignof(max_align_t)) {
-        return malloc(ht_round_up(size, alignment));
+        return malloc(ht_max(size, alignment));
     }
     return aligned_alloc(alignment, ht_round_up(size, alignment));
 }
@@ -81,9 +78,12 @@ static void maintain(void *table) {
     }
 }
 
+/* A realloc that changes the address may have copied or remapped, and does not say which. */
 static void account(void *table, ht_usage *usage) {
     const size_t bytes = ht_boxed_metadata_bytes(table);
-    *usage = (ht_usage){.metadata_bytes = bytes, .footprint_bytes = bytes};
+    *usage = (ht_usage){.metadata_bytes = bytes,
+                        .footprint_bytes = bytes,
+                        .moved_bytes = ((const ht_boxed *)table)->has_relocated ? HT_UNKNOWN : 0};
 }
 
 static void *resize(void *table, ht_handle handle, size_t old_size, size_t new_size) {
@@ -92,8 +92,7 @@ static void *resize(void *table, ht_handle handle, size_t old_size, size_t new_s
     if (boxed->alignment > _Alignof(max_align_t)) {
         return NULL;
     }
-    const size_t rounding = boxed->alignment > sizeof(void *) ? boxed->alignment : 1;
-    return ht_boxed_reallocate(boxed, handle, ht_round_up(ht_max(new_size, 1), rounding), realloc);
+    return ht_boxed_reallocate(boxed, handle, ht_max(new_size, boxed->alignment), realloc);
 }
 
 #define MALLOC_BACKEND(backend_name, backend_summary, backend_options)                             \

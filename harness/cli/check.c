@@ -79,6 +79,9 @@ static int check_command(const ht_arguments *arguments) {
         ht_flag_number(arguments, "seed", HT_OPTION_COUNT, 0, INT64_MAX, &seed, &error) &&
         ht_flag_timeout(arguments, &timeout_ns, &error);
     ht_spec *spec = are_flags_valid ? ht_spec_parse(arguments->words.items[0], NULL, &error) : NULL;
+    if (spec) {
+        ht_tell("note", &spec->notes);
+    }
     const int code = spec ? check(spec, seed, timeout_ns) : ht_complain(HT_EXIT_USAGE, &error);
     ht_spec_free(spec);
     return code;

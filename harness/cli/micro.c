@@ -27,6 +27,9 @@ static bool add_backends(ht_suite *suite, const ht_texts *lists, ht_error *error
     for (size_t index = 0; is_valid && index < names.count; index++) {
         ht_spec *spec = ht_spec_parse(names.items[index], NULL, error);
         is_valid = spec && ht_suite_add_backend(suite, spec, error);
+        if (is_valid) {
+            ht_tell("note", &spec->notes);
+        }
         ht_spec_free(spec);
     }
     ht_texts_free(&absences);

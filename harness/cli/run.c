@@ -111,9 +111,13 @@ static bool open_run(ht_run *run, const ht_start *start, const ht_plan *plan,
                      const ht_method *method, ht_error *error) {
     ht_texts warnings = {0};
     ht_find_warnings(&warnings);
+    const size_t warning_count = warnings.count;
+    for (size_t index = 0; index < plan->notes.count; index++) {
+        ht_texts_add(&warnings, "%s", plan->notes.items[index]);
+    }
     const bool is_open = ht_start_run(run, start, plan, method, &warnings, error);
     if (is_open) {
-        ht_tell("warning", &warnings);
+        ht_tell("warning", &(ht_texts){warnings.items, warning_count});
         ht_tell("note", &plan->notes);
     }
     ht_texts_free(&warnings);

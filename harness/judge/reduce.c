@@ -48,6 +48,12 @@ static double reduce(ht_reduction reduction, double *values, size_t count) {
     }
 }
 
+/* A time is unknown only in ticks that it does not cover, such as the shutdown. */
+static bool is_of_every_tick(const ht_metric *metric) {
+    return metric->kind != HT_OF_TIME &&
+           (metric->reduction == HT_PEAK || metric->reduction == HT_TOTAL);
+}
+
 double ht_metric_of(const ht_metric *metric, const ht_series *series, size_t warmup) {
     double *values = ht_allocate(series->length, sizeof *values);
     size_t count = 0;
@@ -55,8 +61,8 @@ double ht_metric_of(const ht_metric *metric, const ht_series *series, size_t war
         const double value = ht_metric_at(metric, series, tick);
         if (!isnan(value)) {
             values[count++] = value;
-        } else if (metric->reduction == HT_PEAK && metric->kind != HT_OF_TIME) {
-            count = 0; /* the peak may lie in the tick that was not seen */
+        } else if (is_of_every_tick(metric)) {
+            count = 0; /* anything may lie in the tick that was not seen */
             break;
         } else if (metric->reduction == HT_MEAN && count) {
             values[count] = values[count - 1];

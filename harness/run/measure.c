@@ -63,11 +63,7 @@ static void record_ending(json_t *entry, const ht_result *result) {
     ht_json_set_text(entry, "checksum",
                      result->checksum ? spell_checksum(result->checksum).text : NULL);
     if (result->status != HT_STATUS_OK) {
-        /* Only a case that outgrew its limit between ticks has a sample of the tick that ended it.
-         */
-        const bool has_last_tick = result->status == HT_STATUS_OVER_MEMORY && result->is_finished &&
-                                   result->sample_count > 0;
-        ht_json_set_number(entry, "tick", (double)(result->sample_count - has_last_tick));
+        ht_json_set_number(entry, "tick", (double)(result->sample_count - result->has_failed_tick));
         ht_json_set_text(entry, "reason", result->reason.text);
     }
 }

@@ -90,6 +90,7 @@ write_die_off() {
     [[ $output == *"only allocations drive it"* && $output == *"try --set pace"* ]]
     [[ $output == *"mxfast has no effect"* && $output == *"hugetlb has no effect"* ]]
     [[ $output == *"99999 has no effect as given"* ]]
+    holds 'any(.warnings[]; test("mxfast has no effect"))'
 }
 
 @test "huge pages are off before main, so jemalloc's RSS covers its live bytes" {
