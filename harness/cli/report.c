@@ -28,7 +28,7 @@ int ht_finish_report(const ht_run *run, unsigned formats, bool needs_charts) {
     if (code == HT_EXIT_USAGE) {
         return code;
     }
-    if (!ht_findings_write(run, &error) && code == HT_EXIT_DONE) {
+    if (!ht_findings_write(run, &error)) {
         code = ht_complain(HT_EXIT_NOT_MEASURED, &error);
     }
     ht_verdict_print(run, stdout);

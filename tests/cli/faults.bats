@@ -115,11 +115,12 @@ starved() {
         grep -q '^heaptick: cannot .* out.*No space left' log
         [ -z "$(find . -name '*.draft')" ]
         if [ -e out/run.json ]; then
-            grep -q '"complete": false' out/run.json
+            grep -q 'findings.json.*No space' log || grep -q '"complete": false' out/run.json
             heaptick export out --to chrome-trace >/dev/null 2>&1
         fi
         heaptick run "${small[@]}" -o out --resume >/dev/null 2>&1
         exact out | cmp expected -
+        holds 'length == 2' out/findings.json
     done
     [ $nth -gt 40 ]
 }
