@@ -82,7 +82,8 @@ void ht_tell(const char *kind, const ht_texts *lines);
 bool ht_read_scenario_flags(const ht_arguments *arguments, ht_request *request, ht_limits *limits,
                             ht_error *error);
 
-/* Writes a run's report, prints its path, and returns the exit code. */
+/* Writes a run's findings, and its report unless `formats` is 0. Prints the verdict, and returns
+ * the exit code. */
 int ht_finish_report(const ht_run *run, unsigned formats, bool needs_charts);
 
 #endif

@@ -159,17 +159,33 @@ static void free_pick(ht_pick *pick) {
     ht_field_free(&pick->open_in_size);
 }
 
+/* Those whose time is likely within the margin of the first's. Others may be undecided against it,
+ * but to choose one of them for its speed would mislead. */
+static ht_field likely_as_fast(const ht_field *fastest) {
+    ht_field near = {.scenario = fastest->scenario};
+    for (size_t index = 0; index < fastest->count; index++) {
+        const ht_relation relation =
+            ht_relate(fastest->scenario, fastest->cases[index], fastest->cases[0], HT_BY_TIME);
+        if (!(relation.ratio.value > 1 + relation.margin)) {
+            ht_field_add(&near, fastest->cases[index]);
+        }
+    }
+    return near;
+}
+
 static void make_picks(ht_selection *choice) {
     choice->for_speed = pick_from(&choice->fastest, &choice->smallest);
     choice->for_memory = pick_from(&choice->fastest, &choice->smallest);
     choice->is_trade = !choice->for_speed.chosen.count;
     if (choice->is_trade) {
-        ht_field small = ht_field_leaders(&choice->fastest, HT_BY_PEAK_RSS);
+        ht_field near = likely_as_fast(&choice->fastest);
+        ht_field small = ht_field_leaders(&near, HT_BY_PEAK_RSS);
         ht_field fast = ht_field_leaders(&choice->smallest, HT_BY_TIME);
         choice->for_speed = pick_from(&choice->fastest, small.count ? &small : &choice->fastest);
         choice->for_memory = pick_from(&fast, &choice->smallest);
         ht_field_free(&fast);
         ht_field_free(&small);
+        ht_field_free(&near);
     }
 }
 

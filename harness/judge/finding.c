@@ -137,12 +137,20 @@ static char *advise_among(const ht_field *field, const ht_selection *choice) {
     } else {
         text = join(list_of(&choice->for_speed.chosen, " or "), ht_duplicate(reason_for(choice)));
     }
-    text = join(join(text, advise_on_the_rest(choice)), ht_duplicate("."));
-    return join(text, admit_doubts(field, choice));
+    return join(text, advise_on_the_rest(choice));
 }
 
 static bool was_told_its_peaks(const ht_case *measured) {
     return json_is_true(json_object_get(measured->json, "sized_from_dry_run"));
+}
+
+static char *name_picks(const ht_selection *choice) {
+    char *small = list_of(&choice->for_memory.chosen, " or ");
+    if (!choice->is_trade) {
+        return small;
+    }
+    return join(join(list_of(&choice->for_speed.chosen, " or "), ht_duplicate(" for speed and ")),
+                join(small, ht_duplicate(" for memory")));
 }
 
 /* A backend that knew its peaks had help that a real program may not be able to give it. */
@@ -159,15 +167,15 @@ static char *advise_without_foresight(const ht_field *field, const ht_selection 
     }
     char *advice = ht_duplicate("");
     if (told.count) {
-        advice = join(join(advice, ht_duplicate(" But ")), list_of(&told, " and "));
-        advice = join(advice, ht_format(" %s told the peak load in advance.",
+        advice = join(join(advice, ht_duplicate(" (")), list_of(&told, " and "));
+        advice = join(advice, ht_format(" %s told the peak load in advance",
                                         told.count == 1 ? "was" : "were"));
         ht_selection second = ht_choose(&rest);
         if (has_picks(&second)) {
-            advice = join(join(advice, ht_duplicate(" If you cannot know it, choose ")),
-                          rest.count == 1 ? ht_format("%s.", rest.cases[0]->label)
-                                          : advise_among(&rest, &second));
+            advice = join(join(advice, ht_duplicate("; if you cannot know it, choose ")),
+                          name_picks(&second));
         }
+        advice = join(advice, ht_duplicate(")"));
         ht_selection_free(&second);
     }
     ht_field_free(&rest);
@@ -201,10 +209,12 @@ static char *advise(const ht_field *field, const ht_selection *choice) {
                    : ht_duplicate("The run lacks the figures to choose by.");
     }
     char *advice = field->count > 1 ? advise_among(field, choice)
-                                    : ht_format("%s: it alone %s.", first->label,
+                                    : ht_format("%s: it alone %s", first->label,
                                                 is_held ? "fits the budget" : "ran to the end");
     const char *lead = is_held && field->count > 1 ? "Within the budget, choose " : "Choose ";
-    return join(join(ht_duplicate(lead), advice), advise_without_foresight(field, choice));
+    advice = join(join(ht_duplicate(lead), advice), advise_without_foresight(field, choice));
+    return join(join(advice, ht_duplicate(".")),
+                field->count > 1 ? admit_doubts(field, choice) : ht_duplicate(""));
 }
 
 char *ht_finding_advice(const ht_scenario_run *scenario) {
