@@ -274,7 +274,7 @@ static void foresight_is_owned_up_to(void **state) {
     add_case("zone", 900, 900, 3 * MIB);
     add_case("pool", 200, 200, 2 * MIB);
     assert_true(ht_text_starts_with(advice(), "Choose fixed:"));
-    assert_non_null(strstr(finding.advice, "If you cannot know it, choose pool:"));
+    assert_non_null(strstr(finding.advice, "if you cannot know it, choose pool)"));
 }
 
 /* The update is the longest phase of both planted spikes, and the cause of neither. */
