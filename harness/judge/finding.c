@@ -116,6 +116,9 @@ static char *admit_doubts(const ht_field *field, const ht_selection *choice) {
 }
 
 static const char *reason_for(const ht_selection *choice) {
+    if (choice->also[HT_BY_MEAN_RSS] || choice->also[HT_BY_P99] || choice->also[HT_BY_WORST_TICK]) {
+        return choice->undecided.count ? " for peak memory" : " for speed and peak memory";
+    }
     return choice->undecided.count              ? ": no other is shown to be faster or smaller"
            : choice->for_speed.chosen.count > 1 ? ": they are level, and no other is faster or "
                                                   "has a lower peak"
