@@ -20,10 +20,10 @@ objects = $(addprefix $(BUILD)/obj/,$(addsuffix .o,$(basename $(1))))
 
 LIBRARY_SOURCES := $(wildcard allocators/*.c)
 CLI_SOURCES := $(wildcard harness/cli/*.c)
-RECORDER_SOURCES := $(wildcard workloads/traces/recorder/*.c)
-MAIN_SOURCES := $(CLI_SOURCES) $(RECORDER_SOURCES) $(wildcard harness/*/main.c)
+RECORDER_SOURCES := $(wildcard traces/recorder/preload/*.c)
+MAIN_SOURCES := $(CLI_SOURCES) $(RECORDER_SOURCES) $(call find,harness,main.c)
 CORE_SOURCES := $(LIBRARY_SOURCES) \
-	$(filter-out $(MAIN_SOURCES),$(call find,allocators/backends base workloads harness,*.c))
+	$(filter-out $(MAIN_SOURCES),$(call find,allocators/backends base traces workloads harness,*.c))
 EMBEDDED := $(call find,workloads harness scripts,*.ini *.gp *.html *.css *.js *.txt)
 CORE := $(BUILD)/libcore.a
 LIBRARY := $(BUILD)/libheaptick.a
@@ -153,7 +153,7 @@ $(BUILD)/heaptick: $(call objects,$(CLI_SOURCES)) $(CORE)
 $(BUILD)/heaptick-worker: $(call objects,harness/worker/main.c) $(CORE)
 	$(CC) $(ALL_LDFLAGS) -rdynamic $^ $(LIBS) -o $@
 
-$(BUILD)/heaptick-micro: $(call objects,harness/micro/main.c harness/micro/shim.cc) $(CORE)
+$(BUILD)/heaptick-micro: $(call objects,harness/measure/micro/main.c harness/measure/micro/shim.cc) $(CORE)
 	$(CXX) $(ALL_LDFLAGS) $^ -lbenchmark -pthread $(LIBS) -o $@
 
 # Without -fno-builtin the compiler would turn a hook into a call to itself. An exception from

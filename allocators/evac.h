@@ -13,8 +13,8 @@
 #ifndef HT_EVAC_H
 #define HT_EVAC_H
 
-#include "census.h"
-#include "depot.h"
+#include "evac_block_pool.h"
+#include "evac_occupancy.h"
 #include "handle_map.h"
 #include "setup.h"
 

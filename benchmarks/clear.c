@@ -2,9 +2,9 @@
  * maintenance, which is timed apart. */
 #include "allocators/backends/registry.h"
 #include "allocators/backends/router.h"
+#include "base/os/clock.h"
 #include "base/quantity.h"
-#include "harness/judge/statistics.h"
-#include "harness/os/clock.h"
+#include "harness/analysis/statistics.h"
 
 #include <stdio.h>
 

@@ -3,8 +3,8 @@
  * harness too, so this is an upper bound. Prints one share for each stretch of ticks, as JSON. */
 #include "allocators/backends/registry.h"
 #include "allocators/region.h"
-#include "harness/os/clock.h"
-#include "harness/scenario/scenario.h"
+#include "base/os/clock.h"
+#include "harness/plan/scenario.h"
 
 #include <stdio.h>
 

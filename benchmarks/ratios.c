@@ -1,6 +1,6 @@
 /* Prints each tuning target beside what speed.sh has measured in the current folder. */
-#include "harness/judge/ranking.h"
-#include "harness/report/grid.h"
+#include "base/formats/text_table.h"
+#include "harness/analysis/ranking.h"
 #include "harness/store/run.h"
 
 #include <math.h>

@@ -43,7 +43,7 @@ install_all() {
     put_in 755 bin "$BUILD/heaptick"
     put_in 755 libexec/heaptick "${helpers[@]}"
     put_in 644 lib "$BUILD/libheaptick.a"
-    put_in 644 include/heaptick allocators/*.h workloads/traces/mark.h
+    put_in 644 include/heaptick allocators/*.h traces/mark.h
     put_in 644 share/man/man1 "$BUILD/heaptick.1"
     describe_library | put 644 lib/pkgconfig/heaptick.pc
     put 644 share/bash-completion/completions/heaptick <packaging/completion.bash

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Usage: build-info.sh VERSION CFLAGS
-# Prints C source that describes this build; see harness/os/machine.h.
+# Prints C source that describes this build; see base/os/machine.h.
 set -eu
 
 commit=
@@ -12,5 +12,5 @@ elif [ -f .commit ]; then
 fi
 flags=$(printf '%s' "$2" | sed 's/[\\"]/\\&/g')
 
-echo '#include "harness/os/machine.h"'
+echo '#include "base/os/machine.h"'
 printf 'const ht_build ht_this_build = {"%s", "%s", "%s"};\n' "$1" "$commit" "$flags"

@@ -6,7 +6,7 @@ set -euo pipefail
 action=$1
 shift
 if [ $# = 0 ]; then
-    mapfile -t files < <(find allocators base benchmarks docs workloads harness packaging scripts tests .ci -type f | sort)
+    mapfile -t files < <(find allocators base benchmarks docs traces workloads harness packaging scripts tests .ci -type f | sort)
 else
     files=("$@")
 fi
@@ -45,7 +45,7 @@ status=0
 matching '\.(c|cc|h)$' | xargs -r clang-format --dry-run -Werror || status=1
 matching '\.(sh|bash|bats)$|^\.ci/run$' | xargs -r shellcheck -x || status=1
 tidy '\.c$' -std=c11 || status=1
-tidy '(^|/)(base|benchmarks|workloads|harness|tests)/.*\.cc$' -std=c++17 || status=1
+tidy '(^|/)(base|benchmarks|traces|workloads|harness|tests)/.*\.cc$' -std=c++17 || status=1
 tidy_peer colony || status=1
 tidy_peer entt || status=1
 [ $status = 0 ] && echo "lint is clean"

@@ -1,9 +1,9 @@
 /* Births and deaths at stated rates, in one table. */
 #include "allocators/region.h"
 #include "base/distribution.h"
-#include "workloads/calendar.h"
-#include "workloads/systems.h"
+#include "workloads/expiry_queue.h"
 #include "workloads/workload.h"
+#include "workloads/world/systems.h"
 
 enum { VICTIMS_RANDOM, VICTIMS_OLDEST, VICTIMS_NEWEST, VICTIMS_LIFETIMES };
 #define VICTIMS_WORDS "random|oldest|newest|lifetimes"

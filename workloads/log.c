@@ -1,5 +1,5 @@
 /* A steady stream of small events into three logs, with questions about the past. */
-#include "workloads/history.h"
+#include "workloads/event_log.h"
 #include "workloads/workload.h"
 
 static const ht_option options[] = {

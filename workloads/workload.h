@@ -3,7 +3,7 @@
 #define HT_WORKLOAD_H
 
 #include "base/settings.h"
-#include "workloads/world.h"
+#include "workloads/world/world.h"
 
 /* A kind of section that a workload's scenarios may have, such as [phase NAME]. */
 typedef struct ht_section_form {

@@ -1,6 +1,6 @@
 #include "../append.h"
 #include "../headroom.h"
-#include "adapter.h"
+#include "strategy_adapter.h"
 
 typedef struct {
     ht_append append;

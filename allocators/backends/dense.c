@@ -1,5 +1,5 @@
 #include "../dense.h"
-#include "adapter.h"
+#include "strategy_adapter.h"
 
 HT_FORWARD(dense, ht_dense)
 HT_FORWARD_EXTENT(dense, rows)

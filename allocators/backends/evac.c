@@ -1,5 +1,5 @@
 #include "../evac.h"
-#include "adapter.h"
+#include "strategy_adapter.h"
 
 typedef struct {
     ht_evac evac;

@@ -1,5 +1,5 @@
 #include "../fixed.h"
-#include "adapter.h"
+#include "strategy_adapter.h"
 
 HT_FORWARD(fixed, ht_fixed)
 HT_FORWARD_EXTENT(fixed, slab.rows)

@@ -1,6 +1,6 @@
 #include "heap.h"
 
-#include "adapter.h"
+#include "strategy_adapter.h"
 
 #include <dlfcn.h>
 #include <malloc.h>

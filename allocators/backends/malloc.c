@@ -1,8 +1,8 @@
 /* One malloc and free per object. The four backends here are the same code: they differ in the
  * library that the harness preloads into the worker. */
-#include "adapter.h"
-#include "boxed.h"
+#include "allocator_adapter.h"
 #include "heap.h"
+#include "strategy_adapter.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 /* A mapping per object: where the router sends what is too large for any size class. An object
  * grows by remapping, which copies nothing. */
 #include "../dense.h"
-#include "adapter.h"
 #include "registry.h"
+#include "strategy_adapter.h"
 
 typedef struct {
     ht_dense mappings; /* each row is an ht_region */

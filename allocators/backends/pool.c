@@ -1,5 +1,5 @@
 #include "../pool.h"
-#include "adapter.h"
+#include "strategy_adapter.h"
 
 HT_FORWARD(pool, ht_pool)
 

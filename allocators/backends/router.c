@@ -1,7 +1,7 @@
 #include "router.h"
 
-#include "adapter.h"
 #include "registry.h"
+#include "strategy_adapter.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 #include "../zone.h"
-#include "adapter.h"
+#include "strategy_adapter.h"
 
 typedef struct {
     ht_zone zone;

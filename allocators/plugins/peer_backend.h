@@ -2,7 +2,7 @@
 #ifndef HT_PEER_BACKEND_H
 #define HT_PEER_BACKEND_H
 
-#include "peer_boxed.h"
+#include "peer_large_objects.h"
 
 #include <utility>
 

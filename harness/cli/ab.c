@@ -1,8 +1,8 @@
+#include "base/os/files.h"
+#include "base/os/machine.h"
 #include "base/quantity.h"
 #include "harness/cli/command.h"
-#include "harness/os/files.h"
-#include "harness/os/machine.h"
-#include "harness/run/pairs.h"
+#include "harness/measure/ab_pairs.h"
 
 #include <stdlib.h>
 #include <string.h>

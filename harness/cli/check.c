@@ -1,7 +1,7 @@
+#include "base/os/clock.h"
+#include "base/os/machine.h"
 #include "base/quantity.h"
 #include "harness/cli/command.h"
-#include "harness/os/clock.h"
-#include "harness/os/machine.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 #include "harness/cli/command.h"
 
-#include "harness/report/grid.h"
-#include "harness/report/terminal.h"
+#include "base/formats/terminal.h"
+#include "base/formats/text_table.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,8 +3,8 @@
 #define HT_COMMAND_H
 
 #include "base/memory.h"
-#include "harness/report/report.h"
-#include "harness/run/bench.h"
+#include "harness/measure/pass_runner.h"
+#include "harness/report/pages/report.h"
 
 enum {
     HT_EXIT_DONE = 0,

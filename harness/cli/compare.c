@@ -1,7 +1,7 @@
+#include "base/os/files.h"
 #include "harness/cli/command.h"
-#include "harness/os/files.h"
-#include "harness/report/comparison.h"
-#include "harness/report/overlay.h"
+#include "harness/report/pages/comparison_page.h"
+#include "harness/report/tables/comparison.h"
 
 static const ht_flag flags[] = {
     {"rules", 0, "FILE", "tolerances by metric and case, in place of the defaults"},

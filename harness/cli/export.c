@@ -1,6 +1,6 @@
 #include "harness/report/export/export.h"
+#include "base/os/files.h"
 #include "harness/cli/command.h"
-#include "harness/os/files.h"
 
 #define FORMATS "gbench, github-action, bencher, chrome-trace or csv"
 

@@ -1,8 +1,8 @@
+#include "harness/report/tables/history.h"
+#include "base/os/files.h"
+#include "base/os/process.h"
 #include "harness/cli/command.h"
-#include "harness/os/files.h"
-#include "harness/os/process.h"
-#include "harness/report/changes.h"
-#include "harness/report/trends.h"
+#include "harness/report/pages/history_page.h"
 #include "harness/store/claim.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
+#include "base/formats/text_table.h"
+#include "base/os/machine.h"
 #include "harness/cli/command.h"
-#include "harness/os/machine.h"
-#include "harness/report/grid.h"
 
 #include <errno.h>
 #include <fcntl.h>

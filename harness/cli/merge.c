@@ -1,6 +1,6 @@
 #include "harness/store/merge.h"
 #include "harness/cli/command.h"
-#include "harness/report/summary.h"
+#include "harness/report/tables/summary.h"
 #include "harness/store/claim.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
+#include "base/os/files.h"
 #include "harness/cli/command.h"
-#include "harness/micro/flags.h"
-#include "harness/os/files.h"
+#include "harness/measure/micro/flags.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 #include "harness/cli/command.h"
-#include "harness/run/pairs.h"
+#include "harness/measure/ab_pairs.h"
 
 #include <stdlib.h>
 

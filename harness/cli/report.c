@@ -1,6 +1,6 @@
 #include "harness/cli/command.h"
-#include "harness/report/findings_json.h"
-#include "harness/report/summary.h"
+#include "harness/report/export/findings_json.h"
+#include "harness/report/tables/summary.h"
 
 static const ht_flag flags[] = {
     {"format", 0, "FORMAT,...", "of the chart files: svg, png or pdf (svg,png)"},

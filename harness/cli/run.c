@@ -1,12 +1,12 @@
+#include "base/os/files.h"
+#include "base/os/machine.h"
+#include "harness/analysis/budget.h"
 #include "harness/cli/command.h"
-#include "harness/judge/budget.h"
-#include "harness/os/files.h"
-#include "harness/os/machine.h"
-#include "harness/report/summary.h"
-#include "harness/run/describe.h"
-#include "harness/run/measure.h"
-#include "harness/run/micro.h"
-#include "harness/run/start.h"
+#include "harness/measure/describe.h"
+#include "harness/measure/scheduler.h"
+#include "harness/measure/start_run.h"
+#include "harness/measure/with_micro.h"
+#include "harness/report/tables/summary.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 #include "allocators/backends/registry.h"
+#include "base/formats/text_table.h"
+#include "base/os/files.h"
 #include "harness/cli/command.h"
-#include "harness/os/files.h"
-#include "harness/report/grid.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
-#include "harness/report/trace.h"
+#include "base/formats/json.h"
 #include "harness/cli/command.h"
-#include "harness/store/json.h"
-#include "workloads/traces/read.h"
+#include "harness/report/tables/trace_summary.h"
+#include "traces/import/read.h"
 
 static const ht_flag flags[] = {{"json", 0, NULL, "print the figures as JSON"}, {0}};
 

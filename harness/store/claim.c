@@ -1,8 +1,8 @@
 #include "harness/store/claim.h"
 
 #include "base/memory.h"
+#include "base/os/files.h"
 #include "base/text.h"
-#include "harness/os/files.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "harness/store/merge.h"
 
 #include "base/memory.h"
-#include "harness/os/files.h"
+#include "base/os/files.h"
 #include "harness/store/heap_map.h"
 
 #include <stdlib.h>

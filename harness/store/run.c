@@ -1,9 +1,9 @@
 #include "harness/store/run.h"
 
 #include "base/memory.h"
+#include "base/os/files.h"
 #include "base/random.h"
-#include "harness/os/files.h"
-#include "workloads/blueprint.h"
+#include "workloads/world/workload_plan.h"
 
 #include <ctype.h>
 #include <math.h>

@@ -5,7 +5,7 @@
 #ifndef HT_RUN_H
 #define HT_RUN_H
 
-#include "harness/store/json.h"
+#include "base/formats/json.h"
 #include "harness/store/metrics.h"
 
 #define HT_RUN_FORMAT 1

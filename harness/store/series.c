@@ -1,8 +1,8 @@
 #include "harness/store/series.h"
 
 #include "base/memory.h"
+#include "base/os/files.h"
 #include "base/text.h"
-#include "harness/os/files.h"
 
 #include <math.h>
 #include <stdint.h>

@@ -2,8 +2,8 @@
 #ifndef HT_ACCOUNTING_H
 #define HT_ACCOUNTING_H
 
-#include "harness/os/rss.h"
-#include "workloads/world.h"
+#include "base/os/rss.h"
+#include "workloads/world/world.h"
 
 /* All zeros but for its first two fields, it is ready. */
 typedef struct ht_accounting {

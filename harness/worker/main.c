@@ -1,9 +1,9 @@
 /* heaptick-worker: the measured process. It does one job, which it finds in an inherited file. */
+#include "base/os/clock.h"
 #include "base/temporary.h"
-#include "harness/micro/serve.h"
-#include "harness/os/clock.h"
+#include "harness/worker/micro_operations.h"
 #include "harness/worker/pass.h"
-#include "harness/worker/proof.h"
+#include "harness/worker/verify_malloc.h"
 
 #include <signal.h>
 #include <stdio.h>

@@ -6,8 +6,8 @@
 #ifndef HT_MEMORY_SAMPLER_H
 #define HT_MEMORY_SAMPLER_H
 
+#include "harness/protocol/job.h"
 #include "harness/worker/accounting.h"
-#include "harness/worker/job.h"
 
 typedef struct ht_memory_sampler {
     ht_rss rss;

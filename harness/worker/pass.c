@@ -1,11 +1,11 @@
 #include "harness/worker/pass.h"
 
+#include "base/os/clock.h"
 #include "base/quantity.h"
-#include "harness/os/clock.h"
+#include "harness/worker/heap_map_builder.h"
 #include "harness/worker/memory_sampler.h"
-#include "harness/worker/survey.h"
-#include "workloads/digest.h"
 #include "workloads/workload.h"
+#include "workloads/world/content_hash.h"
 
 #include <string.h>
 #include <unistd.h>

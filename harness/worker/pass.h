@@ -2,7 +2,7 @@
 #ifndef HT_PASS_H
 #define HT_PASS_H
 
-#include "harness/worker/load.h"
+#include "harness/worker/load_backend.h"
 
 /* Fills in the job's samples and result. `backends` follows the job's choices. */
 void ht_run_pass(ht_job *job, const ht_loaded *backends);

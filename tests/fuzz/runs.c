@@ -1,13 +1,13 @@
 /* Run folders. Random bytes would only exercise the JSON library, so the input is a list of edits
  * to the sample run, which then goes through all that reads one. Start it in a folder that holds
  * two copies of the sample, "base" and "edited". */
-#include "harness/judge/chronicle.h"
-#include "harness/os/files.h"
-#include "harness/report/changes.h"
-#include "harness/report/comparison.h"
+#include "base/os/files.h"
+#include "harness/analysis/run_history.h"
 #include "harness/report/export/export.h"
-#include "harness/report/report.h"
-#include "harness/report/summary.h"
+#include "harness/report/pages/report.h"
+#include "harness/report/tables/comparison.h"
+#include "harness/report/tables/history.h"
+#include "harness/report/tables/summary.h"
 #include "harness/store/merge.h"
 #include "tests/fuzz/input.h"
 

@@ -1,7 +1,7 @@
 /* Scenario files and rules files. The first line also serves as a --set. */
-#include "harness/judge/rules.h"
-#include "harness/run/describe.h"
-#include "harness/scenario/ini.h"
+#include "base/formats/ini.h"
+#include "harness/analysis/rules.h"
+#include "harness/measure/describe.h"
 #include "tests/fuzz/input.h"
 
 #include <string.h>

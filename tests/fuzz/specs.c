@@ -1,5 +1,5 @@
 /* Lists of backends, and --vary. No worker lies beside this program, so no plug-in is loaded. */
-#include "harness/scenario/sweep.h"
+#include "harness/plan/sweep_axes.h"
 #include "tests/fuzz/input.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {

@@ -1,6 +1,6 @@
 /* Every trace format: what is read has the same figures once written in the native one. */
 #include "tests/fuzz/input.h"
-#include "workloads/traces/read.h"
+#include "traces/import/read.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* A program to record. Its first argument says what it does; all its sizes are from 5001 up, so
  * that a filter can tell them from the C library's. */
-#include "workloads/traces/mark.h"
+#include "traces/mark.h"
 
 #include <malloc.h>
 #include <pthread.h>

@@ -1,8 +1,8 @@
 #include "base/memory.h"
+#include "base/os/machine.h"
 #include "base/random.h"
 #include "base/scratch.h"
 #include "base/settings.h"
-#include "harness/os/machine.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,5 +1,5 @@
 /* The handle table must keep any address, however far from the others or however aligned. */
-#include "allocators/backends/boxed.h"
+#include "allocators/backends/allocator_adapter.h"
 #include "base/random.h"
 
 #include <setjmp.h>

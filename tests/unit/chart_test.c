@@ -1,11 +1,11 @@
 #include "base/random.h"
-#include "harness/judge/statistics.h"
-#include "harness/report/chart/fonts.h"
-#include "harness/report/chart/pens.h"
-#include "harness/report/chart/scale.h"
-#include "harness/report/chart/thin.h"
-#include "harness/report/figures.h"
-#include "harness/report/timelines.h"
+#include "harness/analysis/statistics.h"
+#include "harness/report/charts/figures.h"
+#include "harness/report/charts/timelines.h"
+#include "harness/report/gnuplot/fonts.h"
+#include "harness/report/gnuplot/line_styles.h"
+#include "harness/report/gnuplot/scale.h"
+#include "harness/report/gnuplot/thin.h"
 #include "tests/unit/planted.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
 #include "allocators/backends/registry.h"
-#include "harness/check/conformance.h"
+#include "harness/worker/conformance/conformance.h"
 #include "tests/unit/faults.h"
 #include "tests/unit/presets.h"
 

@@ -1,6 +1,6 @@
-#include "tests/unit/stage.h"
-#include "workloads/archive.h"
-#include "workloads/history.h"
+#include "tests/unit/test_world.h"
+#include "workloads/event_log.h"
+#include "workloads/world/snapshot.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

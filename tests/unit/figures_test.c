@@ -1,9 +1,9 @@
-#include "harness/judge/pareto.h"
-#include "harness/report/chart/script.h"
-#include "harness/report/figure/common.h"
-#include "harness/report/figure/kinds.h"
-#include "harness/report/figures.h"
-#include "harness/report/timelines.h"
+#include "harness/analysis/pareto.h"
+#include "harness/report/charts/common.h"
+#include "harness/report/charts/figures.h"
+#include "harness/report/charts/kinds.h"
+#include "harness/report/charts/timelines.h"
+#include "harness/report/gnuplot/script.h"
 #include "tests/unit/planted.h"
 
 #include <math.h>

@@ -1,9 +1,9 @@
-#include "harness/judge/finding.h"
-#include "harness/judge/reduce.h"
-#include "harness/judge/relation.h"
-#include "harness/judge/spikes.h"
-#include "harness/os/files.h"
-#include "harness/report/report.h"
+#include "base/os/files.h"
+#include "harness/analysis/finding.h"
+#include "harness/analysis/reduce.h"
+#include "harness/analysis/relation.h"
+#include "harness/analysis/spikes.h"
+#include "harness/report/pages/report.h"
 #include "tests/unit/planted.h"
 
 #include <math.h>

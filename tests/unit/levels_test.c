@@ -1,7 +1,7 @@
 #include "allocators/backends/registry.h"
-#include "tests/unit/stage.h"
-#include "workloads/entity.h"
-#include "workloads/systems.h"
+#include "tests/unit/test_world.h"
+#include "workloads/levels/entity.h"
+#include "workloads/world/systems.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,8 +1,8 @@
 #include "tests/unit/planted.h"
 
 #include "base/memory.h"
-#include "harness/judge/reduce.h"
-#include "harness/os/files.h"
+#include "base/os/files.h"
+#include "harness/analysis/reduce.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
-#include "harness/os/files.h"
-#include "harness/os/process.h"
-#include "harness/report/chart/gallery.h"
-#include "harness/report/report.h"
+#include "base/os/files.h"
+#include "base/os/process.h"
+#include "harness/report/charts/chart_dir.h"
+#include "harness/report/pages/report.h"
 #include "tests/unit/planted.h"
 
 #include <setjmp.h>

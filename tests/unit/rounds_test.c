@@ -1,8 +1,8 @@
 /* The scheduler and the verdict together, on seeded times whose true ratios are known. */
 #include "base/random.h"
-#include "harness/judge/choice.h"
-#include "harness/judge/ranking.h"
-#include "harness/run/rounds.h"
+#include "harness/analysis/choice.h"
+#include "harness/analysis/ranking.h"
+#include "harness/measure/rounds.h"
 
 #include <math.h>
 #include <setjmp.h>

@@ -1,5 +1,5 @@
-#include "harness/judge/ranking.h"
-#include "harness/run/samples.h"
+#include "harness/analysis/ranking.h"
+#include "harness/measure/samples.h"
 
 #include <math.h>
 #include <setjmp.h>

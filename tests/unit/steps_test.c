@@ -1,5 +1,5 @@
 #include "base/random.h"
-#include "harness/judge/steps.h"
+#include "harness/analysis/steps.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

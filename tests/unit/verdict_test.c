@@ -1,7 +1,7 @@
 #include "base/random.h"
-#include "harness/judge/budget.h"
-#include "harness/judge/duel.h"
-#include "harness/run/callgrind.h"
+#include "harness/analysis/ab_test.h"
+#include "harness/analysis/budget.h"
+#include "harness/measure/callgrind.h"
 
 #include <math.h>
 #include <setjmp.h>

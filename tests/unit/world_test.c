@@ -1,6 +1,6 @@
 /* The rules of a tick, and each policy on a case small enough to work out by hand. */
-#include "tests/unit/stage.h"
-#include "workloads/archive.h"
+#include "tests/unit/test_world.h"
+#include "workloads/world/snapshot.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,8 +1,8 @@
 /* One row for each case and metric, with a column for each swept key. */
+#include "base/formats/escape.h"
 #include "base/memory.h"
-#include "harness/report/escape.h"
 #include "harness/report/export/export.h"
-#include "harness/report/export/figures.h"
+#include "harness/report/export/metric_values.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* Google Benchmark's JSON. A timing pass is a repetition of one iteration. */
 #include "harness/report/export/export.h"
-#include "harness/report/export/figures.h"
+#include "harness/report/export/metric_values.h"
 
 #include <math.h>
 #include <stdlib.h>

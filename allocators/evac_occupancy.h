@@ -1,0 +1,58 @@
+/* How much of each block is alive, and which block best repays emptying.
+ *
+ * Full blocks queue by the sixteenth of their bytes that is dead, so a death costs one comparison
+ * and a choice looks at fifteen blocks, however many there are. */
+#ifndef HT_EVAC_OCCUPANCY_H
+#define HT_EVAC_OCCUPANCY_H
+
+#include "evac_block_pool.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { HT_CENSUS_QUEUES = 16 };
+
+/* Lengths are in units of 8 bytes. */
+typedef struct ht_tally {
+    uint32_t live_units;
+    uint32_t floor_units; /* the block needs attention once fewer than this are alive */
+    uint32_t filled_units;
+    uint32_t listed_count; /* objects ever put in it */
+    uint32_t filled_tick;
+    uint32_t earlier;
+    uint32_t later;
+    uint8_t queue; /* 0, for blocks with almost nothing dead, is no queue */
+    uint8_t kind;  /* the owner's to define */
+} ht_tally;
+
+/* All zeros is an empty census. */
+typedef struct ht_census {
+    ht_region tallies;
+    uint32_t firsts[HT_CENSUS_QUEUES];
+    uint32_t lasts[HT_CENSUS_QUEUES];
+    uint32_t busy_queues; /* a bit for each that holds a block */
+    uint32_t tick;
+} ht_census;
+
+static inline ht_tally *ht_census_tally(const ht_census *census, size_t block) {
+    return (ht_tally *)(void *)census->tallies.base + block;
+}
+
+/* Puts a block that has something alive in the right queue, and sets its floor. */
+void ht_census_file(ht_census *census, uint32_t block);
+
+/* Takes a block out of its queue, if it is in one. */
+void ht_census_withdraw(ht_census *census, uint32_t block);
+
+/* Withdraws and returns the best block, or HT_NO_BLOCK if none is worth emptying. */
+uint32_t ht_census_choose(ht_census *census);
+
+/* How many blocks are queued, or SIZE_MAX if the queues are broken. */
+size_t ht_census_count_queued(const ht_census *census, size_t block_count);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,172 @@
+#include "base/os/machine.h"
+
+#include "base/os/clock.h"
+#include "base/os/files.h"
+#include "base/text.h"
+
+#include <gnu/libc-version.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#ifdef __clang__
+#define COMPILER "clang " __clang_version__
+#else
+#define COMPILER "gcc " __VERSION__
+#endif
+
+#ifdef __OPTIMIZE__
+#define IS_OPTIMISED true
+#else
+#define IS_OPTIMISED false
+#endif
+
+/* What follows `label` in a file, up to any of `ends`. Empty if there is no such file or label. */
+static ht_short field_of(const char *path, const char *label, const char *ends) {
+    ht_error ignored;
+    char *text = ht_file_read(path, 16 << 20, NULL, &ignored);
+    const char *field = text ? strstr(text, label) : NULL;
+    field = field ? field + strlen(label) + strspn(field + strlen(label), " \t:=\"") : "";
+    ht_short value = ht_short_format("%.*s", (int)strcspn(field, ends), field);
+    ht_text_make_printable(value.text);
+    free(text);
+    return value;
+}
+
+static uint64_t number_of(const char *path, const char *label) {
+    return strtoull(field_of(path, label, "\n").text, NULL, 10);
+}
+
+static json_t *text_or_null(ht_short value) {
+    return *value.text ? json_string(ht_text_trim(value.text)) : json_null();
+}
+
+static int usable_cores(void) {
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+static ht_short governor(void) {
+    return field_of("/sys/devices/system/cpu/cpu0/cpufreq/scaling_governor", "", "\n");
+}
+
+static ht_short huge_page_mode(void) {
+    return field_of("/sys/kernel/mm/transparent_hugepage/enabled", "[", "]");
+}
+
+void ht_note_huge_page_limits(ht_texts *notes) {
+    const ht_short mode = huge_page_mode();
+    if (prctl(PR_GET_THP_DISABLE, 0, 0, 0, 0) == 1) {
+        ht_texts_add(notes, "huge_pages has no effect: heaptick was started with them turned off");
+    } else if (ht_text_equal(mode.text, "madvise")) {
+        ht_texts_add(notes, "huge_pages has no effect on a backend that does not ask for them, "
+                            "because the system's mode is madvise; malloc:conf=hugetlb=1 and "
+                            "jemalloc:conf=thp:always do ask");
+    } else if (!ht_text_equal(mode.text, "always")) {
+        ht_texts_add(notes, "huge_pages has no effect: the system gives no transparent huge pages");
+    }
+}
+
+json_t *ht_describe_machine(void) {
+    struct utsname system = {0};
+    uname(&system);
+    return json_pack(
+        "{s:o, s:i, s:I, s:s, s:o, s:s, s:s+, s:i, s:o, s:o}", "cpu",
+        text_or_null(field_of("/proc/cpuinfo", "model name", "\n")), "cores", usable_cores(),
+        "memory_bytes", (json_int_t)number_of("/proc/meminfo", "MemTotal") * 1024, "architecture",
+        system.machine, "system", text_or_null(field_of("/etc/os-release", "PRETTY_NAME", "\"\n")),
+        "kernel", system.release, "libc", "glibc ", gnu_get_libc_version(), "page_bytes",
+        getpagesize(), "transparent_huge_pages", text_or_null(huge_page_mode()), "governor",
+        text_or_null(governor()));
+}
+
+json_t *ht_describe_build(void) {
+    return json_pack("{s:s, s:o, s:o, s:s, s:b}", "version", ht_this_build.version, "commit",
+                     text_or_null(ht_short_format("%s", ht_this_build.commit)), "compiler",
+                     text_or_null(ht_short_format("%s", COMPILER)), "flags", ht_this_build.flags,
+                     "optimised", IS_OPTIMISED);
+}
+
+/* Lowers `available` to the room left under each limit from this process's control group up. The
+ * page cache counts as used there, but gives way. */
+static uint64_t within_groups(uint64_t available, const char *root, const char *label,
+                              const char *const names[3]) {
+    ht_error ignored;
+    char *groups = ht_file_read("/proc/self/cgroup", 1 << 20, NULL, &ignored);
+    const char *own = groups && strstr(groups, label) ? strstr(groups, label) + strlen(label) : "";
+    char *folder = ht_format("%s%.*s/", root, (int)strcspn(own, "\n"), own);
+    while (strlen(folder) > strlen(root)) {
+        *strrchr(folder, '/') = '\0';
+        uint64_t figures[3];
+        for (size_t index = 0; index < 3; index++) {
+            char *path = ht_format("%s/%s", folder, index < 2 ? names[index] : "memory.stat");
+            figures[index] = number_of(path, index < 2 ? "" : names[index]);
+            free(path);
+        }
+        const uint64_t used = figures[1] > figures[2] ? figures[1] - figures[2] : 0;
+        if (figures[0] > used && figures[0] - used < available) {
+            available = figures[0] - used;
+        }
+    }
+    free(folder);
+    free(groups);
+    return available;
+}
+
+uint64_t ht_available_bytes(void) {
+    static const char *const version_2[] = {"memory.max", "memory.current", "inactive_file"};
+    static const char *const version_1[] = {"memory.limit_in_bytes", "memory.usage_in_bytes",
+                                            "total_inactive_file"};
+    uint64_t available = number_of("/proc/meminfo", "MemAvailable") * 1024;
+    available = available ? available : (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize();
+    available = within_groups(available, "/sys/fs/cgroup", "0::", version_2);
+    return within_groups(available, "/sys/fs/cgroup/memory", ":memory:", version_1);
+}
+
+/* The mean number of other runnable threads over a short while. The load average would still show
+ * the build that has just ended. */
+static double others_running(void) {
+    enum { LOOKS = 8, LOOK_GAP_NS = 2000000 };
+    double total = 0;
+    for (int look = 0; look < LOOKS; look++) {
+        ht_sleep_until(ht_now_ns() + LOOK_GAP_NS);
+        total += (double)number_of("/proc/stat", "procs_running") - 1;
+    }
+    return total / LOOKS;
+}
+
+void ht_find_warnings(ht_texts *warnings) {
+    static const char *const tuners[] = {"LD_PRELOAD=", "MALLOC_", "GLIBC_TUNABLES=", "MIMALLOC_",
+                                         "TCMALLOC_"};
+    for (char **variable = environ; *variable; variable++) {
+        for (size_t index = 0; index < HT_LENGTH(tuners); index++) {
+            ht_short name = ht_short_format("%.*s", (int)strcspn(*variable, "="), *variable);
+            ht_text_make_printable(name.text);
+            if (ht_text_starts_with(*variable, tuners[index])) {
+                ht_texts_add(warnings,
+                             "%s is set, and is kept from the workers. To measure another malloc "
+                             "or tuning, use backend options such as malloc:lib=PATH or "
+                             "jemalloc:conf=narenas:1.",
+                             name.text);
+            }
+        }
+    }
+    char target[1];
+    if (readlink("/etc/malloc.conf", target, sizeof target) > 0) {
+        ht_texts_add(warnings, "/etc/malloc.conf tunes jemalloc in every worker. Remove it to "
+                               "measure jemalloc's defaults.");
+    }
+    if (!IS_OPTIMISED || strstr(ht_this_build.flags, "-fsanitize")) {
+        ht_texts_add(warnings,
+                     "This is a debug build, which slows heaptick's own strategies but not "
+                     "the mallocs. Rebuild with CFLAGS=-O2.");
+    }
+    const double others = others_running();
+    if (others >= 0.9 && others >= (double)sysconf(_SC_NPROCESSORS_ONLN) * 0.45) {
+        ht_texts_add(warnings, "The machine is busy, so times will be noisy. Close other programs, "
+                               "or take more passes.");
+    }
+}

@@ -1,0 +1,204 @@
+#include "base/os/process.h"
+
+#include "base/os/clock.h"
+#include "base/os/rss.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define WATCH_PERIOD_NS (HT_SECOND_NS / 50)
+
+static volatile sig_atomic_t is_interrupted;
+
+static void note_interrupt(int signal_number) {
+    (void)signal_number;
+    is_interrupted = 1;
+}
+
+void ht_catch_interrupts(void) {
+    const struct sigaction action = {.sa_handler = note_interrupt, .sa_flags = SA_RESTART};
+    struct sigaction on_hangup;
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    if (sigaction(SIGHUP, NULL, &on_hangup) == 0 && on_hangup.sa_handler != SIG_IGN) {
+        sigaction(SIGHUP, &action, NULL); /* not under nohup */
+    }
+}
+
+bool ht_is_interrupted(void) {
+    return is_interrupted;
+}
+
+void ht_environment_add_plain(ht_texts *environment) {
+    static const char *const names[] = {"PATH", "HOME", "TMPDIR", "LD_LIBRARY_PATH"};
+    for (size_t index = 0; index < HT_LENGTH(names); index++) {
+        const char *value = getenv(names[index]);
+        if (value) {
+            ht_texts_add(environment, "%s=%s", names[index], value);
+        }
+    }
+    ht_texts_add(environment, "LC_ALL=C");
+}
+
+/* Returns only on failure, with errno set. */
+static void become(const ht_command *command, int output_file, pid_t parent) {
+    setpgid(0, 0);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent) {
+        return;
+    }
+    if (command->forbids_huge_pages) {
+        prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+    }
+    signal(SIGPIPE, SIG_DFL);
+    signal(SIGTTOU, SIG_IGN); /* its group is not the terminal's foreground one */
+    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+    if (!command->shows_output) {
+        dup2(output_file, STDOUT_FILENO);
+        dup2(output_file, STDERR_FILENO);
+    }
+    for (size_t index = 0; index < HT_LENGTH(command->shared_files); index++) {
+        if (command->shared_files[index] > 0) {
+            fcntl(command->shared_files[index], F_SETFD, 0);
+        }
+    }
+    if (!command->folder || chdir(command->folder) == 0) {
+        execve(command->arguments[0], command->arguments,
+               command->environment ? command->environment : environ);
+    }
+}
+
+bool ht_process_start(ht_process *process, const ht_command *command, ht_error *error) {
+    int report[2] = {-1, -1};
+    int cause = 0;
+    const pid_t parent = getpid();
+    signal(SIGCHLD, SIG_DFL); /* if it came ignored, exit codes would be thrown away */
+    fflush(NULL);
+    *process = (ht_process){-1, memfd_create("output", MFD_CLOEXEC), ht_now_ns()};
+    if (process->output_file >= 0 && pipe2(report, O_CLOEXEC) == 0) {
+        process->id = fork();
+    }
+    if (process->id == 0) {
+        become(command, process->output_file, parent);
+        cause = errno;
+        _exit(write(report[1], &cause, sizeof cause) > 0 ? 126 : 127);
+    }
+    cause = process->id < 0 ? errno : 0;
+    close(report[1]);
+    if (process->id > 0 && read(report[0], &cause, sizeof cause) > 0) {
+        waitpid(process->id, NULL, 0);
+    }
+    close(report[0]);
+    if (cause) {
+        close(process->output_file);
+        return HT_FAIL(error, "cannot start %s: %s", command->arguments[0], strerror(cause));
+    }
+    return true;
+}
+
+static bool has_ended(const ht_process *process) {
+    siginfo_t status = {0};
+    return waitid(P_PID, (id_t)process->id, &status, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+           status.si_pid != 0;
+}
+
+/* Returns HT_EXITED if the process ended by itself. */
+static ht_ending_kind watch(const ht_process *process, const ht_command *command,
+                            const sigset_t *child_signal) {
+    const struct timespec period = ht_timespec(WATCH_PERIOD_NS);
+    while (!has_ended(process)) {
+        if (is_interrupted) {
+            return HT_INTERRUPTED;
+        }
+        if (sigtimedwait(child_signal, NULL, &period) == SIGCHLD) {
+            continue;
+        }
+        if (command->timeout_ns && ht_now_ns() - process->start_ns > command->timeout_ns) {
+            return HT_TIMED_OUT;
+        }
+        if (command->most_bytes &&
+            ht_process_bytes(process->id, command->counts_shared_bytes) > command->most_bytes) {
+            return HT_OUTGREW;
+        }
+        if (command->on_wait) {
+            command->on_wait(command->context);
+        }
+    }
+    return HT_EXITED;
+}
+
+static void read_output(int file, ht_ending *ending) {
+    const off_t room = (off_t)sizeof ending->output - 1;
+    const off_t end = lseek(file, 0, SEEK_END);
+    const ssize_t length = pread(file, ending->output, (size_t)room, end > room ? end - room : 0);
+    ending->output[length > 0 ? length : 0] = '\0';
+}
+
+void ht_process_wait(ht_process *process, const ht_command *command, ht_ending *ending) {
+    sigset_t child_signal;
+    sigset_t before;
+    sigemptyset(&child_signal);
+    sigaddset(&child_signal, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &child_signal, &before);
+    ending->kind = watch(process, command, &child_signal);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+
+    int status = 0;
+    kill(-process->id, SIGKILL);
+    kill(process->id, SIGKILL);
+    waitpid(process->id, &status, 0);
+    if (ending->kind == HT_EXITED && WIFSIGNALED(status)) {
+        ending->kind = is_interrupted ? HT_INTERRUPTED : HT_SIGNALLED;
+    }
+    ending->code = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status);
+    read_output(process->output_file, ending);
+    close(process->output_file);
+}
+
+bool ht_process_run(const ht_command *command, ht_ending *ending, ht_error *error) {
+    ht_process process;
+    if (!ht_process_start(&process, command, error)) {
+        return false;
+    }
+    ht_process_wait(&process, command, ending);
+    return true;
+}
+
+bool ht_ended_well(const ht_ending *ending) {
+    return ending->kind == HT_EXITED && ending->code == 0;
+}
+
+void ht_ending_explain(const ht_ending *ending, ht_error *error) {
+    char output[sizeof ending->output];
+    ht_text_copy(output, sizeof output, ending->output);
+    char *line = ht_text_trim(output);
+    line = strrchr(line, '\n') ? ht_text_trim(strrchr(line, '\n')) : line;
+    const char *colon = *line ? ": " : "";
+    const char *signal_name = sigabbrev_np(ending->code);
+    switch (ending->kind) {
+    case HT_EXITED:
+        ht_error_set(error, "exit code %d%s%.300s", ending->code, colon, line);
+        break;
+    case HT_SIGNALLED:
+        ht_error_set(error, "killed by SIG%s%s%.300s", signal_name ? signal_name : "NAL", colon,
+                     line);
+        break;
+    case HT_TIMED_OUT:
+        ht_error_set(error, "it ran past its time limit");
+        break;
+    case HT_OUTGREW:
+        ht_error_set(error, "it outgrew its memory limit");
+        break;
+    case HT_INTERRUPTED:
+        ht_error_set(error, "interrupted");
+        break;
+    }
+}

@@ -1,0 +1,122 @@
+#include "base/os/rss.h"
+
+#include "allocators/region.h"
+#include "base/text.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { TEXT_BYTES = 4096, PROBE_PAGES = 3 };
+
+/* The fields of statm, which counts pages. */
+enum { STATM_RESIDENT = 1, STATM_SHARED = 2, STATM_DATA = 5, STATM_FIELDS };
+
+static void read_text(int file, char text[TEXT_BYTES]) {
+    const ssize_t length = pread(file, text, TEXT_BYTES - 1, 0);
+    text[length > 0 ? length : 0] = '\0';
+}
+
+static uint64_t field_bytes(const char *text, const char *name) {
+    const char *field = strstr(text, name);
+    return field ? strtoull(field + strlen(name), NULL, 10) * 1024 : 0;
+}
+
+static void read_statm_fields(int file, uint64_t bytes[STATM_FIELDS]) {
+    char text[TEXT_BYTES];
+    char *cursor = text;
+    read_text(file, text);
+    for (size_t field = 0; field < STATM_FIELDS; field++) {
+        bytes[field] = strtoull(cursor, &cursor, 10) * ht_page_bytes();
+    }
+}
+
+static ht_resident read_statm(int file) {
+    uint64_t bytes[STATM_FIELDS];
+    read_statm_fields(file, bytes);
+    const uint64_t shared_bytes = ht_min(bytes[STATM_RESIDENT], bytes[STATM_SHARED]);
+    return (ht_resident){bytes[STATM_RESIDENT] - shared_bytes, shared_bytes};
+}
+
+static ht_resident read_rollup(int file) {
+    char text[TEXT_BYTES];
+    read_text(file, text);
+    const uint64_t anonymous_bytes = field_bytes(text, "\nAnonymous:");
+    return (ht_resident){anonymous_bytes, field_bytes(text, "\nRss:") - anonymous_bytes};
+}
+
+static bool follows_each_page(int statm, int rollup) {
+    volatile unsigned char *pages = ht_pages_map(PROBE_PAGES * ht_page_bytes());
+    bool is_exact = pages != NULL;
+    read_rollup(rollup); /* so that the stack these readers need is already resident */
+    read_statm(statm);
+    for (size_t page = 0; is_exact && page < PROBE_PAGES; page++) {
+        pages[page * ht_page_bytes()] = 1;
+        is_exact = read_statm(statm).anonymous_bytes == read_rollup(rollup).anonymous_bytes;
+    }
+    ht_pages_unmap((void *)pages, PROBE_PAGES * ht_page_bytes());
+    return is_exact;
+}
+
+bool ht_rss_open(ht_rss *rss) {
+    *rss = (ht_rss){open("/proc/self/statm", O_RDONLY | O_CLOEXEC),
+                    open("/proc/self/smaps_rollup", O_RDONLY | O_CLOEXEC),
+                    open("/proc/self/status", O_RDONLY | O_CLOEXEC),
+                    open("/proc/self/clear_refs", O_WRONLY | O_CLOEXEC)};
+    if (rss->rollup >= 0 && follows_each_page(rss->statm, rss->rollup)) {
+        close(rss->rollup);
+        rss->rollup = -1;
+    }
+    return rss->statm >= 0;
+}
+
+ht_resident ht_rss_read(const ht_rss *rss) {
+    return rss->rollup < 0 ? read_statm(rss->statm) : read_rollup(rss->rollup);
+}
+
+const char *ht_rss_source(const ht_rss *rss) {
+    return rss->rollup < 0 ? "statm" : "smaps_rollup";
+}
+
+uint64_t ht_rss_data_bytes(const ht_rss *rss) {
+    uint64_t bytes[STATM_FIELDS];
+    read_statm_fields(rss->statm, bytes);
+    return bytes[STATM_DATA];
+}
+
+bool ht_rss_restart_peak(const ht_rss *rss) {
+    return write(rss->clear_refs, "5", 1) == 1;
+}
+
+uint64_t ht_rss_peak_bytes(const ht_rss *rss) {
+    char text[TEXT_BYTES];
+    read_text(rss->status, text);
+    return field_bytes(text, "\nVmHWM:");
+}
+
+/* Each processor holds back up to a batch of pages from each counter. A worker is one thread, so
+ * few of them hold any. */
+uint64_t ht_rss_peak_error_bytes(void) {
+    const size_t batch_pages = ht_max(32, 2 * (size_t)sysconf(_SC_NPROCESSORS_ONLN));
+    return 4 * batch_pages * ht_page_bytes();
+}
+
+static int open_process_file(pid_t process, const char *name) {
+    return open(ht_short_format("/proc/%d/%s", process, name).text, O_RDONLY | O_CLOEXEC);
+}
+
+uint64_t ht_process_data_bytes(pid_t process) {
+    char text[TEXT_BYTES];
+    const int file = open_process_file(process, "status");
+    read_text(file, text);
+    close(file);
+    return field_bytes(text, "\nRssAnon:") + field_bytes(text, "\nRssShmem:");
+}
+
+uint64_t ht_process_bytes(pid_t process, bool counts_shared) {
+    const int file = open_process_file(process, "statm");
+    const ht_resident resident = read_statm(file);
+    close(file);
+    return resident.anonymous_bytes + (counts_shared ? resident.shared_bytes : 0);
+}

@@ -1,0 +1,28 @@
+#include "harness/analysis/ab_test.h"
+
+#include <math.h>
+
+ht_duel_verdict ht_duel_decide(ht_interval ratio, double effect) {
+    const double whole = log1p(effect);
+    const double middle = log(ratio.value);
+    const double low = log(ratio.low);
+    const double high = log(ratio.high);
+    if (middle > whole / 2) {
+        return low > whole / 4 ? HT_SLOWER : HT_INCONCLUSIVE;
+    }
+    if (middle < -whole / 2) {
+        return high < -whole / 4 ? HT_FASTER : HT_INCONCLUSIVE;
+    }
+    return high < whole && low > -whole ? HT_SAME : HT_INCONCLUSIVE;
+}
+
+size_t ht_duel_most_pairs(double effect) {
+    enum { PAIRS_FOR_A_TENTH = 200, LEAST_PAIRS = 60 };
+    const double pairs = fmax(PAIRS_FOR_A_TENTH * pow(0.1 / effect, 2), LEAST_PAIRS);
+    return (size_t)lround(pairs / HT_PAIRS_PER_LOOK) * HT_PAIRS_PER_LOOK;
+}
+
+const char *ht_duel_verdict_name(ht_duel_verdict verdict) {
+    static const char *const names[] = {"inconclusive", "same", "slower", "faster"};
+    return names[verdict];
+}

@@ -1,0 +1,120 @@
+#include "harness/analysis/budget.h"
+
+#include "harness/analysis/ranking.h"
+#include "harness/analysis/reduce.h"
+
+#include <math.h>
+
+/* How many ticks may lie above a quantile's limit before the quantile does. */
+static double ticks_allowed_above(ht_reduction reduction, double count) {
+    const double share = reduction == HT_P50 ? 0.5 : reduction == HT_P99 ? 0.99 : 1;
+    return count - ceil(share * count - 1e-9);
+}
+
+size_t ht_breaking_tick(const ht_metric *metric, const ht_series *series, size_t warmup,
+                        double limit) {
+    const ht_reduction reduction = metric->reduction;
+    const bool is_total = reduction == HT_TOTAL || reduction == HT_ALLOCATOR_TOTAL;
+    const bool can_recover = reduction == HT_FINAL || reduction == HT_MEAN;
+    const size_t first = ht_metric_first_tick(metric, warmup);
+    const double allowed = ticks_allowed_above(reduction, (double)series->length - (double)first);
+    size_t above_since = SIZE_MAX;
+    double above_count = 0;
+    double total = 0;
+    double value = 0;
+    for (size_t tick = first; tick < series->length; tick++) {
+        const double known = ht_metric_at(metric, series, tick);
+        value = !isnan(known) ? known : is_total ? 0 : value;
+        total += value;
+        above_count += value > limit;
+        if (!can_recover && (is_total ? total > limit : above_count > allowed)) {
+            return tick;
+        }
+        const double so_far = reduction == HT_MEAN ? total / (double)(tick - first + 1) : value;
+        above_since = so_far <= limit ? SIZE_MAX : above_since < tick ? above_since : tick;
+    }
+    return can_recover && above_since != SIZE_MAX ? above_since
+                                                  : series->length - (series->length > 0);
+}
+
+/* The series of medians hides spikes that move from pass to pass, so a time is followed through the
+ * mildest raw pass that breaks the limit. */
+static bool read_witness(const ht_run *run, const ht_case *measured, const ht_metric *metric,
+                         double limit, ht_series *series, ht_error *error) {
+    size_t witness = SIZE_MAX;
+    double mildest = INFINITY;
+    for (size_t pass = 0; metric->kind == HT_OF_TIME && pass < measured->pass_count; pass++) {
+        const double value = ht_case_pass_metric(measured, pass, metric->name);
+        if (value > limit && value < mildest) {
+            witness = pass;
+            mildest = value;
+        }
+    }
+    return witness == SIZE_MAX ? ht_case_read_series(run, measured, series, error)
+                               : ht_case_read_pass(run, measured, witness, series, error);
+}
+
+static double held_value(const ht_case *measured, const ht_metric *metric) {
+    return ht_case_range(measured, metric->name).high;
+}
+
+ht_fit ht_budget_fit(const ht_scenario_run *scenario, const ht_case *measured) {
+    const json_t *limits = json_object_get(scenario->json, "budget");
+    if (json_object_size(limits) == 0) {
+        return HT_NO_BUDGET;
+    }
+    ht_fit fit = measured->is_ok ? HT_FITS : HT_BREAKS;
+    for (const ht_metric *metric = ht_metrics; metric->name && fit != HT_BREAKS; metric++) {
+        const double limit = ht_json_number(limits, metric->name);
+        const double value = held_value(measured, metric);
+        if (!isnan(limit) && !(value <= limit)) {
+            fit = isnan(value) ? HT_CANNOT_SAY : HT_BREAKS;
+        }
+    }
+    return fit;
+}
+
+bool ht_judge_budget(const ht_run *run, const ht_scenario_run *scenario, const ht_case *measured,
+                     ht_budget_verdict *verdict, ht_error *error) {
+    *verdict = (ht_budget_verdict){ht_budget_fit(scenario, measured),
+                                   json_object_get(scenario->json, "budget"), SIZE_MAX};
+    for (const ht_metric *metric = ht_metrics; metric->name; metric++) {
+        const double limit = ht_json_number(verdict->limits, metric->name);
+        ht_series series;
+        /* The series is that of the median memory pass, so it shows only what the median broke. */
+        if (!(ht_case_metric(measured, metric->name) > limit)) {
+            continue;
+        }
+        if (!read_witness(run, measured, metric, limit, &series, error)) {
+            return false;
+        }
+        const size_t tick = ht_breaking_tick(metric, &series, scenario->warmup, limit);
+        ht_series_free(&series);
+        verdict->tick = tick < verdict->tick ? tick : verdict->tick;
+    }
+    return true;
+}
+
+void ht_note_budget_verdict(const ht_case *measured, const ht_budget_verdict *verdict,
+                            ht_texts *notes) {
+    char broken[4096] = "";
+    for (const ht_metric *metric = ht_metrics; metric->name; metric++) {
+        const double limit = ht_json_number(verdict->limits, metric->name);
+        const double value = held_value(measured, metric);
+        if (value > limit) {
+            ht_text_append(broken, sizeof broken, "%s%s is %s%s, over %s", *broken ? "; " : "",
+                           metric->name, ht_metric_show(metric, value).text,
+                           value > ht_case_metric(measured, metric->name) ? " at worst" : "",
+                           ht_metric_show(metric, limit).text);
+        } else if (measured->is_ok && !isnan(limit) && isnan(value)) {
+            ht_texts_add(notes, "%s cannot be held to the budget: its %s is unknown.",
+                         measured->label, metric->name);
+        }
+    }
+    if (*broken && verdict->tick == SIZE_MAX) {
+        ht_texts_add(notes, "%s breaks the budget in some passes: %s.", measured->label, broken);
+    } else if (*broken) {
+        ht_texts_add(notes, "%s breaks the budget at tick %zu: %s.", measured->label, verdict->tick,
+                     broken);
+    }
+}

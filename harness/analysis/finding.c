@@ -1,0 +1,336 @@
+#include "harness/analysis/finding.h"
+
+#include "base/quantity.h"
+#include "harness/analysis/budget.h"
+#include "harness/analysis/choice.h"
+#include "harness/analysis/ranking.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Frees both texts, and returns them as one. */
+static char *join(char *start, char *end) {
+    char *whole = ht_format("%s%s", start, end);
+    free(start);
+    free(end);
+    return whole;
+}
+
+/* "a, b and c", to free. */
+static char *list_of(const ht_field *field, const char *last_joint) {
+    char *list = ht_duplicate("");
+    for (size_t index = 0; index < field->count; index++) {
+        const char *joint = index == 0 ? "" : index + 1 == field->count ? last_joint : ", ";
+        list = join(list, ht_format("%s%s", joint, field->cases[index]->label));
+    }
+    return list;
+}
+
+static ht_short show(const ht_case *measured, ht_criterion criterion) {
+    const double value = ht_case_metric(measured, ht_criteria[criterion].metric);
+    return ht_criteria[criterion].is_time ? ht_show_ns(value) : ht_show_bytes(value);
+}
+
+/* Times are set against each other round by round, as in the table. */
+static ht_short show_excess(const ht_scenario_run *scenario, const ht_case *more,
+                            const ht_case *less, ht_criterion criterion) {
+    const bool is_time = ht_criteria[criterion].is_time;
+    const double ratio = ht_relate(scenario, more, less, criterion).ratio.value;
+    if (!(ratio >= 1.001) || !(ht_criterion_value(scenario, less, criterion) > 0)) {
+        return ht_short_format("%s against %s", show(more, criterion).text,
+                               show(less, criterion).text);
+    }
+    if (ratio >= 2) {
+        return ht_short_format("%.1f times as %s", ratio, is_time ? "long" : "much memory");
+    }
+    return ht_short_format("%.*f%% %s", ratio < 1.01, 100 * (ratio - 1),
+                           is_time ? "longer" : "more memory");
+}
+
+static char *advise_a_trade(const ht_selection *choice) {
+    const ht_scenario_run *scenario = choice->chosen.scenario;
+    const ht_case *fast = choice->for_speed.chosen.cases[0];
+    const ht_case *small = choice->for_memory.chosen.cases[0];
+    char *text = join(list_of(&choice->for_speed.chosen, " or "), ht_duplicate(" for speed, and "));
+    return join(join(text, list_of(&choice->for_memory.chosen, " or ")),
+                ht_format(" for memory: %s takes %s, and %s needs %s, each against the other",
+                          small->label, show_excess(scenario, small, fast, HT_BY_TIME).text,
+                          fast->label, show_excess(scenario, fast, small, HT_BY_PEAK_RSS).text));
+}
+
+/* Clauses for the backends that win on memory over time, or on the worst frames. */
+static char *advise_on_the_rest(const ht_selection *choice) {
+    static const char *const purposes[HT_CRITERION_COUNT][2] = {
+        [HT_BY_MEAN_RSS] = {"memory over time", "mean RSS"},
+        [HT_BY_P99] = {"steady frames", "p99"},
+        [HT_BY_WORST_TICK] = {"the worst frame", "worst repeating tick"}};
+    const ht_case *base = choice->for_memory.chosen.cases[0];
+    char *text = ht_duplicate("");
+    for (ht_criterion lesser = 0; lesser < HT_CRITERION_COUNT; lesser++) {
+        const ht_case *better = choice->also[lesser];
+        base = lesser == HT_BY_P99 ? choice->for_speed.chosen.cases[0] : base;
+        if (better) {
+            text = join(text,
+                        ht_format("; or %s for %s (%s %s against %s's %s)", better->label,
+                                  purposes[lesser][0], purposes[lesser][1],
+                                  show(better, lesser).text, base->label, show(base, lesser).text));
+        }
+    }
+    return text;
+}
+
+static void note_open(const ht_field *open, const ht_case *lead, ht_criterion criterion,
+                      ht_texts *clauses) {
+    if (!open->count) {
+        return;
+    }
+    const ht_case *rival = ht_field_best(open, &(ht_field){0}, criterion);
+    const bool is_ahead =
+        rival && ht_relate(open->scenario, rival, lead, criterion).ratio.value < 1;
+    const bool is_time = ht_criteria[criterion].is_time;
+    char *rivals = list_of(open, " and ");
+    ht_texts_add(clauses, "%s against %s in %s (%s is more likely the %s)", lead->label, rivals,
+                 is_time ? "time" : "peak RSS", (is_ahead ? rival : lead)->label,
+                 is_time ? "faster" : "smaller");
+    free(rivals);
+}
+
+/* A sentence on what the run could not tell, or "". */
+static char *admit_doubts(const ht_field *field, const ht_selection *choice) {
+    const ht_pick *picks[] = {&choice->for_speed, &choice->for_memory};
+    ht_texts clauses = {0};
+    for (size_t index = 0; index < (choice->is_trade ? 2U : 1U); index++) {
+        const ht_case *lead = picks[index]->chosen.cases[0];
+        if (ht_field_is_timed(field)) {
+            note_open(&picks[index]->open_in_time, lead, HT_BY_TIME, &clauses);
+        }
+        note_open(&picks[index]->open_in_size, lead, HT_BY_PEAK_RSS, &clauses);
+    }
+    char *text = ht_duplicate("");
+    for (size_t index = 0; index < clauses.count; index++) {
+        text = join(text, ht_format("%s%s%s", index ? "; " : " Undecided: ", clauses.items[index],
+                                    index + 1 == clauses.count ? "." : ""));
+    }
+    ht_texts_free(&clauses);
+    return text;
+}
+
+static const char *reason_for(const ht_selection *choice) {
+    if (choice->also[HT_BY_MEAN_RSS] || choice->also[HT_BY_P99] || choice->also[HT_BY_WORST_TICK]) {
+        return choice->undecided.count ? " for peak memory" : " for speed and peak memory";
+    }
+    return choice->undecided.count              ? ": no other is shown to be faster or smaller"
+           : choice->for_speed.chosen.count > 1 ? ": they are level, and no other is faster or "
+                                                  "has a lower peak"
+                                                : ": no other is faster or has a lower peak";
+}
+
+static bool has_picks(const ht_selection *choice) {
+    return choice->for_memory.chosen.count && choice->for_speed.chosen.count;
+}
+
+/* What follows "choose", for two or more cases that have picks. */
+static char *advise_among(const ht_field *field, const ht_selection *choice) {
+    char *text = NULL;
+    if (!ht_field_is_timed(field)) {
+        text = join(list_of(&choice->for_memory.chosen, " or "),
+                    ht_duplicate(" for memory (there are too few passes to choose on time)"));
+    } else if (choice->is_trade) {
+        text = advise_a_trade(choice);
+    } else {
+        text = join(list_of(&choice->for_speed.chosen, " or "), ht_duplicate(reason_for(choice)));
+    }
+    return join(text, advise_on_the_rest(choice));
+}
+
+static bool was_told_its_peaks(const ht_case *measured) {
+    return json_is_true(json_object_get(measured->json, "sized_from_dry_run"));
+}
+
+static char *name_picks(const ht_selection *choice) {
+    char *small = list_of(&choice->for_memory.chosen, " or ");
+    if (!choice->is_trade) {
+        return small;
+    }
+    return join(join(list_of(&choice->for_speed.chosen, " or "), ht_duplicate(" for speed and ")),
+                join(small, ht_duplicate(" for memory")));
+}
+
+/* A backend that knew its peaks had help that a real program may not be able to give it. */
+static char *advise_without_foresight(const ht_field *field, const ht_selection *choice) {
+    ht_field told = {.scenario = field->scenario};
+    ht_field rest = told;
+    for (size_t index = 0; index < field->count; index++) {
+        const ht_case *measured = field->cases[index];
+        if (!was_told_its_peaks(measured)) {
+            ht_field_add(&rest, measured);
+        } else if (ht_field_has(&choice->chosen, measured)) {
+            ht_field_add(&told, measured);
+        }
+    }
+    char *advice = ht_duplicate("");
+    if (told.count) {
+        advice = join(join(advice, ht_duplicate(" (")), list_of(&told, " and "));
+        advice = join(advice, ht_format(" %s told the peak load in advance",
+                                        told.count == 1 ? "was" : "were"));
+        ht_selection second = ht_choose(&rest);
+        if (has_picks(&second)) {
+            advice = join(join(advice, ht_duplicate("; if you cannot know it, choose ")),
+                          name_picks(&second));
+        }
+        advice = join(advice, ht_duplicate(")"));
+        ht_selection_free(&second);
+    }
+    ht_field_free(&rest);
+    ht_field_free(&told);
+    return advice;
+}
+
+static bool has_budget(const ht_scenario_run *scenario) {
+    return json_object_size(json_object_get(scenario->json, "budget")) > 0;
+}
+
+static char *advise(const ht_field *field, const ht_selection *choice) {
+    const ht_scenario_run *scenario = field->scenario;
+    const bool is_held = has_budget(scenario);
+    if (!field->count) {
+        return ht_duplicate(!ht_first_ok(scenario) ? "No backend ran to the end."
+                                                   : "No backend is known to fit the budget.");
+    }
+    const ht_case *first = field->cases[0];
+    if (scenario->case_count == 1) {
+        return ht_format(
+            "Only %s was measured%s: its median tick takes %s, and its RSS peaks at %s.",
+            first->label, is_held ? ", and it fits the budget" : "",
+            ht_show_ns(ht_case_metric(first, "tick_p50_ns")).text,
+            show(first, HT_BY_PEAK_RSS).text);
+    }
+    if (field->count > 1 && !has_picks(choice)) {
+        return choice->chosen.count && ht_field_is_timed(field)
+                   ? ht_format("Choose %s for speed; no peak RSS is known.",
+                               choice->chosen.cases[0]->label)
+                   : ht_duplicate("The run lacks the figures to choose by.");
+    }
+    char *advice = field->count > 1 ? advise_among(field, choice)
+                                    : ht_format("%s: it alone %s", first->label,
+                                                is_held ? "fits the budget" : "ran to the end");
+    const char *lead = is_held && field->count > 1 ? "Within the budget, choose " : "Choose ";
+    advice = join(join(ht_duplicate(lead), advice), advise_without_foresight(field, choice));
+    return join(join(advice, ht_duplicate(".")),
+                field->count > 1 ? admit_doubts(field, choice) : ht_duplicate(""));
+}
+
+char *ht_finding_advice(const ht_scenario_run *scenario) {
+    ht_field eligible = ht_eligible_cases(scenario);
+    ht_selection choice = ht_choose(&eligible);
+    char *advice = advise(&eligible, &choice);
+    ht_selection_free(&choice);
+    ht_field_free(&eligible);
+    return advice;
+}
+
+/* " Level with it: a and b.", or "". */
+static char *list_standing(const ht_field *leaders, ht_criterion criterion, ht_standing standing,
+                           const char *heading) {
+    ht_field alike = {.scenario = leaders->scenario};
+    for (size_t index = 1; index < leaders->count; index++) {
+        if (ht_relate(leaders->scenario, leaders->cases[index], leaders->cases[0], criterion)
+                .standing == standing) {
+            ht_field_add(&alike, leaders->cases[index]);
+        }
+    }
+    char *names = list_of(&alike, " and ");
+    char *text = alike.count ? ht_format(" %s: %s.", heading, names) : ht_duplicate("");
+    free(names);
+    ht_field_free(&alike);
+    return text;
+}
+
+static void note_leaders(const ht_field *field, ht_criterion criterion, const char *heading,
+                         const char *scope, ht_texts *grounds) {
+    ht_field leaders = ht_field_leaders(field, criterion);
+    if (!leaders.count) {
+        return;
+    }
+    const ht_case *best = leaders.cases[0];
+    const ht_case *next = ht_field_best(field, &leaders, criterion);
+    char *text = join(list_standing(&leaders, criterion, HT_LEVEL, "Level with it"),
+                      list_standing(&leaders, criterion, HT_UNDECIDED, "Undecided against it"));
+    if (next) {
+        text = join(text, ht_format(" Next is %s, which %s %s.", next->label,
+                                    ht_criteria[criterion].is_time ? "takes" : "needs",
+                                    show_excess(field->scenario, next, best, criterion).text));
+    }
+    ht_texts_add(grounds, "%s%s: %s, at %s.%s", heading, scope, best->label,
+                 show(best, criterion).text, text);
+    free(text);
+    ht_field_free(&leaders);
+}
+
+static void note_standings(const ht_field *field, const char *scope, ht_texts *grounds) {
+    static const char *const headings[HT_CRITERION_COUNT] = {
+        [HT_BY_TIME] = "Fastest over all ticks",
+        [HT_BY_PEAK_RSS] = "Smallest peak RSS",
+        [HT_BY_MEAN_RSS] = "Smallest mean RSS",
+        [HT_BY_P99] = "Shortest p99 tick",
+        [HT_BY_WORST_TICK] = "Shortest worst tick that repeats",
+        [HT_BY_ALLOCATOR_TIME] = "Fastest allocator (births, deaths, maintenance)"};
+    if (field->count < 2) {
+        return;
+    }
+    if (!ht_field_is_timed(field)) {
+        ht_texts_add(grounds, "Times are not ranked: that takes --repeats %d or more.",
+                     HT_LEAST_PASSES);
+    }
+    for (ht_criterion criterion = 0; criterion < HT_CRITERION_COUNT; criterion++) {
+        if (!ht_criteria[criterion].is_time || ht_field_is_timed(field)) {
+            note_leaders(field, criterion, headings[criterion], scope, grounds);
+        }
+    }
+}
+
+static void note_failure(const ht_case *measured, const ht_budget_verdict *verdict,
+                         ht_texts *failures) {
+    ht_note_budget_verdict(measured, verdict, failures);
+    if (!measured->is_ok) {
+        ht_texts_add(failures, "%s fails at tick %zu (%s)%s%s.", measured->label, measured->tick,
+                     measured->status, *measured->reason ? ": " : "", measured->reason);
+    }
+}
+
+static void note_grounds(const ht_scenario_run *scenario, ht_texts *grounds) {
+    ht_field finished = ht_finished_cases(scenario);
+    ht_field eligible = ht_eligible_cases(scenario);
+    if (has_budget(scenario) && eligible.count > 1) {
+        char *list = list_of(&eligible, " and ");
+        ht_texts_add(grounds, "%s fit the budget.", list);
+        free(list);
+    }
+    if (eligible.count > 1 && eligible.count < finished.count) {
+        note_standings(&eligible, " within the budget", grounds);
+    } else {
+        note_standings(&finished, eligible.count < finished.count ? ", budget aside" : "", grounds);
+    }
+    ht_field_free(&eligible);
+    ht_field_free(&finished);
+}
+
+bool ht_finding_make(ht_finding *finding, const ht_run *run, const ht_scenario_run *scenario,
+                     ht_error *error) {
+    *finding = (ht_finding){.advice = ht_finding_advice(scenario)};
+    note_grounds(scenario, &finding->grounds);
+    for (size_t index = 0; index < scenario->case_count; index++) {
+        ht_budget_verdict verdict;
+        if (!ht_judge_budget(run, scenario, &scenario->cases[index], &verdict, error)) {
+            return false;
+        }
+        note_failure(&scenario->cases[index], &verdict, &finding->grounds);
+    }
+    return true;
+}
+
+void ht_finding_free(ht_finding *finding) {
+    free(finding->advice);
+    ht_texts_free(&finding->grounds);
+    *finding = (ht_finding){0};
+}

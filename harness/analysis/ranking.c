@@ -1,0 +1,52 @@
+#include "harness/analysis/ranking.h"
+
+#include "base/memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static double *pass_values(const ht_case *measured, const char *metric, size_t count) {
+    double *values = ht_allocate(count, sizeof *values);
+    for (size_t pass = 0; pass < count; pass++) {
+        values[pass] = ht_case_pass_metric(measured, pass, metric);
+    }
+    return values;
+}
+
+ht_interval ht_case_ratio(const ht_case *top, const ht_case *bottom, const char *metric) {
+    const size_t count = top->is_ok && bottom->is_ok ? top->pass_count : 0;
+    double *tops = pass_values(top, metric, count);
+    double *bottoms = pass_values(bottom, metric, count);
+    const ht_interval ratio = ht_paired_ratio(tops, bottoms, count, HT_CONFIDENCE);
+    free(tops);
+    free(bottoms);
+    return ratio;
+}
+
+ht_interval ht_case_interval(const ht_case *measured, const char *metric) {
+    const size_t count = isnan(ht_case_metric(measured, metric)) ? 0 : measured->pass_count;
+    double *values = pass_values(measured, metric, count);
+    const ht_interval interval = ht_median_interval(values, count, HT_CONFIDENCE);
+    free(values);
+    return interval;
+}
+
+ht_interval ht_case_range(const ht_case *measured, const char *metric) {
+    const double value = ht_case_metric(measured, metric);
+    ht_interval range = {value, value, value};
+    for (size_t pass = 0; !isnan(value) && pass < measured->memory_pass_count; pass++) {
+        const double sample = ht_case_memory_metric(measured, pass, metric);
+        range.low = fmin(range.low, sample);
+        range.high = fmax(range.high, sample);
+    }
+    return range;
+}
+
+const ht_case *ht_first_ok(const ht_scenario_run *scenario) {
+    for (size_t index = 0; index < scenario->case_count; index++) {
+        if (scenario->cases[index].is_ok) {
+            return &scenario->cases[index];
+        }
+    }
+    return NULL;
+}

@@ -1,0 +1,189 @@
+#include "harness/analysis/run_history.h"
+
+#include "harness/analysis/comparability.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { HASH_LENGTH = 40, SHORT_HASH_LENGTH = 7 };
+
+static void add_label(ht_texts *labels, const ht_run *run) {
+    const char *commit = ht_json_text(run->json, "commit");
+    commit = *commit ? commit : ht_json_text(json_object_get(run->json, "build"), "commit");
+    if (*commit) {
+        const bool is_hash = strspn(commit, "0123456789abcdef") >= HASH_LENGTH;
+        ht_texts_add(labels, "%.*s", is_hash ? SHORT_HASH_LENGTH : (int)strlen(commit), commit);
+    } else {
+        char *path = realpath(run->folder, NULL);
+        ht_texts_add(labels, "%s", path ? strrchr(path, '/') + 1 : run->folder);
+        free(path);
+    }
+    ht_text_make_printable(labels->items[labels->count - 1]);
+}
+
+static void gather(ht_run *all, const ht_scenario_run *scenario) {
+    ht_scenario_run *known = ht_run_find(all, scenario->key);
+    if (!known) {
+        all->scenarios = ht_reallocate(all->scenarios, all->scenario_count + 1, sizeof *known);
+        known = &all->scenarios[all->scenario_count++];
+        *known = *scenario;
+        known->case_count = 0;
+        known->cases = NULL;
+    }
+    known->title = scenario->title;
+    for (size_t index = 0; index < scenario->case_count; index++) {
+        if (!ht_scenario_find(known, scenario->cases[index].id)) {
+            known->cases = ht_reallocate(known->cases, known->case_count + 1, sizeof(ht_case));
+            known->cases[known->case_count++] = scenario->cases[index];
+        }
+    }
+}
+
+static bool started_after(const ht_run *left, const ht_run *right) {
+    return strcmp(ht_json_text(left->json, "started"), ht_json_text(right->json, "started")) > 0;
+}
+
+bool ht_chronicle_open(ht_chronicle *history, const ht_texts *paths, ht_error *error) {
+    *history = (ht_chronicle){.runs = ht_allocate(paths->count, sizeof(ht_run))};
+    for (size_t index = 0; index < paths->count; index++) {
+        ht_run run;
+        if (!ht_run_open(&run, paths->items[index], error)) {
+            return false;
+        }
+        size_t place = history->count++;
+        for (; place && started_after(&history->runs[place - 1], &run); place--) {
+            history->runs[place] = history->runs[place - 1];
+        }
+        history->runs[place] = run;
+    }
+    for (const ht_run *run = history->runs; run < history->runs + history->count; run++) {
+        add_label(&history->labels, run);
+        for (size_t index = 0; index < run->scenario_count; index++) {
+            gather(&history->all, &run->scenarios[index]);
+        }
+    }
+    return true;
+}
+
+void ht_chronicle_close(ht_chronicle *history) {
+    for (size_t index = 0; index < history->count; index++) {
+        ht_run_close(&history->runs[index]);
+    }
+    ht_run_close(&history->all);
+    ht_texts_free(&history->labels);
+    free(history->runs);
+    *history = (ht_chronicle){0};
+}
+
+const ht_scenario_run *ht_chronicle_scenario(const ht_chronicle *history, size_t run,
+                                             const char *key) {
+    return ht_run_find(&history->runs[run], key);
+}
+
+const ht_case *ht_chronicle_case(const ht_chronicle *history, size_t run, const char *key,
+                                 const char *id) {
+    return ht_scenario_find(ht_chronicle_scenario(history, run, key), id);
+}
+
+static ht_subject subject_of(const ht_chronicle *history, size_t run, const char *key,
+                             const char *id) {
+    return (ht_subject){&history->runs[run], ht_chronicle_scenario(history, run, key),
+                        id ? ht_chronicle_case(history, run, key, id) : NULL};
+}
+
+static const char *differing_machine_fact(const ht_run *left, const ht_run *right) {
+    static const char *const keys[] = {"cpu", "cores", "architecture", "libc", "page_bytes"};
+    for (size_t index = 0; index < HT_LENGTH(keys); index++) {
+        const json_t *one = json_object_get(json_object_get(left->json, "machine"), keys[index]);
+        const json_t *other = json_object_get(json_object_get(right->json, "machine"), keys[index]);
+        if (one && other && !json_equal(one, other)) {
+            return keys[index];
+        }
+    }
+    return NULL;
+}
+
+ht_break ht_chronicle_break(const ht_chronicle *history, size_t run, const char *key) {
+    const ht_subject now = subject_of(history, run, key, NULL);
+    for (size_t earlier = run; now.scenario && earlier-- > 0;) {
+        const ht_subject then = subject_of(history, earlier, key, NULL);
+        if (then.scenario) {
+            const char *setting = ht_differing_setting(then, now);
+            const char *fact = differing_machine_fact(&history->runs[earlier], &history->runs[run]);
+            return setting ? (ht_break){"scenario", setting}
+                           : (ht_break){fact ? "machine" : NULL, fact};
+        }
+    }
+    return (ht_break){0};
+}
+
+bool ht_chronicle_method_changed(const ht_chronicle *history, size_t run, const char *key,
+                                 const char *id, const ht_metric *metric) {
+    const ht_subject now = subject_of(history, run, key, id);
+    for (size_t earlier = run; now.measured && earlier-- > 0;) {
+        const ht_subject then = subject_of(history, earlier, key, id);
+        if (then.measured) {
+            return ht_method_differs(then, now, metric);
+        }
+    }
+    return false;
+}
+
+static double least_shift_for(const ht_metric *metric, bool is_exact) {
+    switch (metric->kind) {
+    case HT_OF_WORK:
+        return 0;
+    case HT_OF_ACCOUNTING:
+        return is_exact ? 0 : 0.02;
+    case HT_OF_RSS:
+        return 0.02;
+    case HT_OF_INSTRUCTIONS:
+        return 0.005;
+    default:
+        return 0.1;
+    }
+}
+
+/* Looks at the values from `first` on. */
+static void add_steps(ht_track *track, size_t first, double least_shift) {
+    ht_step *steps = track->steps + track->step_count;
+    const size_t found =
+        ht_find_steps(track->values + first, track->count - first, least_shift, steps);
+    for (size_t index = 0; index < found; index++) {
+        steps[index].at += first;
+    }
+    track->step_count += found;
+}
+
+ht_track ht_chronicle_track(const ht_chronicle *history, const char *key, const char *id,
+                            const ht_metric *metric) {
+    ht_track track = {.runs = ht_allocate(history->count, sizeof(size_t)),
+                      .values = ht_allocate(history->count, sizeof(double)),
+                      .steps = ht_allocate(history->count, sizeof(ht_step))};
+    size_t first = 0;
+    bool is_exact = true;
+    for (size_t run = 0; run < history->count; run++) {
+        if (ht_chronicle_break(history, run, key).what ||
+            ht_chronicle_method_changed(history, run, key, id, metric)) {
+            add_steps(&track, first, least_shift_for(metric, is_exact));
+            first = track.count;
+            is_exact = true;
+        }
+        const ht_case *measured = ht_chronicle_case(history, run, key, id);
+        if (measured && measured->is_ok && !isnan(ht_case_metric(measured, metric->name))) {
+            is_exact = is_exact && measured->is_exact;
+            track.runs[track.count] = run;
+            track.values[track.count++] = ht_case_metric(measured, metric->name);
+        }
+    }
+    add_steps(&track, first, least_shift_for(metric, is_exact));
+    return track;
+}
+
+void ht_track_free(ht_track *track) {
+    free(track->runs);
+    free(track->values);
+    free(track->steps);
+    *track = (ht_track){0};
+}

@@ -1,0 +1,51 @@
+/* Saved runs in order of time, and each case's figures through them. */
+#ifndef HT_RUN_HISTORY_H
+#define HT_RUN_HISTORY_H
+
+#include "base/memory.h"
+#include "harness/analysis/steps.h"
+#include "harness/store/run.h"
+
+typedef struct ht_chronicle {
+    size_t count;
+    ht_run *runs;
+    ht_texts labels; /* one for each run */
+    ht_run all;      /* views of every scenario and case that any run has; no folder and no tree */
+} ht_chronicle;
+
+/* Close it even if this fails. */
+bool ht_chronicle_open(ht_chronicle *history, const ht_texts *paths, ht_error *error);
+void ht_chronicle_close(ht_chronicle *history);
+
+/* Both are NULL if the run lacks it. */
+const ht_scenario_run *ht_chronicle_scenario(const ht_chronicle *history, size_t run,
+                                             const char *key);
+const ht_case *ht_chronicle_case(const ht_chronicle *history, size_t run, const char *key,
+                                 const char *id);
+
+/* Why a scenario's figures in this run cannot be set against its earlier ones. */
+typedef struct ht_break {
+    const char *what; /* "scenario" or "machine"; NULL if they can */
+    const char *key;  /* the first that differs */
+} ht_break;
+
+ht_break ht_chronicle_break(const ht_chronicle *history, size_t run, const char *key);
+
+/* Whether this run measured the case's metric differently from the last run that has the case. */
+bool ht_chronicle_method_changed(const ht_chronicle *history, size_t run, const char *key,
+                                 const char *id, const ht_metric *metric);
+
+/* One metric of one case, in the runs where it is ok and known. */
+typedef struct ht_track {
+    size_t count;
+    size_t *runs;
+    double *values;
+    size_t step_count;
+    ht_step *steps; /* none is across a break or a change of method */
+} ht_track;
+
+ht_track ht_chronicle_track(const ht_chronicle *history, const char *key, const char *id,
+                            const ht_metric *metric);
+void ht_track_free(ht_track *track);
+
+#endif

@@ -1,0 +1,35 @@
+/* Times two things in shuffled pairs of fresh processes, until there is a verdict. */
+#ifndef HT_AB_PAIRS_H
+#define HT_AB_PAIRS_H
+
+#include "harness/analysis/ab_test.h"
+#include "harness/measure/pass_runner.h"
+
+/* One timing pass of one case, as `heaptick pass` prints it: its checksum and time metrics. Returns
+ * NULL on failure, and for a case that does not end ok. */
+json_t *ht_pass_alone(ht_bench *bench, size_t backend, ht_error *error);
+
+/* A side is a case of a bench; or, if `command` has words, a `heaptick pass` of some build. */
+typedef struct ht_side {
+    ht_bench *bench;
+    size_t backend;
+    ht_texts command;
+} ht_side;
+
+typedef struct ht_pairing {
+    ht_side sides[2]; /* base, new */
+    const char *metric;
+    double effect;
+    size_t most_pairs;
+
+    size_t pair_count;
+    double median_ns[2];
+    ht_interval ratio;
+    ht_duel_verdict verdict;
+} ht_pairing;
+
+/* Fails if a pass does, or if the sides did different work. The results then sum up the pairs
+ * that were finished, if there are any, and the verdict is inconclusive. */
+bool ht_pairing_run(ht_pairing *pairing, ht_progress *progress, ht_error *error);
+
+#endif

@@ -1,0 +1,15 @@
+/* Counts the instructions of a case's timed phases, after the warm-up, under valgrind's callgrind.
+ */
+#ifndef HT_CALLGRIND_H
+#define HT_CALLGRIND_H
+
+#include "harness/measure/pass_runner.h"
+
+/* Stores the count and the hottest functions as run.json has them; or NULL if the case failed, and
+ * its job then says why. */
+bool ht_callgrind_count(ht_bench *bench, size_t backend, json_t **profile, ht_error *error);
+
+/* Reads a profile that was written without compressed names. Cuts `text` into lines. */
+json_t *ht_callgrind_parse(char *text);
+
+#endif

@@ -1,0 +1,130 @@
+#include "harness/measure/describe.h"
+
+#include "allocators/backends/size_class.h"
+#include "base/os/commit.h"
+#include "base/os/machine.h"
+#include "harness/report/tables/trace_summary.h"
+#include "harness/store/methods.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+static json_t *describe_budget(const ht_scenario *scenario) {
+    const ht_settings *settings = &scenario->settings;
+    const size_t section = ht_section_find(settings, "budget", "");
+    json_t *budget = json_object();
+    if (scenario->blueprint.total_bytes) {
+        ht_json_set_number(budget, "peak_rss_bytes", (double)scenario->blueprint.total_bytes);
+    }
+    for (const ht_metric *metric = ht_metrics; section != HT_TOP && metric->name; metric++) {
+        const ht_setting *limit = ht_setting_find(settings, section, metric->name);
+        if (limit) {
+            ht_json_set_number(budget, metric->name,
+                               (double)limit->number /
+                                   (metric->unit == HT_OPTION_SHARE ? HT_SHARE_WHOLE : 1));
+        }
+    }
+    return budget;
+}
+
+static void describe_replay(const ht_blueprint *blueprint, json_t *scenario) {
+    ht_texts notes = {0};
+    ht_replay_notes(blueprint, &notes);
+    json_object_set_new(scenario, "trace", ht_trace_describe(&blueprint->replay.tape.whole));
+    for (size_t index = 0; index < notes.count; index++) {
+        json_array_append_new(ht_json_array_at(scenario, "notes"), json_string(notes.items[index]));
+    }
+    ht_texts_free(&notes);
+}
+
+json_t *ht_describe_lineup(const ht_lineup *lineup) {
+    const ht_scenario *scenario = lineup->scenario;
+    const char *title = ht_setting_text(&scenario->settings, HT_TOP, "title");
+    json_t *marks = json_array();
+    for (size_t index = 0; index < scenario->blueprint.mark_count; index++) {
+        const ht_landmark *mark = &scenario->blueprint.marks[index];
+        json_array_append_new(marks, json_pack("{s:I, s:s}", "tick", (json_int_t)mark->tick,
+                                               "label", mark->label.text));
+    }
+    json_t *json =
+        json_pack("{s:s, s:s, s:s, s:I, s:I, s:I, s:o, s:O, s:o, s:o}", "name", scenario->name,
+                  "title", *title ? title : scenario->name, "workload", scenario->workload->name,
+                  "ticks", (json_int_t)scenario->ticks, "warmup", (json_int_t)scenario->warmup,
+                  "seed", (json_int_t)ht_setting_number(&scenario->settings, HT_TOP, "seed"),
+                  "settings", ht_scenario_describe(scenario), "params", lineup->params, "marks",
+                  marks, "budget", describe_budget(scenario));
+    json_object_set_new(json, "frames", json_boolean(!scenario->blueprint.has_no_frames));
+    if (scenario->blueprint.shutdown_tick) {
+        ht_json_set_number(json, "shutdown_tick", (double)scenario->blueprint.shutdown_tick);
+    }
+    if (*scenario->blueprint.replay.tape.path) {
+        describe_replay(&scenario->blueprint, json);
+    }
+    return json;
+}
+
+static json_t *describe_options(const ht_spec *spec) {
+    json_t *options = json_object();
+    for (size_t index = 0; index < ht_option_count(spec->options); index++) {
+        const char *text = spec->choice.texts[index];
+        ht_json_set_text(options, spec->options[index].name, *text ? text : NULL);
+    }
+    return options;
+}
+
+json_t *ht_describe_case(const ht_lineup *lineup, size_t backend) {
+    const ht_spec *spec = lineup->backends[backend];
+    const ht_blueprint *blueprint = &lineup->scenario->blueprint;
+    bool is_exact = true;
+    bool is_sized = false;
+    size_t largest_routed = 0;
+    for (size_t index = 0; index < blueprint->table_count; index++) {
+        const ht_table_plan *table = &blueprint->tables[index];
+        const uint64_t flags = ht_lineup_spec(lineup, backend, index)->flags;
+        const bool states_size =
+            (table->capacity || table->capacity_bytes) && table->min_size == table->max_size;
+        is_exact = is_exact && (flags & HT_EXACT);
+        is_sized = is_sized || ((flags & HT_NEVER_GROWS) && !states_size);
+        if ((flags & HT_SAME_SIZE) && table->min_size != table->max_size &&
+            table->max_size > largest_routed) {
+            largest_routed = table->max_size;
+        }
+    }
+    char *folder = ht_file_name_for(lineup->key);
+    char *file = ht_file_name_for(spec->label);
+    json_t *json = json_pack(
+        "{s:s++, s:s, s:s, s:o, s:s, s:o, s:O, s:s, s:n, s:b, s:b, s:s+++}", "id", lineup->key, "/",
+        spec->label, "scenario", lineup->scenario->name, "scenario_key", lineup->key, "backend",
+        ht_json_from_text(spec->typed), "label", spec->label, "options", describe_options(spec),
+        "params", lineup->params, "status", "ok", "checksum", "exact", is_exact,
+        "sized_from_dry_run", is_sized, "series", folder, "/", file, ".csv");
+    json_object_set_new(json, "size_classes", json_boolean(largest_routed));
+    json_object_set_new(json, "beyond_size_classes",
+                        json_boolean(largest_routed > HT_LARGEST_CLASS_BYTES));
+    free(folder);
+    free(file);
+    return json;
+}
+
+json_t *ht_describe_run(char *const *command, const ht_texts *warnings) {
+    char started[32];
+    struct tm utc;
+    const time_t now = time(NULL);
+    strftime(started, sizeof started, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &utc));
+    json_t *run =
+        json_pack("{s:i, s:b, s:[], s:s, s:n, s:o, s:o, s:o, s:[], s:{}, s:[]}", "format",
+                  HT_RUN_FORMAT, "complete", false, "command", "started", started, "commit",
+                  "machine", ht_describe_machine(), "build", ht_describe_build(), "methods",
+                  ht_describe_methods(), "warnings", "scenarios", "cases");
+    char *commit = ht_project_commit();
+    ht_json_set_text(run, "commit", commit);
+    free(commit);
+    for (; *command; command++) {
+        json_array_append_new(json_object_get(run, "command"), ht_json_from_text(*command));
+    }
+    for (size_t index = 0; index < warnings->count; index++) {
+        json_array_append_new(json_object_get(run, "warnings"),
+                              ht_json_from_text(warnings->items[index]));
+    }
+    return run;
+}

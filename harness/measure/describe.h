@@ -1,0 +1,13 @@
+/* A plan's entries in run.json, as they are before anything is measured. */
+#ifndef HT_DESCRIBE_H
+#define HT_DESCRIBE_H
+
+#include "harness/plan/plan.h"
+
+json_t *ht_describe_lineup(const ht_lineup *lineup);
+json_t *ht_describe_case(const ht_lineup *lineup, size_t backend);
+
+/* With no scenarios or cases yet. */
+json_t *ht_describe_run(char *const *command, const ht_texts *warnings);
+
+#endif

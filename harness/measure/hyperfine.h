@@ -1,0 +1,13 @@
+/* Times a case as a whole process with hyperfine, as a check on the worker's own clock. */
+#ifndef HT_HYPERFINE_H
+#define HT_HYPERFINE_H
+
+#include "harness/measure/pass_runner.h"
+
+enum { HT_HYPERFINE_RUNS = 3 };
+
+/* Stores the figures as run.json has them; or NULL if the case failed, and its job then says why.
+ */
+bool ht_hyperfine_time(ht_bench *bench, size_t backend, json_t **timing, ht_error *error);
+
+#endif

@@ -1,0 +1,18 @@
+/* Google Benchmark's flags. They are checked here, because it answers a bad value with its usage
+ * and exit code 0, and because its versions spell some of them differently. */
+#ifndef HT_FLAGS_H
+#define HT_FLAGS_H
+
+#include "harness/measure/micro/session.h"
+
+/* What is left for the caller to do. */
+typedef struct ht_micro_wishes {
+    const char *out_path; /* points into the flags; NULL for none */
+    bool lists_only;
+} ht_micro_wishes;
+
+/* Applies them to a session whose suite is listed, and drops what the filter leaves out. */
+bool ht_micro_read_flags(ht_session *session, const ht_texts *flags, ht_micro_wishes *wishes,
+                         ht_error *error);
+
+#endif

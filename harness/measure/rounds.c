@@ -1,0 +1,89 @@
+#include "harness/measure/rounds.h"
+
+#include "base/memory.h"
+#include "base/os/clock.h"
+#include "harness/analysis/choice.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { LEAST_MEMORY_PASSES = 3, LEAST_EXTRA_SECONDS = 3 };
+
+static double metric_of(const json_t *passes, size_t pass, const char *name) {
+    return ht_json_number(json_object_get(json_array_get(passes, pass), "metrics"), name);
+}
+
+/* Whether they spread over more than a third of the margin. */
+static bool disagree(const json_t *passes, ht_criterion criterion) {
+    const ht_criterion_info *info = &ht_criteria[criterion];
+    double least = INFINITY;
+    double most = 0;
+    for (size_t pass = 0; pass < json_array_size(passes); pass++) {
+        least = fmin(least, metric_of(passes, pass, info->metric));
+        most = fmax(most, metric_of(passes, pass, info->metric));
+    }
+    return most - least > fmax(least * info->margin, info->least_margin) / 3;
+}
+
+bool ht_needs_memory_pass(const json_t *entry, const json_t *passes, size_t repeats) {
+    const size_t count = json_array_size(passes);
+    if (json_is_true(json_object_get(entry, "exact")) || count == HT_MOST_MEMORY_PASSES ||
+        (repeats && count >= repeats)) {
+        return count == 0;
+    }
+    return count < LEAST_MEMORY_PASSES || disagree(passes, HT_BY_PEAK_RSS) ||
+           disagree(passes, HT_BY_MEAN_RSS);
+}
+
+uint64_t ht_default_extra_time(uint64_t first_rounds_ns) {
+    const uint64_t least_ns = LEAST_EXTRA_SECONDS * HT_SECOND_NS;
+    return first_rounds_ns / 2 > least_ns ? first_rounds_ns / 2 : least_ns;
+}
+
+void ht_take_medians(json_t *entry, const json_t *passes) {
+    const size_t count = json_array_size(passes);
+    double *values = ht_allocate(count, sizeof *values);
+    const char *name = NULL;
+    json_t *first = NULL;
+    json_object_foreach(json_object_get(json_array_get(passes, 0), "metrics"), name, first) {
+        const ht_metric *metric = ht_metric_named(name);
+        const double scale = metric && metric->unit == HT_OPTION_SHARE ? 1e6 : 1;
+        bool is_known = true;
+        for (size_t pass = 0; pass < count; pass++) {
+            values[pass] = metric_of(passes, pass, name);
+            is_known = is_known && !isnan(values[pass]);
+        }
+        ht_json_set_number(ht_json_object_at(entry, "metrics"), name,
+                           is_known ? round(ht_median(values, count) * scale) / scale : NAN);
+    }
+    free(values);
+}
+
+bool ht_drop_settled(json_t *scenario, json_t *cases, bool *is_racing, size_t *racing_count,
+                     ht_error *error) {
+    ht_scenario_run view = {.json = json_deep_copy(scenario), .case_count = json_array_size(cases)};
+    /* Instructions are counted after the rounds, so their limit cannot rule a case out yet. */
+    json_object_del(json_object_get(view.json, "budget"), "instructions");
+    view.cases = ht_allocate(view.case_count, sizeof *view.cases);
+    bool is_valid = true;
+    for (size_t index = 0; is_valid && index < view.case_count; index++) {
+        json_t *entry = json_array_get(cases, index);
+        ht_take_medians(entry, json_object_get(entry, "passes"));
+        is_valid = ht_case_view(entry, &view.cases[index], error);
+    }
+    *racing_count = 0;
+    if (is_valid) {
+        ht_field eligible = ht_eligible_cases(&view);
+        ht_selection choice = ht_choose(&eligible);
+        for (size_t index = 0; index < view.case_count; index++) {
+            is_racing[index] =
+                is_racing[index] && ht_needs_more_rounds(&choice, &view.cases[index]);
+            *racing_count += is_racing[index];
+        }
+        ht_selection_free(&choice);
+        ht_field_free(&eligible);
+    }
+    free(view.cases);
+    json_decref(view.json);
+    return is_valid;
+}

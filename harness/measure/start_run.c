@@ -1,0 +1,103 @@
+#include "harness/measure/start_run.h"
+
+#include "base/os/files.h"
+#include "base/os/machine.h"
+#include "harness/measure/describe.h"
+#include "harness/store/claim.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static uint64_t fold_text(uint64_t hash, const char *text) {
+    do {
+        hash = ht_fold(hash, (unsigned char)*text);
+    } while (*text++);
+    return hash;
+}
+
+/* Paths are left out, since they differ between the machines of one sweep. */
+static uint64_t fold_lineup(uint64_t hash, const ht_lineup *lineup) {
+    json_t *described = ht_describe_lineup(lineup);
+    char *text = json_dumps(described, JSON_SORT_KEYS | JSON_COMPACT);
+    hash = fold_text(fold_text(hash, lineup->key), text ? text : "");
+    free(text);
+    json_decref(described);
+    for (size_t backend = 0; backend < lineup->backend_count; backend++) {
+        const ht_spec *spec = lineup->backends[backend];
+        hash = fold_text(fold_text(hash, spec->name), spec->label);
+        for (size_t index = 0; index < ht_option_count(spec->options); index++) {
+            hash = fold_text(
+                hash, spec->options[index].type == HT_OPTION_PATH ? "" : spec->choice.texts[index]);
+        }
+    }
+    return hash;
+}
+
+static json_t *describe_plan(const ht_start *start, const ht_plan *plan, const ht_method *method) {
+    const uint64_t figures[] = {method->repeats,           method->limits.most_bytes,
+                                method->limits.timeout_ns, method->with_hyperfine,
+                                method->with_micro,        method->with_callgrind};
+    uint64_t hash = fold_text(0, ht_this_build.version);
+    for (size_t index = 0; index < HT_LENGTH(figures); index++) {
+        hash = ht_fold(hash, figures[index]);
+    }
+    hash = method->extra_time_ns ? ht_fold(hash, method->extra_time_ns) : hash;
+    json_t *keys = json_array();
+    for (size_t index = 0; index < plan->lineup_count; index++) {
+        hash = fold_lineup(hash, &plan->lineups[index]);
+        json_array_append_new(keys, json_string(plan->lineups[index].key));
+    }
+    json_t *described =
+        json_pack("{s:s, s:o}", "id", ht_short_format("%016" PRIx64, hash).text, "scenarios", keys);
+    if (start->shard_count > 1) {
+        ht_json_set_number(described, "shard", (double)start->shard);
+        ht_json_set_number(described, "shards", (double)start->shard_count);
+    }
+    return described;
+}
+
+static bool resume(ht_run *run, const char *folder, const json_t *fresh, ht_error *error) {
+    if (!ht_run_open(run, folder, error)) {
+        return false;
+    }
+    if (!json_equal(json_object_get(run->json, "plan"), json_object_get(fresh, "plan"))) {
+        return HT_FAIL(error,
+                       "--resume: %s holds a run of a different plan: give the scenarios, "
+                       "backends and flags of \"command\" in its run.json",
+                       folder);
+    }
+    if (!json_equal(json_object_get(run->json, "build"), json_object_get(fresh, "build"))) {
+        return HT_FAIL(error, "--resume: %s was started by a different build of heaptick", folder);
+    }
+    return true;
+}
+
+bool ht_start_run(ht_run *run, const ht_start *start, const ht_plan *plan, const ht_method *method,
+                  const ht_texts *warnings, ht_error *error) {
+    char *index_path = ht_format("%s/run.json", start->folder ? start->folder : "");
+    const bool is_started = start->resumes && ht_is_file(index_path);
+    free(index_path);
+    char *folder = ht_claim_folder(start->folder, is_started, error);
+    if (!folder) {
+        return false;
+    }
+    json_t *fresh = ht_describe_run(start->command, warnings);
+    json_object_set_new(fresh, "plan", describe_plan(start, plan, method));
+    if (json_array_size(plan->sweep)) {
+        json_object_set(fresh, "sweep", plan->sweep);
+    }
+    const bool is_open = is_started ? resume(run, folder, fresh, error)
+                                    : ht_run_adopt(run, folder, json_incref(fresh), error);
+    if (is_open) {
+        ht_folder_remove_drafts(folder);
+    }
+    json_decref(fresh);
+    free(folder);
+    return is_open && ht_run_save(run, error);
+}
+
+/* Scenarios are dealt out in turn, so each shard gets small and large points alike. */
+bool ht_is_due(const ht_run *run, const ht_start *start, const ht_plan *plan, size_t lineup) {
+    return lineup % start->shard_count + 1 == start->shard &&
+           !json_object_get(json_object_get(run->json, "scenarios"), plan->lineups[lineup].key);
+}

@@ -1,0 +1,152 @@
+#include "harness/measure/with_micro.h"
+
+#include "base/formats/json.h"
+#include "base/formats/text_table.h"
+#include "base/os/files.h"
+#include "base/quantity.h"
+#include "harness/measure/micro/session.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Google Benchmark's trials and its overshoot about double this. */
+enum { MIN_TIME_NS = 10000000 };
+
+static bool add_once(ht_suite *suite, const ht_spec *spec, ht_error *error) {
+    return ht_suite_has_backend(suite, spec->label) || ht_suite_add_backend(suite, spec, error);
+}
+
+/* Where every table is pinned, the one case stands for no single backend. */
+static bool add_backends(ht_suite *suite, const ht_lineup *lineup, ht_error *error) {
+    for (size_t index = 0; index < lineup->backend_count; index++) {
+        for (size_t table = 0; table < lineup->scenario->blueprint.table_count; table++) {
+            if (!add_once(suite, ht_lineup_spec(lineup, index, table), error)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+static double find_ns(const json_t *document, const char *name) {
+    size_t index = 0;
+    const json_t *found = NULL;
+    json_array_foreach(json_object_get(document, "benchmarks"), index, found) {
+        if (ht_text_equal(ht_json_text(found, "name"), name)) {
+            return round(ht_json_number(found, "real_time") * 1000) / 1000;
+        }
+    }
+    return NAN;
+}
+
+static json_t *describe(const ht_suite *suite, const ht_benchmark *benchmark,
+                        const json_t *document) {
+    const bool is_ok = benchmark->status == HT_STATUS_OK;
+    json_t *entry = json_object();
+    ht_json_set_text(entry, "backend", suite->backends[benchmark->backend].label);
+    ht_json_set_text(entry, "operation", ht_operation_name(benchmark->operation));
+    ht_json_set_number(entry, "live", (double)benchmark->live);
+    ht_json_set_number(entry, "ns", is_ok ? find_ns(document, benchmark->name) : NAN);
+    if (!is_ok) {
+        ht_json_set_text(entry, "status", ht_status_name(benchmark->status));
+        ht_json_set_text(entry, "reason", benchmark->reason.text);
+    }
+    return entry;
+}
+
+static bool save(ht_run *run, const ht_suite *suite, const char *text, ht_error *error) {
+    char *path = ht_run_path(run, "micro.json", error);
+    json_t *document = path && ht_file_write(path, text, error) ? ht_json_read(path, error) : NULL;
+    free(path);
+    if (!document) {
+        return false;
+    }
+    json_t *entries = json_array();
+    for (size_t index = 0; index < suite->benchmark_count; index++) {
+        json_array_append_new(entries, describe(suite, &suite->benchmarks[index], document));
+    }
+    json_object_set_new(run->json, "micro", entries);
+    json_decref(document);
+    return true;
+}
+
+bool ht_micro_measure(ht_run *run, const ht_plan *plan, const ht_limits *limits,
+                      ht_progress *progress, ht_error *error) {
+    ht_session session;
+    char *document = NULL;
+    bool is_done = ht_session_open(&session, error);
+    ht_suite *suite = session.suite;
+    for (size_t index = 0; is_done && index < plan->lineup_count; index++) {
+        is_done = add_backends(suite, &plan->lineups[index], error);
+    }
+    if (is_done) {
+        const ht_command manner = {.on_wait = ht_progress_draw, .context = progress};
+        suite->min_time_ns = MIN_TIME_NS;
+        suite->patience_ns = limits->timeout_ns ? limits->timeout_ns : suite->patience_ns;
+        suite->most_bytes = limits->most_bytes ? limits->most_bytes : suite->most_bytes;
+        suite->output.has_file = true;
+        ht_progress_stage(progress, "single operations");
+        is_done = ht_suite_list(suite, HT_DEFAULT_POPULATIONS, error) &&
+                  ht_session_run(&session, &manner, &document, error) &&
+                  save(run, suite, document, error);
+    }
+    free(document);
+    ht_session_close(&session);
+    return is_done;
+}
+
+bool ht_micro_is_whole(const ht_run *run, ht_error *error) {
+    size_t index = 0;
+    const json_t *entry = NULL;
+    json_array_foreach(json_object_get(run->json, "micro"), index, entry) {
+        const char *status = ht_json_text(entry, "status");
+        if (*status && !ht_is_out_of_room(status)) {
+            return HT_FAIL(error, "%s/%s/%.0f: %s: %s", ht_json_text(entry, "operation"),
+                           ht_json_text(entry, "backend"), ht_json_number(entry, "live"), status,
+                           ht_json_text(entry, "reason"));
+        }
+    }
+    return true;
+}
+
+static void add_row(ht_grid *grid, const json_t *entries, const char *backend, double live) {
+    ht_grid_add(grid, "%s", backend);
+    for (ht_operation operation = 0; operation < HT_OPERATION_COUNT; operation++) {
+        double ns = NAN;
+        size_t index = 0;
+        const json_t *entry = NULL;
+        json_array_foreach(entries, index, entry) {
+            if (ht_json_number(entry, "live") == live &&
+                ht_text_equal(ht_json_text(entry, "backend"), backend) &&
+                ht_text_equal(ht_json_text(entry, "operation"), ht_operation_name(operation))) {
+                ns = ht_json_number(entry, "ns");
+            }
+        }
+        ht_grid_add(grid, "%s", ht_show_ns(ns).text);
+    }
+}
+
+void ht_micro_print(const ht_run *run, FILE *stream) {
+    const json_t *entries = json_object_get(run->json, "micro");
+    ht_texts backends = {0};
+    double live = 0;
+    size_t index = 0;
+    const json_t *entry = NULL;
+    json_array_foreach(entries, index, entry) {
+        live = fmax(live, ht_json_number(entry, "live"));
+        if (!ht_texts_contain(&backends, ht_json_text(entry, "backend"))) {
+            ht_texts_add(&backends, "%s", ht_json_text(entry, "backend"));
+        }
+    }
+    ht_grid grid = ht_grid_make("lrrrrr", "backend|spawn|kill|resolve|visit|maintain");
+    for (index = 0; index < backends.count; index++) {
+        add_row(&grid, entries, backends.items[index], live);
+    }
+    if (backends.count) {
+        fprintf(stream, "\nSingle operations, with %s objects live (maintain: after 1%% churn)\n",
+                ht_show_count(live).text);
+        ht_grid_print(&grid, stream);
+    }
+    ht_grid_free(&grid);
+    ht_texts_free(&backends);
+}

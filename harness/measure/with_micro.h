@@ -1,0 +1,21 @@
+/* `run --with micro`: single operations on the run's backends. */
+#ifndef HT_WITH_MICRO_H
+#define HT_WITH_MICRO_H
+
+#include "harness/measure/pass_runner.h"
+#include "harness/store/run.h"
+
+#include <stdio.h>
+
+/* Writes micro.json, and adds "micro" to the run's tree. A benchmark that fails is no failure
+ * here: it gets a null time, a status and a reason. */
+bool ht_micro_measure(ht_run *run, const ht_plan *plan, const ht_limits *limits,
+                      ht_progress *progress, ht_error *error);
+
+/* Fails with the first benchmark that could not be measured. */
+bool ht_micro_is_whole(const ht_run *run, ht_error *error);
+
+/* One row for each backend, at the largest population. Prints nothing for a run without micro. */
+void ht_micro_print(const ht_run *run, FILE *stream);
+
+#endif

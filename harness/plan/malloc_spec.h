@@ -1,0 +1,13 @@
+/* From a malloc backend's options to the library and settings that its workers get. */
+#ifndef HT_MALLOC_SPEC_H
+#define HT_MALLOC_SPEC_H
+
+#include "harness/plan/backend_spec.h"
+
+/* Fills in the spec's `heap`, `heap_path` and `notes`, and proves them in a worker. */
+bool ht_malloc_spec_resolve(ht_spec *spec, ht_error *error);
+
+/* Adds the spec's notes, and one for each setting that this scenario leaves with no effect. */
+void ht_malloc_spec_note(const ht_spec *spec, const ht_settings *scenario, ht_texts *notes);
+
+#endif

@@ -1,0 +1,205 @@
+#include "harness/plan/plan.h"
+
+#include "harness/plan/choose_backends.h"
+#include "harness/plan/sweep_axes.h"
+
+#include <stdlib.h>
+
+void ht_request_set(ht_request *request, const char *assignment, const char *flag,
+                    const char *typed) {
+    ht_texts_add(&request->assignments, "%s", assignment);
+    ht_texts_add(&request->assignment_sources, "%s %.200s", flag, typed);
+}
+
+void ht_request_free(ht_request *request) {
+    ht_texts_free(&request->scenarios);
+    ht_texts_free(&request->backends);
+    ht_texts_free(&request->variations);
+    ht_texts_free(&request->assignments);
+    ht_texts_free(&request->assignment_sources);
+}
+
+/* The scenarios as written, which show where each override belongs. One that does not load stays
+ * NULL and gets them all, since they may be what mends it. */
+typedef struct {
+    const ht_texts *sources;
+    ht_scenario **scenarios;
+} originals;
+
+/* An override goes to the scenarios that have its key. If none has, it goes to all, and fails. */
+static bool belongs(const originals *all, size_t index, const char *assignment) {
+    if (!all->scenarios[index] || ht_scenario_knows(all->scenarios[index], assignment)) {
+        return true;
+    }
+    for (size_t other = 0; other < all->sources->count; other++) {
+        if (all->scenarios[other] && ht_scenario_knows(all->scenarios[other], assignment)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+typedef struct {
+    ht_plan *plan;
+    const ht_request *request;
+    originals all;
+    size_t axis_count;
+    ht_axis_plan axes[HT_AXES_MAX];
+    ht_texts notes;
+} planning;
+
+/* One point of one scenario: for each axis, the place of its value, or NOT_VARIED. */
+#define NOT_VARIED SIZE_MAX
+
+static ht_scenario *load_point(planning *state, size_t index, const size_t *places,
+                               ht_error *error) {
+    const ht_request *request = state->request;
+    ht_override *overrides =
+        ht_allocate(request->assignments.count + HT_AXES_MAX, sizeof *overrides);
+    size_t count = 0;
+    for (size_t each = 0; each < request->assignments.count; each++) {
+        const ht_override override = {request->assignments.items[each],
+                                      request->assignment_sources.items[each]};
+        if (belongs(&state->all, index, override.assignment)) {
+            overrides[count++] = override;
+        } else {
+            ht_texts_add(&state->notes, "%s does not apply to %s", override.source,
+                         state->all.scenarios[index]->name);
+        }
+    }
+    for (size_t axis = 0; axis < state->axis_count; axis++) {
+        if (places[axis] != NOT_VARIED) {
+            overrides[count++] = (ht_override){state->axes[axis].assignments.items[places[axis]],
+                                               state->axes[axis].source};
+        }
+    }
+    ht_scenario *scenario =
+        ht_scenario_load(state->all.sources->items[index], overrides, count, error);
+    free(overrides);
+    return scenario;
+}
+
+static bool add_point(planning *state, size_t index, const size_t *places, ht_error *error) {
+    ht_plan *plan = state->plan;
+    ht_scenario *scenario = load_point(state, index, places, error);
+    if (!scenario) {
+        return false;
+    }
+    plan->lineups = ht_reallocate(plan->lineups, plan->lineup_count + 1, sizeof *plan->lineups);
+    ht_lineup *lineup = &plan->lineups[plan->lineup_count++];
+    *lineup = (ht_lineup){
+        .key = ht_duplicate(scenario->name), .params = json_object(), .scenario = scenario};
+    if (!ht_lineup_choose(lineup, state->request, &state->notes, error)) {
+        return false;
+    }
+    for (size_t axis = 0; axis < state->axis_count; axis++) {
+        if (places[axis] != NOT_VARIED) {
+            ht_axis_stamp(&state->axes[axis], places[axis], lineup);
+        }
+    }
+    for (const ht_lineup *other = plan->lineups; other < lineup; other++) {
+        if (ht_text_equal(other->key, lineup->key)) {
+            return HT_FAIL(error, "two scenarios are both called \"%s\"", lineup->key);
+        }
+    }
+    if (scenario->is_warmup_shortened) {
+        ht_texts_add(&state->notes, "%s: the warm-up is cut to %zu ticks, to fit the shorter run",
+                     scenario->name, scenario->warmup);
+    }
+    return true;
+}
+
+/* Adds every combination of the values that apply to the scenario, the last key changing fastest.
+ */
+static bool add_scenario(planning *state, size_t index, ht_error *error) {
+    size_t places[HT_AXES_MAX] = {0};
+    size_t point_count = 1;
+    for (size_t axis = 0; axis < state->axis_count; axis++) {
+        const ht_texts *assignments = &state->axes[axis].assignments;
+        if (belongs(&state->all, index, assignments->items[0])) {
+            point_count *= point_count <= HT_POINTS_MAX ? assignments->count : 1;
+        } else {
+            places[axis] = NOT_VARIED;
+            ht_texts_add(&state->notes, "%s does not apply to %s", state->axes[axis].source,
+                         state->all.scenarios[index]->name);
+        }
+    }
+    bool is_valid =
+        state->plan->lineup_count + point_count <= HT_POINTS_MAX ||
+        HT_FAIL(error, "a run has at most %d scenarios or points of a sweep", HT_POINTS_MAX);
+    for (size_t point = 0; is_valid && point < point_count; point++) {
+        for (size_t axis = state->axis_count, rest = point; axis-- > 0;) {
+            if (places[axis] != NOT_VARIED) {
+                places[axis] = rest % state->axes[axis].assignments.count;
+                rest /= state->axes[axis].assignments.count;
+            }
+        }
+        is_valid = add_point(state, index, places, error);
+    }
+    return is_valid;
+}
+
+static bool read_axes(planning *state, ht_error *error) {
+    const ht_texts *variations = &state->request->variations;
+    if (variations->count > HT_AXES_MAX) {
+        return HT_FAIL(error, "--vary takes at most %d keys", HT_AXES_MAX);
+    }
+    for (size_t index = 0; index < variations->count; index++) {
+        ht_axis_plan *axis = &state->axes[state->axis_count++];
+        if (!ht_axis_parse(axis, variations->items[index], error)) {
+            return false;
+        }
+        for (const ht_axis_plan *other = state->axes; other < axis; other++) {
+            if (ht_name_equal(other->key, axis->key)) {
+                return HT_FAIL(error, "%s: that key is varied twice", axis->source);
+            }
+        }
+    }
+    return true;
+}
+
+bool ht_plan_make(ht_plan *plan, const ht_request *request, ht_error *error) {
+    *plan = (ht_plan){.sweep = json_array()};
+    ht_texts builtins = {0};
+    ht_builtin_scenarios(&builtins);
+    const ht_texts suite = {builtins.items, HT_DEFAULT_SUITE_SIZE};
+    const ht_texts *sources = request->scenarios.count ? &request->scenarios : &suite;
+    planning state = {.plan = plan,
+                      .request = request,
+                      .all = {sources, ht_allocate(sources->count, sizeof(ht_scenario *))}};
+    for (size_t index = 0; sources->count > 1 && index < sources->count; index++) {
+        state.all.scenarios[index] = ht_scenario_load(sources->items[index], NULL, 0, error);
+    }
+    bool is_valid = read_axes(&state, error);
+    for (size_t index = 0; is_valid && index < sources->count; index++) {
+        is_valid = add_scenario(&state, index, error);
+    }
+    for (size_t axis = 0; axis < state.axis_count; axis++) {
+        if (is_valid) {
+            json_array_append_new(plan->sweep, ht_axis_finish(&state.axes[axis], plan));
+        }
+        ht_axis_free(&state.axes[axis]);
+    }
+    for (size_t index = 0; index < state.notes.count; index++) {
+        if (!ht_texts_contain(&plan->notes, state.notes.items[index])) {
+            ht_texts_add(&plan->notes, "%s", state.notes.items[index]);
+        }
+    }
+    for (size_t index = 0; index < sources->count; index++) {
+        ht_scenario_free(state.all.scenarios[index]);
+    }
+    free(state.all.scenarios);
+    ht_texts_free(&state.notes);
+    ht_texts_free(&builtins);
+    return is_valid;
+}
+
+void ht_plan_free(ht_plan *plan) {
+    for (size_t index = 0; index < plan->lineup_count; index++) {
+        ht_lineup_free(&plan->lineups[index]);
+    }
+    free(plan->lineups);
+    json_decref(plan->sweep);
+    ht_texts_free(&plan->notes);
+    *plan = (ht_plan){0};
+}

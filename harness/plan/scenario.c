@@ -1,0 +1,318 @@
+#include "harness/plan/scenario.h"
+
+#include "base/embedded.h"
+#include "base/formats/ini.h"
+#include "base/formats/json.h"
+#include "base/os/clock.h"
+#include "base/os/files.h"
+#include "harness/store/metrics.h"
+#include "traces/import/read.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define BUILTIN_FOLDER "workloads/scenarios/"
+#define MOST_CAPACITY_BYTES ((int64_t)1 << 40)
+
+enum { MOST_METRICS = 64 };
+
+const ht_option ht_scenario_options[] = {
+    {"title", HT_OPTION_TEXT, NULL, 0, 0, NULL, "shown in tables and charts"},
+    {"workload", HT_OPTION_TEXT, "churn", 0, 0, NULL,
+     "what a tick does; naming a trace implies trace"},
+    {"ticks", HT_OPTION_COUNT, "1000", 1, HT_MAX_TICKS, NULL,
+     "after the founding, which is tick 0"},
+    {"warmup", HT_OPTION_COUNT, "0", 0, HT_MAX_TICKS, NULL, "ticks left out of the summary times"},
+    {"seed", HT_OPTION_COUNT, "1", 0, (int64_t)1 << 53, NULL, "of all randomness"},
+    {"pace", HT_OPTION_TIME, "0", 0, 10 * (int64_t)HT_SECOND_NS, NULL,
+     "a tick's length in wall time, such as 60Hz; 0 runs flat out"},
+    {"huge_pages", HT_OPTION_CHOICE, NULL, 0, 0, "off|on|no|yes|false|true",
+     "allow transparent huge pages in timing passes; off by default"},
+    {0},
+};
+
+const ht_option ht_table_options[] = {
+    {"capacity", HT_OPTION_COUNT, NULL, 1, HT_MAX_POPULATION, "none", "the most live objects"},
+    {"capacity_bytes", HT_OPTION_BYTES, NULL, 1, MOST_CAPACITY_BYTES, "none",
+     "the most bytes that they ask for"},
+    {"on_full", HT_OPTION_CHOICE, NULL, 0, 0, HT_POLICY_WORDS, "grow, unless the workload says"},
+    {"victim", HT_OPTION_CHOICE, NULL, 0, 0, HT_VICTIM_WORDS, "who is evicted; oldest by default"},
+    {"backend", HT_OPTION_TEXT, NULL, 0, 0, NULL, "pins this table, whatever is under test"},
+    {0},
+};
+
+bool ht_wants_huge_pages(const ht_settings *settings) {
+    const ht_setting *choice = ht_setting_find(settings, HT_TOP, "huge_pages");
+    return choice && choice->number % 2;
+}
+
+void ht_builtin_scenarios(ht_texts *names) {
+    ht_texts_split(names, "birth-death,event-log,mixed-sizes", ',');
+    for (const ht_embedded_file *file = ht_embedded_files; file->path; file++) {
+        char *stem = ht_path_stem(file->path);
+        if (ht_text_starts_with(file->path, BUILTIN_FOLDER) && !ht_texts_contain(names, stem)) {
+            ht_texts_add(names, "%s", stem);
+        }
+        free(stem);
+    }
+}
+
+const char *ht_builtin_scenario_text(const char *name) {
+    char *path = ht_format(BUILTIN_FOLDER "%s.ini", name);
+    const char *text = ht_embedded_text(path);
+    free(path);
+    return text;
+}
+
+/* ---- Checking ---- */
+
+static bool check_top(ht_scenario *scenario, ht_error *error) {
+    ht_settings *settings = &scenario->settings;
+    const ht_setting *named = ht_setting_find(settings, HT_TOP, "workload");
+    const char *implied = ht_setting_find(settings, HT_TOP, "trace") ? "trace" : "churn";
+    ht_guess guess = {.typed = named ? ht_settings_text(settings, named->value) : implied};
+    scenario->workload = ht_workload_named(guess.typed);
+    if (!scenario->workload) {
+        for (const ht_workload *const *workload = ht_workloads; *workload; workload++) {
+            ht_guess_offer(&guess, (*workload)->name);
+        }
+        return HT_FAIL_AT(settings, HT_TOP, "workload", error, "unknown workload \"%.60s\"%s",
+                          guess.typed, ht_guess_hint(&guess));
+    }
+    const ht_option *const tables[] = {ht_scenario_options, scenario->workload->options, NULL};
+    return ht_setting_put(settings, HT_TOP, "workload", scenario->workload->name,
+                          (ht_origin){"", 0}, error) &&
+           ht_section_check(settings, HT_TOP, tables, scenario->folder, error);
+}
+
+static bool put_count(ht_scenario *scenario, const char *key, size_t count, ht_error *error) {
+    return ht_setting_put(&scenario->settings, HT_TOP, key, ht_short_format("%zu", count).text,
+                          (ht_origin){"", 0}, error) &&
+           check_top(scenario, error);
+}
+
+/* A run that the command line cuts shorter than its warm-up keeps its second half. */
+static bool check_length(ht_scenario *scenario, ht_error *error) {
+    ht_settings *settings = &scenario->settings;
+    const ht_setting *ticks = ht_setting_find(settings, HT_TOP, "ticks");
+    scenario->ticks = scenario->blueprint.ticks ? scenario->blueprint.ticks : (size_t)ticks->number;
+    scenario->warmup = ht_setting_size(settings, HT_TOP, "warmup");
+    if (scenario->warmup < scenario->ticks) {
+        return scenario->ticks == (size_t)ticks->number ||
+               put_count(scenario, "ticks", scenario->ticks, error);
+    }
+    if (ticks->line || ticks->is_preset || !ht_setting_find(settings, HT_TOP, "warmup")->line) {
+        return HT_FAIL_AT(settings, HT_TOP, "warmup", error,
+                          "warmup: %zu leaves none of the %zu ticks to time", scenario->warmup,
+                          scenario->ticks);
+    }
+    scenario->warmup = scenario->ticks / 2;
+    scenario->is_warmup_shortened = true;
+    return put_count(scenario, "warmup", scenario->warmup, error);
+}
+
+static const ht_option *budget_options(void) {
+    static ht_option options[MOST_METRICS + 1];
+    for (size_t index = 0; index < MOST_METRICS && ht_metrics[index].name; index++) {
+        const ht_metric *metric = &ht_metrics[index];
+        const int64_t most = metric->unit == HT_OPTION_SHARE ? HT_SHARE_WHOLE : (int64_t)1 << 53;
+        options[index] = (ht_option){.name = metric->name, .type = metric->unit, .max = most};
+    }
+    return options;
+}
+
+static const ht_option *options_of_kind(const ht_scenario *scenario, ht_guess *kind) {
+    const ht_section_form common[] = {
+        {"table", ht_table_options, NULL}, {"budget", budget_options(), NULL}, {0}};
+    const ht_section_form *const lists[] = {common, scenario->workload->sections};
+    for (size_t list = 0; list < HT_LENGTH(lists); list++) {
+        for (const ht_section_form *form = lists[list]; form->name; form++) {
+            if (ht_text_equal(form->name, kind->typed)) {
+                return form->options;
+            }
+            ht_guess_offer(kind, form->name);
+        }
+    }
+    ht_guess_offer(kind, "backend");
+    return NULL;
+}
+
+/* A [backend] is checked later, against that backend's own options. */
+static bool check_section(ht_scenario *scenario, size_t section, ht_error *error) {
+    ht_settings *settings = &scenario->settings;
+    ht_guess kind = {.typed = ht_section_kind(settings, section)};
+    const ht_option *const tables[] = {options_of_kind(scenario, &kind), NULL};
+    const bool needs_name = !ht_text_equal(kind.typed, "budget");
+    if (!tables[0] && !ht_text_equal(kind.typed, "backend")) {
+        return HT_FAIL_AT(settings, section, NULL, error, "unknown section \"%.60s\"%s", kind.typed,
+                          ht_guess_hint(&kind));
+    }
+    if (needs_name != (*ht_section_name(settings, section) != '\0')) {
+        return HT_FAIL_AT(settings, section, NULL, error, "[%s] %s", kind.typed,
+                          needs_name ? "needs a name after its kind" : "takes no name");
+    }
+    return !tables[0] || ht_section_check(settings, section, tables, scenario->folder, error);
+}
+
+static size_t table_named(const ht_blueprint *blueprint, ht_guess *name) {
+    size_t index = 0;
+    for (; index < blueprint->table_count &&
+           !ht_name_equal(blueprint->tables[index].name, name->typed);
+         index++) {
+        ht_guess_offer(name, blueprint->tables[index].name);
+    }
+    return index;
+}
+
+static void take_limit(const ht_setting *setting, size_t *limit) {
+    if (setting) {
+        *limit = setting->number < 0 ? 0 : (size_t)setting->number;
+    }
+}
+
+static bool apply_table(ht_scenario *scenario, size_t section, ht_error *error) {
+    const ht_settings *settings = &scenario->settings;
+    ht_guess name = {.typed = ht_section_name(settings, section)};
+    const size_t index = table_named(&scenario->blueprint, &name);
+    if (index == scenario->blueprint.table_count) {
+        return HT_FAIL_AT(settings, section, NULL, error, "unknown table \"%s\"%s", name.typed,
+                          ht_guess_hint(&name));
+    }
+    ht_table_plan *table = &scenario->blueprint.tables[index];
+    const ht_setting *on_full = ht_setting_find(settings, section, "on_full");
+    const ht_setting *victim = ht_setting_find(settings, section, "victim");
+    const ht_setting *capacity = ht_setting_find(settings, section, "capacity");
+    const ht_setting *capacity_bytes = ht_setting_find(settings, section, "capacity_bytes");
+    take_limit(capacity, &table->capacity);
+    take_limit(capacity_bytes, &table->capacity_bytes);
+    table->on_full = on_full ? (ht_policy)on_full->number : table->on_full;
+    table->victim = victim ? (ht_victim)victim->number : table->victim;
+    if (table->on_full != HT_GROW && !table->capacity && !table->capacity_bytes && !capacity &&
+        !capacity_bytes) {
+        return HT_FAIL_AT(settings, section, "on_full", error,
+                          "on_full has no effect without a capacity or capacity_bytes");
+    }
+    return true;
+}
+
+bool ht_scenario_check(ht_scenario *scenario, ht_error *error) {
+    const ht_settings *settings = &scenario->settings;
+    bool is_valid = check_top(scenario, error);
+    for (size_t section = 1; is_valid && section < settings->section_count; section++) {
+        is_valid = check_section(scenario, section, error);
+    }
+    is_valid = is_valid && scenario->workload->declare(settings, &scenario->blueprint, error) &&
+               check_length(scenario, error);
+    for (size_t section = HT_TOP;
+         is_valid && (section = ht_section_next(settings, "table", section)) != HT_TOP;) {
+        is_valid = apply_table(scenario, section, error);
+    }
+    return is_valid;
+}
+
+/* ---- Loading ---- */
+
+static bool fail_as_unknown(const char *source, ht_error *error) {
+    ht_guess guess = {.typed = source};
+    ht_texts names = {0};
+    ht_builtin_scenarios(&names);
+    for (size_t index = 0; index < names.count; index++) {
+        ht_guess_offer(&guess, names.items[index]);
+    }
+    ht_texts_free(&names);
+    return HT_FAIL(error, "no scenario or file is called \"%s\"%s", source, ht_guess_hint(&guess));
+}
+
+/* "game.mtrace.gz" is called "game". */
+static bool name_trace(ht_scenario *scenario, const char *path, ht_error *error) {
+    if (ht_text_ends_with(path, ".gz") || ht_text_ends_with(path, ".zst")) {
+        char *stem = ht_path_stem(scenario->name);
+        free(scenario->name);
+        scenario->name = stem;
+    }
+    ht_settings_init(&scenario->settings, path);
+    return ht_setting_put(&scenario->settings, HT_TOP, "trace", path, (ht_origin){path, 0}, error);
+}
+
+static bool read_source(ht_scenario *scenario, const char *source, ht_error *error) {
+    const char *text = ht_builtin_scenario_text(source);
+    scenario->name = text ? ht_duplicate(source) : ht_path_stem(source);
+    ht_text_make_printable(scenario->name);
+    if (text) {
+        return ht_ini_parse(&scenario->settings, text, strlen(text), source, error);
+    }
+    if (!ht_is_file(source) && !strpbrk(source, "./")) {
+        return fail_as_unknown(source, error);
+    }
+    if (ht_is_trace(source)) {
+        return name_trace(scenario, source, error);
+    }
+    scenario->folder = ht_path_folder(source);
+    return ht_ini_read(&scenario->settings, source, error) &&
+           (scenario->settings.setting_count || HT_FAIL(error, "%s: the file has no keys", source));
+}
+
+ht_scenario *ht_scenario_load(const char *source, const ht_override *overrides, size_t count,
+                              ht_error *error) {
+    ht_scenario *scenario = ht_allocate(1, sizeof *scenario);
+    bool is_valid = read_source(scenario, source, error);
+    for (size_t index = 0; is_valid && index < count; index++) {
+        is_valid = ht_ini_override(&scenario->settings, overrides[index].assignment,
+                                   overrides[index].source, error);
+    }
+    if (!is_valid || !ht_scenario_check(scenario, error)) {
+        ht_scenario_free(scenario);
+        return NULL;
+    }
+    return scenario;
+}
+
+void ht_scenario_free(ht_scenario *scenario) {
+    if (scenario) {
+        free(scenario->name);
+        free(scenario->folder);
+        free(scenario);
+    }
+}
+
+bool ht_scenario_knows(const ht_scenario *scenario, const char *assignment) {
+    ht_key_path path;
+    ht_error malformed;
+    if (!ht_key_path_parse(assignment, &path, &malformed)) {
+        return false;
+    }
+    if (!*path.kind) {
+        return ht_option_named(ht_scenario_options, path.key) ||
+               ht_option_named(scenario->workload->options, path.key);
+    }
+    if (ht_text_equal(path.kind, "table")) {
+        return table_named(&scenario->blueprint, &(ht_guess){.typed = path.name}) <
+               scenario->blueprint.table_count;
+    }
+    return ht_text_equal(path.kind, "budget") || ht_text_equal(path.kind, "backend") ||
+           ht_section_find(&scenario->settings, path.kind, path.name) != HT_TOP;
+}
+
+json_t *ht_scenario_describe(const ht_scenario *scenario) {
+    const ht_settings *settings = &scenario->settings;
+    json_t *described = json_object();
+    for (size_t index = 0; index < settings->setting_count; index++) {
+        const ht_setting *setting = &settings->settings[index];
+        const char *kind = ht_section_kind(settings, setting->section);
+        const char *name = ht_section_name(settings, setting->section);
+        char *key = ht_format("%s%s%s%s%s", kind, *kind ? "." : "", name, *name ? "." : "",
+                              ht_settings_text(settings, setting->key));
+        for (char *letter = key; *letter; letter++) {
+            *letter = (char)(*letter >= 'A' && *letter <= 'Z' ? *letter - 'A' + 'a' : *letter);
+        }
+        /* A trace stands for its contents, wherever the file lies and whatever it is called. */
+        const ht_short digest =
+            ht_short_format("%016" PRIx64, scenario->blueprint.replay.tape.kept.digest);
+        ht_json_set_text(described, key,
+                         ht_text_equal(key, "trace") ? digest.text
+                                                     : ht_settings_text(settings, setting->value));
+        free(key);
+    }
+    return described;
+}

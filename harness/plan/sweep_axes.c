@@ -1,0 +1,130 @@
+#include "harness/plan/sweep_axes.h"
+
+#include "base/formats/ini.h"
+#include "base/formats/json.h"
+#include "base/quantity.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool add_values(ht_axis_plan *axis, const ht_texts *values, ht_error *error) {
+    if (values->count > HT_POINTS_MAX) {
+        return HT_FAIL(error, "a sweep has at most %d points", HT_POINTS_MAX);
+    }
+    for (size_t index = 0; index < values->count; index++) {
+        const char *value = values->items[index];
+        if (!*value) {
+            return HT_FAIL(error, "a value is empty");
+        }
+        if (index && value[0] == '0' && isdigit((unsigned char)value[1])) {
+            return HT_FAIL(error, "commas part the values: write thousands as 1000 or 1k");
+        }
+        ht_texts_add(&axis->assignments, "%s=%s", axis->key, value);
+    }
+    return true;
+}
+
+bool ht_axis_parse(ht_axis_plan *axis, const char *text, ht_error *error) {
+    ht_key_path path;
+    ht_texts values = {0};
+    *axis = (ht_axis_plan){.source = ht_format("--vary %.200s", text)};
+    if (!ht_key_path_parse(text, &path, error)) {
+        return HT_FAIL(error, "%s: expected KEY=A,B,...", axis->source);
+    }
+    axis->key = ht_format("%s%s%s%s%s", path.kind, *path.kind ? "." : "", path.name,
+                          *path.name ? "." : "", path.key);
+    for (char *letter = axis->key; *letter; letter++) {
+        const bool is_in_key = !strchr(letter, '.');
+        *letter = (char)(is_in_key && *letter == '-' ? '_' : tolower((unsigned char)*letter));
+    }
+    ht_text_make_printable(axis->key);
+    ht_texts_split(&values, strchr(text, '=') + 1, ',');
+    const bool is_valid = add_values(axis, &values, error) || HT_FAIL_IN(error, "%s", axis->source);
+    ht_texts_free(&values);
+    return is_valid;
+}
+
+void ht_axis_free(ht_axis_plan *axis) {
+    free(axis->key);
+    free(axis->source);
+    ht_texts_free(&axis->assignments);
+    ht_texts_free(&axis->labels);
+}
+
+/* A scenario has spelt its own keys already, but leaves a [backend]'s to that backend. */
+static void spell_value(const ht_lineup *lineup, const char *assignment, ht_parsed *value) {
+    const ht_settings *settings = &lineup->scenario->settings;
+    ht_key_path path;
+    ht_error checked_before;
+    ht_key_path_parse(assignment, &path, &checked_before);
+    const char *text = ht_setting_text(
+        settings, *path.kind ? ht_section_find(settings, path.kind, path.name) : HT_TOP, path.key);
+    ht_text_copy(value->text, sizeof value->text, text);
+    for (size_t index = 0; index < lineup->backend_count + lineup->pinned_count; index++) {
+        const ht_spec *spec = index < lineup->backend_count
+                                  ? lineup->backends[index]
+                                  : lineup->pinned[index - lineup->backend_count];
+        const ht_option *option = ht_option_named(spec->options, path.key);
+        if (ht_text_equal(path.kind, "backend") && ht_name_equal(spec->name, path.name) && option &&
+            option->type != HT_OPTION_PATH) {
+            ht_option_parse(option, text, NULL, value, &checked_before);
+        }
+    }
+    ht_text_make_printable(value->text);
+}
+
+void ht_axis_stamp(ht_axis_plan *axis, size_t value, ht_lineup *lineup) {
+    ht_parsed spelt;
+    spell_value(lineup, axis->assignments.items[value], &spelt);
+    if (value == axis->labels.count) {
+        ht_texts_add(&axis->labels, "%s", spelt.text);
+    }
+    const bool is_first = json_object_size(lineup->params) == 0;
+    char *key = ht_format("%.*s%c%s=%s]", (int)(strlen(lineup->key) - !is_first), lineup->key,
+                          is_first ? '[' : ',', axis->key, spelt.text);
+    free(lineup->key);
+    lineup->key = key;
+    ht_json_set_text(lineup->params, axis->key, spelt.text);
+}
+
+/* Returns NULL unless every label reads as a quantity of this type. */
+static json_t *numbers_of(const ht_texts *labels, uint32_t type) {
+    json_t *numbers = json_array();
+    for (size_t index = 0; index < labels->count; index++) {
+        int64_t value = 0;
+        ht_error not_of_this_type;
+        if (!ht_quantity_parse(labels->items[index], type, &value, &not_of_this_type)) {
+            json_decref(numbers);
+            return NULL;
+        }
+        json_array_append_new(
+            numbers,
+            ht_json_from_number((double)value / (type == HT_OPTION_SHARE ? HT_SHARE_WHOLE : 1)));
+    }
+    return numbers;
+}
+
+json_t *ht_axis_finish(const ht_axis_plan *axis, ht_plan *plan) {
+    static const char *const units[] = {"text", "count", "bytes", "time", "share"};
+    json_t *labels = json_array();
+    for (size_t index = 0; index < axis->labels.count; index++) {
+        json_array_append_new(labels, json_string(axis->labels.items[index]));
+    }
+    json_t *values = NULL;
+    uint32_t type = ht_text_ends_with(axis->key, "size") ? HT_OPTION_BYTES : HT_OPTION_COUNT;
+    while (type <= HT_OPTION_SHARE && !(values = numbers_of(&axis->labels, type))) {
+        type++;
+    }
+    for (size_t point = 0; values && point < plan->lineup_count; point++) {
+        json_t *params = plan->lineups[point].params;
+        for (size_t index = 0; index < axis->labels.count; index++) {
+            if (json_equal(json_object_get(params, axis->key), json_array_get(labels, index))) {
+                json_object_set(params, axis->key, json_array_get(values, index));
+            }
+        }
+    }
+    const char *unit = units[values ? type : 0];
+    return json_pack("{s:s, s:s, s:o, s:o}", "key", axis->key, "unit", unit, "values",
+                     values ? values : json_copy(labels), "labels", labels);
+}

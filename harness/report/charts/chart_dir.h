@@ -1,0 +1,52 @@
+/* The charts/ folder of a run. Charts are gathered in a draft folder, drawn together, and then
+ * moved into place, so that each file appears whole. */
+#ifndef HT_CHART_DIR_H
+#define HT_CHART_DIR_H
+
+#include "harness/report/charts/figures.h"
+#include "harness/report/pages/report.h"
+
+typedef struct ht_picture {
+    char *name;
+    char *title;
+    char *backend;          /* NULL for a chart of them all */
+    ht_texts plot_backends; /* see ht_chart_plot_backends */
+    ht_figure_kind kind;
+    const ht_scenario_run *scenario;
+} ht_picture;
+
+typedef struct ht_gallery {
+    const ht_run *run;
+    unsigned formats; /* HT_FORMAT_ flags */
+    char *draft_folder;
+    size_t count;
+    ht_picture *pictures;
+    const ht_scenario_run *scenario; /* whose charts are being added; NULL for the whole run's */
+    bool has_failed_write;
+    bool is_drawn;
+    ht_error why_undrawn;
+} ht_gallery;
+
+/* Close it even if this fails. */
+bool ht_gallery_open(ht_gallery *gallery, const ht_run *run, unsigned formats, ht_error *error);
+void ht_gallery_close(ht_gallery *gallery);
+
+/* Saves the chart's script and data. `name` is a safe file name, without an extension. */
+bool ht_gallery_add(ht_gallery *gallery, const ht_chart *chart, const char *name, ht_error *error);
+
+/* The same as an ht_figure_sink, whose context is the gallery. */
+bool ht_gallery_take(const ht_figure *figure, void *context, ht_error *error);
+
+bool ht_gallery_draw(ht_gallery *gallery, const char *gnuplot_path, ht_error *error);
+
+/* Draws with the gnuplot on PATH. `remedy` is what to do once a missing one is installed. A page is
+ * worth having without its charts, so any cause is kept in `why_undrawn`. */
+ht_report_outcome ht_gallery_try_to_draw(ht_gallery *gallery, const char *remedy);
+
+/* The text of a drawn chart, to free, whatever the formats. Call it before publishing. */
+char *ht_gallery_read_svg(const ht_gallery *gallery, size_t index, ht_error *error);
+
+/* Moves the scripts, the data and any pictures into charts/. */
+bool ht_gallery_publish(const ht_gallery *gallery, ht_error *error);
+
+#endif

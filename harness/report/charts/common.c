@@ -1,0 +1,167 @@
+#include "harness/report/charts/common.h"
+
+#include "base/quantity.h"
+#include "harness/analysis/ranking.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* A scale this many times what a chart needs flattens it. */
+#define FLATTENING_RATIO 3
+
+/* Two curves that are closer than this share of their height are drawn as one. */
+#define VISIBLE_SHARE 0.02
+
+const ht_case *ht_fullest_case(const ht_scenario_run *scenario) {
+    const ht_case *fullest = ht_first_ok(scenario);
+    for (size_t index = 0; index < scenario->case_count; index++) {
+        if (!fullest || scenario->cases[index].length > fullest->length) {
+            fullest = &scenario->cases[index];
+        }
+    }
+    return fullest;
+}
+
+size_t ht_last_tick(const ht_scenario_run *scenario) {
+    const ht_case *fullest = ht_fullest_case(scenario);
+    return fullest && fullest->length > 1 ? fullest->length - 1 : 1;
+}
+
+ht_chart ht_start_chart(const char *subject, const ht_scenario_run *scenario,
+                        const ht_case *measured, ht_axis x, ht_axis y) {
+    char *title = measured ? ht_format("%s: %s in %s", subject, measured->label, scenario->key)
+                  : ht_text_equal(scenario->title, scenario->name)
+                      ? ht_format("%s: %s", subject, scenario->key)
+                      : ht_format("%s: %s (%s)", subject, scenario->title, scenario->key);
+    ht_chart chart = ht_chart_make(title, x, y);
+    free(title);
+    if (measured && !measured->is_ok) {
+        ht_texts_add(&chart.notes, "It failed at tick %s (%s).",
+                     ht_show_count((double)measured->tick).text, measured->status);
+    }
+    return chart;
+}
+
+ht_chart ht_start_tick_chart(const char *subject, const ht_scenario_run *scenario,
+                             const ht_case *measured, size_t last_tick, ht_axis y) {
+    const ht_axis ticks = {"tick", HT_OPTION_COUNT, false, (double)last_tick};
+    ht_chart chart = ht_start_chart(subject, scenario, measured, ticks, y);
+    size_t index = 0;
+    const json_t *mark = NULL;
+    json_array_foreach(json_object_get(scenario->json, "marks"), index, mark) {
+        ht_chart_add_mark(&chart, ht_json_text(mark, "label"), ht_json_number(mark, "tick"));
+    }
+    return chart;
+}
+
+size_t ht_frames_end(const ht_scenario_run *scenario, size_t length) {
+    const double tick = ht_json_number(scenario->json, "shutdown_tick");
+    return tick >= 1 && tick < (double)length ? (size_t)tick : length;
+}
+
+void ht_note_shutdown(ht_chart *chart, const ht_scenario_run *scenario) {
+    const size_t tick = ht_frames_end(scenario, SIZE_MAX);
+    if (tick != SIZE_MAX) {
+        ht_texts_add(&chart->notes, "The shutdown, from tick %s, is left out.",
+                     ht_show_count((double)tick).text);
+    }
+}
+
+ht_column ht_high_water_column(ht_column column) {
+    return column == HT_LIVE_BYTES        ? HT_PEAK_LIVE_BYTES
+           : column == HT_FOOTPRINT_BYTES ? HT_PEAK_FOOTPRINT_BYTES
+           : column == HT_RSS_BYTES       ? HT_PEAK_RSS_BYTES
+                                          : column;
+}
+
+bool ht_is_metric_of(const ht_metric *metric, ht_column column) {
+    return metric->column == column || metric->column == ht_high_water_column(column);
+}
+
+bool ht_peaks_inside_ticks(const ht_series *series, ht_column column) {
+    double highest = 0;
+    double widest_gap = 0;
+    for (size_t tick = 0; tick < series->length; tick++) {
+        const double peak = ht_series_at(series, ht_high_water_column(column), tick);
+        highest = fmax(highest, peak);
+        widest_gap = fmax(widest_gap, peak - ht_series_at(series, column, tick));
+    }
+    return widest_gap > VISIBLE_SHARE * highest;
+}
+
+void ht_add_snapshots(ht_chart *chart, const ht_series *series) {
+    enum { MOST_POINTERS = 50 };
+    const double least_gap = (double)series->length / MOST_POINTERS;
+    ht_point *points = ht_allocate(MOST_POINTERS + 1, sizeof *points);
+    size_t count = 0;
+    bool is_thinned = false;
+    for (size_t tick = 0; tick < series->length; tick++) {
+        if (ht_series_at(series, HT_SNAPSHOTS, tick) > 0) {
+            if (!count || (double)tick >= points[count - 1].x + least_gap) {
+                points[count++].x = (double)tick;
+            } else {
+                is_thinned = true;
+            }
+        }
+    }
+    ht_chart_add_curve(chart, HT_EVENTS, is_thinned ? "snapshots (thinned)" : "snapshot",
+                       (ht_pen){0x555555, NULL}, points, count);
+}
+
+double ht_budget_of(const ht_scenario_run *scenario, const char *metric) {
+    return ht_json_number(json_object_get(scenario->json, "budget"), metric);
+}
+
+/* NULL for a sum, which is no level. */
+static const char *level_name(ht_reduction reduction) {
+    static const char *const names[HT_NOT_IN_SERIES + 1] = {[HT_PEAK] = "peak",
+                                                            [HT_FINAL] = "final",
+                                                            [HT_MEAN] = "mean",
+                                                            [HT_P50] = "median",
+                                                            [HT_P99] = "p99"};
+    return names[reduction];
+}
+
+void ht_add_budgets(ht_chart *chart, const ht_scenario_run *scenario, ht_column column) {
+    double needed = chart->y.most;
+    for (size_t index = 0; !(chart->y.most > 0) && index < chart->curve_count; index++) {
+        needed = fmax(needed, ht_curve_peak(&chart->curves[index]));
+    }
+    /* A log axis has room to spare. */
+    const double reach = needed * (chart->y.is_log ? 10 * FLATTENING_RATIO : FLATTENING_RATIO);
+    for (const ht_metric *metric = ht_metrics; metric->name; metric++) {
+        const double limit = ht_budget_of(scenario, metric->name);
+        if (ht_is_metric_of(metric, column) && level_name(metric->reduction) && limit >= 0) {
+            const ht_short label = ht_short_format("%s budget", level_name(metric->reduction));
+            ht_chart_add_limit(chart, label.text, limit);
+            chart->y.most =
+                fmax(fmax(chart->y.most, needed), limit <= reach || !(needed > 0) ? limit : 0);
+        }
+    }
+}
+
+static bool suits(double most, const ht_chart *chart) {
+    return chart->y.most <= most && chart->y.most * FLATTENING_RATIO >= most;
+}
+
+void ht_share_scale(ht_chart *charts, size_t count) {
+    double shared = 0;
+    size_t most_suited = 1;
+    for (size_t candidate = 0; candidate < count; candidate++) {
+        size_t suited = 0;
+        for (size_t index = 0; index < count; index++) {
+            suited += suits(charts[candidate].y.most, &charts[index]);
+        }
+        if (charts[candidate].y.most > 0 && suited > most_suited) {
+            most_suited = suited;
+            shared = charts[candidate].y.most;
+        }
+    }
+    for (size_t index = 0; count > 1 && index < count; index++) {
+        if (suits(shared, &charts[index])) {
+            charts[index].y.most = shared;
+        } else if (charts[index].y.most > 0) {
+            ht_texts_add(&charts[index].notes, "The scale differs from the other backends'.");
+        }
+    }
+}

@@ -1,0 +1,48 @@
+/* What the charts of a scenario have in common: titles, marks, budgets and scales. */
+#ifndef HT_FIGURE_COMMON_H
+#define HT_FIGURE_COMMON_H
+
+#include "harness/report/gnuplot/chart.h"
+#include "harness/store/run.h"
+
+/* The case that got furthest. NULL if there are no cases. */
+const ht_case *ht_fullest_case(const ht_scenario_run *scenario);
+
+/* Of that case, and at least 1. */
+size_t ht_last_tick(const ht_scenario_run *scenario);
+
+/* `measured` is NULL for a chart of all the backends. The second has the scenario's marks. */
+ht_chart ht_start_chart(const char *subject, const ht_scenario_run *scenario,
+                        const ht_case *measured, ht_axis x, ht_axis y);
+ht_chart ht_start_tick_chart(const char *subject, const ht_scenario_run *scenario,
+                             const ht_case *measured, size_t last_tick, ht_axis y);
+
+/* The first tick after the last frame: where the shutdown starts, or else `length`. */
+size_t ht_frames_end(const ht_scenario_run *scenario, size_t length);
+
+/* For a chart of times: says that the shutdown is left out, if there is one. */
+void ht_note_shutdown(ht_chart *chart, const ht_scenario_run *scenario);
+
+/* The column that holds each tick's high-water mark of this one; or itself, if there is none. */
+ht_column ht_high_water_column(ht_column column);
+
+/* Whether the metric sums up the column, or its high-water marks. */
+bool ht_is_metric_of(const ht_metric *metric, ht_column column);
+
+/* Whether some tick's high-water mark stands far enough above its end to be seen in a chart. */
+bool ht_peaks_inside_ticks(const ht_series *series, ht_column column);
+
+void ht_add_snapshots(ht_chart *chart, const ht_series *series);
+
+/* NaN if the scenario sets none. */
+double ht_budget_of(const ht_scenario_run *scenario, const char *metric);
+
+/* A line for each limit on the column's level. Call it last: one that would flatten the curves is
+ * left off the scale. */
+void ht_add_budgets(ht_chart *chart, const ht_scenario_run *scenario, ht_column column);
+
+/* Gives one `y.most` to those charts that it does not flatten, and notes which keep their own.
+ * Charts without one are passed over. */
+void ht_share_scale(ht_chart *charts, size_t count);
+
+#endif

@@ -1,0 +1,134 @@
+#include "harness/report/charts/figures.h"
+
+#include "harness/report/charts/common.h"
+#include "harness/report/charts/kinds.h"
+#include "harness/report/charts/timelines.h"
+
+#include <stdlib.h>
+
+enum { PHASES, MEMORY, HEAP_MAP, DETAIL_COUNT };
+
+static const struct {
+    ht_figure_kind kind;
+    const char *name;
+} detail_kinds[DETAIL_COUNT] = {
+    {HT_FIGURE_PHASES, "phases"}, {HT_FIGURE_MEMORY, "memory"}, {HT_FIGURE_HEAP_MAP, "heap-map"}};
+
+/* All are made before any is handed over, so that they can share scales and each series is read
+ * once. */
+typedef struct {
+    const ht_run *run;
+    const ht_scenario_run *scenario;
+    ht_figure_sink sink;
+    void *context;
+    ht_chart tradeoff;
+    ht_chart timelines[HT_TIMELINE_COUNT];
+    ht_chart tail;
+    ht_chart *details[DETAIL_COUNT]; /* by case */
+} album;
+
+static bool add_details(album *made, size_t index, const ht_series *series, ht_error *error) {
+    const ht_case *measured = &made->scenario->cases[index];
+    ht_heap_map map;
+    if (!ht_case_read_heap_map(made->run, measured, &map, error)) {
+        return false;
+    }
+    made->details[PHASES][index] = ht_phases_chart(made->scenario, measured, series);
+    made->details[MEMORY][index] = ht_memory_chart(made->scenario, measured, series);
+    made->details[HEAP_MAP][index] = ht_heap_map_chart(made->scenario, measured, &map);
+    return true;
+}
+
+static bool add_case(album *made, size_t index, bool is_detailed, ht_error *error) {
+    const ht_case *measured = &made->scenario->cases[index];
+    ht_series series;
+    if (!ht_case_read_series(made->run, measured, &series, error)) {
+        return false;
+    }
+    for (ht_timeline kind = 0; kind < HT_TIMELINE_COUNT; kind++) {
+        ht_timeline_add(&made->timelines[kind], kind, HT_LINE, measured->label, made->run, measured,
+                        &series);
+        if (measured == ht_fullest_case(made->scenario)) {
+            ht_timeline_add_work(&made->timelines[kind], kind, &series);
+        }
+    }
+    const bool is_added = !is_detailed || add_details(made, index, &series, error);
+    ht_series_free(&series);
+    return is_added;
+}
+
+static bool fill(album *made, bool is_detailed, ht_error *error) {
+    const ht_scenario_run *scenario = made->scenario;
+    for (ht_timeline kind = 0; kind < HT_TIMELINE_COUNT; kind++) {
+        made->timelines[kind] = ht_timeline_start(kind, scenario, ht_last_tick(scenario));
+    }
+    for (size_t index = 0; index < scenario->case_count; index++) {
+        if (!add_case(made, index, is_detailed, error)) {
+            return false;
+        }
+    }
+    for (ht_timeline kind = 0; kind < HT_TIMELINE_COUNT; kind++) {
+        ht_timeline_finish(&made->timelines[kind], kind, scenario);
+    }
+    for (size_t detail = 0; detail < DETAIL_COUNT; detail++) {
+        ht_share_scale(made->details[detail], scenario->case_count);
+    }
+    made->tradeoff = ht_tradeoff_chart(made->run, scenario);
+    return ht_tail_chart(made->run, scenario, &made->tail, error);
+}
+
+/* No stem holds a full stop, so one parts the scenario from the backend. */
+static bool hand_over(const album *made, ht_figure_kind kind, const char *ending,
+                      const char *backend, const ht_chart *chart, ht_error *error) {
+    char *stem = ht_file_name_for(made->scenario->key);
+    char *backend_stem = backend ? ht_file_name_for(backend) : NULL;
+    char *name = backend ? ht_format("%s.%s-%s", stem, backend_stem, ending)
+                         : ht_format("%s-%s", stem, ending);
+    const bool is_taken =
+        made->sink(&(ht_figure){kind, name, backend, chart}, made->context, error);
+    free(name);
+    free(backend_stem);
+    free(stem);
+    return is_taken;
+}
+
+static bool hand_over_all(const album *made, ht_error *error) {
+    bool is_going = hand_over(made, HT_FIGURE_TRADEOFF, "tradeoff", NULL, &made->tradeoff, error);
+    for (ht_timeline kind = 0; is_going && kind < HT_TIMELINE_COUNT; kind++) {
+        is_going = hand_over(made, HT_FIGURE_TIMELINE, ht_timeline_name(kind), NULL,
+                             &made->timelines[kind], error);
+    }
+    is_going = is_going && hand_over(made, HT_FIGURE_TAIL, "tail", NULL, &made->tail, error);
+    for (size_t detail = 0; detail < DETAIL_COUNT; detail++) {
+        for (size_t index = 0; is_going && index < made->scenario->case_count; index++) {
+            const ht_chart *chart = &made->details[detail][index];
+            is_going = !chart->title ||
+                       hand_over(made, detail_kinds[detail].kind, detail_kinds[detail].name,
+                                 made->scenario->cases[index].label, chart, error);
+        }
+    }
+    return is_going;
+}
+
+static void free_charts(ht_chart *charts, size_t count) {
+    for (size_t index = 0; index < count; index++) {
+        ht_chart_free(&charts[index]);
+    }
+}
+
+bool ht_scenario_figures(const ht_run *run, const ht_scenario_run *scenario, bool is_detailed,
+                         ht_figure_sink sink, void *context, ht_error *error) {
+    album made = {.run = run, .scenario = scenario, .sink = sink, .context = context};
+    for (size_t detail = 0; detail < DETAIL_COUNT; detail++) {
+        made.details[detail] = ht_allocate(scenario->case_count, sizeof(ht_chart));
+    }
+    const bool is_done = fill(&made, is_detailed, error) && hand_over_all(&made, error);
+    for (size_t detail = 0; detail < DETAIL_COUNT; detail++) {
+        free_charts(made.details[detail], scenario->case_count);
+        free(made.details[detail]);
+    }
+    free_charts(made.timelines, HT_TIMELINE_COUNT);
+    ht_chart_free(&made.tradeoff);
+    ht_chart_free(&made.tail);
+    return is_done;
+}

@@ -1,0 +1,40 @@
+/* Every chart of a report, made from the saved run and handed over one at a time. */
+#ifndef HT_FIGURES_H
+#define HT_FIGURES_H
+
+#include "harness/report/gnuplot/chart.h"
+#include "harness/store/run.h"
+
+/* In the order of a report. */
+typedef enum {
+    HT_FIGURE_SWEEP,
+    HT_FIGURE_TRADEOFF, /* time against memory, with the Pareto front */
+    HT_FIGURE_TIMELINE,
+    HT_FIGURE_TAIL,
+    HT_FIGURE_PHASES, /* this and the rest show one backend */
+    HT_FIGURE_MEMORY,
+    HT_FIGURE_HEAP_MAP
+} ht_figure_kind;
+
+typedef struct ht_figure {
+    ht_figure_kind kind;
+    const char *name;    /* a safe file name without an extension, unique in the run */
+    const char *backend; /* its label, or NULL for a chart of them all */
+    const ht_chart *chart;
+} ht_figure;
+
+/* The figure lasts only for the call. Returning false stops the making. */
+typedef bool (*ht_figure_sink)(const ht_figure *figure, void *context, ht_error *error);
+
+/* These fail if the sink does, or if a file of the run cannot be read. */
+
+/* Leaves out the charts of single backends unless `is_detailed`. */
+bool ht_scenario_figures(const ht_run *run, const ht_scenario_run *scenario, bool is_detailed,
+                         ht_figure_sink sink, void *context, ht_error *error);
+
+/* The timelines of `scenario`, with those of `before` (from `base`) laid under them. */
+bool ht_comparison_figures(const ht_run *base, const ht_scenario_run *before, const ht_run *run,
+                           const ht_scenario_run *scenario, ht_figure_sink sink, void *context,
+                           ht_error *error);
+
+#endif

@@ -1,0 +1,23 @@
+/* The charts besides the timelines, each made in a file of its own. The caller frees them. */
+#ifndef HT_FIGURE_KINDS_H
+#define HT_FIGURE_KINDS_H
+
+#include "harness/report/gnuplot/chart.h"
+#include "harness/store/heap_map.h"
+
+ht_chart ht_tradeoff_chart(const ht_run *run, const ht_scenario_run *scenario);
+
+/* Fails if a pass cannot be read. Free the chart either way. */
+bool ht_tail_chart(const ht_run *run, const ht_scenario_run *scenario, ht_chart *chart,
+                   ht_error *error);
+
+/* These set `y.most` to what the case needs. With nothing to show, they give a chart of all zeros.
+ */
+ht_chart ht_phases_chart(const ht_scenario_run *scenario, const ht_case *measured,
+                         const ht_series *series);
+ht_chart ht_memory_chart(const ht_scenario_run *scenario, const ht_case *measured,
+                         const ht_series *series);
+ht_chart ht_heap_map_chart(const ht_scenario_run *scenario, const ht_case *measured,
+                           const ht_heap_map *map);
+
+#endif

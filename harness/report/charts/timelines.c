@@ -1,0 +1,179 @@
+#include "harness/report/charts/timelines.h"
+
+#include "base/quantity.h"
+#include "harness/report/charts/common.h"
+#include "harness/report/gnuplot/line_styles.h"
+#include "harness/report/gnuplot/thin.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* A backend whose RSS peaks at this many times the next lower one's would flatten the rest. */
+#define RUNAWAY_RATIO 2.5
+
+typedef struct {
+    const char *name;
+    const char *title;
+    const char *note;
+    ht_axis axis;
+    ht_column column;
+    size_t first_tick;
+    size_t most_whole_ticks; /* up to this many are drawn one by one */
+    size_t most_points;      /* of a longer series; few, where it is noisy */
+} recipe;
+
+static const recipe recipes[HT_TIMELINE_COUNT] = {
+    {"tick-time",
+     "Time per tick",
+     "Lower is better. The founding, tick 0, is left out.",
+     {"tick time", HT_OPTION_TIME, true, 0},
+     HT_TICK_NS,
+     1,
+     100,
+     100},
+    {"rss",
+     "Resident memory",
+     "Lower is better. The grey floor is what the live objects asked for.",
+     {"RSS growth", HT_OPTION_BYTES, false, 0},
+     HT_RSS_BYTES,
+     0,
+     500,
+     250},
+    {"fragmentation",
+     "Fragmentation",
+     "Holes as a share of the heap in use, by each backend's own accounting.",
+     {"fragmentation", HT_OPTION_SHARE, false, 0},
+     HT_FRAGMENTATION,
+     0,
+     250,
+     250},
+    {"waste",
+     "Waste",
+     "The share of resident memory that is not live bytes.",
+     {"waste", HT_OPTION_SHARE, false, 0},
+     HT_WASTE,
+     0,
+     250,
+     250},
+};
+
+const char *ht_timeline_name(ht_timeline timeline) {
+    return recipes[timeline].name;
+}
+
+static size_t stride_for(const recipe *kind, size_t last_tick) {
+    return last_tick <= kind->most_whole_ticks ? 1 : (last_tick - 1) / kind->most_points + 1;
+}
+
+ht_column ht_timeline_column(ht_timeline timeline) {
+    return recipes[timeline].column;
+}
+
+ht_chart ht_timeline_start(ht_timeline timeline, const ht_scenario_run *scenario,
+                           size_t last_tick) {
+    const recipe *kind = &recipes[timeline];
+    ht_chart chart = ht_start_tick_chart(kind->title, scenario, NULL, last_tick, kind->axis);
+    ht_texts_add(&chart.notes, "%s", kind->note);
+    if (timeline == HT_TIMELINE_TIME) {
+        ht_note_shutdown(&chart, scenario);
+    }
+    if (stride_for(kind, last_tick) > 1) {
+        ht_texts_add(&chart.notes, "Lines: medians of %s ticks. Bands and dots: their extremes.",
+                     ht_show_count((double)stride_for(kind, last_tick)).text);
+    }
+    return chart;
+}
+
+static ht_point *thin(const ht_chart *chart, const recipe *kind, const ht_series *series,
+                      ht_column column, size_t *count) {
+    return ht_thin(series->columns[column], kind->first_tick, series->length,
+                   stride_for(kind, (size_t)chart->x.most), count);
+}
+
+static void add_tick_ends(ht_chart *chart, const recipe *kind, const char *label, uint32_t colour,
+                          const ht_series *series) {
+    static const char note[] = "Thick lines: the most inside each tick. Thin lines: its end.";
+    size_t count = 0;
+    ht_point *points = thin(chart, kind, series, kind->column, &count);
+    ht_chart_add_curve(chart, HT_THIN_LINE, label, (ht_pen){colour, NULL}, points, count);
+    if (!ht_texts_contain(&chart->notes, note)) {
+        ht_texts_add(&chart->notes, "%s", note);
+    }
+}
+
+void ht_timeline_add(ht_chart *chart, ht_timeline timeline, ht_curve_kind kind, const char *label,
+                     const ht_run *run, const ht_case *measured, const ht_series *series) {
+    const recipe *made = &recipes[timeline];
+    size_t count = 0;
+    ht_point *points = thin(chart, made, series, ht_high_water_column(made->column), &count);
+    char *named =
+        measured->is_ok ? ht_duplicate(label) : ht_format("%s (%s)", label, measured->status);
+    if (!count) {
+        ht_texts_add(&chart->notes, "No figures for %s.", named);
+    }
+    const size_t first = chart->curve_count;
+    const ht_pen pen = ht_pen_for(run, measured->label);
+    ht_chart_add_curve(chart, kind, named, pen, points, count);
+    if (ht_peaks_inside_ticks(series, made->column)) {
+        add_tick_ends(chart, made, named, kind == HT_GUIDE ? ht_paler(pen.colour) : pen.colour,
+                      series);
+    }
+    ht_chart_assign(chart, first, measured->label);
+    free(named);
+}
+
+void ht_timeline_add_work(ht_chart *chart, ht_timeline timeline, const ht_series *series) {
+    if (timeline == HT_TIMELINE_RSS) {
+        size_t count = 0;
+        if (ht_peaks_inside_ticks(series, HT_LIVE_BYTES)) {
+            ht_point *peaks = thin(chart, &recipes[timeline], series, HT_PEAK_LIVE_BYTES, &count);
+            ht_chart_add_curve(chart, HT_AREA, "live inside the tick", ht_peak_floor_pen, peaks,
+                               count);
+        }
+        ht_point *points = thin(chart, &recipes[timeline], series, HT_LIVE_BYTES, &count);
+        ht_chart_add_curve(chart, HT_AREA, "live bytes", ht_floor_pen, points, count);
+    }
+    ht_add_snapshots(chart, series);
+}
+
+static bool is_backend_line(const ht_curve *curve) {
+    return curve->kind == HT_LINE || curve->kind == HT_GUIDE;
+}
+
+/* A few runaways go off the top, which keeps the rest in proportion. Many call for a log axis. */
+static void contain_runaways(ht_chart *chart) {
+    double floor_peak = 0;
+    double leanest = INFINITY;
+    size_t line_count = 0;
+    for (size_t index = 0; index < chart->curve_count; index++) {
+        const double peak = ht_curve_peak(&chart->curves[index]);
+        if (chart->curves[index].kind == HT_AREA) {
+            floor_peak = fmax(floor_peak, peak);
+        } else if (is_backend_line(&chart->curves[index])) {
+            leanest = peak > 0 ? fmin(leanest, peak) : leanest;
+            line_count++;
+        }
+    }
+    double highest_kept = fmax(isfinite(leanest) ? leanest : 0, floor_peak);
+    size_t runaway_count = 0;
+    /* Each curve that is kept may bring another within reach. */
+    for (size_t round = 0; round < chart->curve_count; round++) {
+        runaway_count = 0;
+        for (size_t index = 0; index < chart->curve_count; index++) {
+            const double peak = ht_curve_peak(&chart->curves[index]);
+            const bool is_runaway =
+                is_backend_line(&chart->curves[index]) && peak > RUNAWAY_RATIO * highest_kept;
+            runaway_count += is_runaway;
+            highest_kept = is_runaway ? highest_kept : fmax(highest_kept, peak);
+        }
+    }
+    chart->y.is_log = runaway_count * 3 > line_count;
+    chart->y.most = runaway_count && !chart->y.is_log ? highest_kept * 1.15 : 0;
+}
+
+void ht_timeline_finish(ht_chart *chart, ht_timeline timeline, const ht_scenario_run *scenario) {
+    if (timeline == HT_TIMELINE_RSS) {
+        contain_runaways(chart);
+    }
+    ht_add_budgets(chart, scenario, recipes[timeline].column);
+}

@@ -1,0 +1,74 @@
+#include "harness/analysis/pareto.h"
+#include "harness/analysis/ranking.h"
+#include "harness/report/charts/common.h"
+#include "harness/report/charts/kinds.h"
+#include "harness/report/gnuplot/line_styles.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static ht_point place_of(const ht_case *measured) {
+    const double bytes = ht_case_metric(measured, HT_FRONT_MEMORY);
+    const double ns = ht_case_metric(measured, HT_FRONT_TIME);
+    const ht_interval interval = ht_case_interval(measured, HT_FRONT_TIME);
+    return (ht_point){bytes, ns, fmin(interval.low, ns), fmax(interval.high, ns), bytes};
+}
+
+static void add_place(ht_chart *chart, const ht_run *run, const ht_case *measured) {
+    ht_point *point = ht_allocate(1, sizeof *point);
+    *point = place_of(measured);
+    /* A log axis has no place for zero. */
+    chart->x.is_log = chart->x.is_log && point->x > 0;
+    chart->y.is_log = chart->y.is_log && point->low > 0;
+    ht_chart_add_curve(chart, HT_PLACE, measured->label, ht_pen_for(run, measured->label), point,
+                       1);
+}
+
+static void add_front(ht_chart *chart, const ht_scenario_run *scenario) {
+    ht_point *points = ht_allocate(scenario->case_count, sizeof *points);
+    size_t count = 0;
+    for (size_t index = 0; index < scenario->case_count; index++) {
+        if (ht_is_on_front(scenario, &scenario->cases[index])) {
+            const ht_point point = place_of(&scenario->cases[index]);
+            size_t place = count++;
+            for (; place && points[place - 1].x > point.x; place--) {
+                points[place] = points[place - 1];
+            }
+            points[place] = point;
+        }
+    }
+    ht_chart_add_curve(chart, HT_GUIDE, "Pareto front", (ht_pen){0x777777, NULL}, points, count);
+}
+
+ht_chart ht_tradeoff_chart(const ht_run *run, const ht_scenario_run *scenario) {
+    ht_chart chart = ht_start_chart("Time against memory", scenario, NULL,
+                                    (ht_axis){"peak RSS growth", HT_OPTION_BYTES, true, 0},
+                                    (ht_axis){"time of all ticks", HT_OPTION_TIME, true, 0});
+    ht_texts_add(
+        &chart.notes,
+        "Lower left is better. No backend beats one on the front in both, going by the medians.");
+    add_front(&chart, scenario);
+    bool has_bars = false;
+    for (size_t index = 0; index < scenario->case_count; index++) {
+        const ht_case *measured = &scenario->cases[index];
+        if (ht_has_tradeoff(measured)) {
+            add_place(&chart, run, measured);
+            has_bars = has_bars || measured->pass_count >= HT_LEAST_PASSES;
+        } else {
+            ht_texts_add(&chart.notes, "Left out: %s (%s).", measured->label,
+                         measured->is_ok ? "no figures" : measured->status);
+        }
+    }
+    if (!chart.curve_count) {
+        return chart;
+    }
+    ht_texts_add(&chart.notes, "%s",
+                 has_bars ? "Bars: 95% intervals." : "Too few passes for intervals.");
+    if (ht_budget_of(scenario, HT_FRONT_MEMORY) >= 0) {
+        ht_chart_add_upright(&chart, "RSS budget", ht_budget_of(scenario, HT_FRONT_MEMORY));
+    }
+    if (ht_budget_of(scenario, HT_FRONT_TIME) >= 0) {
+        ht_chart_add_limit(&chart, "time budget", ht_budget_of(scenario, HT_FRONT_TIME));
+    }
+    return chart;
+}

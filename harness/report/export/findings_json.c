@@ -1,0 +1,42 @@
+#include "harness/report/export/findings_json.h"
+
+#include "harness/analysis/choice.h"
+#include "harness/analysis/finding.h"
+
+#include <stdlib.h>
+
+static json_t *labels_of(const ht_field *field) {
+    json_t *labels = json_array();
+    for (size_t index = 0; index < field->count; index++) {
+        json_array_append_new(labels, ht_json_from_text(field->cases[index]->label));
+    }
+    return labels;
+}
+
+static json_t *describe(const ht_scenario_run *scenario) {
+    ht_field eligible = ht_eligible_cases(scenario);
+    ht_selection choice = ht_choose(&eligible);
+    const bool is_ranked = eligible.count == 1 || ht_field_is_timed(&eligible);
+    char *verdict = ht_finding_advice(scenario);
+    json_t *described =
+        json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:[]}", "choice", labels_of(&choice.chosen),
+                  "fastest", is_ranked ? labels_of(&choice.fastest) : json_array(), "smallest",
+                  labels_of(&choice.smallest), "undecided", labels_of(&choice.undecided), "beaten",
+                  labels_of(&choice.beaten), "verdict", ht_json_from_text(verdict), "advice");
+    free(verdict);
+    ht_selection_free(&choice);
+    ht_field_free(&eligible);
+    return described;
+}
+
+bool ht_findings_write(const ht_run *run, ht_error *error) {
+    json_t *findings = json_object();
+    for (size_t index = 0; index < run->scenario_count; index++) {
+        json_object_set_new(findings, run->scenarios[index].key, describe(&run->scenarios[index]));
+    }
+    char *path = ht_run_path(run, "findings.json", error);
+    const bool is_written = path && ht_json_write(path, findings, error);
+    free(path);
+    json_decref(findings);
+    return is_written;
+}

@@ -1,0 +1,113 @@
+#include "harness/report/gnuplot/chart.h"
+
+#include "harness/report/gnuplot/line_styles.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+ht_chart ht_chart_make(const char *title, ht_axis x, ht_axis y) {
+    return (ht_chart){.title = ht_duplicate(title), .x = x, .y = y};
+}
+
+void ht_chart_free(ht_chart *chart) {
+    for (size_t index = 0; index < chart->curve_count; index++) {
+        free(chart->curves[index].label);
+        free(chart->curves[index].points);
+        free(chart->curves[index].backend);
+    }
+    for (size_t index = 0; index < chart->caption_count; index++) {
+        free(chart->captions[index].text);
+    }
+    for (size_t index = 0; index < chart->mark_count; index++) {
+        free(chart->marks[index].label);
+    }
+    free(chart->curves);
+    free(chart->marks);
+    free(chart->captions);
+    free(chart->raster.shares);
+    free(chart->title);
+    ht_texts_free(&chart->notes);
+    ht_texts_free(&chart->x_names);
+    ht_texts_free(&chart->y_names);
+    *chart = (ht_chart){0};
+}
+
+void ht_chart_add_curve(ht_chart *chart, ht_curve_kind kind, const char *label, ht_pen pen,
+                        ht_point *points, size_t count) {
+    if (!count) {
+        free(points);
+        return;
+    }
+    chart->curves = ht_reallocate(chart->curves, chart->curve_count + 1, sizeof *chart->curves);
+    const bool is_owned =
+        kind == HT_LINE || kind == HT_DOTTED_LINE || kind == HT_INTERVALS || kind == HT_PLACE;
+    chart->curves[chart->curve_count++] = (ht_curve){
+        kind, ht_duplicate(label), pen, count, points, is_owned ? ht_duplicate(label) : NULL};
+}
+
+void ht_chart_assign(ht_chart *chart, size_t first, const char *backend) {
+    for (size_t index = first; index < chart->curve_count; index++) {
+        free(chart->curves[index].backend);
+        chart->curves[index].backend = backend ? ht_duplicate(backend) : NULL;
+    }
+}
+
+static ht_point *lone_point(double x, double y) {
+    ht_point *point = ht_allocate(1, sizeof *point);
+    *point = (ht_point){x, y, y, y, x};
+    return point;
+}
+
+static ht_pen next_limit_pen(const ht_chart *chart) {
+    static const char *const dashes[] = {"12,4", "3,4", "12,4,2,4"};
+    size_t count = 0;
+    for (size_t index = 0; index < chart->curve_count; index++) {
+        count += chart->curves[index].kind == HT_LIMIT || chart->curves[index].kind == HT_UPRIGHT;
+    }
+    return (ht_pen){ht_limit_pen.colour, dashes[count % HT_LENGTH(dashes)]};
+}
+
+void ht_chart_add_limit(ht_chart *chart, const char *label, double y) {
+    ht_chart_add_curve(chart, HT_LIMIT, label, next_limit_pen(chart), lone_point(0, y), 1);
+}
+
+void ht_chart_add_upright(ht_chart *chart, const char *label, double x) {
+    ht_chart_add_curve(chart, HT_UPRIGHT, label, next_limit_pen(chart), lone_point(x, 0), 1);
+}
+
+void ht_chart_add_cell(ht_chart *chart, const char *label, ht_pen pen, size_t column, size_t row,
+                       const char *text) {
+    chart->captions =
+        ht_reallocate(chart->captions, chart->caption_count + 1, sizeof *chart->captions);
+    chart->captions[chart->caption_count++] =
+        (ht_caption){column, row, pen.colour, ht_duplicate(text)};
+    const double x = (double)column;
+    const double y = (double)row;
+    for (size_t index = 0; index < chart->curve_count; index++) {
+        ht_curve *curve = &chart->curves[index];
+        if (curve->kind == HT_CELLS && curve->pen.colour == pen.colour &&
+            ht_text_equal(curve->label, label)) {
+            curve->points = ht_reallocate(curve->points, curve->count + 1, sizeof *curve->points);
+            curve->points[curve->count++] = (ht_point){x, y, y, y, x};
+            return;
+        }
+    }
+    ht_chart_add_curve(chart, HT_CELLS, label, pen, lone_point(x, y), 1);
+}
+
+void ht_chart_add_mark(ht_chart *chart, const char *label, double x) {
+    chart->marks = ht_reallocate(chart->marks, chart->mark_count + 1, sizeof *chart->marks);
+    size_t place = chart->mark_count++;
+    for (; place && chart->marks[place - 1].x > x; place--) {
+        chart->marks[place] = chart->marks[place - 1];
+    }
+    chart->marks[place] = (ht_mark){x, ht_duplicate(label)};
+}
+
+double ht_curve_peak(const ht_curve *curve) {
+    double peak = 0;
+    for (size_t index = 0; index < curve->count; index++) {
+        peak = fmax(peak, curve->points[index].high);
+    }
+    return peak;
+}

@@ -1,0 +1,15 @@
+/* The plot command of a chart's script. */
+#ifndef HT_PLOTS_H
+#define HT_PLOTS_H
+
+#include "harness/report/gnuplot/chart.h"
+
+#include <stdio.h>
+
+/* A point whose high is this many times its y gets a dot there, since a band is easy to miss. */
+enum { HT_SPIKE_RATIO = 2 };
+
+/* Returns the backend of each of the command's plots, or "", in a list to free. */
+ht_texts ht_put_plots(FILE *stream, const ht_chart *chart);
+
+#endif

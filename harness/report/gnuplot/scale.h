@@ -1,0 +1,26 @@
+/* An axis's ends and its labelled steps, at figures that are round in their own unit. */
+#ifndef HT_SCALE_H
+#define HT_SCALE_H
+
+#include "harness/report/gnuplot/chart.h"
+
+enum { HT_MOST_STEPS = 12 };
+
+/* In pixels. The plot keeps its size, and the canvas grows to hold the text around it. */
+enum { HT_PLOT_WIDTH = 700, HT_PLOT_HEIGHT = 380 };
+
+typedef struct ht_scale {
+    double low;
+    double high; /* always above `low` */
+    size_t step_count;
+    double steps[HT_MOST_STEPS];
+    ht_short labels[HT_MOST_STEPS];
+} ht_scale;
+
+ht_scale ht_scale_across(const ht_chart *chart);
+ht_scale ht_scale_up(const ht_chart *chart);
+
+/* How far along the axis a value lies: 0 at its low end and 1 at its high one. */
+double ht_scale_share(const ht_scale *scale, const ht_axis *axis, double value);
+
+#endif

@@ -1,0 +1,21 @@
+/* A chart as a gnuplot script and the data file that it reads. */
+#ifndef HT_SCRIPT_H
+#define HT_SCRIPT_H
+
+#include "harness/report/gnuplot/chart.h"
+
+#include <stdio.h>
+
+/* The script reads NAME.dat, and draws NAME.svg and the like for each word of `formats`. */
+void ht_chart_write_script(const ht_chart *chart, const char *name, const char *formats,
+                           FILE *stream);
+void ht_chart_write_data(const ht_chart *chart, FILE *stream);
+
+/* For hiding a backend. In the SVG, all that is plotted lies in groups <g id="gnuplot_plot_N">,
+ * with N from 1. Item N - 1 of this list, which the caller frees, is the label of the backend whose
+ * line, band, points, name or key entry that group holds, or "" if it is no backend's.
+ *
+ * An SVG refers to no other file, but a raster in it is an <image> with a data: address. */
+ht_texts ht_chart_plot_backends(const ht_chart *chart);
+
+#endif

@@ -1,0 +1,16 @@
+/* From a figure for every tick to few enough points to draw. */
+#ifndef HT_THIN_H
+#define HT_THIN_H
+
+#include "harness/report/gnuplot/chart.h"
+
+/* One point for each `stride` ticks from `first`: their median, with their least and greatest. The
+ * founding stands alone. NaNs
+ * are passed over, so a line joins what lies on either side. The caller frees the points. */
+ht_point *ht_thin(const double *values, size_t first, size_t length, size_t stride, size_t *count);
+
+/* The value that sorting would put at index `rank`. It is moved there, with no greater one before
+ * it and no lesser one after. */
+double ht_select(double *values, size_t count, size_t rank);
+
+#endif

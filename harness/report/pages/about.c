@@ -1,0 +1,113 @@
+#include "harness/report/pages/about.h"
+
+#include "base/formats/escape.h"
+#include "base/quantity.h"
+
+#include <stdlib.h>
+
+void ht_put_warnings(ht_document *document, const ht_run *run) {
+    if (!run->is_complete) {
+        HT_PUT(document, "warning",
+               "This run is incomplete: it stopped before every case was measured.");
+    }
+    size_t index = 0;
+    const json_t *warning = NULL;
+    json_array_foreach(json_object_get(run->json, "warnings"), index, warning) {
+        if (json_is_string(warning)) {
+            HT_PUT(document, "warning", json_string_value(warning));
+        }
+    }
+}
+
+static ht_grid facts_grid(const json_t *owner, const char *subject) {
+    ht_grid grid = ht_grid_make("ll", ht_short_format("%s|value", subject).text);
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach(json_object_get(owner, subject), key, value) {
+        ht_grid_add(&grid, "%s", key);
+        if (json_is_string(value)) {
+            ht_grid_add(&grid, "%s", json_string_value(value));
+        } else if (json_is_boolean(value)) {
+            ht_grid_add(&grid, "%s", json_is_true(value) ? "yes" : "no");
+        } else {
+            const double number = ht_json_value(value);
+            const bool is_size = ht_text_ends_with(key, "_bytes");
+            ht_grid_add(&grid, "%s", (is_size ? ht_show_bytes : ht_show_count)(number).text);
+        }
+    }
+    return grid;
+}
+
+/* How many words to leave out, if a flag about the run's folder starts at this one. */
+static size_t folder_flag_length(const char *word) {
+    if (ht_text_equal(word, "-o") || ht_text_equal(word, "--output")) {
+        return 2;
+    }
+    return ht_text_equal(word, "--resume") || ht_text_starts_with(word, "-o") ||
+           ht_text_starts_with(word, "--output=");
+}
+
+/* A run refuses a folder that is in use, so the command leaves its own out. */
+static void put_command(ht_document *document, const ht_run *run) {
+    const json_t *words = json_object_get(run->json, "command");
+    char *command = NULL;
+    size_t length = 0;
+    FILE *buffer = open_memstream(&command, &length);
+    if (!buffer) {
+        abort();
+    }
+    bool has_flags = true;
+    for (size_t index = 0; index < json_array_size(words);) {
+        const char *word = json_string_value(json_array_get(words, index));
+        word = word ? word : "";
+        has_flags = has_flags && !ht_text_equal(word, "--");
+        const size_t skipped = has_flags ? folder_flag_length(word) : 0;
+        if (!skipped) {
+            fputs(index ? " " : "", buffer);
+            ht_put_shell_word(buffer, word);
+        }
+        index += skipped ? skipped : 1;
+    }
+    fclose(buffer);
+    HT_PUT(document, "command", command);
+    free(command);
+}
+
+static ht_grid proof_grid(const ht_run *run) {
+    ht_grid grid = ht_grid_make("lrlr", "scenario|seed|the model's checksum|cases that match");
+    for (size_t place = 0; place < run->scenario_count; place++) {
+        const ht_scenario_run *scenario = &run->scenarios[place];
+        const char *checksum = ht_json_text(scenario->json, "checksum");
+        const json_t *seed = json_object_get(scenario->json, "seed");
+        size_t matches = 0;
+        for (size_t index = 0; index < scenario->case_count; index++) {
+            const ht_case *measured = &scenario->cases[index];
+            matches += measured->is_ok && ht_text_equal(measured->checksum, checksum);
+        }
+        ht_grid_add(&grid, "%s", scenario->key);
+        ht_grid_add(&grid, seed ? "%lld" : "-", (long long)json_integer_value(seed));
+        ht_grid_add(&grid, "%s", checksum);
+        ht_grid_add(&grid, "%zu of %zu", matches, scenario->case_count);
+    }
+    return grid;
+}
+
+void ht_put_machine(ht_document *document, const ht_scenario_run *scenario) {
+    ht_put_folded_grid(document, "The machine that measured this",
+                       facts_grid(scenario->json, "machine"));
+}
+
+void ht_put_about(ht_document *document, const ht_run *run, const char *heading) {
+    static const char *const facts[][2] = {{"started", "Started"}, {"commit", "Commit"}};
+    HT_PUT(document, "heading", heading);
+    put_command(document, run);
+    for (size_t index = 0; index < HT_LENGTH(facts); index++) {
+        const char *value = ht_json_text(run->json, facts[index][0]);
+        if (*value) {
+            HT_PUT(document, "fact", facts[index][1], value);
+        }
+    }
+    ht_put_grid(document, proof_grid(run));
+    ht_put_grid(document, facts_grid(run->json, "machine"));
+    ht_put_grid(document, facts_grid(run->json, "build"));
+}

@@ -1,0 +1,81 @@
+#include "harness/report/pages/comparison_page.h"
+
+#include "harness/report/pages/about.h"
+#include "harness/report/tables/comparison.h"
+
+#include <stdlib.h>
+
+static bool add_figures(ht_gallery *gallery, const ht_comparison *comparison, ht_error *error) {
+    for (size_t index = 0; index < comparison->next->scenario_count; index++) {
+        gallery->scenario = &comparison->next->scenarios[index];
+        const ht_scenario_run *before = ht_run_find(comparison->base, gallery->scenario->key);
+        if (before && !ht_comparison_figures(comparison->base, before, comparison->next,
+                                             gallery->scenario, ht_gallery_take, gallery, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* The gravest cases come first. */
+static void put_verdict(ht_document *document, const ht_comparison *comparison) {
+    HT_PUT(document, comparison->standing >= HT_NOT_COMPARABLE ? "bad-verdict" : "advice",
+           ht_short_format("%s.", ht_comparison_headline(comparison).text).text);
+    ht_put_list(document, &comparison->obstacles);
+    ht_put_list(document, &comparison->notes);
+    for (size_t standing = HT_STANDING_COUNT; standing-- > 0;) {
+        for (size_t index = 0; index < comparison->case_count; index++) {
+            const ht_case_comparison *result = &comparison->cases[index];
+            if (result->standing == standing && ht_comparison_has_details(result)) {
+                HT_PUT(document, "case", result->id, ht_standing_name(result->standing));
+                ht_put_list(document, &result->findings);
+                ht_put_grid(document, ht_comparison_changes(result));
+            }
+        }
+    }
+    HT_PUT(document, "all-cases", NULL);
+    ht_put_grid(document, ht_comparison_cases(comparison));
+}
+
+static bool save_page(const ht_gallery *gallery, const ht_comparison *comparison, const char *path,
+                      ht_error *error) {
+    ht_document document;
+    if (!ht_document_open(&document, gallery, path, NULL, error)) {
+        return false;
+    }
+    ht_put_start(&document, "heaptick compare");
+    put_verdict(&document, comparison);
+    ht_put_switches(&document, comparison->next);
+    for (size_t index = 0; index < comparison->next->scenario_count; index++) {
+        const ht_scenario_run *scenario = &comparison->next->scenarios[index];
+        if (ht_has_charts(&document, scenario, HT_FIGURE_TRADEOFF, HT_FIGURE_HEAP_MAP)) {
+            HT_PUT(&document, "heading", scenario->key);
+            ht_put_charts(&document, scenario, HT_FIGURE_TRADEOFF, HT_FIGURE_HEAP_MAP);
+        }
+    }
+    ht_put_about(&document, comparison->base, "About the base run");
+    ht_put_warnings(&document, comparison->base);
+    ht_put_about(&document, comparison->next, "About the new run");
+    ht_put_warnings(&document, comparison->next);
+    return ht_document_finish(&document, error);
+}
+
+ht_report_outcome ht_overlay_write(const ht_comparison *comparison, const char *path,
+                                   ht_error *error) {
+    ht_run scratch = {.folder = ht_folder_make_temporary(error)};
+    if (!scratch.folder) {
+        return HT_REPORT_FAILED;
+    }
+    ht_gallery gallery;
+    ht_report_outcome outcome = HT_REPORT_FAILED;
+    if (ht_gallery_open(&gallery, &scratch, HT_FORMAT_SVG, error) &&
+        add_figures(&gallery, comparison, error)) {
+        outcome = ht_gallery_try_to_draw(&gallery, "run this again");
+        *error = gallery.why_undrawn;
+        outcome = save_page(&gallery, comparison, path, error) ? outcome : HT_REPORT_FAILED;
+    }
+    ht_gallery_close(&gallery);
+    ht_folder_remove(scratch.folder);
+    ht_run_close(&scratch);
+    return outcome;
+}

@@ -1,0 +1,12 @@
+/* A comparison as a page: the verdict, and the new run's charts over the base's. */
+#ifndef HT_COMPARISON_PAGE_H
+#define HT_COMPARISON_PAGE_H
+
+#include "harness/analysis/compare.h"
+#include "harness/report/pages/report.h"
+
+/* Writes that one file, and leaves both runs' folders as they are. */
+ht_report_outcome ht_overlay_write(const ht_comparison *comparison, const char *path,
+                                   ht_error *error);
+
+#endif

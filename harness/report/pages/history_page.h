@@ -1,0 +1,12 @@
+/* Draws a history: a chart for each scenario and metric, and the page that holds them. */
+#ifndef HT_HISTORY_PAGE_H
+#define HT_HISTORY_PAGE_H
+
+#include "harness/analysis/run_history.h"
+#include "harness/report/pages/report.h"
+
+/* Writes history.html and charts/ in `folder`. `metrics` holds names from the table of metrics. */
+ht_report_outcome ht_trends_write(const ht_chronicle *history, const ht_texts *metrics,
+                                  const char *folder, ht_error *error);
+
+#endif

@@ -1,0 +1,10 @@
+/* What report.html and report.md say, and in what order. */
+#ifndef HT_PAGE_H
+#define HT_PAGE_H
+
+#include "harness/report/pages/document.h"
+
+/* Fails if a file of the run cannot be read. */
+bool ht_page_write(ht_document *document, const ht_run *run, ht_error *error);
+
+#endif

@@ -1,0 +1,66 @@
+#include "harness/report/pages/report.h"
+
+#include "harness/report/pages/page.h"
+#include "harness/report/pages/sweeps.h"
+
+#include <stdlib.h>
+
+/* A sweep may have hundreds of points, and its own charts tell their story. */
+enum { MOST_CHARTED_POINTS = 3 };
+
+static bool add_figures(ht_gallery *gallery, const ht_run *run, ht_error *error) {
+    const bool is_sweep = json_object_get(run->json, "sweep") != NULL;
+    if (!ht_sweep_figures(run, ht_gallery_take, gallery, error)) {
+        return false;
+    }
+    for (size_t index = 0; index < run->scenario_count; index++) {
+        gallery->scenario = &run->scenarios[index];
+        if ((!is_sweep || index < MOST_CHARTED_POINTS) &&
+            !ht_scenario_figures(run, gallery->scenario, !is_sweep, ht_gallery_take, gallery,
+                                 error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static ht_report_outcome save_documents(const ht_gallery *gallery, ht_error *error) {
+    char *page_path = ht_run_path(gallery->run, "report.html", error);
+    char *markdown_path = page_path ? ht_run_path(gallery->run, "report.md", error) : NULL;
+    ht_document document;
+    const bool is_open =
+        markdown_path && ht_document_open(&document, gallery, page_path, markdown_path, error);
+    free(markdown_path);
+    free(page_path);
+    if (!is_open) {
+        return HT_REPORT_FAILED;
+    }
+    if (!ht_page_write(&document, gallery->run, error)) {
+        ht_document_discard(&document);
+        return HT_REPORT_BAD_RUN;
+    }
+    return ht_document_finish(&document, error) ? HT_REPORT_WRITTEN : HT_REPORT_FAILED;
+}
+
+static ht_report_outcome fill(ht_gallery *gallery, ht_error *error) {
+    if (!add_figures(gallery, gallery->run, error)) {
+        return gallery->has_failed_write ? HT_REPORT_FAILED : HT_REPORT_BAD_RUN;
+    }
+    char *remedy = ht_format("run \"heaptick report %s\"", gallery->run->folder);
+    const ht_report_outcome drawing = ht_gallery_try_to_draw(gallery, remedy);
+    free(remedy);
+    const ht_report_outcome saving = save_documents(gallery, error);
+    if (saving != HT_REPORT_WRITTEN) {
+        return saving;
+    }
+    *error = gallery->why_undrawn;
+    return ht_gallery_publish(gallery, error) ? drawing : HT_REPORT_FAILED;
+}
+
+ht_report_outcome ht_report_write(const ht_run *run, unsigned formats, ht_error *error) {
+    ht_gallery gallery;
+    const ht_report_outcome outcome =
+        ht_gallery_open(&gallery, run, formats, error) ? fill(&gallery, error) : HT_REPORT_FAILED;
+    ht_gallery_close(&gallery);
+    return outcome;
+}

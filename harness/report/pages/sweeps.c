@@ -1,0 +1,262 @@
+#include "harness/report/pages/sweeps.h"
+
+#include "harness/analysis/ranking.h"
+#include "harness/analysis/sweep.h"
+#include "harness/report/gnuplot/line_styles.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { NAMES_BYTES = 512, LOG_AXIS_RATIO = 8 };
+
+typedef struct {
+    ht_criterion criterion;
+    const char *file_name;
+    const char *title;
+    const char *best;
+} measure;
+
+static const measure measures[] = {
+    {HT_BY_TIME, "time", "Time in all ticks", "Fastest over whole ticks"},
+    {HT_BY_ALLOCATOR_TIME, "alloc", "Allocator time", "Fastest in allocator time"},
+    {HT_BY_PEAK_RSS, "rss", "Peak RSS", "Smallest in peak RSS"},
+};
+
+/* ---- Sentences ---- */
+
+/* What to add if the lead is in doubt, or is shared with a backend that `names` leaves out. */
+static const char *caveat(const ht_sweep *sweep, size_t row, size_t start, size_t end,
+                          ht_criterion criterion, const char *names) {
+    size_t named = 1;
+    for (const char *rest = names; (rest = strstr(rest, " and ")); rest++) {
+        named++;
+    }
+    bool is_shared = false;
+    for (size_t column = start; column < end; column++) {
+        const ht_scenario_run *point = sweep->points[column + row * sweep->axes[0].count];
+        size_t leaders = 0;
+        for (size_t index = 0; point && index < point->case_count; index++) {
+            const ht_standing standing = ht_standing_at(point, &point->cases[index], criterion);
+            if (standing == HT_UNDECIDED) {
+                return ", undecided in places";
+            }
+            leaders += standing != HT_WORSE;
+        }
+        is_shared = is_shared || leaders > named;
+    }
+    return is_shared ? ", level with others in places" : "";
+}
+
+static void note_row(const ht_sweep *sweep, size_t row, const measure *shown, ht_texts *notes) {
+    const ht_sweep_axis *axis = &sweep->axes[0];
+    char text[2048] = "";
+    for (size_t start = 0, end = 0; start < axis->count; start = end) {
+        char names[NAMES_BYTES];
+        end = ht_sweep_stretch(sweep, row, start, shown->criterion, names, sizeof names);
+        ht_text_append(text, sizeof text, "%s%s", start ? "; then " : "", *names ? names : "none");
+        if (end == start + 1) {
+            ht_text_append(text, sizeof text, " at %s=%s", axis->key, ht_sweep_label(axis, start));
+        } else {
+            ht_text_append(text, sizeof text, " from %s=%s to %s", axis->key,
+                           ht_sweep_label(axis, start), ht_sweep_label(axis, end - 1));
+        }
+        ht_text_append(text, sizeof text, "%s",
+                       caveat(sweep, row, start, end, shown->criterion, names));
+    }
+    ht_text_make_printable(text);
+    if (sweep->axes[1].key) {
+        ht_texts_add(notes, "%s on %s, with %s=%s: %s.", shown->best, sweep->name,
+                     sweep->axes[1].key, ht_sweep_label(&sweep->axes[1], row), text);
+    } else {
+        ht_texts_add(notes, "%s on %s: %s.", shown->best, sweep->name, text);
+    }
+}
+
+/* One shard holds only some of the points, and says nothing about the whole. */
+static ht_sweep *sweeps_to_show(const ht_run *run, size_t *count) {
+    *count = 0;
+    return json_object_get(json_object_get(run->json, "plan"), "shard") ? NULL
+                                                                        : ht_sweeps_of(run, count);
+}
+
+void ht_sweep_notes(const ht_run *run, ht_texts *notes) {
+    size_t count = 0;
+    ht_sweep *sweeps = sweeps_to_show(run, &count);
+    for (size_t index = 0; index < count; index++) {
+        for (const measure *shown = measures; shown < measures + HT_LENGTH(measures); shown++) {
+            for (size_t row = 0; row < sweeps[index].axes[1].count; row++) {
+                note_row(&sweeps[index], row, shown, notes);
+            }
+        }
+    }
+    const ht_case *first = count ? ht_first_ok(run->scenarios) : NULL;
+    if (first && first->pass_count < HT_LEAST_PASSES) {
+        ht_texts_add(notes, "With fewer than %d repeats, a lead in time may be noise.",
+                     HT_LEAST_PASSES);
+    }
+    ht_sweeps_free(sweeps, count);
+}
+
+/* ---- Curves ---- */
+
+static double value_at(const ht_sweep_axis *axis, size_t index) {
+    return ht_json_value(json_array_get(axis->values, index));
+}
+
+/* Values that rise from 1 or above get a true scale. Any others are spaced evenly, by name. */
+static bool has_scale(const ht_sweep_axis *axis) {
+    bool rises = axis->unit != HT_OPTION_TEXT && axis->count > 1 && value_at(axis, 0) >= 1;
+    for (size_t index = 1; index < axis->count; index++) {
+        rises = rises && value_at(axis, index) > value_at(axis, index - 1);
+    }
+    return rises;
+}
+
+static double place_of(const ht_sweep_axis *axis, size_t index) {
+    return has_scale(axis) ? value_at(axis, index) : (double)index;
+}
+
+static void name_places(const ht_sweep_axis *axis, ht_texts *names) {
+    for (size_t index = 0; index < axis->count; index++) {
+        ht_texts_add(names, "%s", ht_sweep_label(axis, index));
+    }
+}
+
+static void add_backend(ht_chart *chart, const ht_run *run, const ht_sweep *sweep,
+                        const char *label, const char *metric) {
+    ht_point *points = ht_allocate(sweep->axes[0].count, sizeof *points);
+    size_t count = 0;
+    for (size_t index = 0; index < sweep->axes[0].count; index++) {
+        const ht_scenario_run *point = sweep->points[index];
+        for (size_t each = 0; point && each < point->case_count; each++) {
+            const ht_case *measured = &point->cases[each];
+            const double value = ht_case_metric(measured, metric);
+            if (measured->is_ok && value >= 0 && ht_text_equal(measured->label, label)) {
+                const ht_interval range = ht_case_interval(measured, metric);
+                const double x = place_of(&sweep->axes[0], index);
+                points[count++] =
+                    (ht_point){x, value, fmin(range.low, value), fmax(range.high, value), x};
+                break;
+            }
+        }
+    }
+    ht_chart_add_curve(chart, HT_INTERVALS, label, ht_pen_for(run, label), points, count);
+}
+
+static void mark_changes(ht_chart *chart, const ht_sweep *sweep, ht_criterion criterion) {
+    const ht_sweep_axis *axis = &sweep->axes[0];
+    for (size_t start = 0, end = 0; start < axis->count; start = end) {
+        char names[NAMES_BYTES];
+        end = ht_sweep_stretch(sweep, 0, start, criterion, names, sizeof names);
+        if (start > 0 && *names) {
+            const double before = place_of(axis, start - 1);
+            const double after = place_of(axis, start);
+            char *label = ht_format("then %s", names);
+            ht_chart_add_mark(chart, label,
+                              chart->x.is_log ? sqrt(before * after) : (before + after) / 2);
+            free(label);
+        }
+    }
+}
+
+static void draw_curves(ht_chart *chart, const ht_run *run, const ht_sweep *sweep,
+                        ht_criterion criterion) {
+    const ht_sweep_axis *axis = &sweep->axes[0];
+    ht_texts labels = {0};
+    chart->x.is_log =
+        has_scale(axis) && value_at(axis, axis->count - 1) >= LOG_AXIS_RATIO * value_at(axis, 0);
+    chart->y.is_log = true;
+    if (has_scale(axis)) {
+        chart->x.unit = axis->unit;
+    } else {
+        name_places(axis, &chart->x_names);
+    }
+    for (size_t index = 0; index < axis->count; index++) {
+        for (size_t each = 0; sweep->points[index] && each < sweep->points[index]->case_count;
+             each++) {
+            const char *label = sweep->points[index]->cases[each].label;
+            if (!ht_texts_contain(&labels, label)) {
+                ht_texts_add(&labels, "%s", label);
+                add_backend(chart, run, sweep, label, ht_criteria[criterion].metric);
+            }
+        }
+    }
+    mark_changes(chart, sweep, criterion);
+    ht_texts_add(&chart->notes,
+                 "Lower is better. An upright line lies between two values whose winners differ.");
+    ht_texts_free(&labels);
+}
+
+/* ---- The map of winners ---- */
+
+static void add_winner(ht_chart *chart, const ht_run *run, const ht_scenario_run *point,
+                       ht_criterion criterion, size_t column, size_t row) {
+    const ht_case *best = ht_leader(point, criterion);
+    if (!best) {
+        return;
+    }
+    char text[NAMES_BYTES] = "";
+    const ht_metric *metric = ht_metric_named(ht_criteria[criterion].metric);
+    ht_text_append(text, sizeof text, "%s\n%s", best->label,
+                   ht_metric_show(metric, ht_case_metric(best, metric->name)).text);
+    for (ht_standing standing = HT_UNDECIDED; standing <= HT_LEVEL; standing++) {
+        const char *joint = standing == HT_LEVEL ? "\nlevel: " : "\nundecided: ";
+        for (size_t index = 0; index < point->case_count; index++) {
+            if (ht_standing_at(point, &point->cases[index], criterion) == standing) {
+                ht_text_append(text, sizeof text, "%s%s", joint, point->cases[index].label);
+                joint = ", ";
+            }
+        }
+    }
+    ht_chart_add_cell(chart, best->label, ht_pen_for(run, best->label), column, row, text);
+}
+
+static void draw_winners(ht_chart *chart, const ht_run *run, const ht_sweep *sweep,
+                         ht_criterion criterion) {
+    chart->y = (ht_axis){.title = sweep->axes[1].key, .unit = HT_OPTION_COUNT};
+    name_places(&sweep->axes[0], &chart->x_names);
+    name_places(&sweep->axes[1], &chart->y_names);
+    for (size_t row = 0; row < sweep->axes[1].count; row++) {
+        for (size_t column = 0; column < sweep->axes[0].count; column++) {
+            add_winner(chart, run, sweep->points[column + row * sweep->axes[0].count], criterion,
+                       column, row);
+        }
+    }
+    ht_texts_add(&chart->notes,
+                 "Each cell names the winner, and any backend that it is not shown to beat.");
+}
+
+static bool hand_over(const ht_run *run, const ht_sweep *sweep, const measure *shown,
+                      ht_figure_sink sink, void *context, ht_error *error) {
+    const bool is_map = sweep->axes[1].key != NULL;
+    char *title =
+        is_map ? ht_format("%s: %s", shown->best, sweep->name)
+               : ht_format("%s against %s: %s", shown->title, sweep->axes[0].key, sweep->name);
+    char *stem = ht_file_name_for(sweep->name);
+    char *name = ht_format("%s-sweep-%s", stem, shown->file_name);
+    ht_chart chart = ht_chart_make(
+        title, (ht_axis){.title = sweep->axes[0].key, .unit = HT_OPTION_COUNT},
+        (ht_axis){.title = shown->title,
+                  .unit = ht_metric_named(ht_criteria[shown->criterion].metric)->unit});
+    (is_map ? draw_winners : draw_curves)(&chart, run, sweep, shown->criterion);
+    const bool is_taken = sink(&(ht_figure){HT_FIGURE_SWEEP, name, NULL, &chart}, context, error);
+    ht_chart_free(&chart);
+    free(name);
+    free(stem);
+    free(title);
+    return is_taken;
+}
+
+bool ht_sweep_figures(const ht_run *run, ht_figure_sink sink, void *context, ht_error *error) {
+    size_t count = 0;
+    ht_sweep *sweeps = sweeps_to_show(run, &count);
+    bool is_going = true;
+    for (size_t index = 0; index < count; index++) {
+        for (size_t shown = 0; is_going && shown < HT_LENGTH(measures); shown++) {
+            is_going = hand_over(run, &sweeps[index], &measures[shown], sink, context, error);
+        }
+    }
+    ht_sweeps_free(sweeps, count);
+    return is_going;
+}

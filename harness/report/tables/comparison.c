@@ -1,0 +1,177 @@
+#include "harness/report/tables/comparison.h"
+
+#include "base/formats/escape.h"
+#include "base/quantity.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static const char about_times[] =
+    "Stored times are shown but never judged; \"heaptick ab\" decides on time.";
+
+const char *ht_standing_name(ht_standing standing) {
+    static const char *const names[HT_STANDING_COUNT] = {"unchanged", "new", "improved",
+                                                         "not comparable", "regressed"};
+    return names[standing];
+}
+
+ht_short ht_comparison_headline(const ht_comparison *comparison) {
+    ht_short line =
+        ht_short_format("%s", comparison->standing == HT_REGRESSED        ? "Failed"
+                              : comparison->standing == HT_NOT_COMPARABLE ? "Not comparable"
+                                                                          : "Passed");
+    const char *separator = ":";
+    for (size_t standing = HT_STANDING_COUNT; standing-- > 0;) {
+        if (comparison->counts[standing]) {
+            ht_text_append(line.text, sizeof line.text, "%s %zu %s", separator,
+                           comparison->counts[standing], ht_standing_name((ht_standing)standing));
+            separator = ",";
+        }
+    }
+    return line;
+}
+
+static ht_short show_ratio(double base, double next) {
+    if (isnan(base) || isnan(next) || base == next) {
+        return ht_short_format("%s", base == next ? "0%" : "-");
+    }
+    if (base == 0) {
+        return ht_short_format("from zero");
+    }
+    const double percent = 100 * (next - base) / base;
+    return fabs(percent) < 0.1 ? ht_short_format("%+.1g%%", percent)
+                               : ht_short_format("%+.1f%%", percent);
+}
+
+/* A fraction's amounts are in points, so that they cannot be taken for a ratio. */
+static ht_short show_amount(const ht_metric *metric, double amount) {
+    return metric->unit == HT_OPTION_SHARE ? ht_short_format("%.3g points", 100 * amount)
+                                           : ht_metric_show(metric, amount);
+}
+
+static ht_short show_tolerance(const ht_metric *metric, ht_tolerance tolerance) {
+    ht_short shown = {""};
+    if (tolerance.relative > 0) {
+        shown = ht_short_format("%g%%", 100 * tolerance.relative);
+    }
+    if (tolerance.absolute > 0) {
+        ht_text_append(shown.text, sizeof shown.text, "%s%s", *shown.text ? ", " : "",
+                       show_amount(metric, tolerance.absolute).text);
+    }
+    return *shown.text ? shown : ht_short_format("exact");
+}
+
+ht_grid ht_comparison_changes(const ht_case_comparison *result) {
+    ht_grid grid =
+        ht_grid_make("llrrrrrr", "metric|verdict|base|new|change|ratio|allowed|from tick");
+    for (size_t index = 0; index < result->change_count; index++) {
+        const ht_metric_change *change = &result->changes[index];
+        const ht_metric *metric = change->metric;
+        const double step = change->next - change->base;
+        ht_grid_add(&grid, "%s", metric->name);
+        ht_grid_add(&grid, "%s", ht_standing_name(change->standing));
+        ht_grid_add(&grid, "%s", ht_metric_show(metric, change->base).text);
+        ht_grid_add(&grid, "%s", ht_metric_show(metric, change->next).text);
+        if (isnan(step)) {
+            ht_grid_add(&grid, "no longer reported");
+        } else {
+            ht_grid_add(&grid, "%c%s", step < 0 ? '-' : '+', show_amount(metric, fabs(step)).text);
+        }
+        ht_grid_add(&grid, "%s", show_ratio(change->base, change->next).text);
+        ht_grid_add(&grid, "%s", show_tolerance(metric, change->tolerance).text);
+        if (change->tick != HT_NO_TICK) {
+            ht_grid_add(&grid, "%zu", change->tick);
+        }
+        ht_grid_end_row(&grid);
+    }
+    return grid;
+}
+
+ht_grid ht_comparison_cases(const ht_comparison *comparison) {
+    ht_grid grid = ht_grid_make("llrrr", "case|verdict|base time|new time|ratio");
+    for (size_t index = 0; index < comparison->case_count; index++) {
+        const ht_case_comparison *result = &comparison->cases[index];
+        const double base_ns = result->base ? ht_case_metric(result->base, "total_ns") : NAN;
+        const double next_ns = result->next ? ht_case_metric(result->next, "total_ns") : NAN;
+        ht_grid_add(&grid, "%s", result->id);
+        ht_grid_add(&grid, "%s", ht_standing_name(result->standing));
+        ht_grid_add(&grid, "%s", ht_show_ns(base_ns).text);
+        ht_grid_add(&grid, "%s", ht_show_ns(next_ns).text);
+        if (result->standing != HT_NOT_COMPARABLE) {
+            ht_grid_add(&grid, "%s", show_ratio(base_ns, next_ns).text);
+        }
+        ht_grid_end_row(&grid);
+    }
+    return grid;
+}
+
+bool ht_comparison_has_details(const ht_case_comparison *result) {
+    return result->findings.count || result->change_count;
+}
+
+static void put_lines(FILE *stream, const char *lead, const ht_texts *lines,
+                      void (*put)(FILE *stream, const char *text)) {
+    for (size_t index = 0; index < lines->count; index++) {
+        fputs(lead, stream);
+        put(stream, lines->items[index]);
+        fputc('\n', stream);
+    }
+}
+
+/* The verdict comes last, where a log ends. */
+void ht_comparison_print(const ht_comparison *comparison, FILE *stream) {
+    ht_grid cases = ht_comparison_cases(comparison);
+    ht_grid_print(&cases, stream);
+    ht_grid_free(&cases);
+    for (size_t index = 0; index < comparison->case_count; index++) {
+        const ht_case_comparison *result = &comparison->cases[index];
+        if (!ht_comparison_has_details(result)) {
+            continue;
+        }
+        fprintf(stream, "\n%s: %s\n", result->id, ht_standing_name(result->standing));
+        put_lines(stream, "  ", &result->findings, ht_put_plain);
+        ht_grid changes = ht_comparison_changes(result);
+        if (result->change_count) {
+            ht_grid_print(&changes, stream);
+        }
+        ht_grid_free(&changes);
+    }
+    fprintf(stream, "\n%s\n", about_times);
+    put_lines(stream, "", &comparison->notes, ht_put_plain);
+    put_lines(stream, "", &comparison->obstacles, ht_put_plain);
+    fprintf(stream, "%s.\n", ht_comparison_headline(comparison).text);
+}
+
+static void write_markdown_details(const ht_case_comparison *result, FILE *stream) {
+    fputs("\n### ", stream);
+    ht_put_markdown(stream, result->id);
+    fprintf(stream, ": %s\n%s", ht_standing_name(result->standing),
+            result->findings.count ? "\n" : "");
+    put_lines(stream, "- ", &result->findings, ht_put_markdown);
+    if (result->change_count) {
+        ht_grid changes = ht_comparison_changes(result);
+        fputc('\n', stream);
+        ht_grid_write_markdown(&changes, stream);
+        ht_grid_free(&changes);
+    }
+}
+
+/* The verdict comes first, and then the gravest cases, since a long comment may be cut. */
+void ht_comparison_write_markdown(const ht_comparison *comparison, FILE *stream) {
+    fprintf(stream, "## heaptick compare\n\n**%s.**\n", ht_comparison_headline(comparison).text);
+    put_lines(stream, "\n", &comparison->obstacles, ht_put_markdown);
+    put_lines(stream, "\n", &comparison->notes, ht_put_markdown);
+    for (size_t standing = HT_STANDING_COUNT; standing-- > 0;) {
+        for (size_t index = 0; index < comparison->case_count; index++) {
+            const ht_case_comparison *result = &comparison->cases[index];
+            if (result->standing == standing && ht_comparison_has_details(result)) {
+                write_markdown_details(result, stream);
+            }
+        }
+    }
+    ht_grid cases = ht_comparison_cases(comparison);
+    fputs("\n### All cases\n\n", stream);
+    ht_grid_write_markdown(&cases, stream);
+    fprintf(stream, "\n%s\n", about_times);
+    ht_grid_free(&cases);
+}

@@ -1,0 +1,281 @@
+#include "harness/report/tables/summary.h"
+
+#include "base/formats/terminal.h"
+#include "base/quantity.h"
+#include "harness/analysis/budget.h"
+#include "harness/analysis/choice.h"
+#include "harness/analysis/finding.h"
+#include "harness/analysis/ranking.h"
+#include "harness/report/pages/sweeps.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+const char ht_summary_legend[] =
+    "time / NAME: the time of all ticks as a ratio to NAME's, with a 95% interval that allows for "
+    "every pair.\n"
+    "level: the whole interval lies within 5% of NAME's time. undecided: this run could not tell.\n"
+    "frag: the mean share of holes, by the backend's own accounting.\n";
+
+static void add_metric(ht_grid *grid, const ht_case *measured, const char *name) {
+    ht_grid_add(grid, "%s",
+                ht_metric_show(ht_metric_named(name), ht_case_metric(measured, name)).text);
+}
+
+/* A case stops taking rounds once any other beats it, and that need not be the base. */
+static void add_standing(ht_grid *grid, const ht_scenario_run *scenario, const ht_case *measured,
+                         ht_standing standing) {
+    static const char *const words[] = {[HT_UNDECIDED] = "undecided",
+                                        [HT_LEVEL] = "level",
+                                        [HT_BETTER] = "faster",
+                                        [HT_WORSE] = "slower"};
+    for (size_t index = 0; standing == HT_UNDECIDED && index < scenario->case_count; index++) {
+        const ht_case *rival = &scenario->cases[index];
+        if (ht_relate(scenario, measured, rival, HT_BY_TIME).standing == HT_WORSE) {
+            ht_grid_add(grid, "slower than %s", rival->label);
+            return;
+        }
+    }
+    ht_grid_add(grid, "%s", words[standing]);
+}
+
+static void add_ratio(ht_grid *grid, const ht_scenario_run *scenario, const ht_case *measured,
+                      const ht_case *base) {
+    if (!measured->is_ok || !base) {
+        ht_grid_add(grid, "%s", measured->status);
+        ht_grid_add(grid, "%s", "");
+        return;
+    }
+    const ht_relation relation = ht_relate(scenario, measured, base, HT_BY_TIME);
+    const ht_interval ratio = relation.ratio;
+    const int decimals = ratio.value < 0.0995 ? 3 : ratio.value < 9.995 ? 2 : 1;
+    const bool has_interval = measured != base && !isnan(ratio.low);
+    if (isnan(ratio.value)) {
+        ht_grid_add(grid, "-");
+    } else if (has_interval) {
+        ht_grid_add(grid, "%.*fx (%.*f-%.*f)", decimals, ratio.value, decimals, ratio.low, decimals,
+                    ratio.high);
+    } else {
+        ht_grid_add(grid, "%.*fx", decimals, ratio.value);
+    }
+    if (has_interval) {
+        add_standing(grid, scenario, measured, relation.standing);
+    } else {
+        ht_grid_add(grid, "%s", "");
+    }
+}
+
+/* The choice for speed, which is what the verdict sets the others against. */
+static const ht_case *base_of(const ht_scenario_run *scenario) {
+    ht_field eligible = ht_eligible_cases(scenario);
+    ht_selection choice = ht_choose(&eligible);
+    const ht_case *base = choice.for_speed.chosen.count && ht_field_is_timed(&eligible)
+                              ? choice.for_speed.chosen.cases[0]
+                              : ht_first_ok(scenario);
+    ht_selection_free(&choice);
+    ht_field_free(&eligible);
+    return base;
+}
+
+ht_grid ht_summary_grid(const ht_scenario_run *scenario) {
+    const ht_case *base = base_of(scenario);
+    ht_grid grid = ht_grid_make("lrrrllrrrr", "backend|tick p50|p99|max");
+    ht_grid_add(&grid, "time%s%s", base ? " / " : "", base ? base->label : "");
+    ht_texts_split(&grid.cells, "standing|peak RSS|mean RSS|final RSS|frag", '|');
+    for (size_t index = 0; index < scenario->case_count; index++) {
+        const ht_case *measured = &scenario->cases[index];
+        ht_grid_add(&grid, "%s", measured->label);
+        add_metric(&grid, measured, "tick_p50_ns");
+        add_metric(&grid, measured, "tick_p99_ns");
+        add_metric(&grid, measured, "tick_max_ns");
+        add_ratio(&grid, scenario, measured, base);
+        add_metric(&grid, measured, "peak_rss_bytes");
+        add_metric(&grid, measured, "mean_rss_bytes");
+        add_metric(&grid, measured, "final_rss_bytes");
+        add_metric(&grid, measured, "mean_fragmentation");
+    }
+    return grid;
+}
+
+static void note_losses(const ht_case *first, ht_texts *notes) {
+    static const char *const losses[][2] = {{"dropped", "births dropped"},
+                                            {"evicted", "objects evicted"},
+                                            {"history_misses", "history misses"}};
+    char text[256] = "";
+    for (size_t index = 0; index < HT_LENGTH(losses); index++) {
+        const double count = ht_case_metric(first, losses[index][0]);
+        if (count > 0) {
+            ht_text_append(text, sizeof text, "%s%s %s", *text ? ", " : "",
+                           ht_show_count(count).text, losses[index][1]);
+        }
+    }
+    if (*text) {
+        ht_texts_add(notes, "Full tables: %s.", text);
+    }
+}
+
+static void note_budget(const ht_run *run, const ht_scenario_run *scenario, ht_texts *notes) {
+    char fitting[4096] = "";
+    bool has_budget = false;
+    for (size_t index = 0; index < scenario->case_count; index++) {
+        const ht_case *measured = &scenario->cases[index];
+        ht_budget_verdict verdict;
+        ht_error error;
+        if (!ht_judge_budget(run, scenario, measured, &verdict, &error)) {
+            ht_texts_add(notes, "%s breaks the budget: %s.", measured->label, error.text);
+        } else if (verdict.fit == HT_FITS) {
+            ht_text_append(fitting, sizeof fitting, "%s%s", *fitting ? ", " : "", measured->label);
+        } else {
+            ht_note_budget_verdict(measured, &verdict, notes);
+        }
+        has_budget = verdict.fit != HT_NO_BUDGET;
+    }
+    if (has_budget) {
+        ht_texts_add(notes, "Within the budget: %s.", *fitting ? fitting : "none");
+    }
+}
+
+void ht_work_notes(const ht_scenario_run *scenario, ht_texts *notes) {
+    const ht_case *first = ht_first_ok(scenario);
+    if (!first) {
+        return;
+    }
+    size_t ok_count = 0;
+    size_t least_rounds = first->pass_count;
+    size_t most_rounds = 0;
+    for (size_t index = 0; index < scenario->case_count; index++) {
+        const ht_case *measured = &scenario->cases[index];
+        ok_count += measured->is_ok;
+        if (measured->is_ok && measured->pass_count < least_rounds) {
+            least_rounds = measured->pass_count;
+        }
+        most_rounds = measured->pass_count > most_rounds ? measured->pass_count : most_rounds;
+    }
+    if (least_rounds < most_rounds) {
+        ht_texts_add(notes, "Rounds: %zu for every backend, and up to %zu for the close ones.",
+                     least_rounds, most_rounds);
+    }
+    note_losses(first, notes);
+    if (ok_count > 1 && first->pass_count < HT_LEAST_PASSES) {
+        ht_texts_add(notes, "Intervals and standings need --repeats %d or more.", HT_LEAST_PASSES);
+    }
+    ht_texts_add(notes, "Same work: %zu of %zu match the plain model's checksum, %s.", ok_count,
+                 scenario->case_count, first->checksum);
+    size_t index = 0;
+    const json_t *note = NULL;
+    json_array_foreach(json_object_get(scenario->json, "notes"), index, note) {
+        if (json_is_string(note)) {
+            ht_texts_add(notes, "%s", json_string_value(note));
+        }
+    }
+}
+
+void ht_summary_notes(const ht_run *run, const ht_scenario_run *scenario, ht_texts *notes) {
+    for (size_t index = 0; index < scenario->case_count; index++) {
+        const ht_case *measured = &scenario->cases[index];
+        if (!measured->is_ok) {
+            ht_texts_add(notes, "%s: %s at tick %zu: %s.", measured->label, measured->status,
+                         measured->tick, measured->reason);
+        } else if (json_is_true(json_object_get(measured->json, "sized_from_dry_run"))) {
+            ht_texts_add(notes,
+                         "%s was sized from the dry run's peaks, which a real program must guess.",
+                         measured->label);
+        }
+    }
+    note_budget(run, scenario, notes);
+    ht_work_notes(scenario, notes);
+}
+
+ht_grid ht_hyperfine_grid(const ht_scenario_run *scenario) {
+    ht_grid grid =
+        ht_grid_make("lrrrr", "backend|timed ticks|whole pass|hyperfine|hyperfine / pass");
+    for (size_t index = 0; index < scenario->case_count; index++) {
+        const ht_case *measured = &scenario->cases[index];
+        const double outside_ns =
+            ht_json_number(json_object_get(measured->json, "hyperfine"), "median_ns");
+        const double inside_ns =
+            ht_json_number(json_object_get(measured->json, "hyperfine"), "pass_ns");
+        if (outside_ns > 0 && inside_ns > 0) {
+            ht_grid_add(&grid, "%s", measured->label);
+            add_metric(&grid, measured, "total_ns");
+            ht_grid_add(&grid, "%s", ht_show_ns(inside_ns).text);
+            ht_grid_add(&grid, "%s", ht_show_ns(outside_ns).text);
+            ht_grid_add(&grid, "%.2fx", outside_ns / inside_ns);
+        }
+    }
+    return grid;
+}
+
+ht_grid ht_designs_grid(const ht_run *run) {
+    static const char *const metrics[] = {"tick_p50_ns", "peak_rss_bytes", "final_hole_bytes",
+                                          "history_misses"};
+    ht_grid grid =
+        ht_grid_make("lrrrr", "side by side|tick p50|peak RSS|final holes|history misses");
+    for (size_t index = 0; index < run->scenario_count; index++) {
+        if (run->scenario_count < 2 || run->scenarios[index].case_count != 1) {
+            return grid;
+        }
+    }
+    for (size_t index = 0; index < run->scenario_count; index++) {
+        ht_grid_add(&grid, "%s", run->scenarios[index].key);
+        for (size_t metric = 0; metric < HT_LENGTH(metrics); metric++) {
+            add_metric(&grid, run->scenarios[index].cases, metrics[metric]);
+        }
+    }
+    return grid;
+}
+
+static void print_scenario(const ht_run *run, const ht_scenario_run *scenario, FILE *stream) {
+    const bool has_title = !ht_text_equal(scenario->title, scenario->name);
+    fprintf(stream, "%s%s%s%s%s (%s tick%s)\n", ht_ink(stream, HT_BOLD), scenario->key,
+            ht_ink(stream, HT_PLAIN), has_title ? ": " : "", has_title ? scenario->title : "",
+            ht_show_count((double)scenario->ticks).text, scenario->ticks == 1 ? "" : "s");
+    ht_grid summary = ht_summary_grid(scenario);
+    ht_grid hyperfine = ht_hyperfine_grid(scenario);
+    ht_texts notes = {0};
+    ht_summary_notes(run, scenario, &notes);
+    ht_grid_print(&summary, stream);
+    for (size_t index = 0; index < notes.count; index++) {
+        fprintf(stream, "  %s\n", notes.items[index]);
+    }
+    if (ht_grid_rows(&hyperfine)) {
+        fputc('\n', stream);
+        ht_grid_print(&hyperfine, stream);
+    }
+    fputc('\n', stream);
+    ht_texts_free(&notes);
+    ht_grid_free(&hyperfine);
+    ht_grid_free(&summary);
+}
+
+void ht_summary_print(const ht_run *run, FILE *stream) {
+    for (size_t index = 0; index < run->scenario_count; index++) {
+        print_scenario(run, &run->scenarios[index], stream);
+    }
+    ht_grid designs = ht_designs_grid(run);
+    if (ht_grid_rows(&designs)) {
+        ht_grid_print(&designs, stream);
+        fputs("  These ran one after another, so small differences in time mean nothing.\n\n",
+              stream);
+    }
+    ht_grid_free(&designs);
+    if (run->scenario_count) {
+        fprintf(stream, "%s%s%s", ht_ink(stream, HT_DIM), ht_summary_legend,
+                ht_ink(stream, HT_PLAIN));
+    }
+}
+
+void ht_verdict_print(const ht_run *run, FILE *stream) {
+    ht_texts lines = {0};
+    ht_sweep_notes(run, &lines);
+    const bool is_sweep = lines.count > 0;
+    for (size_t index = 0; !is_sweep && index < run->scenario_count; index++) {
+        char *advice = ht_finding_advice(&run->scenarios[index]);
+        ht_texts_add(&lines, "%s: %s", run->scenarios[index].key, advice);
+        free(advice);
+    }
+    for (size_t index = 0; index < lines.count; index++) {
+        fprintf(stream, "%s%s\n", index ? "" : "\n", lines.items[index]);
+    }
+    ht_texts_free(&lines);
+}

@@ -1,0 +1,32 @@
+/* The tables and notes that sum up a scenario, shared by the terminal and the reports. */
+#ifndef HT_SUMMARY_H
+#define HT_SUMMARY_H
+
+#include "base/formats/text_table.h"
+#include "harness/store/run.h"
+
+/* One row for each backend. */
+ht_grid ht_summary_grid(const ht_scenario_run *scenario);
+
+/* Sentences to go under it: failures, losses, the budget, and the proof of equal work. */
+void ht_summary_notes(const ht_run *run, const ht_scenario_run *scenario, ht_texts *notes);
+
+/* Those of them on the work itself: what was lost, and that all did the same. */
+void ht_work_notes(const ht_scenario_run *scenario, ht_texts *notes);
+
+/* Sets scenarios that have one case each, such as pinned designs, side by side. No rows unless the
+ * run is made of several of those. */
+ht_grid ht_designs_grid(const ht_run *run);
+
+/* Whole-process times beside the in-process ones. No rows if the run has none. */
+ht_grid ht_hyperfine_grid(const ht_scenario_run *scenario);
+
+/* How to read the summary's columns, a sentence to a line. */
+extern const char ht_summary_legend[];
+
+void ht_summary_print(const ht_run *run, FILE *stream);
+
+/* What to choose for each scenario, or who leads across a sweep. It ends the output. */
+void ht_verdict_print(const ht_run *run, FILE *stream);
+
+#endif

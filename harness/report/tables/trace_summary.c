@@ -1,0 +1,159 @@
+#include "harness/report/tables/trace_summary.h"
+
+#include "base/formats/json.h"
+#include "base/formats/text_table.h"
+#include "base/quantity.h"
+
+#include <math.h>
+
+static ht_short count_text(uint64_t count) {
+    return ht_show_count((double)count);
+}
+
+static double bucket_start(size_t bucket) {
+    return floor(ldexp(1, (int)bucket - 1));
+}
+
+void ht_trace_list_oddities(const ht_trace_summary *summary, ht_texts *lines) {
+    for (size_t oddity = 0; oddity < HT_ODDITY_COUNT; oddity++) {
+        if (summary->oddities[oddity]) {
+            ht_texts_add(lines, "%s: %s (%s)", ht_oddity_texts[oddity].key,
+                         count_text(summary->oddities[oddity]).text,
+                         ht_oddity_texts[oddity].meaning);
+        }
+    }
+}
+
+static void print_buckets(const char *header, const uint64_t *counts, uint64_t total,
+                          FILE *stream) {
+    enum { BAR_LENGTH = 30 };
+    ht_grid grid = ht_grid_make("rrrl", header);
+    for (size_t bucket = 0; bucket < HT_BUCKETS; bucket++) {
+        const double share = (double)counts[bucket] / (double)total;
+        if (counts[bucket]) {
+            ht_grid_add(&grid, bucket < 2 ? "%s" : "%s to %s",
+                        ht_show_count(bucket_start(bucket)).text,
+                        ht_show_count(bucket_start(bucket + 1) - 1).text);
+            ht_grid_add(&grid, "%s", count_text(counts[bucket]).text);
+            ht_grid_add(&grid, "%s", ht_show_share(share).text);
+            ht_grid_add(&grid, "%.*s", (int)lround(share * BAR_LENGTH),
+                        "##############################");
+        }
+    }
+    if (ht_grid_rows(&grid)) {
+        fputc('\n', stream);
+        ht_grid_print(&grid, stream);
+    }
+    ht_grid_free(&grid);
+}
+
+static void add_fact(ht_grid *grid, const char *name, ht_short value) {
+    ht_grid_add(grid, "%s", name);
+    ht_grid_add(grid, "%s", value.text);
+}
+
+void ht_trace_print(const ht_trace_summary *summary, FILE *stream) {
+    const ht_trace_measure measure = ht_trace_measure_of(summary);
+    ht_grid grid =
+        ht_grid_make("lr", ht_short_format("format|%s", ht_trace_kind_name(summary->kind)).text);
+    add_fact(&grid, "allocations", count_text(summary->allocations));
+    if (summary->pool_allocations) {
+        add_fact(&grid, "of them, in the engine's pools", count_text(summary->pool_allocations));
+    }
+    add_fact(&grid, "frees", count_text(summary->frees));
+    add_fact(&grid, "reallocs", count_text(summary->reallocs));
+    add_fact(&grid, "ticks",
+             measure == HT_BY_OPERATION ? ht_short_format("none")
+                                        : count_text(summary->elapsed[measure]));
+    add_fact(&grid, "largest object", ht_show_bytes((double)summary->max_size));
+    add_fact(&grid, "peak live bytes", ht_show_bytes((double)summary->peak_live_bytes));
+    add_fact(&grid, "peak live objects", count_text(summary->peak_live_objects));
+    add_fact(&grid, "live bytes at end", ht_show_bytes((double)summary->live_bytes));
+    add_fact(&grid, "live objects at end", count_text(summary->live_objects));
+    ht_grid_print(&grid, stream);
+    ht_grid_free(&grid);
+    print_buckets("size in bytes|allocations|share|", summary->sizes, summary->allocations, stream);
+    print_buckets(measure == HT_BY_OPERATION ? "lifetime in operations|frees|share|"
+                                             : "lifetime in ticks|frees|share|",
+                  summary->lifetimes[measure], summary->frees, stream);
+    ht_texts oddities = {0};
+    ht_trace_list_oddities(summary, &oddities);
+    fputs(oddities.count ? "\nOddities:\n" : "\nNo oddities.\n", stream);
+    for (size_t index = 0; index < oddities.count; index++) {
+        fprintf(stream, "  %s\n", oddities.items[index]);
+    }
+    ht_texts_free(&oddities);
+}
+
+static json_t *describe_buckets(const uint64_t *counts) {
+    json_t *buckets = json_array();
+    for (size_t bucket = 0; bucket < HT_BUCKETS; bucket++) {
+        if (counts[bucket]) {
+            json_t *entry = json_object();
+            ht_json_set_number(entry, "min", bucket_start(bucket));
+            ht_json_set_number(entry, "max", bucket_start(bucket + 1) - 1);
+            ht_json_set_number(entry, "count", (double)counts[bucket]);
+            json_array_append_new(buckets, entry);
+        }
+    }
+    return buckets;
+}
+
+json_t *ht_trace_describe(const ht_trace_summary *summary) {
+    const ht_trace_measure measure = ht_trace_measure_of(summary);
+    const struct {
+        const char *key;
+        uint64_t value;
+    } figures[] = {{"allocations", summary->allocations},
+                   {"pool_allocations", summary->pool_allocations},
+                   {"frees", summary->frees},
+                   {"reallocs", summary->reallocs},
+                   {"ticks", measure == HT_BY_OPERATION ? 0 : summary->elapsed[measure]},
+                   {"peak_live_bytes", summary->peak_live_bytes},
+                   {"peak_live_objects", summary->peak_live_objects},
+                   {"live_bytes_at_end", summary->live_bytes},
+                   {"live_objects_at_end", summary->live_objects},
+                   {"min_size_bytes", summary->min_size},
+                   {"max_size_bytes", summary->max_size}};
+    json_t *json = json_pack("{s:s}", "format", ht_trace_kind_name(summary->kind));
+    for (size_t index = 0; index < HT_LENGTH(figures); index++) {
+        ht_json_set_number(json, figures[index].key, (double)figures[index].value);
+    }
+    for (size_t oddity = 0; oddity < HT_ODDITY_COUNT; oddity++) {
+        ht_json_set_number(ht_json_object_at(json, "oddities"), ht_oddity_texts[oddity].key,
+                           (double)summary->oddities[oddity]);
+    }
+    json_object_set_new(json, "sizes", describe_buckets(summary->sizes));
+    ht_json_set_text(json, "lifetime_unit", measure == HT_BY_OPERATION ? "operations" : "ticks");
+    json_object_set_new(json, "lifetimes", describe_buckets(summary->lifetimes[measure]));
+    return json;
+}
+
+void ht_replay_notes(const ht_blueprint *blueprint, ht_texts *notes) {
+    const ht_replay_plan *replay = &blueprint->replay;
+    const ht_trace_summary *whole = &replay->tape.whole;
+    const ht_trace_summary *kept = &replay->tape.kept;
+    const uint64_t elapsed = kept->elapsed[replay->measure];
+    ht_texts_add(notes, "A replay merges the program's threads into one, and its reads are not "
+                        "recorded, so neither contention nor locality shows.");
+    ht_texts_add(notes, "Every object is written in full, and reached by a handle. Moving backends "
+                        "assume that the program could let objects move.");
+    if (replay->measure == HT_BY_OPERATION) {
+        ht_texts_add(
+            notes, "The ticks are not the program's own. Operations in each: about %s.",
+            count_text(replay->tick_every ? replay->tick_every : elapsed / blueprint->ticks).text);
+    } else if (elapsed != blueprint->ticks) {
+        ht_texts_add(notes, "The trace's %s ticks are merged into %s.", count_text(elapsed).text,
+                     count_text(blueprint->ticks).text);
+    }
+    if (kept->elapsed[HT_BY_OPERATION] != whole->elapsed[HT_BY_OPERATION]) {
+        ht_texts_add(notes, "The filter keeps %s of the trace's %s operations.",
+                     count_text(kept->elapsed[HT_BY_OPERATION]).text,
+                     count_text(whole->elapsed[HT_BY_OPERATION]).text);
+    }
+    if (kept->pool_allocations && kept->pool_allocations != kept->allocations) {
+        ht_texts_add(notes, "A pool that came from malloc counts beside its objects; keep = pools "
+                            "or keep = malloc replays one kind.");
+    }
+    ht_trace_list_oddities(whole, notes);
+}

@@ -1,0 +1,30 @@
+/* Builds a heap map during a memory pass, from where the live objects really are.
+ *
+ * A backend that lists its extents is mapped by them, so that the picture holds still when a region
+ * moves. Anything else is mapped by address, and counts as held while it is resident. */
+#ifndef HT_HEAP_MAP_BUILDER_H
+#define HT_HEAP_MAP_BUILDER_H
+
+#include "harness/store/heap_map.h"
+#include "workloads/world/world.h"
+
+typedef struct ht_survey {
+    size_t chunk_bytes; /* the finest that a cell can be */
+    int page_map;
+    size_t frame_count;
+    uint64_t ticks[HT_MAP_FRAMES];
+    ht_list regions; /* each extent ever seen */
+    ht_list
+        addresses;   /* ht_keyed: each chunk outside any extent that has held an object, in order */
+    ht_list records; /* what each frame found */
+    ht_list spare;
+} ht_survey;
+
+ht_survey ht_survey_make(uint64_t peak_live_bytes);
+
+/* Takes a frame if one is due in this tick. */
+void ht_survey_tick(ht_survey *survey, const ht_world *world, uint64_t ticks);
+
+void ht_survey_finish(ht_survey *survey, ht_heap_map *map);
+
+#endif

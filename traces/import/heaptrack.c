@@ -1,0 +1,116 @@
+/* heaptrack's data. Raw: "+ size stack address" and "- address". Interpreted: "a size stack"
+ * defines an index, and "+ index" and "- index" use it. Blocks that share an index cannot be told
+ * apart, so a free is taken to be of the newest. */
+#include "base/memory.h"
+#include "traces/address_map.h"
+#include "traces/import/readers.h"
+#include "workloads/world/workload_plan.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { NEWEST_VERSION = 3, MOST_NUMBERS = 3 };
+
+typedef struct {
+    uint64_t size;
+    uint32_t newest; /* slot */
+} block_kind;
+
+typedef struct {
+    ht_addresses book;
+    block_kind *kinds;
+    size_t kind_count;
+    size_t kind_room;
+    uint32_t *earlier; /* by slot: the block of its kind that came before */
+    size_t slot_room;
+} reader;
+
+/* Returns how many there are, or 0 if one is not a number or there are too many. */
+static size_t parse_numbers(char *text, uint64_t *numbers) {
+    size_t count = 0;
+    while (text && *text) {
+        if (count == MOST_NUMBERS || !ht_hex_parse(strsep(&text, " "), &numbers[count++])) {
+            return 0;
+        }
+    }
+    return count;
+}
+
+static bool define_kind(reader *state, uint64_t size, ht_error *error) {
+    if (state->kind_count == HT_MAX_POPULATION) {
+        return HT_FAIL(error, "there are more \"a\" lines than the limit of %d", HT_MAX_POPULATION);
+    }
+    state->kinds =
+        ht_make_room(state->kinds, &state->kind_room, state->kind_count, sizeof *state->kinds);
+    state->kinds[state->kind_count++] = (block_kind){size, HT_NO_SLOT};
+    return true;
+}
+
+static bool take_indexed(reader *state, char sign, uint64_t index, ht_error *error) {
+    ht_flow *flow = state->book.flow;
+    if (index >= state->kind_count) {
+        return HT_FAIL(error, "no \"a\" line defines the index %" PRIx64, index);
+    }
+    block_kind *kind = &state->kinds[index];
+    uint32_t slot = kind->newest;
+    if (sign == '-' && slot == HT_NO_SLOT) {
+        ht_flow_oddity(flow, HT_ODD_UNKNOWN_FREE, 1);
+    } else if (sign == '-') {
+        kind->newest = state->earlier[slot];
+        ht_flow_death(flow, slot);
+    } else if (ht_flow_birth(flow, kind->size, false, &slot, error)) {
+        state->earlier = ht_make_room(state->earlier, &state->slot_room, slot, sizeof slot);
+        state->earlier[slot] = kind->newest;
+        kind->newest = slot;
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static bool take_line(void *context, char *line, ht_error *error) {
+    reader *state = context;
+    ht_flow *flow = state->book.flow;
+    const char sign = line[0];
+    uint64_t numbers[MOST_NUMBERS] = {0};
+    if (sign != '#' && line[1] && line[1] != ' ') {
+        return HT_FAIL(error, "the line is not one of heaptrack's");
+    }
+    if (!strchr("va+-c", sign)) {
+        /* These hold stacks, symbols and facts about the process. */
+        ht_flow_oddity(flow, HT_ODD_UNKNOWN_LINE, !strchr("#xXImtisRAS", sign));
+        return true;
+    }
+    const size_t count = parse_numbers(line + 1 + (line[1] == ' '), numbers);
+    if (sign == 'v' && count) {
+        return numbers[1] <= NEWEST_VERSION ||
+               HT_FAIL(error, "heaptrack's format %" PRIu64 " is newer than this heaptick knows",
+                       numbers[1]);
+    }
+    if (sign == 'c' && count == 1) {
+        return ht_flow_ticks(flow, HT_BY_CLOCK, 1, error);
+    }
+    if (sign == 'a' && count == 2) {
+        return define_kind(state, numbers[0], error);
+    }
+    if (sign == '+' && count == 3) {
+        return ht_addresses_birth(&state->book, numbers[2], numbers[0], error);
+    }
+    if (sign == '-' && count == 1 && !state->kind_count) {
+        ht_addresses_death(&state->book, numbers[0]);
+        return true;
+    }
+    return (sign == '+' || sign == '-') && count == 1
+               ? take_indexed(state, sign, numbers[0], error)
+               : HT_FAIL(error, "the numbers after \"%c\" are not as heaptrack writes them", sign);
+}
+
+bool ht_read_heaptrack(ht_source *source, ht_flow *flow, ht_error *error) {
+    reader state = {.book.flow = flow};
+    const bool is_read = ht_read_log(source, flow, take_line, &state, error);
+    ht_addresses_free(&state.book);
+    free(state.kinds);
+    free(state.earlier);
+    return is_read;
+}

@@ -1,0 +1,45 @@
+/* A trace file's bytes or lines, unpacked if it is gzip or zstd, and narrowed if it is UTF-16. */
+#ifndef HT_INPUT_FILE_H
+#define HT_INPUT_FILE_H
+
+#include "base/error.h"
+
+#include <stdint.h>
+#include <stdio.h>
+
+#define HT_TRACE_MOST_BYTES ((uint64_t)32 << 30)
+
+/* The fuzzers use a shorter one, to reach the buffer's edges. */
+#ifndef HT_TRACE_LONGEST_LINE
+#define HT_TRACE_LONGEST_LINE ((size_t)1 << 20)
+#endif
+
+typedef struct ht_source {
+    char *bytes; /* unread from `start` to `end`, with room for a NUL after */
+    size_t start;
+    size_t end;
+    bool is_drained; /* nothing follows `end` */
+    bool is_cut;     /* the compressed stream stops part way */
+    bool is_packed;
+    bool has_failed;
+    uint64_t line; /* the number of the last line that was read */
+    struct ht_unpacker *unpacker;
+} ht_source;
+
+/* Reads the first bytes. Close the source even if this fails; the stream stays the caller's. */
+bool ht_source_open(ht_source *source, FILE *stream, ht_error *error);
+void ht_source_close(ht_source *source);
+
+/* Keeps the unread bytes, and reads on to at least HT_TRACE_LONGEST_LINE of them or the end. */
+bool ht_source_fill(ht_source *source, ht_error *error);
+
+typedef struct ht_line {
+    char *text; /* ends with a NUL, and may be changed */
+    size_t length;
+    bool is_ended; /* false for a last line without a line break */
+} ht_line;
+
+/* Skips empty lines. Returns false at the end, or with `has_failed`. */
+bool ht_source_line(ht_source *source, ht_line *line, ht_error *error);
+
+#endif

@@ -1,0 +1,77 @@
+/* glibc's mtrace: "@ caller + address size", "- address", "< old" then "> new size", and "!". */
+#include "base/text.h"
+#include "traces/address_map.h"
+#include "traces/import/readers.h"
+
+#include <string.h>
+
+typedef struct {
+    ht_addresses book;
+    bool is_resizing;
+    uint64_t old_address;
+} reader;
+
+/* A caller's path may hold spaces, so lines are read from their end. */
+static const char *take_last_word(char *line) {
+    char *space = strrchr(line, ' ');
+    if (space) {
+        *space = '\0';
+    }
+    return space ? space + 1 : line;
+}
+
+static bool parse_address(const char *word, uint64_t *address) {
+    *address = 0;
+    return ht_text_equal(word, "(nil)") || ht_hex_parse(word, address);
+}
+
+static bool parse(char *line, char *sign, uint64_t *address, uint64_t *size) {
+    const char *last = take_last_word(line);
+    const char *before = take_last_word(line);
+    if (ht_text_equal(before, "-") || ht_text_equal(before, "<")) {
+        *sign = *before;
+        return parse_address(last, address);
+    }
+    const char *operation = take_last_word(line);
+    *sign = *operation;
+    return *sign && !operation[1] && strchr("+>!", *sign) && parse_address(before, address) &&
+           ht_hex_parse(last, size);
+}
+
+static bool take_line(void *context, char *line, ht_error *error) {
+    reader *state = context;
+    char sign = 0;
+    uint64_t address = 0;
+    uint64_t size = 0;
+    if (*line == '=') {
+        return true;
+    }
+    if (!parse(line, &sign, &address, &size)) {
+        return HT_FAIL(error, "the line does not end with an operation of mtrace's");
+    }
+    if (state->is_resizing != (sign == '>')) {
+        return HT_FAIL(error, "a realloc's \"<\" and \">\" lines must come together");
+    }
+    state->is_resizing = sign == '<';
+    if (sign == '<') {
+        state->old_address = address;
+    } else if (sign == '-') {
+        ht_addresses_death(&state->book, address);
+    } else if (sign == '!' || !address) {
+        ht_flow_oddity(state->book.flow, HT_ODD_FAILED_CALL, 1);
+    } else {
+        return sign == '+'
+                   ? ht_addresses_birth(&state->book, address, size, error)
+                   : ht_addresses_resize(&state->book, state->old_address, address, size, error);
+    }
+    return true;
+}
+
+bool ht_read_mtrace(ht_source *source, ht_flow *flow, ht_error *error) {
+    reader state = {.book.flow = flow};
+    const bool is_read = ht_read_log(source, flow, take_line, &state, error);
+    ht_flow_oddity(flow, HT_ODD_CUT_SHORT,
+                   state.is_resizing && !flow->summary.oddities[HT_ODD_CUT_SHORT]);
+    ht_addresses_free(&state.book);
+    return is_read;
+}

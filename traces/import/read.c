@@ -1,0 +1,113 @@
+#include "traces/import/read.h"
+
+#include "base/text.h"
+#include "traces/format.h"
+#include "traces/import/csv_reader.h"
+#include "traces/import/readers.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+bool ht_hex_parse(const char *word, uint64_t *value) {
+    word += word[0] == '0' && (word[1] | 0x20) == 'x' ? 2 : 0;
+    size_t length = 0;
+    for (*value = 0; word[length]; length++) {
+        const unsigned digit = (unsigned)(word[length] - '0');
+        const unsigned letter = (unsigned)((word[length] | 0x20) - 'a');
+        if (digit > 9 && letter > 5) {
+            return false;
+        }
+        *value = *value << 4 | (digit <= 9 ? digit : letter + 10);
+    }
+    return length >= 1 && length <= 16;
+}
+
+bool ht_read_log(ht_source *source, ht_flow *flow,
+                 bool (*take)(void *reader, char *line, ht_error *error), void *reader,
+                 ht_error *error) {
+    ht_line line = {.is_ended = true};
+    while (ht_source_line(source, &line, error) && line.is_ended) {
+        char *text = ht_text_trim(line.text);
+        if (*text && !take(reader, text, error)) {
+            return false;
+        }
+    }
+    ht_flow_oddity(flow, HT_ODD_CUT_SHORT, !line.is_ended || source->is_cut);
+    return !source->has_failed;
+}
+
+static ht_trace_kind recognise(const ht_source *source) {
+    static const struct {
+        const char *start;
+        ht_trace_kind kind;
+    } starts[] = {{HT_TRACE_MAGIC, HT_TRACE_NATIVE},
+                  {"= Start", HT_TRACE_MTRACE},
+                  {"@ ", HT_TRACE_MTRACE},
+                  {"+ 0x", HT_TRACE_MTRACE}};
+    const char *text = source->bytes + source->start;
+    source->bytes[source->end] = '\0';
+    for (size_t index = 0; index < HT_LENGTH(starts); index++) {
+        if (ht_text_starts_with(text, starts[index].start)) {
+            return starts[index].kind;
+        }
+    }
+    if (ht_text_starts_with(text, "v ") &&
+        strchr("\r\n", text[2 + strspn(text + 2, "0123456789abcdef ")])) {
+        return HT_TRACE_HEAPTRACK;
+    }
+    return ht_sheet_recognise(text);
+}
+
+static bool fail_as_unknown(ht_source *source, ht_flow *flow, ht_error *error) {
+    (void)flow;
+    if (source->start == source->end) {
+        return HT_FAIL(error, source->is_cut ? "the file is cut short" : "the file is empty");
+    }
+    return ht_sheet_explain(source->bytes + source->start, &source->line, error) &&
+           HT_FAIL(error, "not a trace from heaptick, mtrace or heaptrack, nor CSV with the "
+                          "columns tick,op,id,size or id,lower,upper,size");
+}
+
+bool ht_trace_read(const char *path, ht_flow *flow, ht_error *error) {
+    static bool (*const readers[])(ht_source *, ht_flow *, ht_error *) = {
+        ht_read_native,    ht_read_mtrace, ht_read_heaptrack,
+        ht_read_lifetimes, ht_read_events, fail_as_unknown};
+    FILE *stream = fopen(path, "rbe");
+    if (!stream) {
+        return HT_FAIL(error, "%s: %s", path, strerror(errno));
+    }
+    ht_source source;
+    bool is_read = ht_source_open(&source, stream, error);
+    if (is_read) {
+        flow->summary.kind = recognise(&source);
+        is_read = readers[flow->summary.kind](&source, flow, error);
+    }
+    if (!is_read) {
+        ht_error_prefix(error, source.line ? "%s:%" PRIu64 : "%s", path, source.line);
+    }
+    ht_source_close(&source);
+    fclose(stream);
+    return is_read;
+}
+
+bool ht_is_trace(const char *path) {
+    const char *extension = strrchr(path, '.');
+    if (extension && (!strcasecmp(extension, ".csv") || !strcasecmp(extension, ".trace"))) {
+        return true;
+    }
+    struct stat status;
+    FILE *stream = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "rbe") : NULL;
+    if (!stream) {
+        return false;
+    }
+    ht_source source;
+    ht_error left_to_the_reader;
+    const bool is_open = ht_source_open(&source, stream, &left_to_the_reader);
+    const bool is_trace = source.is_packed || (is_open && recognise(&source) != HT_TRACE_UNKNOWN);
+    ht_source_close(&source);
+    fclose(stream);
+    return is_trace;
+}

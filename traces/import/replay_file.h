@@ -1,0 +1,18 @@
+/* A trace made ready for workers: checked, filtered, and written in the native format to a
+ * nameless file that lasts as long as this process. A worker then needs no library and no malloc to
+ * read it, and every pass sees the same bytes, whatever happens to the original. */
+#ifndef HT_REPLAY_FILE_H
+#define HT_REPLAY_FILE_H
+
+#include "traces/trace_builder.h"
+
+typedef struct ht_tape {
+    char path[64]; /* by which this process's children can open it */
+    ht_trace_summary whole;
+    ht_trace_summary kept;
+} ht_tape;
+
+/* Asking again for the same file and filter costs nothing. */
+bool ht_tape_make(const char *path, ht_trace_filter filter, ht_tape *tape, ht_error *error);
+
+#endif

@@ -1,0 +1,170 @@
+#include "traces/recorder/record.h"
+
+#include "base/memory.h"
+#include "base/os/clock.h"
+#include "base/os/files.h"
+#include "base/temporary.h"
+#include "traces/recorder/program.h"
+#include "traces/recorder/ring_reader.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { NAP_NS = 1000000, SIGNAL_CODE_BASE = 128 };
+
+typedef struct {
+    ht_recording *recording;
+    ht_drain drain;
+    ht_output output;
+    sigset_t signals;
+    sigset_t old_mask;
+    pid_t child;
+} session;
+
+/* LD_PRELOAD splits at spaces and colons, so such a path goes by a descriptor. */
+static void preload(const char *library, int ring_file) {
+    const char *others = getenv("LD_PRELOAD");
+    ht_short by_file;
+    if (strpbrk(library, " :")) {
+        by_file = ht_descriptor_path(open(library, O_RDONLY | O_CLOEXEC));
+        library = by_file.text;
+    }
+    char *list = ht_format("%s%s%s", library, others ? ":" : "", others ? others : "");
+    setenv("LD_PRELOAD", list, true);
+    setenv(HT_RING_VARIABLE, ht_descriptor_path(ring_file).text, true);
+    free(list);
+}
+
+static bool start(session *state, const char *program, ht_error *error) {
+    static const int passed_on[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2};
+    sigemptyset(&state->signals);
+    for (size_t index = 0; index < HT_LENGTH(passed_on); index++) {
+        sigaddset(&state->signals, passed_on[index]);
+    }
+    sigprocmask(SIG_BLOCK, &state->signals, &state->old_mask);
+    signal(SIGCHLD, SIG_DFL);
+    state->child = fork();
+    if (state->child == 0) {
+        state->drain.ring->writer = getpid();
+        signal(SIGXFSZ, SIG_DFL);
+        sigprocmask(SIG_SETMASK, &state->old_mask, NULL);
+        execv(program, state->recording->command);
+        state->drain.ring->start_errno = errno;
+        _exit(EXIT_FAILURE);
+    }
+    return state->child > 0 || HT_FAIL(error, "cannot start %s: %s", program, strerror(errno));
+}
+
+/* Sleeps a little. The terminal's signals reach the program by themselves; others are passed on. */
+static bool has_ended(session *state) {
+    const struct timespec nap = ht_timespec(NAP_NS);
+    siginfo_t received;
+    int status = 0;
+    if (sigtimedwait(&state->signals, &received, &nap) > 0 && received.si_code != SI_KERNEL) {
+        kill(state->child, received.si_signo);
+    }
+    if (waitpid(state->child, &status, WNOHANG) == 0) {
+        return false;
+    }
+    state->recording->exit_code =
+        WIFSIGNALED(status) ? SIGNAL_CODE_BASE + WTERMSIG(status) : WEXITSTATUS(status);
+    return true;
+}
+
+/* The file takes its name as soon as it holds something, so that it is there if heaptick is killed.
+ */
+static bool save_so_far(session *state, ht_error *error) {
+    if (state->drain.ring->state != HT_RECORDING || !state->drain.flow.summary.allocations) {
+        return true;
+    }
+    const bool is_written = ht_output_publish(&state->output, error);
+    state->recording->is_saved |= is_written;
+    return is_written;
+}
+
+/* A program is never stopped because its trace cannot be written. */
+static bool follow(session *state, ht_error *error) {
+    bool is_sound = true;
+    for (bool is_running = true; is_running;) {
+        is_running = !has_ended(state);
+        for (size_t turn = 0; is_sound && turn < 64 && !ht_drain_is_dry(&state->drain); turn++) {
+            is_sound = ht_drain_some(&state->drain, error);
+        }
+        is_sound = is_sound && save_so_far(state, error);
+        state->drain.ring->is_abandoned = !is_sound;
+    }
+    return is_sound;
+}
+
+static bool check_recorder(const session *state, ht_error *error) {
+    const ht_ring *ring = state->drain.ring;
+    ht_recording *recording = state->recording;
+    recording->program = ht_short_format("%.*s", (int)sizeof ring->program - 1, ring->program);
+    ht_text_make_printable(recording->program.text);
+    recording->has_run = !ring->start_errno && ring->state != HT_HAS_OWN_MALLOC;
+    if (ring->start_errno) {
+        return HT_FAIL(error, "cannot start %s: %s", recording->command[0],
+                       strerror(ring->start_errno));
+    }
+    if (ring->state == HT_HAS_OWN_MALLOC) {
+        return HT_FAIL(error,
+                       "cannot record %s: it has its own malloc; build it without, or have it "
+                       "write an event CSV",
+                       recording->program.text);
+    }
+    return ring->state == HT_RECORDING ||
+           HT_FAIL(error,
+                   "nothing is recorded: %s did not load the recorder, and ended with code "
+                   "%d (is its interpreter static, or has it privileges?)",
+                   recording->command[0], recording->exit_code);
+}
+
+static bool run(session *state, const char *program, ht_error *error) {
+    ht_recording *recording = state->recording;
+    ht_flow *flow = &state->drain.flow;
+    ht_flow_write_to(flow, state->output.stream);
+    if (!start(state, program, error)) {
+        ht_output_discard(&state->output);
+        return false;
+    }
+    bool is_done = follow(state, error);
+    if (!check_recorder(state, error)) {
+        is_done = false;
+        if (recording->is_saved && ht_is_regular(recording->path)) {
+            unlink(recording->path); /* it holds only the launcher that became the program */
+        }
+        recording->is_saved = false;
+    }
+    ht_flow_oddity(flow, HT_ODD_CHILD, state->drain.ring->child_count);
+    recording->summary = flow->summary;
+    if (!is_done || !recording->is_saved) {
+        ht_output_discard(&state->output);
+        return is_done;
+    }
+    ht_flow_write_end(flow);
+    return ht_output_commit(&state->output, error);
+}
+
+bool ht_record_program(ht_recording *recording, ht_error *error) {
+    session state = {.recording = recording, .drain.ring_file = -1};
+    char *program = ht_recordable_path(recording->command[0], error);
+    char *library = program ? ht_helper_path("heaptick-recorder.so", error) : NULL;
+    bool is_done =
+        library &&
+        (!ht_is_folder(recording->path) || HT_FAIL(error, "-o: %s is a folder", recording->path)) &&
+        ht_drain_open(&state.drain, recording->tick_ns, recording->tick_operations, error) &&
+        ht_output_open(&state.output, recording->path, error);
+    if (is_done) {
+        preload(library, state.drain.ring_file);
+        is_done = run(&state, program, error);
+    }
+    ht_drain_close(&state.drain);
+    free(library);
+    free(program);
+    return is_done;
+}

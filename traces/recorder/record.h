@@ -1,0 +1,25 @@
+/* Runs a program with the recorder preloaded, and writes its trace as it goes. The program keeps
+ * the terminal, its signals and its standard streams, and outlives heaptick if need be. */
+#ifndef HT_RECORD_H
+#define HT_RECORD_H
+
+#include "base/text.h"
+#include "traces/summary.h"
+
+typedef struct ht_recording {
+    char *const *command;
+    const char *path;
+    uint64_t tick_ns;
+    uint64_t tick_operations;
+
+    bool has_run;
+    int exit_code; /* as a shell would give it */
+    bool is_saved; /* false if there was nothing to save, and then the path is untouched */
+    ht_short program;
+    ht_trace_summary summary;
+} ht_recording;
+
+/* Fills in the second part of `recording`, even if it fails. */
+bool ht_record_program(ht_recording *recording, ht_error *error);
+
+#endif

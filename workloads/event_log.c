@@ -1,0 +1,81 @@
+#include "workloads/event_log.h"
+
+#include "workloads/world/snapshot.h"
+#include "workloads/world/systems.h"
+
+/* Stands for the entity in the random stream that picks the questions. */
+#define QUESTION_STREAM (UINT64_MAX - 2)
+
+ht_table_plan *ht_history_declare(ht_blueprint *blueprint) {
+    static const char *const names[HT_LOG_COUNT] = {"eaten", "born", "dead"};
+    for (size_t kind = 0; kind < HT_LOG_COUNT; kind++) {
+        ht_blueprint_add_table(blueprint, names[kind], sizeof(ht_event), _Alignof(ht_event));
+    }
+    return &blueprint->tables[blueprint->table_count - HT_LOG_COUNT];
+}
+
+HT_DEFINE_COPIER(write_events, ht_event)
+
+void ht_history_open(ht_history *history, ht_table *logs) {
+    history->logs = logs;
+    for (size_t kind = 0; kind < HT_LOG_COUNT; kind++) {
+        logs[kind].constructor = (ht_constructor){sizeof(ht_event), write_events, NULL};
+    }
+}
+
+static inline void read_event(size_t position, void *object, void *context) {
+    ht_history *history = context;
+    const ht_event *event = object;
+    if (event) {
+        history->read_sum += ((uint64_t)event->tick << 32 | event->entity) ^ position;
+        history->read_sum += (uint64_t)event->value;
+    }
+    history->null_count += !event;
+}
+
+static void read_held(void *context) {
+    ht_history *history = context;
+    for (size_t kind = 0; kind < HT_LOG_COUNT; kind++) {
+        ht_look_up(&history->logs[kind], history->held[kind].count, history->held[kind].items,
+                   read_event, history);
+    }
+}
+
+/* A log loses entries only by its policy, so in one that snapshots an id is also a position. */
+static void ask_one(ht_history *history, ht_world *world, size_t kind, uint64_t id) {
+    ht_table *log = &history->logs[kind];
+    const uint32_t member = ht_roster_find(&log->roster, id);
+    ht_event event;
+    if (member != HT_NOBODY) {
+        HT_PUSH(&history->held[kind], ht_handle, ht_roster_member(&log->roster, member)->handle);
+        ht_roster_touch(&log->roster, member);
+    } else if (id >= log->archived_count) {
+        world->counts.history_misses++;
+    } else if (ht_archive_read(world, log, id, &event)) {
+        read_event(0, &event, history);
+    }
+}
+
+void ht_history_ask(ht_history *history, ht_world *world, size_t count) {
+    ht_random random = ht_random_for(world->seed, QUESTION_STREAM, world->tick);
+    uint64_t total = 0;
+    for (size_t kind = 0; kind < HT_LOG_COUNT; kind++) {
+        total += history->logs[kind].next_id;
+        history->held[kind].count = 0;
+    }
+    if (!total || !count) {
+        return;
+    }
+    for (size_t question = 0; question < count; question++) {
+        uint64_t id = ht_random_below(&random, total);
+        size_t kind = 0;
+        for (; id >= history->logs[kind].next_id; kind++) {
+            id -= history->logs[kind].next_id;
+        }
+        ask_one(history, world, kind, id);
+    }
+    history->null_count = 0;
+    ht_world_timed(world, HT_PHASE_LOOKUP, read_held, history);
+    world->counts.history_misses += history->null_count;
+    ht_world_observe(world, history->read_sum);
+}

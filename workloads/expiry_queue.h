@@ -1,0 +1,12 @@
+/* Who is due to die next: a binary heap of (tick, id) in scratch memory. */
+#ifndef HT_EXPIRY_QUEUE_H
+#define HT_EXPIRY_QUEUE_H
+
+#include "base/scratch.h"
+
+void ht_calendar_add(ht_list *calendar, uint64_t tick, uint64_t id);
+
+/* Removes the earliest entry, the lowest id among equals, and returns its id. Needs an entry. */
+uint64_t ht_calendar_take(ht_list *calendar);
+
+#endif

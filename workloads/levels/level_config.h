@@ -1,0 +1,43 @@
+/* What a `levels` scenario says about its zones: their budgets, their overlays, and which of them
+ * are loaded together. Reading it allocates nothing. */
+#ifndef HT_LEVEL_CONFIG_H
+#define HT_LEVEL_CONFIG_H
+
+#include "base/settings.h"
+
+enum { HT_ZONES_MAX = 64, HT_LOADS_MAX = 256 };
+
+/* Bit n stands for zone n. */
+typedef uint64_t ht_zone_set;
+
+typedef struct ht_atlas_zone {
+    size_t section;
+    const char *name;
+    size_t static_bytes; /* every category but the entities */
+    size_t entity_bytes;
+    ht_zone_set overlays;
+} ht_atlas_zone;
+
+typedef struct ht_atlas_load {
+    const char *name;
+    ht_zone_set zones; /* their overlays included */
+} ht_atlas_load;
+
+typedef struct ht_atlas {
+    size_t zone_count;
+    ht_atlas_zone zones[HT_ZONES_MAX];
+    size_t load_count;
+    ht_atlas_load loads[HT_LOADS_MAX];
+} ht_atlas;
+
+extern const ht_option ht_atlas_zone_options[];
+extern const ht_option ht_atlas_load_options[];
+
+/* Fails, with the sums, if any load needs more than the scenario's `total`. */
+bool ht_atlas_read(ht_atlas *atlas, const ht_settings *scenario, ht_error *error);
+
+static inline bool ht_zone_set_has(ht_zone_set set, size_t zone) {
+    return set >> zone & 1;
+}
+
+#endif

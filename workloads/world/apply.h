@@ -1,0 +1,12 @@
+/* The timed half of a tick's boundary: telling the backends what the world has decided. */
+#ifndef HT_APPLY_H
+#define HT_APPLY_H
+
+#include "workloads/world/world.h"
+
+/* Applies every table's pending deaths, and then its admitted births. */
+bool ht_apply_changes(ht_world *world);
+
+void ht_apply_maintenance(ht_world *world);
+
+#endif

@@ -1,0 +1,93 @@
+#include "workloads/world/snapshot.h"
+
+#include "allocators/region.h"
+#include "base/temporary.h"
+#include "workloads/world/content_hash.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct {
+    const ht_table *table;
+    const ht_handle *handles;
+    const size_t *sizes;
+    unsigned char *bytes;
+    size_t byte_count;
+    off_t offset; /* to read at */
+    int cause;    /* errno, or 0 */
+} transfer;
+
+static bool fail(ht_world *world, const char *verb, int cause) {
+    return HT_WORLD_FAIL(world, HT_FAULT_SYSTEM, "cannot %s a snapshot in %s (TMPDIR): %s", verb,
+                         ht_temporary_folder(), strerror(cause));
+}
+
+static void gather_and_write(void *argument) {
+    transfer *job = argument;
+    const ht_instance *instance = &job->table->instance;
+    const size_t count = ht_roster_count(&job->table->roster);
+    unsigned char *cursor = job->bytes;
+    for (size_t first = 0; first < count; first += HT_BATCH_MAX) {
+        void *objects[HT_BATCH_MAX];
+        const size_t length = ht_min(count - first, HT_BATCH_MAX);
+        instance->calls->resolve(instance->table, length, job->handles + first, objects);
+        for (size_t index = 0; index < length; index++) {
+            if (objects[index]) {
+                memcpy(cursor, objects[index], job->sizes[first + index]);
+            }
+            cursor += job->sizes[first + index];
+        }
+    }
+    for (size_t done = 0; done < job->byte_count && !job->cause;) {
+        const ssize_t length =
+            write(job->table->archive_file, job->bytes + done, job->byte_count - done);
+        job->cause = length < 0 ? errno : 0;
+        done += (size_t)length;
+    }
+}
+
+bool ht_archive_write(ht_world *world, ht_table *table) {
+    table->archive_file = table->archive_file > 0 ? table->archive_file : ht_temporary_file();
+    if (table->archive_file < 0) {
+        return fail(world, "make", errno);
+    }
+    const ht_roster *roster = &table->roster;
+    const size_t count = ht_roster_count(roster);
+    ht_handle *handles = ht_list_reserve(
+        &world->spare, count * (sizeof(ht_handle) + sizeof(size_t)) + roster->live_bytes);
+    size_t *sizes = (size_t *)(handles + count);
+    transfer job = {table, handles, sizes, (unsigned char *)(sizes + count), roster->live_bytes,
+                    0,     0};
+    uint32_t member = HT_NOBODY;
+    for (size_t index = 0; index < count; index++) {
+        member = ht_roster_later(roster, HT_BY_AGE, member);
+        handles[index] = ht_roster_member(roster, member)->handle;
+        sizes[index] = ht_roster_member(roster, member)->size;
+    }
+    ht_world_timed(world, HT_PHASE_IO, gather_and_write, &job);
+
+    const unsigned char *cursor = job.bytes;
+    member = HT_NOBODY;
+    for (size_t index = 0; index < count; cursor += sizes[index++]) {
+        member = ht_roster_later(roster, HT_BY_AGE, member);
+        ht_world_observe(world, ht_digest_object(table, ht_roster_member(roster, member), cursor));
+    }
+    table->archived_count += count;
+    return !job.cause || fail(world, "write", job.cause);
+}
+
+static void read_back(void *argument) {
+    transfer *job = argument;
+    const ssize_t length =
+        pread(job->table->archive_file, job->bytes, job->byte_count, job->offset);
+    job->cause = length < 0 ? errno : (size_t)length < job->byte_count ? EIO : 0;
+}
+
+bool ht_archive_read(ht_world *world, const ht_table *table, uint64_t position, void *object) {
+    const size_t size = table->plan->max_size;
+    transfer job = {
+        .table = table, .bytes = object, .byte_count = size, .offset = (off_t)(position * size)};
+    ht_world_timed(world, HT_PHASE_IO, read_back, &job);
+    return !job.cause || fail(world, "read", job.cause);
+}

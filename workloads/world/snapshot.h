@@ -1,0 +1,13 @@
+/* Snapshots of a full table, kept in a nameless file under TMPDIR. Their time goes to `io_ns`. */
+#ifndef HT_SNAPSHOT_H
+#define HT_SNAPSHOT_H
+
+#include "workloads/world/world.h"
+
+/* Adds every live object to the file, oldest first. */
+bool ht_archive_write(ht_world *world, ht_table *table);
+
+/* Reads the nth object ever archived, from a table whose objects are all one size. */
+bool ht_archive_read(ht_world *world, const ht_table *table, uint64_t position, void *object);
+
+#endif

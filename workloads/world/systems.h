@@ -1,0 +1,63 @@
+/* Timed pieces that several workloads share. */
+#ifndef HT_SYSTEMS_H
+#define HT_SYSTEMS_H
+
+#include "workloads/world/world.h"
+
+#include <string.h>
+
+/* Writes `bytes` copies of a byte that follows from `id`. Short runs avoid the call to memset,
+ * which would cost as much as a pool's whole birth. */
+static inline void ht_fill(void *start, size_t bytes, uint32_t id) {
+    const uint8_t filler = (uint8_t)((id * 0x9E3779B1U) >> 24);
+    const uint64_t word = filler * 0x0101010101010101U;
+    unsigned char *to = start;
+    if (bytes >= 16 && bytes <= 32) {
+        const uint64_t words[2] = {word, word};
+        memcpy(to, words, 16);
+        memcpy(to + bytes - 16, words, 16);
+    } else if (bytes >= 8 && bytes < 16) {
+        memcpy(to, &word, 8);
+        memcpy(to + bytes - 8, &word, 8);
+    } else {
+        memset(to, filler, bytes);
+    }
+}
+
+/* For a constructor's loop: asks for the newborn that it will write a little later. */
+HT_INLINE void ht_prefetch_newborn(void *const *objects, size_t index, size_t count) {
+    enum { AHEAD = 8 };
+    if (index + AHEAD < count) {
+        __builtin_prefetch(objects[index + AHEAD], 1);
+    }
+}
+
+/* Defines a constructor for objects that are copies of their seeds. */
+#define HT_DEFINE_COPIER(name, type)                                                               \
+    static void name(size_t count, void *const *objects, const size_t *sizes, const void *seeds) { \
+        (void)sizes;                                                                               \
+        for (size_t index = 0; index < count; index++) {                                           \
+            ht_prefetch_newborn(objects, index, count);                                            \
+            memcpy(objects[index], (const char *)seeds + index * sizeof(type), sizeof(type));      \
+        }                                                                                          \
+    }
+
+/* Resolves held handles in batches, and calls `each` with every position and its object or NULL. */
+HT_INLINE void ht_look_up(const ht_table *table, size_t count, const ht_handle *handles,
+                          void (*each)(size_t position, void *object, void *context),
+                          void *context) {
+    enum { AHEAD = 16 };
+    void *objects[HT_BATCH_MAX];
+    for (size_t first = 0; first < count; first += HT_BATCH_MAX) {
+        const size_t length = count - first < HT_BATCH_MAX ? count - first : HT_BATCH_MAX;
+        table->instance.calls->resolve(table->instance.table, length, handles + first, objects);
+        for (size_t index = 0; index < length; index++) {
+            if (index + AHEAD < length) {
+                __builtin_prefetch(objects[index + AHEAD]);
+            }
+            each(first + index, objects[index], context);
+        }
+    }
+}
+
+#endif

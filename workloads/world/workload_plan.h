@@ -1,0 +1,75 @@
+/* What a workload will need for a scenario, known before any work is done. It holds no pointers. */
+#ifndef HT_WORKLOAD_PLAN_H
+#define HT_WORKLOAD_PLAN_H
+
+#include "base/text.h"
+#include "traces/import/replay_file.h"
+
+#include <stdint.h>
+
+enum { HT_TABLES_MAX = 128, HT_MARKS_MAX = 512 };
+
+#define HT_MAX_TICKS 10000000
+#define HT_MAX_POPULATION 100000000
+
+/* In the order of their words. */
+typedef enum { HT_GROW, HT_DROP, HT_EVICT, HT_SNAPSHOT, HT_FAIL_WHEN_FULL } ht_policy;
+#define HT_POLICY_WORDS "grow|drop|evict|snapshot|fail"
+
+typedef enum { HT_OLDEST, HT_RANDOM, HT_LEAST_USED, HT_NEWEST } ht_victim;
+#define HT_VICTIM_WORDS "oldest|random|lru"
+
+typedef struct ht_table_plan {
+    char name[96];
+    size_t min_size;
+    size_t max_size;
+    size_t alignment;
+    size_t handle_bytes; /* at each object's start; they differ by backend, so no hash reads them */
+    size_t capacity;     /* 0 for none */
+    size_t capacity_bytes;
+    ht_policy on_full;
+    ht_victim victim;
+} ht_table_plan;
+
+/* Something that happens at a tick, for the charts to show. */
+typedef struct ht_landmark {
+    uint64_t tick;
+    ht_short label;
+} ht_landmark;
+
+typedef struct ht_replay_plan {
+    ht_tape tape; /* its path is empty for any other workload */
+    ht_trace_measure measure;
+    uint64_t tick_every; /* operations, or 0 */
+} ht_replay_plan;
+
+typedef struct ht_blueprint {
+    size_t ticks;         /* if not 0, the workload decides the scenario's length */
+    bool has_no_frames;   /* its ticks were cut by a count or a clock */
+    size_t shutdown_tick; /* from which on the program is ending; 0 for none */
+    ht_replay_plan replay;
+    size_t table_count;
+    ht_table_plan tables[HT_TABLES_MAX];
+    size_t mark_count;
+    ht_landmark marks[HT_MARKS_MAX];
+    size_t total_bytes; /* if not 0, the budget for peak RSS unless the scenario states one */
+} ht_blueprint;
+
+/* The caller sees to it that there is room. */
+static inline ht_table_plan *ht_blueprint_add_table(ht_blueprint *blueprint, const char *name,
+                                                    size_t size, size_t alignment) {
+    ht_table_plan *table = &blueprint->tables[blueprint->table_count++];
+    *table = (ht_table_plan){.min_size = size, .max_size = size, .alignment = alignment};
+    ht_text_copy(table->name, sizeof table->name, name);
+    return table;
+}
+
+/* Marks past the limit are left off the charts. */
+static inline void ht_blueprint_mark(ht_blueprint *blueprint, uint64_t tick, ht_short label) {
+    if (blueprint->mark_count < HT_MARKS_MAX) {
+        ht_text_make_printable(label.text);
+        blueprint->marks[blueprint->mark_count++] = (ht_landmark){tick, label};
+    }
+}
+
+#endif

@@ -1,0 +1,175 @@
+/* The world that every workload runs in: its tables, and the births and deaths queued for the end
+ * of the tick.
+ *
+ * While systems run, nothing joins, leaves or moves. `ht_world_commit` then applies the deaths in
+ * id order, the births in id order, and maintenance. It applies each table's `on_full` policy too,
+ * so that a policy means the same on every backend.
+ *
+ * Only what goes through `ht_world_timed` is measured. Everything else here is bookkeeping, and
+ * must be called outside it. */
+#ifndef HT_WORLD_H
+#define HT_WORLD_H
+
+#include "allocators/backends/router.h"
+#include "base/random.h"
+#include "workloads/world/object_index.h"
+#include "workloads/world/workload_plan.h"
+
+typedef enum {
+    HT_PHASE_UPDATE,
+    HT_PHASE_LOOKUP,
+    HT_PHASE_DEATH,
+    HT_PHASE_BIRTH,
+    HT_PHASE_MAINTAIN,
+    HT_PHASE_INTERLEAVED, /* births and deaths in an order that must be kept */
+    HT_PHASE_IO,
+    HT_PHASE_COUNT
+} ht_phase;
+
+/* Runs `work`, and may time it. */
+typedef void (*ht_meter)(void *context, ht_phase phase, void (*work)(void *), void *argument);
+
+typedef struct ht_tick_counts {
+    uint64_t births;
+    uint64_t deaths; /* evicted and cleared objects included */
+    uint64_t dropped;
+    uint64_t evicted;
+    uint64_t snapshots;
+    uint64_t growths;
+    uint64_t born_bytes;
+    uint64_t stale_lookups;
+    uint64_t history_misses;
+} ht_tick_counts;
+
+typedef struct ht_builder ht_builder;
+
+/* How a table's newborns are written. Each birth comes with a seed that the workload fills in. */
+typedef struct ht_constructor {
+    size_t seed_bytes;
+    /* Writes every byte of each object. */
+    void (*write)(size_t count, void *const *objects, const size_t *sizes, const void *seeds);
+    /* Or else builds one piece by piece with `ht_builder_grow`, up to its stated size. */
+    bool (*build)(ht_builder *builder, const void *seed);
+} ht_constructor;
+
+enum { HT_GRAVES = 4096 };
+
+typedef struct ht_table {
+    const ht_table_plan *plan;
+    const ht_backend *backend;
+    ht_instance instance;
+    ht_constructor constructor; /* the workload sets it */
+    ht_roster roster;
+    size_t capacity; /* as the plan's, until they grow */
+    size_t capacity_bytes;
+    uint64_t next_id;
+
+    ht_list doomed; /* ht_keyed: id and member */
+    size_t doomed_bytes;
+    size_t picked_count; /* how far random picks have shuffled the roster */
+    bool is_doomed_whole;
+    ht_list birth_sizes;
+    ht_list birth_seeds;
+
+    /* What the backend has yet to be told. The admitted births lie at the front of the queue. */
+    ht_list kills;
+    bool is_clear_due;
+    ht_list birth_members;
+    ht_list birth_handles;
+    size_t spawned_count;
+
+    ht_list graves; /* the handles of the last HT_GRAVES to die */
+    uint64_t death_count;
+
+    int archive_file; /* holds the snapshots; 0 until the first */
+    uint64_t archived_count;
+} ht_table;
+
+typedef enum {
+    HT_NO_FAULT,
+    HT_FAULT_FULL,
+    HT_FAULT_BACKEND,
+    HT_FAULT_SYSTEM,
+    HT_FAULT_MEMORY
+} ht_fault;
+
+typedef struct ht_world {
+    uint64_t seed;
+    uint64_t tick;
+    ht_meter meter;               /* may be NULL */
+    void (*probe)(void *context); /* may be NULL; for a phase to say that memory is about to fall */
+    void *meter_context;
+    uint64_t most_live_bytes; /* 0 for no limit */
+    bool is_auditing; /* hash every object as it dies; this warms caches, so never when timing */
+
+    const ht_blueprint *blueprint;
+    size_t table_count;
+    ht_table tables[HT_TABLES_MAX];
+    ht_tick_counts counts;    /* of this tick */
+    uint64_t peak_live_bytes; /* of this tick */
+    ht_random random;         /* of this tick, for choosing victims */
+    uint64_t trail;           /* a hash of all that has been counted or read back so far */
+    uint64_t audit;
+    ht_fault fault; /* ends the case */
+    ht_error error;
+    ht_list spare;
+} ht_world;
+
+/* What one table runs on. The peaks come from a dry run, for a backend that never grows. */
+typedef struct ht_table_host {
+    const ht_backend *backend;
+    const ht_value *options;
+    size_t peak_count;
+    const size_t *class_peaks;
+} ht_table_host;
+
+/* `world` is zeroed but for the fields before `blueprint`. Opening is timed as part of the
+ * founding. */
+bool ht_world_open(ht_world *world, const ht_blueprint *blueprint, const ht_table_host *hosts);
+void ht_world_close(ht_world *world);
+
+/* Ends this tick's counts, and starts the next tick. */
+void ht_world_advance(ht_world *world);
+
+void ht_world_timed(ht_world *world, ht_phase phase, void (*work)(void *), void *argument);
+
+/* Call it when live bytes have risen, before the backend is told. Fails if they pass the limit. */
+bool ht_world_note_growth(ht_world *world);
+
+/* Adds what a system read through the backend to the proof of equal work. */
+static inline void ht_world_observe(ht_world *world, uint64_t value) {
+    world->trail = ht_fold(world->trail, value);
+}
+
+/* Queues a birth with the id `table->next_id`, and returns its seed to fill in. */
+void *ht_table_birth(ht_table *table, size_t size);
+
+/* Queues a death. Returns false if the object is already dead or doomed. */
+bool ht_table_doom(ht_table *table, uint64_t id);
+
+/* Queues the deaths of `count` objects that are not doomed yet, or of all that there are. */
+void ht_table_doom_some(ht_world *world, ht_table *table, ht_victim victim, size_t count);
+
+/* Queues the clearing of the whole table, which comes before the tick's births. */
+void ht_table_doom_all(ht_table *table);
+
+/* Returns 0 for an object that is not live. */
+ht_handle ht_table_handle(const ht_table *table, uint64_t id);
+
+/* The handle of an object that died lately, or 0 if none has. */
+ht_handle ht_table_stale_handle(const ht_table *table, ht_random *random);
+
+/* For a workload that calls the backend itself: notes a death's handle, and a refused birth. */
+void ht_table_add_grave(ht_table *table, ht_handle handle);
+bool ht_world_fail_for_room(ht_world *world, const ht_table *table);
+
+/* Returns false once the world has a fault. */
+bool ht_world_commit(ht_world *world);
+
+/* Grows the object being built to `size` bytes, and returns its start. NULL means no room. */
+void *ht_builder_grow(ht_builder *builder, size_t size);
+
+#define HT_WORLD_FAIL(world, kind, ...)                                                            \
+    ((world)->fault = (kind), HT_FAIL(&(world)->error, __VA_ARGS__))
+
+#endif
