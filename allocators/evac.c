@@ -6,7 +6,7 @@
 static size_t blocks_for_setup(const ht_setup *setup, size_t grain) {
     const size_t bytes = ht_round_up(setup->size, grain);
     if (bytes > LARGEST_SMALL_BYTES) {
-        return setup->capacity * ht_min(blocks_for(bytes), HT_DEPOT_MOST_BLOCKS) + 1;
+        return setup->capacity * ht_min(blocks_for(bytes), HT_EVAC_MOST_BLOCKS) + 1;
     }
     const size_t packed =
         bytes ? setup->capacity / (BLOCK_BYTES / (bytes + LISTING_BYTES))
@@ -20,8 +20,8 @@ static size_t carve(ht_evac *evac, const ht_setup *setup, ht_carver carver) {
     ht_region_carve(&carver, &evac->map.entries, setup->capacity, sizeof(ht_handle_entry), 8);
     ht_region_carve(&carver, &evac->lengths, setup->size ? 0 : setup->capacity, sizeof(uint16_t),
                     sizeof(uint16_t));
-    ht_region_carve(&carver, &evac->census.tallies, blocks, sizeof(ht_tally), 8);
-    ht_depot_carve(&evac->depot, &carver, blocks, grain);
+    ht_region_carve(&carver, &evac->occupancy.tallies, blocks, sizeof(ht_tally), 8);
+    ht_block_pool_carve(&evac->block_pool, &carver, blocks, grain);
     return carver.needed_bytes;
 }
 
@@ -41,8 +41,8 @@ bool ht_evac_create(ht_evac *evac, const ht_setup *setup) {
 }
 
 void ht_evac_destroy(ht_evac *evac) {
-    ht_depot_free(&evac->depot);
-    ht_region_free(&evac->census.tallies);
+    ht_block_pool_free(&evac->block_pool);
+    ht_region_free(&evac->occupancy.tallies);
     ht_region_free(&evac->map.entries);
     ht_region_free(&evac->lengths);
 }
@@ -79,7 +79,7 @@ static inline uint32_t place_newborn(ht_evac *evac, size_t bytes, uint32_t slot)
         place = place_large(evac, bytes);
     } else if (fits(nursery, bytes) ||
                (ht_evac_secure_blocks(evac, 1) && ht_evac_renew_stream(evac, nursery))) {
-        place = bump(nursery, evac->depot.bytes.base, bytes, slot);
+        place = bump(nursery, evac->block_pool.bytes.base, bytes, slot);
     }
     if (place != NO_PLACE) {
         tally_of(evac, place / BLOCK_UNITS)->live_units += (uint32_t)(bytes / HT_BLOCK_UNIT);
@@ -94,7 +94,7 @@ static size_t spawn_in_block(ht_evac *evac, size_t count, const size_t *sizes, h
                              void **objects) {
     const ht_evac fixed = {
         .lengths = evac->lengths, .grain = evac->grain, .uniform_bytes = evac->uniform_bytes};
-    unsigned char *base = evac->depot.bytes.base;
+    unsigned char *base = evac->block_pool.bytes.base;
     ht_evac_stream nursery = evac->streams[HT_EVAC_NEWBORN];
     ht_handle_map map = evac->map;
     size_t made = 0;
@@ -144,7 +144,7 @@ static size_t fit_slots(ht_evac *evac, size_t count) {
 
 size_t ht_evac_spawn_many(ht_evac *evac, size_t count, const size_t *sizes, ht_handle *handles,
                           void **objects) {
-    const unsigned char *base = evac->depot.bytes.base;
+    const unsigned char *base = evac->block_pool.bytes.base;
     const uint64_t moved_bytes = evac->moved_bytes;
     count = evac->unsealed ? 0 : fit_slots(evac, count);
     size_t made = 0;
@@ -159,7 +159,7 @@ size_t ht_evac_spawn_many(ht_evac *evac, size_t count, const size_t *sizes, ht_h
         made++;
     }
     evac->live += made;
-    if (evac->depot.bytes.base != base || evac->moved_bytes != moved_bytes) {
+    if (evac->block_pool.bytes.base != base || evac->moved_bytes != moved_bytes) {
         ht_evac_get_many(evac, made, handles, objects);
     }
     return made;
@@ -235,7 +235,8 @@ static void *change_size(ht_evac *evac, ht_handle handle, size_t size, bool has_
 
 /* In a buffer, headroom would use up the capacity that was promised to other objects. */
 void *ht_evac_resize(ht_evac *evac, ht_handle handle, size_t size) {
-    return evac->unsealed ? NULL : change_size(evac, handle, size, !evac->depot.bytes.is_borrowed);
+    return evac->unsealed ? NULL
+                          : change_size(evac, handle, size, !evac->block_pool.bytes.is_borrowed);
 }
 
 void *ht_evac_begin(ht_evac *evac, size_t size) {
@@ -317,30 +318,30 @@ void ht_evac_clear(ht_evac *evac) {
 /* ---- Reading ---- */
 
 void ht_evac_get_many(const ht_evac *evac, size_t count, const ht_handle *handles, void **objects) {
-    ht_handle_map_resolve(&evac->map, evac->depot.bytes.base, HT_BLOCK_UNIT, count, handles,
+    ht_handle_map_resolve(&evac->map, evac->block_pool.bytes.base, HT_BLOCK_UNIT, count, handles,
                           objects);
 }
 
 void ht_evac_visit(const ht_evac *evac, ht_visitor visitor, void *context) {
     if (evac->live) {
-        ht_handle_map_visit(&evac->map, evac->depot.bytes.base, visitor, context);
+        ht_handle_map_visit(&evac->map, evac->block_pool.bytes.base, visitor, context);
     }
 }
 
 ht_usage ht_evac_usage(const ht_evac *evac) {
-    const ht_depot *depot = &evac->depot;
-    const ht_region held = {.committed_bytes = ht_depot_held_bytes(depot)};
+    const ht_block_pool *block_pool = &evac->block_pool;
+    const ht_region held = {.committed_bytes = ht_block_pool_held_bytes(block_pool)};
     const size_t listing_bytes = (evac->live - evac->large_count) * LISTING_BYTES;
-    size_t hole_bytes =
-        (depot->count - depot->free_count) * BLOCK_BYTES - evac->live_bytes - listing_bytes;
+    size_t hole_bytes = (block_pool->count - block_pool->free_count) * BLOCK_BYTES -
+                        evac->live_bytes - listing_bytes;
     for (size_t age = 0; age < HT_EVAC_STREAMS; age++) {
         hole_bytes -= evac->streams[age].list - evac->streams[age].top;
     }
-    ht_usage usage =
-        ht_usage_of(&held, evac->live_bytes, hole_bytes, listing_bytes,
-                    evac->map.entries.committed_bytes + evac->lengths.committed_bytes +
-                        evac->census.tallies.committed_bytes + depot->free_bits.committed_bytes +
-                        depot->warm_bits.committed_bytes);
+    ht_usage usage = ht_usage_of(&held, evac->live_bytes, hole_bytes, listing_bytes,
+                                 evac->map.entries.committed_bytes + evac->lengths.committed_bytes +
+                                     evac->occupancy.tallies.committed_bytes +
+                                     block_pool->free_bits.committed_bytes +
+                                     block_pool->warm_bits.committed_bytes);
     usage.moved_bytes = evac->moved_bytes;
     return usage;
 }
@@ -353,7 +354,7 @@ static const char *check_objects(const ht_evac *evac, uint64_t *weighted_bytes) 
         if (entries[slot].generation & HT_ENTRY_VACANT) {
             continue;
         }
-        if (block >= evac->depot.count || ht_depot_is_free(&evac->depot, block)) {
+        if (block >= evac->block_pool.count || ht_block_pool_is_free(&evac->block_pool, block)) {
             return "an object lies in a free block";
         }
         live_bytes += length_of(evac, slot, entries[slot].place);
@@ -366,8 +367,8 @@ static const char *check_objects(const ht_evac *evac, uint64_t *weighted_bytes) 
 static const char *check_blocks(const ht_evac *evac, uint64_t weighted_bytes) {
     size_t used_bytes = 0;
     size_t queued = 0;
-    for (size_t block = 0; block < evac->depot.count; block++) {
-        if (ht_depot_is_free(&evac->depot, block)) {
+    for (size_t block = 0; block < evac->block_pool.count; block++) {
+        if (ht_block_pool_is_free(&evac->block_pool, block)) {
             continue;
         }
         const ht_tally *tally = tally_of(evac, block);
@@ -383,7 +384,7 @@ static const char *check_blocks(const ht_evac *evac, uint64_t weighted_bytes) {
     if (used_bytes != evac->live_bytes + evac->dead_bytes) {
         return "the blocks and the dead bytes disagree";
     }
-    return queued == ht_census_count_queued(&evac->census, evac->depot.count)
+    return queued == ht_occupancy_count_queued(&evac->occupancy, evac->block_pool.count)
                ? NULL
                : "a block is missing from its queue";
 }
@@ -391,7 +392,7 @@ static const char *check_blocks(const ht_evac *evac, uint64_t weighted_bytes) {
 const char *ht_evac_check(const ht_evac *evac) {
     uint64_t weighted_bytes = 0;
     const char *broken = ht_handle_map_check(&evac->map, evac->live);
-    broken = broken ? broken : ht_depot_check(&evac->depot);
+    broken = broken ? broken : ht_block_pool_check(&evac->block_pool);
     broken = broken ? broken : check_objects(evac, &weighted_bytes);
     return broken ? broken : check_blocks(evac, weighted_bytes);
 }

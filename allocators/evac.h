@@ -37,8 +37,8 @@ typedef struct ht_evac_stream {
 } ht_evac_stream;
 
 typedef struct ht_evac {
-    ht_depot depot;
-    ht_census census;
+    ht_block_pool block_pool;
+    ht_occupancy occupancy;
     ht_handle_map map;
     ht_region lengths; /* by slot, where sizes vary: 16 bits of units, or 0 for a large object */
     size_t grain;
@@ -77,7 +77,7 @@ ht_handle ht_evac_seal(ht_evac *evac);
 /* Returns NULL for a stale handle. */
 static inline void *ht_evac_get(const ht_evac *evac, ht_handle handle) {
     const ht_handle_entry *entry = ht_handle_map_find(&evac->map, handle);
-    return entry ? evac->depot.bytes.base + (size_t)entry->place * 8 : NULL;
+    return entry ? evac->block_pool.bytes.base + (size_t)entry->place * 8 : NULL;
 }
 
 /* Ignores a stale handle. */

@@ -11,12 +11,12 @@
 extern "C" {
 #endif
 
-#define HT_DEPOT_BLOCK_BYTES ((size_t)64 * 1024)
-#define HT_DEPOT_MOST_BLOCKS ((size_t)512 * 1024 - 1)
+#define HT_EVAC_BLOCK_BYTES ((size_t)64 * 1024)
+#define HT_EVAC_MOST_BLOCKS ((size_t)512 * 1024 - 1)
 #define HT_NO_BLOCK UINT32_MAX
 
-/* All zeros is an empty depot. */
-typedef struct ht_depot {
+/* All zeros is an empty block pool. */
+typedef struct ht_block_pool {
     ht_region bytes;
     ht_region free_bits;
     ht_region warm_bits;
@@ -25,33 +25,35 @@ typedef struct ht_depot {
     size_t warm_count;
     size_t taken_count; /* since the last trim */
     size_t demand;      /* the most taken between two trims, fading */
-} ht_depot;
+} ht_block_pool;
 
-void ht_depot_carve(ht_depot *depot, ht_carver *carver, size_t count, size_t alignment);
-void ht_depot_free(ht_depot *depot);
+void ht_block_pool_carve(ht_block_pool *block_pool, ht_carver *carver, size_t count,
+                         size_t alignment);
+void ht_block_pool_free(ht_block_pool *block_pool);
 
 /* Returns the first of `count` adjacent blocks, or HT_NO_BLOCK. The region may move. */
-uint32_t ht_depot_take(ht_depot *depot, size_t count);
+uint32_t ht_block_pool_take(ht_block_pool *block_pool, size_t count);
 
 /* The same for the blocks from `first`. Fails if one of them is in use. */
-bool ht_depot_take_at(ht_depot *depot, size_t first, size_t count);
+bool ht_block_pool_take_at(ht_block_pool *block_pool, size_t first, size_t count);
 
-void ht_depot_give(ht_depot *depot, size_t first, size_t count);
-void ht_depot_give_all(ht_depot *depot);
+void ht_block_pool_give(ht_block_pool *block_pool, size_t first, size_t count);
+void ht_block_pool_give_all(ht_block_pool *block_pool);
 
 /* Gives the system an eighth of the warm blocks beyond recent demand, or all if none is in use. */
-void ht_depot_trim(ht_depot *depot);
+void ht_block_pool_trim(ht_block_pool *block_pool);
 
-/* For a depot in a caller's buffer: how many blocks can still be taken. */
-static inline size_t ht_depot_room(const ht_depot *depot) {
-    return depot->bytes.reserved_bytes / HT_DEPOT_BLOCK_BYTES - depot->count + depot->free_count;
+/* For a block pool in a caller's buffer: how many blocks can still be taken. */
+static inline size_t ht_block_pool_room(const ht_block_pool *block_pool) {
+    return block_pool->bytes.reserved_bytes / HT_EVAC_BLOCK_BYTES - block_pool->count +
+           block_pool->free_count;
 }
 
-bool ht_depot_is_free(const ht_depot *depot, size_t block);
-size_t ht_depot_held_bytes(const ht_depot *depot);
+bool ht_block_pool_is_free(const ht_block_pool *block_pool, size_t block);
+size_t ht_block_pool_held_bytes(const ht_block_pool *block_pool);
 
 /* Returns NULL, or the invariant that is broken. */
-const char *ht_depot_check(const ht_depot *depot);
+const char *ht_block_pool_check(const ht_block_pool *block_pool);
 
 #ifdef __cplusplus
 }

@@ -11,8 +11,8 @@ void ht_evac_forget_objects(ht_evac *evac) {
     for (size_t age = 0; age < HT_EVAC_STREAMS; age++) {
         evac->streams[age] = (ht_evac_stream){.block = HT_NO_BLOCK};
     }
-    ht_depot_give_all(&evac->depot);
-    evac->census.busy_queues = 0;
+    ht_block_pool_give_all(&evac->block_pool);
+    evac->occupancy.busy_queues = 0;
     evac->victim = HT_NO_BLOCK;
     evac->live = 0;
     evac->large_count = 0;
@@ -23,8 +23,8 @@ void ht_evac_forget_objects(ht_evac *evac) {
 
 /* Starts the tallies of blocks just taken, or gives them back if there is no room for that. */
 static bool start_tallies(ht_evac *evac, size_t first, size_t count, uint8_t kind) {
-    if (!ht_region_commit(&evac->census.tallies, evac->depot.count * sizeof(ht_tally))) {
-        ht_depot_give(&evac->depot, first, count);
+    if (!ht_region_commit(&evac->occupancy.tallies, evac->block_pool.count * sizeof(ht_tally))) {
+        ht_block_pool_give(&evac->block_pool, first, count);
         return false;
     }
     for (size_t block = first; block < first + count; block++) {
@@ -35,18 +35,18 @@ static bool start_tallies(ht_evac *evac, size_t first, size_t count, uint8_t kin
 }
 
 uint32_t ht_evac_take_blocks(ht_evac *evac, size_t count, uint8_t kind) {
-    const uint32_t first = ht_depot_take(&evac->depot, count);
+    const uint32_t first = ht_block_pool_take(&evac->block_pool, count);
     return first != HT_NO_BLOCK && start_tallies(evac, first, count, kind) ? first : HT_NO_BLOCK;
 }
 
 bool ht_evac_resize_run(ht_evac *evac, size_t first, size_t old_count, size_t count) {
     if (count <= old_count) {
-        ht_depot_give(&evac->depot, first + count, old_count - count);
+        ht_block_pool_give(&evac->block_pool, first + count, old_count - count);
         return true;
     }
     const size_t added = count - old_count;
     return ht_evac_secure_blocks(evac, added) &&
-           ht_depot_take_at(&evac->depot, first + old_count, added) &&
+           ht_block_pool_take_at(&evac->block_pool, first + old_count, added) &&
            start_tallies(evac, first + old_count, added, KIND_LARGE_REST);
 }
 
@@ -68,8 +68,8 @@ bool ht_evac_renew_stream(ht_evac *evac, ht_evac_stream *stream) {
         ht_tally *full = tally_of(evac, stream->block);
         full->filled_units = (uint32_t)(filled_bytes(stream) / HT_BLOCK_UNIT);
         full->listed_count = (uint32_t)listed_count(stream);
-        full->filled_tick = evac->census.tick;
-        ht_census_file(&evac->census, stream->block);
+        full->filled_tick = evac->occupancy.tick;
+        ht_occupancy_file(&evac->occupancy, stream->block);
     }
     rewind_stream(stream, block);
     return true;
@@ -79,7 +79,7 @@ void ht_evac_attend(ht_evac *evac, uint32_t block) {
     const ht_tally *tally = tally_of(evac, block);
     size_t count = 1;
     if (tally->live_units) {
-        ht_census_file(&evac->census, block);
+        ht_occupancy_file(&evac->occupancy, block);
         return;
     }
     if (tally->kind == KIND_LARGE) {
@@ -92,8 +92,8 @@ void ht_evac_attend(ht_evac *evac, uint32_t block) {
     }
     evac->victim = evac->victim == block ? HT_NO_BLOCK : evac->victim;
     evac->dead_bytes -= tally->filled_units * HT_BLOCK_UNIT;
-    ht_census_withdraw(&evac->census, block);
-    ht_depot_give(&evac->depot, block, count);
+    ht_occupancy_withdraw(&evac->occupancy, block);
+    ht_block_pool_give(&evac->block_pool, block, count);
 }
 
 /* ---- Evacuating ---- */
@@ -172,11 +172,11 @@ static bool move_survivors(ht_evac *evac, size_t count, const uint32_t *slots, s
                 break;
             }
         }
-        prefetch_lines(evac->depot.bytes.base + stream->top + WRITE_AHEAD_BYTES);
+        prefetch_lines(evac->block_pool.bytes.base + stream->top + WRITE_AHEAD_BYTES);
         if (!waiting.bytes) {
             waiting = (convoy){entry->place, (uint32_t)(stream->top / HT_BLOCK_UNIT), 0};
         }
-        entry->place = bump(stream, evac->depot.bytes.base, bytes, slots[index]);
+        entry->place = bump(stream, evac->block_pool.bytes.base, bytes, slots[index]);
         waiting.bytes += bytes;
         moved += bytes;
     }
@@ -190,7 +190,7 @@ static bool move_survivors(ht_evac *evac, size_t count, const uint32_t *slots, s
 /* Finishes the block in hand, or the best one. Returns false if it could not. */
 static bool evacuate_block(ht_evac *evac, size_t *budget) {
     if (evac->victim == HT_NO_BLOCK) {
-        evac->victim = ht_census_choose(&evac->census);
+        evac->victim = ht_occupancy_choose(&evac->occupancy);
         if (evac->victim == HT_NO_BLOCK) {
             return false;
         }
@@ -226,7 +226,7 @@ void ht_evac_defragment(ht_evac *evac, size_t budget_bytes) {
     const size_t ceiling = 2 * evac->birth_rate_bytes + evac->live_bytes / 128 + BLOCK_BYTES;
     evac->birth_rate_bytes = (3 * evac->birth_rate_bytes + ht_min(evac->born_bytes, ceiling)) / 4;
     evac->born_bytes = 0;
-    evac->census.tick++;
+    evac->occupancy.tick++;
     if (evac->live == 0) {
         ht_evac_forget_objects(evac);
     }
@@ -235,8 +235,8 @@ void ht_evac_defragment(ht_evac *evac, size_t budget_bytes) {
     for (bool can_go_on = true; can_go_on && budget && evac->dead_bytes > tolerated_bytes;) {
         can_go_on = evacuate_block(evac, &budget);
     }
-    ht_depot_trim(&evac->depot);
-    ht_region_trim(&evac->census.tallies, evac->depot.count * sizeof(ht_tally));
+    ht_block_pool_trim(&evac->block_pool);
+    ht_region_trim(&evac->occupancy.tallies, evac->block_pool.count * sizeof(ht_tally));
     ht_handle_map_trim(&evac->map, evac->live);
     ht_region_trim(&evac->lengths, evac->map.slots.used * sizeof(uint16_t));
 }
@@ -244,7 +244,7 @@ void ht_evac_defragment(ht_evac *evac, size_t budget_bytes) {
 /* In a buffer one block must stay free, or nothing could ever be evacuated again. */
 bool ht_evac_secure_blocks(ht_evac *evac, size_t count) {
     size_t budget = SIZE_MAX;
-    while (evac->depot.bytes.is_borrowed && ht_depot_room(&evac->depot) <= count) {
+    while (evac->block_pool.bytes.is_borrowed && ht_block_pool_room(&evac->block_pool) <= count) {
         if (!evacuate_block(evac, &budget)) {
             return false;
         }

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-#define BLOCK_BYTES HT_DEPOT_BLOCK_BYTES
+#define BLOCK_BYTES HT_EVAC_BLOCK_BYTES
 #define BLOCK_UNITS (BLOCK_BYTES / HT_BLOCK_UNIT)
 #define LARGEST_SMALL_BYTES (BLOCK_BYTES / 2)
 #define LISTING_BYTES sizeof(uint32_t)
@@ -31,7 +31,7 @@ void ht_evac_attend(ht_evac *evac, uint32_t block);
 void ht_evac_forget_objects(ht_evac *evac);
 
 static inline ht_tally *tally_of(const ht_evac *evac, size_t block) {
-    return ht_census_tally(&evac->census, block);
+    return ht_occupancy_tally(&evac->occupancy, block);
 }
 
 static inline uint16_t *lengths(const ht_evac *evac) {
@@ -54,7 +54,7 @@ static inline void set_length(const ht_evac *evac, size_t slot, size_t bytes) {
 }
 
 static inline unsigned char *address_of(const ht_evac *evac, size_t place) {
-    return evac->depot.bytes.base + place * HT_BLOCK_UNIT;
+    return evac->block_pool.bytes.base + place * HT_BLOCK_UNIT;
 }
 
 static inline size_t blocks_for(size_t bytes) {

@@ -11,7 +11,7 @@
 extern "C" {
 #endif
 
-enum { HT_CENSUS_QUEUES = 16 };
+enum { HT_OCCUPANCY_QUEUES = 16 };
 
 /* Lengths are in units of 8 bytes. */
 typedef struct ht_tally {
@@ -26,30 +26,30 @@ typedef struct ht_tally {
     uint8_t kind;  /* the owner's to define */
 } ht_tally;
 
-/* All zeros is an empty census. */
-typedef struct ht_census {
+/* All zeros is an empty occupancy table. */
+typedef struct ht_occupancy {
     ht_region tallies;
-    uint32_t firsts[HT_CENSUS_QUEUES];
-    uint32_t lasts[HT_CENSUS_QUEUES];
+    uint32_t firsts[HT_OCCUPANCY_QUEUES];
+    uint32_t lasts[HT_OCCUPANCY_QUEUES];
     uint32_t busy_queues; /* a bit for each that holds a block */
     uint32_t tick;
-} ht_census;
+} ht_occupancy;
 
-static inline ht_tally *ht_census_tally(const ht_census *census, size_t block) {
-    return (ht_tally *)(void *)census->tallies.base + block;
+static inline ht_tally *ht_occupancy_tally(const ht_occupancy *occupancy, size_t block) {
+    return (ht_tally *)(void *)occupancy->tallies.base + block;
 }
 
 /* Puts a block that has something alive in the right queue, and sets its floor. */
-void ht_census_file(ht_census *census, uint32_t block);
+void ht_occupancy_file(ht_occupancy *occupancy, uint32_t block);
 
 /* Takes a block out of its queue, if it is in one. */
-void ht_census_withdraw(ht_census *census, uint32_t block);
+void ht_occupancy_withdraw(ht_occupancy *occupancy, uint32_t block);
 
 /* Withdraws and returns the best block, or HT_NO_BLOCK if none is worth emptying. */
-uint32_t ht_census_choose(ht_census *census);
+uint32_t ht_occupancy_choose(ht_occupancy *occupancy);
 
 /* How many blocks are queued, or SIZE_MAX if the queues are broken. */
-size_t ht_census_count_queued(const ht_census *census, size_t block_count);
+size_t ht_occupancy_count_queued(const ht_occupancy *occupancy, size_t block_count);
 
 #ifdef __cplusplus
 }

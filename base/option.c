@@ -36,7 +36,7 @@ void ht_option_offer_all(const ht_option *options, ht_guess *guess) {
 static int64_t find_word(const char *words, ht_guess *guess, ht_parsed *value) {
     for (int64_t position = 0; words && *words; position++) {
         const size_t length = strcspn(words, "|");
-        const ht_short word = ht_short_format("%.*s", (int)length, words);
+        const ht_str96 word = ht_str96_format("%.*s", (int)length, words);
         if (ht_name_equal(word.text, guess->typed)) {
             ht_text_copy(value->text, sizeof value->text, word.text);
             return position;
@@ -130,12 +130,12 @@ bool ht_option_parse(const ht_option *option, const char *text, const char *fold
     }
 }
 
-ht_short ht_option_kind(const ht_option *option) {
+ht_str96 ht_option_kind(const ht_option *option) {
     static const char *const names[] = {"?", "count", "size", "time", "share", "", "text", "path"};
     const char *name = option->type == HT_OPTION_SIZES       ? "sizes"
                        : option->type == HT_OPTION_COUNT_MIX ? "list"
                        : option->type < HT_LENGTH(names)     ? names[option->type]
                                                              : names[0];
-    return ht_short_format("%s%s%s", name, *name && option->words ? "|" : "",
+    return ht_str96_format("%s%s%s", name, *name && option->words ? "|" : "",
                            option->words ? option->words : "");
 }

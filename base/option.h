@@ -26,6 +26,6 @@ bool ht_option_parse(const ht_option *option, const char *text, const char *fold
                      ht_parsed *value, ht_error *error);
 
 /* What the option takes, for help: "size or auto". */
-ht_short ht_option_kind(const ht_option *option);
+ht_str96 ht_option_kind(const ht_option *option);
 
 #endif

@@ -206,18 +206,18 @@ bool ht_quantity_parse(const char *text, uint32_t type, int64_t *value, ht_error
 }
 
 /* In integers, since a double would round a long one. */
-static ht_short spell_share(int64_t value) {
+static ht_str96 spell_share(int64_t value) {
     const int64_t percent = HT_SHARE_WHOLE / 100;
     int64_t fraction = imaxabs(value % percent);
     int places = 4;
     for (; places && fraction % 10 == 0; places--) {
         fraction /= 10;
     }
-    return ht_short_format("%s%" PRId64 "%s%.*" PRId64 "%%", value < 0 ? "-" : "",
+    return ht_str96_format("%s%" PRId64 "%s%.*" PRId64 "%%", value < 0 ? "-" : "",
                            imaxabs(value / percent), places ? "." : "", places, fraction);
 }
 
-ht_short ht_quantity_spell(uint32_t type, int64_t value) {
+ht_str96 ht_quantity_spell(uint32_t type, int64_t value) {
     if (type == HT_OPTION_SHARE) {
         return spell_share(value);
     }
@@ -225,16 +225,16 @@ ht_short ht_quantity_spell(uint32_t type, int64_t value) {
         const bool is_plain =
             type == HT_OPTION_COUNT || (type == HT_OPTION_BYTES && each->scale == 1);
         if (each->type == type && !is_plain && value % each->scale == 0) {
-            return ht_short_format("%" PRId64 "%.*s", value / each->scale,
+            return ht_str96_format("%" PRId64 "%.*s", value / each->scale,
                                    (int)strcspn(each->names, " "), each->names);
         }
     }
-    return ht_short_format("%" PRId64, value);
+    return ht_str96_format("%" PRId64, value);
 }
 
-static ht_short show_scaled(double value, double step, const char *const *names, size_t count) {
+static ht_str96 show_scaled(double value, double step, const char *const *names, size_t count) {
     if (isnan(value)) {
-        return ht_short_format("-");
+        return ht_str96_format("-");
     }
     size_t index = 0;
     for (; index + 1 < count && fabs(value) >= 999.5; index++) {
@@ -242,30 +242,30 @@ static ht_short show_scaled(double value, double step, const char *const *names,
     }
     const bool is_whole = index == 0 && value == floor(value);
     const int decimals = is_whole || fabs(value) >= 99.95 ? 0 : fabs(value) >= 9.995 ? 1 : 2;
-    return ht_short_format("%.*f %s", decimals, value, names[index]);
+    return ht_str96_format("%.*f %s", decimals, value, names[index]);
 }
 
-ht_short ht_show_bytes(double bytes) {
+ht_str96 ht_show_bytes(double bytes) {
     static const char *const names[] = {"B", "KiB", "MiB", "GiB", "TiB"};
     return show_scaled(bytes, 1024, names, HT_LENGTH(names));
 }
 
-ht_short ht_show_ns(double ns) {
+ht_str96 ht_show_ns(double ns) {
     static const char *const names[] = {"ns", "us", "ms", "s"};
     return show_scaled(ns, 1000, names, HT_LENGTH(names));
 }
 
-ht_short ht_show_share(double fraction) {
-    return isnan(fraction) ? ht_short_format("-") : ht_short_format("%.1f%%", 100 * fraction);
+ht_str96 ht_show_share(double fraction) {
+    return isnan(fraction) ? ht_str96_format("-") : ht_str96_format("%.1f%%", 100 * fraction);
 }
 
-ht_short ht_show_count(double count) {
+ht_str96 ht_show_count(double count) {
     if (isnan(count)) {
-        return ht_short_format("-");
+        return ht_str96_format("-");
     }
-    const ht_short digits = ht_short_format("%.0f", fabs(count));
+    const ht_str96 digits = ht_str96_format("%.0f", fabs(count));
     const size_t length = strlen(digits.text);
-    ht_short result = ht_short_format("%s", count < -0.5 ? "-" : "");
+    ht_str96 result = ht_str96_format("%s", count < -0.5 ? "-" : "");
     for (size_t index = 0; index < length; index++) {
         ht_text_append(result.text, sizeof result.text, "%s%c",
                        index && (length - index) % 3 == 0 ? "," : "", digits.text[index]);
@@ -273,7 +273,7 @@ ht_short ht_show_count(double count) {
     return result;
 }
 
-ht_short ht_show_quantity(uint32_t type, double value) {
+ht_str96 ht_show_quantity(uint32_t type, double value) {
     switch (type) {
     case HT_OPTION_BYTES:
         return ht_show_bytes(value);

@@ -15,13 +15,13 @@ bool ht_quantity_scan(const char **cursor, uint32_t type, int64_t *value, ht_err
 bool ht_quantity_parse(const char *text, uint32_t type, int64_t *value, ht_error *error);
 
 /* The one exact spelling of a value, which reads back the same: "256KiB". */
-ht_short ht_quantity_spell(uint32_t type, int64_t value);
+ht_str96 ht_quantity_spell(uint32_t type, int64_t value);
 
 /* Rounded for a reader: "1.25 MiB", "310 us", "12.5%", "1,000,000". NaN shows as "-". */
-ht_short ht_show_bytes(double bytes);
-ht_short ht_show_ns(double ns);
-ht_short ht_show_share(double fraction);
-ht_short ht_show_count(double count);
-ht_short ht_show_quantity(uint32_t type, double value);
+ht_str96 ht_show_bytes(double bytes);
+ht_str96 ht_show_ns(double ns);
+ht_str96 ht_show_share(double fraction);
+ht_str96 ht_show_count(double count);
+ht_str96 ht_show_quantity(uint32_t type, double value);
 
 #endif

@@ -23,8 +23,8 @@ int ht_temporary_file(void) {
     return file;
 }
 
-ht_short ht_descriptor_path(int file) {
-    return ht_short_format("/proc/%d/fd/%d", getpid(), file);
+ht_str96 ht_descriptor_path(int file) {
+    return ht_str96_format("/proc/%d/fd/%d", getpid(), file);
 }
 
 void *ht_shared_memory(const char *name, size_t bytes, int *file) {

@@ -13,7 +13,7 @@ const char *ht_temporary_folder(void);
 int ht_temporary_file(void);
 
 /* The path by which other processes can open one of this process's files, while it lives. */
-ht_short ht_descriptor_path(int file);
+ht_str96 ht_descriptor_path(int file);
 
 /* Zeroed memory that another process can map through `*file`. Returns NULL, with errno set, on
  * failure; the file is the caller's to close even then, unless it is -1. */

@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
-ht_short ht_short_format(const char *format, ...) {
-    ht_short result;
+ht_str96 ht_str96_format(const char *format, ...) {
+    ht_str96 result;
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(result.text, sizeof result.text, format, arguments);

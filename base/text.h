@@ -9,11 +9,11 @@
 #define HT_LENGTH(array) (sizeof(array) / sizeof *(array))
 
 /* A short text, returned by value: `printf("%s", ht_show_bytes(n).text)`. */
-typedef struct ht_short {
+typedef struct ht_str96 {
     char text[96];
-} ht_short;
+} ht_str96;
 
-ht_short ht_short_format(const char *format, ...) HT_PRINTF(1, 2);
+ht_str96 ht_str96_format(const char *format, ...) HT_PRINTF(1, 2);
 
 /* Both return false if the text had to be cut. */
 bool ht_text_copy(char *to, size_t capacity, const char *from);

@@ -89,7 +89,7 @@ int main(int count, char **arguments) {
     const ht_scenario *scenario =
         ht_scenario_load(count > 1 ? arguments[1] : "heavy-churn", NULL, 0, &world.error);
     if (!scenario ||
-        !ht_world_open(&world, &scenario->blueprint, &(ht_table_host){.backend = &timed}) ||
+        !ht_world_open(&world, &scenario->workload_plan, &(ht_table_host){.backend = &timed}) ||
         !run(scenario, &world)) {
         fprintf(stderr, "%s\n", world.error.text);
         return 1;

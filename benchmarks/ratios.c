@@ -10,7 +10,7 @@ enum { MOST_VALUES = 64 };
 
 static const char *const mallocs[] = {"malloc", "jemalloc", "mimalloc", "tcmalloc", NULL};
 static const char *const peers[] = {"entt", "colony", NULL};
-static ht_grid grid;
+static ht_text_table table;
 static ht_error error;
 
 static void need(bool is_done) {
@@ -32,17 +32,17 @@ static const ht_case *best_of(const ht_scenario_run *scenario, const char *const
     return best;
 }
 
-static void add_row(const char *scenario, ht_short measure, ht_interval ratio, double target) {
-    ht_grid_add(&grid, "%s", scenario);
-    ht_grid_add(&grid, "%s", measure.text);
-    ht_grid_add(&grid, "%.3f", ratio.value);
-    ht_grid_add(&grid, isnan(ratio.low) ? "" : "%.3f-%.3f", ratio.low, ratio.high);
-    ht_grid_add(&grid, "%.2f", target);
-    ht_grid_add(&grid, "%s", ratio.value <= target ? "met" : "MISSED");
+static void add_row(const char *scenario, ht_str96 measure, ht_interval ratio, double target) {
+    ht_text_table_add(&table, "%s", scenario);
+    ht_text_table_add(&table, "%s", measure.text);
+    ht_text_table_add(&table, "%.3f", ratio.value);
+    ht_text_table_add(&table, isnan(ratio.low) ? "" : "%.3f-%.3f", ratio.low, ratio.high);
+    ht_text_table_add(&table, "%.2f", target);
+    ht_text_table_add(&table, "%s", ratio.value <= target ? "met" : "MISSED");
 }
 
 /* Memory is measured once, so it has no interval. */
-static void add_memory(const char *scenario, ht_short measure, double ratio, double target) {
+static void add_memory(const char *scenario, ht_str96 measure, double ratio, double target) {
     add_row(scenario, measure, (ht_interval){ratio, NAN, NAN}, target);
 }
 
@@ -53,7 +53,7 @@ static void add_time(const ht_scenario_run *scenario, const char *metric, const 
         fprintf(stderr, "No %s to compare %s with; see docs/peers.md.\n", rivals[0], label);
         return;
     }
-    add_row(scenario->name, ht_short_format("%s, %s / %s", metric, label, rival->label),
+    add_row(scenario->name, ht_str96_format("%s, %s / %s", metric, label, rival->label),
             ht_case_ratio(ht_case_labelled(scenario, label), rival, metric), target);
 }
 
@@ -62,13 +62,13 @@ static double rss_over_live(const ht_case *measured) {
 }
 
 static void add_rss(const ht_scenario_run *scenario, const char *label, double target) {
-    add_memory(scenario->name, ht_short_format("peak RSS / live bytes, %s", label),
+    add_memory(scenario->name, ht_str96_format("peak RSS / live bytes, %s", label),
                rss_over_live(ht_case_labelled(scenario, label)), target);
 }
 
 static void add_rss_against(const ht_scenario_run *scenario, const char *metric, const char *label,
                             const ht_case *rival, double target) {
-    add_memory(scenario->name, ht_short_format("%s, %s / %s", metric, label, rival->label),
+    add_memory(scenario->name, ht_str96_format("%s, %s / %s", metric, label, rival->label),
                ht_case_metric(ht_case_labelled(scenario, label), metric) /
                    ht_case_metric(rival, metric),
                target);
@@ -81,7 +81,7 @@ static size_t visit_times(const json_t *document, const char *backend, double *n
     json_array_foreach(json_object_get(document, "benchmarks"), index, entry) {
         if (count < MOST_VALUES && ht_text_equal(ht_json_text(entry, "run_type"), "iteration") &&
             ht_text_starts_with(ht_json_text(entry, "name"),
-                                ht_short_format("visit/%s/", backend).text)) {
+                                ht_str96_format("visit/%s/", backend).text)) {
             ns[count++] = ht_json_number(entry, "real_time");
         }
     }
@@ -91,7 +91,7 @@ static size_t visit_times(const json_t *document, const char *backend, double *n
 static void add_visit(const json_t *document, const char *backend) {
     double ns[2][MOST_VALUES] = {{0}};
     visit_times(document, backend, ns[0]);
-    add_row("micro", ht_short_format("visit, %s / a plain array", backend),
+    add_row("micro", ht_str96_format("visit, %s / a plain array", backend),
             ht_paired_ratio(ns[0], ns[1], visit_times(document, "array", ns[1]), HT_CONFIDENCE),
             1.1);
 }
@@ -102,7 +102,7 @@ static void add_overhead(const json_t *document) {
     for (; count < json_array_size(document) && count < MOST_VALUES; count++) {
         shares[count] = json_number_value(json_array_get(document, count));
     }
-    add_row("heavy-churn", ht_short_format("the harness's share of a pool tick"),
+    add_row("heavy-churn", ht_str96_format("the harness's share of a pool tick"),
             ht_median_interval(shares, count, HT_CONFIDENCE), 0.02);
 }
 
@@ -123,7 +123,7 @@ int main(void) {
     const json_t *micro = ht_json_read("micro.json", &error);
     const json_t *overhead = ht_json_read("overhead.json", &error);
     need(micro && overhead);
-    grid = ht_grid_make("llrrrl", "scenario|measure|ratio|95% interval|at most|");
+    table = ht_text_table_make("llrrrl", "scenario|measure|ratio|95% interval|at most|");
     add_time(churn.scenarios, "tick_p50_ns", "pool", mallocs, 0.42);
     add_time(churn.scenarios, "tick_p50_ns", "dense", mallocs, 0.55);
     add_time(churn.scenarios, "tick_p50_ns", "pool", peers, 0.55);
@@ -141,6 +141,6 @@ int main(void) {
     add_rss_against(die_off.scenarios, "final_rss_bytes", "evac", leanest, 0.3);
     add_rss_against(die_off.scenarios, "final_rss_bytes", "zone", leanest, 0.3);
     add_shifts(&shifts);
-    ht_grid_print(&grid, stdout);
+    ht_text_table_print(&table, stdout);
     return 0;
 }

@@ -12,107 +12,107 @@ typedef struct ht_address_cell {
     bool is_used;
 } cell;
 
-static size_t home_of(const ht_addresses *book, uint64_t address) {
-    return ht_scramble(address) & (book->cell_count - 1);
+static size_t home_of(const ht_address_map *map, uint64_t address) {
+    return ht_scramble(address) & (map->cell_count - 1);
 }
 
 /* The address's cell, or the empty one where it would go. */
-static cell *probe(const ht_addresses *book, uint64_t address) {
-    size_t index = home_of(book, address);
-    while (book->cells[index].is_used && book->cells[index].address != address) {
-        index = (index + 1) & (book->cell_count - 1);
+static cell *probe(const ht_address_map *map, uint64_t address) {
+    size_t index = home_of(map, address);
+    while (map->cells[index].is_used && map->cells[index].address != address) {
+        index = (index + 1) & (map->cell_count - 1);
     }
-    return &book->cells[index];
+    return &map->cells[index];
 }
 
-static cell *find(const ht_addresses *book, uint64_t address) {
-    cell *found = book->live ? probe(book, address) : NULL;
+static cell *find(const ht_address_map *map, uint64_t address) {
+    cell *found = map->live ? probe(map, address) : NULL;
     return found && found->is_used ? found : NULL;
 }
 
-static void grow(ht_addresses *book) {
-    const ht_addresses old = *book;
-    book->cell_count = old.cell_count ? 2 * old.cell_count : 1024;
-    book->cells = ht_allocate(book->cell_count, sizeof(cell));
+static void grow(ht_address_map *map) {
+    const ht_address_map old = *map;
+    map->cell_count = old.cell_count ? 2 * old.cell_count : 1024;
+    map->cells = ht_allocate(map->cell_count, sizeof(cell));
     for (size_t index = 0; index < old.cell_count; index++) {
         if (old.cells[index].is_used) {
-            *probe(book, old.cells[index].address) = old.cells[index];
+            *probe(map, old.cells[index].address) = old.cells[index];
         }
     }
     free(old.cells);
 }
 
 /* Moves later cells back into the gap, so that no probe stops short of them. */
-static uint32_t take_out(ht_addresses *book, cell *taken) {
+static uint32_t take_out(ht_address_map *map, cell *taken) {
     const uint32_t slot = taken->slot;
-    const size_t mask = book->cell_count - 1;
-    size_t gap = (size_t)(taken - book->cells);
-    for (size_t next = (gap + 1) & mask; book->cells[next].is_used; next = (next + 1) & mask) {
-        if (((next - home_of(book, book->cells[next].address)) & mask) >= ((next - gap) & mask)) {
-            book->cells[gap] = book->cells[next];
+    const size_t mask = map->cell_count - 1;
+    size_t gap = (size_t)(taken - map->cells);
+    for (size_t next = (gap + 1) & mask; map->cells[next].is_used; next = (next + 1) & mask) {
+        if (((next - home_of(map, map->cells[next].address)) & mask) >= ((next - gap) & mask)) {
+            map->cells[gap] = map->cells[next];
             gap = next;
         }
     }
-    book->cells[gap].is_used = false;
-    book->live--;
+    map->cells[gap].is_used = false;
+    map->live--;
     return slot;
 }
 
 /* An object that still has the address must have been freed unseen. */
-static cell *claim(ht_addresses *book, uint64_t address) {
-    if (2 * book->live >= book->cell_count) {
-        grow(book);
+static cell *claim(ht_address_map *map, uint64_t address) {
+    if (2 * map->live >= map->cell_count) {
+        grow(map);
     }
-    cell *claimed = probe(book, address);
+    cell *claimed = probe(map, address);
     if (claimed->is_used) {
-        ht_flow_oddity(book->flow, HT_ODD_LIVE_TWICE, 1);
-        ht_flow_death(book->flow, claimed->slot);
+        ht_trace_oddity(map->trace, HT_ODD_LIVE_TWICE, 1);
+        ht_trace_death(map->trace, claimed->slot);
     } else {
-        book->live++;
+        map->live++;
     }
     *claimed = (cell){address, HT_NO_SLOT, true};
     return claimed;
 }
 
-bool ht_addresses_hold(const ht_addresses *book, uint64_t address) {
-    return find(book, address) != NULL;
+bool ht_addresses_hold(const ht_address_map *map, uint64_t address) {
+    return find(map, address) != NULL;
 }
 
-bool ht_addresses_birth(ht_addresses *book, uint64_t address, uint64_t size, ht_error *error) {
-    return ht_flow_birth(book->flow, size, book->is_pooled, &claim(book, address)->slot, error);
+bool ht_addresses_birth(ht_address_map *map, uint64_t address, uint64_t size, ht_error *error) {
+    return ht_trace_birth(map->trace, size, map->is_pooled, &claim(map, address)->slot, error);
 }
 
-void ht_addresses_death(ht_addresses *book, uint64_t address) {
-    cell *found = find(book, address);
+void ht_addresses_death(ht_address_map *map, uint64_t address) {
+    cell *found = find(map, address);
     if (found) {
-        ht_flow_death(book->flow, take_out(book, found));
+        ht_trace_death(map->trace, take_out(map, found));
     } else {
-        ht_flow_oddity(book->flow, HT_ODD_UNKNOWN_FREE, 1);
+        ht_trace_oddity(map->trace, HT_ODD_UNKNOWN_FREE, 1);
     }
 }
 
-bool ht_addresses_resize(ht_addresses *book, uint64_t old_address, uint64_t address, uint64_t size,
+bool ht_addresses_resize(ht_address_map *map, uint64_t old_address, uint64_t address, uint64_t size,
                          ht_error *error) {
-    cell *found = find(book, old_address);
+    cell *found = find(map, old_address);
     if (!found) {
-        ht_flow_oddity(book->flow, HT_ODD_UNKNOWN_REALLOC, 1);
-        return ht_addresses_birth(book, address, size, error);
+        ht_trace_oddity(map->trace, HT_ODD_UNKNOWN_REALLOC, 1);
+        return ht_addresses_birth(map, address, size, error);
     }
-    const uint32_t slot = take_out(book, found);
-    claim(book, address)->slot = slot;
-    return ht_flow_resize(book->flow, slot, size, error);
+    const uint32_t slot = take_out(map, found);
+    claim(map, address)->slot = slot;
+    return ht_trace_resize(map->trace, slot, size, error);
 }
 
-void ht_addresses_kill_all(ht_addresses *book) {
-    for (size_t index = 0; index < book->cell_count; index++) {
-        if (book->cells[index].is_used) {
-            ht_flow_death(book->flow, book->cells[index].slot);
+void ht_addresses_kill_all(ht_address_map *map) {
+    for (size_t index = 0; index < map->cell_count; index++) {
+        if (map->cells[index].is_used) {
+            ht_trace_death(map->trace, map->cells[index].slot);
         }
     }
-    ht_addresses_free(book);
+    ht_addresses_free(map);
 }
 
-void ht_addresses_free(ht_addresses *book) {
-    free(book->cells);
-    *book = (ht_addresses){.flow = book->flow, .is_pooled = book->is_pooled};
+void ht_addresses_free(ht_address_map *map) {
+    free(map->cells);
+    *map = (ht_address_map){.trace = map->trace, .is_pooled = map->is_pooled};
 }

@@ -37,7 +37,7 @@ static __inline__ void ht_mark(int kind, const void *object, size_t size) {
 #define ht_mark(kind, object, size) ((void)0)
 #endif
 
-/* Once a tick, from any thread. What comes before the first is tick 0, the founding. */
+/* Once a tick, from any thread. What comes before the first is tick 0, start-up. */
 #define ht_mark_tick() ht_mark(HT_MARK_TICK, NULL, 0)
 
 /* `object` is any pointer that no other live object of a pool has. */

@@ -10,11 +10,11 @@
 
 #define MOST_LIVE_BYTES ((uint64_t)1 << 53)
 
-typedef struct ht_flow_object {
+typedef struct ht_trace_object {
     uint64_t size;
     uint64_t born_operation;
     uint32_t born_ticks[HT_BY_OPERATION];
-    uint32_t link; /* its slot in the next flow; or, once dead, the slot freed before it */
+    uint32_t link; /* its slot in the next builder; or, once dead, the slot freed before it */
     bool is_live;
     bool is_pooled;
 } object;
@@ -26,30 +26,32 @@ static void put_varint(FILE *stream, uint64_t value) {
     putc_unlocked((unsigned char)value, stream);
 }
 
-static inline void put(ht_flow *flow, ht_record_kind kind, uint64_t value, uint64_t extra) {
-    if (!flow->stream) {
+static inline void put(ht_trace_builder *trace, ht_record_kind kind, uint64_t value,
+                       uint64_t extra) {
+    if (!trace->stream) {
         return;
     }
-    put_varint(flow->stream, value << 3 | kind);
+    put_varint(trace->stream, value << 3 | kind);
     if (ht_record_has_extra(kind)) {
-        put_varint(flow->stream, extra);
+        put_varint(trace->stream, extra);
     }
-    flow->summary.digest = ht_record_digest(flow->summary.digest, (ht_record){kind, value, extra});
+    trace->summary.digest =
+        ht_record_digest(trace->summary.digest, (ht_record){kind, value, extra});
 }
 
-void ht_flow_write_to(ht_flow *flow, FILE *stream) {
-    flow->stream = stream;
+void ht_trace_write_to(ht_trace_builder *trace, FILE *stream) {
+    trace->stream = stream;
     fputs(HT_TRACE_MAGIC, stream);
     fputc(HT_TRACE_FORMAT, stream);
 }
 
-void ht_flow_write_end(ht_flow *flow) {
-    put(flow, HT_RECORD_END, 0, flow->summary.digest);
+void ht_trace_write_end(ht_trace_builder *trace) {
+    put(trace, HT_RECORD_END, 0, trace->summary.digest);
 }
 
-void ht_flow_free(ht_flow *flow) {
-    free(flow->objects);
-    flow->objects = NULL;
+void ht_trace_free(ht_trace_builder *trace) {
+    free(trace->objects);
+    trace->objects = NULL;
 }
 
 static size_t bucket_of(uint64_t value) {
@@ -75,36 +77,38 @@ static inline bool count_size(ht_trace_summary *summary, uint64_t old_size, uint
     return true;
 }
 
-static uint32_t take_slot(ht_flow *flow) {
-    if (flow->summary.live_objects < flow->slot_count) {
-        const uint32_t slot = flow->last_freed;
-        flow->last_freed = flow->objects[slot].link;
+static uint32_t take_slot(ht_trace_builder *trace) {
+    if (trace->summary.live_objects < trace->slot_count) {
+        const uint32_t slot = trace->last_freed;
+        trace->last_freed = trace->objects[slot].link;
         return slot;
     }
-    flow->objects = ht_make_room(flow->objects, &flow->slot_room, flow->slot_count, sizeof(object));
-    return flow->slot_count++;
+    trace->objects =
+        ht_make_room(trace->objects, &trace->slot_room, trace->slot_count, sizeof(object));
+    return trace->slot_count++;
 }
 
 /* An object that a resize takes into or out of the filter is born or dies there. */
-static bool pass_on(ht_flow *flow, object *changed, ht_error *error) {
-    const ht_trace_filter *filter = &flow->filter;
+static bool pass_on(ht_trace_builder *trace, object *changed, ht_error *error) {
+    const ht_trace_filter *filter = &trace->filter;
     const bool is_kept = changed->size >= filter->min_size && changed->size <= filter->max_size &&
                          (changed->is_pooled ? filter->keeps_pools : filter->keeps_malloc);
     if (is_kept) {
         return changed->link == HT_NO_SLOT
-                   ? ht_flow_birth(flow->next, changed->size, changed->is_pooled, &changed->link,
-                                   error)
-                   : ht_flow_resize(flow->next, changed->link, changed->size, error);
+                   ? ht_trace_birth(trace->next, changed->size, changed->is_pooled, &changed->link,
+                                    error)
+                   : ht_trace_resize(trace->next, changed->link, changed->size, error);
     }
     if (changed->link != HT_NO_SLOT) {
-        ht_flow_death(flow->next, changed->link);
+        ht_trace_death(trace->next, changed->link);
         changed->link = HT_NO_SLOT;
     }
     return true;
 }
 
-bool ht_flow_birth(ht_flow *flow, uint64_t size, bool is_pooled, uint32_t *slot, ht_error *error) {
-    ht_trace_summary *summary = &flow->summary;
+bool ht_trace_birth(ht_trace_builder *trace, uint64_t size, bool is_pooled, uint32_t *slot,
+                    ht_error *error) {
+    ht_trace_summary *summary = &trace->summary;
     if (summary->live_objects == HT_MAX_POPULATION) {
         return HT_FAIL(error, "more objects are live than the limit of %s",
                        ht_show_count(HT_MAX_POPULATION).text);
@@ -112,14 +116,14 @@ bool ht_flow_birth(ht_flow *flow, uint64_t size, bool is_pooled, uint32_t *slot,
     if (!count_size(summary, 0, size, error)) {
         return false;
     }
-    *slot = take_slot(flow);
-    flow->objects[*slot] = (object){.size = size,
-                                    .born_operation = summary->elapsed[HT_BY_OPERATION],
-                                    .born_ticks = {(uint32_t)summary->elapsed[HT_BY_MARK],
-                                                   (uint32_t)summary->elapsed[HT_BY_CLOCK]},
-                                    .link = HT_NO_SLOT,
-                                    .is_live = true,
-                                    .is_pooled = is_pooled};
+    *slot = take_slot(trace);
+    trace->objects[*slot] = (object){.size = size,
+                                     .born_operation = summary->elapsed[HT_BY_OPERATION],
+                                     .born_ticks = {(uint32_t)summary->elapsed[HT_BY_MARK],
+                                                    (uint32_t)summary->elapsed[HT_BY_CLOCK]},
+                                     .link = HT_NO_SLOT,
+                                     .is_live = true,
+                                     .is_pooled = is_pooled};
     summary->allocations++;
     summary->pool_allocations += is_pooled;
     summary->oddities[HT_ODD_ZERO_SIZE] += size == 0;
@@ -127,17 +131,17 @@ bool ht_flow_birth(ht_flow *flow, uint64_t size, bool is_pooled, uint32_t *slot,
     if (++summary->live_objects > summary->peak_live_objects) {
         summary->peak_live_objects = summary->live_objects;
     }
-    put(flow, is_pooled ? HT_RECORD_POOL_BIRTH : HT_RECORD_BIRTH, size, 0);
-    return !flow->next || pass_on(flow, &flow->objects[*slot], error);
+    put(trace, is_pooled ? HT_RECORD_POOL_BIRTH : HT_RECORD_BIRTH, size, 0);
+    return !trace->next || pass_on(trace, &trace->objects[*slot], error);
 }
 
-bool ht_flow_is_live(const ht_flow *flow, uint64_t slot) {
-    return slot < flow->slot_count && flow->objects[slot].is_live;
+bool ht_trace_is_live(const ht_trace_builder *trace, uint64_t slot) {
+    return slot < trace->slot_count && trace->objects[slot].is_live;
 }
 
-void ht_flow_death(ht_flow *flow, uint32_t slot) {
-    ht_trace_summary *summary = &flow->summary;
-    object *dead = &flow->objects[slot];
+void ht_trace_death(ht_trace_builder *trace, uint32_t slot) {
+    ht_trace_summary *summary = &trace->summary;
+    object *dead = &trace->objects[slot];
     for (size_t measure = 0; measure < HT_BY_OPERATION; measure++) {
         summary->lifetimes[measure]
                           [bucket_of(summary->elapsed[measure] - dead->born_ticks[measure])]++;
@@ -147,41 +151,42 @@ void ht_flow_death(ht_flow *flow, uint32_t slot) {
     summary->frees++;
     summary->live_objects--;
     summary->live_bytes -= dead->size;
-    put(flow, HT_RECORD_DEATH, slot, 0);
+    put(trace, HT_RECORD_DEATH, slot, 0);
     if (dead->link != HT_NO_SLOT) {
-        ht_flow_death(flow->next, dead->link);
+        ht_trace_death(trace->next, dead->link);
     }
     dead->is_live = false;
-    dead->link = flow->last_freed;
-    flow->last_freed = slot;
+    dead->link = trace->last_freed;
+    trace->last_freed = slot;
 }
 
-bool ht_flow_resize(ht_flow *flow, uint32_t slot, uint64_t size, ht_error *error) {
-    if (!count_size(&flow->summary, flow->objects[slot].size, size, error)) {
+bool ht_trace_resize(ht_trace_builder *trace, uint32_t slot, uint64_t size, ht_error *error) {
+    if (!count_size(&trace->summary, trace->objects[slot].size, size, error)) {
         return false;
     }
-    flow->objects[slot].size = size;
-    flow->summary.reallocs++;
-    put(flow, HT_RECORD_RESIZE, slot, size);
-    return !flow->next || pass_on(flow, &flow->objects[slot], error);
+    trace->objects[slot].size = size;
+    trace->summary.reallocs++;
+    put(trace, HT_RECORD_RESIZE, slot, size);
+    return !trace->next || pass_on(trace, &trace->objects[slot], error);
 }
 
-bool ht_flow_ticks(ht_flow *flow, ht_trace_measure measure, uint64_t count, ht_error *error) {
-    if (count > UINT32_MAX - flow->summary.elapsed[measure]) {
+bool ht_trace_ticks(ht_trace_builder *trace, ht_trace_measure measure, uint64_t count,
+                    ht_error *error) {
+    if (count > UINT32_MAX - trace->summary.elapsed[measure]) {
         return HT_FAIL(error, "there are more ticks than the limit of %s",
                        ht_show_count(UINT32_MAX).text);
     }
     if (count) {
-        flow->summary.elapsed[measure] += count;
-        flow->summary.live_objects_at_tick[measure] = flow->summary.live_objects;
-        put(flow, measure == HT_BY_MARK ? HT_RECORD_MARKS : HT_RECORD_CLOCK, count, 0);
+        trace->summary.elapsed[measure] += count;
+        trace->summary.live_objects_at_tick[measure] = trace->summary.live_objects;
+        put(trace, measure == HT_BY_MARK ? HT_RECORD_MARKS : HT_RECORD_CLOCK, count, 0);
     }
-    return !flow->next || ht_flow_ticks(flow->next, measure, count, error);
+    return !trace->next || ht_trace_ticks(trace->next, measure, count, error);
 }
 
-void ht_flow_oddity(ht_flow *flow, ht_oddity oddity, uint64_t count) {
+void ht_trace_oddity(ht_trace_builder *trace, ht_oddity oddity, uint64_t count) {
     if (count) {
-        flow->summary.oddities[oddity] += count;
-        put(flow, HT_RECORD_ODDITY, oddity, count);
+        trace->summary.oddities[oddity] += count;
+        put(trace, HT_RECORD_ODDITY, oddity, count);
     }
 }

@@ -63,8 +63,8 @@ typedef struct {
     size_t births;
     size_t deaths;
     int64_t victims;
-    bool keeps_calendar;
-    ht_list calendar;
+    bool tracks_expiry;
+    ht_list expiry_queue;
 
     ht_list held;
     uint64_t visited;
@@ -84,8 +84,8 @@ static bool uses_lifetimes(const ht_settings *scenario) {
     return false;
 }
 
-static bool declare_phase(const ht_settings *scenario, size_t section, ht_blueprint *blueprint,
-                          ht_error *error) {
+static bool declare_phase(const ht_settings *scenario, size_t section,
+                          ht_workload_plan *workload_plan, ht_error *error) {
     const size_t tick = ht_setting_size(scenario, section, "at");
     if (!ht_check_tick(scenario, section, "at", error)) {
         return false;
@@ -98,24 +98,24 @@ static bool declare_phase(const ht_settings *scenario, size_t section, ht_bluepr
         }
     }
     if (tick <= ht_setting_size(scenario, HT_TOP, "ticks")) {
-        ht_blueprint_mark(blueprint, tick,
-                          ht_short_format("%s", ht_section_name(scenario, section)));
+        ht_plan_add_mark(workload_plan, tick,
+                         ht_str96_format("%s", ht_section_name(scenario, section)));
     }
     return true;
 }
 
-static bool declare(const ht_settings *scenario, ht_blueprint *blueprint, ht_error *error) {
+static bool declare(const ht_settings *scenario, ht_workload_plan *workload_plan, ht_error *error) {
     const size_t alignment = ht_setting_size(scenario, HT_TOP, "alignment");
     if (!ht_check_alignment(scenario, error)) {
         return false;
     }
-    ht_table_plan *table = ht_blueprint_add_table(blueprint, "entities", 0, alignment);
+    ht_table_plan *table = ht_plan_add_table(workload_plan, "entities", 0, alignment);
     table->min_size = SIZE_MAX;
     size_t section = HT_TOP;
     do {
         const ht_setting *lifetimes = ht_setting_find(scenario, section, "lifetimes");
         ht_sizes sizes;
-        if (section != HT_TOP && !declare_phase(scenario, section, blueprint, error)) {
+        if (section != HT_TOP && !declare_phase(scenario, section, workload_plan, error)) {
             return false;
         }
         if (lifetimes && !lifetimes->is_preset && !uses_lifetimes(scenario) &&
@@ -236,7 +236,7 @@ static void *open_churn(ht_world *world, const ht_settings *scenario) {
     state->lookups = ht_setting_size(scenario, HT_TOP, "lookups");
     state->stale_lookups =
         state->lookups * ht_setting_size(scenario, HT_TOP, "stale") / HT_SHARE_WHOLE;
-    state->keeps_calendar = uses_lifetimes(scenario);
+    state->tracks_expiry = uses_lifetimes(scenario);
     for (size_t phase = HT_TOP; (phase = ht_section_next(scenario, "phase", phase)) != HT_TOP;) {
         HT_PUSH(&state->phases, ht_keyed,
                 ((ht_keyed){ht_setting_size(scenario, phase, "at"), phase}));
@@ -278,12 +278,12 @@ static void queue_births(churn *state, const ht_world *world, size_t count) {
         ht_random random = ht_random_for(world->seed, id, world->tick);
         head *seed = ht_table_birth(state->table, ht_sizes_draw(&state->sizes, &random));
         *seed = (head){(uint32_t)id, (uint32_t)ht_random_next(&random)};
-        if (state->keeps_calendar) {
+        if (state->tracks_expiry) {
             const uint64_t life =
                 world->tick
                     ? vary_by_half((uint64_t)ht_mix_draw(&state->lifetimes, &random), &random)
                     : draw_remaining_life(&state->lifetimes, &random);
-            ht_calendar_add(&state->calendar, world->tick + life, id);
+            ht_expiry_add(&state->expiry_queue, world->tick + life, id);
         }
     }
 }
@@ -291,29 +291,29 @@ static void queue_births(churn *state, const ht_world *world, size_t count) {
 static void queue_deaths(churn *state, ht_world *world) {
     static const ht_victim victims[] = {HT_RANDOM, HT_OLDEST, HT_NEWEST};
     if (state->victims != VICTIMS_LIFETIMES) {
-        ht_table_doom_some(world, state->table, victims[state->victims], state->deaths);
+        ht_table_queue_deaths(world, state->table, victims[state->victims], state->deaths);
         return;
     }
-    for (size_t doomed = 0; doomed < state->deaths && state->calendar.count;) {
-        doomed += ht_table_doom(state->table, ht_calendar_take(&state->calendar));
+    for (size_t dying = 0; dying < state->deaths && state->expiry_queue.count;) {
+        dying += ht_table_queue_death(state->table, ht_expiry_take(&state->expiry_queue));
     }
 }
 
 /* The stale handles are scattered among the live ones, as they would be in a game. */
 static void choose_held(churn *state, const ht_world *world) {
-    ht_roster *roster = &state->table->roster;
+    ht_object_index *object_index = &state->table->object_index;
     ht_random random = ht_random_for(world->seed, LOOKUP_STREAM, world->tick);
-    size_t stale_left = state->table->graves.count ? state->stale_lookups : 0;
+    size_t stale_left = state->table->stale_handles.count ? state->stale_lookups : 0;
     state->held.count = 0;
     for (size_t left = state->lookups; left > 0; left--) {
         if (ht_random_below(&random, left) < stale_left) {
             HT_PUSH(&state->held, ht_handle, ht_table_stale_handle(state->table, &random));
             stale_left--;
-        } else if (ht_roster_count(roster)) {
-            const uint32_t member =
-                ht_roster_at(roster, ht_random_below(&random, ht_roster_count(roster)));
-            HT_PUSH(&state->held, ht_handle, ht_roster_member(roster, member)->handle);
-            ht_roster_touch(roster, member);
+        } else if (ht_index_count(object_index)) {
+            const uint32_t entry =
+                ht_index_at(object_index, ht_random_below(&random, ht_index_count(object_index)));
+            HT_PUSH(&state->held, ht_handle, ht_index_info(object_index, entry)->handle);
+            ht_index_touch(object_index, entry);
         }
     }
 }
@@ -346,8 +346,9 @@ static void tick(void *context, ht_world *world) {
         take_rules(state, section);
     }
     if (killed_share) {
-        ht_table_doom_some(world, state->table, HT_RANDOM,
-                           ht_roster_count(&state->table->roster) * killed_share / HT_SHARE_WHOLE);
+        ht_table_queue_deaths(world, state->table, HT_RANDOM,
+                              ht_index_count(&state->table->object_index) * killed_share /
+                                  HT_SHARE_WHOLE);
     } else {
         queue_deaths(state, world);
     }

@@ -6,17 +6,17 @@
 /* Stands for the entity in the random stream that picks the questions. */
 #define QUESTION_STREAM (UINT64_MAX - 2)
 
-ht_table_plan *ht_history_declare(ht_blueprint *blueprint) {
+ht_table_plan *ht_event_logs_declare(ht_workload_plan *workload_plan) {
     static const char *const names[HT_LOG_COUNT] = {"eaten", "born", "dead"};
     for (size_t kind = 0; kind < HT_LOG_COUNT; kind++) {
-        ht_blueprint_add_table(blueprint, names[kind], sizeof(ht_event), _Alignof(ht_event));
+        ht_plan_add_table(workload_plan, names[kind], sizeof(ht_event), _Alignof(ht_event));
     }
-    return &blueprint->tables[blueprint->table_count - HT_LOG_COUNT];
+    return &workload_plan->tables[workload_plan->table_count - HT_LOG_COUNT];
 }
 
 HT_DEFINE_COPIER(write_events, ht_event)
 
-void ht_history_open(ht_history *history, ht_table *logs) {
+void ht_event_logs_open(ht_event_logs *history, ht_table *logs) {
     history->logs = logs;
     for (size_t kind = 0; kind < HT_LOG_COUNT; kind++) {
         logs[kind].constructor = (ht_constructor){sizeof(ht_event), write_events, NULL};
@@ -24,7 +24,7 @@ void ht_history_open(ht_history *history, ht_table *logs) {
 }
 
 static inline void read_event(size_t position, void *object, void *context) {
-    ht_history *history = context;
+    ht_event_logs *history = context;
     const ht_event *event = object;
     if (event) {
         history->read_sum += ((uint64_t)event->tick << 32 | event->entity) ^ position;
@@ -34,7 +34,7 @@ static inline void read_event(size_t position, void *object, void *context) {
 }
 
 static void read_held(void *context) {
-    ht_history *history = context;
+    ht_event_logs *history = context;
     for (size_t kind = 0; kind < HT_LOG_COUNT; kind++) {
         ht_look_up(&history->logs[kind], history->held[kind].count, history->held[kind].items,
                    read_event, history);
@@ -42,21 +42,21 @@ static void read_held(void *context) {
 }
 
 /* A log loses entries only by its policy, so in one that snapshots an id is also a position. */
-static void ask_one(ht_history *history, ht_world *world, size_t kind, uint64_t id) {
+static void ask_one(ht_event_logs *history, ht_world *world, size_t kind, uint64_t id) {
     ht_table *log = &history->logs[kind];
-    const uint32_t member = ht_roster_find(&log->roster, id);
+    const uint32_t entry = ht_index_find(&log->object_index, id);
     ht_event event;
-    if (member != HT_NOBODY) {
-        HT_PUSH(&history->held[kind], ht_handle, ht_roster_member(&log->roster, member)->handle);
-        ht_roster_touch(&log->roster, member);
+    if (entry != HT_NO_ENTRY) {
+        HT_PUSH(&history->held[kind], ht_handle, ht_index_info(&log->object_index, entry)->handle);
+        ht_index_touch(&log->object_index, entry);
     } else if (id >= log->archived_count) {
         world->counts.history_misses++;
-    } else if (ht_archive_read(world, log, id, &event)) {
+    } else if (ht_snapshot_read(world, log, id, &event)) {
         read_event(0, &event, history);
     }
 }
 
-void ht_history_ask(ht_history *history, ht_world *world, size_t count) {
+void ht_event_logs_ask(ht_event_logs *history, ht_world *world, size_t count) {
     ht_random random = ht_random_for(world->seed, QUESTION_STREAM, world->tick);
     uint64_t total = 0;
     for (size_t kind = 0; kind < HT_LOG_COUNT; kind++) {

@@ -14,23 +14,23 @@ typedef struct ht_event {
 } ht_event;
 
 /* Three tables in a row, one for each kind. */
-typedef struct ht_history {
+typedef struct ht_event_logs {
     ht_table *logs;
     ht_list held[HT_LOG_COUNT];
     uint64_t read_sum;
     uint64_t null_count;
-} ht_history;
+} ht_event_logs;
 
 /* Returns the first of the three. */
-ht_table_plan *ht_history_declare(ht_blueprint *blueprint);
-void ht_history_open(ht_history *history, ht_table *logs);
+ht_table_plan *ht_event_logs_declare(ht_workload_plan *workload_plan);
+void ht_event_logs_open(ht_event_logs *history, ht_table *logs);
 
-static inline void ht_history_add(ht_history *history, ht_log_kind kind, ht_event event) {
+static inline void ht_event_logs_add(ht_event_logs *history, ht_log_kind kind, ht_event event) {
     *(ht_event *)ht_table_birth(&history->logs[kind], sizeof event) = event;
 }
 
 /* Asks for `count` events of earlier ticks, picked at random. Call it before this tick's events are
  * added. Those in memory are read as lookups, and those in a snapshot as I/O. */
-void ht_history_ask(ht_history *history, ht_world *world, size_t count);
+void ht_event_logs_ask(ht_event_logs *history, ht_world *world, size_t count);
 
 #endif

@@ -13,15 +13,15 @@ static void rise(ht_keyed *entries, size_t place, ht_keyed entry) {
     entries[place] = entry;
 }
 
-void ht_calendar_add(ht_list *calendar, uint64_t tick, uint64_t id) {
-    ht_list_add(calendar, sizeof(ht_keyed));
-    rise(calendar->items, calendar->count - 1, (ht_keyed){tick, id});
+void ht_expiry_add(ht_list *expiry_queue, uint64_t tick, uint64_t id) {
+    ht_list_add(expiry_queue, sizeof(ht_keyed));
+    rise(expiry_queue->items, expiry_queue->count - 1, (ht_keyed){tick, id});
 }
 
-uint64_t ht_calendar_take(ht_list *calendar) {
-    ht_keyed *entries = calendar->items;
+uint64_t ht_expiry_take(ht_list *expiry_queue) {
+    ht_keyed *entries = expiry_queue->items;
     const uint64_t id = entries[0].value;
-    const size_t count = --calendar->count;
+    const size_t count = --expiry_queue->count;
     size_t place = 0;
     for (size_t child = 1; child < count; child = 2 * place + 1) {
         __builtin_prefetch(&entries[4 * child + 3]);

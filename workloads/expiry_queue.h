@@ -4,9 +4,9 @@
 
 #include "base/scratch.h"
 
-void ht_calendar_add(ht_list *calendar, uint64_t tick, uint64_t id);
+void ht_expiry_add(ht_list *expiry_queue, uint64_t tick, uint64_t id);
 
 /* Removes the earliest entry, the lowest id among equals, and returns its id. Needs an entry. */
-uint64_t ht_calendar_take(ht_list *calendar);
+uint64_t ht_expiry_take(ht_list *expiry_queue);
 
 #endif

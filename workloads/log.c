@@ -11,22 +11,22 @@ static const ht_option options[] = {
 };
 
 typedef struct {
-    ht_history history;
+    ht_event_logs history;
     size_t events;
     size_t queries;
     uint64_t event_count;
 } event_stream;
 
-static bool declare(const ht_settings *scenario, ht_blueprint *blueprint, ht_error *error) {
+static bool declare(const ht_settings *scenario, ht_workload_plan *workload_plan, ht_error *error) {
     (void)scenario;
     (void)error;
-    ht_history_declare(blueprint);
+    ht_event_logs_declare(workload_plan);
     return true;
 }
 
 static void *open_log(ht_world *world, const ht_settings *scenario) {
     event_stream *state = ht_scratch_take(sizeof *state);
-    ht_history_open(&state->history, world->tables);
+    ht_event_logs_open(&state->history, world->tables);
     state->events = ht_setting_size(scenario, HT_TOP, "events");
     state->queries = ht_setting_size(scenario, HT_TOP, "queries");
     return state;
@@ -36,11 +36,11 @@ static void tick(void *context, ht_world *world) {
     static const ht_log_kind kinds[] = {HT_LOG_EATEN, HT_LOG_BORN, HT_LOG_EATEN, HT_LOG_DEAD,
                                         HT_LOG_EATEN};
     event_stream *state = context;
-    ht_history_ask(&state->history, world, state->queries);
+    ht_event_logs_ask(&state->history, world, state->queries);
     for (size_t index = 0; world->tick > 0 && index < state->events; index++) {
         ht_random random = ht_random_for(world->seed, state->event_count, world->tick);
         const uint64_t bits = ht_random_next(&random);
-        ht_history_add(
+        ht_event_logs_add(
             &state->history, kinds[state->event_count++ % HT_LENGTH(kinds)],
             (ht_event){(uint32_t)world->tick, (uint32_t)bits >> 12, (int32_t)(bits >> 54)});
     }

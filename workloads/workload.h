@@ -20,11 +20,11 @@ typedef struct ht_workload {
 
     /* Checks what the option tables cannot, and lists the tables. The scenario's [table] sections
      * are applied afterwards. */
-    bool (*declare)(const ht_settings *scenario, ht_blueprint *blueprint, ht_error *error);
+    bool (*declare)(const ht_settings *scenario, ht_workload_plan *workload_plan, ht_error *error);
     /* Sets the tables' constructors, and returns its state, which lives in scratch memory for as
      * long as the process does. */
     void *(*open)(ht_world *world, const ht_settings *scenario);
-    /* Runs the systems and queues changes; the caller commits them. Tick 0 is the founding. */
+    /* Runs the systems and queues changes; the caller commits them. Tick 0 is start-up. */
     void (*tick)(void *state, ht_world *world);
 } ht_workload;
 

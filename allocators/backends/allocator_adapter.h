@@ -10,7 +10,7 @@
 
 #include "../handle_map.h"
 
-typedef struct ht_boxed {
+typedef struct ht_allocator_adapter {
     ht_handle_map map;
     ht_region live_bits; /* by slot */
     size_t live;
@@ -27,32 +27,32 @@ typedef struct ht_boxed {
     size_t alignment;
     const ht_allocator *allocator;
     void *state;
-} ht_boxed;
+} ht_allocator_adapter;
 
-/* Returns an ht_boxed, or NULL without room. */
-void *ht_boxed_open(const ht_allocator *allocator, const ht_table_config *config,
-                    bool is_free_sized);
-void ht_boxed_close(void *table);
-size_t ht_boxed_spawn(void *table, size_t count, const size_t *sizes, ht_handle *handles,
-                      void **objects);
-void ht_boxed_kill(void *table, size_t count, const ht_handle *handles);
-void ht_boxed_resolve(void *table, size_t count, const ht_handle *handles, void **objects);
-void ht_boxed_visit(void *table, ht_visitor visitor, void *context);
-void ht_boxed_clear(void *table);
-void ht_boxed_maintain(void *table);
-const char *ht_boxed_check(void *table);
+/* Returns an ht_allocator_adapter, or NULL without room. */
+void *ht_adapter_open(const ht_allocator *allocator, const ht_table_config *config,
+                      bool is_free_sized);
+void ht_adapter_close(void *table);
+size_t ht_adapter_spawn(void *table, size_t count, const size_t *sizes, ht_handle *handles,
+                        void **objects);
+void ht_adapter_kill(void *table, size_t count, const ht_handle *handles);
+void ht_adapter_resolve(void *table, size_t count, const ht_handle *handles, void **objects);
+void ht_adapter_visit(void *table, ht_visitor visitor, void *context);
+void ht_adapter_clear(void *table);
+void ht_adapter_maintain(void *table);
+const char *ht_adapter_check(void *table);
 
 /* Calls `reallocate` on the object, and keeps the address that it returns. Returns NULL for a stale
  * handle or without room. Not for a table whose `free` is sized. */
-void *ht_boxed_reallocate(ht_boxed *boxed, ht_handle handle, size_t size,
-                          void *(*reallocate)(void *, size_t));
+void *ht_adapter_reallocate(ht_allocator_adapter *adapter, ht_handle handle, size_t size,
+                            void *(*reallocate)(void *, size_t));
 
 /* The bytes of the tables alone. */
-size_t ht_boxed_metadata_bytes(const ht_boxed *boxed);
+size_t ht_adapter_metadata_bytes(const ht_allocator_adapter *adapter);
 
-#define HT_BOXED_CALLS                                                                             \
-    .abi = HT_ABI, .struct_size = sizeof(ht_backend), .spawn = ht_boxed_spawn,                     \
-    .kill = ht_boxed_kill, .resolve = ht_boxed_resolve, .visit = ht_boxed_visit,                   \
-    .clear = ht_boxed_clear, .check = ht_boxed_check
+#define HT_ADAPTER_CALLS                                                                           \
+    .abi = HT_ABI, .struct_size = sizeof(ht_backend), .spawn = ht_adapter_spawn,                   \
+    .kill = ht_adapter_kill, .resolve = ht_adapter_resolve, .visit = ht_adapter_visit,             \
+    .clear = ht_adapter_clear, .check = ht_adapter_check
 
 #endif

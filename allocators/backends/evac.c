@@ -20,7 +20,7 @@ static const ht_option options[] = {
 };
 
 HT_FORWARD(evac, evac_table)
-HT_FORWARD_EXTENT(evac, depot.bytes)
+HT_FORWARD_EXTENT(evac, block_pool.bytes)
 HT_FORWARD_ZONE(evac, evac_table, unsealed)
 
 static void *open_table(const ht_table_config *config) {

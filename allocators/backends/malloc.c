@@ -55,7 +55,7 @@ static void release(void *state, void *object, size_t size) {
 
 static void *open_table(const ht_table_config *config) {
     static const ht_allocator allocator = {.allocate = allocate, .free = release};
-    void *table = ht_boxed_open(&allocator, config, false);
+    void *table = ht_adapter_open(&allocator, config, false);
     if (!trimming.table && config->options[OPTION_TRIM].number > 0) {
         trimming.table = table;
         trimming.every = config->options[OPTION_TRIM].number;
@@ -68,11 +68,11 @@ static void close_table(void *table) {
     if (trimming.table == table) {
         trimming.table = NULL;
     }
-    ht_boxed_close(table);
+    ht_adapter_close(table);
 }
 
 static void maintain(void *table) {
-    ht_boxed_maintain(table);
+    ht_adapter_maintain(table);
     if (trimming.table == table && trimming.tick++ % trimming.every == 0) {
         ht_heap_trim();
     }
@@ -80,27 +80,28 @@ static void maintain(void *table) {
 
 /* A realloc that changes the address may have copied or remapped, and does not say which. */
 static void account(void *table, ht_usage *usage) {
-    const size_t bytes = ht_boxed_metadata_bytes(table);
+    const size_t bytes = ht_adapter_metadata_bytes(table);
     *usage = (ht_usage){.metadata_bytes = bytes,
                         .footprint_bytes = bytes,
-                        .moved_bytes = ((const ht_boxed *)table)->has_relocated ? HT_UNKNOWN : 0};
+                        .moved_bytes =
+                            ((const ht_allocator_adapter *)table)->has_relocated ? HT_UNKNOWN : 0};
 }
 
 static void *resize(void *table, ht_handle handle, size_t old_size, size_t new_size) {
     (void)old_size;
-    ht_boxed *boxed = table;
-    if (boxed->alignment > _Alignof(max_align_t)) {
+    ht_allocator_adapter *adapter = table;
+    if (adapter->alignment > _Alignof(max_align_t)) {
         return NULL;
     }
-    return ht_boxed_reallocate(boxed, handle, ht_max(new_size, boxed->alignment), realloc);
+    return ht_adapter_reallocate(adapter, handle, ht_max(new_size, adapter->alignment), realloc);
 }
 
 #define MALLOC_BACKEND(backend_name, backend_summary, backend_options)                             \
     {                                                                                              \
-        HT_BOXED_CALLS, .name = (backend_name), .summary = (backend_summary),                      \
-                        .options = (backend_options), .open = open_table, .close = close_table,    \
-                        .maintain = maintain, .account = account, .account_heap = ht_heap_account, \
-                        .resize = resize                                                           \
+        HT_ADAPTER_CALLS, .name = (backend_name), .summary = (backend_summary),                    \
+                          .options = (backend_options), .open = open_table, .close = close_table,  \
+                          .maintain = maintain, .account = account,                                \
+                          .account_heap = ht_heap_account, .resize = resize                        \
     }
 
 const ht_backend ht_malloc_backend =

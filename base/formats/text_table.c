@@ -7,37 +7,37 @@
 #include <stdlib.h>
 #include <string.h>
 
-ht_grid ht_grid_make(const char *alignments, const char *header) {
-    ht_grid grid = {.alignments = alignments};
-    ht_texts_split(&grid.cells, header, '|');
-    return grid;
+ht_text_table ht_text_table_make(const char *alignments, const char *header) {
+    ht_text_table table = {.alignments = alignments};
+    ht_texts_split(&table.cells, header, '|');
+    return table;
 }
 
-static size_t column_count(const ht_grid *grid) {
-    const size_t count = strlen(grid->alignments);
+static size_t column_count(const ht_text_table *table) {
+    const size_t count = strlen(table->alignments);
     return count ? count : 1;
 }
 
-void ht_grid_end_row(ht_grid *grid) {
-    while (grid->cells.count % column_count(grid)) {
-        ht_grid_add(grid, "%s", "");
+void ht_text_table_end_row(ht_text_table *table) {
+    while (table->cells.count % column_count(table)) {
+        ht_text_table_add(table, "%s", "");
     }
 }
 
-size_t ht_grid_rows(const ht_grid *grid) {
-    return grid->cells.count / column_count(grid) - 1;
+size_t ht_text_table_rows(const ht_text_table *table) {
+    return table->cells.count / column_count(table) - 1;
 }
 
-void ht_grid_free(ht_grid *grid) {
-    ht_texts_free(&grid->cells);
+void ht_text_table_free(ht_text_table *table) {
+    ht_texts_free(&table->cells);
 }
 
-static void print_row(const ht_grid *grid, size_t row, const size_t *widths, FILE *stream) {
+static void print_row(const ht_text_table *table, size_t row, const size_t *widths, FILE *stream) {
     size_t owed = 0; /* spaces are written only when something follows them */
-    for (size_t column = 0; column < column_count(grid); column++) {
-        char *cell = ht_duplicate(grid->cells.items[row * column_count(grid) + column]);
+    for (size_t column = 0; column < column_count(table); column++) {
+        char *cell = ht_duplicate(table->cells.items[row * column_count(table) + column]);
         const size_t padding = widths[column] - ht_terminal_width_of(cell);
-        const bool is_right = grid->alignments[column] == 'r';
+        const bool is_right = table->alignments[column] == 'r';
         ht_text_make_printable(cell);
         owed += 2 + (is_right ? padding : 0);
         if (*cell) {
@@ -49,42 +49,42 @@ static void print_row(const ht_grid *grid, size_t row, const size_t *widths, FIL
     }
 }
 
-void ht_grid_print(const ht_grid *grid, FILE *stream) {
-    size_t *widths = ht_allocate(column_count(grid), sizeof *widths);
-    for (size_t index = 0; index < grid->cells.count; index++) {
-        const size_t width = ht_terminal_width_of(grid->cells.items[index]);
-        size_t *widest = &widths[index % column_count(grid)];
+void ht_text_table_print(const ht_text_table *table, FILE *stream) {
+    size_t *widths = ht_allocate(column_count(table), sizeof *widths);
+    for (size_t index = 0; index < table->cells.count; index++) {
+        const size_t width = ht_terminal_width_of(table->cells.items[index]);
+        size_t *widest = &widths[index % column_count(table)];
         *widest = width > *widest ? width : *widest;
     }
-    for (size_t row = 0; row <= ht_grid_rows(grid); row++) {
+    for (size_t row = 0; row <= ht_text_table_rows(table); row++) {
         fputs(row ? "" : ht_ink(stream, HT_DIM), stream);
-        print_row(grid, row, widths, stream);
+        print_row(table, row, widths, stream);
         fprintf(stream, "%s\n", row ? "" : ht_ink(stream, HT_PLAIN));
     }
     free(widths);
 }
 
-void ht_grid_write_markdown(const ht_grid *grid, FILE *stream) {
-    const size_t columns = column_count(grid);
-    for (size_t index = 0; index < grid->cells.count; index++) {
+void ht_text_table_write_markdown(const ht_text_table *table, FILE *stream) {
+    const size_t columns = column_count(table);
+    for (size_t index = 0; index < table->cells.count; index++) {
         fputs("| ", stream);
-        ht_put_markdown(stream, grid->cells.items[index]);
+        ht_put_markdown(stream, table->cells.items[index]);
         fputs(index % columns == columns - 1 ? " |\n" : " ", stream);
         for (size_t column = 0; index == columns - 1 && column < columns; column++) {
-            fputs(grid->alignments[column] == 'r' ? "|--:" : "|---", stream);
+            fputs(table->alignments[column] == 'r' ? "|--:" : "|---", stream);
             fputs(column == columns - 1 ? "|\n" : "", stream);
         }
     }
 }
 
-void ht_grid_write_html(const ht_grid *grid, FILE *stream) {
-    const size_t columns = column_count(grid);
+void ht_text_table_write_html(const ht_text_table *table, FILE *stream) {
+    const size_t columns = column_count(table);
     fputs("<div class=\"grid\"><table>\n", stream);
-    for (size_t index = 0; index < grid->cells.count; index++) {
+    for (size_t index = 0; index < table->cells.count; index++) {
         const char *tag = index < columns ? "th" : "td";
         fprintf(stream, "%s<%s%s>", index % columns ? "" : "<tr>", tag,
-                grid->alignments[index % columns] == 'r' ? " class=\"number\"" : "");
-        ht_put_xml(stream, grid->cells.items[index]);
+                table->alignments[index % columns] == 'r' ? " class=\"number\"" : "");
+        ht_put_xml(stream, table->cells.items[index]);
         fprintf(stream, "</%s>%s", tag, index % columns == columns - 1 ? "</tr>\n" : "");
     }
     fputs("</table></div>\n", stream);

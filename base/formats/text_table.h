@@ -7,24 +7,24 @@
 
 #include <stdio.h>
 
-typedef struct ht_grid {
+typedef struct ht_text_table {
     const char *alignments; /* 'l' or 'r' for each column */
     ht_texts cells;         /* row by row; the first row is the header */
-} ht_grid;
+} ht_text_table;
 
 /* `header` is the column titles with '|' between them. */
-ht_grid ht_grid_make(const char *alignments, const char *header);
-#define ht_grid_add(grid, ...) ht_texts_add(&(grid)->cells, __VA_ARGS__)
+ht_text_table ht_text_table_make(const char *alignments, const char *header);
+#define ht_text_table_add(table, ...) ht_texts_add(&(table)->cells, __VA_ARGS__)
 
 /* Fills the rest of a row that has been started with empty cells. */
-void ht_grid_end_row(ht_grid *grid);
+void ht_text_table_end_row(ht_text_table *table);
 
 /* Not counting the header. */
-size_t ht_grid_rows(const ht_grid *grid);
-void ht_grid_free(ht_grid *grid);
+size_t ht_text_table_rows(const ht_text_table *table);
+void ht_text_table_free(ht_text_table *table);
 
-void ht_grid_print(const ht_grid *grid, FILE *stream);
-void ht_grid_write_markdown(const ht_grid *grid, FILE *stream);
-void ht_grid_write_html(const ht_grid *grid, FILE *stream);
+void ht_text_table_print(const ht_text_table *table, FILE *stream);
+void ht_text_table_write_markdown(const ht_text_table *table, FILE *stream);
+void ht_text_table_write_html(const ht_text_table *table, FILE *stream);
 
 #endif

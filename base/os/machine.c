@@ -25,12 +25,12 @@
 #endif
 
 /* What follows `label` in a file, up to any of `ends`. Empty if there is no such file or label. */
-static ht_short field_of(const char *path, const char *label, const char *ends) {
+static ht_str96 field_of(const char *path, const char *label, const char *ends) {
     ht_error ignored;
     char *text = ht_file_read(path, 16 << 20, NULL, &ignored);
     const char *field = text ? strstr(text, label) : NULL;
     field = field ? field + strlen(label) + strspn(field + strlen(label), " \t:=\"") : "";
-    ht_short value = ht_short_format("%.*s", (int)strcspn(field, ends), field);
+    ht_str96 value = ht_str96_format("%.*s", (int)strcspn(field, ends), field);
     ht_text_make_printable(value.text);
     free(text);
     return value;
@@ -40,7 +40,7 @@ static uint64_t number_of(const char *path, const char *label) {
     return strtoull(field_of(path, label, "\n").text, NULL, 10);
 }
 
-static json_t *text_or_null(ht_short value) {
+static json_t *text_or_null(ht_str96 value) {
     return *value.text ? json_string(ht_text_trim(value.text)) : json_null();
 }
 
@@ -49,16 +49,16 @@ static int usable_cores(void) {
     return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
-static ht_short governor(void) {
+static ht_str96 governor(void) {
     return field_of("/sys/devices/system/cpu/cpu0/cpufreq/scaling_governor", "", "\n");
 }
 
-static ht_short huge_page_mode(void) {
+static ht_str96 huge_page_mode(void) {
     return field_of("/sys/kernel/mm/transparent_hugepage/enabled", "[", "]");
 }
 
 void ht_note_huge_page_limits(ht_texts *notes) {
-    const ht_short mode = huge_page_mode();
+    const ht_str96 mode = huge_page_mode();
     if (prctl(PR_GET_THP_DISABLE, 0, 0, 0, 0) == 1) {
         ht_texts_add(notes, "huge_pages has no effect: heaptick was started with them turned off");
     } else if (ht_text_equal(mode.text, "madvise")) {
@@ -85,8 +85,8 @@ json_t *ht_describe_machine(void) {
 
 json_t *ht_describe_build(void) {
     return json_pack("{s:s, s:o, s:o, s:s, s:b}", "version", ht_this_build.version, "commit",
-                     text_or_null(ht_short_format("%s", ht_this_build.commit)), "compiler",
-                     text_or_null(ht_short_format("%s", COMPILER)), "flags", ht_this_build.flags,
+                     text_or_null(ht_str96_format("%s", ht_this_build.commit)), "compiler",
+                     text_or_null(ht_str96_format("%s", COMPILER)), "flags", ht_this_build.flags,
                      "optimised", IS_OPTIMISED);
 }
 
@@ -143,7 +143,7 @@ void ht_find_warnings(ht_texts *warnings) {
                                          "TCMALLOC_"};
     for (char **variable = environ; *variable; variable++) {
         for (size_t index = 0; index < HT_LENGTH(tuners); index++) {
-            ht_short name = ht_short_format("%.*s", (int)strcspn(*variable, "="), *variable);
+            ht_str96 name = ht_str96_format("%.*s", (int)strcspn(*variable, "="), *variable);
             ht_text_make_printable(name.text);
             if (ht_text_starts_with(*variable, tuners[index])) {
                 ht_texts_add(warnings,

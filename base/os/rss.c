@@ -103,7 +103,7 @@ uint64_t ht_rss_peak_error_bytes(void) {
 }
 
 static int open_process_file(pid_t process, const char *name) {
-    return open(ht_short_format("/proc/%d/%s", process, name).text, O_RDONLY | O_CLOEXEC);
+    return open(ht_str96_format("/proc/%d/%s", process, name).text, O_RDONLY | O_CLOEXEC);
 }
 
 uint64_t ht_process_data_bytes(pid_t process) {

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-ht_duel_verdict ht_duel_decide(ht_interval ratio, double effect) {
+ht_ab_verdict ht_ab_decide(ht_interval ratio, double effect) {
     const double whole = log1p(effect);
     const double middle = log(ratio.value);
     const double low = log(ratio.low);
@@ -16,13 +16,13 @@ ht_duel_verdict ht_duel_decide(ht_interval ratio, double effect) {
     return high < whole && low > -whole ? HT_SAME : HT_INCONCLUSIVE;
 }
 
-size_t ht_duel_most_pairs(double effect) {
+size_t ht_ab_most_pairs(double effect) {
     enum { PAIRS_FOR_A_TENTH = 200, LEAST_PAIRS = 60 };
     const double pairs = fmax(PAIRS_FOR_A_TENTH * pow(0.1 / effect, 2), LEAST_PAIRS);
     return (size_t)lround(pairs / HT_PAIRS_PER_LOOK) * HT_PAIRS_PER_LOOK;
 }
 
-const char *ht_duel_verdict_name(ht_duel_verdict verdict) {
+const char *ht_ab_verdict_name(ht_ab_verdict verdict) {
     static const char *const names[] = {"inconclusive", "same", "slower", "faster"};
     return names[verdict];
 }

@@ -9,18 +9,18 @@
 
 #include "harness/analysis/statistics.h"
 
-#define HT_DUEL_CONFIDENCE 0.99
+#define HT_AB_CONFIDENCE 0.99
 
 enum { HT_PAIRS_PER_LOOK = 10 };
 
-typedef enum { HT_INCONCLUSIVE, HT_SAME, HT_SLOWER, HT_FASTER } ht_duel_verdict;
+typedef enum { HT_INCONCLUSIVE, HT_SAME, HT_SLOWER, HT_FASTER } ht_ab_verdict;
 
 /* `ratio` is new over base. `effect` is the slowdown to catch, such as 0.1. */
-ht_duel_verdict ht_duel_decide(ht_interval ratio, double effect);
+ht_ab_verdict ht_ab_decide(ht_interval ratio, double effect);
 
 /* When to give up. Halving the effect takes four times the pairs. */
-size_t ht_duel_most_pairs(double effect);
+size_t ht_ab_most_pairs(double effect);
 
-const char *ht_duel_verdict_name(ht_duel_verdict verdict);
+const char *ht_ab_verdict_name(ht_ab_verdict verdict);
 
 #endif

@@ -7,15 +7,15 @@
 #include <math.h>
 #include <stdlib.h>
 
-void ht_field_add(ht_field *field, const ht_case *measured) {
-    if (ht_field_has(field, measured)) {
+void ht_case_set_add(ht_case_set *field, const ht_case *measured) {
+    if (ht_case_set_has(field, measured)) {
         return;
     }
     field->cases = ht_reallocate(field->cases, field->count + 1, sizeof(const ht_case *));
     field->cases[field->count++] = measured;
 }
 
-bool ht_field_has(const ht_field *field, const ht_case *measured) {
+bool ht_case_set_has(const ht_case_set *field, const ht_case *measured) {
     for (size_t index = 0; index < field->count; index++) {
         if (field->cases[index] == measured) {
             return true;
@@ -24,46 +24,46 @@ bool ht_field_has(const ht_field *field, const ht_case *measured) {
     return false;
 }
 
-void ht_field_free(ht_field *field) {
+void ht_case_set_free(ht_case_set *field) {
     free(field->cases);
-    *field = (ht_field){.scenario = field->scenario};
+    *field = (ht_case_set){.scenario = field->scenario};
 }
 
-static void add_all(ht_field *field, const ht_field *more) {
+static void add_all(ht_case_set *field, const ht_case_set *more) {
     for (size_t index = 0; index < more->count; index++) {
-        ht_field_add(field, more->cases[index]);
+        ht_case_set_add(field, more->cases[index]);
     }
 }
 
-ht_field ht_finished_cases(const ht_scenario_run *scenario) {
-    ht_field field = {.scenario = scenario};
+ht_case_set ht_finished_cases(const ht_scenario_run *scenario) {
+    ht_case_set field = {.scenario = scenario};
     for (size_t index = 0; index < scenario->case_count; index++) {
         if (scenario->cases[index].is_ok) {
-            ht_field_add(&field, &scenario->cases[index]);
+            ht_case_set_add(&field, &scenario->cases[index]);
         }
     }
     return field;
 }
 
-ht_field ht_eligible_cases(const ht_scenario_run *scenario) {
-    ht_field field = {.scenario = scenario};
+ht_case_set ht_eligible_cases(const ht_scenario_run *scenario) {
+    ht_case_set field = {.scenario = scenario};
     for (size_t index = 0; index < scenario->case_count; index++) {
         const ht_fit fit = ht_budget_fit(scenario, &scenario->cases[index]);
         if (scenario->cases[index].is_ok && (fit == HT_FITS || fit == HT_NO_BUDGET)) {
-            ht_field_add(&field, &scenario->cases[index]);
+            ht_case_set_add(&field, &scenario->cases[index]);
         }
     }
     return field;
 }
 
 /* By ratios, since the medians of cases that ran different rounds hold the machine's drift. */
-const ht_case *ht_field_best(const ht_field *field, const ht_field *except,
-                             ht_criterion criterion) {
+const ht_case *ht_case_set_best(const ht_case_set *field, const ht_case_set *except,
+                                ht_criterion criterion) {
     const ht_case *best = NULL;
     for (size_t index = 0; index < field->count; index++) {
         const ht_case *next = field->cases[index];
         if (!isnan(ht_criterion_value(field->scenario, next, criterion)) &&
-            !ht_field_has(except, next) &&
+            !ht_case_set_has(except, next) &&
             (!best || ht_relate(field->scenario, next, best, criterion).ratio.value < 1)) {
             best = next;
         }
@@ -71,7 +71,7 @@ const ht_case *ht_field_best(const ht_field *field, const ht_field *except,
     return best;
 }
 
-static size_t count_standings(const ht_field *field, const ht_case *measured,
+static size_t count_standings(const ht_case_set *field, const ht_case *measured,
                               ht_criterion criterion, ht_standing standing) {
     size_t count = 0;
     for (size_t index = 0; index < field->count; index++) {
@@ -81,23 +81,23 @@ static size_t count_standings(const ht_field *field, const ht_case *measured,
     return count;
 }
 
-ht_field ht_field_leaders(const ht_field *field, ht_criterion criterion) {
-    ht_field unbeaten = {.scenario = field->scenario};
+ht_case_set ht_case_set_leaders(const ht_case_set *field, ht_criterion criterion) {
+    ht_case_set unbeaten = {.scenario = field->scenario};
     for (size_t index = 0; index < field->count; index++) {
         if (!count_standings(field, field->cases[index], criterion, HT_WORSE)) {
-            ht_field_add(&unbeaten, field->cases[index]);
+            ht_case_set_add(&unbeaten, field->cases[index]);
         }
     }
-    ht_field leaders = {.scenario = field->scenario};
-    for (const ht_case *next = ht_field_best(&unbeaten, &leaders, criterion); next;
-         next = ht_field_best(&unbeaten, &leaders, criterion)) {
-        ht_field_add(&leaders, next);
+    ht_case_set leaders = {.scenario = field->scenario};
+    for (const ht_case *next = ht_case_set_best(&unbeaten, &leaders, criterion); next;
+         next = ht_case_set_best(&unbeaten, &leaders, criterion)) {
+        ht_case_set_add(&leaders, next);
     }
-    ht_field_free(&unbeaten);
+    ht_case_set_free(&unbeaten);
     return leaders;
 }
 
-bool ht_field_is_timed(const ht_field *field) {
+bool ht_case_set_is_timed(const ht_case_set *field) {
     for (size_t index = 0; index < field->count; index++) {
         if (field->cases[index]->pass_count < HT_LEAST_PASSES) {
             return false;
@@ -107,34 +107,34 @@ bool ht_field_is_timed(const ht_field *field) {
 }
 
 /* Keeps the leaders, unless the figure is unknown for all. */
-static void narrow(ht_field *field, ht_criterion criterion) {
-    ht_field leaders = ht_field_leaders(field, criterion);
-    ht_field_free(leaders.count ? field : &leaders);
+static void narrow(ht_case_set *field, ht_criterion criterion) {
+    ht_case_set leaders = ht_case_set_leaders(field, criterion);
+    ht_case_set_free(leaders.count ? field : &leaders);
     *field = leaders.count ? leaders : *field;
 }
 
-static void add_undecided(ht_field *open, const ht_field *rivals, const ht_case *lead,
+static void add_undecided(ht_case_set *open, const ht_case_set *rivals, const ht_case *lead,
                           ht_criterion criterion) {
-    for (size_t index = 0; ht_field_has(rivals, lead) && index < rivals->count; index++) {
+    for (size_t index = 0; ht_case_set_has(rivals, lead) && index < rivals->count; index++) {
         const ht_case *rival = rivals->cases[index];
         if (rival != lead &&
             ht_relate(rivals->scenario, rival, lead, criterion).standing == HT_UNDECIDED) {
-            ht_field_add(open, rival);
+            ht_case_set_add(open, rival);
         }
     }
 }
 
 /* Picks one of those that lead in both fields. Each field holds the rivals in its own figure. */
-static ht_pick pick_from(const ht_field *fast, const ht_field *small) {
-    const ht_field none = {.scenario = fast->scenario};
+static ht_pick pick_from(const ht_case_set *fast, const ht_case_set *small) {
+    const ht_case_set none = {.scenario = fast->scenario};
     ht_pick pick = {none, none, none};
-    ht_field rest = none;
+    ht_case_set rest = none;
     for (size_t index = 0; index < fast->count; index++) {
-        if (ht_field_has(small, fast->cases[index])) {
-            ht_field_add(&rest, fast->cases[index]);
+        if (ht_case_set_has(small, fast->cases[index])) {
+            ht_case_set_add(&rest, fast->cases[index]);
         }
     }
-    const bool is_timed = ht_field_is_timed(&rest);
+    const bool is_timed = ht_case_set_is_timed(&rest);
     for (ht_criterion lesser = HT_BY_MEAN_RSS; lesser <= HT_BY_WORST_TICK; lesser++) {
         narrow(&rest, lesser);
     }
@@ -144,30 +144,30 @@ static ht_pick pick_from(const ht_field *fast, const ht_field *small) {
         add_undecided(&pick.open_in_size, small, rest.cases[0], HT_BY_PEAK_RSS);
     }
     for (size_t index = 0; index < rest.count; index++) {
-        if (!(is_timed && ht_field_has(&pick.open_in_time, rest.cases[index])) &&
-            !ht_field_has(&pick.open_in_size, rest.cases[index])) {
-            ht_field_add(&pick.chosen, rest.cases[index]);
+        if (!(is_timed && ht_case_set_has(&pick.open_in_time, rest.cases[index])) &&
+            !ht_case_set_has(&pick.open_in_size, rest.cases[index])) {
+            ht_case_set_add(&pick.chosen, rest.cases[index]);
         }
     }
-    ht_field_free(&rest);
+    ht_case_set_free(&rest);
     return pick;
 }
 
 static void free_pick(ht_pick *pick) {
-    ht_field_free(&pick->chosen);
-    ht_field_free(&pick->open_in_time);
-    ht_field_free(&pick->open_in_size);
+    ht_case_set_free(&pick->chosen);
+    ht_case_set_free(&pick->open_in_time);
+    ht_case_set_free(&pick->open_in_size);
 }
 
 /* Those whose time is likely within the margin of the first's. Others may be undecided against it,
  * but to choose one of them for its speed would mislead. */
-static ht_field likely_as_fast(const ht_field *fastest) {
-    ht_field near = {.scenario = fastest->scenario};
+static ht_case_set likely_as_fast(const ht_case_set *fastest) {
+    ht_case_set near = {.scenario = fastest->scenario};
     for (size_t index = 0; index < fastest->count; index++) {
         const ht_relation relation =
             ht_relate(fastest->scenario, fastest->cases[index], fastest->cases[0], HT_BY_TIME);
         if (!(relation.ratio.value > 1 + relation.margin)) {
-            ht_field_add(&near, fastest->cases[index]);
+            ht_case_set_add(&near, fastest->cases[index]);
         }
     }
     return near;
@@ -178,41 +178,41 @@ static void make_picks(ht_selection *choice) {
     choice->for_memory = pick_from(&choice->fastest, &choice->smallest);
     choice->is_trade = !choice->for_speed.chosen.count;
     if (choice->is_trade) {
-        ht_field near = likely_as_fast(&choice->fastest);
-        ht_field small = ht_field_leaders(&near, HT_BY_PEAK_RSS);
-        ht_field fast = ht_field_leaders(&choice->smallest, HT_BY_TIME);
+        ht_case_set near = likely_as_fast(&choice->fastest);
+        ht_case_set small = ht_case_set_leaders(&near, HT_BY_PEAK_RSS);
+        ht_case_set fast = ht_case_set_leaders(&choice->smallest, HT_BY_TIME);
         choice->for_speed = pick_from(&choice->fastest, small.count ? &small : &choice->fastest);
         choice->for_memory = pick_from(&fast, &choice->smallest);
-        ht_field_free(&fast);
-        ht_field_free(&small);
-        ht_field_free(&near);
+        ht_case_set_free(&fast);
+        ht_case_set_free(&small);
+        ht_case_set_free(&near);
     }
 }
 
 static void take_pick(ht_selection *choice, const ht_pick *pick) {
     add_all(&choice->chosen, &pick->chosen);
     if (pick->open_in_time.count || pick->open_in_size.count) {
-        ht_field_add(&choice->undecided, pick->chosen.cases[0]);
+        ht_case_set_add(&choice->undecided, pick->chosen.cases[0]);
     }
     add_all(&choice->undecided, &pick->open_in_time);
     add_all(&choice->undecided, &pick->open_in_size);
 }
 
 /* The fastest of those that lead in the criterion, and beat everything chosen so far in it. */
-static const ht_case *outdoes(const ht_field *field, const ht_field *chosen,
+static const ht_case *outdoes(const ht_case_set *field, const ht_case_set *chosen,
                               ht_criterion criterion) {
-    ht_field better = {.scenario = field->scenario};
+    ht_case_set better = {.scenario = field->scenario};
     for (size_t index = 0; chosen->count && index < field->count; index++) {
         if (count_standings(chosen, field->cases[index], criterion, HT_BETTER) == chosen->count) {
-            ht_field_add(&better, field->cases[index]);
+            ht_case_set_add(&better, field->cases[index]);
         }
     }
     narrow(&better, criterion);
-    if (ht_field_is_timed(&better)) {
+    if (ht_case_set_is_timed(&better)) {
         narrow(&better, HT_BY_TIME);
     }
     const ht_case *found = better.count ? better.cases[0] : NULL;
-    ht_field_free(&better);
+    ht_case_set_free(&better);
     return found;
 }
 
@@ -234,10 +234,10 @@ static bool plainly_beats(const ht_scenario_run *scenario, const ht_case *rival,
     return is_far_behind;
 }
 
-ht_selection ht_choose(const ht_field *field) {
-    const ht_field none = {.scenario = field->scenario};
-    ht_selection choice = {.fastest = ht_field_leaders(field, HT_BY_TIME),
-                           .smallest = ht_field_leaders(field, HT_BY_PEAK_RSS),
+ht_selection ht_choose(const ht_case_set *field) {
+    const ht_case_set none = {.scenario = field->scenario};
+    ht_selection choice = {.fastest = ht_case_set_leaders(field, HT_BY_TIME),
+                           .smallest = ht_case_set_leaders(field, HT_BY_PEAK_RSS),
                            .chosen = none,
                            .undecided = none,
                            .beaten = none};
@@ -247,14 +247,15 @@ ht_selection ht_choose(const ht_field *field) {
     for (ht_criterion lesser = HT_BY_MEAN_RSS; lesser <= HT_BY_WORST_TICK; lesser++) {
         choice.also[lesser] = outdoes(field, &choice.chosen, lesser);
         if (choice.also[lesser]) {
-            ht_field_add(&choice.chosen, choice.also[lesser]);
+            ht_case_set_add(&choice.chosen, choice.also[lesser]);
         }
     }
     for (size_t cell = 0; cell < field->count * field->count; cell++) {
         const ht_case *measured = field->cases[cell / field->count];
-        if (!ht_field_has(&choice.chosen, measured) && !ht_field_has(&choice.undecided, measured) &&
+        if (!ht_case_set_has(&choice.chosen, measured) &&
+            !ht_case_set_has(&choice.undecided, measured) &&
             plainly_beats(field->scenario, field->cases[cell % field->count], measured)) {
-            ht_field_add(&choice.beaten, measured);
+            ht_case_set_add(&choice.beaten, measured);
         }
     }
     return choice;
@@ -263,16 +264,16 @@ ht_selection ht_choose(const ht_field *field) {
 void ht_selection_free(ht_selection *choice) {
     free_pick(&choice->for_speed);
     free_pick(&choice->for_memory);
-    ht_field_free(&choice->fastest);
-    ht_field_free(&choice->smallest);
-    ht_field_free(&choice->chosen);
-    ht_field_free(&choice->undecided);
-    ht_field_free(&choice->beaten);
+    ht_case_set_free(&choice->fastest);
+    ht_case_set_free(&choice->smallest);
+    ht_case_set_free(&choice->chosen);
+    ht_case_set_free(&choice->undecided);
+    ht_case_set_free(&choice->beaten);
 }
 
 static bool is_in_question(const ht_pick *pick, const ht_case *measured) {
-    return pick->open_in_time.count &&
-           (ht_field_has(&pick->chosen, measured) || ht_field_has(&pick->open_in_time, measured));
+    return pick->open_in_time.count && (ht_case_set_has(&pick->chosen, measured) ||
+                                        ht_case_set_has(&pick->open_in_time, measured));
 }
 
 bool ht_needs_more_rounds(const ht_selection *choice, const ht_case *measured) {

@@ -17,7 +17,7 @@ static char *join(char *start, char *end) {
 }
 
 /* "a, b and c", to free. */
-static char *list_of(const ht_field *field, const char *last_joint) {
+static char *list_of(const ht_case_set *field, const char *last_joint) {
     char *list = ht_duplicate("");
     for (size_t index = 0; index < field->count; index++) {
         const char *joint = index == 0 ? "" : index + 1 == field->count ? last_joint : ", ";
@@ -26,24 +26,24 @@ static char *list_of(const ht_field *field, const char *last_joint) {
     return list;
 }
 
-static ht_short show(const ht_case *measured, ht_criterion criterion) {
+static ht_str96 show(const ht_case *measured, ht_criterion criterion) {
     const double value = ht_case_metric(measured, ht_criteria[criterion].metric);
     return ht_criteria[criterion].is_time ? ht_show_ns(value) : ht_show_bytes(value);
 }
 
 /* Times are set against each other round by round, as in the table. */
-static ht_short show_excess(const ht_scenario_run *scenario, const ht_case *more,
+static ht_str96 show_excess(const ht_scenario_run *scenario, const ht_case *more,
                             const ht_case *less, ht_criterion criterion) {
     const bool is_time = ht_criteria[criterion].is_time;
     const double ratio = ht_relate(scenario, more, less, criterion).ratio.value;
     if (!(ratio >= 1.001) || !(ht_criterion_value(scenario, less, criterion) > 0)) {
-        return ht_short_format("%s against %s", show(more, criterion).text,
+        return ht_str96_format("%s against %s", show(more, criterion).text,
                                show(less, criterion).text);
     }
     if (ratio >= 2) {
-        return ht_short_format("%.1f times as %s", ratio, is_time ? "long" : "much memory");
+        return ht_str96_format("%.1f times as %s", ratio, is_time ? "long" : "much memory");
     }
-    return ht_short_format("%.*f%% %s", ratio < 1.01, 100 * (ratio - 1),
+    return ht_str96_format("%.*f%% %s", ratio < 1.01, 100 * (ratio - 1),
                            is_time ? "longer" : "more memory");
 }
 
@@ -79,12 +79,12 @@ static char *advise_on_the_rest(const ht_selection *choice) {
     return text;
 }
 
-static void note_open(const ht_field *open, const ht_case *lead, ht_criterion criterion,
+static void note_open(const ht_case_set *open, const ht_case *lead, ht_criterion criterion,
                       ht_texts *clauses) {
     if (!open->count) {
         return;
     }
-    const ht_case *rival = ht_field_best(open, &(ht_field){0}, criterion);
+    const ht_case *rival = ht_case_set_best(open, &(ht_case_set){0}, criterion);
     const bool is_ahead =
         rival && ht_relate(open->scenario, rival, lead, criterion).ratio.value < 1;
     const bool is_time = ht_criteria[criterion].is_time;
@@ -96,12 +96,12 @@ static void note_open(const ht_field *open, const ht_case *lead, ht_criterion cr
 }
 
 /* A sentence on what the run could not tell, or "". */
-static char *admit_doubts(const ht_field *field, const ht_selection *choice) {
+static char *admit_doubts(const ht_case_set *field, const ht_selection *choice) {
     const ht_pick *picks[] = {&choice->for_speed, &choice->for_memory};
     ht_texts clauses = {0};
     for (size_t index = 0; index < (choice->is_trade ? 2U : 1U); index++) {
         const ht_case *lead = picks[index]->chosen.cases[0];
-        if (ht_field_is_timed(field)) {
+        if (ht_case_set_is_timed(field)) {
             note_open(&picks[index]->open_in_time, lead, HT_BY_TIME, &clauses);
         }
         note_open(&picks[index]->open_in_size, lead, HT_BY_PEAK_RSS, &clauses);
@@ -130,9 +130,9 @@ static bool has_picks(const ht_selection *choice) {
 }
 
 /* What follows "choose", for two or more cases that have picks. */
-static char *advise_among(const ht_field *field, const ht_selection *choice) {
+static char *advise_among(const ht_case_set *field, const ht_selection *choice) {
     char *text = NULL;
-    if (!ht_field_is_timed(field)) {
+    if (!ht_case_set_is_timed(field)) {
         text = join(list_of(&choice->for_memory.chosen, " or "),
                     ht_duplicate(" for memory (there are too few passes to choose on time)"));
     } else if (choice->is_trade) {
@@ -157,15 +157,15 @@ static char *name_picks(const ht_selection *choice) {
 }
 
 /* A backend that knew its peaks had help that a real program may not be able to give it. */
-static char *advise_without_foresight(const ht_field *field, const ht_selection *choice) {
-    ht_field told = {.scenario = field->scenario};
-    ht_field rest = told;
+static char *advise_without_foresight(const ht_case_set *field, const ht_selection *choice) {
+    ht_case_set told = {.scenario = field->scenario};
+    ht_case_set rest = told;
     for (size_t index = 0; index < field->count; index++) {
         const ht_case *measured = field->cases[index];
         if (!was_told_its_peaks(measured)) {
-            ht_field_add(&rest, measured);
-        } else if (ht_field_has(&choice->chosen, measured)) {
-            ht_field_add(&told, measured);
+            ht_case_set_add(&rest, measured);
+        } else if (ht_case_set_has(&choice->chosen, measured)) {
+            ht_case_set_add(&told, measured);
         }
     }
     char *advice = ht_duplicate("");
@@ -181,8 +181,8 @@ static char *advise_without_foresight(const ht_field *field, const ht_selection 
         advice = join(advice, ht_duplicate(")"));
         ht_selection_free(&second);
     }
-    ht_field_free(&rest);
-    ht_field_free(&told);
+    ht_case_set_free(&rest);
+    ht_case_set_free(&told);
     return advice;
 }
 
@@ -190,7 +190,7 @@ static bool has_budget(const ht_scenario_run *scenario) {
     return json_object_size(json_object_get(scenario->json, "budget")) > 0;
 }
 
-static char *advise(const ht_field *field, const ht_selection *choice) {
+static char *advise(const ht_case_set *field, const ht_selection *choice) {
     const ht_scenario_run *scenario = field->scenario;
     const bool is_held = has_budget(scenario);
     if (!field->count) {
@@ -206,7 +206,7 @@ static char *advise(const ht_field *field, const ht_selection *choice) {
             show(first, HT_BY_PEAK_RSS).text);
     }
     if (field->count > 1 && !has_picks(choice)) {
-        return choice->chosen.count && ht_field_is_timed(field)
+        return choice->chosen.count && ht_case_set_is_timed(field)
                    ? ht_format("Choose %s for speed; no peak RSS is known.",
                                choice->chosen.cases[0]->label)
                    : ht_duplicate("The run lacks the figures to choose by.");
@@ -221,39 +221,39 @@ static char *advise(const ht_field *field, const ht_selection *choice) {
 }
 
 char *ht_finding_advice(const ht_scenario_run *scenario) {
-    ht_field eligible = ht_eligible_cases(scenario);
+    ht_case_set eligible = ht_eligible_cases(scenario);
     ht_selection choice = ht_choose(&eligible);
     char *advice = advise(&eligible, &choice);
     ht_selection_free(&choice);
-    ht_field_free(&eligible);
+    ht_case_set_free(&eligible);
     return advice;
 }
 
 /* " Level with it: a and b.", or "". */
-static char *list_standing(const ht_field *leaders, ht_criterion criterion, ht_standing standing,
+static char *list_standing(const ht_case_set *leaders, ht_criterion criterion, ht_standing standing,
                            const char *heading) {
-    ht_field alike = {.scenario = leaders->scenario};
+    ht_case_set alike = {.scenario = leaders->scenario};
     for (size_t index = 1; index < leaders->count; index++) {
         if (ht_relate(leaders->scenario, leaders->cases[index], leaders->cases[0], criterion)
                 .standing == standing) {
-            ht_field_add(&alike, leaders->cases[index]);
+            ht_case_set_add(&alike, leaders->cases[index]);
         }
     }
     char *names = list_of(&alike, " and ");
     char *text = alike.count ? ht_format(" %s: %s.", heading, names) : ht_duplicate("");
     free(names);
-    ht_field_free(&alike);
+    ht_case_set_free(&alike);
     return text;
 }
 
-static void note_leaders(const ht_field *field, ht_criterion criterion, const char *heading,
+static void note_leaders(const ht_case_set *field, ht_criterion criterion, const char *heading,
                          const char *scope, ht_texts *grounds) {
-    ht_field leaders = ht_field_leaders(field, criterion);
+    ht_case_set leaders = ht_case_set_leaders(field, criterion);
     if (!leaders.count) {
         return;
     }
     const ht_case *best = leaders.cases[0];
-    const ht_case *next = ht_field_best(field, &leaders, criterion);
+    const ht_case *next = ht_case_set_best(field, &leaders, criterion);
     char *text = join(list_standing(&leaders, criterion, HT_LEVEL, "Level with it"),
                       list_standing(&leaders, criterion, HT_UNDECIDED, "Undecided against it"));
     if (next) {
@@ -264,10 +264,10 @@ static void note_leaders(const ht_field *field, ht_criterion criterion, const ch
     ht_texts_add(grounds, "%s%s: %s, at %s.%s", heading, scope, best->label,
                  show(best, criterion).text, text);
     free(text);
-    ht_field_free(&leaders);
+    ht_case_set_free(&leaders);
 }
 
-static void note_standings(const ht_field *field, const char *scope, ht_texts *grounds) {
+static void note_standings(const ht_case_set *field, const char *scope, ht_texts *grounds) {
     static const char *const headings[HT_CRITERION_COUNT] = {
         [HT_BY_TIME] = "Fastest over all ticks",
         [HT_BY_PEAK_RSS] = "Smallest peak RSS",
@@ -278,12 +278,12 @@ static void note_standings(const ht_field *field, const char *scope, ht_texts *g
     if (field->count < 2) {
         return;
     }
-    if (!ht_field_is_timed(field)) {
+    if (!ht_case_set_is_timed(field)) {
         ht_texts_add(grounds, "Times are not ranked: that takes --repeats %d or more.",
                      HT_LEAST_PASSES);
     }
     for (ht_criterion criterion = 0; criterion < HT_CRITERION_COUNT; criterion++) {
-        if (!ht_criteria[criterion].is_time || ht_field_is_timed(field)) {
+        if (!ht_criteria[criterion].is_time || ht_case_set_is_timed(field)) {
             note_leaders(field, criterion, headings[criterion], scope, grounds);
         }
     }
@@ -299,8 +299,8 @@ static void note_failure(const ht_case *measured, const ht_budget_verdict *verdi
 }
 
 static void note_grounds(const ht_scenario_run *scenario, ht_texts *grounds) {
-    ht_field finished = ht_finished_cases(scenario);
-    ht_field eligible = ht_eligible_cases(scenario);
+    ht_case_set finished = ht_finished_cases(scenario);
+    ht_case_set eligible = ht_eligible_cases(scenario);
     if (has_budget(scenario) && eligible.count > 1) {
         char *list = list_of(&eligible, " and ");
         ht_texts_add(grounds, "%s fit the budget.", list);
@@ -311,8 +311,8 @@ static void note_grounds(const ht_scenario_run *scenario, ht_texts *grounds) {
     } else {
         note_standings(&finished, eligible.count < finished.count ? ", budget aside" : "", grounds);
     }
-    ht_field_free(&eligible);
-    ht_field_free(&finished);
+    ht_case_set_free(&eligible);
+    ht_case_set_free(&finished);
 }
 
 bool ht_finding_make(ht_finding *finding, const ht_run *run, const ht_scenario_run *scenario,

@@ -44,8 +44,8 @@ static bool started_after(const ht_run *left, const ht_run *right) {
     return strcmp(ht_json_text(left->json, "started"), ht_json_text(right->json, "started")) > 0;
 }
 
-bool ht_chronicle_open(ht_chronicle *history, const ht_texts *paths, ht_error *error) {
-    *history = (ht_chronicle){.runs = ht_allocate(paths->count, sizeof(ht_run))};
+bool ht_history_open(ht_run_history *history, const ht_texts *paths, ht_error *error) {
+    *history = (ht_run_history){.runs = ht_allocate(paths->count, sizeof(ht_run))};
     for (size_t index = 0; index < paths->count; index++) {
         ht_run run;
         if (!ht_run_open(&run, paths->items[index], error)) {
@@ -66,30 +66,30 @@ bool ht_chronicle_open(ht_chronicle *history, const ht_texts *paths, ht_error *e
     return true;
 }
 
-void ht_chronicle_close(ht_chronicle *history) {
+void ht_history_close(ht_run_history *history) {
     for (size_t index = 0; index < history->count; index++) {
         ht_run_close(&history->runs[index]);
     }
     ht_run_close(&history->all);
     ht_texts_free(&history->labels);
     free(history->runs);
-    *history = (ht_chronicle){0};
+    *history = (ht_run_history){0};
 }
 
-const ht_scenario_run *ht_chronicle_scenario(const ht_chronicle *history, size_t run,
-                                             const char *key) {
+const ht_scenario_run *ht_history_scenario(const ht_run_history *history, size_t run,
+                                           const char *key) {
     return ht_run_find(&history->runs[run], key);
 }
 
-const ht_case *ht_chronicle_case(const ht_chronicle *history, size_t run, const char *key,
-                                 const char *id) {
-    return ht_scenario_find(ht_chronicle_scenario(history, run, key), id);
+const ht_case *ht_history_case(const ht_run_history *history, size_t run, const char *key,
+                               const char *id) {
+    return ht_scenario_find(ht_history_scenario(history, run, key), id);
 }
 
-static ht_subject subject_of(const ht_chronicle *history, size_t run, const char *key,
+static ht_subject subject_of(const ht_run_history *history, size_t run, const char *key,
                              const char *id) {
-    return (ht_subject){&history->runs[run], ht_chronicle_scenario(history, run, key),
-                        id ? ht_chronicle_case(history, run, key, id) : NULL};
+    return (ht_subject){&history->runs[run], ht_history_scenario(history, run, key),
+                        id ? ht_history_case(history, run, key, id) : NULL};
 }
 
 static const char *differing_machine_fact(const ht_run *left, const ht_run *right) {
@@ -104,7 +104,7 @@ static const char *differing_machine_fact(const ht_run *left, const ht_run *righ
     return NULL;
 }
 
-ht_break ht_chronicle_break(const ht_chronicle *history, size_t run, const char *key) {
+ht_break ht_history_break(const ht_run_history *history, size_t run, const char *key) {
     const ht_subject now = subject_of(history, run, key, NULL);
     for (size_t earlier = run; now.scenario && earlier-- > 0;) {
         const ht_subject then = subject_of(history, earlier, key, NULL);
@@ -118,8 +118,8 @@ ht_break ht_chronicle_break(const ht_chronicle *history, size_t run, const char 
     return (ht_break){0};
 }
 
-bool ht_chronicle_method_changed(const ht_chronicle *history, size_t run, const char *key,
-                                 const char *id, const ht_metric *metric) {
+bool ht_history_method_changed(const ht_run_history *history, size_t run, const char *key,
+                               const char *id, const ht_metric *metric) {
     const ht_subject now = subject_of(history, run, key, id);
     for (size_t earlier = run; now.measured && earlier-- > 0;) {
         const ht_subject then = subject_of(history, earlier, key, id);
@@ -156,21 +156,21 @@ static void add_steps(ht_track *track, size_t first, double least_shift) {
     track->step_count += found;
 }
 
-ht_track ht_chronicle_track(const ht_chronicle *history, const char *key, const char *id,
-                            const ht_metric *metric) {
+ht_track ht_history_track(const ht_run_history *history, const char *key, const char *id,
+                          const ht_metric *metric) {
     ht_track track = {.runs = ht_allocate(history->count, sizeof(size_t)),
                       .values = ht_allocate(history->count, sizeof(double)),
                       .steps = ht_allocate(history->count, sizeof(ht_step))};
     size_t first = 0;
     bool is_exact = true;
     for (size_t run = 0; run < history->count; run++) {
-        if (ht_chronicle_break(history, run, key).what ||
-            ht_chronicle_method_changed(history, run, key, id, metric)) {
+        if (ht_history_break(history, run, key).what ||
+            ht_history_method_changed(history, run, key, id, metric)) {
             add_steps(&track, first, least_shift_for(metric, is_exact));
             first = track.count;
             is_exact = true;
         }
-        const ht_case *measured = ht_chronicle_case(history, run, key, id);
+        const ht_case *measured = ht_history_case(history, run, key, id);
         if (measured && measured->is_ok && !isnan(ht_case_metric(measured, metric->name))) {
             is_exact = is_exact && measured->is_exact;
             track.runs[track.count] = run;

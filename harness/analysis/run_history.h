@@ -6,22 +6,22 @@
 #include "harness/analysis/steps.h"
 #include "harness/store/run.h"
 
-typedef struct ht_chronicle {
+typedef struct ht_run_history {
     size_t count;
     ht_run *runs;
     ht_texts labels; /* one for each run */
     ht_run all;      /* views of every scenario and case that any run has; no folder and no tree */
-} ht_chronicle;
+} ht_run_history;
 
 /* Close it even if this fails. */
-bool ht_chronicle_open(ht_chronicle *history, const ht_texts *paths, ht_error *error);
-void ht_chronicle_close(ht_chronicle *history);
+bool ht_history_open(ht_run_history *history, const ht_texts *paths, ht_error *error);
+void ht_history_close(ht_run_history *history);
 
 /* Both are NULL if the run lacks it. */
-const ht_scenario_run *ht_chronicle_scenario(const ht_chronicle *history, size_t run,
-                                             const char *key);
-const ht_case *ht_chronicle_case(const ht_chronicle *history, size_t run, const char *key,
-                                 const char *id);
+const ht_scenario_run *ht_history_scenario(const ht_run_history *history, size_t run,
+                                           const char *key);
+const ht_case *ht_history_case(const ht_run_history *history, size_t run, const char *key,
+                               const char *id);
 
 /* Why a scenario's figures in this run cannot be set against its earlier ones. */
 typedef struct ht_break {
@@ -29,11 +29,11 @@ typedef struct ht_break {
     const char *key;  /* the first that differs */
 } ht_break;
 
-ht_break ht_chronicle_break(const ht_chronicle *history, size_t run, const char *key);
+ht_break ht_history_break(const ht_run_history *history, size_t run, const char *key);
 
 /* Whether this run measured the case's metric differently from the last run that has the case. */
-bool ht_chronicle_method_changed(const ht_chronicle *history, size_t run, const char *key,
-                                 const char *id, const ht_metric *metric);
+bool ht_history_method_changed(const ht_run_history *history, size_t run, const char *key,
+                               const char *id, const ht_metric *metric);
 
 /* One metric of one case, in the runs where it is ok and known. */
 typedef struct ht_track {
@@ -44,8 +44,8 @@ typedef struct ht_track {
     ht_step *steps; /* none is across a break or a change of method */
 } ht_track;
 
-ht_track ht_chronicle_track(const ht_chronicle *history, const char *key, const char *id,
-                            const ht_metric *metric);
+ht_track ht_history_track(const ht_run_history *history, const char *key, const char *id,
+                          const ht_metric *metric);
 void ht_track_free(ht_track *track);
 
 #endif

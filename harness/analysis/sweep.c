@@ -87,9 +87,9 @@ const ht_case *ht_leader(const ht_scenario_run *point, ht_criterion criterion) {
     if (!point) {
         return NULL;
     }
-    ht_field finished = ht_finished_cases(point);
-    const ht_case *best = ht_field_best(&finished, &(ht_field){0}, criterion);
-    ht_field_free(&finished);
+    ht_case_set finished = ht_finished_cases(point);
+    const ht_case *best = ht_case_set_best(&finished, &(ht_case_set){0}, criterion);
+    ht_case_set_free(&finished);
     return best;
 }
 

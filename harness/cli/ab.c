@@ -34,7 +34,7 @@ static bool read_method(const ht_arguments *arguments, ht_pairing *pairing, ht_e
     }
     pairing->metric = metric->name;
     pairing->effect = (double)effect / HT_SHARE_WHOLE;
-    pairing->most_pairs = ht_duel_most_pairs(pairing->effect);
+    pairing->most_pairs = ht_ab_most_pairs(pairing->effect);
     return ht_flag_number(arguments, "max-pairs", HT_OPTION_COUNT, 1, MOST_PAIRS,
                           &pairing->most_pairs, error);
 }
@@ -77,9 +77,9 @@ static bool prepare(const ht_arguments *arguments, ht_pairing *pairing, ht_plan 
         return add_pass_command(&pairing->sides[BASE], base_program, arguments, BASE, error) &&
                add_pass_command(&pairing->sides[NEW], "/proc/self/exe", arguments, NEW, error);
     }
-    return is_planned && (plan->lineups->backend_count == 2 ||
+    return is_planned && (plan->scenarios->backend_count == 2 ||
                           HT_FAIL(error, "%s pins every table, so no backend is left to compare",
-                                  plan->lineups->key));
+                                  plan->scenarios->key));
 }
 
 static void print_result(const ht_pairing *pairing, const ht_arguments *arguments) {
@@ -89,7 +89,7 @@ static void print_result(const ht_pairing *pairing, const ht_arguments *argument
                      arguments->words.items[1 + which]);
     }
     printf("base  %s\nnew   %s\n", sides[BASE].text, sides[NEW].text);
-    printf("%s: new / base is %.3f in %s", ht_duel_verdict_name(pairing->verdict),
+    printf("%s: new / base is %.3f in %s", ht_ab_verdict_name(pairing->verdict),
            pairing->ratio.value, pairing->metric);
     if (pairing->ratio.low > 0) {
         printf(" (99%% interval %.3f-%.3f)", pairing->ratio.low, pairing->ratio.high);
@@ -108,7 +108,7 @@ static int report(const ht_pairing *pairing, const ht_arguments *arguments) {
 
 static int decide(ht_pairing *pairing, const ht_plan *plan, ht_limits limits,
                   const ht_arguments *arguments) {
-    ht_bench *bench = ht_allocate(1, sizeof *bench);
+    ht_pass_runner *runner = ht_allocate(1, sizeof *runner);
     ht_progress progress = ht_progress_start(pairing->most_pairs);
     ht_texts warnings = {0};
     ht_error error;
@@ -117,15 +117,15 @@ static int decide(ht_pairing *pairing, const ht_plan *plan, ht_limits limits,
     ht_tell("note", &plan->notes);
     ht_texts_free(&warnings);
     for (size_t which = BASE; which <= NEW; which++) {
-        pairing->sides[which].bench = bench;
+        pairing->sides[which].runner = runner;
         pairing->sides[which].backend = which;
     }
     const bool is_done = (pairing->sides[BASE].command.count ||
-                          ht_bench_open(bench, plan->lineups, limits, &progress, &error)) &&
+                          ht_runner_open(runner, plan->scenarios, limits, &progress, &error)) &&
                          ht_pairing_run(pairing, &progress, &error);
     ht_progress_end(&progress);
-    ht_bench_close(bench);
-    free(bench);
+    ht_runner_close(runner);
+    free(runner);
     if (!is_done && ht_is_interrupted() && pairing->pair_count) {
         print_result(pairing, arguments);
     }

@@ -35,7 +35,7 @@ static void print_failure(const ht_spec *spec, uint64_t seed, const ht_result *r
     }
     if (result->conformance.trials) {
         printf("  table: objects of %s\n  steps:\n", breach->setting);
-        print_steps(*breach->rule ? breach->steps : result->conformance.story);
+        print_steps(*breach->rule ? breach->steps : result->conformance.steps_text);
     } else {
         puts("  steps: load it");
     }

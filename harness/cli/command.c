@@ -18,10 +18,10 @@ static const ht_flag *find_flag(const ht_flag *flags, const char *word, size_t l
 }
 
 static bool fail_as_unknown(const ht_cli_command *command, const char *word, ht_error *error) {
-    const ht_short typed = ht_short_format("%.*s", (int)strcspn(word, "="), word);
+    const ht_str96 typed = ht_str96_format("%.*s", (int)strcspn(word, "="), word);
     ht_guess guess = {.typed = typed.text};
     for (const ht_flag *flag = command->flags; flag && flag->name; flag++) {
-        ht_guess_offer(&guess, ht_short_format("--%s", flag->name).text);
+        ht_guess_offer(&guess, ht_str96_format("--%s", flag->name).text);
     }
     return HT_FAIL(error, "%s has no flag \"%s\"%s", command->name, typed.text,
                    ht_guess_hint(&guess));
@@ -79,17 +79,18 @@ void ht_arguments_free(ht_arguments *arguments) {
 
 void ht_print_help(const ht_cli_command *command) {
     printf("usage: heaptick %s %s\n\n%s\n", command->name, command->usage, command->summary);
-    ht_grid grid = ht_grid_make("ll", "flag|meaning");
+    ht_text_table table = ht_text_table_make("ll", "flag|meaning");
     for (const ht_flag *flag = command->flags; flag && flag->name; flag++) {
-        const ht_short letter = ht_short_format(flag->letter ? "-%c, " : "    ", flag->letter);
-        ht_grid_add(&grid, "%s--%s %s", letter.text, flag->name, flag->value ? flag->value : "");
-        ht_grid_add(&grid, "%s", flag->help);
+        const ht_str96 letter = ht_str96_format(flag->letter ? "-%c, " : "    ", flag->letter);
+        ht_text_table_add(&table, "%s--%s %s", letter.text, flag->name,
+                          flag->value ? flag->value : "");
+        ht_text_table_add(&table, "%s", flag->help);
     }
-    if (ht_grid_rows(&grid)) {
+    if (ht_text_table_rows(&table)) {
         putchar('\n');
-        ht_grid_print(&grid, stdout);
+        ht_text_table_print(&table, stdout);
     }
-    ht_grid_free(&grid);
+    ht_text_table_free(&table);
 }
 
 const ht_texts *ht_flag_values(const ht_arguments *arguments, const char *name) {
@@ -171,7 +172,7 @@ bool ht_read_scenario_flags(const ht_arguments *arguments, ht_request *request, 
         const char *value = ht_flag_text(arguments, shortcuts[index]);
         if (value) {
             char *assignment = ht_format("%s=%s", shortcuts[index], value);
-            ht_request_set(request, assignment, ht_short_format("--%s", shortcuts[index]).text,
+            ht_request_set(request, assignment, ht_str96_format("--%s", shortcuts[index]).text,
                            value);
             free(assignment);
         }

@@ -58,27 +58,27 @@ static char *claim(const char *wanted, ht_error *error) {
     return folder;
 }
 
-static void print_changes(const ht_chronicle *history, const ht_texts *metrics) {
+static void print_changes(const ht_run_history *history, const ht_texts *metrics) {
     for (size_t index = 0; index < history->count; index++) {
         if (!history->runs[index].is_complete) {
             fprintf(stderr, "heaptick: warning: %s did not finish\n", history->runs[index].folder);
         }
     }
-    ht_grid grids[] = {ht_steps_grid(history, metrics), ht_events_grid(history)};
-    const size_t steps = ht_grid_rows(&grids[0]);
+    ht_text_table tables[] = {ht_steps_table(history, metrics), ht_events_table(history)};
+    const size_t steps = ht_text_table_rows(&tables[0]);
     printf("%zu step%s in %zu run%s.\n\n", steps, steps == 1 ? "" : "s", history->count,
            history->count == 1 ? "" : "s");
-    for (size_t index = 0; index < HT_LENGTH(grids); index++) {
-        if (ht_grid_rows(&grids[index])) {
-            ht_grid_print(&grids[index], stdout);
+    for (size_t index = 0; index < HT_LENGTH(tables); index++) {
+        if (ht_text_table_rows(&tables[index])) {
+            ht_text_table_print(&tables[index], stdout);
             putchar('\n');
         }
-        ht_grid_free(&grids[index]);
+        ht_text_table_free(&tables[index]);
     }
     fflush(stdout);
 }
 
-static int draw(const ht_chronicle *history, const ht_texts *metrics, const char *folder) {
+static int draw(const ht_run_history *history, const ht_texts *metrics, const char *folder) {
     ht_error error;
     ht_catch_interrupts();
     print_changes(history, metrics);
@@ -91,14 +91,14 @@ static int draw(const ht_chronicle *history, const ht_texts *metrics, const char
 
 static int history_command(const ht_arguments *arguments) {
     ht_texts metrics = {0};
-    ht_chronicle history = {0};
+    ht_run_history history = {0};
     ht_error error;
     const bool is_open = read_metrics(ht_flag_values(arguments, "metric"), &metrics, &error) &&
-                         ht_chronicle_open(&history, &arguments->words, &error);
+                         ht_history_open(&history, &arguments->words, &error);
     char *folder = is_open ? claim(ht_flag_text(arguments, "output"), &error) : NULL;
     const int code = folder ? draw(&history, &metrics, folder) : ht_complain(HT_EXIT_USAGE, &error);
     free(folder);
-    ht_chronicle_close(&history);
+    ht_history_close(&history);
     ht_texts_free(&metrics);
     return code;
 }

@@ -5,45 +5,46 @@
 
 #include <stdlib.h>
 
-static void print_and_free(ht_grid *grid) {
-    ht_grid_print(grid, stdout);
-    ht_grid_free(grid);
+static void print_and_free(ht_text_table *table) {
+    ht_text_table_print(table, stdout);
+    ht_text_table_free(table);
     putchar('\n');
 }
 
 static void list_backends(void) {
-    ht_grid grid = ht_grid_make("ll", "backend|what it is");
+    ht_text_table table = ht_text_table_make("ll", "backend|what it is");
     for (const ht_builtin *builtin = ht_builtins; builtin->backend; builtin++) {
-        ht_grid_add(&grid, "%s", builtin->backend->name);
-        ht_grid_add(&grid, "%s", builtin->backend->summary);
+        ht_text_table_add(&table, "%s", builtin->backend->name);
+        ht_text_table_add(&table, "%s", builtin->backend->summary);
     }
-    print_and_free(&grid);
+    print_and_free(&table);
 }
 
 static void list_workloads(void) {
-    ht_grid grid = ht_grid_make("ll", "workload|what a tick does");
+    ht_text_table table = ht_text_table_make("ll", "workload|what a tick does");
     for (const ht_workload *const *workload = ht_workloads; *workload; workload++) {
-        ht_grid_add(&grid, "%s", (*workload)->name);
-        ht_grid_add(&grid, "%s", (*workload)->summary);
+        ht_text_table_add(&table, "%s", (*workload)->name);
+        ht_text_table_add(&table, "%s", (*workload)->summary);
     }
-    print_and_free(&grid);
+    print_and_free(&table);
 }
 
 static void list_scenarios(void) {
-    ht_grid grid = ht_grid_make("ll", "scenario|what happens");
+    ht_text_table table = ht_text_table_make("ll", "scenario|what happens");
     ht_texts names = {0};
     ht_builtin_scenarios(&names);
     for (size_t index = 0; index < names.count; index++) {
         ht_error error;
         ht_scenario *scenario = ht_scenario_load(names.items[index], NULL, 0, &error);
-        ht_grid_add(&grid, "%s", names.items[index]);
-        ht_grid_add(&grid, "%s%s",
-                    scenario ? ht_setting_text(&scenario->settings, HT_TOP, "title") : error.text,
-                    index < HT_DEFAULT_SUITE_SIZE ? " (default suite)" : "");
+        ht_text_table_add(&table, "%s", names.items[index]);
+        ht_text_table_add(&table, "%s%s",
+                          scenario ? ht_setting_text(&scenario->settings, HT_TOP, "title")
+                                   : error.text,
+                          index < HT_DEFAULT_SUITE_SIZE ? " (default suite)" : "");
         ht_scenario_free(scenario);
     }
     ht_texts_free(&names);
-    print_and_free(&grid);
+    print_and_free(&table);
 }
 
 static void list_absences(void) {

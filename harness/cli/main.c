@@ -36,13 +36,14 @@ static void print_overview(FILE *stream) {
         "heaptick runs allocator strategies through the same workload, and charts their time and\n"
         "memory against tick count.\n\nusage: heaptick COMMAND [ARGUMENTS]\n\n",
         stream);
-    ht_grid grid = ht_grid_make("ll", "command|what it does");
+    ht_text_table table = ht_text_table_make("ll", "command|what it does");
     for (const ht_cli_command *const *command = commands; *command; command++) {
-        ht_grid_add(&grid, "%s", (*command)->name);
-        ht_grid_add(&grid, "%.*s", (int)strcspn((*command)->summary, "\n"), (*command)->summary);
+        ht_text_table_add(&table, "%s", (*command)->name);
+        ht_text_table_add(&table, "%.*s", (int)strcspn((*command)->summary, "\n"),
+                          (*command)->summary);
     }
-    ht_grid_print(&grid, stream);
-    ht_grid_free(&grid);
+    ht_text_table_print(&table, stream);
+    ht_text_table_free(&table);
     fputs("\nStart with \"heaptick run\". \"heaptick COMMAND --help\" lists a command's flags.\n",
           stream);
 }

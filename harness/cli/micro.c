@@ -37,8 +37,8 @@ static bool add_backends(ht_suite *suite, const ht_texts *lists, ht_error *error
     return is_valid;
 }
 
-static bool read_flags(ht_session *session, const ht_arguments *arguments, ht_micro_wishes *wishes,
-                       ht_error *error) {
+static bool read_flags(ht_session *session, const ht_arguments *arguments,
+                       ht_micro_choices *choices, ht_error *error) {
     ht_suite *suite = session->suite;
     const char *populations = ht_flag_text(arguments, "live");
     return ht_flag_number(arguments, "size", HT_OPTION_BYTES, LEAST_OBJECT_BYTES, MOST_OBJECT_BYTES,
@@ -46,7 +46,7 @@ static bool read_flags(ht_session *session, const ht_arguments *arguments, ht_mi
            add_backends(suite, ht_flag_values(arguments, "backend"), error) &&
            (ht_suite_list(suite, populations ? populations : HT_DEFAULT_POPULATIONS, error) ||
             HT_FAIL_IN(error, "--live")) &&
-           ht_micro_read_flags(session, &arguments->unknown_flags, wishes, error);
+           ht_micro_read_flags(session, &arguments->unknown_flags, choices, error);
 }
 
 static int complain_of_failures(const ht_suite *suite) {
@@ -84,20 +84,20 @@ static int carry_out(ht_session *session, const char *out_path) {
 
 static int micro_command(const ht_arguments *arguments) {
     ht_session session;
-    ht_micro_wishes wishes = {0};
+    ht_micro_choices choices = {0};
     ht_error error;
     int code = HT_EXIT_DONE;
     ht_catch_interrupts();
     if (!ht_session_open(&session, &error)) {
         code = ht_complain(HT_EXIT_NOT_MEASURED, &error);
-    } else if (!read_flags(&session, arguments, &wishes, &error)) {
+    } else if (!read_flags(&session, arguments, &choices, &error)) {
         code = ht_complain(HT_EXIT_USAGE, &error);
-    } else if (wishes.lists_only) {
+    } else if (choices.lists_only) {
         for (size_t index = 0; index < session.suite->benchmark_count; index++) {
             puts(session.suite->benchmarks[index].name);
         }
     } else {
-        code = carry_out(&session, wishes.out_path);
+        code = carry_out(&session, choices.out_path);
     }
     ht_session_close(&session);
     return code;

@@ -5,20 +5,20 @@
 
 static const ht_flag flags[] = {HT_SCENARIO_FLAGS, {0}};
 
-static int print_pass(const ht_lineup *lineup, ht_limits limits) {
-    ht_bench *bench = ht_allocate(1, sizeof *bench);
+static int print_pass(const ht_scenario_plan *planned, ht_limits limits) {
+    ht_pass_runner *runner = ht_allocate(1, sizeof *runner);
     ht_progress progress = {.total_steps = 1, .is_silent = true};
     ht_error error;
-    json_t *pass = ht_bench_open(bench, lineup, limits, &progress, &error)
-                       ? ht_pass_alone(bench, 0, &error)
+    json_t *pass = ht_runner_open(runner, planned, limits, &progress, &error)
+                       ? ht_pass_alone(runner, 0, &error)
                        : NULL;
     const int code = pass ? HT_EXIT_DONE : ht_complain(HT_EXIT_NOT_MEASURED, &error);
     if (pass) {
         ht_json_print(stdout, pass);
     }
     json_decref(pass);
-    ht_bench_close(bench);
-    free(bench);
+    ht_runner_close(runner);
+    free(runner);
     return code;
 }
 
@@ -32,7 +32,7 @@ static int pass_command(const ht_arguments *arguments) {
     ht_texts_add(&request.backends, "%s", arguments->words.items[1]);
     const int code = ht_read_scenario_flags(arguments, &request, &limits, &error) &&
                              ht_plan_make(&plan, &request, &error)
-                         ? print_pass(plan.lineups, limits)
+                         ? print_pass(plan.scenarios, limits)
                          : ht_complain(HT_EXIT_USAGE, &error);
     ht_plan_free(&plan);
     ht_request_free(&request);

@@ -72,11 +72,11 @@ static bool read_flags(const ht_arguments *arguments, ht_request *request, ht_me
 static bool check_budgets(const ht_plan *plan, const ht_method *method, bool enforces,
                           ht_error *error) {
     bool has_budget = false;
-    for (size_t index = 0; index < plan->lineup_count; index++) {
-        json_t *described = ht_describe_lineup(&plan->lineups[index]);
+    for (size_t index = 0; index < plan->scenario_count; index++) {
+        json_t *described = ht_describe_planned(&plan->scenarios[index]);
         const json_t *budget = json_object_get(described, "budget");
         const bool limits_instructions = json_object_get(budget, "instructions");
-        const ht_settings *settings = &plan->lineups[index].scenario->settings;
+        const ht_settings *settings = &plan->scenarios[index].scenario->settings;
         has_budget = has_budget || json_object_size(budget);
         json_decref(described);
         if (limits_instructions && !method->with_callgrind) {
@@ -127,16 +127,16 @@ static bool open_run(ht_run *run, const ht_start *start, const ht_plan *plan,
 static bool measure_all(ht_run *run, const ht_start *start, const ht_plan *plan,
                         const ht_method *method, ht_error *error) {
     size_t steps = 0;
-    for (size_t index = 0; index < plan->lineup_count; index++) {
+    for (size_t index = 0; index < plan->scenario_count; index++) {
         steps += ht_is_due(run, start, plan, index)
-                     ? ht_measure_steps(&plan->lineups[index], method)
+                     ? ht_measure_steps(&plan->scenarios[index], method)
                      : 0;
     }
     ht_progress progress = ht_progress_start(steps);
     bool is_done = true;
-    for (size_t index = 0; is_done && index < plan->lineup_count; index++) {
+    for (size_t index = 0; is_done && index < plan->scenario_count; index++) {
         is_done = !ht_is_due(run, start, plan, index) ||
-                  ht_measure(run, &plan->lineups[index], method, &progress, error);
+                  ht_measure(run, &plan->scenarios[index], method, &progress, error);
     }
     if (is_done && method->with_micro && start->shard == 1 && !run->is_complete) {
         is_done = ht_micro_measure(run, plan, &method->limits, &progress, error);

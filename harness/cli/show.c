@@ -6,21 +6,21 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void add_options(ht_grid *grid, const ht_option *options) {
+static void add_options(ht_text_table *table, const ht_option *options) {
     for (; options && options->name; options++) {
-        ht_grid_add(grid, "%s", options->name);
-        ht_grid_add(grid, "%s", ht_option_kind(options).text);
-        ht_grid_add(grid, "%s", options->preset ? options->preset : "");
-        ht_grid_add(grid, "%s", options->help ? options->help : "");
+        ht_text_table_add(table, "%s", options->name);
+        ht_text_table_add(table, "%s", ht_option_kind(options).text);
+        ht_text_table_add(table, "%s", options->preset ? options->preset : "");
+        ht_text_table_add(table, "%s", options->help ? options->help : "");
     }
 }
 
 static void print_options(const ht_option *first, const ht_option *second) {
-    ht_grid grid = ht_grid_make("llll", "key|takes|default|meaning");
-    add_options(&grid, first);
-    add_options(&grid, second);
-    ht_grid_print(&grid, stdout);
-    ht_grid_free(&grid);
+    ht_text_table table = ht_text_table_make("llll", "key|takes|default|meaning");
+    add_options(&table, first);
+    add_options(&table, second);
+    ht_text_table_print(&table, stdout);
+    ht_text_table_free(&table);
 }
 
 static void show_workload(const ht_workload *workload) {
@@ -46,13 +46,13 @@ static void show_backend(const ht_spec *spec) {
 }
 
 static void show_metrics(void) {
-    ht_grid grid = ht_grid_make("ll", "metric|meaning");
+    ht_text_table table = ht_text_table_make("ll", "metric|meaning");
     for (const ht_metric *metric = ht_metrics; metric->name; metric++) {
-        ht_grid_add(&grid, "%s", metric->name);
-        ht_grid_add(&grid, "%s", metric->help);
+        ht_text_table_add(&table, "%s", metric->name);
+        ht_text_table_add(&table, "%s", metric->help);
     }
-    ht_grid_print(&grid, stdout);
-    ht_grid_free(&grid);
+    ht_text_table_print(&table, stdout);
+    ht_text_table_free(&table);
 }
 
 /* A file shows as it is understood: every key, with its default or its value's one spelling. */

@@ -6,19 +6,19 @@
 static const ht_flag flags[] = {{"json", 0, NULL, "print the figures as JSON"}, {0}};
 
 static int trace_command(const ht_arguments *arguments) {
-    ht_flow flow = {0};
+    ht_trace_builder trace = {0};
     ht_error error;
-    const bool is_read = ht_trace_read(arguments->words.items[0], &flow, &error);
-    ht_flow_free(&flow);
+    const bool is_read = ht_trace_read(arguments->words.items[0], &trace, &error);
+    ht_trace_free(&trace);
     if (!is_read) {
         return ht_complain(HT_EXIT_USAGE, &error);
     }
     if (ht_flag_text(arguments, "json")) {
-        json_t *json = ht_trace_describe(&flow.summary);
+        json_t *json = ht_trace_describe(&trace.summary);
         ht_json_print(stdout, json);
         json_decref(json);
     } else {
-        ht_trace_print(&flow.summary, stdout);
+        ht_trace_print(&trace.summary, stdout);
     }
     return HT_EXIT_DONE;
 }

@@ -80,7 +80,7 @@ static void distrust(ht_result *result, size_t most_samples) {
     END_TEXT(result->note.text);
     END_TEXT(result->malloc_path);
     END_TEXT(result->rss_source);
-    END_TEXT(result->conformance.story);
+    END_TEXT(result->conformance.steps_text);
     END_TEXT(result->conformance.breach.rule);
     END_TEXT(result->conformance.breach.setting);
     END_TEXT(result->conformance.breach.steps);

@@ -10,21 +10,21 @@
 #include <string.h>
 #include <unistd.h>
 
-json_t *ht_pass_alone(ht_bench *bench, size_t backend, ht_error *error) {
-    if (!ht_bench_pass(bench, backend, HT_JOB_TIMING, NULL, error)) {
+json_t *ht_pass_alone(ht_pass_runner *runner, size_t backend, ht_error *error) {
+    if (!ht_runner_take_pass(runner, backend, HT_JOB_TIMING, NULL, error)) {
         return NULL;
     }
-    const ht_result *result = &bench->worker.job->result;
+    const ht_result *result = &runner->worker.job->result;
     if (result->status != HT_STATUS_OK) {
         ht_error_set(error, "%s: %s at tick %" PRIu64 ": %s",
-                     bench->lineup->backends[backend]->label, ht_status_name(result->status),
+                     runner->planned->backends[backend]->label, ht_status_name(result->status),
                      result->sample_count, result->reason.text);
         return NULL;
     }
-    ht_series series = ht_series_of_timing_pass(bench->worker.job);
+    ht_series series = ht_series_of_timing_pass(runner->worker.job);
     json_t *pass =
-        json_pack("{s:s, s:o}", "checksum", ht_short_format("%016" PRIx64, result->checksum).text,
-                  "metrics", ht_metrics_of_pass(&series, bench->lineup->scenario->warmup));
+        json_pack("{s:s, s:o}", "checksum", ht_str96_format("%016" PRIx64, result->checksum).text,
+                  "metrics", ht_metrics_of_pass(&series, runner->planned->scenario->warmup));
     ht_series_free(&series);
     return pass;
 }
@@ -45,15 +45,15 @@ static json_t *pass_elsewhere(const ht_texts *command, ht_error *error) {
 }
 
 /* `checksum` starts empty, and holds what every pass must then match. */
-static bool time_side(const ht_pairing *pairing, size_t which, ht_short *checksum, double *ns,
+static bool time_side(const ht_pairing *pairing, size_t which, ht_str96 *checksum, double *ns,
                       ht_error *error) {
     const ht_side *side = &pairing->sides[which];
     json_t *pass = side->command.count ? pass_elsewhere(&side->command, error)
-                                       : ht_pass_alone(side->bench, side->backend, error);
+                                       : ht_pass_alone(side->runner, side->backend, error);
     if (!pass) {
         return false;
     }
-    const ht_short own = ht_short_format("%s", ht_json_text(pass, "checksum"));
+    const ht_str96 own = ht_str96_format("%s", ht_json_text(pass, "checksum"));
     *ns = ht_json_number(json_object_get(pass, "metrics"), pairing->metric);
     json_decref(pass);
     *checksum = *checksum->text ? *checksum : own;
@@ -68,7 +68,7 @@ bool ht_pairing_run(ht_pairing *pairing, ht_progress *progress, ht_error *error)
     double *times[2] = {ht_allocate(pairing->most_pairs, sizeof(double)),
                         ht_allocate(pairing->most_pairs, sizeof(double))};
     ht_random random = ht_random_for(ht_now_ns(), (uint64_t)getpid(), 0);
-    ht_short checksum = {""};
+    ht_str96 checksum = {""};
     bool is_going = true;
     size_t count = 0;
     pairing->verdict = HT_INCONCLUSIVE;
@@ -84,13 +84,13 @@ bool ht_pairing_run(ht_pairing *pairing, ht_progress *progress, ht_error *error)
         }
         ht_progress_step(progress, 1);
         if (++count % HT_PAIRS_PER_LOOK == 0 || count == pairing->most_pairs) {
-            pairing->ratio = ht_paired_ratio(times[1], times[0], count, HT_DUEL_CONFIDENCE);
-            pairing->verdict = ht_duel_decide(pairing->ratio, pairing->effect);
+            pairing->ratio = ht_paired_ratio(times[1], times[0], count, HT_AB_CONFIDENCE);
+            pairing->verdict = ht_ab_decide(pairing->ratio, pairing->effect);
         }
     }
     pairing->pair_count = count;
     if (!is_going && count) {
-        pairing->ratio = ht_paired_ratio(times[1], times[0], count, HT_DUEL_CONFIDENCE);
+        pairing->ratio = ht_paired_ratio(times[1], times[0], count, HT_AB_CONFIDENCE);
     }
     for (size_t which = 0; which < 2; which++) {
         pairing->median_ns[which] = count ? ht_median(times[which], count) : NAN;

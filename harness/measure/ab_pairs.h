@@ -7,11 +7,11 @@
 
 /* One timing pass of one case, as `heaptick pass` prints it: its checksum and time metrics. Returns
  * NULL on failure, and for a case that does not end ok. */
-json_t *ht_pass_alone(ht_bench *bench, size_t backend, ht_error *error);
+json_t *ht_pass_alone(ht_pass_runner *runner, size_t backend, ht_error *error);
 
-/* A side is a case of a bench; or, if `command` has words, a `heaptick pass` of some build. */
+/* A side is a case of a runner; or, if `command` has words, a `heaptick pass` of some build. */
 typedef struct ht_side {
-    ht_bench *bench;
+    ht_pass_runner *runner;
     size_t backend;
     ht_texts command;
 } ht_side;
@@ -25,7 +25,7 @@ typedef struct ht_pairing {
     size_t pair_count;
     double median_ns[2];
     ht_interval ratio;
-    ht_duel_verdict verdict;
+    ht_ab_verdict verdict;
 } ht_pairing;
 
 /* Fails if a pass does, or if the sides did different work. The results then sum up the pairs

@@ -59,7 +59,8 @@ json_t *ht_callgrind_parse(char *text) {
 }
 
 /* The worker proves its malloc under valgrind as it does anywhere else. */
-static bool run_callgrind(ht_bench *bench, size_t backend, const char *folder, ht_error *error) {
+static bool run_callgrind(ht_pass_runner *runner, size_t backend, const char *folder,
+                          ht_error *error) {
     static const char *const flags[] = {"--command-line-only=yes",
                                         "--tool=callgrind",
                                         "--quiet",
@@ -75,12 +76,12 @@ static bool run_callgrind(ht_bench *bench, size_t backend, const char *folder, h
         ht_texts_add(&wrapper, "%s", flags[index]);
     }
     ht_texts_add(&wrapper, "--callgrind-out-file=%s", PROFILE_NAME);
-    ht_command limits = ht_bench_prepare(bench, backend, HT_JOB_COUNTING);
+    ht_command limits = ht_runner_prepare(runner, backend, HT_JOB_COUNTING);
     limits.folder = folder;
     limits.timeout_ns *= SLOWDOWN;
     limits.most_bytes += (uint64_t)1 << 30; /* for valgrind itself */
-    const bool has_run = ht_worker_run(&bench->worker, &wrapper, &limits, error);
-    ht_bench_judge(bench);
+    const bool has_run = ht_worker_run(&runner->worker, &wrapper, &limits, error);
+    ht_runner_judge(runner);
     ht_texts_free(&wrapper);
     free(program);
     return has_run;
@@ -100,10 +101,10 @@ static json_t *read_profile(const char *folder, ht_error *error) {
     return profile;
 }
 
-bool ht_callgrind_count(ht_bench *bench, size_t backend, json_t **profile, ht_error *error) {
+bool ht_callgrind_count(ht_pass_runner *runner, size_t backend, json_t **profile, ht_error *error) {
     char *folder = ht_folder_make_temporary(error);
-    bool is_done = folder && run_callgrind(bench, backend, folder, error);
-    ht_result *result = &bench->worker.job->result;
+    bool is_done = folder && run_callgrind(runner, backend, folder, error);
+    ht_result *result = &runner->worker.job->result;
     *profile = NULL;
     if (is_done && result->status == HT_STATUS_OK) {
         *profile = read_profile(folder, error);

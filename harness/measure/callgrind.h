@@ -7,7 +7,7 @@
 
 /* Stores the count and the hottest functions as run.json has them; or NULL if the case failed, and
  * its job then says why. */
-bool ht_callgrind_count(ht_bench *bench, size_t backend, json_t **profile, ht_error *error);
+bool ht_callgrind_count(ht_pass_runner *runner, size_t backend, json_t **profile, ht_error *error);
 
 /* Reads a profile that was written without compressed names. Cuts `text` into lines. */
 json_t *ht_callgrind_parse(char *text);

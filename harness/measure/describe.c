@@ -13,8 +13,8 @@ static json_t *describe_budget(const ht_scenario *scenario) {
     const ht_settings *settings = &scenario->settings;
     const size_t section = ht_section_find(settings, "budget", "");
     json_t *budget = json_object();
-    if (scenario->blueprint.total_bytes) {
-        ht_json_set_number(budget, "peak_rss_bytes", (double)scenario->blueprint.total_bytes);
+    if (scenario->workload_plan.total_bytes) {
+        ht_json_set_number(budget, "peak_rss_bytes", (double)scenario->workload_plan.total_bytes);
     }
     for (const ht_metric *metric = ht_metrics; section != HT_TOP && metric->name; metric++) {
         const ht_setting *limit = ht_setting_find(settings, section, metric->name);
@@ -27,22 +27,22 @@ static json_t *describe_budget(const ht_scenario *scenario) {
     return budget;
 }
 
-static void describe_replay(const ht_blueprint *blueprint, json_t *scenario) {
+static void describe_replay(const ht_workload_plan *workload_plan, json_t *scenario) {
     ht_texts notes = {0};
-    ht_replay_notes(blueprint, &notes);
-    json_object_set_new(scenario, "trace", ht_trace_describe(&blueprint->replay.tape.whole));
+    ht_replay_notes(workload_plan, &notes);
+    json_object_set_new(scenario, "trace", ht_trace_describe(&workload_plan->replay.file.whole));
     for (size_t index = 0; index < notes.count; index++) {
         json_array_append_new(ht_json_array_at(scenario, "notes"), json_string(notes.items[index]));
     }
     ht_texts_free(&notes);
 }
 
-json_t *ht_describe_lineup(const ht_lineup *lineup) {
-    const ht_scenario *scenario = lineup->scenario;
+json_t *ht_describe_planned(const ht_scenario_plan *planned) {
+    const ht_scenario *scenario = planned->scenario;
     const char *title = ht_setting_text(&scenario->settings, HT_TOP, "title");
     json_t *marks = json_array();
-    for (size_t index = 0; index < scenario->blueprint.mark_count; index++) {
-        const ht_landmark *mark = &scenario->blueprint.marks[index];
+    for (size_t index = 0; index < scenario->workload_plan.mark_count; index++) {
+        const ht_tick_label *mark = &scenario->workload_plan.marks[index];
         json_array_append_new(marks, json_pack("{s:I, s:s}", "tick", (json_int_t)mark->tick,
                                                "label", mark->label.text));
     }
@@ -51,14 +51,14 @@ json_t *ht_describe_lineup(const ht_lineup *lineup) {
                   "title", *title ? title : scenario->name, "workload", scenario->workload->name,
                   "ticks", (json_int_t)scenario->ticks, "warmup", (json_int_t)scenario->warmup,
                   "seed", (json_int_t)ht_setting_number(&scenario->settings, HT_TOP, "seed"),
-                  "settings", ht_scenario_describe(scenario), "params", lineup->params, "marks",
+                  "settings", ht_scenario_describe(scenario), "params", planned->params, "marks",
                   marks, "budget", describe_budget(scenario));
-    json_object_set_new(json, "frames", json_boolean(!scenario->blueprint.has_no_frames));
-    if (scenario->blueprint.shutdown_tick) {
-        ht_json_set_number(json, "shutdown_tick", (double)scenario->blueprint.shutdown_tick);
+    json_object_set_new(json, "frames", json_boolean(!scenario->workload_plan.has_no_frames));
+    if (scenario->workload_plan.shutdown_tick) {
+        ht_json_set_number(json, "shutdown_tick", (double)scenario->workload_plan.shutdown_tick);
     }
-    if (*scenario->blueprint.replay.tape.path) {
-        describe_replay(&scenario->blueprint, json);
+    if (*scenario->workload_plan.replay.file.path) {
+        describe_replay(&scenario->workload_plan, json);
     }
     return json;
 }
@@ -72,15 +72,15 @@ static json_t *describe_options(const ht_spec *spec) {
     return options;
 }
 
-json_t *ht_describe_case(const ht_lineup *lineup, size_t backend) {
-    const ht_spec *spec = lineup->backends[backend];
-    const ht_blueprint *blueprint = &lineup->scenario->blueprint;
+json_t *ht_describe_case(const ht_scenario_plan *planned, size_t backend) {
+    const ht_spec *spec = planned->backends[backend];
+    const ht_workload_plan *workload_plan = &planned->scenario->workload_plan;
     bool is_exact = true;
     bool is_sized = false;
     size_t largest_routed = 0;
-    for (size_t index = 0; index < blueprint->table_count; index++) {
-        const ht_table_plan *table = &blueprint->tables[index];
-        const uint64_t flags = ht_lineup_spec(lineup, backend, index)->flags;
+    for (size_t index = 0; index < workload_plan->table_count; index++) {
+        const ht_table_plan *table = &workload_plan->tables[index];
+        const uint64_t flags = ht_scenario_plan_spec(planned, backend, index)->flags;
         const bool states_size =
             (table->capacity || table->capacity_bytes) && table->min_size == table->max_size;
         is_exact = is_exact && (flags & HT_EXACT);
@@ -90,14 +90,14 @@ json_t *ht_describe_case(const ht_lineup *lineup, size_t backend) {
             largest_routed = table->max_size;
         }
     }
-    char *folder = ht_file_name_for(lineup->key);
+    char *folder = ht_file_name_for(planned->key);
     char *file = ht_file_name_for(spec->label);
     json_t *json = json_pack(
-        "{s:s++, s:s, s:s, s:o, s:s, s:o, s:O, s:s, s:n, s:b, s:b, s:s+++}", "id", lineup->key, "/",
-        spec->label, "scenario", lineup->scenario->name, "scenario_key", lineup->key, "backend",
-        ht_json_from_text(spec->typed), "label", spec->label, "options", describe_options(spec),
-        "params", lineup->params, "status", "ok", "checksum", "exact", is_exact,
-        "sized_from_dry_run", is_sized, "series", folder, "/", file, ".csv");
+        "{s:s++, s:s, s:s, s:o, s:s, s:o, s:O, s:s, s:n, s:b, s:b, s:s+++}", "id", planned->key,
+        "/", spec->label, "scenario", planned->scenario->name, "scenario_key", planned->key,
+        "backend", ht_json_from_text(spec->typed), "label", spec->label, "options",
+        describe_options(spec), "params", planned->params, "status", "ok", "checksum", "exact",
+        is_exact, "sized_from_dry_run", is_sized, "series", folder, "/", file, ".csv");
     json_object_set_new(json, "size_classes", json_boolean(largest_routed));
     json_object_set_new(json, "beyond_size_classes",
                         json_boolean(largest_routed > HT_LARGEST_CLASS_BYTES));

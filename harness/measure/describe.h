@@ -4,8 +4,8 @@
 
 #include "harness/plan/plan.h"
 
-json_t *ht_describe_lineup(const ht_lineup *lineup);
-json_t *ht_describe_case(const ht_lineup *lineup, size_t backend);
+json_t *ht_describe_planned(const ht_scenario_plan *planned);
+json_t *ht_describe_case(const ht_scenario_plan *planned, size_t backend);
 
 /* With no scenarios or cases yet. */
 json_t *ht_describe_run(char *const *command, const ht_texts *warnings);

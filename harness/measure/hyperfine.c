@@ -55,24 +55,24 @@ static json_t *read_timing(const char *path, const ht_result *result, ht_error *
     return timing;
 }
 
-static bool run_hyperfine(ht_bench *bench, size_t backend, const char *results_path,
+static bool run_hyperfine(ht_pass_runner *runner, size_t backend, const char *results_path,
                           ht_ending *ending, ht_error *error) {
-    ht_command limits = ht_bench_prepare(bench, backend, HT_JOB_TIMING);
+    ht_command limits = ht_runner_prepare(runner, backend, HT_JOB_TIMING);
     limits.timeout_ns *= HT_HYPERFINE_RUNS;
     ht_launch launch;
-    ht_launch_prepare(&launch, &bench->worker, NULL, &limits);
+    ht_launch_prepare(&launch, &runner->worker, NULL, &limits);
     ht_texts arguments = {0};
     ht_texts environment = {0};
-    char *folder = ht_path_folder(bench->worker.program);
-    add_arguments(&arguments, &launch, &bench->worker, results_path);
+    char *folder = ht_path_folder(runner->worker.program);
+    add_arguments(&arguments, &launch, &runner->worker, results_path);
     ht_environment_add_plain(&environment);
     launch.command.arguments = arguments.items;
     launch.command.environment = environment.items;
     launch.command.folder = folder;
     const bool has_run = ht_process_run(&launch.command, ending, error);
     if (has_run) {
-        ht_worker_settle(&bench->worker, &limits, ending);
-        ht_bench_judge(bench);
+        ht_worker_settle(&runner->worker, &limits, ending);
+        ht_runner_judge(runner);
     }
     free(folder);
     ht_texts_free(&environment);
@@ -81,15 +81,15 @@ static bool run_hyperfine(ht_bench *bench, size_t backend, const char *results_p
     return has_run && (!ht_is_interrupted() || HT_FAIL(error, "interrupted"));
 }
 
-bool ht_hyperfine_time(ht_bench *bench, size_t backend, json_t **timing, ht_error *error) {
+bool ht_hyperfine_time(ht_pass_runner *runner, size_t backend, json_t **timing, ht_error *error) {
     char *folder = ht_folder_make_temporary(error);
     if (!folder) {
         return false;
     }
     char *results_path = ht_format("%s/hyperfine.json", folder);
-    ht_result *result = &bench->worker.job->result;
+    ht_result *result = &runner->worker.job->result;
     ht_ending ending;
-    bool is_done = run_hyperfine(bench, backend, results_path, &ending, error);
+    bool is_done = run_hyperfine(runner, backend, results_path, &ending, error);
     *timing = NULL;
     if (is_done && result->status == HT_STATUS_OK) {
         *timing = read_timing(results_path, result, error);

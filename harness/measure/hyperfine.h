@@ -8,6 +8,6 @@ enum { HT_HYPERFINE_RUNS = 3 };
 
 /* Stores the figures as run.json has them; or NULL if the case failed, and its job then says why.
  */
-bool ht_hyperfine_time(ht_bench *bench, size_t backend, json_t **timing, ht_error *error);
+bool ht_hyperfine_time(ht_pass_runner *runner, size_t backend, json_t **timing, ht_error *error);
 
 #endif

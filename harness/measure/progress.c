@@ -22,14 +22,14 @@ static size_t percent_done(const ht_progress *progress) {
     return percent < 100 ? percent : 100;
 }
 
-static ht_short time_left(const ht_progress *progress) {
+static ht_str96 time_left(const ht_progress *progress) {
     if (progress->done_steps == 0 || progress->done_steps >= progress->total_steps) {
-        return ht_short_format("-:--");
+        return ht_str96_format("-:--");
     }
     const uint64_t step_ns = (progress->done_ns - progress->start_ns) / progress->done_steps;
     const size_t seconds =
         step_ns * (progress->total_steps - progress->done_steps) / HT_SECOND_NS + 1;
-    return ht_short_format("%zu:%02zu", seconds / 60, seconds % 60);
+    return ht_str96_format("%zu:%02zu", seconds / 60, seconds % 60);
 }
 
 static size_t terminal_columns(void) {

@@ -73,7 +73,7 @@ bool ht_drop_settled(json_t *scenario, json_t *cases, bool *is_racing, size_t *r
     }
     *racing_count = 0;
     if (is_valid) {
-        ht_field eligible = ht_eligible_cases(&view);
+        ht_case_set eligible = ht_eligible_cases(&view);
         ht_selection choice = ht_choose(&eligible);
         for (size_t index = 0; index < view.case_count; index++) {
             is_racing[index] =
@@ -81,7 +81,7 @@ bool ht_drop_settled(json_t *scenario, json_t *cases, bool *is_racing, size_t *r
             *racing_count += is_racing[index];
         }
         ht_selection_free(&choice);
-        ht_field_free(&eligible);
+        ht_case_set_free(&eligible);
     }
     free(view.cases);
     json_decref(view.json);

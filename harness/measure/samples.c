@@ -76,7 +76,7 @@ ht_series ht_series_of_timing_pass(const ht_job *job) {
     for (size_t tick = 0; tick < series.length; tick++) {
         const uint64_t *ns = job->samples[tick].ns;
         const bool is_shutdown =
-            job->blueprint.shutdown_tick && tick >= job->blueprint.shutdown_tick;
+            job->workload_plan.shutdown_tick && tick >= job->workload_plan.shutdown_tick;
         uint64_t tick_ns = ns[HT_PHASE_INTERLEAVED];
         for (size_t phase = 0; phase < HT_LENGTH(phase_columns); phase++) {
             const bool is_known = !is_shutdown && (!is_interleaved || phase == HT_PHASE_MAINTAIN);

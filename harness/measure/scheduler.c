@@ -24,7 +24,7 @@ enum { CALLGRIND_STEPS = 25 };
 typedef struct {
     ht_run *run;
     const ht_method *method;
-    ht_bench bench;
+    ht_pass_runner runner;
     json_t *scenario;
     json_t *cases;
     size_t case_count;
@@ -35,11 +35,11 @@ static size_t first_rounds(const ht_method *method) {
     return method->repeats ? method->repeats : HT_LEAST_PASSES;
 }
 
-size_t ht_measure_steps(const ht_lineup *lineup, const ht_method *method) {
+size_t ht_measure_steps(const ht_scenario_plan *planned, const ht_method *method) {
     const size_t passes = 1 + first_rounds(method) +
                           (method->with_hyperfine ? HT_HYPERFINE_RUNS : 0) +
                           (method->with_callgrind ? CALLGRIND_STEPS : 0);
-    return 1 + lineup->backend_count * passes;
+    return 1 + planned->backend_count * passes;
 }
 
 void ht_shuffle(size_t *order, size_t count, ht_random *random) {
@@ -54,8 +54,8 @@ static bool is_ok(const json_t *entry) {
     return ht_text_equal(ht_json_text(entry, "status"), "ok");
 }
 
-static ht_short spell_checksum(uint64_t checksum) {
-    return ht_short_format("%016" PRIx64, checksum);
+static ht_str96 spell_checksum(uint64_t checksum) {
+    return ht_str96_format("%016" PRIx64, checksum);
 }
 
 static void record_ending(json_t *entry, const ht_result *result) {
@@ -85,10 +85,10 @@ static bool read_series(const ht_run *run, const json_t *owner, ht_series *serie
 }
 
 static bool take_memory_pass(measuring *state, size_t backend, ht_series *series, ht_error *error) {
-    if (!ht_bench_pass(&state->bench, backend, HT_JOB_MEMORY, NULL, error)) {
+    if (!ht_runner_take_pass(&state->runner, backend, HT_JOB_MEMORY, NULL, error)) {
         return false;
     }
-    const ht_job *job = state->bench.worker.job;
+    const ht_job *job = state->runner.worker.job;
     const ht_result *result = &job->result;
     const char *slash = strrchr(result->malloc_path, '/');
     json_t *entry = json_array_get(state->cases, backend);
@@ -155,11 +155,11 @@ static bool take_memory_passes(measuring *state, size_t backend, ht_error *error
 
 static bool take_timing_pass(measuring *state, size_t backend, ht_error *error) {
     json_t *entry = json_array_get(state->cases, backend);
-    const ht_job *job = state->bench.worker.job;
+    const ht_job *job = state->runner.worker.job;
     if (!state->is_racing[backend]) {
         return true;
     }
-    if (!ht_bench_pass(&state->bench, backend, HT_JOB_TIMING, NULL, error)) {
+    if (!ht_runner_take_pass(&state->runner, backend, HT_JOB_TIMING, NULL, error)) {
         return false;
     }
     if (job->result.status != HT_STATUS_OK) {
@@ -173,7 +173,7 @@ static bool take_timing_pass(measuring *state, size_t backend, ht_error *error) 
     ht_series series = ht_series_of_timing_pass(job);
     json_t *pass =
         json_pack("{s:s, s:I, s:o}", "series", path, "pass_ns", (json_int_t)job->result.pass_ns,
-                  "metrics", ht_metrics_of_pass(&series, state->bench.lineup->scenario->warmup));
+                  "metrics", ht_metrics_of_pass(&series, state->runner.planned->scenario->warmup));
     json_array_append_new(passes, pass);
     const bool is_written = write_series(state->run, pass, &series, error);
     ht_series_free(&series);
@@ -184,13 +184,13 @@ static bool take_timing_pass(measuring *state, size_t backend, ht_error *error) 
 static bool take_hyperfine(measuring *state, size_t backend, ht_error *error) {
     json_t *entry = json_array_get(state->cases, backend);
     json_t *timing = NULL;
-    if (!ht_hyperfine_time(&state->bench, backend, &timing, error)) {
+    if (!ht_hyperfine_time(&state->runner, backend, &timing, error)) {
         return false;
     }
     if (timing) {
         json_object_set_new(entry, "hyperfine", timing);
     } else {
-        record_ending(entry, &state->bench.worker.job->result);
+        record_ending(entry, &state->runner.worker.job->result);
     }
     return true;
 }
@@ -198,13 +198,13 @@ static bool take_hyperfine(measuring *state, size_t backend, ht_error *error) {
 static bool take_callgrind(measuring *state, size_t backend, ht_error *error) {
     json_t *entry = json_array_get(state->cases, backend);
     json_t *profile = NULL;
-    if (!ht_callgrind_count(&state->bench, backend, &profile, error)) {
+    if (!ht_callgrind_count(&state->runner, backend, &profile, error)) {
         return false;
     }
     if (profile) {
         json_object_update_new(entry, profile);
     } else {
-        record_ending(entry, &state->bench.worker.job->result);
+        record_ending(entry, &state->runner.worker.job->result);
     }
     return true;
 }
@@ -219,7 +219,7 @@ static bool take_round(measuring *state, bool (*take)(measuring *, size_t, ht_er
     for (size_t turn = 0; is_going && turn < state->case_count; turn++) {
         is_going =
             !is_ok(json_array_get(state->cases, order[turn])) || take(state, order[turn], error);
-        ht_progress_step(state->bench.progress, steps);
+        ht_progress_step(state->runner.progress, steps);
     }
     free(order);
     return is_going;
@@ -244,8 +244,8 @@ static bool add_rounds(measuring *state, uint64_t first_rounds_ns, ht_error *err
             break;
         }
         if (is_look) {
-            ht_progress_stage(state->bench.progress, "%s: timing round %zu, for %zu undecided",
-                              state->bench.lineup->key, rounds + 1, racing_count);
+            ht_progress_stage(state->runner.progress, "%s: timing round %zu, for %zu undecided",
+                              state->runner.planned->key, rounds + 1, racing_count);
         }
         if (!take_round(state, take_timing_pass, 0, error)) {
             return false;
@@ -256,8 +256,8 @@ static bool add_rounds(measuring *state, uint64_t first_rounds_ns, ht_error *err
 }
 
 static bool take_passes(measuring *state, ht_error *error) {
-    ht_progress *progress = state->bench.progress;
-    const char *key = state->bench.lineup->key;
+    ht_progress *progress = state->runner.progress;
+    const char *key = state->runner.planned->key;
     const size_t rounds = first_rounds(state->method);
     ht_progress_stage(progress, "%s: memory pass", key);
     bool is_going = take_round(state, take_memory_passes, 1, error);
@@ -340,39 +340,39 @@ static bool sum_up(const ht_run *run, json_t *entry, size_t warmup, ht_error *er
 }
 
 static bool add_to_run(const measuring *state, ht_error *error) {
-    const ht_result *model = &state->bench.model;
+    const ht_result *model = &state->runner.model;
     json_t *scenario = json_incref(state->scenario);
     ht_json_set_text(scenario, "checksum",
                      model->status == HT_STATUS_OK ? spell_checksum(model->checksum).text : NULL);
-    json_object_set_new(ht_json_object_at(state->run->json, "scenarios"), state->bench.lineup->key,
-                        scenario);
+    json_object_set_new(ht_json_object_at(state->run->json, "scenarios"),
+                        state->runner.planned->key, scenario);
     json_array_extend(ht_json_array_at(state->run->json, "cases"), state->cases);
     return ht_run_refresh(state->run, error) && ht_run_save(state->run, error);
 }
 
-bool ht_measure(ht_run *run, const ht_lineup *lineup, const ht_method *method,
+bool ht_measure(ht_run *run, const ht_scenario_plan *planned, const ht_method *method,
                 ht_progress *progress, ht_error *error) {
     measuring *state = ht_allocate(1, sizeof *state);
     state->run = run;
     state->method = method;
     state->cases = json_array();
-    state->scenario = ht_describe_lineup(lineup);
-    state->case_count = lineup->backend_count;
+    state->scenario = ht_describe_planned(planned);
+    state->case_count = planned->backend_count;
     state->is_racing = ht_allocate(state->case_count, sizeof *state->is_racing);
     for (size_t backend = 0; backend < state->case_count; backend++) {
-        json_array_append_new(state->cases, ht_describe_case(lineup, backend));
+        json_array_append_new(state->cases, ht_describe_case(planned, backend));
         state->is_racing[backend] = true;
     }
-    ht_progress_stage(progress, "%s: dry run", lineup->key);
-    bool is_done = ht_bench_open(&state->bench, lineup, method->limits, progress, error);
+    ht_progress_stage(progress, "%s: dry run", planned->key);
+    bool is_done = ht_runner_open(&state->runner, planned, method->limits, progress, error);
     ht_progress_step(progress, 1);
     is_done = is_done && take_passes(state, error);
     for (size_t backend = 0; is_done && backend < state->case_count; backend++) {
         is_done =
-            sum_up(run, json_array_get(state->cases, backend), lineup->scenario->warmup, error);
+            sum_up(run, json_array_get(state->cases, backend), planned->scenario->warmup, error);
     }
     is_done = is_done && add_to_run(state, error);
-    ht_bench_close(&state->bench);
+    ht_runner_close(&state->runner);
     json_decref(state->cases);
     json_decref(state->scenario);
     free(state->is_racing);

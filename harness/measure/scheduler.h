@@ -15,11 +15,11 @@ typedef struct ht_method {
 } ht_method;
 
 /* How many steps of progress that takes. */
-size_t ht_measure_steps(const ht_lineup *lineup, const ht_method *method);
+size_t ht_measure_steps(const ht_scenario_plan *planned, const ht_method *method);
 
 /* The scenario joins run.json whole or not at all: its rounds compare backends only if they ran
  * together. A case that fails is no failure here; a failed write or an interrupt is. */
-bool ht_measure(ht_run *run, const ht_lineup *lineup, const ht_method *method,
+bool ht_measure(ht_run *run, const ht_scenario_plan *planned, const ht_method *method,
                 ht_progress *progress, ht_error *error);
 
 /* Puts 0 to `count` - 1 in a random order. */

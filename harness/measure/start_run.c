@@ -16,14 +16,14 @@ static uint64_t fold_text(uint64_t hash, const char *text) {
 }
 
 /* Paths are left out, since they differ between the machines of one sweep. */
-static uint64_t fold_lineup(uint64_t hash, const ht_lineup *lineup) {
-    json_t *described = ht_describe_lineup(lineup);
+static uint64_t fold_planned(uint64_t hash, const ht_scenario_plan *planned) {
+    json_t *described = ht_describe_planned(planned);
     char *text = json_dumps(described, JSON_SORT_KEYS | JSON_COMPACT);
-    hash = fold_text(fold_text(hash, lineup->key), text ? text : "");
+    hash = fold_text(fold_text(hash, planned->key), text ? text : "");
     free(text);
     json_decref(described);
-    for (size_t backend = 0; backend < lineup->backend_count; backend++) {
-        const ht_spec *spec = lineup->backends[backend];
+    for (size_t backend = 0; backend < planned->backend_count; backend++) {
+        const ht_spec *spec = planned->backends[backend];
         hash = fold_text(fold_text(hash, spec->name), spec->label);
         for (size_t index = 0; index < ht_option_count(spec->options); index++) {
             hash = fold_text(
@@ -43,12 +43,12 @@ static json_t *describe_plan(const ht_start *start, const ht_plan *plan, const h
     }
     hash = method->extra_time_ns ? ht_fold(hash, method->extra_time_ns) : hash;
     json_t *keys = json_array();
-    for (size_t index = 0; index < plan->lineup_count; index++) {
-        hash = fold_lineup(hash, &plan->lineups[index]);
-        json_array_append_new(keys, json_string(plan->lineups[index].key));
+    for (size_t index = 0; index < plan->scenario_count; index++) {
+        hash = fold_planned(hash, &plan->scenarios[index]);
+        json_array_append_new(keys, json_string(plan->scenarios[index].key));
     }
     json_t *described =
-        json_pack("{s:s, s:o}", "id", ht_short_format("%016" PRIx64, hash).text, "scenarios", keys);
+        json_pack("{s:s, s:o}", "id", ht_str96_format("%016" PRIx64, hash).text, "scenarios", keys);
     if (start->shard_count > 1) {
         ht_json_set_number(described, "shard", (double)start->shard);
         ht_json_set_number(described, "shards", (double)start->shard_count);
@@ -97,7 +97,7 @@ bool ht_start_run(ht_run *run, const ht_start *start, const ht_plan *plan, const
 }
 
 /* Scenarios are dealt out in turn, so each shard gets small and large points alike. */
-bool ht_is_due(const ht_run *run, const ht_start *start, const ht_plan *plan, size_t lineup) {
-    return lineup % start->shard_count + 1 == start->shard &&
-           !json_object_get(json_object_get(run->json, "scenarios"), plan->lineups[lineup].key);
+bool ht_is_due(const ht_run *run, const ht_start *start, const ht_plan *plan, size_t planned) {
+    return planned % start->shard_count + 1 == start->shard &&
+           !json_object_get(json_object_get(run->json, "scenarios"), plan->scenarios[planned].key);
 }

@@ -17,6 +17,6 @@ bool ht_start_run(ht_run *run, const ht_start *start, const ht_plan *plan, const
                   const ht_texts *warnings, ht_error *error);
 
 /* Whether the plan's nth scenario belongs to this run's shard, and is not measured yet. */
-bool ht_is_due(const ht_run *run, const ht_start *start, const ht_plan *plan, size_t lineup);
+bool ht_is_due(const ht_run *run, const ht_start *start, const ht_plan *plan, size_t planned);
 
 #endif

@@ -17,10 +17,10 @@ static bool add_once(ht_suite *suite, const ht_spec *spec, ht_error *error) {
 }
 
 /* Where every table is pinned, the one case stands for no single backend. */
-static bool add_backends(ht_suite *suite, const ht_lineup *lineup, ht_error *error) {
-    for (size_t index = 0; index < lineup->backend_count; index++) {
-        for (size_t table = 0; table < lineup->scenario->blueprint.table_count; table++) {
-            if (!add_once(suite, ht_lineup_spec(lineup, index, table), error)) {
+static bool add_backends(ht_suite *suite, const ht_scenario_plan *planned, ht_error *error) {
+    for (size_t index = 0; index < planned->backend_count; index++) {
+        for (size_t table = 0; table < planned->scenario->workload_plan.table_count; table++) {
+            if (!add_once(suite, ht_scenario_plan_spec(planned, index, table), error)) {
                 return false;
             }
         }
@@ -76,18 +76,18 @@ bool ht_micro_measure(ht_run *run, const ht_plan *plan, const ht_limits *limits,
     char *document = NULL;
     bool is_done = ht_session_open(&session, error);
     ht_suite *suite = session.suite;
-    for (size_t index = 0; is_done && index < plan->lineup_count; index++) {
-        is_done = add_backends(suite, &plan->lineups[index], error);
+    for (size_t index = 0; is_done && index < plan->scenario_count; index++) {
+        is_done = add_backends(suite, &plan->scenarios[index], error);
     }
     if (is_done) {
-        const ht_command manner = {.on_wait = ht_progress_draw, .context = progress};
+        const ht_command command = {.on_wait = ht_progress_draw, .context = progress};
         suite->min_time_ns = MIN_TIME_NS;
         suite->patience_ns = limits->timeout_ns ? limits->timeout_ns : suite->patience_ns;
         suite->most_bytes = limits->most_bytes ? limits->most_bytes : suite->most_bytes;
         suite->output.has_file = true;
         ht_progress_stage(progress, "single operations");
         is_done = ht_suite_list(suite, HT_DEFAULT_POPULATIONS, error) &&
-                  ht_session_run(&session, &manner, &document, error) &&
+                  ht_session_run(&session, &command, &document, error) &&
                   save(run, suite, document, error);
     }
     free(document);
@@ -109,8 +109,8 @@ bool ht_micro_is_whole(const ht_run *run, ht_error *error) {
     return true;
 }
 
-static void add_row(ht_grid *grid, const json_t *entries, const char *backend, double live) {
-    ht_grid_add(grid, "%s", backend);
+static void add_row(ht_text_table *table, const json_t *entries, const char *backend, double live) {
+    ht_text_table_add(table, "%s", backend);
     for (ht_operation operation = 0; operation < HT_OPERATION_COUNT; operation++) {
         double ns = NAN;
         size_t index = 0;
@@ -122,7 +122,7 @@ static void add_row(ht_grid *grid, const json_t *entries, const char *backend, d
                 ns = ht_json_number(entry, "ns");
             }
         }
-        ht_grid_add(grid, "%s", ht_show_ns(ns).text);
+        ht_text_table_add(table, "%s", ht_show_ns(ns).text);
     }
 }
 
@@ -138,15 +138,15 @@ void ht_micro_print(const ht_run *run, FILE *stream) {
             ht_texts_add(&backends, "%s", ht_json_text(entry, "backend"));
         }
     }
-    ht_grid grid = ht_grid_make("lrrrrr", "backend|spawn|kill|resolve|visit|maintain");
+    ht_text_table table = ht_text_table_make("lrrrrr", "backend|spawn|kill|resolve|visit|maintain");
     for (index = 0; index < backends.count; index++) {
-        add_row(&grid, entries, backends.items[index], live);
+        add_row(&table, entries, backends.items[index], live);
     }
     if (backends.count) {
         fprintf(stream, "\nSingle operations, with %s objects live (maintain: after 1%% churn)\n",
                 ht_show_count(live).text);
-        ht_grid_print(&grid, stream);
+        ht_text_table_print(&table, stream);
     }
-    ht_grid_free(&grid);
+    ht_text_table_free(&table);
     ht_texts_free(&backends);
 }

@@ -24,7 +24,7 @@ static bool starts_option(const char *text) {
 
 /* The built-in whose name the text starts with, up to a colon. */
 static const ht_backend *builtin_at(const char *text) {
-    const ht_short name = ht_short_format("%.*s", (int)strcspn(text, ":"), text);
+    const ht_str96 name = ht_str96_format("%.*s", (int)strcspn(text, ":"), text);
     const ht_builtin *builtin = ht_builtins;
     while (builtin->backend && !ht_name_equal(builtin->backend->name, name.text)) {
         builtin++;
@@ -37,7 +37,7 @@ static bool is_conf(const ht_backend *backend, const char *part) {
 }
 
 static bool starts_own_option(const ht_backend *backend, const char *text) {
-    const ht_short name = ht_short_format("%.*s", (int)strcspn(text, "="), text);
+    const ht_str96 name = ht_str96_format("%.*s", (int)strcspn(text, "="), text);
     return ht_name_equal(name.text, "as") || ht_option_named(backend->options, name.text);
 }
 
@@ -61,7 +61,7 @@ void ht_spec_split(const char *text, ht_texts *parts) {
 /* Whether what follows the comma at `length` is one more setting of a `conf`, and not a backend. */
 static bool continues_conf(const char *list, size_t length) {
     const char *next = list + length + 1 + strspn(list + length + 1, " ");
-    const ht_short name = ht_short_format("%.*s", (int)ht_conf_name_length(next), next);
+    const ht_str96 name = ht_str96_format("%.*s", (int)ht_conf_name_length(next), next);
     if (!*name.text || builtin_at(next) || ht_text_ends_with(name.text, ".so")) {
         return false;
     }

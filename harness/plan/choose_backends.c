@@ -18,9 +18,9 @@ static ht_spec *parse_in(const ht_scenario *scenario, const char *text, bool is_
 }
 
 /* One process has one malloc. Returns a pinned backend that needs another than `spec` does. */
-static const ht_spec *find_rival(const ht_lineup *lineup, const ht_spec *spec) {
-    for (size_t index = 0; spec->is_malloc && index < lineup->pinned_count; index++) {
-        const ht_spec *other = lineup->pinned[index];
+static const ht_spec *find_rival(const ht_scenario_plan *planned, const ht_spec *spec) {
+    for (size_t index = 0; spec->is_malloc && index < planned->pinned_count; index++) {
+        const ht_spec *other = planned->pinned[index];
         if (other->is_malloc && (!ht_text_equal(other->heap_path, spec->heap_path) ||
                                  !ht_conf_equal(&other->heap, &spec->heap))) {
             return other;
@@ -29,44 +29,46 @@ static const ht_spec *find_rival(const ht_lineup *lineup, const ht_spec *spec) {
     return NULL;
 }
 
-static bool check_rivals(const ht_lineup *lineup, const ht_spec *spec, ht_error *error) {
-    const ht_spec *rival = find_rival(lineup, spec);
+static bool check_rivals(const ht_scenario_plan *planned, const ht_spec *spec, ht_error *error) {
+    const ht_spec *rival = find_rival(planned, spec);
     return !rival ||
            HT_FAIL(error, "%s cannot run beside a table pinned to %s: a process has one malloc",
                    spec->label, rival->label);
 }
 
-static bool pin_table(ht_lineup *lineup, size_t table, const ht_setting *pin, ht_error *error) {
-    const char *text = ht_settings_text(&lineup->scenario->settings, pin->value);
+static bool pin_table(ht_scenario_plan *planned, size_t table, const ht_setting *pin,
+                      ht_error *error) {
+    const char *text = ht_settings_text(&planned->scenario->settings, pin->value);
     size_t place = 0;
-    while (place < lineup->pinned_count && !ht_text_equal(lineup->pinned[place]->typed, text)) {
+    while (place < planned->pinned_count && !ht_text_equal(planned->pinned[place]->typed, text)) {
         place++;
     }
-    lineup->pin_of_table[table] = (uint8_t)(place + 1);
-    if (place < lineup->pinned_count) {
+    planned->pin_of_table[table] = (uint8_t)(place + 1);
+    if (place < planned->pinned_count) {
         return true;
     }
-    if (place == HT_LENGTH(lineup->pinned)) {
+    if (place == HT_LENGTH(planned->pinned)) {
         return HT_FAIL(error, "tables may be pinned to at most %zu different backends", place);
     }
-    ht_spec *spec = parse_in(lineup->scenario, text, pin->line > 0, error);
+    ht_spec *spec = parse_in(planned->scenario, text, pin->line > 0, error);
     if (!spec) {
         return false;
     }
-    lineup->pinned[lineup->pinned_count++] = spec;
-    return check_rivals(lineup, spec, error);
+    planned->pinned[planned->pinned_count++] = spec;
+    return check_rivals(planned, spec, error);
 }
 
-static bool pin_tables(ht_lineup *lineup, bool *are_all_pinned, ht_error *error) {
-    const ht_settings *settings = &lineup->scenario->settings;
-    const ht_blueprint *blueprint = &lineup->scenario->blueprint;
+static bool pin_tables(ht_scenario_plan *planned, bool *are_all_pinned, ht_error *error) {
+    const ht_settings *settings = &planned->scenario->settings;
+    const ht_workload_plan *workload_plan = &planned->scenario->workload_plan;
     *are_all_pinned = true;
-    for (size_t table = 0; table < blueprint->table_count; table++) {
-        const size_t section = ht_section_find(settings, "table", blueprint->tables[table].name);
+    for (size_t table = 0; table < workload_plan->table_count; table++) {
+        const size_t section =
+            ht_section_find(settings, "table", workload_plan->tables[table].name);
         const ht_setting *pin =
             section == HT_TOP ? NULL : ht_setting_find(settings, section, "backend");
         *are_all_pinned = *are_all_pinned && pin;
-        if (pin && !pin_table(lineup, table, pin, error)) {
+        if (pin && !pin_table(planned, table, pin, error)) {
             ht_settings_locate(settings, section, "backend", error);
             return false;
         }
@@ -75,10 +77,11 @@ static bool pin_tables(ht_lineup *lineup, bool *are_all_pinned, ht_error *error)
 }
 
 /* With every table pinned, nothing is left to vary: there is one case, named after them all. */
-static bool add_pinned_case(ht_lineup *lineup, ht_error *error) {
+static bool add_pinned_case(ht_scenario_plan *planned, ht_error *error) {
     char label[512] = "";
-    for (size_t index = 0; index < lineup->pinned_count; index++) {
-        ht_text_append(label, sizeof label, "%s%s", index ? "+" : "", lineup->pinned[index]->label);
+    for (size_t index = 0; index < planned->pinned_count; index++) {
+        ht_text_append(label, sizeof label, "%s%s", index ? "+" : "",
+                       planned->pinned[index]->label);
     }
     ht_text_make_printable(label);
     ht_spec *spec = ht_spec_parse("pool", NULL, error);
@@ -87,33 +90,33 @@ static bool add_pinned_case(ht_lineup *lineup, ht_error *error) {
         free(spec->typed);
         spec->label = ht_duplicate(label);
         spec->typed = ht_duplicate(label);
-        lineup->backends[lineup->backend_count++] = spec;
+        planned->backends[planned->backend_count++] = spec;
     }
     return spec != NULL;
 }
 
-static bool add_backend(ht_lineup *lineup, const char *text, const ht_request *request,
+static bool add_backend(ht_scenario_plan *planned, const char *text, const ht_request *request,
                         ht_texts *notes, ht_error *error) {
-    ht_spec *spec = parse_in(lineup->scenario, text, false, error);
+    ht_spec *spec = parse_in(planned->scenario, text, false, error);
     if (!spec) {
         return false;
     }
-    if (!request->backends.count && !check_rivals(lineup, spec, error)) {
-        ht_texts_add(notes, "%s: %s", lineup->scenario->name, error->text);
+    if (!request->backends.count && !check_rivals(planned, spec, error)) {
+        ht_texts_add(notes, "%s: %s", planned->scenario->name, error->text);
         ht_spec_free(spec);
         return true;
     }
-    lineup->backends[lineup->backend_count++] = spec;
-    for (size_t other = 0; other + 1 < lineup->backend_count && !request->allows_twins; other++) {
-        if (ht_text_equal(lineup->backends[other]->label, spec->label)) {
+    planned->backends[planned->backend_count++] = spec;
+    for (size_t other = 0; other + 1 < planned->backend_count && !request->allows_twins; other++) {
+        if (ht_text_equal(planned->backends[other]->label, spec->label)) {
             return HT_FAIL(error, "two backends are both called \"%s\": name one with :as=LABEL",
                            spec->label);
         }
     }
-    return check_rivals(lineup, spec, error);
+    return check_rivals(planned, spec, error);
 }
 
-static bool add_backends(ht_lineup *lineup, const ht_request *request, ht_texts *notes,
+static bool add_backends(ht_scenario_plan *planned, const ht_request *request, ht_texts *notes,
                          ht_error *error) {
     ht_texts installed = {0};
     const ht_texts *texts = request->backends.count ? &request->backends : &installed;
@@ -123,17 +126,17 @@ static bool add_backends(ht_lineup *lineup, const ht_request *request, ht_texts 
     bool is_valid = texts->count <= MOST_BACKENDS ||
                     HT_FAIL(error, "a run takes at most %d backends", MOST_BACKENDS);
     for (size_t index = 0; is_valid && index < texts->count; index++) {
-        is_valid = add_backend(lineup, texts->items[index], request, notes, error);
+        is_valid = add_backend(planned, texts->items[index], request, notes, error);
     }
     ht_texts_free(&installed);
     return is_valid;
 }
 
-static bool is_in_use(const ht_lineup *lineup, ht_guess *name) {
-    for (size_t index = 0; index < lineup->pinned_count + lineup->backend_count; index++) {
-        const ht_spec *spec = index < lineup->pinned_count
-                                  ? lineup->pinned[index]
-                                  : lineup->backends[index - lineup->pinned_count];
+static bool is_in_use(const ht_scenario_plan *planned, ht_guess *name) {
+    for (size_t index = 0; index < planned->pinned_count + planned->backend_count; index++) {
+        const ht_spec *spec = index < planned->pinned_count
+                                  ? planned->pinned[index]
+                                  : planned->backends[index - planned->pinned_count];
         if (ht_name_equal(spec->name, name->typed)) {
             return true;
         }
@@ -143,12 +146,12 @@ static bool is_in_use(const ht_lineup *lineup, ht_guess *name) {
 }
 
 /* A file may tune a built-in that this run leaves out; the command line may not. */
-static bool check_backend_sections(const ht_lineup *lineup, ht_error *error) {
-    const ht_settings *settings = &lineup->scenario->settings;
+static bool check_backend_sections(const ht_scenario_plan *planned, ht_error *error) {
+    const ht_settings *settings = &planned->scenario->settings;
     for (size_t section = HT_TOP;
          (section = ht_section_next(settings, "backend", section)) != HT_TOP;) {
         ht_guess name = {.typed = ht_section_name(settings, section)};
-        if (!is_in_use(lineup, &name) &&
+        if (!is_in_use(planned, &name) &&
             !(settings->sections[section].line && ht_builtin_named(name.typed))) {
             return HT_FAIL_AT(settings, section, NULL, error,
                               "no backend of this run is called \"%s\"%s", name.typed,
@@ -158,24 +161,24 @@ static bool check_backend_sections(const ht_lineup *lineup, ht_error *error) {
     return true;
 }
 
-static void note_idle_options(const ht_lineup *lineup, ht_texts *notes) {
-    const ht_settings *settings = &lineup->scenario->settings;
-    for (size_t index = 0; index < lineup->pinned_count; index++) {
-        ht_malloc_spec_note(lineup->pinned[index], settings, notes);
+static void note_idle_options(const ht_scenario_plan *planned, ht_texts *notes) {
+    const ht_settings *settings = &planned->scenario->settings;
+    for (size_t index = 0; index < planned->pinned_count; index++) {
+        ht_malloc_spec_note(planned->pinned[index], settings, notes);
     }
-    for (size_t index = 0; index < lineup->backend_count; index++) {
-        ht_malloc_spec_note(lineup->backends[index], settings, notes);
+    for (size_t index = 0; index < planned->backend_count; index++) {
+        ht_malloc_spec_note(planned->backends[index], settings, notes);
     }
     if (ht_wants_huge_pages(settings)) {
         ht_note_huge_page_limits(notes);
     }
 }
 
-bool ht_lineup_choose(ht_lineup *lineup, const ht_request *request, ht_texts *notes,
-                      ht_error *error) {
+bool ht_choose_backends(ht_scenario_plan *planned, const ht_request *request, ht_texts *notes,
+                        ht_error *error) {
     bool are_all_pinned = false;
-    lineup->backends = ht_allocate(MOST_BACKENDS, sizeof(ht_spec *));
-    if (!pin_tables(lineup, &are_all_pinned, error)) {
+    planned->backends = ht_allocate(MOST_BACKENDS, sizeof(ht_spec *));
+    if (!pin_tables(planned, &are_all_pinned, error)) {
         return false;
     }
     for (size_t index = 0; are_all_pinned && index < request->backends.count; index++) {
@@ -185,50 +188,51 @@ bool ht_lineup_choose(ht_lineup *lineup, const ht_request *request, ht_texts *no
         }
         ht_spec_free(unused);
         ht_texts_add(notes, "%s pins every table, so -b does not apply to it",
-                     lineup->scenario->name);
+                     planned->scenario->name);
     }
-    if (!(are_all_pinned ? add_pinned_case(lineup, error)
-                         : add_backends(lineup, request, notes, error))) {
+    if (!(are_all_pinned ? add_pinned_case(planned, error)
+                         : add_backends(planned, request, notes, error))) {
         return false;
     }
-    note_idle_options(lineup, notes);
-    return check_backend_sections(lineup, error);
+    note_idle_options(planned, notes);
+    return check_backend_sections(planned, error);
 }
 
-void ht_lineup_free(ht_lineup *lineup) {
-    for (size_t index = 0; index < lineup->pinned_count; index++) {
-        ht_spec_free(lineup->pinned[index]);
+void ht_scenario_plan_free(ht_scenario_plan *planned) {
+    for (size_t index = 0; index < planned->pinned_count; index++) {
+        ht_spec_free(planned->pinned[index]);
     }
-    for (size_t index = 0; index < lineup->backend_count; index++) {
-        ht_spec_free(lineup->backends[index]);
+    for (size_t index = 0; index < planned->backend_count; index++) {
+        ht_spec_free(planned->backends[index]);
     }
-    free(lineup->backends);
-    free(lineup->key);
-    json_decref(lineup->params);
-    ht_scenario_free(lineup->scenario);
+    free(planned->backends);
+    free(planned->key);
+    json_decref(planned->params);
+    ht_scenario_free(planned->scenario);
 }
 
-const ht_spec *ht_lineup_spec(const ht_lineup *lineup, size_t backend, size_t table) {
-    const size_t pin = lineup->pin_of_table[table];
-    return pin ? lineup->pinned[pin - 1] : lineup->backends[backend];
+const ht_spec *ht_scenario_plan_spec(const ht_scenario_plan *planned, size_t backend,
+                                     size_t table) {
+    const size_t pin = planned->pin_of_table[table];
+    return pin ? planned->pinned[pin - 1] : planned->backends[backend];
 }
 
-void ht_lineup_fill_scenario(const ht_lineup *lineup, ht_job *job) {
-    const ht_settings *settings = &lineup->scenario->settings;
+void ht_scenario_plan_fill_scenario(const ht_scenario_plan *planned, ht_job *job) {
+    const ht_settings *settings = &planned->scenario->settings;
     job->scenario = *settings;
-    job->blueprint = lineup->scenario->blueprint;
+    job->workload_plan = planned->scenario->workload_plan;
     job->seed = ht_setting_size(settings, HT_TOP, "seed");
     job->pace_ns = ht_setting_size(settings, HT_TOP, "pace");
     job->has_huge_pages = job->kind == HT_JOB_TIMING && ht_wants_huge_pages(settings);
 }
 
-void ht_lineup_fill_case(const ht_lineup *lineup, size_t backend, ht_job *job) {
-    ht_spec_fill_job(lineup->backends[backend], job);
-    for (size_t index = 0; index < lineup->pinned_count; index++) {
-        job->choices[job->choice_count++] = lineup->pinned[index]->choice;
-        if (lineup->pinned[index]->is_malloc) {
-            job->heap = lineup->pinned[index]->heap;
+void ht_scenario_plan_fill_case(const ht_scenario_plan *planned, size_t backend, ht_job *job) {
+    ht_spec_fill_job(planned->backends[backend], job);
+    for (size_t index = 0; index < planned->pinned_count; index++) {
+        job->choices[job->choice_count++] = planned->pinned[index]->choice;
+        if (planned->pinned[index]->is_malloc) {
+            job->heap = planned->pinned[index]->heap;
         }
     }
-    memcpy(job->choice_of_table, lineup->pin_of_table, sizeof job->choice_of_table);
+    memcpy(job->choice_of_table, planned->pin_of_table, sizeof job->choice_of_table);
 }

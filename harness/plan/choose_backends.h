@@ -4,9 +4,9 @@
 
 #include "harness/plan/plan.h"
 
-/* `lineup` has its key and scenario. */
-bool ht_lineup_choose(ht_lineup *lineup, const ht_request *request, ht_texts *notes,
-                      ht_error *error);
-void ht_lineup_free(ht_lineup *lineup);
+/* `planned` has its key and scenario. */
+bool ht_choose_backends(ht_scenario_plan *planned, const ht_request *request, ht_texts *notes,
+                        ht_error *error);
+void ht_scenario_plan_free(ht_scenario_plan *planned);
 
 #endif

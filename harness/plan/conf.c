@@ -62,29 +62,29 @@ static void change_case(char *name, int (*change)(int)) {
 }
 
 /* glibc's older variables, such as MALLOC_TOP_PAD_, are other names for its tunables. */
-static ht_short glibc_name(char *name) {
+static ht_str96 glibc_name(char *name) {
     change_case(name, tolower);
     if (ht_text_starts_with(name, "glibc.")) {
-        return ht_short_format("%s", name);
+        return ht_str96_format("%s", name);
     }
     if (ht_text_starts_with(name, "malloc_") || ht_text_starts_with(name, "malloc.")) {
         name += strlen("malloc_");
     }
-    return ht_short_format("glibc.malloc.%.*s", (int)strlen(name) - ht_text_ends_with(name, "_"),
+    return ht_str96_format("glibc.malloc.%.*s", (int)strlen(name) - ht_text_ends_with(name, "_"),
                            name);
 }
 
-static ht_short native_name(const char *family, ht_short name) {
+static ht_str96 native_name(const char *family, ht_str96 name) {
     if (ht_text_equal(family, "glibc")) {
         return glibc_name(name.text);
     }
     if (ht_text_equal(family, "jemalloc")) {
         change_case(name.text, tolower);
     } else if (*family) {
-        ht_short prefix = ht_short_format("%s_", family);
+        ht_str96 prefix = ht_str96_format("%s_", family);
         change_case(prefix.text, toupper);
         change_case(name.text, toupper);
-        return ht_short_format(
+        return ht_str96_format(
             "%s%s", ht_text_starts_with(name.text, prefix.text) ? "" : prefix.text, name.text);
     }
     return name;
@@ -111,7 +111,7 @@ static bool take_setting(ht_heap_choice *heap, char **cursor, ht_error *error) {
     if (!name_length) {
         return HT_FAIL(error, "expected NAME=VALUE or NAME:VALUE, not \"%.60s\"", *cursor);
     }
-    const ht_short name = ht_short_format("%.*s", (int)name_length, *cursor);
+    const ht_str96 name = ht_str96_format("%.*s", (int)name_length, *cursor);
     char *value = *cursor + strcspn(*cursor, "=:") + 1;
     value += strspn(value, " ");
     const size_t quoted = ht_conf_quoted_length(value);

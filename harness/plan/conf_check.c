@@ -36,7 +36,7 @@ static const char *find_listed(const char *list, const char *start, const char *
     for (const char *line = list; (line = strstr(line, start)); line++) {
         const char *listed = line + strlen(start);
         const size_t length = strcspn(listed, end);
-        const ht_short known = ht_short_format("%.*s", (int)length, listed);
+        const ht_str96 known = ht_str96_format("%.*s", (int)length, listed);
         if (ht_name_equal(known.text, name->typed)) {
             return listed + length + strspn(listed + length, end);
         }
@@ -96,14 +96,14 @@ static bool check_tunable(const ht_heap_setting *setting, const char *list, ht_t
     if (!listed) {
         return fail_as_unknown(&name, error);
     }
-    const ht_short line = ht_short_format("%.*s", (int)strcspn(listed, "\n"), listed);
+    const ht_str96 line = ht_str96_format("%.*s", (int)strcspn(listed, "\n"), listed);
     const char *range = strstr(line.text, "(min");
     uint64_t number = 0;
     if (!range) {
         return true; /* a text */
     }
     if (!read_whole(setting->value, 0, &number) || number != strtoull(line.text, NULL, 0)) {
-        return fail_as_bad(setting, ht_short_format("a whole number %s", range).text, error);
+        return fail_as_bad(setting, ht_str96_format("a whole number %s", range).text, error);
     }
     note_ignored_tunable(setting, number, notes);
     return true;
@@ -137,11 +137,11 @@ static bool check_mimalloc_option(const ht_heap_setting *setting, const char *li
                                   ht_error *error) {
     ht_guess name = {.typed = setting->name + strlen("MIMALLOC_")};
     const bool is_renamed =
-        strcasestr(list, ht_short_format("\"%s\" is deprecated", setting->name).text) != NULL;
+        strcasestr(list, ht_str96_format("\"%s\" is deprecated", setting->name).text) != NULL;
     if (!is_renamed && !find_listed(list, "option '", "'", &name)) {
         return fail_as_unknown(&name, error);
     }
-    if (strcasestr(list, ht_short_format("%s has an invalid", setting->name).text)) {
+    if (strcasestr(list, ht_str96_format("%s has an invalid", setting->name).text)) {
         return fail_as_bad(setting, "a whole number, true or false", error);
     }
     if (ht_text_starts_with(name.typed, "DEPRECATED_")) {

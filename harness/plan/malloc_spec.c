@@ -76,7 +76,7 @@ static bool add_jemalloc_options(ht_spec *spec, ht_error *error) {
         return false;
     }
     return decay_ns == DECAY_DEFAULT ||
-           (ht_conf_add(heap, "dirty_decay_ms", ht_short_format("%" PRId64, decay_ms).text,
+           (ht_conf_add(heap, "dirty_decay_ms", ht_str96_format("%" PRId64, decay_ms).text,
                         error) &&
             add_unless_set(heap, "muzzy_decay_ms", "0", error) &&
             (decay_ms <= 0 || add_unless_set(heap, "background_thread", "true", error)));

@@ -85,21 +85,22 @@ static bool add_point(planning *state, size_t index, const size_t *places, ht_er
     if (!scenario) {
         return false;
     }
-    plan->lineups = ht_reallocate(plan->lineups, plan->lineup_count + 1, sizeof *plan->lineups);
-    ht_lineup *lineup = &plan->lineups[plan->lineup_count++];
-    *lineup = (ht_lineup){
+    plan->scenarios =
+        ht_reallocate(plan->scenarios, plan->scenario_count + 1, sizeof *plan->scenarios);
+    ht_scenario_plan *planned = &plan->scenarios[plan->scenario_count++];
+    *planned = (ht_scenario_plan){
         .key = ht_duplicate(scenario->name), .params = json_object(), .scenario = scenario};
-    if (!ht_lineup_choose(lineup, state->request, &state->notes, error)) {
+    if (!ht_choose_backends(planned, state->request, &state->notes, error)) {
         return false;
     }
     for (size_t axis = 0; axis < state->axis_count; axis++) {
         if (places[axis] != NOT_VARIED) {
-            ht_axis_stamp(&state->axes[axis], places[axis], lineup);
+            ht_axis_stamp(&state->axes[axis], places[axis], planned);
         }
     }
-    for (const ht_lineup *other = plan->lineups; other < lineup; other++) {
-        if (ht_text_equal(other->key, lineup->key)) {
-            return HT_FAIL(error, "two scenarios are both called \"%s\"", lineup->key);
+    for (const ht_scenario_plan *other = plan->scenarios; other < planned; other++) {
+        if (ht_text_equal(other->key, planned->key)) {
+            return HT_FAIL(error, "two scenarios are both called \"%s\"", planned->key);
         }
     }
     if (scenario->is_warmup_shortened) {
@@ -125,7 +126,7 @@ static bool add_scenario(planning *state, size_t index, ht_error *error) {
         }
     }
     bool is_valid =
-        state->plan->lineup_count + point_count <= HT_POINTS_MAX ||
+        state->plan->scenario_count + point_count <= HT_POINTS_MAX ||
         HT_FAIL(error, "a run has at most %d scenarios or points of a sweep", HT_POINTS_MAX);
     for (size_t point = 0; is_valid && point < point_count; point++) {
         for (size_t axis = state->axis_count, rest = point; axis-- > 0;) {
@@ -195,10 +196,10 @@ bool ht_plan_make(ht_plan *plan, const ht_request *request, ht_error *error) {
 }
 
 void ht_plan_free(ht_plan *plan) {
-    for (size_t index = 0; index < plan->lineup_count; index++) {
-        ht_lineup_free(&plan->lineups[index]);
+    for (size_t index = 0; index < plan->scenario_count; index++) {
+        ht_scenario_plan_free(&plan->scenarios[index]);
     }
-    free(plan->lineups);
+    free(plan->scenarios);
     json_decref(plan->sweep);
     ht_texts_free(&plan->notes);
     *plan = (ht_plan){0};

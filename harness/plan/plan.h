@@ -22,7 +22,7 @@ void ht_request_set(ht_request *request, const char *assignment, const char *fla
 void ht_request_free(ht_request *request);
 
 /* One scenario, and a case for each of `backends`. */
-typedef struct ht_lineup {
+typedef struct ht_scenario_plan {
     char *key;
     json_t *params;
     ht_scenario *scenario;
@@ -31,11 +31,11 @@ typedef struct ht_lineup {
     uint8_t pin_of_table[HT_TABLES_MAX]; /* a place in `pinned` plus one, or 0 */
     size_t backend_count;
     ht_spec **backends;
-} ht_lineup;
+} ht_scenario_plan;
 
 typedef struct ht_plan {
-    size_t lineup_count;
-    ht_lineup *lineups;
+    size_t scenario_count;
+    ht_scenario_plan *scenarios;
     json_t *sweep;  /* the varied keys, as run.json has them */
     ht_texts notes; /* what was left out or adjusted, for the user to see */
 } ht_plan;
@@ -45,10 +45,10 @@ bool ht_plan_make(ht_plan *plan, const ht_request *request, ht_error *error);
 void ht_plan_free(ht_plan *plan);
 
 /* Sets the job's scenario, and then the backends and malloc of one of its cases. */
-void ht_lineup_fill_scenario(const ht_lineup *lineup, ht_job *job);
-void ht_lineup_fill_case(const ht_lineup *lineup, size_t backend, ht_job *job);
+void ht_scenario_plan_fill_scenario(const ht_scenario_plan *planned, ht_job *job);
+void ht_scenario_plan_fill_case(const ht_scenario_plan *planned, size_t backend, ht_job *job);
 
 /* The backend that one table of one case runs on. */
-const ht_spec *ht_lineup_spec(const ht_lineup *lineup, size_t backend, size_t table);
+const ht_spec *ht_scenario_plan_spec(const ht_scenario_plan *planned, size_t backend, size_t table);
 
 #endif

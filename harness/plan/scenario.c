@@ -87,7 +87,7 @@ static bool check_top(ht_scenario *scenario, ht_error *error) {
 }
 
 static bool put_count(ht_scenario *scenario, const char *key, size_t count, ht_error *error) {
-    return ht_setting_put(&scenario->settings, HT_TOP, key, ht_short_format("%zu", count).text,
+    return ht_setting_put(&scenario->settings, HT_TOP, key, ht_str96_format("%zu", count).text,
                           (ht_origin){"", 0}, error) &&
            check_top(scenario, error);
 }
@@ -96,7 +96,8 @@ static bool put_count(ht_scenario *scenario, const char *key, size_t count, ht_e
 static bool check_length(ht_scenario *scenario, ht_error *error) {
     ht_settings *settings = &scenario->settings;
     const ht_setting *ticks = ht_setting_find(settings, HT_TOP, "ticks");
-    scenario->ticks = scenario->blueprint.ticks ? scenario->blueprint.ticks : (size_t)ticks->number;
+    scenario->ticks =
+        scenario->workload_plan.ticks ? scenario->workload_plan.ticks : (size_t)ticks->number;
     scenario->warmup = ht_setting_size(settings, HT_TOP, "warmup");
     if (scenario->warmup < scenario->ticks) {
         return scenario->ticks == (size_t)ticks->number ||
@@ -155,12 +156,12 @@ static bool check_section(ht_scenario *scenario, size_t section, ht_error *error
     return !tables[0] || ht_section_check(settings, section, tables, scenario->folder, error);
 }
 
-static size_t table_named(const ht_blueprint *blueprint, ht_guess *name) {
+static size_t table_named(const ht_workload_plan *workload_plan, ht_guess *name) {
     size_t index = 0;
-    for (; index < blueprint->table_count &&
-           !ht_name_equal(blueprint->tables[index].name, name->typed);
+    for (; index < workload_plan->table_count &&
+           !ht_name_equal(workload_plan->tables[index].name, name->typed);
          index++) {
-        ht_guess_offer(name, blueprint->tables[index].name);
+        ht_guess_offer(name, workload_plan->tables[index].name);
     }
     return index;
 }
@@ -174,12 +175,12 @@ static void take_limit(const ht_setting *setting, size_t *limit) {
 static bool apply_table(ht_scenario *scenario, size_t section, ht_error *error) {
     const ht_settings *settings = &scenario->settings;
     ht_guess name = {.typed = ht_section_name(settings, section)};
-    const size_t index = table_named(&scenario->blueprint, &name);
-    if (index == scenario->blueprint.table_count) {
+    const size_t index = table_named(&scenario->workload_plan, &name);
+    if (index == scenario->workload_plan.table_count) {
         return HT_FAIL_AT(settings, section, NULL, error, "unknown table \"%s\"%s", name.typed,
                           ht_guess_hint(&name));
     }
-    ht_table_plan *table = &scenario->blueprint.tables[index];
+    ht_table_plan *table = &scenario->workload_plan.tables[index];
     const ht_setting *on_full = ht_setting_find(settings, section, "on_full");
     const ht_setting *victim = ht_setting_find(settings, section, "victim");
     const ht_setting *capacity = ht_setting_find(settings, section, "capacity");
@@ -202,7 +203,7 @@ bool ht_scenario_check(ht_scenario *scenario, ht_error *error) {
     for (size_t section = 1; is_valid && section < settings->section_count; section++) {
         is_valid = check_section(scenario, section, error);
     }
-    is_valid = is_valid && scenario->workload->declare(settings, &scenario->blueprint, error) &&
+    is_valid = is_valid && scenario->workload->declare(settings, &scenario->workload_plan, error) &&
                check_length(scenario, error);
     for (size_t section = HT_TOP;
          is_valid && (section = ht_section_next(settings, "table", section)) != HT_TOP;) {
@@ -287,8 +288,8 @@ bool ht_scenario_knows(const ht_scenario *scenario, const char *assignment) {
                ht_option_named(scenario->workload->options, path.key);
     }
     if (ht_text_equal(path.kind, "table")) {
-        return table_named(&scenario->blueprint, &(ht_guess){.typed = path.name}) <
-               scenario->blueprint.table_count;
+        return table_named(&scenario->workload_plan, &(ht_guess){.typed = path.name}) <
+               scenario->workload_plan.table_count;
     }
     return ht_text_equal(path.kind, "budget") || ht_text_equal(path.kind, "backend") ||
            ht_section_find(&scenario->settings, path.kind, path.name) != HT_TOP;
@@ -307,8 +308,8 @@ json_t *ht_scenario_describe(const ht_scenario *scenario) {
             *letter = (char)(*letter >= 'A' && *letter <= 'Z' ? *letter - 'A' + 'a' : *letter);
         }
         /* A trace stands for its contents, wherever the file lies and whatever it is called. */
-        const ht_short digest =
-            ht_short_format("%016" PRIx64, scenario->blueprint.replay.tape.kept.digest);
+        const ht_str96 digest =
+            ht_str96_format("%016" PRIx64, scenario->workload_plan.replay.file.kept.digest);
         ht_json_set_text(described, key,
                          ht_text_equal(key, "trace") ? digest.text
                                                      : ht_settings_text(settings, setting->value));

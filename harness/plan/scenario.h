@@ -21,7 +21,7 @@ typedef struct ht_scenario {
     size_t warmup;
     bool is_warmup_shortened;
     ht_settings settings;
-    ht_blueprint blueprint;
+    ht_workload_plan workload_plan;
 } ht_scenario;
 
 /* The keys of every scenario, and of a [table]. */

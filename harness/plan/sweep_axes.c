@@ -53,18 +53,18 @@ void ht_axis_free(ht_axis_plan *axis) {
 }
 
 /* A scenario has spelt its own keys already, but leaves a [backend]'s to that backend. */
-static void spell_value(const ht_lineup *lineup, const char *assignment, ht_parsed *value) {
-    const ht_settings *settings = &lineup->scenario->settings;
+static void spell_value(const ht_scenario_plan *planned, const char *assignment, ht_parsed *value) {
+    const ht_settings *settings = &planned->scenario->settings;
     ht_key_path path;
     ht_error checked_before;
     ht_key_path_parse(assignment, &path, &checked_before);
     const char *text = ht_setting_text(
         settings, *path.kind ? ht_section_find(settings, path.kind, path.name) : HT_TOP, path.key);
     ht_text_copy(value->text, sizeof value->text, text);
-    for (size_t index = 0; index < lineup->backend_count + lineup->pinned_count; index++) {
-        const ht_spec *spec = index < lineup->backend_count
-                                  ? lineup->backends[index]
-                                  : lineup->pinned[index - lineup->backend_count];
+    for (size_t index = 0; index < planned->backend_count + planned->pinned_count; index++) {
+        const ht_spec *spec = index < planned->backend_count
+                                  ? planned->backends[index]
+                                  : planned->pinned[index - planned->backend_count];
         const ht_option *option = ht_option_named(spec->options, path.key);
         if (ht_text_equal(path.kind, "backend") && ht_name_equal(spec->name, path.name) && option &&
             option->type != HT_OPTION_PATH) {
@@ -74,18 +74,18 @@ static void spell_value(const ht_lineup *lineup, const char *assignment, ht_pars
     ht_text_make_printable(value->text);
 }
 
-void ht_axis_stamp(ht_axis_plan *axis, size_t value, ht_lineup *lineup) {
+void ht_axis_stamp(ht_axis_plan *axis, size_t value, ht_scenario_plan *planned) {
     ht_parsed spelt;
-    spell_value(lineup, axis->assignments.items[value], &spelt);
+    spell_value(planned, axis->assignments.items[value], &spelt);
     if (value == axis->labels.count) {
         ht_texts_add(&axis->labels, "%s", spelt.text);
     }
-    const bool is_first = json_object_size(lineup->params) == 0;
-    char *key = ht_format("%.*s%c%s=%s]", (int)(strlen(lineup->key) - !is_first), lineup->key,
+    const bool is_first = json_object_size(planned->params) == 0;
+    char *key = ht_format("%.*s%c%s=%s]", (int)(strlen(planned->key) - !is_first), planned->key,
                           is_first ? '[' : ',', axis->key, spelt.text);
-    free(lineup->key);
-    lineup->key = key;
-    ht_json_set_text(lineup->params, axis->key, spelt.text);
+    free(planned->key);
+    planned->key = key;
+    ht_json_set_text(planned->params, axis->key, spelt.text);
 }
 
 /* Returns NULL unless every label reads as a quantity of this type. */
@@ -116,8 +116,8 @@ json_t *ht_axis_finish(const ht_axis_plan *axis, ht_plan *plan) {
     while (type <= HT_OPTION_SHARE && !(values = numbers_of(&axis->labels, type))) {
         type++;
     }
-    for (size_t point = 0; values && point < plan->lineup_count; point++) {
-        json_t *params = plan->lineups[point].params;
+    for (size_t point = 0; values && point < plan->scenario_count; point++) {
+        json_t *params = plan->scenarios[point].params;
         for (size_t index = 0; index < axis->labels.count; index++) {
             if (json_equal(json_object_get(params, axis->key), json_array_get(labels, index))) {
                 json_object_set(params, axis->key, json_array_get(values, index));

@@ -17,8 +17,8 @@ typedef struct ht_axis_plan {
 bool ht_axis_parse(ht_axis_plan *axis, const char *text, ht_error *error);
 void ht_axis_free(ht_axis_plan *axis);
 
-/* Notes that the lineup was made with the axis's nth value, in its key and its params. */
-void ht_axis_stamp(ht_axis_plan *axis, size_t value, ht_lineup *lineup);
+/* Notes that the scenario plan was made with the axis's nth value, in its key and its params. */
+void ht_axis_stamp(ht_axis_plan *axis, size_t value, ht_scenario_plan *planned);
 
 /* Returns the axis as run.json has it. Where its values have a unit, the plan's params become
  * numbers. */

@@ -77,8 +77,8 @@ typedef struct ht_sample {
     uint64_t live;
     uint64_t live_bytes;
     uint64_t peak_live_bytes; /* like the other peaks, the most at any moment of the tick */
-    uint64_t trail;
-    uint64_t audit; /* not in a timing pass */
+    uint64_t read_hash;
+    uint64_t content_hash; /* not in a timing pass */
     union {
         uint64_t ns[HT_PHASE_COUNT]; /* in a timing pass */
         struct {
@@ -123,7 +123,7 @@ typedef struct ht_job {
     ht_choice choices[HT_CHOICES_MAX];
     uint8_t choice_of_table[HT_TABLES_MAX];
     ht_table_peaks peaks[HT_TABLES_MAX];
-    ht_blueprint blueprint;
+    ht_workload_plan workload_plan;
     ht_settings scenario;
     ht_result result;
     ht_sample samples[]; /* ticks + 1 */

@@ -65,6 +65,6 @@ const ht_metric *ht_metric_named(const char *name) {
     return NULL;
 }
 
-ht_short ht_metric_show(const ht_metric *metric, double value) {
+ht_str96 ht_metric_show(const ht_metric *metric, double value) {
     return ht_show_quantity(metric->unit, value);
 }

@@ -44,6 +44,6 @@ extern const ht_metric ht_metrics[];
 const ht_metric *ht_metric_named(const char *name);
 
 /* Rounded for a reader, with its unit. */
-ht_short ht_metric_show(const ht_metric *metric, double value);
+ht_str96 ht_metric_show(const ht_metric *metric, double value);
 
 #endif

@@ -44,7 +44,7 @@ typedef enum {
 
 const char *ht_column_name(ht_column column);
 
-/* Row n is tick n, from the founding at 0. NaN is unknown. */
+/* Row n is tick n, from start-up at 0. NaN is unknown. */
 typedef struct ht_series {
     size_t length;
     double *columns[HT_COLUMN_COUNT]; /* NULL for one that the series lacks */

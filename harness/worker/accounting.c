@@ -83,7 +83,7 @@ bool ht_account_tick(ht_accounting *accounting, uint64_t live_bytes, bool is_las
     for (size_t index = 0; index < world->table_count; index++) {
         const ht_table *table = &world->tables[index];
         const ht_usage own = read_table(accounting, index, true);
-        if (!table->backend->account_heap && !adds_up(&own, table->roster.live_bytes)) {
+        if (!table->backend->account_heap && !adds_up(&own, table->object_index.live_bytes)) {
             return HT_FAIL(error, "its accounting of table \"%s\" does not add up",
                            table->plan->name);
         }

@@ -32,34 +32,35 @@ typedef struct {
 
 /* One table's frame in the making. Tallies merge most objects before they become records. */
 typedef struct {
-    ht_survey *survey;
+    ht_heap_map_builder *builder;
     uint64_t table;
     ht_list extents; /* in address order */
     ht_keyed tallies[TALLIES];
 } walk;
 
-ht_survey ht_survey_make(uint64_t peak_live_bytes) {
-    ht_survey survey = {.chunk_bytes = ht_page_bytes(),
-                        .page_map = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC)};
-    while (survey.chunk_bytes * CHUNKS_AT_PEAK < peak_live_bytes) {
-        survey.chunk_bytes *= 2;
+ht_heap_map_builder ht_heap_map_make(uint64_t peak_live_bytes) {
+    ht_heap_map_builder builder = {.chunk_bytes = ht_page_bytes(),
+                                   .page_map = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC)};
+    while (builder.chunk_bytes * CHUNKS_AT_PEAK < peak_live_bytes) {
+        builder.chunk_bytes *= 2;
     }
-    return survey;
+    return builder;
 }
 
-static void add_record(ht_survey *survey, uint64_t chunk, uint64_t live_bytes,
+static void add_record(ht_heap_map_builder *builder, uint64_t chunk, uint64_t live_bytes,
                        uint64_t held_bytes) {
-    HT_PUSH(&survey->records, record,
-            ((record){chunk, live_bytes, held_bytes, survey->frame_count}));
+    HT_PUSH(&builder->records, record,
+            ((record){chunk, live_bytes, held_bytes, builder->frame_count}));
 }
 
 /* Private pages only: addresses that a backend gave back may since hold the harness's own shared
  * ones. Returns `unknown` without the page map. */
-static uint64_t resident_bytes(ht_survey *survey, uintptr_t start, size_t bytes, uint64_t unknown) {
+static uint64_t resident_bytes(ht_heap_map_builder *builder, uintptr_t start, size_t bytes,
+                               uint64_t unknown) {
     enum { PRESENT_BIT = 63, SHARED_BIT = 61 };
     const size_t entry_bytes = ((bytes - 1) / ht_page_bytes() + 1) * sizeof(uint64_t);
-    uint64_t *pages = ht_list_reserve(&survey->spare, entry_bytes);
-    const ssize_t length = pread(survey->page_map, pages, entry_bytes,
+    uint64_t *pages = ht_list_reserve(&builder->spare, entry_bytes);
+    const ssize_t length = pread(builder->page_map, pages, entry_bytes,
                                  (off_t)(start / ht_page_bytes() * sizeof *pages));
     uint64_t count = 0;
     for (ssize_t page = 0; page < length / (ssize_t)sizeof *pages; page++) {
@@ -69,36 +70,36 @@ static uint64_t resident_bytes(ht_survey *survey, uintptr_t start, size_t bytes,
 }
 
 /* A backend may have given back pages from the middle of an extent. */
-static void note_held(ht_survey *survey, const extent *found) {
-    for (size_t offset = 0; offset < found->bytes; offset += survey->chunk_bytes) {
-        const size_t bytes = ht_min(found->bytes - offset, survey->chunk_bytes);
-        add_record(survey, found->region << REGION_SHIFT | offset / survey->chunk_bytes, 0,
-                   resident_bytes(survey, found->start + offset, bytes, bytes));
+static void note_held(ht_heap_map_builder *builder, const extent *found) {
+    for (size_t offset = 0; offset < found->bytes; offset += builder->chunk_bytes) {
+        const size_t bytes = ht_min(found->bytes - offset, builder->chunk_bytes);
+        add_record(builder, found->region << REGION_SHIFT | offset / builder->chunk_bytes, 0,
+                   resident_bytes(builder, found->start + offset, bytes, bytes));
     }
 }
 
-static uint64_t region_named(ht_survey *survey, uint64_t name) {
+static uint64_t region_named(ht_heap_map_builder *builder, uint64_t name) {
     size_t number = 0;
-    while (number < survey->regions.count &&
-           ((region *)survey->regions.items)[number].name != name) {
+    while (number < builder->regions.count &&
+           ((region *)builder->regions.items)[number].name != name) {
         number++;
     }
-    if (number == survey->regions.count) {
-        HT_PUSH(&survey->regions, region, ((region){.name = name}));
+    if (number == builder->regions.count) {
+        HT_PUSH(&builder->regions, region, ((region){.name = name}));
     }
     return number;
 }
 
 static void note_extent(uint32_t key, const void *start, size_t bytes, void *context) {
     walk *state = context;
-    ht_survey *survey = state->survey;
+    ht_heap_map_builder *builder = state->builder;
     if (!bytes) {
         return;
     }
-    const extent found = {(uintptr_t)start, bytes, region_named(survey, state->table << 32 | key)};
-    region *owner = (region *)survey->regions.items + found.region;
-    owner->most_chunks = ht_max(owner->most_chunks, (bytes - 1) / survey->chunk_bytes + 1);
-    note_held(survey, &found);
+    const extent found = {(uintptr_t)start, bytes, region_named(builder, state->table << 32 | key)};
+    region *owner = (region *)builder->regions.items + found.region;
+    owner->most_chunks = ht_max(owner->most_chunks, (bytes - 1) / builder->chunk_bytes + 1);
+    note_held(builder, &found);
     ht_list_add(&state->extents, sizeof found);
     extent *extents = state->extents.items;
     size_t place = state->extents.count - 1;
@@ -119,18 +120,18 @@ static const extent *extent_around(const walk *state, uintptr_t address, size_t 
                : NULL;
 }
 
-static void flush_tally(ht_survey *survey, ht_keyed *tally) {
+static void flush_tally(ht_heap_map_builder *builder, ht_keyed *tally) {
     if (tally->value) {
-        add_record(survey, tally->key, tally->value, 0);
+        add_record(builder, tally->key, tally->value, 0);
     }
     if (tally->value && (tally->key & LOOSE)) {
-        HT_PUSH(&survey->addresses, ht_keyed, *tally);
+        HT_PUSH(&builder->addresses, ht_keyed, *tally);
     }
     tally->value = 0;
 }
 
 static void note_object(walk *state, uintptr_t address, size_t size) {
-    const size_t chunk_bytes = state->survey->chunk_bytes;
+    const size_t chunk_bytes = state->builder->chunk_bytes;
     const int shift = __builtin_ctzll(chunk_bytes);
     const extent *home = extent_around(state, address, size);
     const uint64_t prefix = home ? home->region << REGION_SHIFT : LOOSE;
@@ -139,7 +140,7 @@ static void note_object(walk *state, uintptr_t address, size_t size) {
         const uint64_t chunk = prefix | offset >> shift;
         ht_keyed *tally = &state->tallies[(chunk + (chunk >> REGION_SHIFT) * 61) % TALLIES];
         if (tally->key != chunk) {
-            flush_tally(state->survey, tally);
+            flush_tally(state->builder, tally);
             tally->key = chunk;
         }
         tally->value += bytes;
@@ -150,67 +151,69 @@ static void note_object(walk *state, uintptr_t address, size_t size) {
 
 static void walk_table(walk *state, const ht_table *table) {
     const ht_instance *instance = &table->instance;
-    const ht_roster *roster = &table->roster;
+    const ht_object_index *object_index = &table->object_index;
     state->extents.count = 0;
     if (instance->calls->extents) {
         instance->calls->extents(instance->table, note_extent, state);
     }
-    for (size_t first = 0; first < ht_roster_count(roster); first += HT_BATCH_MAX) {
-        const size_t count = ht_min(ht_roster_count(roster) - first, HT_BATCH_MAX);
+    for (size_t first = 0; first < ht_index_count(object_index); first += HT_BATCH_MAX) {
+        const size_t count = ht_min(ht_index_count(object_index) - first, HT_BATCH_MAX);
         ht_handle handles[HT_BATCH_MAX];
         void *objects[HT_BATCH_MAX];
         for (size_t index = 0; index < count; index++) {
-            handles[index] = ht_roster_member(roster, ht_roster_at(roster, first + index))->handle;
+            handles[index] =
+                ht_index_info(object_index, ht_index_at(object_index, first + index))->handle;
         }
         instance->calls->resolve(instance->table, count, handles, objects);
         for (size_t index = 0; index < count; index++) {
-            const size_t size = ht_roster_member(roster, ht_roster_at(roster, first + index))->size;
+            const size_t size =
+                ht_index_info(object_index, ht_index_at(object_index, first + index))->size;
             note_object(state, (uintptr_t)objects[index], objects[index] ? size : 0);
         }
     }
 }
 
-static void note_resident_addresses(ht_survey *survey) {
-    ht_list_sort(&survey->addresses, &survey->spare);
-    ht_keyed *chunks = survey->addresses.items;
+static void note_resident_addresses(ht_heap_map_builder *builder) {
+    ht_list_sort(&builder->addresses, &builder->spare);
+    ht_keyed *chunks = builder->addresses.items;
     size_t kept = 0;
-    for (size_t index = 0; index < survey->addresses.count; index++) {
+    for (size_t index = 0; index < builder->addresses.count; index++) {
         if (!kept || chunks[index].key != chunks[kept - 1].key) {
             chunks[kept++] = chunks[index];
-            const uintptr_t start = (chunks[index].key & ~LOOSE) * survey->chunk_bytes;
-            add_record(survey, chunks[index].key, 0,
-                       resident_bytes(survey, start, survey->chunk_bytes, 0));
+            const uintptr_t start = (chunks[index].key & ~LOOSE) * builder->chunk_bytes;
+            add_record(builder, chunks[index].key, 0,
+                       resident_bytes(builder, start, builder->chunk_bytes, 0));
         }
     }
-    survey->addresses.count = kept;
+    builder->addresses.count = kept;
 }
 
-void ht_survey_tick(ht_survey *survey, const ht_world *world, uint64_t ticks) {
-    if (survey->frame_count == HT_MAP_FRAMES ||
-        world->tick * (HT_MAP_FRAMES - 1) < survey->frame_count * ticks) {
+void ht_heap_map_tick(ht_heap_map_builder *builder, const ht_world *world, uint64_t ticks) {
+    if (builder->frame_count == HT_MAP_FRAMES ||
+        world->tick * (HT_MAP_FRAMES - 1) < builder->frame_count * ticks) {
         return;
     }
     walk *state = ht_scratch_take(sizeof *state);
-    state->survey = survey;
+    state->builder = builder;
     for (; state->table < world->table_count; state->table++) {
         walk_table(state, &world->tables[state->table]);
     }
     for (size_t index = 0; index < TALLIES; index++) {
-        flush_tally(survey, &state->tallies[index]);
+        flush_tally(builder, &state->tallies[index]);
     }
-    note_resident_addresses(survey);
-    survey->ticks[survey->frame_count++] = world->tick;
+    note_resident_addresses(builder);
+    builder->ticks[builder->frame_count++] = world->tick;
     ht_list_free(&state->extents);
     ht_scratch_give(state, sizeof *state);
 }
 
 /* Lays the regions end to end in the order of their names, and returns where they end. */
-static uint64_t lay_out_regions(ht_survey *survey) {
-    region *regions = survey->regions.items;
+static uint64_t lay_out_regions(ht_heap_map_builder *builder) {
+    region *regions = builder->regions.items;
     uint64_t end = 0;
-    for (size_t number = 0; number < survey->regions.count; number++) {
+    for (size_t number = 0; number < builder->regions.count; number++) {
         regions[number].first_chunk = 0;
-        for (size_t other = 0; other < survey->regions.count; other++) {
+        for (size_t other = 0; other < builder->regions.count; other++) {
             regions[number].first_chunk +=
                 regions[other].name < regions[number].name ? regions[other].most_chunks : 0;
         }
@@ -219,14 +222,14 @@ static uint64_t lay_out_regions(ht_survey *survey) {
     return end;
 }
 
-static uint64_t place_of(const ht_survey *survey, uint64_t chunk, uint64_t regions_end) {
+static uint64_t place_of(const ht_heap_map_builder *builder, uint64_t chunk, uint64_t regions_end) {
     if (!(chunk & LOOSE)) {
-        return ((const region *)survey->regions.items)[chunk >> REGION_SHIFT].first_chunk +
+        return ((const region *)builder->regions.items)[chunk >> REGION_SHIFT].first_chunk +
                (uint32_t)chunk;
     }
-    const ht_keyed *chunks = survey->addresses.items;
+    const ht_keyed *chunks = builder->addresses.items;
     size_t rank = 0;
-    for (size_t count = survey->addresses.count; count > 1; count -= count / 2) {
+    for (size_t count = builder->addresses.count; count > 1; count -= count / 2) {
         rank += chunks[rank + count / 2].key <= chunk ? count / 2 : 0;
     }
     return regions_end + rank;
@@ -241,24 +244,24 @@ static uint8_t percent_of(uint64_t live_bytes, uint64_t held_bytes) {
     return (uint8_t)ht_max((100 * live_bytes + held_bytes / 2) / held_bytes, live_bytes > 0);
 }
 
-void ht_survey_finish(ht_survey *survey, ht_heap_map *map) {
-    const uint64_t regions_end = lay_out_regions(survey);
-    const uint64_t chunk_count = regions_end + survey->addresses.count;
+void ht_heap_map_finish(ht_heap_map_builder *builder, ht_heap_map *map) {
+    const uint64_t regions_end = lay_out_regions(builder);
+    const uint64_t chunk_count = regions_end + builder->addresses.count;
     const uint64_t chunks_per_cell = (chunk_count + HT_MAP_CELLS - 1) / HT_MAP_CELLS;
     if (!chunks_per_cell) {
         return;
     }
-    map->frame_count = survey->frame_count;
+    map->frame_count = builder->frame_count;
     map->cell_count = (chunk_count + chunks_per_cell - 1) / chunks_per_cell;
-    map->cell_bytes = chunks_per_cell * survey->chunk_bytes;
-    memcpy(map->ticks, survey->ticks, sizeof map->ticks);
-    const record *next = survey->records.items;
-    const record *const end = next + survey->records.count;
-    for (size_t frame = 0; frame < survey->frame_count; frame++) {
+    map->cell_bytes = chunks_per_cell * builder->chunk_bytes;
+    memcpy(map->ticks, builder->ticks, sizeof map->ticks);
+    const record *next = builder->records.items;
+    const record *const end = next + builder->records.count;
+    for (size_t frame = 0; frame < builder->frame_count; frame++) {
         uint64_t live_bytes[HT_MAP_CELLS] = {0};
         uint64_t held_bytes[HT_MAP_CELLS] = {0};
         for (; next < end && next->frame == frame; next++) {
-            const uint64_t cell = place_of(survey, next->chunk, regions_end) / chunks_per_cell;
+            const uint64_t cell = place_of(builder, next->chunk, regions_end) / chunks_per_cell;
             live_bytes[cell] += next->live_bytes;
             held_bytes[cell] += next->held_bytes;
         }

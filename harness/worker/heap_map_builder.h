@@ -8,7 +8,7 @@
 #include "harness/store/heap_map.h"
 #include "workloads/world/world.h"
 
-typedef struct ht_survey {
+typedef struct ht_heap_map_builder {
     size_t chunk_bytes; /* the finest that a cell can be */
     int page_map;
     size_t frame_count;
@@ -18,13 +18,13 @@ typedef struct ht_survey {
         addresses;   /* ht_keyed: each chunk outside any extent that has held an object, in order */
     ht_list records; /* what each frame found */
     ht_list spare;
-} ht_survey;
+} ht_heap_map_builder;
 
-ht_survey ht_survey_make(uint64_t peak_live_bytes);
+ht_heap_map_builder ht_heap_map_make(uint64_t peak_live_bytes);
 
 /* Takes a frame if one is due in this tick. */
-void ht_survey_tick(ht_survey *survey, const ht_world *world, uint64_t ticks);
+void ht_heap_map_tick(ht_heap_map_builder *builder, const ht_world *world, uint64_t ticks);
 
-void ht_survey_finish(ht_survey *survey, ht_heap_map *map);
+void ht_heap_map_finish(ht_heap_map_builder *builder, ht_heap_map *map);
 
 #endif

@@ -20,7 +20,7 @@ static size_t allocator_count;
 /* `open` is not told which backend it serves, so each allocator needs a function of its own. */
 #define DEFINE_OPEN(index)                                                                         \
     static void *open_##index(const ht_table_config *config) {                                     \
-        return ht_boxed_open(&allocators[index], config, true);                                    \
+        return ht_adapter_open(&allocators[index], config, true);                                  \
     }
 DEFINE_OPEN(0)
 DEFINE_OPEN(1)
@@ -35,7 +35,7 @@ static void *(*const openers[HT_CHOICES_MAX])(const ht_table_config *) = {
     open_0, open_1, open_2, open_3, open_4, open_5, open_6, open_7};
 
 static void account_tables_alone(void *table, ht_usage *usage) {
-    usage->metadata_bytes = ht_boxed_metadata_bytes(table);
+    usage->metadata_bytes = ht_adapter_metadata_bytes(table);
     usage->moved_bytes = 0;
 }
 
@@ -70,13 +70,13 @@ static bool wrap_allocator(const ht_allocator *found, ht_backend *backend, ht_er
     if (!copy_descriptor(allocator, sizeof *allocator, found, error)) {
         return false;
     }
-    *backend = (ht_backend){HT_BOXED_CALLS,
+    *backend = (ht_backend){HT_ADAPTER_CALLS,
                             .name = allocator->name,
                             .summary = allocator->summary,
                             .options = allocator->options,
                             .open = openers[allocator_count++],
-                            .close = ht_boxed_close,
-                            .maintain = ht_boxed_maintain,
+                            .close = ht_adapter_close,
+                            .maintain = ht_adapter_maintain,
                             .account = account_tables_alone};
     return (allocator->allocate && allocator->free) || HT_FAIL(error, "it lacks allocate or free");
 }

@@ -15,7 +15,7 @@
 static bool work(ht_job *job) {
     static ht_loaded backends[HT_CHOICES_MAX];
     ht_result *result = &job->result;
-    if (!ht_prove_heap(&job->heap, result->malloc_path, &result->reason)) {
+    if (!ht_verify_malloc(&job->heap, result->malloc_path, &result->reason)) {
         return false;
     }
     for (size_t index = 0; index < job->choice_count; index++) {

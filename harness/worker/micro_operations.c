@@ -23,25 +23,25 @@ typedef struct {
     uint64_t births; /* since the table was aged */
     uint64_t unmaintained_births;
     uint64_t spent_ns[HT_OPERATION_COUNT];
-} colony;
+} population;
 
 typedef struct {
     uint64_t count;
     uint64_t sum;
 } tally;
 
-static bool fail(const colony *self, ht_status status, const char *reason) {
+static bool fail(const population *self, ht_status status, const char *reason) {
     self->result->status = status;
     return HT_FAIL(&self->result->reason, "%s", reason);
 }
 
-static void charge(colony *self, ht_operation operation, uint64_t start_ns) {
+static void charge(population *self, ht_operation operation, uint64_t start_ns) {
     const uint64_t now_ns = ht_now_ns();
     self->spent_ns[operation] += now_ns - start_ns;
     self->result->pass_ns = now_ns;
 }
 
-static bool spawn_batch(colony *self, size_t count, ht_handle *handles) {
+static bool spawn_batch(population *self, size_t count, ht_handle *handles) {
     const ht_instance *instance = &self->table.instance;
     const size_t bytes = self->request.object_bytes;
     void *objects[HT_BATCH_MAX];
@@ -58,7 +58,7 @@ static bool spawn_batch(colony *self, size_t count, ht_handle *handles) {
 }
 
 /* Kills `count` objects, picked at random, and spawns as many. */
-static bool churn(colony *self, size_t count) {
+static bool churn(population *self, size_t count) {
     const ht_instance *instance = &self->table.instance;
     const size_t live = self->request.live;
     ht_handle *victims = self->handles + live - count;
@@ -87,7 +87,7 @@ static bool churn(colony *self, size_t count) {
     return true;
 }
 
-static void maintain(colony *self) {
+static void maintain(population *self) {
     const ht_instance *instance = &self->table.instance;
     const uint64_t start_ns = ht_now_ns();
     if (instance->calls->maintain) {
@@ -97,11 +97,11 @@ static void maintain(colony *self) {
     self->unmaintained_births = 0;
 }
 
-static size_t one_percent(const colony *self) {
+static size_t one_percent(const population *self) {
     return (self->request.live + 99) / 100;
 }
 
-static bool open_and_fill(colony *self) {
+static bool open_and_fill(population *self) {
     const size_t live = self->request.live;
     const ht_table_config config = {.struct_size = sizeof config,
                                     .name = "micro",
@@ -125,7 +125,7 @@ static bool open_and_fill(colony *self) {
 
 /* A backend that never reuses room would grow for as long as the benchmark ran. So every backend
  * gets a new table after the same number of births. */
-static bool keep_aged(colony *self) {
+static bool keep_aged(population *self) {
     const ht_instance *instance = &self->table.instance;
     const size_t live = self->request.live;
     const size_t affordable = MOST_BORN_BYTES / (live * self->request.object_bytes);
@@ -159,7 +159,7 @@ static inline void read_object(size_t position, void *object, void *context) {
     }
 }
 
-static bool resolve_batch(colony *self) {
+static bool resolve_batch(population *self) {
     ht_handle handles[HT_BATCH_MAX];
     for (size_t index = 0; index < HT_BATCH_MAX; index++) {
         handles[index] = self->handles[ht_random_below(&self->random, self->request.live)];
@@ -187,7 +187,7 @@ static void update_span(const ht_span *span, void *context) {
     *(uint64_t *)context += count;
 }
 
-static bool visit_all(colony *self) {
+static bool visit_all(population *self) {
     const ht_instance *instance = &self->table.instance;
     uint64_t count = 0;
     const uint64_t start_ns = ht_now_ns();
@@ -197,7 +197,7 @@ static bool visit_all(colony *self) {
            fail(self, HT_STATUS_DIVERGED, "a visit did not yield each live object once");
 }
 
-static bool do_round(colony *self) {
+static bool do_round(population *self) {
     const ht_operation operation = self->request.operation;
     if (operation == HT_RESOLVE) {
         return resolve_batch(self);
@@ -232,7 +232,7 @@ static uint64_t clock_cost_ns(void) {
     return least_ns;
 }
 
-static bool measure(colony *self, uint64_t *ns) {
+static bool measure(population *self, uint64_t *ns) {
     const uint64_t clock_ns = clock_cost_ns() * self->request.rounds;
     uint64_t *spent_ns = &self->spent_ns[self->request.operation];
     uint64_t total_ns = 0;
@@ -251,7 +251,7 @@ static bool measure(colony *self, uint64_t *ns) {
     return true;
 }
 
-static void settle_in(colony *self, const ht_loaded *loaded) {
+static void settle_in(population *self, const ht_loaded *loaded) {
     self->backend = self->request.is_array ? &ht_array_floor : &loaded->backend;
     self->options = loaded->options;
     self->handles = ht_scratch_take(self->request.live * sizeof *self->handles);
@@ -262,7 +262,7 @@ static void settle_in(colony *self, const ht_loaded *loaded) {
 }
 
 void ht_micro_serve(ht_job *job, const ht_loaded *loaded) {
-    colony *self = ht_scratch_take(sizeof *self);
+    population *self = ht_scratch_take(sizeof *self);
     const int socket = job->socket;
     self->result = &job->result;
     while (recv(socket, &self->request, sizeof self->request, 0) == sizeof self->request) {

@@ -19,7 +19,7 @@ typedef struct {
     ht_table_host hosts[HT_TABLES_MAX];
     uint64_t ns[HT_PHASE_COUNT]; /* of this tick */
     uint64_t warmup;
-    ht_survey survey;
+    ht_heap_map_builder builder;
     ht_memory_sampler sampler;
 } pass;
 
@@ -66,7 +66,7 @@ static bool check_contents(pass *state) {
             return end_as(&state->job->result, HT_STATUS_DIVERGED);
         }
     }
-    world->audit += ht_digest_world(world);
+    world->content_hash += ht_hash_world(world);
     return true;
 }
 
@@ -77,7 +77,7 @@ static bool sample_memory(pass *state, ht_sample *sample) {
         return end_as(&job->result, HT_STATUS_DIVERGED);
     }
     if (job->kind == HT_JOB_MEMORY) {
-        ht_survey_tick(&state->survey, &state->world, job->ticks);
+        ht_heap_map_tick(&state->builder, &state->world, job->ticks);
     }
     return tick % (job->ticks / CHECKPOINTS + 1) != 0 || check_contents(state);
 }
@@ -111,8 +111,8 @@ static bool start_sampling_memory(pass *state, const ht_loaded *backends) {
     for (size_t index = 0; index < job->choice_count; index++) {
         loaded_bytes += backends[index].resident_bytes;
     }
-    state->world.is_auditing = true;
-    state->survey = ht_survey_make(job->peak_live_bytes);
+    state->world.hashes_contents = true;
+    state->builder = ht_heap_map_make(job->peak_live_bytes);
     if (!ht_sampler_start(&state->sampler, &state->world, job, loaded_bytes, &result->reason)) {
         return end_as(result, HT_STATUS_CRASHED);
     }
@@ -128,8 +128,8 @@ static bool take_sample(pass *state) {
     ht_sample *sample = &job->samples[world->tick];
     *sample = (ht_sample){.counts = world->counts, .peak_live_bytes = world->peak_live_bytes};
     for (size_t index = 0; index < world->table_count; index++) {
-        sample->live += ht_roster_count(&world->tables[index].roster);
-        sample->live_bytes += world->tables[index].roster.live_bytes;
+        sample->live += ht_index_count(&world->tables[index].object_index);
+        sample->live_bytes += world->tables[index].object_index.live_bytes;
     }
     if (!samples_memory(job)) {
         memcpy(sample->ns, state->ns, sizeof sample->ns);
@@ -138,8 +138,8 @@ static bool take_sample(pass *state) {
         return false;
     }
     ht_world_advance(world);
-    sample->trail = world->trail;
-    sample->audit = world->audit;
+    sample->read_hash = world->read_hash;
+    sample->content_hash = world->content_hash;
     job->result.sample_count = world->tick;
     /* The limit is meant for the backends, so the plain model has only the bound on the process. */
     if (job->kind == HT_JOB_MEMORY && sample->peak_rss_bytes > job->most_bytes) {
@@ -169,7 +169,7 @@ static void run_ticks(pass *state) {
             ht_sleep_until(start_ns + job->pace_ns);
         }
     }
-    job->result.checksum = world->fault ? 0 : ht_fold(world->trail, ht_digest_world(world));
+    job->result.checksum = world->fault ? 0 : ht_fold(world->read_hash, ht_hash_world(world));
 }
 
 /* The world is never closed: the process is about to end. */
@@ -185,7 +185,7 @@ void ht_run_pass(ht_job *job, const ht_loaded *backends) {
         ht_scratch_guard(guard_limit, job);
         guard_limit(job->ticks * sizeof *job->samples, job);
     }
-    for (size_t index = 0; index < job->blueprint.table_count; index++) {
+    for (size_t index = 0; index < job->workload_plan.table_count; index++) {
         const ht_loaded *loaded = &backends[job->choice_of_table[index]];
         state->hosts[index] = (ht_table_host){&loaded->backend, loaded->options,
                                               job->peaks[index].count, job->peaks[index].by_class};
@@ -198,17 +198,18 @@ void ht_run_pass(ht_job *job, const ht_loaded *backends) {
     } else if (!start_sampling_memory(state, backends)) {
         return;
     }
-    if (ht_world_open(world, &job->blueprint, state->hosts)) {
+    if (ht_world_open(world, &job->workload_plan, state->hosts)) {
         run_ticks(state);
     }
-    ht_survey_finish(&state->survey, &job->result.heap_map);
+    ht_heap_map_finish(&state->builder, &job->result.heap_map);
     if (world->fault) {
         job->result.status = statuses[world->fault];
         job->result.reason = world->error;
     }
     for (size_t index = 0; index < world->table_count; index++) {
-        const ht_roster *roster = &world->tables[index].roster;
-        job->result.peaks[index].count = roster->peak_count;
-        memcpy(job->result.peaks[index].by_class, roster->class_peaks, sizeof roster->class_peaks);
+        const ht_object_index *object_index = &world->tables[index].object_index;
+        job->result.peaks[index].count = object_index->peak_count;
+        memcpy(job->result.peaks[index].by_class, object_index->class_peaks,
+               sizeof object_index->class_peaks);
     }
 }

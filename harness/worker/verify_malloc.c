@@ -16,7 +16,7 @@ static bool is_same_file(const char *left, const char *right) {
            first.st_ino == second.st_ino;
 }
 
-bool ht_prove_heap(const ht_heap_choice *wanted, char path[PATH_MAX], ht_error *error) {
+bool ht_verify_malloc(const ht_heap_choice *wanted, char path[PATH_MAX], ht_error *error) {
     const char *library = ht_heap_library();
     const char *family = ht_heap_family();
     if (!library || !realpath(library, path)) {

@@ -6,7 +6,7 @@
 #include "harness/protocol/job.h"
 
 /* Stores the real path of the library that serves malloc. */
-bool ht_prove_heap(const ht_heap_choice *wanted, char path[PATH_MAX], ht_error *error);
+bool ht_verify_malloc(const ht_heap_choice *wanted, char path[PATH_MAX], ht_error *error);
 
 /* Fills in the family that was found, and says in `note` which options have no effect. It disturbs
  * the heap, so nothing may be measured afterwards. */

@@ -20,11 +20,11 @@ static inline char *text_of(const uint8_t *bytes, size_t length) {
 }
 
 /* The path of a file that holds the bytes, until the next call. */
-static inline ht_short file_of(const void *bytes, size_t length) {
+static inline ht_str96 file_of(const void *bytes, size_t length) {
     static int file;
     file = file ? file : memfd_create("input", 0);
     MUST(ftruncate(file, 0) == 0 && pwrite(file, bytes, length, 0) == (ssize_t)length);
-    return ht_short_format("/proc/self/fd/%d", file);
+    return ht_str96_format("/proc/self/fd/%d", file);
 }
 
 /* Whatever the input, a refusal is one line of plain text. */

@@ -124,14 +124,14 @@ static void read_every_way(const ht_run *base, const ht_run *run, FILE *nowhere)
     }
     ht_merge_check(run, 1, &error);
     ht_report_write(run, HT_FORMAT_SVG, &error);
-    ht_chronicle history = {0};
+    ht_run_history history = {0};
     const ht_texts metrics = {(char *[]){"total_ns", "peak_footprint_bytes"}, 2};
-    if (ht_chronicle_open(&history, &(ht_texts){(char *[]){"base", "edited"}, 2}, &error)) {
-        ht_grid grids[] = {ht_steps_grid(&history, &metrics), ht_events_grid(&history)};
-        ht_grid_free(&grids[0]);
-        ht_grid_free(&grids[1]);
+    if (ht_history_open(&history, &(ht_texts){(char *[]){"base", "edited"}, 2}, &error)) {
+        ht_text_table tables[] = {ht_steps_table(&history, &metrics), ht_events_table(&history)};
+        ht_text_table_free(&tables[0]);
+        ht_text_table_free(&tables[1]);
     }
-    ht_chronicle_close(&history);
+    ht_history_close(&history);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {

@@ -18,8 +18,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {
         if (ht_setting_find(&scenario->settings, HT_TOP, "trace")) {
             ht_error_set(&error, "skipped");
         } else if (ht_scenario_check(scenario, &error)) {
-            const ht_lineup lineup = {.scenario = scenario, .params = json_null()};
-            json_t *described = ht_describe_lineup(&lineup);
+            const ht_scenario_plan planned = {.scenario = scenario, .params = json_null()};
+            json_t *described = ht_describe_planned(&planned);
             MUST(described);
             json_decref(described);
             ht_error_set(&error, "accepted");

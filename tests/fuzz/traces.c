@@ -5,24 +5,24 @@
 #include <string.h>
 
 static void must_read_back(const char *bytes, size_t length, const ht_trace_summary *written) {
-    ht_flow flow = {0};
+    ht_trace_builder trace = {0};
     ht_error error;
-    MUST(ht_trace_read(file_of(bytes, length).text, &flow, &error));
-    MUST(memcmp(&flow.summary.allocations, &written->allocations,
+    MUST(ht_trace_read(file_of(bytes, length).text, &trace, &error));
+    MUST(memcmp(&trace.summary.allocations, &written->allocations,
                 offsetof(ht_trace_summary, digest) - offsetof(ht_trace_summary, allocations)) == 0);
-    ht_flow_free(&flow);
+    ht_trace_free(&trace);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {
     char *written = NULL;
     size_t written_length = 0;
     FILE *stream = open_memstream(&written, &written_length);
-    ht_flow kept = {0};
-    ht_flow whole = {.next = &kept, .filter = {16, 1000, true, false}};
+    ht_trace_builder kept = {0};
+    ht_trace_builder whole = {.next = &kept, .filter = {16, 1000, true, false}};
     ht_error error;
-    ht_flow_write_to(&whole, stream);
+    ht_trace_write_to(&whole, stream);
     const bool is_read = ht_trace_read(file_of(bytes, length).text, &whole, &error);
-    ht_flow_write_end(&whole);
+    ht_trace_write_end(&whole);
     fclose(stream);
     if (is_read) {
         MUST(whole.summary.allocations - whole.summary.frees == whole.summary.live_objects);
@@ -31,8 +31,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {
     } else {
         must_explain(&error);
     }
-    ht_flow_free(&whole);
-    ht_flow_free(&kept);
+    ht_trace_free(&whole);
+    ht_trace_free(&kept);
     free(written);
     return 0;
 }

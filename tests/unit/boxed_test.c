@@ -43,7 +43,7 @@ static void any_address_comes_back(void **state) {
     (void)state;
     const intptr_t edge = (intptr_t)8 << 30;
     const intptr_t offsets[] = {0, 8, 3, -edge, -edge - 8, edge - 8, edge, edge * 4096};
-    ht_boxed *boxed = ht_boxed_open(&allocator, &config, false);
+    ht_allocator_adapter *adapter = ht_adapter_open(&allocator, &config, false);
     ht_handle handles[OBJECTS] = {0};
     uintptr_t addresses[OBJECTS] = {0};
     uintptr_t given_sum = 0;
@@ -54,37 +54,38 @@ static void any_address_comes_back(void **state) {
         void *object = NULL;
         next_address = first_address + (uintptr_t)offsets[step ? (dice >> 20) % 8 : 0];
         if (!addresses[which]) {
-            assert_int_equal(ht_boxed_spawn(boxed, 1, &(size_t){8}, &handles[which], &object), 1);
+            assert_int_equal(ht_adapter_spawn(adapter, 1, &(size_t){8}, &handles[which], &object),
+                             1);
         } else if (dice >> 63) {
-            assert_non_null(ht_boxed_reallocate(boxed, handles[which], 8, move));
+            assert_non_null(ht_adapter_reallocate(adapter, handles[which], 8, move));
         } else {
-            ht_boxed_kill(boxed, 1, &handles[which]);
+            ht_adapter_kill(adapter, 1, &handles[which]);
             next_address = 0;
         }
         addresses[which] = next_address;
         given_sum += next_address;
         const size_t other = (dice >> 32) % OBJECTS;
         uintptr_t live_sum = 0;
-        ht_boxed_resolve(boxed, 1, &handles[other], &object);
-        ht_boxed_visit(boxed, add_span, &live_sum);
+        ht_adapter_resolve(adapter, 1, &handles[other], &object);
+        ht_adapter_visit(adapter, add_span, &live_sum);
         assert_int_equal((uintptr_t)object, addresses[other]);
         assert_int_equal(live_sum, given_sum - freed_sum);
-        assert_null(ht_boxed_check(boxed));
+        assert_null(ht_adapter_check(adapter));
     }
-    ht_boxed_close(boxed);
+    ht_adapter_close(adapter);
     assert_int_equal(freed_sum, given_sum);
 }
 
 static void an_object_costs_under_nine_bytes(void **state) {
     (void)state;
     enum { MANY = 200000 };
-    ht_boxed *boxed = ht_boxed_open(&allocator, &config, false);
+    ht_allocator_adapter *adapter = ht_adapter_open(&allocator, &config, false);
     for (size_t index = 0; index < MANY; index++) {
         next_address = first_address + 8 * index;
-        ht_boxed_spawn(boxed, 1, &(size_t){8}, &(ht_handle){0}, &(void *){NULL});
+        ht_adapter_spawn(adapter, 1, &(size_t){8}, &(ht_handle){0}, &(void *){NULL});
     }
-    assert_in_range(ht_boxed_metadata_bytes(boxed), 8 * MANY, 9 * MANY);
-    ht_boxed_close(boxed);
+    assert_in_range(ht_adapter_metadata_bytes(adapter), 8 * MANY, 9 * MANY);
+    ht_adapter_close(adapter);
 }
 
 int main(void) {

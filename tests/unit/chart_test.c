@@ -84,11 +84,11 @@ static void steps_are_round_in_their_unit(void **state) {
     ht_chart_free(&chart);
 }
 
-static bool look_alike(ht_pen left, ht_pen right) {
+static bool look_alike(ht_line_style left, ht_line_style right) {
     return left.colour == right.colour && left.dashes == right.dashes;
 }
 
-static void every_backend_has_a_pen_of_its_own(void **state) {
+static void every_backend_has_a_style_of_its_own(void **state) {
     (void)state;
     ht_texts labels = {0};
     ht_texts_split(&labels, "x,malloc,jemalloc,mimalloc,tcmalloc,fixed,pool,dense,append,zone,evac",
@@ -97,16 +97,16 @@ static void every_backend_has_a_pen_of_its_own(void **state) {
         ht_texts_add(&labels, "zone:budget=%dMiB", budget);
     }
     ht_run run = ht_plant_run();
-    const ht_pen zone_alone = ht_pen_for(&run, "zone");
+    const ht_line_style zone_alone = ht_style_for(&run, "zone");
     ht_plant_scenario(&run, "a", "a", 1);
     for (size_t index = 0; index < labels.count; index++) {
         ht_plant_case(&run, "a", labels.items[index], ht_series_make(2));
         for (size_t other = 0; other < index; other++) {
-            assert_false(look_alike(ht_pen_for(&run, labels.items[index]),
-                                    ht_pen_for(&run, labels.items[other])));
+            assert_false(look_alike(ht_style_for(&run, labels.items[index]),
+                                    ht_style_for(&run, labels.items[other])));
         }
     }
-    assert_true(look_alike(zone_alone, ht_pen_for(&run, "zone")));
+    assert_true(look_alike(zone_alone, ht_style_for(&run, "zone")));
     ht_plant_remove(&run);
     ht_texts_free(&labels);
 }
@@ -134,7 +134,7 @@ static ht_scale scale_of(ht_timeline kind, const double *rss_mib, size_t count, 
     for (size_t index = 0; index < count; index++) {
         ht_series series = ht_plant_flat_series(10, 1000, MIB, rss_mib[index] * MIB);
         series.columns[HT_TICK_NS][0] = 1e9;
-        ht_plant_case(&run, "a", ht_short_format("b%zu", index).text, series);
+        ht_plant_case(&run, "a", ht_str96_format("b%zu", index).text, series);
     }
     sought_scale sought = {.kind = kind};
     ht_error error;
@@ -175,7 +175,7 @@ int main(void) {
         cmocka_unit_test(gaps_are_joined),
         cmocka_unit_test(every_scale_holds_its_data_and_has_steps),
         cmocka_unit_test(steps_are_round_in_their_unit),
-        cmocka_unit_test(every_backend_has_a_pen_of_its_own),
+        cmocka_unit_test(every_backend_has_a_style_of_its_own),
         cmocka_unit_test(a_runaway_does_not_flatten_the_rest),
         cmocka_unit_test(the_founding_is_left_out_of_times),
         cmocka_unit_test(only_letters_without_a_font_are_replaced),

@@ -10,20 +10,20 @@
 
 enum { CREATURES = 0, BORN = 4, DEAD = 5 };
 
-static size_t population(const stage *set) {
-    return ht_roster_count(&set->world.tables[CREATURES].roster);
+static size_t population(const test_world *set) {
+    return ht_index_count(&set->world.tables[CREATURES].object_index);
 }
 
 /* It must swing twofold, and turn over half a percent a tick, without dying out. */
 static void expect_a_lively_world(size_t live, int seed, size_t ticks) {
-    const ht_short text =
-        ht_short_format("workload = ecosystem\nlive = %zu\nseed = %d\n", live, seed);
-    stage *set = stage_open(text.text, "dense");
+    const ht_str96 text =
+        ht_str96_format("workload = ecosystem\nlive = %zu\nseed = %d\n", live, seed);
+    test_world *set = test_world_open(text.text, "dense");
     size_t least = SIZE_MAX;
     size_t most = 0;
     size_t creature_ticks = 0;
     for (size_t tick = 0; tick <= ticks; tick++) {
-        stage_tick(set);
+        test_world_tick(set);
         least = population(set) < least ? population(set) : least;
         most = population(set) > most ? population(set) : most;
         creature_ticks += population(set);
@@ -33,7 +33,7 @@ static void expect_a_lively_world(size_t live, int seed, size_t ticks) {
     assert_true(most >= 2 * least);
     assert_true(deaths * 200 >= creature_ticks);
     assert_in_range(creature_ticks / ticks, live * 3 / 4, live * 5 / 4);
-    stage_close(set);
+    test_world_close(set);
 }
 
 static void a_hundred_creatures_survive_ten_thousand_ticks(void **state) {
@@ -50,7 +50,7 @@ static void a_larger_world_behaves_alike(void **state) {
 
 static bool read_event(ht_world *world, const ht_table *log, uint64_t position, ht_event *event) {
     if (position < log->archived_count) {
-        return ht_archive_read(world, log, position, event);
+        return ht_snapshot_read(world, log, position, event);
     }
     const ht_handle handle = ht_table_handle(log, position);
     void *object = NULL;
@@ -61,7 +61,7 @@ static bool read_event(ht_world *world, const ht_table *log, uint64_t position, 
     return object != NULL;
 }
 
-static void replay(stage *set, size_t log, bool *is_alive, bool becomes) {
+static void replay(test_world *set, size_t log, bool *is_alive, bool becomes) {
     const ht_table *table = &set->world.tables[log];
     assert_true(table->archived_count > 0);
     assert_true(table->archived_count < table->next_id);
@@ -75,22 +75,23 @@ static void replay(stage *set, size_t log, bool *is_alive, bool becomes) {
 
 static void replaying_born_and_dead_across_snapshots_gives_the_living(void **state) {
     (void)state;
-    stage *set = stage_open("workload = ecosystem\nlive = 500\n[table born]\ncapacity = 300\n"
-                            "[table dead]\ncapacity = 70\n",
-                            "append");
+    test_world *set =
+        test_world_open("workload = ecosystem\nlive = 500\n[table born]\ncapacity = 300\n"
+                        "[table dead]\ncapacity = 70\n",
+                        "append");
     for (int tick = 0; tick <= 600; tick++) {
-        stage_tick(set);
+        test_world_tick(set);
     }
     const ht_table *creatures = &set->world.tables[CREATURES];
     bool *is_alive = ht_allocate(creatures->next_id, sizeof *is_alive);
     replay(set, BORN, is_alive, true);
     replay(set, DEAD, is_alive, false);
     for (uint64_t id = 0; id < creatures->next_id; id++) {
-        assert_int_equal(stage_object(set, CREATURES, ht_table_handle(creatures, id)) != NULL,
+        assert_int_equal(test_world_object(set, CREATURES, ht_table_handle(creatures, id)) != NULL,
                          is_alive[id]);
     }
     free(is_alive);
-    stage_close(set);
+    test_world_close(set);
 }
 
 int main(void) {

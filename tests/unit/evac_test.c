@@ -51,8 +51,9 @@ static uint64_t churn(ht_evac *evac, size_t budget_bytes, ht_random *random) {
 }
 
 static size_t block_of(const ht_evac *evac, size_t index) {
-    return (size_t)((unsigned char *)ht_evac_get(evac, handles[index]) - evac->depot.bytes.base) /
-           HT_DEPOT_BLOCK_BYTES;
+    return (size_t)((unsigned char *)ht_evac_get(evac, handles[index]) -
+                    evac->block_pool.bytes.base) /
+           HT_EVAC_BLOCK_BYTES;
 }
 
 static void a_tick_moves_at_most_its_budget_and_one_object(void **state) {
@@ -107,10 +108,10 @@ static uint32_t choose_between(uint32_t old_live_units, uint32_t young_live_unit
     ht_tally tallies[] = {
         {.live_units = old_live_units, .filled_units = 8000},
         {.live_units = young_live_units, .filled_units = 8000, .filled_tick = 100}};
-    ht_census census = {.tallies.base = (unsigned char *)tallies, .tick = 109};
-    ht_census_file(&census, 0);
-    ht_census_file(&census, 1);
-    return ht_census_choose(&census);
+    ht_occupancy occupancy = {.tallies.base = (unsigned char *)tallies, .tick = 109};
+    ht_occupancy_file(&occupancy, 0);
+    ht_occupancy_file(&occupancy, 1);
+    return ht_occupancy_choose(&occupancy);
 }
 
 static void blocks_are_chosen_by_emptiness_and_age(void **state) {
@@ -142,11 +143,11 @@ static void memory_is_given_back(void **state) {
 
 static void the_handle_table_shrinks_and_old_handles_stay_dead(void **state) {
     (void)state;
-    static ht_handle graves[COUNT];
+    static ht_handle stale_handles[COUNT];
     ht_evac evac;
     ht_random random = {1};
     populate(&evac, &random);
-    memcpy(graves, handles, sizeof graves);
+    memcpy(stale_handles, handles, sizeof stale_handles);
     for (size_t index = 0; index < COUNT; index++) {
         ht_evac_kill(&evac, index % 100 == 99 ? 0 : handles[index]);
     }
@@ -162,7 +163,7 @@ static void the_handle_table_shrinks_and_old_handles_stay_dead(void **state) {
         spawn_marked(&evac, index, 64);
     }
     for (size_t index = 0; index < COUNT; index++) {
-        assert_null(ht_evac_get(&evac, graves[index]));
+        assert_null(ht_evac_get(&evac, stale_handles[index]));
     }
     expect_marks(&evac, 0, COUNT, 1);
     ht_evac_destroy(&evac);
@@ -251,14 +252,14 @@ static void the_check_notices_damage(void **state) {
     damaged.dead_bytes += 8;
     assert_non_null(strstr(ht_evac_check(&damaged), "dead bytes"));
     damaged = evac;
-    damaged.census.busy_queues = 0;
+    damaged.occupancy.busy_queues = 0;
     assert_non_null(strstr(ht_evac_check(&damaged), "queue"));
     damaged = evac;
-    damaged.depot.warm_count++;
+    damaged.block_pool.warm_count++;
     assert_non_null(strstr(ht_evac_check(&damaged), "their counts"));
-    ht_census_tally(&evac.census, block_of(&evac, 0))->live_units++;
+    ht_occupancy_tally(&evac.occupancy, block_of(&evac, 0))->live_units++;
     assert_non_null(strstr(ht_evac_check(&evac), "tally"));
-    ht_depot_give(&evac.depot, block_of(&evac, 0), 1);
+    ht_block_pool_give(&evac.block_pool, block_of(&evac, 0), 1);
     assert_non_null(strstr(ht_evac_check(&evac), "free block"));
     ht_evac_destroy(&evac);
 }

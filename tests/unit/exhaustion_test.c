@@ -56,14 +56,14 @@ static ht_handle handles[MOST];
 static size_t sizes[MOST];
 static size_t born;
 
-static bool is_doomed(size_t number) {
+static bool is_dying(size_t number) {
     return number % 16 == 3;
 }
 
 /* Returns whether the whole batch was born. */
 static bool play_tick(const ht_instance *instance, size_t max_size) {
     void *objects[BATCH];
-    ht_handle doomed[BATCH];
+    ht_handle dying[BATCH];
     size_t deaths = 0;
     for (size_t number = born; number < born + BATCH; number++) {
         sizes[number] = max_size == 32 || number % 5000 == 77 ? max_size : 8 + number % 3 * 20;
@@ -72,10 +72,10 @@ static bool play_tick(const ht_instance *instance, size_t max_size) {
         instance->calls->spawn(instance->table, BATCH, sizes + born, handles + born, objects);
     for (size_t index = 0; index < made; index++, born++) {
         memset(objects[index], (int)(born % 251), sizes[born]);
-        doomed[deaths] = handles[born];
-        deaths += is_doomed(born);
+        dying[deaths] = handles[born];
+        deaths += is_dying(born);
     }
-    instance->calls->kill(instance->table, deaths, doomed);
+    instance->calls->kill(instance->table, deaths, dying);
     if (instance->calls->maintain) {
         instance->calls->maintain(instance->table);
     }
@@ -98,10 +98,10 @@ static void expect_intact(const ht_instance *instance) {
         void *object;
         instance->calls->resolve(instance->table, 1, &handles[number], &object);
         const unsigned char *bytes = object;
-        assert_true(is_doomed(number) ? !bytes
-                                      : bytes && bytes[0] == number % 251 &&
-                                            bytes[sizes[number] - 1] == bytes[0]);
-        live += !is_doomed(number);
+        assert_true(is_dying(number) ? !bytes
+                                     : bytes && bytes[0] == number % 251 &&
+                                           bytes[sizes[number] - 1] == bytes[0]);
+        live += !is_dying(number);
     }
     instance->calls->visit(instance->table, count_span, &visited);
     assert_int_equal(visited, live);

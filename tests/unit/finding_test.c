@@ -57,7 +57,7 @@ static ht_series steady(double update_ns, double birth_ns, double rss_bytes) {
 /* Frees the series. */
 static void add_pass(json_t *planted, ht_series series) {
     static size_t number;
-    const ht_short relative = ht_short_format("passes/%zu.csv", number++);
+    const ht_str96 relative = ht_str96_format("passes/%zu.csv", number++);
     char *path = ht_run_path(&run, relative.text, &error);
     assert_true(ht_series_write(&series, path, &error));
     free(path);

@@ -18,42 +18,42 @@ static const char two_zones[] =
     "[zone west]\nentities = 64KiB\noverlays = shared\n"
     "[load first]\nzones = east\n[load second]\nzones = west\n";
 
-static void run_to_the_end_of(stage *set, uint64_t tick) {
+static void run_to_the_end_of(test_world *set, uint64_t tick) {
     while (set->world.tick <= tick) {
-        stage_tick(set);
+        test_world_tick(set);
     }
 }
 
-static size_t live_in(const stage *set, size_t table) {
-    return ht_roster_count(&set->world.tables[table].roster);
+static size_t live_in(const test_world *set, size_t table) {
+    return ht_index_count(&set->world.tables[table].object_index);
 }
 
-static const ht_member *member_of(const stage *set, size_t table, size_t position) {
-    const ht_roster *roster = &set->world.tables[table].roster;
-    return ht_roster_member(roster, ht_roster_at(roster, position));
+static const ht_object_info *entry_of(const test_world *set, size_t table, size_t position) {
+    const ht_object_index *object_index = &set->world.tables[table].object_index;
+    return ht_index_info(object_index, ht_index_at(object_index, position));
 }
 
 static void expect_stale_for_ever(const char *backend) {
-    stage *set = stage_open(two_zones, backend);
+    test_world *set = test_world_open(two_zones, backend);
     ht_handle handles[MOST_ENTITIES];
     run_to_the_end_of(set, 9);
     const size_t count = live_in(set, EAST);
-    const ht_handle image = member_of(set, EAST + 1, 0)->handle;
-    const ht_handle overlay = member_of(set, SHARED + 1, 0)->handle;
+    const ht_handle image = entry_of(set, EAST + 1, 0)->handle;
+    const ht_handle overlay = entry_of(set, SHARED + 1, 0)->handle;
     assert_in_range(count, 100, MOST_ENTITIES);
     for (size_t index = 0; index < count; index++) {
-        handles[index] = member_of(set, EAST, index)->handle;
+        handles[index] = entry_of(set, EAST, index)->handle;
     }
     for (uint64_t tick = 10; tick < 45; tick++) {
         run_to_the_end_of(set, tick);
         assert_int_equal(live_in(set, EAST) > 0, (tick > 20 && tick < 30) || tick > 40);
         for (size_t index = 0; index < count; index++) {
-            assert_null(stage_object(set, EAST, handles[index]));
+            assert_null(test_world_object(set, EAST, handles[index]));
         }
-        assert_null(stage_object(set, EAST + 1, image));
-        assert_non_null(stage_object(set, SHARED + 1, overlay));
+        assert_null(test_world_object(set, EAST + 1, image));
+        assert_non_null(test_world_object(set, SHARED + 1, overlay));
     }
-    stage_close(set);
+    test_world_close(set);
 }
 
 static void handles_into_an_unloaded_zone_stay_null_and_overlays_stay_loaded(void **state) {
@@ -65,11 +65,11 @@ static void handles_into_an_unloaded_zone_stay_null_and_overlays_stay_loaded(voi
     }
 }
 
-static void expect_whole(const ht_entity *entity, const ht_member *member) {
+static void expect_whole(const ht_entity *entity, const ht_object_info *entry) {
     const unsigned char *start = (const unsigned char *)entity;
     unsigned char script[2048];
-    assert_int_equal(entity->id, member->id);
-    assert_int_equal(ht_entity_bytes(entity->gate_count, entity->script_bytes), member->size);
+    assert_int_equal(entity->id, entry->id);
+    assert_int_equal(ht_entity_bytes(entity->gate_count, entity->script_bytes), entry->size);
     for (uint32_t number = 0; number < entity->gate_count; number++) {
         const ht_gate gate = ht_gate_for(entity->id, number);
         assert_memory_equal(start + entity->gates_offset + number * sizeof gate, &gate,
@@ -81,24 +81,24 @@ static void expect_whole(const ht_entity *entity, const ht_member *member) {
 
 static void parts_read_back_whole_after_a_move(void **state) {
     (void)state;
-    stage *set = stage_open(two_zones, "zone");
+    test_world *set = test_world_open(two_zones, "zone");
     const void *first_places[MOST_ENTITIES] = {0};
     size_t moved_races = 0;
     run_to_the_end_of(set, 0);
     for (size_t index = 0; index < live_in(set, EAST); index++) {
         first_places[index] =
-            stage_object(set, EAST, ht_table_handle(&set->world.tables[EAST], index));
+            test_world_object(set, EAST, ht_table_handle(&set->world.tables[EAST], index));
     }
     run_to_the_end_of(set, 9);
     for (size_t index = 0; index < live_in(set, EAST); index++) {
-        const ht_member *member = member_of(set, EAST, index);
-        const ht_entity *entity = stage_object(set, EAST, member->handle);
-        expect_whole(entity, member);
+        const ht_object_info *entry = entry_of(set, EAST, index);
+        const ht_entity *entity = test_world_object(set, EAST, entry->handle);
+        expect_whole(entity, entry);
         moved_races +=
-            entity->gate_count && first_places[member->id] && first_places[member->id] != entity;
+            entity->gate_count && first_places[entry->id] && first_places[entry->id] != entity;
     }
     assert_true(moved_races > 10);
-    stage_close(set);
+    test_world_close(set);
 }
 
 int main(void) {

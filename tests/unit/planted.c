@@ -51,7 +51,7 @@ json_t *ht_plant_ended_case(ht_run *run, const char *key, const char *label, con
                             ht_series series) {
     ht_error error;
     json_t *cases = json_object_get(run->json, "cases");
-    const ht_short relative = ht_short_format("series/%zu.csv", json_array_size(cases));
+    const ht_str96 relative = ht_str96_format("series/%zu.csv", json_array_size(cases));
     char *path = ht_run_path(run, relative.text, &error);
     require(path && ht_series_write(&series, path, &error), &error);
     free(path);

@@ -100,7 +100,7 @@ static void no_id_comes_twice_in_the_page(void **state) {
     assert_true(count_of(page, " id=") > 4);
     for (const char *id = page; (id = strstr(id, " id=")); id++) {
         const char *end = strchr(id + 5, id[4]);
-        assert_null(strstr(end, ht_short_format("%.*s", (int)(end - id) + 1, id).text));
+        assert_null(strstr(end, ht_str96_format("%.*s", (int)(end - id) + 1, id).text));
     }
     assert_int_equal(count_of(page, "href='#"), count_of(page, "href='#chart"));
 }
@@ -153,15 +153,15 @@ static void limits_are_drawn_and_what_is_clipped_is_named(void **state) {
     ht_chart chart = ht_chart_make("Limits", axis, axis);
     ht_chart_add_limit(&chart, "soft", 8 * MIB);
     ht_chart_add_limit(&chart, "hard", 800 * MIB);
-    ht_gallery gallery;
-    assert_true(ht_gallery_open(&gallery, &run, HT_FORMAT_SVG, &error));
-    assert_true(ht_gallery_add(&gallery, &chart, "limits", &error));
-    assert_true(ht_gallery_draw(&gallery, keep(ht_program_path("gnuplot")), &error));
-    const char *svg = keep(ht_gallery_read_svg(&gallery, 0, &error));
+    ht_chart_dir charts;
+    assert_true(ht_chart_dir_open(&charts, &run, HT_FORMAT_SVG, &error));
+    assert_true(ht_chart_dir_add(&charts, &chart, "limits", &error));
+    assert_true(ht_chart_dir_draw(&charts, keep(ht_program_path("gnuplot")), &error));
+    const char *svg = keep(ht_chart_dir_read_svg(&charts, 0, &error));
     assert_non_null(strstr(svg, ">soft<"));
     assert_non_null(strstr(svg, "Off the scale: hard, at 800 MiB."));
     assert_int_equal(count_of(svg, "Off the scale"), 1);
-    ht_gallery_close(&gallery);
+    ht_chart_dir_close(&charts);
     ht_chart_free(&chart);
 }
 

@@ -69,11 +69,11 @@ static void ten_copies_are_not_ranked_apart(void **state) {
     for (uint64_t seed = 0; seed < TRIALS; seed++) {
         race raced;
         run_race(&raced, true_ns, MOST_CASES, seed);
-        ht_field all = ht_finished_cases(&raced.scenario);
-        ht_field fastest = ht_field_leaders(&all, HT_BY_TIME);
+        ht_case_set all = ht_finished_cases(&raced.scenario);
+        ht_case_set fastest = ht_case_set_leaders(&all, HT_BY_TIME);
         apart_count += fastest.count < MOST_CASES;
-        ht_field_free(&fastest);
-        ht_field_free(&all);
+        ht_case_set_free(&fastest);
+        ht_case_set_free(&all);
         end_race(&raced);
     }
     assert_in_range(apart_count, 0, 1);

@@ -23,9 +23,9 @@ static const ht_value *defaults_of(const ht_backend *backend) {
     return values;
 }
 
-stage *stage_open(const char *text, const char *backend) {
+test_world *test_world_open(const char *text, const char *backend) {
     const ht_builtin *builtin = ht_builtin_named(backend);
-    stage *set = ht_allocate(1, sizeof *set);
+    test_world *set = ht_allocate(1, sizeof *set);
     ht_error error;
     set->scenario = ht_allocate(1, sizeof *set->scenario);
     if (!ht_ini_parse(&set->scenario->settings, text, strlen(text), "test.ini", &error) ||
@@ -38,30 +38,30 @@ stage *stage_open(const char *text, const char *backend) {
         hosts[index].options = defaults_of(hosts[index].backend);
     }
     set->world.seed = ht_setting_size(&set->scenario->settings, HT_TOP, "seed");
-    assert_true(ht_world_open(&set->world, &set->scenario->blueprint, hosts));
+    assert_true(ht_world_open(&set->world, &set->scenario->workload_plan, hosts));
     set->state = set->scenario->workload->open(&set->world, &set->scenario->settings);
     return set;
 }
 
-void stage_close(stage *set) {
+void test_world_close(test_world *set) {
     ht_world_close(&set->world);
     ht_scenario_free(set->scenario);
     free(set);
 }
 
-ht_tick_counts stage_commit(stage *set) {
+ht_tick_counts test_world_commit(test_world *set) {
     ht_world_commit(&set->world);
     const ht_tick_counts counts = set->world.counts;
     ht_world_advance(&set->world);
     return counts;
 }
 
-ht_tick_counts stage_tick(stage *set) {
+ht_tick_counts test_world_tick(test_world *set) {
     set->scenario->workload->tick(set->state, &set->world);
-    return stage_commit(set);
+    return test_world_commit(set);
 }
 
-void *stage_object(const stage *set, size_t table, ht_handle handle) {
+void *test_world_object(const test_world *set, size_t table, ht_handle handle) {
     const ht_instance *instance = &set->world.tables[table].instance;
     void *object = NULL;
     instance->calls->resolve(instance->table, 1, &handle, &object);

@@ -4,23 +4,23 @@
 
 #include "harness/plan/scenario.h"
 
-typedef struct stage {
+typedef struct test_world {
     ht_scenario *scenario;
     ht_world world;
     void *state;
-} stage;
+} test_world;
 
 /* `text` is a scenario file's. `backend` names a built-in that may grow, or "model". */
-stage *stage_open(const char *text, const char *backend);
-void stage_close(stage *set);
+test_world *test_world_open(const char *text, const char *backend);
+void test_world_close(test_world *set);
 
 /* Runs the workload's next tick, and returns its counts. */
-ht_tick_counts stage_tick(stage *set);
+ht_tick_counts test_world_tick(test_world *set);
 
 /* Commits what the test has queued by itself. */
-ht_tick_counts stage_commit(stage *set);
+ht_tick_counts test_world_commit(test_world *set);
 
 /* Resolves a handle through the backend. */
-void *stage_object(const stage *set, size_t table, ht_handle handle);
+void *test_world_object(const test_world *set, size_t table, ht_handle handle);
 
 #endif

@@ -22,7 +22,7 @@ typedef struct {
 
 static void note_title(void *text, size_t length, void *context) {
     header *titles = context;
-    ht_short title = ht_short_format("%.*s", (int)length, length ? (const char *)text : "");
+    ht_str96 title = ht_str96_format("%.*s", (int)length, length ? (const char *)text : "");
     for (size_t name = 0; name < NAME_COUNT; name++) {
         if (strcasecmp(ht_text_trim(title.text), names[name]) == 0) {
             titles->repeated |= titles->found & 1U << name;
@@ -51,19 +51,19 @@ static unsigned nearest_names(const header *titles) {
                : EVENT_NAMES;
 }
 
-static int likeness(const header *titles) {
+static int match_count(const header *titles) {
     return __builtin_popcount(titles->found & nearest_names(titles));
 }
 
 /* The first line that is most like a header. */
 static header find_header(const char *text) {
     header best = {0};
-    for (uint64_t line = 1; *text && line <= HEADER_LINES && likeness(&best) < 4; line++) {
+    for (uint64_t line = 1; *text && line <= HEADER_LINES && match_count(&best) < 4; line++) {
         const size_t length = strcspn(text, "\r\n");
         const bool is_comment = ht_text_starts_with(text, "# ") || length > LONGEST_HEADER;
         for (const char *separator = ",;\t|"; *separator && !is_comment; separator++) {
             const header titles = parse_header(text, length, line, *separator);
-            best = likeness(&titles) > likeness(&best) ? titles : best;
+            best = match_count(&titles) > match_count(&best) ? titles : best;
         }
         text += length;
         text += ht_text_starts_with(text, "\r\n") ? 2 : *text != '\0';
@@ -71,18 +71,18 @@ static header find_header(const char *text) {
     return best;
 }
 
-ht_trace_kind ht_sheet_recognise(const char *text) {
+ht_trace_kind ht_csv_recognise(const char *text) {
     const header titles = find_header(text);
-    if (likeness(&titles) < 4) {
+    if (match_count(&titles) < 4) {
         return HT_TRACE_UNKNOWN;
     }
     return nearest_names(&titles) == EVENT_NAMES ? HT_TRACE_EVENTS : HT_TRACE_LIFETIMES;
 }
 
-bool ht_sheet_explain(const char *text, uint64_t *line, ht_error *error) {
+bool ht_csv_explain(const char *text, uint64_t *line, ht_error *error) {
     const header titles = find_header(text);
     const unsigned wanted = nearest_names(&titles);
-    if (likeness(&titles) < 2 || likeness(&titles) == 4) {
+    if (match_count(&titles) < 2 || match_count(&titles) == 4) {
         return true;
     }
     *line = titles.line;
@@ -101,10 +101,10 @@ typedef struct {
     size_t column;
     bool has_text;
     char cells[HT_CELL_COUNT][CELL_BYTES];
-} sheet;
+} csv_reader;
 
 static void take_cell(void *text, size_t length, void *context) {
-    sheet *state = context;
+    csv_reader *state = context;
     const size_t column = state->column++;
     state->has_text |= length > 0;
     if (column >= state->titles.width && length && !state->has_failed) {
@@ -126,7 +126,7 @@ static void take_cell(void *text, size_t length, void *context) {
 
 static void take_row(int ending, void *context) {
     (void)ending;
-    sheet *state = context;
+    csv_reader *state = context;
     const char *cells[HT_CELL_COUNT];
     for (size_t cell = 0; cell < HT_CELL_COUNT; cell++) {
         cells[cell] = ht_text_trim(state->cells[cell]);
@@ -151,10 +151,10 @@ static bool check_header(const header *titles, ht_error *error) {
 }
 
 /* Strictly, since one stray quote would otherwise swallow the rows after it. */
-static bool parse_rows(ht_source *source, sheet *state, struct csv_parser *parser) {
+static bool parse_rows(ht_input_file *source, csv_reader *state, struct csv_parser *parser) {
     uint64_t row_line = 0;
     size_t row_bytes = 0;
-    for (ht_line line; !state->has_failed && ht_source_line(source, &line, state->error);) {
+    for (ht_line line; !state->has_failed && ht_input_line(source, &line, state->error);) {
         if (source->line <= state->titles.line ||
             (!row_bytes && ht_text_starts_with(line.text, "# "))) {
             continue;
@@ -179,11 +179,11 @@ static bool parse_rows(ht_source *source, sheet *state, struct csv_parser *parse
            (!source->is_cut || HT_FAIL(state->error, "the compressed file is cut short"));
 }
 
-bool ht_sheet_read(ht_source *source, ht_row_taker take, void *reader, ht_error *error) {
-    sheet state = {.titles = find_header(source->bytes + source->start),
-                   .take = take,
-                   .reader = reader,
-                   .error = error};
+bool ht_csv_read(ht_input_file *source, ht_row_taker take, void *reader, ht_error *error) {
+    csv_reader state = {.titles = find_header(source->bytes + source->start),
+                        .take = take,
+                        .reader = reader,
+                        .error = error};
     if (!check_header(&state.titles, error)) {
         source->line = state.titles.line;
         return false;

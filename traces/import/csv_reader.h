@@ -11,13 +11,13 @@ enum { HT_CELL_ID, HT_CELL_SIZE, HT_CELL_LOWER, HT_CELL_UPPER, HT_CELL_COUNT };
 enum { HT_CELL_TICK = HT_CELL_LOWER, HT_CELL_OP = HT_CELL_UPPER };
 
 /* `text` is the start of a file. */
-ht_trace_kind ht_sheet_recognise(const char *text);
+ht_trace_kind ht_csv_recognise(const char *text);
 
 /* Fails, setting `line`, if a line is nearly a header. */
-bool ht_sheet_explain(const char *text, uint64_t *line, ht_error *error);
+bool ht_csv_explain(const char *text, uint64_t *line, ht_error *error);
 
 /* Cells come trimmed, and empty where a row is short. Blank rows are skipped. */
 typedef bool (*ht_row_taker)(void *reader, const char *const *cells, ht_error *error);
-bool ht_sheet_read(ht_source *source, ht_row_taker take, void *reader, ht_error *error);
+bool ht_csv_read(ht_input_file *source, ht_row_taker take, void *reader, ht_error *error);
 
 #endif

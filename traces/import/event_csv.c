@@ -11,7 +11,7 @@
 typedef enum { BIRTH, DEATH, RESIZE, OPERATION_COUNT } operation;
 
 typedef struct {
-    ht_addresses book;
+    ht_address_map map;
     bool has_begun;
     int64_t tick;
 } reader;
@@ -34,7 +34,7 @@ static bool parse_operation(const char *text, operation *parsed, ht_error *error
     return HT_FAIL(error, "op: expected alloc, free or realloc, not \"%.60s\"", text);
 }
 
-/* Tick 0 is the founding. A file that starts at any other tick starts at tick 1. */
+/* Tick 0 is start-up. A file that starts at any other tick starts at tick 1. */
 static bool advance(reader *state, int64_t tick, ht_error *error) {
     if (state->has_begun && tick < state->tick) {
         return HT_FAIL(error, "tick: %" PRId64 " comes after %" PRId64 "; rows must be in order",
@@ -43,7 +43,7 @@ static bool advance(reader *state, int64_t tick, ht_error *error) {
     const uint64_t count = state->has_begun ? (uint64_t)tick - (uint64_t)state->tick : tick != 0;
     state->has_begun = true;
     state->tick = tick;
-    return ht_flow_ticks(state->book.flow, HT_BY_MARK, count, error);
+    return ht_trace_ticks(state->map.trace, HT_BY_MARK, count, error);
 }
 
 static bool take_row(void *context, const char *const *cells, ht_error *error) {
@@ -58,23 +58,23 @@ static bool take_row(void *context, const char *const *cells, ht_error *error) {
         return false;
     }
     if (parsed == DEATH) {
-        ht_addresses_death(&state->book, id);
+        ht_addresses_death(&state->map, id);
         return true;
     }
     if (!ht_cell_size(cells[HT_CELL_SIZE], &size, error)) {
         return false;
     }
     if (parsed == RESIZE) {
-        return ht_addresses_resize(&state->book, id, id, size, error);
+        return ht_addresses_resize(&state->map, id, id, size, error);
     }
-    return ht_addresses_hold(&state->book, id)
+    return ht_addresses_hold(&state->map, id)
                ? HT_FAIL(error, "id: \"%.60s\" is allocated while it is live", cells[HT_CELL_ID])
-               : ht_addresses_birth(&state->book, id, size, error);
+               : ht_addresses_birth(&state->map, id, size, error);
 }
 
-bool ht_read_events(ht_source *source, ht_flow *flow, ht_error *error) {
-    reader state = {.book.flow = flow};
-    const bool is_read = ht_sheet_read(source, take_row, &state, error);
-    ht_addresses_free(&state.book);
+bool ht_read_events(ht_input_file *source, ht_trace_builder *trace, ht_error *error) {
+    reader state = {.map.trace = trace};
+    const bool is_read = ht_csv_read(source, take_row, &state, error);
+    ht_addresses_free(&state.map);
     return is_read;
 }

@@ -18,7 +18,7 @@ typedef struct {
 } block_kind;
 
 typedef struct {
-    ht_addresses book;
+    ht_address_map map;
     block_kind *kinds;
     size_t kind_count;
     size_t kind_room;
@@ -48,18 +48,18 @@ static bool define_kind(reader *state, uint64_t size, ht_error *error) {
 }
 
 static bool take_indexed(reader *state, char sign, uint64_t index, ht_error *error) {
-    ht_flow *flow = state->book.flow;
+    ht_trace_builder *trace = state->map.trace;
     if (index >= state->kind_count) {
         return HT_FAIL(error, "no \"a\" line defines the index %" PRIx64, index);
     }
     block_kind *kind = &state->kinds[index];
     uint32_t slot = kind->newest;
     if (sign == '-' && slot == HT_NO_SLOT) {
-        ht_flow_oddity(flow, HT_ODD_UNKNOWN_FREE, 1);
+        ht_trace_oddity(trace, HT_ODD_UNKNOWN_FREE, 1);
     } else if (sign == '-') {
         kind->newest = state->earlier[slot];
-        ht_flow_death(flow, slot);
-    } else if (ht_flow_birth(flow, kind->size, false, &slot, error)) {
+        ht_trace_death(trace, slot);
+    } else if (ht_trace_birth(trace, kind->size, false, &slot, error)) {
         state->earlier = ht_make_room(state->earlier, &state->slot_room, slot, sizeof slot);
         state->earlier[slot] = kind->newest;
         kind->newest = slot;
@@ -71,7 +71,7 @@ static bool take_indexed(reader *state, char sign, uint64_t index, ht_error *err
 
 static bool take_line(void *context, char *line, ht_error *error) {
     reader *state = context;
-    ht_flow *flow = state->book.flow;
+    ht_trace_builder *trace = state->map.trace;
     const char sign = line[0];
     uint64_t numbers[MOST_NUMBERS] = {0};
     if (sign != '#' && line[1] && line[1] != ' ') {
@@ -79,7 +79,7 @@ static bool take_line(void *context, char *line, ht_error *error) {
     }
     if (!strchr("va+-c", sign)) {
         /* These hold stacks, symbols and facts about the process. */
-        ht_flow_oddity(flow, HT_ODD_UNKNOWN_LINE, !strchr("#xXImtisRAS", sign));
+        ht_trace_oddity(trace, HT_ODD_UNKNOWN_LINE, !strchr("#xXImtisRAS", sign));
         return true;
     }
     const size_t count = parse_numbers(line + 1 + (line[1] == ' '), numbers);
@@ -89,16 +89,16 @@ static bool take_line(void *context, char *line, ht_error *error) {
                        numbers[1]);
     }
     if (sign == 'c' && count == 1) {
-        return ht_flow_ticks(flow, HT_BY_CLOCK, 1, error);
+        return ht_trace_ticks(trace, HT_BY_CLOCK, 1, error);
     }
     if (sign == 'a' && count == 2) {
         return define_kind(state, numbers[0], error);
     }
     if (sign == '+' && count == 3) {
-        return ht_addresses_birth(&state->book, numbers[2], numbers[0], error);
+        return ht_addresses_birth(&state->map, numbers[2], numbers[0], error);
     }
     if (sign == '-' && count == 1 && !state->kind_count) {
-        ht_addresses_death(&state->book, numbers[0]);
+        ht_addresses_death(&state->map, numbers[0]);
         return true;
     }
     return (sign == '+' || sign == '-') && count == 1
@@ -106,10 +106,10 @@ static bool take_line(void *context, char *line, ht_error *error) {
                : HT_FAIL(error, "the numbers after \"%c\" are not as heaptrack writes them", sign);
 }
 
-bool ht_read_heaptrack(ht_source *source, ht_flow *flow, ht_error *error) {
-    reader state = {.book.flow = flow};
-    const bool is_read = ht_read_log(source, flow, take_line, &state, error);
-    ht_addresses_free(&state.book);
+bool ht_read_heaptrack(ht_input_file *source, ht_trace_builder *trace, ht_error *error) {
+    reader state = {.map.trace = trace};
+    const bool is_read = ht_read_log(source, trace, take_line, &state, error);
+    ht_addresses_free(&state.map);
     free(state.kinds);
     free(state.earlier);
     return is_read;

@@ -39,7 +39,7 @@ static bool read_packed(unpacker *from, ht_error *error) {
     return !ferror(from->stream) || HT_FAIL(error, "%s", strerror(errno));
 }
 
-/* A file may hold several gzip members or zstd frames, one after another. */
+/* A file may hold several gzip entries or zstd frames, one after another. */
 static bool unpack_some(unpacker *from, ZSTD_outBuffer *output, ht_error *error) {
     ZSTD_inBuffer *input = &from->input;
     if (from->zstd) {
@@ -71,7 +71,7 @@ static bool unpack_some(unpacker *from, ZSTD_outBuffer *output, ht_error *error)
 }
 
 /* Fills the output, unless the file ends first. */
-static bool unpack(ht_source *source, ZSTD_outBuffer *output, ht_error *error) {
+static bool unpack(ht_input_file *source, ZSTD_outBuffer *output, ht_error *error) {
     unpacker *from = source->unpacker;
     while (output->pos < output->size && !source->is_drained) {
         const size_t before = output->pos;
@@ -87,7 +87,7 @@ static bool unpack(ht_source *source, ZSTD_outBuffer *output, ht_error *error) {
 }
 
 /* Only ASCII means anything in a trace, so it is enough that other letters stay distinct. */
-static void narrow(ht_source *source, const unsigned char *pairs, size_t length) {
+static void narrow(ht_input_file *source, const unsigned char *pairs, size_t length) {
     const size_t high = source->unpacker->high_byte - 1;
     for (size_t index = 0; index + 1 < length; index += 2) {
         const unsigned unit = (unsigned)pairs[index + high] << 8 | pairs[index + 1 - high];
@@ -99,7 +99,7 @@ static void narrow(ht_source *source, const unsigned char *pairs, size_t length)
     }
 }
 
-bool ht_source_fill(ht_source *source, ht_error *error) {
+bool ht_input_fill(ht_input_file *source, ht_error *error) {
     memmove(source->bytes, source->bytes + source->start, source->end - source->start);
     source->end -= source->start;
     source->start = 0;
@@ -119,7 +119,7 @@ bool ht_source_fill(ht_source *source, ht_error *error) {
     return !source->has_failed;
 }
 
-static bool choose_unpacking(ht_source *source, ht_error *error) {
+static bool choose_unpacking(ht_input_file *source, ht_error *error) {
     unpacker *from = source->unpacker;
     struct stat status;
     if (fstat(fileno(from->stream), &status) == 0 &&
@@ -144,9 +144,9 @@ static bool choose_unpacking(ht_source *source, ht_error *error) {
     return true;
 }
 
-bool ht_source_open(ht_source *source, FILE *stream, ht_error *error) {
-    *source = (ht_source){.bytes = ht_reallocate(NULL, BUFFER_BYTES + 1, 1),
-                          .unpacker = ht_allocate(1, sizeof(unpacker))};
+bool ht_input_open(ht_input_file *source, FILE *stream, ht_error *error) {
+    *source = (ht_input_file){.bytes = ht_reallocate(NULL, BUFFER_BYTES + 1, 1),
+                              .unpacker = ht_allocate(1, sizeof(unpacker))};
     source->unpacker->stream = stream;
     ZSTD_outBuffer mark = {source->bytes, 2, 0};
     if (!read_packed(source->unpacker, error) || !choose_unpacking(source, error) ||
@@ -160,14 +160,14 @@ bool ht_source_open(ht_source *source, FILE *stream, ht_error *error) {
     } else {
         source->end = mark.pos;
     }
-    if (!ht_source_fill(source, error)) {
+    if (!ht_input_fill(source, error)) {
         return false;
     }
     source->start = source->end >= 3 && memcmp(source->bytes, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
     return true;
 }
 
-void ht_source_close(ht_source *source) {
+void ht_input_close(ht_input_file *source) {
     if (source->unpacker->is_gzip) {
         inflateEnd(&source->unpacker->gzip);
     }
@@ -177,16 +177,16 @@ void ht_source_close(ht_source *source) {
 }
 
 /* Where the next line stops: at CR, LF, a NUL that has no place in text, or the end. */
-static size_t find_break(ht_source *source) {
+static size_t find_break(ht_input_file *source) {
     source->bytes[source->end] = '\0';
     return source->start + strcspn(source->bytes + source->start, "\r\n");
 }
 
-bool ht_source_line(ht_source *source, ht_line *line, ht_error *error) {
+bool ht_input_line(ht_input_file *source, ht_line *line, ht_error *error) {
     for (size_t empty_count = 0; empty_count < MOST_EMPTY_LINES; empty_count++) {
         size_t stop = find_break(source);
         if (stop + 1 >= source->end && !source->is_drained) {
-            if (!ht_source_fill(source, error)) {
+            if (!ht_input_fill(source, error)) {
                 return false;
             }
             stop = find_break(source);

@@ -14,7 +14,7 @@
 #define HT_TRACE_LONGEST_LINE ((size_t)1 << 20)
 #endif
 
-typedef struct ht_source {
+typedef struct ht_input_file {
     char *bytes; /* unread from `start` to `end`, with room for a NUL after */
     size_t start;
     size_t end;
@@ -24,14 +24,14 @@ typedef struct ht_source {
     bool has_failed;
     uint64_t line; /* the number of the last line that was read */
     struct ht_unpacker *unpacker;
-} ht_source;
+} ht_input_file;
 
 /* Reads the first bytes. Close the source even if this fails; the stream stays the caller's. */
-bool ht_source_open(ht_source *source, FILE *stream, ht_error *error);
-void ht_source_close(ht_source *source);
+bool ht_input_open(ht_input_file *source, FILE *stream, ht_error *error);
+void ht_input_close(ht_input_file *source);
 
 /* Keeps the unread bytes, and reads on to at least HT_TRACE_LONGEST_LINE of them or the end. */
-bool ht_source_fill(ht_source *source, ht_error *error);
+bool ht_input_fill(ht_input_file *source, ht_error *error);
 
 typedef struct ht_line {
     char *text; /* ends with a NUL, and may be changed */
@@ -40,6 +40,6 @@ typedef struct ht_line {
 } ht_line;
 
 /* Skips empty lines. Returns false at the end, or with `has_failed`. */
-bool ht_source_line(ht_source *source, ht_line *line, ht_error *error);
+bool ht_input_line(ht_input_file *source, ht_line *line, ht_error *error);
 
 #endif

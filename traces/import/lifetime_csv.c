@@ -19,7 +19,7 @@ typedef struct {
 } lifetime;
 
 typedef struct {
-    ht_flow *flow;
+    ht_trace_builder *trace;
     lifetime *rows;
     size_t count;
     size_t room;
@@ -53,7 +53,7 @@ static bool take_row(void *context, const char *const *cells, ht_error *error) {
     state->size_sum += row.size;
     state->upper_sum += (uint64_t)row.upper;
     if (row.upper <= row.lower) {
-        ht_flow_oddity(state->flow, HT_ODD_EMPTY_LIFETIME, 1);
+        ht_trace_oddity(state->trace, HT_ODD_EMPTY_LIFETIME, 1);
         return row.upper == row.lower || HT_FAIL(error, "upper, %.30s, is before lower, %.30s",
                                                  cells[HT_CELL_UPPER], cells[HT_CELL_LOWER]);
     }
@@ -90,19 +90,19 @@ static bool play(const reader *state, ht_error *error) {
     for (size_t row = 0; row < state->count; row++) {
         events[2 * row] = (event){state->rows[row].lower, (uint32_t)row, true};
         events[2 * row + 1] = (event){state->rows[row].upper, (uint32_t)row, false};
-        ht_flow_oddity(state->flow, HT_ODD_REPEATED_ID,
-                       row && state->rows[row].id == state->rows[row - 1].id);
+        ht_trace_oddity(state->trace, HT_ODD_REPEATED_ID,
+                        row && state->rows[row].id == state->rows[row - 1].id);
     }
     qsort(events, 2 * state->count, sizeof *events, compare_events);
     bool is_valid = true;
     for (const event *next = events; is_valid && next < events + 2 * state->count; next++) {
-        is_valid = ht_flow_ticks(state->flow, HT_BY_MARK,
-                                 next == events || next->time != next[-1].time, error);
+        is_valid = ht_trace_ticks(state->trace, HT_BY_MARK,
+                                  next == events || next->time != next[-1].time, error);
         if (next->is_birth) {
-            is_valid = is_valid && ht_flow_birth(state->flow, state->rows[next->row].size, false,
-                                                 &slots[next->row], error);
+            is_valid = is_valid && ht_trace_birth(state->trace, state->rows[next->row].size, false,
+                                                  &slots[next->row], error);
         } else {
-            ht_flow_death(state->flow, slots[next->row]);
+            ht_trace_death(state->trace, slots[next->row]);
         }
     }
     free(events);
@@ -110,10 +110,10 @@ static bool play(const reader *state, ht_error *error) {
     return is_valid;
 }
 
-bool ht_read_lifetimes(ht_source *source, ht_flow *flow, ht_error *error) {
-    reader state = {.flow = flow};
+bool ht_read_lifetimes(ht_input_file *source, ht_trace_builder *trace, ht_error *error) {
+    reader state = {.trace = trace};
     const bool is_read =
-        ht_sheet_read(source, take_row, &state, error) && (!state.count || play(&state, error));
+        ht_csv_read(source, take_row, &state, error) && (!state.count || play(&state, error));
     free(state.rows);
     return is_read;
 }

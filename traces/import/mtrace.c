@@ -6,7 +6,7 @@
 #include <string.h>
 
 typedef struct {
-    ht_addresses book;
+    ht_address_map map;
     bool is_resizing;
     uint64_t old_address;
 } reader;
@@ -56,22 +56,22 @@ static bool take_line(void *context, char *line, ht_error *error) {
     if (sign == '<') {
         state->old_address = address;
     } else if (sign == '-') {
-        ht_addresses_death(&state->book, address);
+        ht_addresses_death(&state->map, address);
     } else if (sign == '!' || !address) {
-        ht_flow_oddity(state->book.flow, HT_ODD_FAILED_CALL, 1);
+        ht_trace_oddity(state->map.trace, HT_ODD_FAILED_CALL, 1);
     } else {
         return sign == '+'
-                   ? ht_addresses_birth(&state->book, address, size, error)
-                   : ht_addresses_resize(&state->book, state->old_address, address, size, error);
+                   ? ht_addresses_birth(&state->map, address, size, error)
+                   : ht_addresses_resize(&state->map, state->old_address, address, size, error);
     }
     return true;
 }
 
-bool ht_read_mtrace(ht_source *source, ht_flow *flow, ht_error *error) {
-    reader state = {.book.flow = flow};
-    const bool is_read = ht_read_log(source, flow, take_line, &state, error);
-    ht_flow_oddity(flow, HT_ODD_CUT_SHORT,
-                   state.is_resizing && !flow->summary.oddities[HT_ODD_CUT_SHORT]);
-    ht_addresses_free(&state.book);
+bool ht_read_mtrace(ht_input_file *source, ht_trace_builder *trace, ht_error *error) {
+    reader state = {.map.trace = trace};
+    const bool is_read = ht_read_log(source, trace, take_line, &state, error);
+    ht_trace_oddity(trace, HT_ODD_CUT_SHORT,
+                    state.is_resizing && !trace->summary.oddities[HT_ODD_CUT_SHORT]);
+    ht_addresses_free(&state.map);
     return is_read;
 }

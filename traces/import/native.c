@@ -4,33 +4,34 @@
 
 #include <inttypes.h>
 
-static bool take(ht_flow *flow, ht_record record, ht_error *error) {
+static bool take(ht_trace_builder *trace, ht_record record, ht_error *error) {
     uint32_t slot = 0;
     const bool names_slot = record.kind == HT_RECORD_DEATH || record.kind == HT_RECORD_RESIZE;
-    if (names_slot && !ht_flow_is_live(flow, record.value)) {
+    if (names_slot && !ht_trace_is_live(trace, record.value)) {
         return HT_FAIL(error, "slot %" PRIu64 " holds no object", record.value);
     }
     switch (record.kind) {
     case HT_RECORD_DEATH:
-        ht_flow_death(flow, (uint32_t)record.value);
+        ht_trace_death(trace, (uint32_t)record.value);
         return true;
     case HT_RECORD_RESIZE:
-        return ht_flow_resize(flow, (uint32_t)record.value, record.extra, error);
+        return ht_trace_resize(trace, (uint32_t)record.value, record.extra, error);
     case HT_RECORD_MARKS:
-        return ht_flow_ticks(flow, HT_BY_MARK, record.value, error);
+        return ht_trace_ticks(trace, HT_BY_MARK, record.value, error);
     case HT_RECORD_CLOCK:
-        return ht_flow_ticks(flow, HT_BY_CLOCK, record.value, error);
+        return ht_trace_ticks(trace, HT_BY_CLOCK, record.value, error);
     case HT_RECORD_ODDITY:
-        ht_flow_oddity(flow,
-                       record.value < HT_ODDITY_COUNT ? (ht_oddity)record.value : HT_ODD_OTHER,
-                       record.extra);
+        ht_trace_oddity(trace,
+                        record.value < HT_ODDITY_COUNT ? (ht_oddity)record.value : HT_ODD_OTHER,
+                        record.extra);
         return true;
     default:
-        return ht_flow_birth(flow, record.value, record.kind == HT_RECORD_POOL_BIRTH, &slot, error);
+        return ht_trace_birth(trace, record.value, record.kind == HT_RECORD_POOL_BIRTH, &slot,
+                              error);
     }
 }
 
-static bool check_header(const ht_source *source, ht_error *error) {
+static bool check_header(const ht_input_file *source, ht_error *error) {
     if (source->end - source->start < HT_TRACE_HEADER_BYTES) {
         return HT_FAIL(error, "the file is cut short");
     }
@@ -40,14 +41,14 @@ static bool check_header(const ht_source *source, ht_error *error) {
                    HT_TRACE_FORMAT, format ? ": upgrade heaptick" : "");
 }
 
-bool ht_read_native(ht_source *source, ht_flow *flow, ht_error *error) {
+bool ht_read_native(ht_input_file *source, ht_trace_builder *trace, ht_error *error) {
     if (!check_header(source, error)) {
         return false;
     }
     source->start += HT_TRACE_HEADER_BYTES;
     uint64_t digest = 0;
     for (uint64_t offset = HT_TRACE_HEADER_BYTES;;) {
-        if (source->end - source->start <= HT_RECORD_MOST_BYTES && !ht_source_fill(source, error)) {
+        if (source->end - source->start <= HT_RECORD_MOST_BYTES && !ht_input_fill(source, error)) {
             return false;
         }
         ht_record record;
@@ -55,7 +56,7 @@ bool ht_read_native(ht_source *source, ht_flow *flow, ht_error *error) {
         const size_t length =
             ht_record_decode((unsigned char *)source->bytes + source->start, left, &record);
         if (!length && left < HT_RECORD_MOST_BYTES) {
-            ht_flow_oddity(flow, HT_ODD_CUT_SHORT, 1);
+            ht_trace_oddity(trace, HT_ODD_CUT_SHORT, 1);
             return true;
         }
         if (length && record.kind == HT_RECORD_END) {
@@ -64,7 +65,7 @@ bool ht_read_native(ht_source *source, ht_flow *flow, ht_error *error) {
                            record.extra == digest ? "more follows its end"
                                                   : "its checksum does not match");
         }
-        if (!(length ? take(flow, record, error) : HT_FAIL(error, "a number does not end"))) {
+        if (!(length ? take(trace, record, error) : HT_FAIL(error, "a number does not end"))) {
             return HT_FAIL_IN(error, "it is corrupt at byte %" PRIu64, offset);
         }
         digest = ht_record_digest(digest, record);

@@ -25,21 +25,21 @@ bool ht_hex_parse(const char *word, uint64_t *value) {
     return length >= 1 && length <= 16;
 }
 
-bool ht_read_log(ht_source *source, ht_flow *flow,
+bool ht_read_log(ht_input_file *source, ht_trace_builder *trace,
                  bool (*take)(void *reader, char *line, ht_error *error), void *reader,
                  ht_error *error) {
     ht_line line = {.is_ended = true};
-    while (ht_source_line(source, &line, error) && line.is_ended) {
+    while (ht_input_line(source, &line, error) && line.is_ended) {
         char *text = ht_text_trim(line.text);
         if (*text && !take(reader, text, error)) {
             return false;
         }
     }
-    ht_flow_oddity(flow, HT_ODD_CUT_SHORT, !line.is_ended || source->is_cut);
+    ht_trace_oddity(trace, HT_ODD_CUT_SHORT, !line.is_ended || source->is_cut);
     return !source->has_failed;
 }
 
-static ht_trace_kind recognise(const ht_source *source) {
+static ht_trace_kind recognise(const ht_input_file *source) {
     static const struct {
         const char *start;
         ht_trace_kind kind;
@@ -58,37 +58,37 @@ static ht_trace_kind recognise(const ht_source *source) {
         strchr("\r\n", text[2 + strspn(text + 2, "0123456789abcdef ")])) {
         return HT_TRACE_HEAPTRACK;
     }
-    return ht_sheet_recognise(text);
+    return ht_csv_recognise(text);
 }
 
-static bool fail_as_unknown(ht_source *source, ht_flow *flow, ht_error *error) {
-    (void)flow;
+static bool fail_as_unknown(ht_input_file *source, ht_trace_builder *trace, ht_error *error) {
+    (void)trace;
     if (source->start == source->end) {
         return HT_FAIL(error, source->is_cut ? "the file is cut short" : "the file is empty");
     }
-    return ht_sheet_explain(source->bytes + source->start, &source->line, error) &&
+    return ht_csv_explain(source->bytes + source->start, &source->line, error) &&
            HT_FAIL(error, "not a trace from heaptick, mtrace or heaptrack, nor CSV with the "
                           "columns tick,op,id,size or id,lower,upper,size");
 }
 
-bool ht_trace_read(const char *path, ht_flow *flow, ht_error *error) {
-    static bool (*const readers[])(ht_source *, ht_flow *, ht_error *) = {
+bool ht_trace_read(const char *path, ht_trace_builder *trace, ht_error *error) {
+    static bool (*const readers[])(ht_input_file *, ht_trace_builder *, ht_error *) = {
         ht_read_native,    ht_read_mtrace, ht_read_heaptrack,
         ht_read_lifetimes, ht_read_events, fail_as_unknown};
     FILE *stream = fopen(path, "rbe");
     if (!stream) {
         return HT_FAIL(error, "%s: %s", path, strerror(errno));
     }
-    ht_source source;
-    bool is_read = ht_source_open(&source, stream, error);
+    ht_input_file source;
+    bool is_read = ht_input_open(&source, stream, error);
     if (is_read) {
-        flow->summary.kind = recognise(&source);
-        is_read = readers[flow->summary.kind](&source, flow, error);
+        trace->summary.kind = recognise(&source);
+        is_read = readers[trace->summary.kind](&source, trace, error);
     }
     if (!is_read) {
         ht_error_prefix(error, source.line ? "%s:%" PRIu64 : "%s", path, source.line);
     }
-    ht_source_close(&source);
+    ht_input_close(&source);
     fclose(stream);
     return is_read;
 }
@@ -103,11 +103,11 @@ bool ht_is_trace(const char *path) {
     if (!stream) {
         return false;
     }
-    ht_source source;
+    ht_input_file source;
     ht_error left_to_the_reader;
-    const bool is_open = ht_source_open(&source, stream, &left_to_the_reader);
+    const bool is_open = ht_input_open(&source, stream, &left_to_the_reader);
     const bool is_trace = source.is_packed || (is_open && recognise(&source) != HT_TRACE_UNKNOWN);
-    ht_source_close(&source);
+    ht_input_close(&source);
     fclose(stream);
     return is_trace;
 }

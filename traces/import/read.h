@@ -1,11 +1,11 @@
-/* Reads a trace of any format into a flow. The format is told from the content. */
+/* Reads a trace of any format into a trace builder. The format is told from the content. */
 #ifndef HT_TRACE_READ_H
 #define HT_TRACE_READ_H
 
 #include "traces/trace_builder.h"
 
 /* Errors name the file, and the line where there is one. */
-bool ht_trace_read(const char *path, ht_flow *flow, ht_error *error);
+bool ht_trace_read(const char *path, ht_trace_builder *trace, ht_error *error);
 
 /* Whether a file is meant as a trace, sound or not. A pipe is not looked into. */
 bool ht_is_trace(const char *path);

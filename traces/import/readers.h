@@ -5,15 +5,15 @@
 #include "traces/import/input_file.h"
 #include "traces/trace_builder.h"
 
-bool ht_read_native(ht_source *source, ht_flow *flow, ht_error *error);
-bool ht_read_mtrace(ht_source *source, ht_flow *flow, ht_error *error);
-bool ht_read_heaptrack(ht_source *source, ht_flow *flow, ht_error *error);
-bool ht_read_lifetimes(ht_source *source, ht_flow *flow, ht_error *error);
-bool ht_read_events(ht_source *source, ht_flow *flow, ht_error *error);
+bool ht_read_native(ht_input_file *source, ht_trace_builder *trace, ht_error *error);
+bool ht_read_mtrace(ht_input_file *source, ht_trace_builder *trace, ht_error *error);
+bool ht_read_heaptrack(ht_input_file *source, ht_trace_builder *trace, ht_error *error);
+bool ht_read_lifetimes(ht_input_file *source, ht_trace_builder *trace, ht_error *error);
+bool ht_read_events(ht_input_file *source, ht_trace_builder *trace, ht_error *error);
 
 /* For a program's own log: hands over each whole line that is not blank, trimmed, and counts an end
  * that is cut short. */
-bool ht_read_log(ht_source *source, ht_flow *flow,
+bool ht_read_log(ht_input_file *source, ht_trace_builder *trace,
                  bool (*take)(void *reader, char *line, ht_error *error), void *reader,
                  ht_error *error);
 

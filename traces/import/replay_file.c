@@ -8,18 +8,18 @@
 #include <errno.h>
 #include <string.h>
 
-typedef struct shelved {
-    struct shelved *earlier;
+typedef struct cached_file {
+    struct cached_file *earlier;
     char *path;
     ht_trace_filter filter;
     FILE *stream;
-    ht_tape tape;
-} shelved;
+    ht_replay_file file;
+} cached_file;
 
-static shelved *latest;
+static cached_file *latest;
 
-static const shelved *find(const char *path, ht_trace_filter filter) {
-    const shelved *found = latest;
+static const cached_file *find(const char *path, ht_trace_filter filter) {
+    const cached_file *found = latest;
     while (found &&
            !(ht_text_equal(found->path, path) && found->filter.min_size == filter.min_size &&
              found->filter.max_size == filter.max_size &&
@@ -30,33 +30,34 @@ static const shelved *find(const char *path, ht_trace_filter filter) {
     return found;
 }
 
-static bool convert(const char *path, ht_trace_filter filter, FILE *stream, ht_tape *tape,
+static bool convert(const char *path, ht_trace_filter filter, FILE *stream, ht_replay_file *file,
                     ht_error *error) {
-    ht_flow kept = {0};
-    ht_flow whole = {.next = &kept, .filter = filter};
-    ht_flow_write_to(&kept, stream);
+    ht_trace_builder kept = {0};
+    ht_trace_builder whole = {.next = &kept, .filter = filter};
+    ht_trace_write_to(&kept, stream);
     const bool is_read = ht_trace_read(path, &whole, error);
-    ht_flow_write_end(&kept);
-    *tape = (ht_tape){.whole = whole.summary, .kept = kept.summary};
-    tape->kept.kind = whole.summary.kind;
-    ht_text_append(tape->path, sizeof tape->path, "%s", ht_descriptor_path(fileno(stream)).text);
-    ht_flow_free(&whole);
-    ht_flow_free(&kept);
+    ht_trace_write_end(&kept);
+    *file = (ht_replay_file){.whole = whole.summary, .kept = kept.summary};
+    file->kept.kind = whole.summary.kind;
+    ht_text_append(file->path, sizeof file->path, "%s", ht_descriptor_path(fileno(stream)).text);
+    ht_trace_free(&whole);
+    ht_trace_free(&kept);
     return is_read;
 }
 
-bool ht_tape_make(const char *path, ht_trace_filter filter, ht_tape *tape, ht_error *error) {
-    const shelved *found = find(path, filter);
+bool ht_replay_file_make(const char *path, ht_trace_filter filter, ht_replay_file *file,
+                         ht_error *error) {
+    const cached_file *found = find(path, filter);
     if (found) {
-        *tape = found->tape;
+        *file = found->file;
         return true;
     }
-    const int file = ht_temporary_file();
-    FILE *stream = file >= 0 ? fdopen(file, "w") : NULL;
-    const bool is_read = !stream || convert(path, filter, stream, tape, error);
+    const int descriptor = ht_temporary_file();
+    FILE *stream = descriptor >= 0 ? fdopen(descriptor, "w") : NULL;
+    const bool is_read = !stream || convert(path, filter, stream, file, error);
     if (is_read && stream && fflush(stream) == 0 && !ferror(stream)) {
-        shelved *made = ht_allocate(1, sizeof *made);
-        *made = (shelved){latest, ht_duplicate(path), filter, stream, *tape};
+        cached_file *made = ht_allocate(1, sizeof *made);
+        *made = (cached_file){latest, ht_duplicate(path), filter, stream, *file};
         latest = made;
         return true;
     }

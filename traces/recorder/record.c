@@ -19,7 +19,7 @@ enum { NAP_NS = 1000000, SIGNAL_CODE_BASE = 128 };
 
 typedef struct {
     ht_recording *recording;
-    ht_drain drain;
+    ht_ring_reader reader;
     ht_output output;
     sigset_t signals;
     sigset_t old_mask;
@@ -29,7 +29,7 @@ typedef struct {
 /* LD_PRELOAD splits at spaces and colons, so such a path goes by a descriptor. */
 static void preload(const char *library, int ring_file) {
     const char *others = getenv("LD_PRELOAD");
-    ht_short by_file;
+    ht_str96 by_file;
     if (strpbrk(library, " :")) {
         by_file = ht_descriptor_path(open(library, O_RDONLY | O_CLOEXEC));
         library = by_file.text;
@@ -50,11 +50,11 @@ static bool start(session *state, const char *program, ht_error *error) {
     signal(SIGCHLD, SIG_DFL);
     state->child = fork();
     if (state->child == 0) {
-        state->drain.ring->writer = getpid();
+        state->reader.ring->writer = getpid();
         signal(SIGXFSZ, SIG_DFL);
         sigprocmask(SIG_SETMASK, &state->old_mask, NULL);
         execv(program, state->recording->command);
-        state->drain.ring->start_errno = errno;
+        state->reader.ring->start_errno = errno;
         _exit(EXIT_FAILURE);
     }
     return state->child > 0 || HT_FAIL(error, "cannot start %s: %s", program, strerror(errno));
@@ -79,7 +79,7 @@ static bool has_ended(session *state) {
 /* The file takes its name as soon as it holds something, so that it is there if heaptick is killed.
  */
 static bool save_so_far(session *state, ht_error *error) {
-    if (state->drain.ring->state != HT_RECORDING || !state->drain.flow.summary.allocations) {
+    if (state->reader.ring->state != HT_RECORDING || !state->reader.trace.summary.allocations) {
         return true;
     }
     const bool is_written = ht_output_publish(&state->output, error);
@@ -92,19 +92,20 @@ static bool follow(session *state, ht_error *error) {
     bool is_sound = true;
     for (bool is_running = true; is_running;) {
         is_running = !has_ended(state);
-        for (size_t turn = 0; is_sound && turn < 64 && !ht_drain_is_dry(&state->drain); turn++) {
-            is_sound = ht_drain_some(&state->drain, error);
+        for (size_t turn = 0; is_sound && turn < 64 && !ht_ring_reader_is_empty(&state->reader);
+             turn++) {
+            is_sound = ht_ring_read_some(&state->reader, error);
         }
         is_sound = is_sound && save_so_far(state, error);
-        state->drain.ring->is_abandoned = !is_sound;
+        state->reader.ring->is_abandoned = !is_sound;
     }
     return is_sound;
 }
 
 static bool check_recorder(const session *state, ht_error *error) {
-    const ht_ring *ring = state->drain.ring;
+    const ht_ring *ring = state->reader.ring;
     ht_recording *recording = state->recording;
-    recording->program = ht_short_format("%.*s", (int)sizeof ring->program - 1, ring->program);
+    recording->program = ht_str96_format("%.*s", (int)sizeof ring->program - 1, ring->program);
     ht_text_make_printable(recording->program.text);
     recording->has_run = !ring->start_errno && ring->state != HT_HAS_OWN_MALLOC;
     if (ring->start_errno) {
@@ -126,8 +127,8 @@ static bool check_recorder(const session *state, ht_error *error) {
 
 static bool run(session *state, const char *program, ht_error *error) {
     ht_recording *recording = state->recording;
-    ht_flow *flow = &state->drain.flow;
-    ht_flow_write_to(flow, state->output.stream);
+    ht_trace_builder *trace = &state->reader.trace;
+    ht_trace_write_to(trace, state->output.stream);
     if (!start(state, program, error)) {
         ht_output_discard(&state->output);
         return false;
@@ -140,30 +141,30 @@ static bool run(session *state, const char *program, ht_error *error) {
         }
         recording->is_saved = false;
     }
-    ht_flow_oddity(flow, HT_ODD_CHILD, state->drain.ring->child_count);
-    recording->summary = flow->summary;
+    ht_trace_oddity(trace, HT_ODD_CHILD, state->reader.ring->child_count);
+    recording->summary = trace->summary;
     if (!is_done || !recording->is_saved) {
         ht_output_discard(&state->output);
         return is_done;
     }
-    ht_flow_write_end(flow);
+    ht_trace_write_end(trace);
     return ht_output_commit(&state->output, error);
 }
 
 bool ht_record_program(ht_recording *recording, ht_error *error) {
-    session state = {.recording = recording, .drain.ring_file = -1};
+    session state = {.recording = recording, .reader.ring_file = -1};
     char *program = ht_recordable_path(recording->command[0], error);
     char *library = program ? ht_helper_path("heaptick-recorder.so", error) : NULL;
     bool is_done =
         library &&
         (!ht_is_folder(recording->path) || HT_FAIL(error, "-o: %s is a folder", recording->path)) &&
-        ht_drain_open(&state.drain, recording->tick_ns, recording->tick_operations, error) &&
+        ht_ring_reader_open(&state.reader, recording->tick_ns, recording->tick_operations, error) &&
         ht_output_open(&state.output, recording->path, error);
     if (is_done) {
-        preload(library, state.drain.ring_file);
+        preload(library, state.reader.ring_file);
         is_done = run(&state, program, error);
     }
-    ht_drain_close(&state.drain);
+    ht_ring_reader_close(&state.reader);
     free(library);
     free(program);
     return is_done;

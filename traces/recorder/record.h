@@ -15,7 +15,7 @@ typedef struct ht_recording {
     bool has_run;
     int exit_code; /* as a shell would give it */
     bool is_saved; /* false if there was nothing to save, and then the path is untouched */
-    ht_short program;
+    ht_str96 program;
     ht_trace_summary summary;
 } ht_recording;
 

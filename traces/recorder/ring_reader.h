@@ -1,31 +1,32 @@
-/* heaptick's end of the ring: turns a running program's raw events into a flow. */
+/* heaptick's end of the ring: turns a running program's raw events into a trace builder. */
 #ifndef HT_RING_READER_H
 #define HT_RING_READER_H
 
 #include "traces/address_map.h"
 #include "traces/recorder/ring.h"
 
-typedef struct ht_drain {
+typedef struct ht_ring_reader {
     ht_ring *ring;
     int ring_file;
     uint64_t read_count;
     uint64_t tick_operations; /* a clock's tick starts after each so many; or 0 */
     uint64_t next_tick_operation;
     bool has_started;
-    ht_flow flow;
-    ht_addresses heap;
-    ht_addresses pools;
-} ht_drain;
+    ht_trace_builder trace;
+    ht_address_map heap;
+    ht_address_map pools;
+} ht_ring_reader;
 
 /* Either period may be 0. Close the drain even if this fails. */
-bool ht_drain_open(ht_drain *drain, uint64_t tick_ns, uint64_t tick_operations, ht_error *error);
-void ht_drain_close(ht_drain *drain);
+bool ht_ring_reader_open(ht_ring_reader *reader, uint64_t tick_ns, uint64_t tick_operations,
+                         ht_error *error);
+void ht_ring_reader_close(ht_ring_reader *reader);
 
-static inline bool ht_drain_is_dry(const ht_drain *drain) {
-    return drain->read_count == drain->ring->written_count;
+static inline bool ht_ring_reader_is_empty(const ht_ring_reader *reader) {
+    return reader->read_count == reader->ring->written_count;
 }
 
 /* Takes some of the waiting events. */
-bool ht_drain_some(ht_drain *drain, ht_error *error);
+bool ht_ring_read_some(ht_ring_reader *reader, ht_error *error);
 
 #endif

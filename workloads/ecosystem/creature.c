@@ -64,7 +64,7 @@ static inline void move_creature(void *object, void *context) {
     creature->energy -= (int32_t)(BASE_BURN + creature->age++ / TICKS_PER_EXTRA_BURN);
     habitat->energy_sum += (uint64_t)creature->energy;
     if (creature->energy <= 0 || creature->energy >= HT_SPLIT_ENERGY) {
-        NOTE(habitat->fated, ht_creature, *creature);
+        NOTE(habitat->dying_or_splitting, ht_creature, *creature);
         creature->energy /= 2;
         return;
     }
@@ -104,7 +104,7 @@ static void search(ht_habitat *habitat) {
 void ht_move_creatures(void *context) {
     ht_habitat *habitat = context;
     habitat->holders.count = 0;
-    habitat->fated.count = 0;
+    habitat->dying_or_splitting.count = 0;
     habitat->creatures->instance.calls->visit(habitat->creatures->instance.table, move_span,
                                               habitat);
     search(habitat);

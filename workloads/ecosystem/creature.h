@@ -47,11 +47,11 @@ typedef struct ht_habitat {
     /* One handle a cell, so that finding food is one read. Handles of rotted food stay here. */
     ht_handle *food_in_cell;
 
-    ht_list digested; /* ht_meal; a creature that has died since has its handle zeroed */
-    ht_list held;     /* ht_handle: to resolve */
-    ht_list holders;  /* ht_creature *: who holds each */
-    ht_list fated;    /* ht_creature: copies of those that starve or split */
-    ht_list claims;   /* ht_claim */
+    ht_list digested;           /* ht_meal; a creature that has died since has its handle zeroed */
+    ht_list held;               /* ht_handle: to resolve */
+    ht_list holders;            /* ht_creature *: who holds each */
+    ht_list dying_or_splitting; /* ht_creature: copies of those that starve or split */
+    ht_list claims;             /* ht_claim */
     uint64_t energy_sum;
     uint64_t stale_count;
 } ht_habitat;

@@ -33,7 +33,7 @@ static const ht_option options[] = {
 typedef struct {
     ht_table *tables;
     ht_habitat habitat;
-    ht_history history;
+    ht_event_logs history;
     size_t mean_population;
     size_t season;
     size_t swing;
@@ -44,22 +44,22 @@ typedef struct {
     ht_list order;        /* ht_keyed: creature id and place in one of the habitat's lists */
 } ecosystem;
 
-static bool declare(const ht_settings *scenario, ht_blueprint *blueprint, ht_error *error) {
+static bool declare(const ht_settings *scenario, ht_workload_plan *workload_plan, ht_error *error) {
     (void)error;
     const size_t live = ht_setting_size(scenario, HT_TOP, "live");
-    ht_blueprint_add_table(blueprint, "creatures", sizeof(ht_creature), 8)->handle_bytes =
+    ht_plan_add_table(workload_plan, "creatures", sizeof(ht_creature), 8)->handle_bytes =
         sizeof(ht_handle);
 
-    ht_table_plan *food = ht_blueprint_add_table(blueprint, "food", sizeof(ht_food), 4);
+    ht_table_plan *food = ht_plan_add_table(workload_plan, "food", sizeof(ht_food), 4);
     food->capacity = live / 2;
     food->on_full = HT_EVICT;
 
-    ht_table_plan *pending = ht_blueprint_add_table(blueprint, "pending_event", sizeof(ht_meal), 8);
+    ht_table_plan *pending = ht_plan_add_table(workload_plan, "pending_event", sizeof(ht_meal), 8);
     pending->handle_bytes = sizeof(ht_handle);
     pending->capacity = 8 + live / 18;
     pending->on_full = HT_DROP;
 
-    ht_table_plan *logs = ht_history_declare(blueprint);
+    ht_table_plan *logs = ht_event_logs_declare(workload_plan);
     for (size_t kind = 0; kind < HT_LOG_COUNT; kind++) {
         logs[kind].capacity = LOG_CAPACITY;
         logs[kind].on_full = HT_SNAPSHOT;
@@ -82,7 +82,7 @@ static void *open_ecosystem(ht_world *world, const ht_settings *scenario) {
     tables[CREATURES].constructor = (ht_constructor){sizeof(ht_creature), write_creatures, NULL};
     tables[FOOD].constructor = (ht_constructor){sizeof(ht_food), write_food, NULL};
     tables[PENDING_EVENT].constructor = (ht_constructor){sizeof(ht_meal), write_meals, NULL};
-    ht_history_open(&state->history, &tables[FIRST_LOG]);
+    ht_event_logs_open(&state->history, &tables[FIRST_LOG]);
 
     size_t side = 1;
     while (side * side < state->mean_population) {
@@ -117,7 +117,7 @@ static const ht_keyed *in_id_order(ecosystem *state, ht_world *world, const ht_l
 }
 
 static void log_event(ecosystem *state, ht_log_kind kind, uint32_t entity, int32_t value) {
-    ht_history_add(&state->history, kind, (ht_event){state->habitat.tick, entity, value});
+    ht_event_logs_add(&state->history, kind, (ht_event){state->habitat.tick, entity, value});
 }
 
 static void bear_creature(ecosystem *state, ht_creature creature, int32_t parent) {
@@ -184,15 +184,15 @@ static void run_systems(ecosystem *state, ht_world *world) {
         habitat->food_in_cell[sown[index].value] = ht_table_handle(habitat->food, sown[index].key);
     }
     state->sown.count = 0;
-    const size_t meals = ht_roster_count(&habitat->meals->roster);
-    const size_t room = 1 + ht_max(meals, ht_roster_count(&habitat->creatures->roster));
+    const size_t meals = ht_index_count(&habitat->meals->object_index);
+    const size_t room = 1 + ht_max(meals, ht_index_count(&habitat->creatures->object_index));
     ht_list_reserve(&habitat->digested, meals * sizeof(ht_meal));
     ht_list_reserve(&habitat->held, room * sizeof(ht_handle));
     ht_list_reserve(&habitat->holders, room * sizeof(ht_creature *));
-    ht_list_reserve(&habitat->fated, room * sizeof(ht_creature));
+    ht_list_reserve(&habitat->dying_or_splitting, room * sizeof(ht_creature));
     ht_list_reserve(&habitat->claims, room * sizeof(ht_claim));
     habitat->stale_count = 0;
-    ht_history_ask(&state->history, world, state->queries);
+    ht_event_logs_ask(&state->history, world, state->queries);
     ht_world_timed(world, HT_PHASE_UPDATE, ht_collect_meals, habitat);
     ht_world_timed(world, HT_PHASE_LOOKUP, ht_digest_meals, habitat);
     ht_world_timed(world, HT_PHASE_UPDATE, ht_move_creatures, habitat);
@@ -211,7 +211,7 @@ static void log_meals(ecosystem *state, ht_world *world) {
             log_event(state, HT_LOG_EATEN, meal->creature_id, meal->energy);
         }
     }
-    ht_table_doom_all(&state->tables[PENDING_EVENT]);
+    ht_table_queue_clear(&state->tables[PENDING_EVENT]);
 }
 
 /* Of several that reach the same food in one tick, the lowest id gets it. */
@@ -222,7 +222,7 @@ static void settle_claims(ecosystem *state, ht_world *world) {
     for (size_t index = 0; index < habitat->claims.count; index++) {
         const ht_claim *claim = (const ht_claim *)habitat->claims.items + order[index].value;
         const size_t cell = ht_cell_of(habitat, claim->food.x, claim->food.y);
-        if (!ht_table_doom(&state->tables[FOOD], whole_id(habitat->food, claim->food.id))) {
+        if (!ht_table_queue_death(&state->tables[FOOD], whole_id(habitat->food, claim->food.id))) {
             continue;
         }
         habitat->food_in_cell[cell % ((size_t)habitat->side * habitat->side)] = 0;
@@ -233,14 +233,14 @@ static void settle_claims(ecosystem *state, ht_world *world) {
 }
 
 static void settle_fates(ecosystem *state, ht_world *world) {
-    const ht_list *list = &state->habitat.fated;
+    const ht_list *list = &state->habitat.dying_or_splitting;
     const ht_keyed *order =
         in_id_order(state, world, list, sizeof(ht_creature), offsetof(ht_creature, id));
     for (size_t index = 0; index < list->count; index++) {
         ht_creature creature = ((const ht_creature *)list->items)[order[index].value];
         if (creature.energy <= 0) {
-            ht_table_doom(&state->tables[CREATURES],
-                          whole_id(&state->tables[CREATURES], creature.id));
+            ht_table_queue_death(&state->tables[CREATURES],
+                                 whole_id(&state->tables[CREATURES], creature.id));
             log_event(state, HT_LOG_DEAD, creature.id, (int32_t)creature.age);
         } else {
             creature.energy /= 2;

@@ -32,7 +32,7 @@ typedef struct {
 
 typedef struct {
     ht_table *tables;
-    ht_atlas atlas;
+    ht_level_config config;
     ht_sizes scripts;
     size_t stay;
     size_t fill;
@@ -58,41 +58,41 @@ static ht_table *image_of(const levels *state, size_t zone) {
 
 /* ---- Before the run ---- */
 
-static void declare_zone(const ht_atlas_zone *zone, size_t least_bytes, size_t most_bytes,
-                         ht_blueprint *blueprint) {
-    ht_table_plan *entities = ht_blueprint_add_table(blueprint, zone->name, least_bytes, 8);
+static void declare_zone(const ht_level_zone *zone, size_t least_bytes, size_t most_bytes,
+                         ht_workload_plan *workload_plan) {
+    ht_table_plan *entities = ht_plan_add_table(workload_plan, zone->name, least_bytes, 8);
     entities->max_size = most_bytes;
     entities->handle_bytes = sizeof(ht_handle);
     entities->capacity_bytes = zone->entity_bytes;
     entities->on_full = zone->entity_bytes ? HT_DROP : HT_GROW;
-    ht_blueprint_add_table(blueprint, ht_short_format("%s_static", zone->name).text,
-                           ht_max(zone->static_bytes, 1), 16);
+    ht_plan_add_table(workload_plan, ht_str96_format("%s_static", zone->name).text,
+                      ht_max(zone->static_bytes, 1), 16);
 }
 
-static bool declare(const ht_settings *scenario, ht_blueprint *blueprint, ht_error *error) {
-    ht_atlas atlas;
+static bool declare(const ht_settings *scenario, ht_workload_plan *workload_plan, ht_error *error) {
+    ht_level_config config;
     ht_sizes scripts;
-    if (!ht_atlas_read(&atlas, scenario, error) ||
+    if (!ht_level_read(&config, scenario, error) ||
         !ht_sizes_parse(ht_setting_text(scenario, HT_TOP, "script"), &scripts, error)) {
         return false;
     }
     if (scripts.max > MOST_SCRIPT_BYTES) {
         return HT_FAIL_AT(scenario, HT_TOP, "script", error, "script: the most is 64MiB");
     }
-    for (size_t zone = 0; zone < atlas.zone_count; zone++) {
+    for (size_t zone = 0; zone < config.zone_count; zone++) {
         declare_zone(
-            &atlas.zones[zone], ht_entity_bytes(0, (size_t)scripts.min),
+            &config.zones[zone], ht_entity_bytes(0, (size_t)scripts.min),
             ht_entity_bytes(ht_setting_size(scenario, HT_TOP, "gates"), (size_t)scripts.max),
-            blueprint);
+            workload_plan);
     }
     const size_t stay = ht_setting_size(scenario, HT_TOP, "stay");
     const size_t ticks = ht_setting_size(scenario, HT_TOP, "ticks");
-    for (size_t move = 1; atlas.load_count > 1 && move * stay < ticks && move <= HT_MARKS_MAX;
+    for (size_t move = 1; config.load_count > 1 && move * stay < ticks && move <= HT_MARKS_MAX;
          move++) {
-        ht_blueprint_mark(blueprint, move * stay + 1,
-                          ht_short_format("%s", atlas.loads[move % atlas.load_count].name));
+        ht_plan_add_mark(workload_plan, move * stay + 1,
+                         ht_str96_format("%s", config.loads[move % config.load_count].name));
     }
-    blueprint->total_bytes = ht_setting_size(scenario, HT_TOP, "total");
+    workload_plan->total_bytes = ht_setting_size(scenario, HT_TOP, "total");
     return true;
 }
 
@@ -122,7 +122,7 @@ static void update_span(const ht_span *span, void *state) {
 
 static void update(void *context) {
     levels *state = context;
-    for (size_t zone = 0; zone < state->atlas.zone_count; zone++) {
+    for (size_t zone = 0; zone < state->config.zone_count; zone++) {
         const ht_instance *instance = &entities_of(state, zone)->instance;
         if (ht_zone_set_has(state->loaded, zone)) {
             instance->calls->visit(instance->table, update_span, state);
@@ -139,7 +139,7 @@ static inline void read_linked(size_t position, void *object, void *context) {
 
 static void follow_links(void *context) {
     levels *state = context;
-    for (size_t zone = 0; zone < state->atlas.zone_count; zone++) {
+    for (size_t zone = 0; zone < state->config.zone_count; zone++) {
         ht_look_up(entities_of(state, zone), state->links[zone].count, state->links[zone].items,
                    read_linked, state);
     }
@@ -150,7 +150,7 @@ static void follow_links(void *context) {
 static void *open_levels(ht_world *world, const ht_settings *scenario) {
     levels *state = ht_scratch_take(sizeof *state);
     ht_error checked_before;
-    ht_atlas_read(&state->atlas, scenario, &checked_before);
+    ht_level_read(&state->config, scenario, &checked_before);
     ht_sizes_parse(ht_setting_text(scenario, HT_TOP, "script"), &state->scripts, &checked_before);
     state->tables = world->tables;
     state->stay = ht_setting_size(scenario, HT_TOP, "stay");
@@ -159,12 +159,12 @@ static void *open_levels(ht_world *world, const ht_settings *scenario) {
     state->wave = ht_setting_size(scenario, HT_TOP, "wave");
     state->most_gates = ht_setting_size(scenario, HT_TOP, "gates");
     size_t image_bytes = 0;
-    for (size_t zone = 0; zone < state->atlas.zone_count; zone++) {
+    for (size_t zone = 0; zone < state->config.zone_count; zone++) {
         entities_of(state, zone)->constructor =
             (ht_constructor){sizeof(ht_entity), NULL, ht_entity_build};
         image_of(state, zone)->constructor =
             (ht_constructor){sizeof(image_seed), copy_images, NULL};
-        image_bytes = ht_max(image_bytes, state->atlas.zones[zone].static_bytes);
+        image_bytes = ht_max(image_bytes, state->config.zones[zone].static_bytes);
     }
     /* The zones' images are one run of noise, each starting at its own cache line. */
     const size_t words = (image_bytes + 64 * (size_t)HT_ZONES_MAX) / sizeof(uint64_t) + 1;
@@ -178,10 +178,10 @@ static void *open_levels(ht_world *world, const ht_settings *scenario) {
 
 static void run_systems(levels *state, ht_world *world) {
     size_t live = 0;
-    for (size_t zone = 0; zone < state->atlas.zone_count; zone++) {
-        live += ht_roster_count(&entities_of(state, zone)->roster);
+    for (size_t zone = 0; zone < state->config.zone_count; zone++) {
+        live += ht_index_count(&entities_of(state, zone)->object_index);
     }
-    for (size_t zone = 0; zone < state->atlas.zone_count; zone++) {
+    for (size_t zone = 0; zone < state->config.zone_count; zone++) {
         state->links[zone].count = 0;
         ht_list_reserve(&state->links[zone], live * sizeof(ht_handle));
     }
@@ -204,10 +204,10 @@ static void choose_link(const levels *state, size_t own_zone, ht_entity *head, h
         return;
     }
     head->link_zone = (uint32_t)__builtin_ctzll(others);
-    const ht_roster *roster = &entities_of(state, head->link_zone)->roster;
-    if (ht_roster_count(roster)) {
-        const size_t position = ht_random_below(random, ht_roster_count(roster));
-        head->link = ht_roster_member(roster, ht_roster_at(roster, position))->handle;
+    const ht_object_index *object_index = &entities_of(state, head->link_zone)->object_index;
+    if (ht_index_count(object_index)) {
+        const size_t position = ht_random_below(random, ht_index_count(object_index));
+        head->link = ht_index_info(object_index, ht_index_at(object_index, position))->handle;
     }
 }
 
@@ -215,12 +215,13 @@ static void choose_link(const levels *state, size_t own_zone, ht_entity *head, h
 static void populate(levels *state, ht_world *world, size_t zone, size_t replaced_share) {
     ht_table *table = entities_of(state, zone);
     const size_t wanted_bytes =
-        state->atlas.zones[zone].entity_bytes * state->fill / HT_SHARE_WHOLE;
+        state->config.zones[zone].entity_bytes * state->fill / HT_SHARE_WHOLE;
     const size_t chance = ht_random_below(&world->random, HT_SHARE_WHOLE);
-    ht_table_doom_some(world, table, HT_RANDOM,
-                       (ht_roster_count(&table->roster) * replaced_share + chance) /
-                           HT_SHARE_WHOLE);
-    for (size_t bytes = table->roster.live_bytes - table->doomed_bytes; bytes < wanted_bytes;) {
+    ht_table_queue_deaths(world, table, HT_RANDOM,
+                          (ht_index_count(&table->object_index) * replaced_share + chance) /
+                              HT_SHARE_WHOLE);
+    for (size_t bytes = table->object_index.live_bytes - table->dying_bytes;
+         bytes < wanted_bytes;) {
         ht_random random =
             ht_random_for(world->seed + ht_scramble(zone), table->next_id, world->tick);
         ht_entity head = {.id = (uint32_t)table->next_id};
@@ -242,19 +243,19 @@ static void tick(void *context, ht_world *world) {
     const size_t moment = world->tick % state->stay;
     const bool may_load = world->tick == 0 || moment != 0;
     const ht_zone_set wanted =
-        state->atlas.loads[world->tick / state->stay % state->atlas.load_count].zones;
+        state->config.loads[world->tick / state->stay % state->config.load_count].zones;
     if (world->tick > 0) {
         run_systems(state, world);
     }
     const ht_zone_set before = state->loaded;
     state->loaded = may_load ? wanted : wanted & before;
-    for (size_t zone = 0; zone < state->atlas.zone_count; zone++) {
+    for (size_t zone = 0; zone < state->config.zone_count; zone++) {
         const bool was_loaded = ht_zone_set_has(before, zone);
         const bool is_loaded = ht_zone_set_has(state->loaded, zone);
-        const size_t static_bytes = state->atlas.zones[zone].static_bytes;
+        const size_t static_bytes = state->config.zones[zone].static_bytes;
         if (was_loaded && !is_loaded) {
-            ht_table_doom_all(entities_of(state, zone));
-            ht_table_doom_all(image_of(state, zone));
+            ht_table_queue_clear(entities_of(state, zone));
+            ht_table_queue_clear(image_of(state, zone));
         }
         if (is_loaded && !was_loaded && static_bytes) {
             *(image_seed *)ht_table_birth(image_of(state, zone), static_bytes) =
@@ -270,8 +271,8 @@ const ht_workload ht_levels_workload = {
     .name = "levels",
     .summary = "streaming through zones, each with the tables ZONE and ZONE_static",
     .options = options,
-    .sections = {{"zone", ht_atlas_zone_options, "is one zone's budget, by category"},
-                 {"load", ht_atlas_load_options,
+    .sections = {{"zone", ht_level_zone_options, "is one zone's budget, by category"},
+                 {"load", ht_level_load_options,
                   "is one stop of the player's round, in file order"}},
     .declare = declare,
     .open = open_levels,

@@ -32,7 +32,7 @@ static const ht_option options[] = {
 
 /* ---- Before the run ---- */
 
-static bool make_tape(const ht_settings *scenario, ht_tape *tape, ht_error *error) {
+static bool make_replay_file(const ht_settings *scenario, ht_replay_file *file, ht_error *error) {
     const char *path = ht_setting_text(scenario, HT_TOP, "trace");
     const int64_t keep = ht_setting_number(scenario, HT_TOP, "keep");
     const ht_trace_filter filter = {ht_setting_size(scenario, HT_TOP, "min_size"),
@@ -42,47 +42,48 @@ static bool make_tape(const ht_settings *scenario, ht_tape *tape, ht_error *erro
         return HT_FAIL_AT(scenario, HT_TOP, "workload", error,
                           "the workload needs \"trace = FILE\"");
     }
-    if (!ht_tape_make(path, filter, tape, error)) {
+    if (!ht_replay_file_make(path, filter, file, error)) {
         return false;
     }
-    if (!tape->kept.allocations) {
+    if (!file->kept.allocations) {
         return HT_FAIL(error, "%s: there is nothing to replay: %s", path,
-                       tape->whole.allocations ? "min_size, max_size and keep leave no object"
+                       file->whole.allocations ? "min_size, max_size and keep leave no object"
                                                : "it holds no allocation");
     }
-    return tape->kept.max_size <= (uint64_t)HT_MAX_OBJECT_BYTES ||
+    return file->kept.max_size <= (uint64_t)HT_MAX_OBJECT_BYTES ||
            HT_FAIL(error, "%s: an object of %s is past the limit of %s; max_size leaves it out",
-                   path, ht_show_bytes((double)tape->kept.max_size).text,
+                   path, ht_show_bytes((double)file->kept.max_size).text,
                    ht_quantity_spell(HT_OPTION_BYTES, HT_MAX_OBJECT_BYTES).text);
 }
 
 /* A trace's own ticks can be merged, but not split. */
-static bool plan_ticks(const ht_settings *scenario, ht_blueprint *blueprint, ht_error *error) {
-    ht_replay_plan *replay = &blueprint->replay;
-    const uint64_t *elapsed = replay->tape.kept.elapsed;
+static bool plan_ticks(const ht_settings *scenario, ht_workload_plan *workload_plan,
+                       ht_error *error) {
+    ht_replay_plan *replay = &workload_plan->replay;
+    const uint64_t *elapsed = replay->file.kept.elapsed;
     const uint64_t operations = elapsed[HT_BY_OPERATION];
     const ht_setting *ticks = ht_setting_find(scenario, HT_TOP, "ticks");
     replay->tick_every = ht_setting_size(scenario, HT_TOP, "tick_every");
-    replay->measure = ht_trace_measure_of(&replay->tape.kept);
+    replay->measure = ht_trace_measure_of(&replay->file.kept);
     if (replay->tick_every) {
         replay->measure = HT_BY_OPERATION;
-        blueprint->ticks = (operations + replay->tick_every - 1) / replay->tick_every;
+        workload_plan->ticks = (operations + replay->tick_every - 1) / replay->tick_every;
         return (ticks->is_preset || HT_FAIL_AT(scenario, HT_TOP, "ticks", error,
                                                "give ticks or tick_every, not both")) &&
-               (blueprint->ticks <= HT_MAX_TICKS ||
+               (workload_plan->ticks <= HT_MAX_TICKS ||
                 HT_FAIL_AT(scenario, HT_TOP, "tick_every", error,
                            "tick_every: that makes more than %s ticks",
                            ht_show_count(HT_MAX_TICKS).text));
     }
     if (!ticks->is_preset) {
-        blueprint->ticks = (size_t)ticks->number;
+        workload_plan->ticks = (size_t)ticks->number;
         replay->measure =
-            blueprint->ticks > elapsed[replay->measure] ? HT_BY_OPERATION : replay->measure;
+            workload_plan->ticks > elapsed[replay->measure] ? HT_BY_OPERATION : replay->measure;
     } else if (replay->measure == HT_BY_OPERATION) {
-        blueprint->ticks = ht_min(
+        workload_plan->ticks = ht_min(
             ht_max(operations / LEAST_TICK_OPERATIONS, ht_min(operations, 10)), MOST_MADE_TICKS);
     } else {
-        blueprint->ticks = ht_min(elapsed[replay->measure], MOST_OWN_TICKS);
+        workload_plan->ticks = ht_min(elapsed[replay->measure], MOST_OWN_TICKS);
     }
     return true;
 }
@@ -90,15 +91,15 @@ static bool plan_ticks(const ht_settings *scenario, ht_blueprint *blueprint, ht_
 /* What follows a recorded program's last mark is its shutdown. Other traces do not say, so there a
  * last tick is shutdown if most objects die in it. Ticks that hold equal numbers of operations need
  * no such care. */
-static void find_shutdown(const ht_settings *scenario, ht_blueprint *blueprint) {
-    const ht_trace_measure measure = blueprint->replay.measure;
-    const ht_trace_summary *whole = &blueprint->replay.tape.whole;
-    blueprint->has_no_frames = measure != HT_BY_MARK;
+static void find_shutdown(const ht_settings *scenario, ht_workload_plan *workload_plan) {
+    const ht_trace_measure measure = workload_plan->replay.measure;
+    const ht_trace_summary *whole = &workload_plan->replay.file.whole;
+    workload_plan->has_no_frames = measure != HT_BY_MARK;
     if (measure != HT_BY_OPERATION &&
-        blueprint->ticks > ht_setting_size(scenario, HT_TOP, "warmup") + 1 &&
+        workload_plan->ticks > ht_setting_size(scenario, HT_TOP, "warmup") + 1 &&
         ((measure == HT_BY_MARK && whole->kind == HT_TRACE_NATIVE) ||
          2 * whole->live_objects < whole->live_objects_at_tick[measure])) {
-        blueprint->shutdown_tick = blueprint->ticks;
+        workload_plan->shutdown_tick = workload_plan->ticks;
     }
 }
 
@@ -117,19 +118,19 @@ static bool refuse_limits(const ht_settings *scenario, ht_error *error) {
     return true;
 }
 
-static bool declare(const ht_settings *scenario, ht_blueprint *blueprint, ht_error *error) {
+static bool declare(const ht_settings *scenario, ht_workload_plan *workload_plan, ht_error *error) {
     if (!ht_check_alignment(scenario, error) || !refuse_limits(scenario, error) ||
-        !make_tape(scenario, &blueprint->replay.tape, error)) {
+        !make_replay_file(scenario, &workload_plan->replay.file, error)) {
         return false;
     }
-    const ht_trace_summary *kept = &blueprint->replay.tape.kept;
-    ht_blueprint_add_table(blueprint, "heap", kept->max_size,
-                           ht_setting_size(scenario, HT_TOP, "alignment"))
+    const ht_trace_summary *kept = &workload_plan->replay.file.kept;
+    ht_plan_add_table(workload_plan, "heap", kept->max_size,
+                      ht_setting_size(scenario, HT_TOP, "alignment"))
         ->min_size = kept->min_size;
-    if (!plan_ticks(scenario, blueprint, error)) {
+    if (!plan_ticks(scenario, workload_plan, error)) {
         return false;
     }
-    find_shutdown(scenario, blueprint);
+    find_shutdown(scenario, workload_plan);
     return true;
 }
 
@@ -141,16 +142,16 @@ typedef struct {
     size_t end;
     bool has_ended;
     uint64_t elapsed; /* in the plan's measure */
-    ht_script script;
+    ht_replay_batch batch;
     unsigned char bytes[64 * 1024];
 } replay;
 
 static void *open_trace(ht_world *world, const ht_settings *scenario) {
     (void)scenario;
     replay *state = ht_scratch_take(sizeof *state);
-    state->script.world = world;
-    state->script.table = &world->tables[0];
-    state->file = open(world->blueprint->replay.tape.path, O_RDONLY | O_CLOEXEC);
+    state->batch.world = world;
+    state->batch.table = &world->tables[0];
+    state->file = open(world->workload_plan->replay.file.path, O_RDONLY | O_CLOEXEC);
     if (state->file < 0 || lseek(state->file, HT_TRACE_HEADER_BYTES, SEEK_SET) < 0) {
         (void)HT_WORLD_FAIL(world, HT_FAULT_SYSTEM, "cannot open the trace's working copy: %s",
                             strerrordesc_np(errno));
@@ -168,7 +169,7 @@ static bool read_record(replay *state, ht_record *record) {
         const ssize_t more =
             read(state->file, state->bytes + state->end, sizeof state->bytes - state->end);
         if (more <= 0) {
-            return HT_WORLD_FAIL(state->script.world, HT_FAULT_SYSTEM,
+            return HT_WORLD_FAIL(state->batch.world, HT_FAULT_SYSTEM,
                                  "cannot read the trace's working copy");
         }
         state->end += (size_t)more;
@@ -179,11 +180,11 @@ static bool read_record(replay *state, ht_record *record) {
 
 /* How many operations have been made at a tick's end. One tick is made to end at the peak, so that
  * the memory there is accounted for in full. */
-static uint64_t operations_by(const ht_blueprint *blueprint, uint64_t tick) {
-    const ht_replay_plan *plan = &blueprint->replay;
-    const uint64_t total = plan->tape.kept.elapsed[HT_BY_OPERATION];
-    const uint64_t ticks = blueprint->ticks;
-    const uint64_t peak = plan->tape.kept.peak_operation;
+static uint64_t operations_by(const ht_workload_plan *workload_plan, uint64_t tick) {
+    const ht_replay_plan *plan = &workload_plan->replay;
+    const uint64_t total = plan->file.kept.elapsed[HT_BY_OPERATION];
+    const uint64_t ticks = workload_plan->ticks;
+    const uint64_t peak = plan->file.kept.peak_operation;
     if (plan->tick_every) {
         return tick * plan->tick_every;
     }
@@ -197,22 +198,24 @@ static uint64_t operations_by(const ht_blueprint *blueprint, uint64_t tick) {
 
 /* A timing pass audits nothing, and a program may free everything before it ends. */
 static void observe_one(ht_world *world, const ht_table *table) {
-    const size_t count = ht_roster_count(&table->roster);
+    const size_t count = ht_index_count(&table->object_index);
     if (count) {
-        ht_member member = *ht_roster_member(
-            &table->roster, ht_roster_at(&table->roster, ht_random_below(&world->random, count)));
-        member.size = (uint32_t)ht_min(member.size, 64);
-        ht_world_observe(world, ht_digest_member(table, &member));
+        ht_object_info entry = *ht_index_info(
+            &table->object_index,
+            ht_index_at(&table->object_index, ht_random_below(&world->random, count)));
+        entry.size = (uint32_t)ht_min(entry.size, 64);
+        ht_world_observe(world, ht_hash_entry(table, &entry));
     }
 }
 
 static void tick(void *context, ht_world *world) {
     replay *state = context;
-    const ht_replay_plan *plan = &world->blueprint->replay;
+    const ht_replay_plan *plan = &world->workload_plan->replay;
     const uint64_t stop =
         plan->measure == HT_BY_OPERATION
-            ? operations_by(world->blueprint, world->tick)
-            : plan->tape.kept.elapsed[plan->measure] * world->tick / world->blueprint->ticks + 1;
+            ? operations_by(world->workload_plan, world->tick)
+            : plan->file.kept.elapsed[plan->measure] * world->tick / world->workload_plan->ticks +
+                  1;
     ht_record record;
     while (state->elapsed < stop && !state->has_ended && !world->fault &&
            read_record(state, &record)) {
@@ -223,13 +226,13 @@ static void tick(void *context, ht_world *world) {
         } else if (record.kind == HT_RECORD_END) {
             state->has_ended = true;
         } else {
-            ht_script_add(&state->script, record);
+            ht_replay_batch_add(&state->batch, record);
             state->elapsed += plan->measure == HT_BY_OPERATION;
         }
     }
-    ht_script_play(&state->script);
+    ht_replay_batch_play(&state->batch);
     if (!world->fault) {
-        observe_one(world, state->script.table);
+        observe_one(world, state->batch.table);
     }
 }
 

@@ -37,9 +37,9 @@ typedef struct {
     const size_t *sizes;
     const unsigned char *seeds;
     ht_handle *handles;
-} litter;
+} spawn_batch;
 
-static size_t spawn_whole(const ht_table *table, litter births) {
+static size_t spawn_whole(const ht_table *table, spawn_batch births) {
     void *objects[HT_BATCH_MAX];
     const size_t made = table->instance.calls->spawn(table->instance.table, births.count,
                                                      births.sizes, births.handles, objects);
@@ -47,7 +47,7 @@ static size_t spawn_whole(const ht_table *table, litter births) {
     return made;
 }
 
-static size_t build_in_place(const ht_table *table, litter births) {
+static size_t build_in_place(const ht_table *table, spawn_batch births) {
     ht_builder builder = {.instance = &table->instance};
     size_t made = 0;
     while (
@@ -59,7 +59,7 @@ static size_t build_in_place(const ht_table *table, litter births) {
 }
 
 /* A constructor's size is known only when it ends, so each object is spawned after it is built. */
-static size_t build_and_copy(const ht_table *table, litter births, unsigned char *scratch) {
+static size_t build_and_copy(const ht_table *table, spawn_batch births, unsigned char *scratch) {
     ht_builder builder = {.scratch = scratch};
     size_t made = 0;
     for (void *object = NULL; made < births.count; made++) {
@@ -74,11 +74,11 @@ static size_t build_and_copy(const ht_table *table, litter births, unsigned char
 }
 
 static size_t give_birth(const ht_world *world, const ht_table *table, size_t first) {
-    const litter births = {ht_min(table->birth_members.count - first, HT_BATCH_MAX),
-                           (const size_t *)table->birth_sizes.items + first,
-                           (const unsigned char *)table->birth_seeds.items +
-                               first * table->constructor.seed_bytes,
-                           (ht_handle *)table->birth_handles.items + first};
+    const spawn_batch births = {ht_min(table->birth_entries.count - first, HT_BATCH_MAX),
+                                (const size_t *)table->birth_sizes.items + first,
+                                (const unsigned char *)table->birth_seeds.items +
+                                    first * table->constructor.seed_bytes,
+                                (ht_handle *)table->birth_handles.items + first};
     if (table->constructor.write) {
         return spawn_whole(table, births);
     }
@@ -91,7 +91,7 @@ static void apply_births(void *argument) {
     ht_world *world = argument;
     for (ht_table *table = world->tables; table < world->tables + world->table_count; table++) {
         size_t born = table->spawned_count;
-        for (size_t made = HT_BATCH_MAX; made == HT_BATCH_MAX && born < table->birth_members.count;
+        for (size_t made = HT_BATCH_MAX; made == HT_BATCH_MAX && born < table->birth_entries.count;
              born += made) {
             made = give_birth(world, table, born);
         }
@@ -100,16 +100,16 @@ static void apply_births(void *argument) {
 }
 
 static bool record_handles(ht_world *world, ht_table *table) {
-    const uint32_t *members = table->birth_members.items;
+    const uint32_t *entries = table->birth_entries.items;
     const ht_handle *handles = table->birth_handles.items;
-    if (table->birth_handles.count != table->birth_members.count) {
+    if (table->birth_handles.count != table->birth_entries.count) {
         return ht_world_fail_for_room(world, table);
     }
-    for (; table->spawned_count < table->birth_members.count; table->spawned_count++) {
+    for (; table->spawned_count < table->birth_entries.count; table->spawned_count++) {
         if (!handles[table->spawned_count]) {
             return HT_WORLD_FAIL(world, HT_FAULT_BACKEND, "the backend gave out the handle 0");
         }
-        ht_roster_member(&table->roster, members[table->spawned_count])->handle =
+        ht_index_info(&table->object_index, entries[table->spawned_count])->handle =
             handles[table->spawned_count];
     }
     return true;
@@ -124,8 +124,8 @@ bool ht_apply_changes(ht_world *world) {
     }
     for (ht_table *table = world->tables; table < end; table++) {
         has_deaths |= table->kills.count > 0 || table->is_clear_due;
-        has_births |= table->spawned_count < table->birth_members.count;
-        ht_list_reserve(&table->birth_handles, table->birth_members.count * sizeof(ht_handle));
+        has_births |= table->spawned_count < table->birth_entries.count;
+        ht_list_reserve(&table->birth_handles, table->birth_entries.count * sizeof(ht_handle));
         if (table->constructor.build) {
             ht_list_reserve(&world->spare, table->plan->max_size);
         }

@@ -6,13 +6,13 @@
 #include "workloads/world/world.h"
 
 /* Covers the object's id, size and contents. `object` may be NULL. */
-uint64_t ht_digest_object(const ht_table *table, const ht_member *member, const void *object);
+uint64_t ht_hash_object(const ht_table *table, const ht_object_info *entry, const void *object);
 
-/* The same, for the object that the member's handle leads to. */
-uint64_t ht_digest_member(const ht_table *table, const ht_member *member);
+/* The same, for the object that the entry's handle leads to. */
+uint64_t ht_hash_entry(const ht_table *table, const ht_object_info *entry);
 
 /* Reads every object twice: whole by its handle, and its first bytes by a visit. It also resolves
  * the handles of those that died lately. */
-uint64_t ht_digest_world(const ht_world *world);
+uint64_t ht_hash_world(const ht_world *world);
 
 #endif

@@ -2,158 +2,159 @@
 
 #include <string.h>
 
-static uint32_t *live(const ht_roster *roster) {
-    return roster->live.items;
+static uint32_t *live(const ht_object_index *object_index) {
+    return object_index->live.items;
 }
 
 /* Ids are given out in order, so their low bits spread them perfectly. */
-static uint32_t *bucket_of(const ht_roster *roster, uint64_t id) {
-    return (uint32_t *)roster->buckets.items + (id & (roster->buckets.count - 1));
+static uint32_t *bucket_of(const ht_object_index *object_index, uint64_t id) {
+    return (uint32_t *)object_index->buckets.items + (id & (object_index->buckets.count - 1));
 }
 
-static void add_to_bucket(ht_roster *roster, uint32_t member) {
-    uint32_t *bucket = bucket_of(roster, ht_roster_member(roster, member)->id);
-    ht_roster_member(roster, member)->next = *bucket;
-    *bucket = member;
+static void add_to_bucket(ht_object_index *object_index, uint32_t entry) {
+    uint32_t *bucket = bucket_of(object_index, ht_index_info(object_index, entry)->id);
+    ht_index_info(object_index, entry)->next = *bucket;
+    *bucket = entry;
 }
 
-static void double_buckets(ht_roster *roster) {
-    roster->buckets.count = roster->buckets.count ? 2 * roster->buckets.count : 1024;
-    const size_t bytes = roster->buckets.count * sizeof(uint32_t);
-    memset(ht_list_reserve(&roster->buckets, bytes), 0, bytes);
-    for (size_t position = 0; position < ht_roster_count(roster); position++) {
-        add_to_bucket(roster, live(roster)[position]);
+static void double_buckets(ht_object_index *object_index) {
+    object_index->buckets.count =
+        object_index->buckets.count ? 2 * object_index->buckets.count : 1024;
+    const size_t bytes = object_index->buckets.count * sizeof(uint32_t);
+    memset(ht_list_reserve(&object_index->buckets, bytes), 0, bytes);
+    for (size_t position = 0; position < ht_index_count(object_index); position++) {
+        add_to_bucket(object_index, live(object_index)[position]);
     }
 }
 
-static ht_link *link_of(const ht_roster *roster, ht_order order, uint32_t member) {
-    return &ht_roster_member(roster, member)->links[order];
+static ht_link *link_of(const ht_object_index *object_index, ht_order order, uint32_t entry) {
+    return &ht_index_info(object_index, entry)->links[order];
 }
 
-static void link_last(ht_roster *roster, ht_order order, uint32_t member) {
-    const uint32_t last = link_of(roster, order, HT_NOBODY)->earlier;
-    *link_of(roster, order, member) = (ht_link){last, HT_NOBODY};
-    link_of(roster, order, last)->later = member;
-    link_of(roster, order, HT_NOBODY)->earlier = member;
+static void link_last(ht_object_index *object_index, ht_order order, uint32_t entry) {
+    const uint32_t last = link_of(object_index, order, HT_NO_ENTRY)->earlier;
+    *link_of(object_index, order, entry) = (ht_link){last, HT_NO_ENTRY};
+    link_of(object_index, order, last)->later = entry;
+    link_of(object_index, order, HT_NO_ENTRY)->earlier = entry;
 }
 
-static void unlink_member(ht_roster *roster, ht_order order, uint32_t member) {
-    const ht_link link = *link_of(roster, order, member);
-    link_of(roster, order, link.earlier)->later = link.later;
-    link_of(roster, order, link.later)->earlier = link.earlier;
+static void unlink_entry(ht_object_index *object_index, ht_order order, uint32_t entry) {
+    const ht_link link = *link_of(object_index, order, entry);
+    link_of(object_index, order, link.earlier)->later = link.later;
+    link_of(object_index, order, link.later)->earlier = link.earlier;
 }
 
-uint32_t ht_roster_later(const ht_roster *roster, ht_order order, uint32_t member) {
-    return roster->members.count ? link_of(roster, order, member)->later : HT_NOBODY;
+uint32_t ht_index_later(const ht_object_index *object_index, ht_order order, uint32_t entry) {
+    return object_index->entries.count ? link_of(object_index, order, entry)->later : HT_NO_ENTRY;
 }
 
-uint32_t ht_roster_earlier(const ht_roster *roster, ht_order order, uint32_t member) {
-    return roster->members.count ? link_of(roster, order, member)->earlier : HT_NOBODY;
+uint32_t ht_index_earlier(const ht_object_index *object_index, ht_order order, uint32_t entry) {
+    return object_index->entries.count ? link_of(object_index, order, entry)->earlier : HT_NO_ENTRY;
 }
 
-static void count_in(ht_roster *roster, size_t size) {
+static void count_in(ht_object_index *object_index, size_t size) {
     const size_t size_class = ht_size_class(size);
-    if (++roster->class_counts[size_class] > roster->class_peaks[size_class]) {
-        roster->class_peaks[size_class] = roster->class_counts[size_class];
+    if (++object_index->class_counts[size_class] > object_index->class_peaks[size_class]) {
+        object_index->class_peaks[size_class] = object_index->class_counts[size_class];
     }
-    roster->live_bytes += size;
+    object_index->live_bytes += size;
 }
 
-static void count_out(ht_roster *roster, size_t size) {
-    roster->class_counts[ht_size_class(size)]--;
-    roster->live_bytes -= size;
+static void count_out(ht_object_index *object_index, size_t size) {
+    object_index->class_counts[ht_size_class(size)]--;
+    object_index->live_bytes -= size;
 }
 
-static uint32_t take_member(ht_roster *roster) {
-    const uint32_t member = roster->first_unused;
-    if (member != HT_NOBODY) {
-        roster->first_unused = ht_roster_member(roster, member)->next;
-        return member;
+static uint32_t take_entry(ht_object_index *object_index) {
+    const uint32_t entry = object_index->first_unused;
+    if (entry != HT_NO_ENTRY) {
+        object_index->first_unused = ht_index_info(object_index, entry)->next;
+        return entry;
     }
     do {
-        ht_list_add(&roster->members, sizeof(ht_member));
-    } while (roster->members.count < 2);
-    return (uint32_t)roster->members.count - 1;
+        ht_list_add(&object_index->entries, sizeof(ht_object_info));
+    } while (object_index->entries.count < 2);
+    return (uint32_t)object_index->entries.count - 1;
 }
 
-uint32_t ht_roster_add(ht_roster *roster, uint64_t id, size_t size) {
-    if (ht_roster_count(roster) == roster->buckets.count) {
-        double_buckets(roster);
+uint32_t ht_index_add(ht_object_index *object_index, uint64_t id, size_t size) {
+    if (ht_index_count(object_index) == object_index->buckets.count) {
+        double_buckets(object_index);
     }
-    const uint32_t member = take_member(roster);
-    *ht_roster_member(roster, member) =
-        (ht_member){.id = id, .size = (uint32_t)size, .position = (uint32_t)roster->live.count};
-    HT_PUSH(&roster->live, uint32_t, member);
-    add_to_bucket(roster, member);
-    link_last(roster, HT_BY_AGE, member);
-    if (roster->tracks_use) {
-        link_last(roster, HT_BY_USE, member);
+    const uint32_t entry = take_entry(object_index);
+    *ht_index_info(object_index, entry) = (ht_object_info){
+        .id = id, .size = (uint32_t)size, .position = (uint32_t)object_index->live.count};
+    HT_PUSH(&object_index->live, uint32_t, entry);
+    add_to_bucket(object_index, entry);
+    link_last(object_index, HT_BY_AGE, entry);
+    if (object_index->tracks_use) {
+        link_last(object_index, HT_BY_USE, entry);
     }
-    count_in(roster, size);
-    if (ht_roster_count(roster) > roster->peak_count) {
-        roster->peak_count = ht_roster_count(roster);
+    count_in(object_index, size);
+    if (ht_index_count(object_index) > object_index->peak_count) {
+        object_index->peak_count = ht_index_count(object_index);
     }
-    return member;
+    return entry;
 }
 
-void ht_roster_remove(ht_roster *roster, uint32_t member) {
-    ht_member *leaver = ht_roster_member(roster, member);
-    uint32_t *link = bucket_of(roster, leaver->id);
-    while (*link != member) {
-        link = &ht_roster_member(roster, *link)->next;
+void ht_index_remove(ht_object_index *object_index, uint32_t entry) {
+    ht_object_info *leaver = ht_index_info(object_index, entry);
+    uint32_t *link = bucket_of(object_index, leaver->id);
+    while (*link != entry) {
+        link = &ht_index_info(object_index, *link)->next;
     }
     *link = leaver->next;
-    unlink_member(roster, HT_BY_AGE, member);
-    if (roster->tracks_use) {
-        unlink_member(roster, HT_BY_USE, member);
+    unlink_entry(object_index, HT_BY_AGE, entry);
+    if (object_index->tracks_use) {
+        unlink_entry(object_index, HT_BY_USE, entry);
     }
-    ht_roster_swap(roster, leaver->position, ht_roster_count(roster) - 1);
-    roster->live.count--;
-    count_out(roster, leaver->size);
-    leaver->next = roster->first_unused;
-    roster->first_unused = member;
+    ht_index_swap(object_index, leaver->position, ht_index_count(object_index) - 1);
+    object_index->live.count--;
+    count_out(object_index, leaver->size);
+    leaver->next = object_index->first_unused;
+    object_index->first_unused = entry;
 }
 
-void ht_roster_prefetch_removal(const ht_roster *roster, uint32_t member) {
-    const ht_member *leaver = ht_roster_member(roster, member);
-    __builtin_prefetch(bucket_of(roster, leaver->id), 1);
-    __builtin_prefetch(link_of(roster, HT_BY_AGE, leaver->links[HT_BY_AGE].earlier), 1);
-    __builtin_prefetch(link_of(roster, HT_BY_AGE, leaver->links[HT_BY_AGE].later), 1);
-    __builtin_prefetch(&live(roster)[leaver->position], 1);
+void ht_index_prefetch_removal(const ht_object_index *object_index, uint32_t entry) {
+    const ht_object_info *leaver = ht_index_info(object_index, entry);
+    __builtin_prefetch(bucket_of(object_index, leaver->id), 1);
+    __builtin_prefetch(link_of(object_index, HT_BY_AGE, leaver->links[HT_BY_AGE].earlier), 1);
+    __builtin_prefetch(link_of(object_index, HT_BY_AGE, leaver->links[HT_BY_AGE].later), 1);
+    __builtin_prefetch(&live(object_index)[leaver->position], 1);
 }
 
-uint32_t ht_roster_find(const ht_roster *roster, uint64_t id) {
-    uint32_t member = roster->buckets.count ? *bucket_of(roster, id) : HT_NOBODY;
-    while (member != HT_NOBODY && ht_roster_member(roster, member)->id != id) {
-        member = ht_roster_member(roster, member)->next;
+uint32_t ht_index_find(const ht_object_index *object_index, uint64_t id) {
+    uint32_t entry = object_index->buckets.count ? *bucket_of(object_index, id) : HT_NO_ENTRY;
+    while (entry != HT_NO_ENTRY && ht_index_info(object_index, entry)->id != id) {
+        entry = ht_index_info(object_index, entry)->next;
     }
-    return member;
+    return entry;
 }
 
-void ht_roster_resize(ht_roster *roster, uint32_t member, size_t size) {
-    count_out(roster, ht_roster_member(roster, member)->size);
-    count_in(roster, size);
-    ht_roster_member(roster, member)->size = (uint32_t)size;
+void ht_index_resize(ht_object_index *object_index, uint32_t entry, size_t size) {
+    count_out(object_index, ht_index_info(object_index, entry)->size);
+    count_in(object_index, size);
+    ht_index_info(object_index, entry)->size = (uint32_t)size;
 }
 
-void ht_roster_touch(ht_roster *roster, uint32_t member) {
-    if (roster->tracks_use) {
-        unlink_member(roster, HT_BY_USE, member);
-        link_last(roster, HT_BY_USE, member);
+void ht_index_touch(ht_object_index *object_index, uint32_t entry) {
+    if (object_index->tracks_use) {
+        unlink_entry(object_index, HT_BY_USE, entry);
+        link_last(object_index, HT_BY_USE, entry);
     }
 }
 
-void ht_roster_swap(ht_roster *roster, size_t position, size_t other_position) {
-    const uint32_t member = live(roster)[position];
-    const uint32_t other = live(roster)[other_position];
-    live(roster)[position] = other;
-    live(roster)[other_position] = member;
-    ht_roster_member(roster, member)->position = (uint32_t)other_position;
-    ht_roster_member(roster, other)->position = (uint32_t)position;
+void ht_index_swap(ht_object_index *object_index, size_t position, size_t other_position) {
+    const uint32_t entry = live(object_index)[position];
+    const uint32_t other = live(object_index)[other_position];
+    live(object_index)[position] = other;
+    live(object_index)[other_position] = entry;
+    ht_index_info(object_index, entry)->position = (uint32_t)other_position;
+    ht_index_info(object_index, other)->position = (uint32_t)position;
 }
 
-void ht_roster_free(ht_roster *roster) {
-    ht_list_free(&roster->members);
-    ht_list_free(&roster->live);
-    ht_list_free(&roster->buckets);
+void ht_index_free(ht_object_index *object_index) {
+    ht_list_free(&object_index->entries);
+    ht_list_free(&object_index->live);
+    ht_list_free(&object_index->buckets);
 }

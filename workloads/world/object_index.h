@@ -9,8 +9,8 @@
 
 #include <stdbool.h>
 
-/* Members are numbered from 1, and a newcomer takes the number that was given up last. */
-#define HT_NOBODY 0
+/* Entries are numbered from 1, and a newcomer takes the number that was given up last. */
+#define HT_NO_ENTRY 0
 
 typedef enum { HT_BY_AGE, HT_BY_USE, HT_ORDER_COUNT } ht_order;
 
@@ -19,19 +19,19 @@ typedef struct ht_link {
     uint32_t later;
 } ht_link;
 
-typedef struct ht_member {
+typedef struct ht_object_info {
     ht_handle handle; /* 0 until the backend has made it */
     uint64_t id;
     uint32_t size;
     uint32_t position; /* in the list of the live */
-    uint32_t next;     /* in its id's bucket, or among the unused members */
-    bool is_doomed;
+    uint32_t next;     /* in its id's bucket, or among the unused entries */
+    bool is_dying;
     ht_link links[HT_ORDER_COUNT];
-} ht_member;
+} ht_object_info;
 
 /* All zeros is empty. */
-typedef struct ht_roster {
-    ht_list members; /* member 0 closes each order into a ring */
+typedef struct ht_object_index {
+    ht_list entries; /* entry 0 closes each order into a ring */
     ht_list live;
     ht_list buckets;
     uint32_t first_unused;
@@ -40,36 +40,36 @@ typedef struct ht_roster {
     size_t peak_count;
     size_t class_counts[HT_CLASS_COUNT];
     size_t class_peaks[HT_CLASS_COUNT];
-} ht_roster;
+} ht_object_index;
 
-static inline size_t ht_roster_count(const ht_roster *roster) {
-    return roster->live.count;
+static inline size_t ht_index_count(const ht_object_index *object_index) {
+    return object_index->live.count;
 }
 
-/* Lasts until the next `ht_roster_add`. */
-static inline ht_member *ht_roster_member(const ht_roster *roster, uint32_t member) {
-    return (ht_member *)roster->members.items + member;
+/* Lasts until the next `ht_index_add`. */
+static inline ht_object_info *ht_index_info(const ht_object_index *object_index, uint32_t entry) {
+    return (ht_object_info *)object_index->entries.items + entry;
 }
 
-static inline uint32_t ht_roster_at(const ht_roster *roster, size_t position) {
-    return ((const uint32_t *)roster->live.items)[position];
+static inline uint32_t ht_index_at(const ht_object_index *object_index, size_t position) {
+    return ((const uint32_t *)object_index->live.items)[position];
 }
 
-/* The neighbours in an order. Starting from HT_NOBODY gives the first or the last. */
-uint32_t ht_roster_later(const ht_roster *roster, ht_order order, uint32_t member);
-uint32_t ht_roster_earlier(const ht_roster *roster, ht_order order, uint32_t member);
+/* The neighbours in an order. Starting from HT_NO_ENTRY gives the first or the last. */
+uint32_t ht_index_later(const ht_object_index *object_index, ht_order order, uint32_t entry);
+uint32_t ht_index_earlier(const ht_object_index *object_index, ht_order order, uint32_t entry);
 
-uint32_t ht_roster_add(ht_roster *roster, uint64_t id, size_t size);
-void ht_roster_remove(ht_roster *roster, uint32_t member);
+uint32_t ht_index_add(ht_object_index *object_index, uint64_t id, size_t size);
+void ht_index_remove(ht_object_index *object_index, uint32_t entry);
 
-/* Asks for the memory that removing a member will touch. */
-void ht_roster_prefetch_removal(const ht_roster *roster, uint32_t member);
-uint32_t ht_roster_find(const ht_roster *roster, uint64_t id);
-void ht_roster_resize(ht_roster *roster, uint32_t member, size_t size);
+/* Asks for the memory that removing an entry will touch. */
+void ht_index_prefetch_removal(const ht_object_index *object_index, uint32_t entry);
+uint32_t ht_index_find(const ht_object_index *object_index, uint64_t id);
+void ht_index_resize(ht_object_index *object_index, uint32_t entry, size_t size);
 
-/* Makes a member the most recently used. */
-void ht_roster_touch(ht_roster *roster, uint32_t member);
-void ht_roster_swap(ht_roster *roster, size_t position, size_t other_position);
-void ht_roster_free(ht_roster *roster);
+/* Makes an entry the most recently used. */
+void ht_index_touch(ht_object_index *object_index, uint32_t entry);
+void ht_index_swap(ht_object_index *object_index, size_t position, size_t other_position);
+void ht_index_free(ht_object_index *object_index);
 
 #endif

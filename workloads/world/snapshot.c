@@ -26,7 +26,7 @@ static bool fail(ht_world *world, const char *verb, int cause) {
 static void gather_and_write(void *argument) {
     transfer *job = argument;
     const ht_instance *instance = &job->table->instance;
-    const size_t count = ht_roster_count(&job->table->roster);
+    const size_t count = ht_index_count(&job->table->object_index);
     unsigned char *cursor = job->bytes;
     for (size_t first = 0; first < count; first += HT_BATCH_MAX) {
         void *objects[HT_BATCH_MAX];
@@ -47,31 +47,31 @@ static void gather_and_write(void *argument) {
     }
 }
 
-bool ht_archive_write(ht_world *world, ht_table *table) {
+bool ht_snapshot_write(ht_world *world, ht_table *table) {
     table->archive_file = table->archive_file > 0 ? table->archive_file : ht_temporary_file();
     if (table->archive_file < 0) {
         return fail(world, "make", errno);
     }
-    const ht_roster *roster = &table->roster;
-    const size_t count = ht_roster_count(roster);
+    const ht_object_index *object_index = &table->object_index;
+    const size_t count = ht_index_count(object_index);
     ht_handle *handles = ht_list_reserve(
-        &world->spare, count * (sizeof(ht_handle) + sizeof(size_t)) + roster->live_bytes);
+        &world->spare, count * (sizeof(ht_handle) + sizeof(size_t)) + object_index->live_bytes);
     size_t *sizes = (size_t *)(handles + count);
-    transfer job = {table, handles, sizes, (unsigned char *)(sizes + count), roster->live_bytes,
-                    0,     0};
-    uint32_t member = HT_NOBODY;
+    transfer job = {
+        table, handles, sizes, (unsigned char *)(sizes + count), object_index->live_bytes, 0, 0};
+    uint32_t entry = HT_NO_ENTRY;
     for (size_t index = 0; index < count; index++) {
-        member = ht_roster_later(roster, HT_BY_AGE, member);
-        handles[index] = ht_roster_member(roster, member)->handle;
-        sizes[index] = ht_roster_member(roster, member)->size;
+        entry = ht_index_later(object_index, HT_BY_AGE, entry);
+        handles[index] = ht_index_info(object_index, entry)->handle;
+        sizes[index] = ht_index_info(object_index, entry)->size;
     }
     ht_world_timed(world, HT_PHASE_IO, gather_and_write, &job);
 
     const unsigned char *cursor = job.bytes;
-    member = HT_NOBODY;
+    entry = HT_NO_ENTRY;
     for (size_t index = 0; index < count; cursor += sizes[index++]) {
-        member = ht_roster_later(roster, HT_BY_AGE, member);
-        ht_world_observe(world, ht_digest_object(table, ht_roster_member(roster, member), cursor));
+        entry = ht_index_later(object_index, HT_BY_AGE, entry);
+        ht_world_observe(world, ht_hash_object(table, ht_index_info(object_index, entry), cursor));
     }
     table->archived_count += count;
     return !job.cause || fail(world, "write", job.cause);
@@ -84,7 +84,7 @@ static void read_back(void *argument) {
     job->cause = length < 0 ? errno : (size_t)length < job->byte_count ? EIO : 0;
 }
 
-bool ht_archive_read(ht_world *world, const ht_table *table, uint64_t position, void *object) {
+bool ht_snapshot_read(ht_world *world, const ht_table *table, uint64_t position, void *object) {
     const size_t size = table->plan->max_size;
     transfer job = {
         .table = table, .bytes = object, .byte_count = size, .offset = (off_t)(position * size)};

@@ -5,9 +5,9 @@
 #include "workloads/world/world.h"
 
 /* Adds every live object to the file, oldest first. */
-bool ht_archive_write(ht_world *world, ht_table *table);
+bool ht_snapshot_write(ht_world *world, ht_table *table);
 
 /* Reads the nth object ever archived, from a table whose objects are all one size. */
-bool ht_archive_read(ht_world *world, const ht_table *table, uint64_t position, void *object);
+bool ht_snapshot_read(ht_world *world, const ht_table *table, uint64_t position, void *object);
 
 #endif

@@ -32,18 +32,18 @@ typedef struct ht_table_plan {
 } ht_table_plan;
 
 /* Something that happens at a tick, for the charts to show. */
-typedef struct ht_landmark {
+typedef struct ht_tick_label {
     uint64_t tick;
-    ht_short label;
-} ht_landmark;
+    ht_str96 label;
+} ht_tick_label;
 
 typedef struct ht_replay_plan {
-    ht_tape tape; /* its path is empty for any other workload */
+    ht_replay_file file; /* its path is empty for any other workload */
     ht_trace_measure measure;
     uint64_t tick_every; /* operations, or 0 */
 } ht_replay_plan;
 
-typedef struct ht_blueprint {
+typedef struct ht_workload_plan {
     size_t ticks;         /* if not 0, the workload decides the scenario's length */
     bool has_no_frames;   /* its ticks were cut by a count or a clock */
     size_t shutdown_tick; /* from which on the program is ending; 0 for none */
@@ -51,24 +51,25 @@ typedef struct ht_blueprint {
     size_t table_count;
     ht_table_plan tables[HT_TABLES_MAX];
     size_t mark_count;
-    ht_landmark marks[HT_MARKS_MAX];
+    ht_tick_label marks[HT_MARKS_MAX];
     size_t total_bytes; /* if not 0, the budget for peak RSS unless the scenario states one */
-} ht_blueprint;
+} ht_workload_plan;
 
 /* The caller sees to it that there is room. */
-static inline ht_table_plan *ht_blueprint_add_table(ht_blueprint *blueprint, const char *name,
-                                                    size_t size, size_t alignment) {
-    ht_table_plan *table = &blueprint->tables[blueprint->table_count++];
+static inline ht_table_plan *ht_plan_add_table(ht_workload_plan *workload_plan, const char *name,
+                                               size_t size, size_t alignment) {
+    ht_table_plan *table = &workload_plan->tables[workload_plan->table_count++];
     *table = (ht_table_plan){.min_size = size, .max_size = size, .alignment = alignment};
     ht_text_copy(table->name, sizeof table->name, name);
     return table;
 }
 
 /* Marks past the limit are left off the charts. */
-static inline void ht_blueprint_mark(ht_blueprint *blueprint, uint64_t tick, ht_short label) {
-    if (blueprint->mark_count < HT_MARKS_MAX) {
+static inline void ht_plan_add_mark(ht_workload_plan *workload_plan, uint64_t tick,
+                                    ht_str96 label) {
+    if (workload_plan->mark_count < HT_MARKS_MAX) {
         ht_text_make_printable(label.text);
-        blueprint->marks[blueprint->mark_count++] = (ht_landmark){tick, label};
+        workload_plan->marks[workload_plan->mark_count++] = (ht_tick_label){tick, label};
     }
 }
 

@@ -11,7 +11,7 @@
 /* Stands for the entity in the random stream that picks victims. */
 #define VICTIM_STREAM UINT64_MAX
 
-enum { BURIAL_LOOKAHEAD = 8 };
+enum { REMOVAL_LOOKAHEAD = 8 };
 
 typedef struct {
     ht_world *world;
@@ -44,16 +44,17 @@ static void open_tables(void *argument) {
     }
 }
 
-bool ht_world_open(ht_world *world, const ht_blueprint *blueprint, const ht_table_host *hosts) {
-    world->blueprint = blueprint;
-    world->table_count = blueprint->table_count;
+bool ht_world_open(ht_world *world, const ht_workload_plan *workload_plan,
+                   const ht_table_host *hosts) {
+    world->workload_plan = workload_plan;
+    world->table_count = workload_plan->table_count;
     world->random = ht_random_for(world->seed, VICTIM_STREAM, 0);
     for (size_t index = 0; index < world->table_count; index++) {
-        const ht_table_plan *plan = &blueprint->tables[index];
+        const ht_table_plan *plan = &workload_plan->tables[index];
         world->tables[index] = (ht_table){.plan = plan,
                                           .backend = hosts[index].backend,
-                                          .roster.tracks_use = plan->on_full == HT_EVICT &&
-                                                               plan->victim == HT_LEAST_USED,
+                                          .object_index.tracks_use = plan->on_full == HT_EVICT &&
+                                                                     plan->victim == HT_LEAST_USED,
                                           .capacity = plan->capacity,
                                           .capacity_bytes = plan->capacity_bytes};
     }
@@ -61,7 +62,7 @@ bool ht_world_open(ht_world *world, const ht_blueprint *blueprint, const ht_tabl
     for (size_t index = 0; index < world->table_count; index++) {
         if (!world->tables[index].instance.table) {
             return HT_WORLD_FAIL(world, HT_FAULT_FULL, "the backend could not open table \"%s\"",
-                                 blueprint->tables[index].name);
+                                 workload_plan->tables[index].name);
         }
     }
     return true;
@@ -69,9 +70,9 @@ bool ht_world_open(ht_world *world, const ht_blueprint *blueprint, const ht_tabl
 
 void ht_world_close(ht_world *world) {
     for (ht_table *table = world->tables; table < world->tables + world->table_count; table++) {
-        ht_list *const lists[] = {&table->doomed, &table->birth_sizes,   &table->birth_seeds,
-                                  &table->kills,  &table->birth_members, &table->birth_handles,
-                                  &table->graves};
+        ht_list *const lists[] = {
+            &table->dying,         &table->birth_sizes,   &table->birth_seeds,  &table->kills,
+            &table->birth_entries, &table->birth_handles, &table->stale_handles};
         for (size_t index = 0; index < HT_LENGTH(lists); index++) {
             ht_list_free(lists[index]);
         }
@@ -81,7 +82,7 @@ void ht_world_close(ht_world *world) {
         if (table->archive_file > 0) {
             close(table->archive_file);
         }
-        ht_roster_free(&table->roster);
+        ht_index_free(&table->object_index);
     }
     ht_list_free(&world->spare);
 }
@@ -89,7 +90,7 @@ void ht_world_close(ht_world *world) {
 static uint64_t live_bytes_of(const ht_world *world) {
     uint64_t bytes = 0;
     for (size_t index = 0; index < world->table_count; index++) {
-        bytes += world->tables[index].roster.live_bytes;
+        bytes += world->tables[index].object_index.live_bytes;
     }
     return bytes;
 }
@@ -130,62 +131,64 @@ void *ht_table_birth(ht_table *table, size_t size) {
     return ht_list_add(&table->birth_seeds, table->constructor.seed_bytes);
 }
 
-static bool doom(ht_table *table, uint32_t number) {
-    ht_member *member = ht_roster_member(&table->roster, number);
-    if (member->is_doomed) {
+static bool queue_death(ht_table *table, uint32_t number) {
+    ht_object_info *entry = ht_index_info(&table->object_index, number);
+    if (entry->is_dying) {
         return false;
     }
-    member->is_doomed = true;
-    table->doomed_bytes += member->size;
-    HT_PUSH(&table->doomed, ht_keyed, ((ht_keyed){member->id, number}));
+    entry->is_dying = true;
+    table->dying_bytes += entry->size;
+    HT_PUSH(&table->dying, ht_keyed, ((ht_keyed){entry->id, number}));
     return true;
 }
 
-bool ht_table_doom(ht_table *table, uint64_t id) {
-    const uint32_t member = ht_roster_find(&table->roster, id);
-    return member != HT_NOBODY && doom(table, member);
+bool ht_table_queue_death(ht_table *table, uint64_t id) {
+    const uint32_t entry = ht_index_find(&table->object_index, id);
+    return entry != HT_NO_ENTRY && queue_death(table, entry);
 }
 
-void ht_table_doom_some(ht_world *world, ht_table *table, ht_victim victim, size_t count) {
-    ht_roster *roster = &table->roster;
-    uint32_t member = HT_NOBODY;
-    while (count && table->doomed.count < ht_roster_count(roster)) {
+void ht_table_queue_deaths(ht_world *world, ht_table *table, ht_victim victim, size_t count) {
+    ht_object_index *object_index = &table->object_index;
+    uint32_t entry = HT_NO_ENTRY;
+    while (count && table->dying.count < ht_index_count(object_index)) {
         if (victim == HT_RANDOM) {
             const size_t first = table->picked_count++;
-            ht_roster_swap(roster, first,
-                           first +
-                               ht_random_below(&world->random, ht_roster_count(roster) - first));
-            member = ht_roster_at(roster, first);
+            ht_index_swap(
+                object_index, first,
+                first + ht_random_below(&world->random, ht_index_count(object_index) - first));
+            entry = ht_index_at(object_index, first);
         } else if (victim == HT_NEWEST) {
-            member = ht_roster_earlier(roster, HT_BY_AGE, member);
+            entry = ht_index_earlier(object_index, HT_BY_AGE, entry);
         } else {
-            member = ht_roster_later(roster, HT_BY_AGE, member);
+            entry = ht_index_later(object_index, HT_BY_AGE, entry);
         }
-        count -= doom(table, member);
+        count -= queue_death(table, entry);
     }
 }
 
-void ht_table_doom_all(ht_table *table) {
-    table->is_doomed_whole = true;
+void ht_table_queue_clear(ht_table *table) {
+    table->is_clear_queued = true;
 }
 
 ht_handle ht_table_handle(const ht_table *table, uint64_t id) {
-    const uint32_t member = ht_roster_find(&table->roster, id);
-    return member == HT_NOBODY ? 0 : ht_roster_member(&table->roster, member)->handle;
+    const uint32_t entry = ht_index_find(&table->object_index, id);
+    return entry == HT_NO_ENTRY ? 0 : ht_index_info(&table->object_index, entry)->handle;
 }
 
 ht_handle ht_table_stale_handle(const ht_table *table, ht_random *random) {
-    const ht_handle *graves = table->graves.items;
-    return table->graves.count ? graves[ht_random_below(random, table->graves.count)] : 0;
+    const ht_handle *stale_handles = table->stale_handles.items;
+    return table->stale_handles.count
+               ? stale_handles[ht_random_below(random, table->stale_handles.count)]
+               : 0;
 }
 
 /* ---- The boundary ---- */
 
-void ht_table_add_grave(ht_table *table, ht_handle handle) {
-    if (table->graves.count < HT_GRAVES) {
-        ht_list_add(&table->graves, sizeof handle);
+void ht_table_add_stale_handle(ht_table *table, ht_handle handle) {
+    if (table->stale_handles.count < HT_STALE_HANDLES) {
+        ht_list_add(&table->stale_handles, sizeof handle);
     }
-    ((ht_handle *)table->graves.items)[table->death_count++ % HT_GRAVES] = handle;
+    ((ht_handle *)table->stale_handles.items)[table->death_count++ % HT_STALE_HANDLES] = handle;
 }
 
 bool ht_world_fail_for_room(ht_world *world, const ht_table *table) {
@@ -194,81 +197,82 @@ bool ht_world_fail_for_room(ht_world *world, const ht_table *table) {
 }
 
 /* Takes an object off the books, and returns its handle. */
-static ht_handle bury(ht_world *world, ht_table *table, uint32_t member) {
-    const ht_handle handle = ht_roster_member(&table->roster, member)->handle;
-    if (world->is_auditing) {
-        world->audit += ht_digest_member(table, ht_roster_member(&table->roster, member));
+static ht_handle remove_object(ht_world *world, ht_table *table, uint32_t entry) {
+    const ht_handle handle = ht_index_info(&table->object_index, entry)->handle;
+    if (world->hashes_contents) {
+        world->content_hash += ht_hash_entry(table, ht_index_info(&table->object_index, entry));
     }
-    ht_table_add_grave(table, handle);
-    ht_roster_remove(&table->roster, member);
+    ht_table_add_stale_handle(table, handle);
+    ht_index_remove(&table->object_index, entry);
     world->counts.deaths++;
     return handle;
 }
 
-static void bury_all(ht_world *world, ht_table *table) {
-    while (ht_roster_count(&table->roster)) {
-        bury(world, table, ht_roster_earlier(&table->roster, HT_BY_AGE, HT_NOBODY));
+static void remove_all(ht_world *world, ht_table *table) {
+    while (ht_index_count(&table->object_index)) {
+        remove_object(world, table, ht_index_earlier(&table->object_index, HT_BY_AGE, HT_NO_ENTRY));
     }
     table->is_clear_due = true;
 }
 
-static void bury_doomed(ht_world *world, ht_table *table) {
-    if (table->is_doomed_whole) {
-        bury_all(world, table);
-    } else if (table->doomed.count) {
-        ht_list_sort(&table->doomed, &world->spare);
-        const ht_keyed *doomed = table->doomed.items;
-        for (size_t index = 0; index < table->doomed.count; index++) {
-            if (index + BURIAL_LOOKAHEAD < table->doomed.count) {
-                ht_roster_prefetch_removal(&table->roster,
-                                           (uint32_t)doomed[index + BURIAL_LOOKAHEAD].value);
+static void remove_dying(ht_world *world, ht_table *table) {
+    if (table->is_clear_queued) {
+        remove_all(world, table);
+    } else if (table->dying.count) {
+        ht_list_sort(&table->dying, &world->spare);
+        const ht_keyed *dying = table->dying.items;
+        for (size_t index = 0; index < table->dying.count; index++) {
+            if (index + REMOVAL_LOOKAHEAD < table->dying.count) {
+                ht_index_prefetch_removal(&table->object_index,
+                                          (uint32_t)dying[index + REMOVAL_LOOKAHEAD].value);
             }
-            const ht_handle handle = bury(world, table, (uint32_t)doomed[index].value);
+            const ht_handle handle = remove_object(world, table, (uint32_t)dying[index].value);
             HT_PUSH(&table->kills, ht_handle, handle);
         }
     }
-    table->doomed.count = 0;
-    table->doomed_bytes = 0;
+    table->dying.count = 0;
+    table->dying_bytes = 0;
     table->picked_count = 0;
-    table->is_doomed_whole = false;
+    table->is_clear_queued = false;
 }
 
 /* This tick's newborns are spared for as long as anyone else is left. */
 static bool evict_one(ht_world *world, ht_table *table) {
-    ht_roster *roster = &table->roster;
-    const size_t unborn = table->birth_members.count - table->spawned_count;
-    if (unborn == ht_roster_count(roster) && !ht_apply_changes(world)) {
+    ht_object_index *object_index = &table->object_index;
+    const size_t unborn = table->birth_entries.count - table->spawned_count;
+    if (unborn == ht_index_count(object_index) && !ht_apply_changes(world)) {
         return false;
     }
-    uint32_t member =
-        ht_roster_later(roster, roster->tracks_use ? HT_BY_USE : HT_BY_AGE, HT_NOBODY);
+    uint32_t entry =
+        ht_index_later(object_index, object_index->tracks_use ? HT_BY_USE : HT_BY_AGE, HT_NO_ENTRY);
     if (table->plan->victim == HT_RANDOM) {
         do {
-            member = ht_roster_at(roster, ht_random_below(&world->random, ht_roster_count(roster)));
-        } while (!ht_roster_member(roster, member)->handle);
+            entry = ht_index_at(object_index,
+                                ht_random_below(&world->random, ht_index_count(object_index)));
+        } while (!ht_index_info(object_index, entry)->handle);
     }
-    const ht_handle handle = bury(world, table, member);
+    const ht_handle handle = remove_object(world, table, entry);
     HT_PUSH(&table->kills, ht_handle, handle);
     world->counts.evicted++;
     return true;
 }
 
 static bool snapshot(ht_world *world, ht_table *table) {
-    if (!ht_apply_changes(world) || !ht_archive_write(world, table)) {
+    if (!ht_apply_changes(world) || !ht_snapshot_write(world, table)) {
         return false;
     }
-    bury_all(world, table);
+    remove_all(world, table);
     world->counts.snapshots++;
     return true;
 }
 
 static bool is_full_by_count(const ht_table *table) {
-    return table->capacity && ht_roster_count(&table->roster) >= table->capacity;
+    return table->capacity && ht_index_count(&table->object_index) >= table->capacity;
 }
 
 static bool is_full(const ht_table *table, size_t size) {
     return is_full_by_count(table) ||
-           (table->capacity_bytes && table->roster.live_bytes + size > table->capacity_bytes);
+           (table->capacity_bytes && table->object_index.live_bytes + size > table->capacity_bytes);
 }
 
 static bool fail_as_full(ht_world *world, const ht_table *table, const char *cause) {
@@ -311,13 +315,14 @@ static void admit_births(ht_world *world, ht_table *table) {
         if (!make_room(world, table, sizes[index])) {
             continue;
         }
-        const size_t place = table->birth_members.count;
+        const size_t place = table->birth_entries.count;
         if (place != index) {
             sizes[place] = sizes[index];
             memcpy(seeds + place * seed_bytes, seeds + index * seed_bytes, seed_bytes);
         }
         const uint64_t id = table->next_id - count + index;
-        HT_PUSH(&table->birth_members, uint32_t, ht_roster_add(&table->roster, id, sizes[place]));
+        HT_PUSH(&table->birth_entries, uint32_t,
+                ht_index_add(&table->object_index, id, sizes[place]));
         world->counts.births++;
         world->counts.born_bytes += sizes[place];
         if (place % HT_BATCH_MAX == HT_BATCH_MAX - 1) {
@@ -329,7 +334,7 @@ static void admit_births(ht_world *world, ht_table *table) {
 bool ht_world_commit(ht_world *world) {
     ht_table *const end = world->tables + world->table_count;
     for (ht_table *table = world->tables; table < end; table++) {
-        bury_doomed(world, table);
+        remove_dying(world, table);
     }
     for (ht_table *table = world->tables; table < end; table++) {
         admit_births(world, table);
@@ -340,7 +345,7 @@ bool ht_world_commit(ht_world *world) {
     for (ht_table *table = world->tables; table < end; table++) {
         table->birth_sizes.count = 0;
         table->birth_seeds.count = 0;
-        table->birth_members.count = 0;
+        table->birth_entries.count = 0;
         table->spawned_count = 0;
     }
     ht_apply_maintenance(world);

@@ -52,33 +52,33 @@ typedef struct ht_constructor {
     bool (*build)(ht_builder *builder, const void *seed);
 } ht_constructor;
 
-enum { HT_GRAVES = 4096 };
+enum { HT_STALE_HANDLES = 4096 };
 
 typedef struct ht_table {
     const ht_table_plan *plan;
     const ht_backend *backend;
     ht_instance instance;
     ht_constructor constructor; /* the workload sets it */
-    ht_roster roster;
+    ht_object_index object_index;
     size_t capacity; /* as the plan's, until they grow */
     size_t capacity_bytes;
     uint64_t next_id;
 
-    ht_list doomed; /* ht_keyed: id and member */
-    size_t doomed_bytes;
-    size_t picked_count; /* how far random picks have shuffled the roster */
-    bool is_doomed_whole;
+    ht_list dying; /* ht_keyed: id and entry */
+    size_t dying_bytes;
+    size_t picked_count; /* how far random picks have shuffled the object index */
+    bool is_clear_queued;
     ht_list birth_sizes;
     ht_list birth_seeds;
 
     /* What the backend has yet to be told. The admitted births lie at the front of the queue. */
     ht_list kills;
     bool is_clear_due;
-    ht_list birth_members;
+    ht_list birth_entries;
     ht_list birth_handles;
     size_t spawned_count;
 
-    ht_list graves; /* the handles of the last HT_GRAVES to die */
+    ht_list stale_handles; /* the handles of the last HT_STALE_HANDLES to die */
     uint64_t death_count;
 
     int archive_file; /* holds the snapshots; 0 until the first */
@@ -100,16 +100,17 @@ typedef struct ht_world {
     void (*probe)(void *context); /* may be NULL; for a phase to say that memory is about to fall */
     void *meter_context;
     uint64_t most_live_bytes; /* 0 for no limit */
-    bool is_auditing; /* hash every object as it dies; this warms caches, so never when timing */
+    bool
+        hashes_contents; /* hash every object as it dies; this warms caches, so never when timing */
 
-    const ht_blueprint *blueprint;
+    const ht_workload_plan *workload_plan;
     size_t table_count;
     ht_table tables[HT_TABLES_MAX];
     ht_tick_counts counts;    /* of this tick */
     uint64_t peak_live_bytes; /* of this tick */
     ht_random random;         /* of this tick, for choosing victims */
-    uint64_t trail;           /* a hash of all that has been counted or read back so far */
-    uint64_t audit;
+    uint64_t read_hash;       /* a hash of all that has been counted or read back so far */
+    uint64_t content_hash;
     ht_fault fault; /* ends the case */
     ht_error error;
     ht_list spare;
@@ -123,9 +124,10 @@ typedef struct ht_table_host {
     const size_t *class_peaks;
 } ht_table_host;
 
-/* `world` is zeroed but for the fields before `blueprint`. Opening is timed as part of the
+/* `world` is zeroed but for the fields before `workload_plan`. Opening is timed as part of the
  * founding. */
-bool ht_world_open(ht_world *world, const ht_blueprint *blueprint, const ht_table_host *hosts);
+bool ht_world_open(ht_world *world, const ht_workload_plan *workload_plan,
+                   const ht_table_host *hosts);
 void ht_world_close(ht_world *world);
 
 /* Ends this tick's counts, and starts the next tick. */
@@ -138,20 +140,20 @@ bool ht_world_note_growth(ht_world *world);
 
 /* Adds what a system read through the backend to the proof of equal work. */
 static inline void ht_world_observe(ht_world *world, uint64_t value) {
-    world->trail = ht_fold(world->trail, value);
+    world->read_hash = ht_fold(world->read_hash, value);
 }
 
 /* Queues a birth with the id `table->next_id`, and returns its seed to fill in. */
 void *ht_table_birth(ht_table *table, size_t size);
 
-/* Queues a death. Returns false if the object is already dead or doomed. */
-bool ht_table_doom(ht_table *table, uint64_t id);
+/* Queues a death. Returns false if the object is already dead or dying. */
+bool ht_table_queue_death(ht_table *table, uint64_t id);
 
-/* Queues the deaths of `count` objects that are not doomed yet, or of all that there are. */
-void ht_table_doom_some(ht_world *world, ht_table *table, ht_victim victim, size_t count);
+/* Queues the deaths of `count` objects that are not dying yet, or of all that there are. */
+void ht_table_queue_deaths(ht_world *world, ht_table *table, ht_victim victim, size_t count);
 
 /* Queues the clearing of the whole table, which comes before the tick's births. */
-void ht_table_doom_all(ht_table *table);
+void ht_table_queue_clear(ht_table *table);
 
 /* Returns 0 for an object that is not live. */
 ht_handle ht_table_handle(const ht_table *table, uint64_t id);
@@ -160,7 +162,7 @@ ht_handle ht_table_handle(const ht_table *table, uint64_t id);
 ht_handle ht_table_stale_handle(const ht_table *table, ht_random *random);
 
 /* For a workload that calls the backend itself: notes a death's handle, and a refused birth. */
-void ht_table_add_grave(ht_table *table, ht_handle handle);
+void ht_table_add_stale_handle(ht_table *table, ht_handle handle);
 bool ht_world_fail_for_room(ht_world *world, const ht_table *table);
 
 /* Returns false once the world has a fault. */

@@ -81,7 +81,7 @@ static bool is_context(const char *text) {
 }
 
 static bool apply(ht_session *session, const ht_option *flag, const char *value,
-                  ht_micro_wishes *wishes, ht_error *error) {
+                  ht_micro_choices *choices, ht_error *error) {
     ht_shim_output *output = &session->suite->output;
     ht_parsed parsed;
     if (!ht_option_parse(flag, value, NULL, &parsed, error)) {
@@ -91,7 +91,7 @@ static bool apply(ht_session *session, const ht_option *flag, const char *value,
     case FILTER:
         return true;
     case LIST:
-        wishes->lists_only = parsed.number % 2;
+        choices->lists_only = parsed.number % 2;
         return true;
     case MIN_TIME:
         return read_min_time(session->suite, value, error);
@@ -99,7 +99,7 @@ static bool apply(ht_session *session, const ht_option *flag, const char *value,
         output->display_format = (ht_shim_format)parsed.number;
         return true;
     case OUT:
-        wishes->out_path = *value ? value : NULL;
+        choices->out_path = *value ? value : NULL;
         output->has_file = *value;
         return true;
     case OUT_FORMAT:
@@ -124,7 +124,7 @@ static bool keep_matches(ht_suite *suite, const char *filter, ht_error *error) {
     regex_t expression;
     const int code = regcomp(&expression, pattern, REG_EXTENDED | REG_NOSUB);
     if (code != 0) {
-        ht_short cause;
+        ht_str96 cause;
         regerror(code, &expression, cause.text, sizeof cause.text);
         return HT_FAIL(error, "--benchmark_filter: \"%s\": %s", filter, cause.text);
     }
@@ -141,7 +141,7 @@ static bool keep_matches(ht_suite *suite, const char *filter, ht_error *error) {
 }
 
 static const ht_option *find_flag(const char *word, ht_error *error) {
-    const ht_short name = ht_short_format("%.*s", (int)strcspn(word, "="), word);
+    const ht_str96 name = ht_str96_format("%.*s", (int)strcspn(word, "="), word);
     const ht_option *flag = ht_option_named(known, name.text);
     if (!flag) {
         ht_guess guess = {.typed = name.text};
@@ -154,7 +154,7 @@ static const ht_option *find_flag(const char *word, ht_error *error) {
     return flag;
 }
 
-bool ht_micro_read_flags(ht_session *session, const ht_texts *flags, ht_micro_wishes *wishes,
+bool ht_micro_read_flags(ht_session *session, const ht_texts *flags, ht_micro_choices *choices,
                          ht_error *error) {
     const char *filter = "";
     for (size_t index = 0; index < flags->count; index++) {
@@ -167,7 +167,7 @@ bool ht_micro_read_flags(ht_session *session, const ht_texts *flags, ht_micro_wi
         if (!value) {
             return HT_FAIL(error, "%s needs a value, after \"=\"", flag->name);
         }
-        if (!apply(session, flag, value, wishes, error)) {
+        if (!apply(session, flag, value, choices, error)) {
             return HT_FAIL_IN(error, "%s", flag->name);
         }
         filter = flag == &known[FILTER] ? value : filter;

@@ -132,14 +132,14 @@ static bool run_program(const ht_command *command, ht_error *error) {
 }
 
 /* Google Benchmark does not notice a failed write, so it writes its file to memory. */
-bool ht_session_run(ht_session *session, const ht_command *manner, char **document,
+bool ht_session_run(ht_session *session, const ht_command *base_command, char **document,
                     ht_error *error) {
     char *program = ht_helper_path("heaptick-micro", error);
     if (!program) {
         return false;
     }
     const int file = memfd_create("heaptick-document", MFD_CLOEXEC);
-    const ht_short path = ht_short_format("/proc/self/fd/%d", file);
+    const ht_str96 path = ht_str96_format("/proc/self/fd/%d", file);
     ht_texts arguments = {0};
     ht_texts environment = {0};
     ht_texts_add(&arguments, "%s", program);
@@ -151,7 +151,7 @@ bool ht_session_run(ht_session *session, const ht_command *manner, char **docume
     }
     ht_texts_add(&arguments, "%d", session->suite_file);
     ht_environment_add_plain(&environment);
-    ht_command command = *manner;
+    ht_command command = *base_command;
     command.arguments = arguments.items;
     command.environment = environment.items;
     command.shared_files[0] = session->suite_file;

@@ -24,9 +24,9 @@ bool ht_suite_add_backend(ht_suite *suite, const ht_spec *spec, ht_error *error)
 /* Lists every operation on every backend, at each of `populations`, such as "1k,10k". */
 bool ht_suite_list(ht_suite *suite, const char *populations, ht_error *error);
 
-/* `manner` gives the command's `shows_output` and `on_wait`. If the suite's output has a file, its
+/* `command` gives the command's `shows_output` and `on_wait`. If the suite's output has a file, its
  * text comes back in `document`, to free. A benchmark that fails is no failure here. */
-bool ht_session_run(ht_session *session, const ht_command *manner, char **document,
+bool ht_session_run(ht_session *session, const ht_command *base_command, char **document,
                     ht_error *error);
 
 /* Running out of room is a finding. The other endings mean that something was not measured. */

@@ -14,81 +14,82 @@
 
 enum { MOST_LANES = 8 };
 
-bool ht_gallery_open(ht_gallery *gallery, const ht_run *run, unsigned formats, ht_error *error) {
-    *gallery = (ht_gallery){.run = run, .formats = formats};
-    gallery->draft_folder =
-        ht_run_path(run, ht_short_format("charts/%d.draft", getpid()).text, error);
-    if (!gallery->draft_folder) {
+bool ht_chart_dir_open(ht_chart_dir *charts, const ht_run *run, unsigned formats, ht_error *error) {
+    *charts = (ht_chart_dir){.run = run, .formats = formats};
+    charts->draft_folder =
+        ht_run_path(run, ht_str96_format("charts/%d.draft", getpid()).text, error);
+    if (!charts->draft_folder) {
         return false;
     }
-    ht_folder_remove(gallery->draft_folder);
-    return ht_folder_make(gallery->draft_folder, error);
+    ht_folder_remove(charts->draft_folder);
+    return ht_folder_make(charts->draft_folder, error);
 }
 
-void ht_gallery_close(ht_gallery *gallery) {
-    if (gallery->draft_folder) {
-        ht_folder_remove(gallery->draft_folder);
+void ht_chart_dir_close(ht_chart_dir *charts) {
+    if (charts->draft_folder) {
+        ht_folder_remove(charts->draft_folder);
     }
-    free(gallery->draft_folder);
-    for (size_t index = 0; index < gallery->count; index++) {
-        free(gallery->pictures[index].name);
-        free(gallery->pictures[index].title);
-        free(gallery->pictures[index].backend);
-        ht_texts_free(&gallery->pictures[index].plot_backends);
+    free(charts->draft_folder);
+    for (size_t index = 0; index < charts->count; index++) {
+        free(charts->pictures[index].name);
+        free(charts->pictures[index].title);
+        free(charts->pictures[index].backend);
+        ht_texts_free(&charts->pictures[index].plot_backends);
     }
-    free(gallery->pictures);
-    *gallery = (ht_gallery){0};
+    free(charts->pictures);
+    *charts = (ht_chart_dir){0};
 }
 
-static char *draft_path(const ht_gallery *gallery, const char *name, const char *extension) {
-    return ht_format("%s/%s.%s", gallery->draft_folder, name, extension);
+static char *draft_path(const ht_chart_dir *charts, const char *name, const char *extension) {
+    return ht_format("%s/%s.%s", charts->draft_folder, name, extension);
 }
 
-static bool open_draft(ht_output *output, const ht_gallery *gallery, const char *name,
+static bool open_draft(ht_output *output, const ht_chart_dir *charts, const char *name,
                        const char *extension, ht_error *error) {
-    char *path = draft_path(gallery, name, extension);
+    char *path = draft_path(charts, name, extension);
     const bool is_open = ht_output_open(output, path, error);
     free(path);
     return is_open;
 }
 
-static bool save_chart(const ht_gallery *gallery, const ht_chart *chart, const char *name,
+static bool save_chart(const ht_chart_dir *charts, const ht_chart *chart, const char *name,
                        ht_error *error) {
-    const ht_short formats =
-        ht_short_format("svg%s%s", gallery->formats & HT_FORMAT_PNG ? " png" : "",
-                        gallery->formats & HT_FORMAT_PDF ? " pdf" : "");
+    const ht_str96 formats =
+        ht_str96_format("svg%s%s", charts->formats & HT_FORMAT_PNG ? " png" : "",
+                        charts->formats & HT_FORMAT_PDF ? " pdf" : "");
     ht_output output;
-    if (!open_draft(&output, gallery, name, "dat", error)) {
+    if (!open_draft(&output, charts, name, "dat", error)) {
         return false;
     }
     ht_chart_write_data(chart, output.stream);
-    if (!ht_output_commit(&output, error) || !open_draft(&output, gallery, name, "gp", error)) {
+    if (!ht_output_commit(&output, error) || !open_draft(&output, charts, name, "gp", error)) {
         return false;
     }
     ht_chart_write_script(chart, name, formats.text, output.stream);
     return ht_output_commit(&output, error);
 }
 
-bool ht_gallery_take(const ht_figure *figure, void *context, ht_error *error) {
-    ht_gallery *gallery = context;
-    if (!save_chart(gallery, figure->chart, figure->name, error)) {
-        gallery->has_failed_write = true;
+bool ht_chart_dir_take(const ht_figure *figure, void *context, ht_error *error) {
+    ht_chart_dir *charts = context;
+    if (!save_chart(charts, figure->chart, figure->name, error)) {
+        charts->has_failed_write = true;
         return false;
     }
-    gallery->pictures = ht_reallocate(gallery->pictures, gallery->count + 1, sizeof(ht_picture));
-    gallery->pictures[gallery->count++] =
+    charts->pictures = ht_reallocate(charts->pictures, charts->count + 1, sizeof(ht_picture));
+    charts->pictures[charts->count++] =
         (ht_picture){.name = ht_duplicate(figure->name),
                      .title = ht_duplicate(figure->chart->title),
                      .backend = figure->backend ? ht_duplicate(figure->backend) : NULL,
                      .plot_backends = ht_chart_plot_backends(figure->chart),
                      .kind = figure->kind,
-                     .scenario = gallery->scenario};
+                     .scenario = charts->scenario};
     return true;
 }
 
-bool ht_gallery_add(ht_gallery *gallery, const ht_chart *chart, const char *name, ht_error *error) {
+bool ht_chart_dir_add(ht_chart_dir *charts, const ht_chart *chart, const char *name,
+                      ht_error *error) {
     const ht_figure figure = {.kind = HT_FIGURE_TIMELINE, .name = name, .chart = chart};
-    return ht_gallery_take(&figure, gallery, error);
+    return ht_chart_dir_take(&figure, charts, error);
 }
 
 /* One gnuplot, which draws its share of the charts: starting it costs more than a chart does. */
@@ -114,8 +115,8 @@ static bool finish_lane(lane *running, ht_error *error) {
     return HT_FAIL_IN(error, "gnuplot could not draw the charts");
 }
 
-bool ht_gallery_draw(ht_gallery *gallery, const char *gnuplot_path, ht_error *error) {
-    const size_t lane_count = lanes_for(gallery->count);
+bool ht_chart_dir_draw(ht_chart_dir *charts, const char *gnuplot_path, ht_error *error) {
+    const size_t lane_count = lanes_for(charts->count);
     lane lanes[MOST_LANES] = {0};
     ht_texts environment = {0};
     ht_environment_add_plain(&environment);
@@ -125,43 +126,43 @@ bool ht_gallery_draw(ht_gallery *gallery, const char *gnuplot_path, ht_error *er
         ht_texts_add(&next->arguments, "%s", gnuplot_path);
         ht_texts_add(&next->arguments, "--default-settings");
         /* Charts of like cost come together, so they are dealt out in turn. */
-        for (size_t index = started; index < gallery->count; index += lane_count) {
-            ht_texts_add(&next->arguments, "./%s.gp", gallery->pictures[index].name);
+        for (size_t index = started; index < charts->count; index += lane_count) {
+            ht_texts_add(&next->arguments, "./%s.gp", charts->pictures[index].name);
         }
         next->command = (ht_command){.arguments = next->arguments.items,
                                      .environment = environment.items,
-                                     .folder = gallery->draft_folder,
+                                     .folder = charts->draft_folder,
                                      .timeout_ns = CHART_TIMEOUT_NS * next->arguments.count};
         if (!ht_process_start(&next->process, &next->command, error)) {
             break;
         }
     }
-    gallery->is_drawn = started == lane_count;
+    charts->is_drawn = started == lane_count;
     for (size_t index = 0; index < lane_count; index++) {
         if (index < started && !finish_lane(&lanes[index], error)) {
-            gallery->is_drawn = false;
+            charts->is_drawn = false;
         }
         ht_texts_free(&lanes[index].arguments);
     }
     ht_texts_free(&environment);
-    return gallery->is_drawn;
+    return charts->is_drawn;
 }
 
-ht_report_outcome ht_gallery_try_to_draw(ht_gallery *gallery, const char *remedy) {
+ht_report_outcome ht_chart_dir_try_to_draw(ht_chart_dir *charts, const char *remedy) {
     char *gnuplot_path = ht_program_path("gnuplot");
     if (!gnuplot_path) {
-        ht_error_set(&gallery->why_undrawn,
+        ht_error_set(&charts->why_undrawn,
                      "gnuplot is not installed; install it (gnuplot-nox on Debian), then %s",
                      remedy);
         return HT_REPORT_WITHOUT_CHARTS;
     }
-    const bool is_drawn = ht_gallery_draw(gallery, gnuplot_path, &gallery->why_undrawn);
+    const bool is_drawn = ht_chart_dir_draw(charts, gnuplot_path, &charts->why_undrawn);
     free(gnuplot_path);
     return is_drawn ? HT_REPORT_WRITTEN : HT_REPORT_FAILED;
 }
 
-char *ht_gallery_read_svg(const ht_gallery *gallery, size_t index, ht_error *error) {
-    char *path = draft_path(gallery, gallery->pictures[index].name, "svg");
+char *ht_chart_dir_read_svg(const ht_chart_dir *charts, size_t index, ht_error *error) {
+    char *path = draft_path(charts, charts->pictures[index].name, "svg");
     char *text = ht_file_read(path, MOST_SVG_BYTES, NULL, error);
     /* gnuplot does not report a failed write. */
     if (text && !(strstr(text, "<svg") && strstr(text, "</svg>"))) {
@@ -173,11 +174,11 @@ char *ht_gallery_read_svg(const ht_gallery *gallery, size_t index, ht_error *err
     return text;
 }
 
-static bool publish_file(const ht_gallery *gallery, const char *name, const char *extension,
+static bool publish_file(const ht_chart_dir *charts, const char *name, const char *extension,
                          ht_error *error) {
     char *relative = ht_format("charts/%s.%s", name, extension);
-    char *from = draft_path(gallery, name, extension);
-    char *to = ht_run_path(gallery->run, relative, error);
+    char *from = draft_path(charts, name, extension);
+    char *to = ht_run_path(charts->run, relative, error);
     const bool is_moved =
         to && (rename(from, to) == 0 || HT_FAIL(error, "cannot write %s: %s", to, strerror(errno)));
     free(to);
@@ -186,7 +187,7 @@ static bool publish_file(const ht_gallery *gallery, const char *name, const char
     return is_moved;
 }
 
-bool ht_gallery_publish(const ht_gallery *gallery, ht_error *error) {
+bool ht_chart_dir_publish(const ht_chart_dir *charts, ht_error *error) {
     static const struct {
         const char *extension;
         unsigned format;
@@ -195,11 +196,11 @@ bool ht_gallery_publish(const ht_gallery *gallery, ht_error *error) {
                  {"svg", HT_FORMAT_SVG},
                  {"png", HT_FORMAT_PNG},
                  {"pdf", HT_FORMAT_PDF}};
-    const unsigned drawn = gallery->is_drawn ? gallery->formats : 0;
-    for (size_t chart = 0; chart < gallery->count; chart++) {
+    const unsigned drawn = charts->is_drawn ? charts->formats : 0;
+    for (size_t chart = 0; chart < charts->count; chart++) {
         for (size_t index = 0; index < HT_LENGTH(files); index++) {
             if ((!files[index].format || files[index].format & drawn) &&
-                !publish_file(gallery, gallery->pictures[chart].name, files[index].extension,
+                !publish_file(charts, charts->pictures[chart].name, files[index].extension,
                               error)) {
                 return false;
             }

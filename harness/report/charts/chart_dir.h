@@ -15,7 +15,7 @@ typedef struct ht_picture {
     const ht_scenario_run *scenario;
 } ht_picture;
 
-typedef struct ht_gallery {
+typedef struct ht_chart_dir {
     const ht_run *run;
     unsigned formats; /* HT_FORMAT_ flags */
     char *draft_folder;
@@ -25,28 +25,29 @@ typedef struct ht_gallery {
     bool has_failed_write;
     bool is_drawn;
     ht_error why_undrawn;
-} ht_gallery;
+} ht_chart_dir;
 
 /* Close it even if this fails. */
-bool ht_gallery_open(ht_gallery *gallery, const ht_run *run, unsigned formats, ht_error *error);
-void ht_gallery_close(ht_gallery *gallery);
+bool ht_chart_dir_open(ht_chart_dir *charts, const ht_run *run, unsigned formats, ht_error *error);
+void ht_chart_dir_close(ht_chart_dir *charts);
 
 /* Saves the chart's script and data. `name` is a safe file name, without an extension. */
-bool ht_gallery_add(ht_gallery *gallery, const ht_chart *chart, const char *name, ht_error *error);
+bool ht_chart_dir_add(ht_chart_dir *charts, const ht_chart *chart, const char *name,
+                      ht_error *error);
 
-/* The same as an ht_figure_sink, whose context is the gallery. */
-bool ht_gallery_take(const ht_figure *figure, void *context, ht_error *error);
+/* The same as an ht_figure_sink, whose context is the chart folder. */
+bool ht_chart_dir_take(const ht_figure *figure, void *context, ht_error *error);
 
-bool ht_gallery_draw(ht_gallery *gallery, const char *gnuplot_path, ht_error *error);
+bool ht_chart_dir_draw(ht_chart_dir *charts, const char *gnuplot_path, ht_error *error);
 
 /* Draws with the gnuplot on PATH. `remedy` is what to do once a missing one is installed. A page is
  * worth having without its charts, so any cause is kept in `why_undrawn`. */
-ht_report_outcome ht_gallery_try_to_draw(ht_gallery *gallery, const char *remedy);
+ht_report_outcome ht_chart_dir_try_to_draw(ht_chart_dir *charts, const char *remedy);
 
 /* The text of a drawn chart, to free, whatever the formats. Call it before publishing. */
-char *ht_gallery_read_svg(const ht_gallery *gallery, size_t index, ht_error *error);
+char *ht_chart_dir_read_svg(const ht_chart_dir *charts, size_t index, ht_error *error);
 
 /* Moves the scripts, the data and any pictures into charts/. */
-bool ht_gallery_publish(const ht_gallery *gallery, ht_error *error);
+bool ht_chart_dir_publish(const ht_chart_dir *charts, ht_error *error);
 
 #endif

@@ -105,7 +105,7 @@ void ht_add_snapshots(ht_chart *chart, const ht_series *series) {
         }
     }
     ht_chart_add_curve(chart, HT_EVENTS, is_thinned ? "snapshots (thinned)" : "snapshot",
-                       (ht_pen){0x555555, NULL}, points, count);
+                       (ht_line_style){0x555555, NULL}, points, count);
 }
 
 double ht_budget_of(const ht_scenario_run *scenario, const char *metric) {
@@ -132,7 +132,7 @@ void ht_add_budgets(ht_chart *chart, const ht_scenario_run *scenario, ht_column 
     for (const ht_metric *metric = ht_metrics; metric->name; metric++) {
         const double limit = ht_budget_of(scenario, metric->name);
         if (ht_is_metric_of(metric, column) && level_name(metric->reduction) && limit >= 0) {
-            const ht_short label = ht_short_format("%s budget", level_name(metric->reduction));
+            const ht_str96 label = ht_str96_format("%s budget", level_name(metric->reduction));
             ht_chart_add_limit(chart, label.text, limit);
             chart->y.most =
                 fmax(fmax(chart->y.most, needed), limit <= reach || !(needed > 0) ? limit : 0);

@@ -69,7 +69,7 @@ static double add_column(ht_chart *chart, ht_curve_kind kind, const char *label,
         points[index] = (ht_point){(double)ticks[index], bytes, bytes, bytes, (double)ticks[index]};
         highest = fmax(highest, bytes);
     }
-    ht_chart_add_curve(chart, kind, label, (ht_pen){colour, NULL}, points, count);
+    ht_chart_add_curve(chart, kind, label, (ht_line_style){colour, NULL}, points, count);
     return highest;
 }
 

@@ -64,7 +64,8 @@ static void add_spikes(ht_chart *chart, const ht_series *series, size_t stride, 
                 (ht_point){point.high_x, point.high, point.high, point.high, point.high_x};
         }
     }
-    ht_chart_add_curve(chart, HT_SPIKES, "slow ticks", (ht_pen){0x000000, NULL}, points, kept);
+    ht_chart_add_curve(chart, HT_SPIKES, "slow ticks", (ht_line_style){0x000000, NULL}, points,
+                       kept);
 }
 
 ht_chart ht_phases_chart(const ht_scenario_run *scenario, const ht_case *measured,

@@ -21,7 +21,7 @@ static void add_layer(ht_chart *chart, const char *name, uint32_t colour, const 
         const double height = height_of(&slices[index], part_count);
         points[index] = (ht_point){slices[index].x, height, height, height, slices[index].x};
     }
-    ht_chart_add_curve(chart, HT_LAYER, name, (ht_pen){colour, NULL}, points, count);
+    ht_chart_add_curve(chart, HT_LAYER, name, (ht_line_style){colour, NULL}, points, count);
 }
 
 double ht_add_stack(ht_chart *chart, const ht_part parts[HT_PART_COUNT], const ht_slice *slices,
@@ -40,7 +40,7 @@ double ht_add_stack(ht_chart *chart, const ht_part parts[HT_PART_COUNT], const h
     if (has_rest) {
         add_layer(chart, rest ? rest : "unknown", 0x999999, slices, count, HT_PART_COUNT + 1);
     }
-    ht_short unknown = {""};
+    ht_str96 unknown = {""};
     for (size_t part = HT_PART_COUNT; part--;) {
         if (is_known[part]) {
             add_layer(chart, parts[part].name, parts[part].colour, slices, count, part + 1);

@@ -67,7 +67,7 @@ static bool add_case(ht_chart *chart, const ht_run *run, const ht_scenario_run *
         points[index] = (ht_point){points[index].x, ns, ns, ns, points[index].x};
     }
     free(times);
-    ht_chart_add_curve(chart, HT_LINE, measured->label, ht_pen_for(run, measured->label), points,
+    ht_chart_add_curve(chart, HT_LINE, measured->label, ht_style_for(run, measured->label), points,
                        is_known ? count : 0);
     return is_read;
 }

@@ -95,7 +95,7 @@ static void add_tick_ends(ht_chart *chart, const recipe *kind, const char *label
     static const char note[] = "Thick lines: the most inside each tick. Thin lines: its end.";
     size_t count = 0;
     ht_point *points = thin(chart, kind, series, kind->column, &count);
-    ht_chart_add_curve(chart, HT_THIN_LINE, label, (ht_pen){colour, NULL}, points, count);
+    ht_chart_add_curve(chart, HT_THIN_LINE, label, (ht_line_style){colour, NULL}, points, count);
     if (!ht_texts_contain(&chart->notes, note)) {
         ht_texts_add(&chart->notes, "%s", note);
     }
@@ -112,10 +112,10 @@ void ht_timeline_add(ht_chart *chart, ht_timeline timeline, ht_curve_kind kind, 
         ht_texts_add(&chart->notes, "No figures for %s.", named);
     }
     const size_t first = chart->curve_count;
-    const ht_pen pen = ht_pen_for(run, measured->label);
-    ht_chart_add_curve(chart, kind, named, pen, points, count);
+    const ht_line_style style = ht_style_for(run, measured->label);
+    ht_chart_add_curve(chart, kind, named, style, points, count);
     if (ht_peaks_inside_ticks(series, made->column)) {
-        add_tick_ends(chart, made, named, kind == HT_GUIDE ? ht_paler(pen.colour) : pen.colour,
+        add_tick_ends(chart, made, named, kind == HT_GUIDE ? ht_paler(style.colour) : style.colour,
                       series);
     }
     ht_chart_assign(chart, first, measured->label);
@@ -127,11 +127,11 @@ void ht_timeline_add_work(ht_chart *chart, ht_timeline timeline, const ht_series
         size_t count = 0;
         if (ht_peaks_inside_ticks(series, HT_LIVE_BYTES)) {
             ht_point *peaks = thin(chart, &recipes[timeline], series, HT_PEAK_LIVE_BYTES, &count);
-            ht_chart_add_curve(chart, HT_AREA, "live inside the tick", ht_peak_floor_pen, peaks,
+            ht_chart_add_curve(chart, HT_AREA, "live inside the tick", ht_peak_floor_style, peaks,
                                count);
         }
         ht_point *points = thin(chart, &recipes[timeline], series, HT_LIVE_BYTES, &count);
-        ht_chart_add_curve(chart, HT_AREA, "live bytes", ht_floor_pen, points, count);
+        ht_chart_add_curve(chart, HT_AREA, "live bytes", ht_floor_style, points, count);
     }
     ht_add_snapshots(chart, series);
 }

@@ -20,7 +20,7 @@ static void add_place(ht_chart *chart, const ht_run *run, const ht_case *measure
     /* A log axis has no place for zero. */
     chart->x.is_log = chart->x.is_log && point->x > 0;
     chart->y.is_log = chart->y.is_log && point->low > 0;
-    ht_chart_add_curve(chart, HT_PLACE, measured->label, ht_pen_for(run, measured->label), point,
+    ht_chart_add_curve(chart, HT_PLACE, measured->label, ht_style_for(run, measured->label), point,
                        1);
 }
 
@@ -37,7 +37,8 @@ static void add_front(ht_chart *chart, const ht_scenario_run *scenario) {
             points[place] = point;
         }
     }
-    ht_chart_add_curve(chart, HT_GUIDE, "Pareto front", (ht_pen){0x777777, NULL}, points, count);
+    ht_chart_add_curve(chart, HT_GUIDE, "Pareto front", (ht_line_style){0x777777, NULL}, points,
+                       count);
 }
 
 ht_chart ht_tradeoff_chart(const ht_run *run, const ht_scenario_run *scenario) {

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-static json_t *labels_of(const ht_field *field) {
+static json_t *labels_of(const ht_case_set *field) {
     json_t *labels = json_array();
     for (size_t index = 0; index < field->count; index++) {
         json_array_append_new(labels, ht_json_from_text(field->cases[index]->label));
@@ -14,9 +14,9 @@ static json_t *labels_of(const ht_field *field) {
 }
 
 static json_t *describe(const ht_scenario_run *scenario) {
-    ht_field eligible = ht_eligible_cases(scenario);
+    ht_case_set eligible = ht_eligible_cases(scenario);
     ht_selection choice = ht_choose(&eligible);
-    const bool is_ranked = eligible.count == 1 || ht_field_is_timed(&eligible);
+    const bool is_ranked = eligible.count == 1 || ht_case_set_is_timed(&eligible);
     char *verdict = ht_finding_advice(scenario);
     json_t *described =
         json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:[]}", "choice", labels_of(&choice.chosen),
@@ -25,7 +25,7 @@ static json_t *describe(const ht_scenario_run *scenario) {
                   labels_of(&choice.beaten), "verdict", ht_json_from_text(verdict), "advice");
     free(verdict);
     ht_selection_free(&choice);
-    ht_field_free(&eligible);
+    ht_case_set_free(&eligible);
     return described;
 }
 

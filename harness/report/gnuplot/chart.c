@@ -32,7 +32,7 @@ void ht_chart_free(ht_chart *chart) {
     *chart = (ht_chart){0};
 }
 
-void ht_chart_add_curve(ht_chart *chart, ht_curve_kind kind, const char *label, ht_pen pen,
+void ht_chart_add_curve(ht_chart *chart, ht_curve_kind kind, const char *label, ht_line_style style,
                         ht_point *points, size_t count) {
     if (!count) {
         free(points);
@@ -42,7 +42,7 @@ void ht_chart_add_curve(ht_chart *chart, ht_curve_kind kind, const char *label, 
     const bool is_owned =
         kind == HT_LINE || kind == HT_DOTTED_LINE || kind == HT_INTERVALS || kind == HT_PLACE;
     chart->curves[chart->curve_count++] = (ht_curve){
-        kind, ht_duplicate(label), pen, count, points, is_owned ? ht_duplicate(label) : NULL};
+        kind, ht_duplicate(label), style, count, points, is_owned ? ht_duplicate(label) : NULL};
 }
 
 void ht_chart_assign(ht_chart *chart, size_t first, const char *backend) {
@@ -58,41 +58,41 @@ static ht_point *lone_point(double x, double y) {
     return point;
 }
 
-static ht_pen next_limit_pen(const ht_chart *chart) {
+static ht_line_style next_limit_style(const ht_chart *chart) {
     static const char *const dashes[] = {"12,4", "3,4", "12,4,2,4"};
     size_t count = 0;
     for (size_t index = 0; index < chart->curve_count; index++) {
         count += chart->curves[index].kind == HT_LIMIT || chart->curves[index].kind == HT_UPRIGHT;
     }
-    return (ht_pen){ht_limit_pen.colour, dashes[count % HT_LENGTH(dashes)]};
+    return (ht_line_style){ht_limit_style.colour, dashes[count % HT_LENGTH(dashes)]};
 }
 
 void ht_chart_add_limit(ht_chart *chart, const char *label, double y) {
-    ht_chart_add_curve(chart, HT_LIMIT, label, next_limit_pen(chart), lone_point(0, y), 1);
+    ht_chart_add_curve(chart, HT_LIMIT, label, next_limit_style(chart), lone_point(0, y), 1);
 }
 
 void ht_chart_add_upright(ht_chart *chart, const char *label, double x) {
-    ht_chart_add_curve(chart, HT_UPRIGHT, label, next_limit_pen(chart), lone_point(x, 0), 1);
+    ht_chart_add_curve(chart, HT_UPRIGHT, label, next_limit_style(chart), lone_point(x, 0), 1);
 }
 
-void ht_chart_add_cell(ht_chart *chart, const char *label, ht_pen pen, size_t column, size_t row,
-                       const char *text) {
+void ht_chart_add_cell(ht_chart *chart, const char *label, ht_line_style style, size_t column,
+                       size_t row, const char *text) {
     chart->captions =
         ht_reallocate(chart->captions, chart->caption_count + 1, sizeof *chart->captions);
     chart->captions[chart->caption_count++] =
-        (ht_caption){column, row, pen.colour, ht_duplicate(text)};
+        (ht_caption){column, row, style.colour, ht_duplicate(text)};
     const double x = (double)column;
     const double y = (double)row;
     for (size_t index = 0; index < chart->curve_count; index++) {
         ht_curve *curve = &chart->curves[index];
-        if (curve->kind == HT_CELLS && curve->pen.colour == pen.colour &&
+        if (curve->kind == HT_CELLS && curve->style.colour == style.colour &&
             ht_text_equal(curve->label, label)) {
             curve->points = ht_reallocate(curve->points, curve->count + 1, sizeof *curve->points);
             curve->points[curve->count++] = (ht_point){x, y, y, y, x};
             return;
         }
     }
-    ht_chart_add_curve(chart, HT_CELLS, label, pen, lone_point(x, y), 1);
+    ht_chart_add_curve(chart, HT_CELLS, label, style, lone_point(x, y), 1);
 }
 
 void ht_chart_add_mark(ht_chart *chart, const char *label, double x) {

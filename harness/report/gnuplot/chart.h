@@ -7,10 +7,10 @@
 
 #include <stdint.h>
 
-typedef struct ht_pen {
+typedef struct ht_line_style {
     uint32_t colour;    /* 0xRRGGBB */
     const char *dashes; /* lengths on and off, as "8,4"; NULL is solid */
-} ht_pen;
+} ht_line_style;
 
 typedef struct ht_point {
     double x;
@@ -40,7 +40,7 @@ typedef enum {
 typedef struct ht_curve {
     ht_curve_kind kind;
     char *label;
-    ht_pen pen;
+    ht_line_style style;
     size_t count;
     ht_point *points; /* finite, and in order of x */
     char *backend;    /* whose it is, or NULL */
@@ -103,7 +103,7 @@ void ht_chart_free(ht_chart *chart);
  *
  * For a sweep, add an HT_INTERVALS for each backend, with low = high = y where there is no
  * interval. Its x may be linear, log (`x.is_log`) or labelled (`x_names`). */
-void ht_chart_add_curve(ht_chart *chart, ht_curve_kind kind, const char *label, ht_pen pen,
+void ht_chart_add_curve(ht_chart *chart, ht_curve_kind kind, const char *label, ht_line_style style,
                         ht_point *points, size_t count);
 
 /* Gives the curves from index `first` on to another backend, or with NULL to none. */
@@ -115,8 +115,8 @@ void ht_chart_add_upright(ht_chart *chart, const char *label, double x);
 /* A cell of a grid whose columns are `x_names` and whose rows are `y_names`, filled with the pen's
  * colour. The key lists each `label` once. `text` is written in the cell, wrapped, if it fits; a
  * newline in it starts a line. */
-void ht_chart_add_cell(ht_chart *chart, const char *label, ht_pen pen, size_t column, size_t row,
-                       const char *text);
+void ht_chart_add_cell(ht_chart *chart, const char *label, ht_line_style style, size_t column,
+                       size_t row, const char *text);
 
 /* An upright line, named above the plot where there is room. */
 void ht_chart_add_mark(ht_chart *chart, const char *label, double x);

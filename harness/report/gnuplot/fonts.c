@@ -16,7 +16,7 @@ static const char replacement[] = "\xEF\xBF\xBD";
 /* Without fontconfig's tool there is no telling, and the letter is kept. */
 static bool ask_if_missing(uint32_t code) {
     char *program = ht_program_path("fc-list");
-    ht_short pattern = ht_short_format(":charset=%x", code);
+    ht_str96 pattern = ht_str96_format(":charset=%x", code);
     ht_texts environment = {0};
     ht_environment_add_plain(&environment);
     const ht_command command = {.arguments = (char *const[]){program, "-q", pattern.text, NULL},

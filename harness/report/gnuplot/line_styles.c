@@ -1,14 +1,14 @@
 #include "harness/report/gnuplot/line_styles.h"
 
-const ht_pen ht_floor_pen = {0xDDDDDD, NULL};
-const ht_pen ht_peak_floor_pen = {0xEDE3F5, NULL};
-const ht_pen ht_limit_pen = {0xB00020, "12,4"};
+const ht_line_style ht_floor_style = {0xDDDDDD, NULL};
+const ht_line_style ht_peak_floor_style = {0xEDE3F5, NULL};
+const ht_line_style ht_limit_style = {0xB00020, "12,4"};
 
 /* The colours are Okabe and Ito's and Paul Tol's, made for colour-blind readers. Ten are too many
  * to tell apart by hue alone, so those that come close differ most in their dashes. */
 static const struct {
     const char *label;
-    ht_pen pen;
+    ht_line_style style;
 } built_in[] = {
     {"malloc", {0x000000, NULL}},        {"jemalloc", {0xE69F00, "8,4"}},
     {"mimalloc", {0xCC79A7, "8,4,1,4"}}, {"tcmalloc", {0x882255, "1,4"}},
@@ -23,10 +23,10 @@ static const uint32_t other_colours[] = {0xAA4499, 0x44AA99, 0xDDAA33, 0x004488,
 static const char *const other_dashes[] = {NULL,   "6,4", "12,4,3,4",        "2,4",
                                            "16,6", "3,7", "6,4,1,4,1,4,1,4", "12,4,12,4,1,4"};
 
-static const ht_pen *built_in_pen(const char *label) {
+static const ht_line_style *built_in_style(const char *label) {
     for (size_t index = 0; index < HT_LENGTH(built_in); index++) {
         if (ht_text_equal(built_in[index].label, label)) {
-            return &built_in[index].pen;
+            return &built_in[index].style;
         }
     }
     return NULL;
@@ -39,7 +39,7 @@ static size_t others_before(const ht_run *run, const char *label) {
         for (size_t index = 0; index < run->scenarios[scenario].case_count && !is_found; index++) {
             const char *other = run->scenarios[scenario].cases[index].label;
             is_found = ht_text_equal(other, label);
-            if (!is_found && !built_in_pen(other) && !ht_texts_contain(&others, other)) {
+            if (!is_found && !built_in_style(other) && !ht_texts_contain(&others, other)) {
                 ht_texts_add(&others, "%s", other);
             }
         }
@@ -49,14 +49,14 @@ static size_t others_before(const ht_run *run, const char *label) {
     return count;
 }
 
-ht_pen ht_pen_for(const ht_run *run, const char *label) {
-    const ht_pen *pen = built_in_pen(label);
-    if (pen) {
-        return *pen;
+ht_line_style ht_style_for(const ht_run *run, const char *label) {
+    const ht_line_style *style = built_in_style(label);
+    if (style) {
+        return *style;
     }
     const size_t place = others_before(run, label);
-    return (ht_pen){other_colours[place % HT_LENGTH(other_colours)],
-                    other_dashes[place % HT_LENGTH(other_dashes)]};
+    return (ht_line_style){other_colours[place % HT_LENGTH(other_colours)],
+                           other_dashes[place % HT_LENGTH(other_dashes)]};
 }
 
 uint32_t ht_paler(uint32_t colour) {

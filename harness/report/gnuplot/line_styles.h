@@ -6,11 +6,11 @@
 #include "harness/report/gnuplot/chart.h"
 #include "harness/store/run.h"
 
-extern const ht_pen ht_floor_pen;
-extern const ht_pen ht_peak_floor_pen;
-extern const ht_pen ht_limit_pen;
+extern const ht_line_style ht_floor_style;
+extern const ht_line_style ht_peak_floor_style;
+extern const ht_line_style ht_limit_style;
 
-ht_pen ht_pen_for(const ht_run *run, const char *label);
+ht_line_style ht_style_for(const ht_run *run, const char *label);
 
 uint32_t ht_paler(uint32_t colour);
 

@@ -19,11 +19,11 @@ enum { PLAIN = 0, DASHED = 1, IN_KEY = 2, PALE = 4 };
 
 static void end_plot(plotter *plots, unsigned traits) {
     const ht_curve *curve = plots->curve;
-    if (traits & DASHED && curve->pen.dashes) {
-        fprintf(plots->stream, " dashtype (%s)", curve->pen.dashes);
+    if (traits & DASHED && curve->style.dashes) {
+        fprintf(plots->stream, " dashtype (%s)", curve->style.dashes);
     }
     fprintf(plots->stream, " linecolor rgb \"#%06X\" %s",
-            traits & PALE ? ht_paler(curve->pen.colour) : curve->pen.colour,
+            traits & PALE ? ht_paler(curve->style.colour) : curve->style.colour,
             traits & IN_KEY ? "title " : "notitle");
     if (traits & IN_KEY) {
         ht_put_gnuplot_text(plots->stream, curve->label);

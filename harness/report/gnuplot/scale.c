@@ -36,7 +36,7 @@ static void add_step(ht_scale *scale, uint32_t type, double value, unit shown) {
         scale->steps[scale->step_count] = value;
         scale->labels[scale->step_count++] =
             type == HT_OPTION_COUNT ? ht_show_count(value)
-                                    : ht_short_format("%g%s", value / shown.size, shown.name);
+                                    : ht_str96_format("%g%s", value / shown.size, shown.name);
     }
 }
 
@@ -130,7 +130,7 @@ static ht_scale nines_scale(double most) {
     for (size_t nines = 0; nines < HT_LENGTH(labels) && (double)nines <= scale.high + 1e-9;
          nines++) {
         scale.steps[scale.step_count] = fmax((double)nines, scale.low);
-        scale.labels[scale.step_count++] = ht_short_format("%s", labels[nines]);
+        scale.labels[scale.step_count++] = ht_str96_format("%s", labels[nines]);
     }
     return scale;
 }

@@ -14,7 +14,7 @@ typedef struct ht_scale {
     double high; /* always above `low` */
     size_t step_count;
     double steps[HT_MOST_STEPS];
-    ht_short labels[HT_MOST_STEPS];
+    ht_str96 labels[HT_MOST_STEPS];
 } ht_scale;
 
 ht_scale ht_scale_across(const ht_chart *chart);

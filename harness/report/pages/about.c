@@ -19,23 +19,23 @@ void ht_put_warnings(ht_document *document, const ht_run *run) {
     }
 }
 
-static ht_grid facts_grid(const json_t *owner, const char *subject) {
-    ht_grid grid = ht_grid_make("ll", ht_short_format("%s|value", subject).text);
+static ht_text_table facts_table(const json_t *owner, const char *subject) {
+    ht_text_table table = ht_text_table_make("ll", ht_str96_format("%s|value", subject).text);
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach(json_object_get(owner, subject), key, value) {
-        ht_grid_add(&grid, "%s", key);
+        ht_text_table_add(&table, "%s", key);
         if (json_is_string(value)) {
-            ht_grid_add(&grid, "%s", json_string_value(value));
+            ht_text_table_add(&table, "%s", json_string_value(value));
         } else if (json_is_boolean(value)) {
-            ht_grid_add(&grid, "%s", json_is_true(value) ? "yes" : "no");
+            ht_text_table_add(&table, "%s", json_is_true(value) ? "yes" : "no");
         } else {
             const double number = ht_json_value(value);
             const bool is_size = ht_text_ends_with(key, "_bytes");
-            ht_grid_add(&grid, "%s", (is_size ? ht_show_bytes : ht_show_count)(number).text);
+            ht_text_table_add(&table, "%s", (is_size ? ht_show_bytes : ht_show_count)(number).text);
         }
     }
-    return grid;
+    return table;
 }
 
 /* How many words to leave out, if a flag about the run's folder starts at this one. */
@@ -73,8 +73,9 @@ static void put_command(ht_document *document, const ht_run *run) {
     free(command);
 }
 
-static ht_grid proof_grid(const ht_run *run) {
-    ht_grid grid = ht_grid_make("lrlr", "scenario|seed|the model's checksum|cases that match");
+static ht_text_table checksum_table(const ht_run *run) {
+    ht_text_table table =
+        ht_text_table_make("lrlr", "scenario|seed|the model's checksum|cases that match");
     for (size_t place = 0; place < run->scenario_count; place++) {
         const ht_scenario_run *scenario = &run->scenarios[place];
         const char *checksum = ht_json_text(scenario->json, "checksum");
@@ -84,17 +85,17 @@ static ht_grid proof_grid(const ht_run *run) {
             const ht_case *measured = &scenario->cases[index];
             matches += measured->is_ok && ht_text_equal(measured->checksum, checksum);
         }
-        ht_grid_add(&grid, "%s", scenario->key);
-        ht_grid_add(&grid, seed ? "%lld" : "-", (long long)json_integer_value(seed));
-        ht_grid_add(&grid, "%s", checksum);
-        ht_grid_add(&grid, "%zu of %zu", matches, scenario->case_count);
+        ht_text_table_add(&table, "%s", scenario->key);
+        ht_text_table_add(&table, seed ? "%lld" : "-", (long long)json_integer_value(seed));
+        ht_text_table_add(&table, "%s", checksum);
+        ht_text_table_add(&table, "%zu of %zu", matches, scenario->case_count);
     }
-    return grid;
+    return table;
 }
 
 void ht_put_machine(ht_document *document, const ht_scenario_run *scenario) {
-    ht_put_folded_grid(document, "The machine that measured this",
-                       facts_grid(scenario->json, "machine"));
+    ht_put_folded_table(document, "The machine that measured this",
+                        facts_table(scenario->json, "machine"));
 }
 
 void ht_put_about(ht_document *document, const ht_run *run, const char *heading) {
@@ -107,7 +108,7 @@ void ht_put_about(ht_document *document, const ht_run *run, const char *heading)
             HT_PUT(document, "fact", facts[index][1], value);
         }
     }
-    ht_put_grid(document, proof_grid(run));
-    ht_put_grid(document, facts_grid(run->json, "machine"));
-    ht_put_grid(document, facts_grid(run->json, "build"));
+    ht_put_table(document, checksum_table(run));
+    ht_put_table(document, facts_table(run->json, "machine"));
+    ht_put_table(document, facts_table(run->json, "build"));
 }

@@ -5,12 +5,12 @@
 
 #include <stdlib.h>
 
-static bool add_figures(ht_gallery *gallery, const ht_comparison *comparison, ht_error *error) {
+static bool add_figures(ht_chart_dir *charts, const ht_comparison *comparison, ht_error *error) {
     for (size_t index = 0; index < comparison->next->scenario_count; index++) {
-        gallery->scenario = &comparison->next->scenarios[index];
-        const ht_scenario_run *before = ht_run_find(comparison->base, gallery->scenario->key);
+        charts->scenario = &comparison->next->scenarios[index];
+        const ht_scenario_run *before = ht_run_find(comparison->base, charts->scenario->key);
         if (before && !ht_comparison_figures(comparison->base, before, comparison->next,
-                                             gallery->scenario, ht_gallery_take, gallery, error)) {
+                                             charts->scenario, ht_chart_dir_take, charts, error)) {
             return false;
         }
     }
@@ -20,7 +20,7 @@ static bool add_figures(ht_gallery *gallery, const ht_comparison *comparison, ht
 /* The gravest cases come first. */
 static void put_verdict(ht_document *document, const ht_comparison *comparison) {
     HT_PUT(document, comparison->standing >= HT_NOT_COMPARABLE ? "bad-verdict" : "advice",
-           ht_short_format("%s.", ht_comparison_headline(comparison).text).text);
+           ht_str96_format("%s.", ht_comparison_headline(comparison).text).text);
     ht_put_list(document, &comparison->obstacles);
     ht_put_list(document, &comparison->notes);
     for (size_t standing = HT_STANDING_COUNT; standing-- > 0;) {
@@ -29,18 +29,18 @@ static void put_verdict(ht_document *document, const ht_comparison *comparison) 
             if (result->standing == standing && ht_comparison_has_details(result)) {
                 HT_PUT(document, "case", result->id, ht_standing_name(result->standing));
                 ht_put_list(document, &result->findings);
-                ht_put_grid(document, ht_comparison_changes(result));
+                ht_put_table(document, ht_comparison_changes(result));
             }
         }
     }
     HT_PUT(document, "all-cases", NULL);
-    ht_put_grid(document, ht_comparison_cases(comparison));
+    ht_put_table(document, ht_comparison_cases(comparison));
 }
 
-static bool save_page(const ht_gallery *gallery, const ht_comparison *comparison, const char *path,
+static bool save_page(const ht_chart_dir *charts, const ht_comparison *comparison, const char *path,
                       ht_error *error) {
     ht_document document;
-    if (!ht_document_open(&document, gallery, path, NULL, error)) {
+    if (!ht_document_open(&document, charts, path, NULL, error)) {
         return false;
     }
     ht_put_start(&document, "heaptick compare");
@@ -66,15 +66,15 @@ ht_report_outcome ht_overlay_write(const ht_comparison *comparison, const char *
     if (!scratch.folder) {
         return HT_REPORT_FAILED;
     }
-    ht_gallery gallery;
+    ht_chart_dir charts;
     ht_report_outcome outcome = HT_REPORT_FAILED;
-    if (ht_gallery_open(&gallery, &scratch, HT_FORMAT_SVG, error) &&
-        add_figures(&gallery, comparison, error)) {
-        outcome = ht_gallery_try_to_draw(&gallery, "run this again");
-        *error = gallery.why_undrawn;
-        outcome = save_page(&gallery, comparison, path, error) ? outcome : HT_REPORT_FAILED;
+    if (ht_chart_dir_open(&charts, &scratch, HT_FORMAT_SVG, error) &&
+        add_figures(&charts, comparison, error)) {
+        outcome = ht_chart_dir_try_to_draw(&charts, "run this again");
+        *error = charts.why_undrawn;
+        outcome = save_page(&charts, comparison, path, error) ? outcome : HT_REPORT_FAILED;
     }
-    ht_gallery_close(&gallery);
+    ht_chart_dir_close(&charts);
     ht_folder_remove(scratch.folder);
     ht_run_close(&scratch);
     return outcome;

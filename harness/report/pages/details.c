@@ -19,33 +19,34 @@ static const char *event_at(const ht_scenario_run *scenario, size_t tick) {
     return "";
 }
 
-static void add_spike(ht_grid *grid, const ht_scenario_run *scenario, const ht_case *measured,
-                      const ht_spike *spike) {
+static void add_spike(ht_text_table *table, const ht_scenario_run *scenario,
+                      const ht_case *measured, const ht_spike *spike) {
     const char *event = event_at(scenario, spike->tick);
     const double usual_ns = ht_case_metric(measured, "tick_p50_ns");
-    ht_grid_add(grid, "%s", measured->label);
-    ht_grid_add(grid, "%zu%s%s%s", spike->tick, *event ? " (" : "", event, *event ? ")" : "");
-    ht_grid_add(grid, "%s", ht_show_ns(spike->tick_ns).text);
-    ht_grid_add(grid, usual_ns > 0 ? "%.1fx" : "-", spike->tick_ns / usual_ns);
+    ht_text_table_add(table, "%s", measured->label);
+    ht_text_table_add(table, "%zu%s%s%s", spike->tick, *event ? " (" : "", event,
+                      *event ? ")" : "");
+    ht_text_table_add(table, "%s", ht_show_ns(spike->tick_ns).text);
+    ht_text_table_add(table, usual_ns > 0 ? "%.1fx" : "-", spike->tick_ns / usual_ns);
     if (spike->phase) {
-        ht_grid_add(grid, "%s, %s", spike->phase, ht_show_ns(spike->phase_ns).text);
+        ht_text_table_add(table, "%s, %s", spike->phase, ht_show_ns(spike->phase_ns).text);
     } else {
-        ht_grid_add(grid, "-");
+        ht_text_table_add(table, "-");
     }
     if (measured->pass_count == 1) {
-        ht_grid_add(grid, "unknown: one pass");
+        ht_text_table_add(table, "unknown: one pass");
     } else if (spike->repeat_count == measured->pass_count) {
-        ht_grid_add(grid, "in every pass");
+        ht_text_table_add(table, "in every pass");
     } else {
-        ht_grid_add(grid, "in %zu of %zu passes", spike->repeat_count, measured->pass_count);
+        ht_text_table_add(table, "in %zu of %zu passes", spike->repeat_count, measured->pass_count);
     }
 }
 
 bool ht_put_worst_ticks(ht_document *document, const ht_run *run, const ht_scenario_run *scenario,
                         ht_error *error) {
     static const char header[] = "backend|tick|time|to median|cause|slow";
-    ht_grid usual = ht_grid_make("llrrll", header);
-    ht_grid single = ht_grid_make("llrrll", header);
+    ht_text_table usual = ht_text_table_make("llrrll", header);
+    ht_text_table single = ht_text_table_make("llrrll", header);
     bool is_read = true;
     for (size_t index = 0; is_read && index < scenario->case_count; index++) {
         ht_spikes spikes;
@@ -55,38 +56,38 @@ bool ht_put_worst_ticks(ht_document *document, const ht_run *run, const ht_scena
                       &scenario->cases[index], &spikes.items[each]);
         }
     }
-    if (ht_grid_rows(&usual)) {
+    if (ht_text_table_rows(&usual)) {
         HT_PUT(document, "worst-ticks", NULL);
     }
-    ht_put_grid(document, usual);
-    ht_put_folded_grid(document, "The slowest tick of any one pass, where it is another", single);
+    ht_put_table(document, usual);
+    ht_put_folded_table(document, "The slowest tick of any one pass, where it is another", single);
     return is_read;
 }
 
 void ht_put_hyperfine(ht_document *document, const ht_scenario_run *scenario) {
-    const ht_grid grid = ht_hyperfine_grid(scenario);
-    if (ht_grid_rows(&grid)) {
+    const ht_text_table table = ht_hyperfine_table(scenario);
+    if (ht_text_table_rows(&table)) {
         HT_PUT(document, "hyperfine", NULL);
     }
-    ht_put_grid(document, grid);
+    ht_put_table(document, table);
 }
 
 void ht_put_hottest(ht_document *document, const ht_scenario_run *scenario) {
-    ht_grid grid = ht_grid_make("llrr", "backend|function|instructions|share");
+    ht_text_table table = ht_text_table_make("llrr", "backend|function|instructions|share");
     for (size_t place = 0; place < scenario->case_count; place++) {
         const ht_case *measured = &scenario->cases[place];
         size_t index = 0;
         const json_t *entry = NULL;
         json_array_foreach(json_object_get(measured->json, "hottest"), index, entry) {
             const double count = ht_json_number(entry, "instructions");
-            ht_grid_add(&grid, "%s", measured->label);
-            ht_grid_add(&grid, "%s", ht_json_text(entry, "function"));
-            ht_grid_add(&grid, "%s", ht_show_count(count).text);
-            ht_grid_add(&grid, "%s",
-                        ht_show_share(count / ht_case_metric(measured, "instructions")).text);
+            ht_text_table_add(&table, "%s", measured->label);
+            ht_text_table_add(&table, "%s", ht_json_text(entry, "function"));
+            ht_text_table_add(&table, "%s", ht_show_count(count).text);
+            ht_text_table_add(&table, "%s",
+                              ht_show_share(count / ht_case_metric(measured, "instructions")).text);
         }
     }
-    ht_put_folded_grid(document, "The hottest functions, by callgrind", grid);
+    ht_put_folded_table(document, "The hottest functions, by callgrind", table);
 }
 
 static bool share_a_row(const json_t *left, const json_t *right) {
@@ -94,12 +95,12 @@ static bool share_a_row(const json_t *left, const json_t *right) {
            json_equal(json_object_get(left, "live"), json_object_get(right, "live"));
 }
 
-/* The index of the first result in the row of `member`, of any operation if that is NULL. */
-static size_t find_in_row(const json_t *results, const json_t *member, const char *operation) {
+/* The index of the first result in the row of `entry`, of any operation if that is NULL. */
+static size_t find_in_row(const json_t *results, const json_t *entry, const char *operation) {
     size_t index = 0;
     const json_t *result = NULL;
     json_array_foreach(results, index, result) {
-        if (share_a_row(result, member) &&
+        if (share_a_row(result, entry) &&
             (!operation || ht_text_equal(ht_json_text(result, "operation"), operation))) {
             break;
         }
@@ -119,26 +120,27 @@ void ht_put_operations(ht_document *document, const ht_run *run) {
     }
     char *alignments = ht_format("lr%*s", (int)operations.count, "");
     memset(alignments + 2, 'r', operations.count);
-    ht_grid grid = ht_grid_make(alignments, "backend|live");
+    ht_text_table table = ht_text_table_make(alignments, "backend|live");
     for (size_t column = 0; column < operations.count; column++) {
-        ht_grid_add(&grid, "%s", operations.items[column]);
+        ht_text_table_add(&table, "%s", operations.items[column]);
     }
     json_array_foreach(results, index, result) {
         if (find_in_row(results, result, NULL) != index) {
             continue;
         }
-        ht_grid_add(&grid, "%s", ht_json_text(result, "backend"));
-        ht_grid_add(&grid, "%s", ht_show_count(ht_json_number(result, "live")).text);
+        ht_text_table_add(&table, "%s", ht_json_text(result, "backend"));
+        ht_text_table_add(&table, "%s", ht_show_count(ht_json_number(result, "live")).text);
         for (size_t column = 0; column < operations.count; column++) {
             const size_t found = find_in_row(results, result, operations.items[column]);
-            ht_grid_add(&grid, "%s",
-                        ht_show_ns(ht_json_number(json_array_get(results, found), "ns")).text);
+            ht_text_table_add(
+                &table, "%s",
+                ht_show_ns(ht_json_number(json_array_get(results, found), "ns")).text);
         }
     }
-    if (ht_grid_rows(&grid)) {
+    if (ht_text_table_rows(&table)) {
         HT_PUT(document, "micro", NULL);
     }
-    ht_put_grid(document, grid);
+    ht_put_table(document, table);
     free(alignments);
     ht_texts_free(&operations);
 }

@@ -8,9 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool ht_document_open(ht_document *document, const ht_gallery *gallery, const char *page_path,
+bool ht_document_open(ht_document *document, const ht_chart_dir *charts, const char *page_path,
                       const char *markdown_path, ht_error *error) {
-    *document = (ht_document){.gallery = gallery};
+    *document = (ht_document){.charts = charts};
     if (!ht_output_open(&document->page, page_path, error)) {
         return false;
     }
@@ -42,7 +42,7 @@ bool ht_document_finish(ht_document *document, ht_error *error) {
 /* Returns false if the file has no such part. */
 static bool expand(FILE *stream, const char *file, const char *part, const char *const *texts,
                    void (*put_text)(FILE *stream, const char *text)) {
-    const ht_short heading = ht_short_format("<!-- %s -->\n", part);
+    const ht_str96 heading = ht_str96_format("<!-- %s -->\n", part);
     const char *cursor = strstr(ht_embedded_text(file), heading.text);
     if (!cursor) {
         return false;
@@ -83,8 +83,8 @@ void ht_put_part(ht_document *document, const char *part, const char *const *tex
 
 void ht_put_start(ht_document *document, const char *title) {
     HT_PUT(document, "start", title);
-    if (!document->gallery->is_drawn) {
-        HT_PUT(document, "no-charts", document->gallery->why_undrawn.text);
+    if (!document->charts->is_drawn) {
+        HT_PUT(document, "no-charts", document->charts->why_undrawn.text);
     }
 }
 
@@ -101,32 +101,32 @@ void ht_put_switches(ht_document *document, const ht_run *run) {
     if (labels.count > 1) {
         HT_PUT(document, "switches", NULL);
         for (size_t index = 0; index < labels.count; index++) {
-            const unsigned colour = ht_pen_for(run, labels.items[index]).colour;
-            HT_PUT(document, "switch", labels.items[index], ht_short_format("%06x", colour).text);
+            const unsigned colour = ht_style_for(run, labels.items[index]).colour;
+            HT_PUT(document, "switch", labels.items[index], ht_str96_format("%06x", colour).text);
         }
         HT_PUT(document, "switches-end", NULL);
     }
     ht_texts_free(&labels);
 }
 
-void ht_put_grid(ht_document *document, ht_grid grid) {
-    if (ht_grid_rows(&grid)) {
-        ht_grid_write_html(&grid, document->page.stream);
+void ht_put_table(ht_document *document, ht_text_table table) {
+    if (ht_text_table_rows(&table)) {
+        ht_text_table_write_html(&table, document->page.stream);
         if (document->markdown.stream) {
             fputc('\n', document->markdown.stream);
-            ht_grid_write_markdown(&grid, document->markdown.stream);
+            ht_text_table_write_markdown(&table, document->markdown.stream);
         }
     }
-    ht_grid_free(&grid);
+    ht_text_table_free(&table);
 }
 
-void ht_put_folded_grid(ht_document *document, const char *summary, ht_grid grid) {
-    if (!ht_grid_rows(&grid)) {
-        ht_grid_free(&grid);
+void ht_put_folded_table(ht_document *document, const char *summary, ht_text_table table) {
+    if (!ht_text_table_rows(&table)) {
+        ht_text_table_free(&table);
         return;
     }
     HT_PUT(document, "fold", summary);
-    ht_put_grid(document, grid);
+    ht_put_table(document, table);
     HT_PUT(document, "fold-end", NULL);
 }
 
@@ -148,9 +148,9 @@ static bool is_among(const ht_picture *picture, const ht_scenario_run *scenario,
 
 bool ht_has_charts(const ht_document *document, const ht_scenario_run *scenario,
                    ht_figure_kind first, ht_figure_kind last) {
-    const ht_gallery *gallery = document->gallery;
-    for (size_t index = 0; gallery->is_drawn && index < gallery->count; index++) {
-        if (is_among(&gallery->pictures[index], scenario, first, last)) {
+    const ht_chart_dir *charts = document->charts;
+    for (size_t index = 0; charts->is_drawn && index < charts->count; index++) {
+        if (is_among(&charts->pictures[index], scenario, first, last)) {
             return true;
         }
     }
@@ -159,9 +159,9 @@ bool ht_has_charts(const ht_document *document, const ht_scenario_run *scenario,
 
 /* The page holds the picture, and the Markdown links to its file. */
 static void put_chart(ht_document *document, size_t index) {
-    const ht_gallery *gallery = document->gallery;
-    const ht_picture *picture = &gallery->pictures[index];
-    char *svg = ht_gallery_read_svg(gallery, index, &document->failure);
+    const ht_chart_dir *charts = document->charts;
+    const ht_picture *picture = &charts->pictures[index];
+    char *svg = ht_chart_dir_read_svg(charts, index, &document->failure);
     if (!svg) {
         document->has_failed = true;
         return;
@@ -170,9 +170,9 @@ static void put_chart(ht_document *document, size_t index) {
     ht_svg_embed(document->page.stream, svg, index, &picture->plot_backends);
     HT_PUT(document, "chart-end", NULL);
     free(svg);
-    const char *extension = gallery->formats & HT_FORMAT_SVG   ? "svg"
-                            : gallery->formats & HT_FORMAT_PNG ? "png"
-                                                               : NULL;
+    const char *extension = charts->formats & HT_FORMAT_SVG   ? "svg"
+                            : charts->formats & HT_FORMAT_PNG ? "png"
+                                                              : NULL;
     put_markdown_part(document, extension ? "chart-image" : "chart-link",
                       (const char *const[]){picture->title, picture->name, extension});
 }
@@ -183,8 +183,8 @@ void ht_put_charts(ht_document *document, const ht_scenario_run *scenario, ht_fi
         return;
     }
     HT_PUT(document, "charts", NULL);
-    for (size_t index = 0; index < document->gallery->count; index++) {
-        if (is_among(&document->gallery->pictures[index], scenario, first, last)) {
+    for (size_t index = 0; index < document->charts->count; index++) {
+        if (is_among(&document->charts->pictures[index], scenario, first, last)) {
             put_chart(document, index);
         }
     }

@@ -8,7 +8,7 @@
 #include "harness/report/charts/chart_dir.h"
 
 typedef struct ht_document {
-    const ht_gallery *gallery;
+    const ht_chart_dir *charts;
     ht_output page;
     ht_output markdown; /* without a stream if none is wanted */
     bool has_failed;    /* to read a chart; finishing reports it */
@@ -16,7 +16,7 @@ typedef struct ht_document {
 } ht_document;
 
 /* `markdown_path` may be NULL. If this succeeds, finish or discard the document. */
-bool ht_document_open(ht_document *document, const ht_gallery *gallery, const char *page_path,
+bool ht_document_open(ht_document *document, const ht_chart_dir *charts, const char *page_path,
                       const char *markdown_path, ht_error *error);
 bool ht_document_finish(ht_document *document, ht_error *error);
 void ht_document_discard(ht_document *document);
@@ -33,8 +33,8 @@ void ht_put_start(ht_document *document, const char *title);
 void ht_put_switches(ht_document *document, const ht_run *run);
 
 /* These free the grid, and write nothing if it has no rows. */
-void ht_put_grid(ht_document *document, ht_grid grid);
-void ht_put_folded_grid(ht_document *document, const char *summary, ht_grid grid);
+void ht_put_table(ht_document *document, ht_text_table table);
+void ht_put_folded_table(ht_document *document, const char *summary, ht_text_table table);
 
 void ht_put_list(ht_document *document, const ht_texts *items);
 

@@ -20,11 +20,12 @@ static void mark_run(ht_chart *chart, size_t run) {
             return;
         }
     }
-    ht_chart_add_mark(chart, ht_short_format("step at %s", chart->x_names.items[run]).text,
+    ht_chart_add_mark(chart, ht_str96_format("step at %s", chart->x_names.items[run]).text,
                       (double)run);
 }
 
-static void add_track(ht_chart *chart, const ht_track *track, const char *label, ht_pen pen) {
+static void add_track(ht_chart *chart, const ht_track *track, const char *label,
+                      ht_line_style style) {
     ht_point *points = ht_allocate(track->count, sizeof *points);
     ht_point *rings = ht_allocate(track->step_count, sizeof *rings);
     for (size_t index = 0; index < track->count; index++) {
@@ -34,24 +35,24 @@ static void add_track(ht_chart *chart, const ht_track *track, const char *label,
         rings[index] = point_of(track, track->steps[index].at);
         mark_run(chart, track->runs[track->steps[index].at]);
     }
-    ht_chart_add_curve(chart, HT_DOTTED_LINE, label, pen, points, track->count);
-    ht_chart_add_curve(chart, HT_RINGS, label, ht_limit_pen, rings, track->step_count);
+    ht_chart_add_curve(chart, HT_DOTTED_LINE, label, style, points, track->count);
+    ht_chart_add_curve(chart, HT_RINGS, label, ht_limit_style, rings, track->step_count);
 }
 
 /* What keeps the chart's earlier runs from being set against this one, or NULL. */
-static const char *what_changed(const ht_chronicle *history, size_t run,
+static const char *what_changed(const ht_run_history *history, size_t run,
                                 const ht_scenario_run *scenario, const ht_metric *metric) {
-    const char *changed = ht_chronicle_break(history, run, scenario->key).what;
+    const char *changed = ht_history_break(history, run, scenario->key).what;
     for (size_t index = 0; !changed && index < scenario->case_count; index++) {
-        if (ht_chronicle_method_changed(history, run, scenario->key, scenario->cases[index].id,
-                                        metric)) {
+        if (ht_history_method_changed(history, run, scenario->key, scenario->cases[index].id,
+                                      metric)) {
             changed = "method";
         }
     }
     return changed;
 }
 
-static ht_chart make_chart(const ht_chronicle *history, const ht_scenario_run *scenario,
+static ht_chart make_chart(const ht_run_history *history, const ht_scenario_run *scenario,
                            const ht_metric *metric) {
     char *title = ht_format("%s: %s", metric->name, scenario->key);
     ht_chart chart = ht_chart_make(title, (ht_axis){.title = "commit, oldest run first"},
@@ -62,20 +63,20 @@ static ht_chart make_chart(const ht_chronicle *history, const ht_scenario_run *s
         ht_texts_add(&chart.x_names, "%s", history->labels.items[run]);
         const char *changed = what_changed(history, run, scenario, metric);
         if (changed) {
-            ht_chart_add_mark(&chart, ht_short_format("%s changed", changed).text,
+            ht_chart_add_mark(&chart, ht_str96_format("%s changed", changed).text,
                               (double)run - 0.5);
         }
     }
     for (size_t index = 0; index < scenario->case_count; index++) {
         const ht_case *measured = &scenario->cases[index];
-        ht_track track = ht_chronicle_track(history, scenario->key, measured->id, metric);
-        add_track(&chart, &track, measured->label, ht_pen_for(&history->all, measured->label));
+        ht_track track = ht_history_track(history, scenario->key, measured->id, metric);
+        add_track(&chart, &track, measured->label, ht_style_for(&history->all, measured->label));
         ht_track_free(&track);
     }
     return chart;
 }
 
-static bool add_charts(ht_gallery *gallery, const ht_chronicle *history, const ht_texts *metrics,
+static bool add_charts(ht_chart_dir *charts, const ht_run_history *history, const ht_texts *metrics,
                        ht_error *error) {
     bool is_added = true;
     for (size_t place = 0; place < history->all.scenario_count; place++) {
@@ -84,7 +85,7 @@ static bool add_charts(ht_gallery *gallery, const ht_chronicle *history, const h
         for (size_t index = 0; is_added && index < metrics->count; index++) {
             ht_chart chart = make_chart(history, scenario, ht_metric_named(metrics->items[index]));
             char *name = ht_format("%s-%s", stem, metrics->items[index]);
-            is_added = ht_gallery_add(gallery, &chart, name, error);
+            is_added = ht_chart_dir_add(charts, &chart, name, error);
             free(name);
             ht_chart_free(&chart);
         }
@@ -93,46 +94,46 @@ static bool add_charts(ht_gallery *gallery, const ht_chronicle *history, const h
     return is_added;
 }
 
-static void put_table(ht_document *document, const char *heading, ht_grid grid) {
+static void put_table(ht_document *document, const char *heading, ht_text_table table) {
     HT_PUT(document, "heading", heading);
-    if (!ht_grid_rows(&grid)) {
+    if (!ht_text_table_rows(&table)) {
         HT_PUT(document, "note", "None.");
     }
-    ht_put_grid(document, grid);
+    ht_put_table(document, table);
 }
 
-static bool save_page(const ht_gallery *gallery, const ht_chronicle *history,
+static bool save_page(const ht_chart_dir *charts, const ht_run_history *history,
                       const ht_texts *metrics, ht_error *error) {
-    char *path = ht_run_path(gallery->run, "history.html", error);
+    char *path = ht_run_path(charts->run, "history.html", error);
     ht_document document;
-    const bool is_open = path && ht_document_open(&document, gallery, path, NULL, error);
+    const bool is_open = path && ht_document_open(&document, charts, path, NULL, error);
     free(path);
     if (!is_open) {
         return false;
     }
     ht_put_start(&document, "heaptick history");
-    put_table(&document, "Steps", ht_steps_grid(history, metrics));
-    put_table(&document, "Other changes", ht_events_grid(history));
+    put_table(&document, "Steps", ht_steps_table(history, metrics));
+    put_table(&document, "Other changes", ht_events_table(history));
     HT_PUT(&document, "heading", "Charts");
     ht_put_charts(&document, NULL, HT_FIGURE_TIMELINE, HT_FIGURE_TIMELINE);
-    put_table(&document, "Runs", ht_runs_grid(history));
+    put_table(&document, "Runs", ht_runs_table(history));
     return ht_document_finish(&document, error);
 }
 
-ht_report_outcome ht_trends_write(const ht_chronicle *history, const ht_texts *metrics,
+ht_report_outcome ht_trends_write(const ht_run_history *history, const ht_texts *metrics,
                                   const char *folder, ht_error *error) {
     ht_run destination = {.folder = ht_duplicate(folder)};
-    ht_gallery gallery;
+    ht_chart_dir charts;
     ht_report_outcome outcome = HT_REPORT_FAILED;
-    if (ht_gallery_open(&gallery, &destination, HT_FORMAT_SVG | HT_FORMAT_PNG, error) &&
-        add_charts(&gallery, history, metrics, error)) {
-        outcome = ht_gallery_try_to_draw(&gallery, "run this again");
-        *error = gallery.why_undrawn;
-        if (!save_page(&gallery, history, metrics, error) || !ht_gallery_publish(&gallery, error)) {
+    if (ht_chart_dir_open(&charts, &destination, HT_FORMAT_SVG | HT_FORMAT_PNG, error) &&
+        add_charts(&charts, history, metrics, error)) {
+        outcome = ht_chart_dir_try_to_draw(&charts, "run this again");
+        *error = charts.why_undrawn;
+        if (!save_page(&charts, history, metrics, error) || !ht_chart_dir_publish(&charts, error)) {
             outcome = HT_REPORT_FAILED;
         }
     }
-    ht_gallery_close(&gallery);
+    ht_chart_dir_close(&charts);
     ht_run_close(&destination);
     return outcome;
 }

@@ -10,8 +10,8 @@
 
 #include <stdlib.h>
 
-static ht_short anchor_of(size_t index) {
-    return ht_short_format("scenario-%zu", index + 1);
+static ht_str96 anchor_of(size_t index) {
+    return ht_str96_format("scenario-%zu", index + 1);
 }
 
 static void put_overview(ht_document *document, const ht_run *run, const ht_finding *findings) {
@@ -21,17 +21,17 @@ static void put_overview(ht_document *document, const ht_run *run, const ht_find
                anchor_of(index).text);
     }
     HT_PUT(document, "overview-end", NULL);
-    const ht_grid designs = ht_designs_grid(run);
-    if (ht_grid_rows(&designs)) {
+    const ht_text_table designs = ht_designs_table(run);
+    if (ht_text_table_rows(&designs)) {
         HT_PUT(document, "designs", NULL);
     }
-    ht_put_grid(document, designs);
+    ht_put_table(document, designs);
 }
 
 static void put_finding(ht_document *document, const ht_scenario_run *scenario,
                         const ht_finding *finding) {
     ht_put_list(document, &finding->grounds);
-    ht_put_grid(document, ht_summary_grid(scenario));
+    ht_put_table(document, ht_summary_table(scenario));
     ht_texts notes = {0};
     ht_work_notes(scenario, &notes);
     for (size_t index = 0; index < notes.count; index++) {

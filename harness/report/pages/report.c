@@ -8,15 +8,15 @@
 /* A sweep may have hundreds of points, and its own charts tell their story. */
 enum { MOST_CHARTED_POINTS = 3 };
 
-static bool add_figures(ht_gallery *gallery, const ht_run *run, ht_error *error) {
+static bool add_figures(ht_chart_dir *charts, const ht_run *run, ht_error *error) {
     const bool is_sweep = json_object_get(run->json, "sweep") != NULL;
-    if (!ht_sweep_figures(run, ht_gallery_take, gallery, error)) {
+    if (!ht_sweep_figures(run, ht_chart_dir_take, charts, error)) {
         return false;
     }
     for (size_t index = 0; index < run->scenario_count; index++) {
-        gallery->scenario = &run->scenarios[index];
+        charts->scenario = &run->scenarios[index];
         if ((!is_sweep || index < MOST_CHARTED_POINTS) &&
-            !ht_scenario_figures(run, gallery->scenario, !is_sweep, ht_gallery_take, gallery,
+            !ht_scenario_figures(run, charts->scenario, !is_sweep, ht_chart_dir_take, charts,
                                  error)) {
             return false;
         }
@@ -24,43 +24,43 @@ static bool add_figures(ht_gallery *gallery, const ht_run *run, ht_error *error)
     return true;
 }
 
-static ht_report_outcome save_documents(const ht_gallery *gallery, ht_error *error) {
-    char *page_path = ht_run_path(gallery->run, "report.html", error);
-    char *markdown_path = page_path ? ht_run_path(gallery->run, "report.md", error) : NULL;
+static ht_report_outcome save_documents(const ht_chart_dir *charts, ht_error *error) {
+    char *page_path = ht_run_path(charts->run, "report.html", error);
+    char *markdown_path = page_path ? ht_run_path(charts->run, "report.md", error) : NULL;
     ht_document document;
     const bool is_open =
-        markdown_path && ht_document_open(&document, gallery, page_path, markdown_path, error);
+        markdown_path && ht_document_open(&document, charts, page_path, markdown_path, error);
     free(markdown_path);
     free(page_path);
     if (!is_open) {
         return HT_REPORT_FAILED;
     }
-    if (!ht_page_write(&document, gallery->run, error)) {
+    if (!ht_page_write(&document, charts->run, error)) {
         ht_document_discard(&document);
         return HT_REPORT_BAD_RUN;
     }
     return ht_document_finish(&document, error) ? HT_REPORT_WRITTEN : HT_REPORT_FAILED;
 }
 
-static ht_report_outcome fill(ht_gallery *gallery, ht_error *error) {
-    if (!add_figures(gallery, gallery->run, error)) {
-        return gallery->has_failed_write ? HT_REPORT_FAILED : HT_REPORT_BAD_RUN;
+static ht_report_outcome fill(ht_chart_dir *charts, ht_error *error) {
+    if (!add_figures(charts, charts->run, error)) {
+        return charts->has_failed_write ? HT_REPORT_FAILED : HT_REPORT_BAD_RUN;
     }
-    char *remedy = ht_format("run \"heaptick report %s\"", gallery->run->folder);
-    const ht_report_outcome drawing = ht_gallery_try_to_draw(gallery, remedy);
+    char *remedy = ht_format("run \"heaptick report %s\"", charts->run->folder);
+    const ht_report_outcome drawing = ht_chart_dir_try_to_draw(charts, remedy);
     free(remedy);
-    const ht_report_outcome saving = save_documents(gallery, error);
+    const ht_report_outcome saving = save_documents(charts, error);
     if (saving != HT_REPORT_WRITTEN) {
         return saving;
     }
-    *error = gallery->why_undrawn;
-    return ht_gallery_publish(gallery, error) ? drawing : HT_REPORT_FAILED;
+    *error = charts->why_undrawn;
+    return ht_chart_dir_publish(charts, error) ? drawing : HT_REPORT_FAILED;
 }
 
 ht_report_outcome ht_report_write(const ht_run *run, unsigned formats, ht_error *error) {
-    ht_gallery gallery;
+    ht_chart_dir charts;
     const ht_report_outcome outcome =
-        ht_gallery_open(&gallery, run, formats, error) ? fill(&gallery, error) : HT_REPORT_FAILED;
-    ht_gallery_close(&gallery);
+        ht_chart_dir_open(&charts, run, formats, error) ? fill(&charts, error) : HT_REPORT_FAILED;
+    ht_chart_dir_close(&charts);
     return outcome;
 }

@@ -141,7 +141,7 @@ static void add_backend(ht_chart *chart, const ht_run *run, const ht_sweep *swee
             }
         }
     }
-    ht_chart_add_curve(chart, HT_INTERVALS, label, ht_pen_for(run, label), points, count);
+    ht_chart_add_curve(chart, HT_INTERVALS, label, ht_style_for(run, label), points, count);
 }
 
 static void mark_changes(ht_chart *chart, const ht_sweep *sweep, ht_criterion criterion) {
@@ -209,7 +209,7 @@ static void add_winner(ht_chart *chart, const ht_run *run, const ht_scenario_run
             }
         }
     }
-    ht_chart_add_cell(chart, best->label, ht_pen_for(run, best->label), column, row, text);
+    ht_chart_add_cell(chart, best->label, ht_style_for(run, best->label), column, row, text);
 }
 
 static void draw_winners(ht_chart *chart, const ht_run *run, const ht_sweep *sweep,

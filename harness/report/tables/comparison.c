@@ -15,9 +15,9 @@ const char *ht_standing_name(ht_standing standing) {
     return names[standing];
 }
 
-ht_short ht_comparison_headline(const ht_comparison *comparison) {
-    ht_short line =
-        ht_short_format("%s", comparison->standing == HT_REGRESSED        ? "Failed"
+ht_str96 ht_comparison_headline(const ht_comparison *comparison) {
+    ht_str96 line =
+        ht_str96_format("%s", comparison->standing == HT_REGRESSED        ? "Failed"
                               : comparison->standing == HT_NOT_COMPARABLE ? "Not comparable"
                                                                           : "Passed");
     const char *separator = ":";
@@ -31,78 +31,79 @@ ht_short ht_comparison_headline(const ht_comparison *comparison) {
     return line;
 }
 
-static ht_short show_ratio(double base, double next) {
+static ht_str96 show_ratio(double base, double next) {
     if (isnan(base) || isnan(next) || base == next) {
-        return ht_short_format("%s", base == next ? "0%" : "-");
+        return ht_str96_format("%s", base == next ? "0%" : "-");
     }
     if (base == 0) {
-        return ht_short_format("from zero");
+        return ht_str96_format("from zero");
     }
     const double percent = 100 * (next - base) / base;
-    return fabs(percent) < 0.1 ? ht_short_format("%+.1g%%", percent)
-                               : ht_short_format("%+.1f%%", percent);
+    return fabs(percent) < 0.1 ? ht_str96_format("%+.1g%%", percent)
+                               : ht_str96_format("%+.1f%%", percent);
 }
 
 /* A fraction's amounts are in points, so that they cannot be taken for a ratio. */
-static ht_short show_amount(const ht_metric *metric, double amount) {
-    return metric->unit == HT_OPTION_SHARE ? ht_short_format("%.3g points", 100 * amount)
+static ht_str96 show_amount(const ht_metric *metric, double amount) {
+    return metric->unit == HT_OPTION_SHARE ? ht_str96_format("%.3g points", 100 * amount)
                                            : ht_metric_show(metric, amount);
 }
 
-static ht_short show_tolerance(const ht_metric *metric, ht_tolerance tolerance) {
-    ht_short shown = {""};
+static ht_str96 show_tolerance(const ht_metric *metric, ht_tolerance tolerance) {
+    ht_str96 shown = {""};
     if (tolerance.relative > 0) {
-        shown = ht_short_format("%g%%", 100 * tolerance.relative);
+        shown = ht_str96_format("%g%%", 100 * tolerance.relative);
     }
     if (tolerance.absolute > 0) {
         ht_text_append(shown.text, sizeof shown.text, "%s%s", *shown.text ? ", " : "",
                        show_amount(metric, tolerance.absolute).text);
     }
-    return *shown.text ? shown : ht_short_format("exact");
+    return *shown.text ? shown : ht_str96_format("exact");
 }
 
-ht_grid ht_comparison_changes(const ht_case_comparison *result) {
-    ht_grid grid =
-        ht_grid_make("llrrrrrr", "metric|verdict|base|new|change|ratio|allowed|from tick");
+ht_text_table ht_comparison_changes(const ht_case_comparison *result) {
+    ht_text_table table =
+        ht_text_table_make("llrrrrrr", "metric|verdict|base|new|change|ratio|allowed|from tick");
     for (size_t index = 0; index < result->change_count; index++) {
         const ht_metric_change *change = &result->changes[index];
         const ht_metric *metric = change->metric;
         const double step = change->next - change->base;
-        ht_grid_add(&grid, "%s", metric->name);
-        ht_grid_add(&grid, "%s", ht_standing_name(change->standing));
-        ht_grid_add(&grid, "%s", ht_metric_show(metric, change->base).text);
-        ht_grid_add(&grid, "%s", ht_metric_show(metric, change->next).text);
+        ht_text_table_add(&table, "%s", metric->name);
+        ht_text_table_add(&table, "%s", ht_standing_name(change->standing));
+        ht_text_table_add(&table, "%s", ht_metric_show(metric, change->base).text);
+        ht_text_table_add(&table, "%s", ht_metric_show(metric, change->next).text);
         if (isnan(step)) {
-            ht_grid_add(&grid, "no longer reported");
+            ht_text_table_add(&table, "no longer reported");
         } else {
-            ht_grid_add(&grid, "%c%s", step < 0 ? '-' : '+', show_amount(metric, fabs(step)).text);
+            ht_text_table_add(&table, "%c%s", step < 0 ? '-' : '+',
+                              show_amount(metric, fabs(step)).text);
         }
-        ht_grid_add(&grid, "%s", show_ratio(change->base, change->next).text);
-        ht_grid_add(&grid, "%s", show_tolerance(metric, change->tolerance).text);
+        ht_text_table_add(&table, "%s", show_ratio(change->base, change->next).text);
+        ht_text_table_add(&table, "%s", show_tolerance(metric, change->tolerance).text);
         if (change->tick != HT_NO_TICK) {
-            ht_grid_add(&grid, "%zu", change->tick);
+            ht_text_table_add(&table, "%zu", change->tick);
         }
-        ht_grid_end_row(&grid);
+        ht_text_table_end_row(&table);
     }
-    return grid;
+    return table;
 }
 
-ht_grid ht_comparison_cases(const ht_comparison *comparison) {
-    ht_grid grid = ht_grid_make("llrrr", "case|verdict|base time|new time|ratio");
+ht_text_table ht_comparison_cases(const ht_comparison *comparison) {
+    ht_text_table table = ht_text_table_make("llrrr", "case|verdict|base time|new time|ratio");
     for (size_t index = 0; index < comparison->case_count; index++) {
         const ht_case_comparison *result = &comparison->cases[index];
         const double base_ns = result->base ? ht_case_metric(result->base, "total_ns") : NAN;
         const double next_ns = result->next ? ht_case_metric(result->next, "total_ns") : NAN;
-        ht_grid_add(&grid, "%s", result->id);
-        ht_grid_add(&grid, "%s", ht_standing_name(result->standing));
-        ht_grid_add(&grid, "%s", ht_show_ns(base_ns).text);
-        ht_grid_add(&grid, "%s", ht_show_ns(next_ns).text);
+        ht_text_table_add(&table, "%s", result->id);
+        ht_text_table_add(&table, "%s", ht_standing_name(result->standing));
+        ht_text_table_add(&table, "%s", ht_show_ns(base_ns).text);
+        ht_text_table_add(&table, "%s", ht_show_ns(next_ns).text);
         if (result->standing != HT_NOT_COMPARABLE) {
-            ht_grid_add(&grid, "%s", show_ratio(base_ns, next_ns).text);
+            ht_text_table_add(&table, "%s", show_ratio(base_ns, next_ns).text);
         }
-        ht_grid_end_row(&grid);
+        ht_text_table_end_row(&table);
     }
-    return grid;
+    return table;
 }
 
 bool ht_comparison_has_details(const ht_case_comparison *result) {
@@ -120,9 +121,9 @@ static void put_lines(FILE *stream, const char *lead, const ht_texts *lines,
 
 /* The verdict comes last, where a log ends. */
 void ht_comparison_print(const ht_comparison *comparison, FILE *stream) {
-    ht_grid cases = ht_comparison_cases(comparison);
-    ht_grid_print(&cases, stream);
-    ht_grid_free(&cases);
+    ht_text_table cases = ht_comparison_cases(comparison);
+    ht_text_table_print(&cases, stream);
+    ht_text_table_free(&cases);
     for (size_t index = 0; index < comparison->case_count; index++) {
         const ht_case_comparison *result = &comparison->cases[index];
         if (!ht_comparison_has_details(result)) {
@@ -130,11 +131,11 @@ void ht_comparison_print(const ht_comparison *comparison, FILE *stream) {
         }
         fprintf(stream, "\n%s: %s\n", result->id, ht_standing_name(result->standing));
         put_lines(stream, "  ", &result->findings, ht_put_plain);
-        ht_grid changes = ht_comparison_changes(result);
+        ht_text_table changes = ht_comparison_changes(result);
         if (result->change_count) {
-            ht_grid_print(&changes, stream);
+            ht_text_table_print(&changes, stream);
         }
-        ht_grid_free(&changes);
+        ht_text_table_free(&changes);
     }
     fprintf(stream, "\n%s\n", about_times);
     put_lines(stream, "", &comparison->notes, ht_put_plain);
@@ -149,10 +150,10 @@ static void write_markdown_details(const ht_case_comparison *result, FILE *strea
             result->findings.count ? "\n" : "");
     put_lines(stream, "- ", &result->findings, ht_put_markdown);
     if (result->change_count) {
-        ht_grid changes = ht_comparison_changes(result);
+        ht_text_table changes = ht_comparison_changes(result);
         fputc('\n', stream);
-        ht_grid_write_markdown(&changes, stream);
-        ht_grid_free(&changes);
+        ht_text_table_write_markdown(&changes, stream);
+        ht_text_table_free(&changes);
     }
 }
 
@@ -169,9 +170,9 @@ void ht_comparison_write_markdown(const ht_comparison *comparison, FILE *stream)
             }
         }
     }
-    ht_grid cases = ht_comparison_cases(comparison);
+    ht_text_table cases = ht_comparison_cases(comparison);
     fputs("\n### All cases\n\n", stream);
-    ht_grid_write_markdown(&cases, stream);
+    ht_text_table_write_markdown(&cases, stream);
     fprintf(stream, "\n%s\n", about_times);
-    ht_grid_free(&cases);
+    ht_text_table_free(&cases);
 }

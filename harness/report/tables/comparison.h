@@ -18,13 +18,13 @@ void ht_comparison_write_junit(const ht_comparison *comparison, FILE *stream);
 const char *ht_standing_name(ht_standing standing);
 
 /* "Failed: 1 regressed, 5 unchanged". */
-ht_short ht_comparison_headline(const ht_comparison *comparison);
+ht_str96 ht_comparison_headline(const ht_comparison *comparison);
 
 /* Every case, with its verdict and its stored times. */
-ht_grid ht_comparison_cases(const ht_comparison *comparison);
+ht_text_table ht_comparison_cases(const ht_comparison *comparison);
 
 /* The metrics of one case that moved. */
-ht_grid ht_comparison_changes(const ht_case_comparison *result);
+ht_text_table ht_comparison_changes(const ht_case_comparison *result);
 
 /* Whether there is more to say of a case than its row. */
 bool ht_comparison_has_details(const ht_case_comparison *result);

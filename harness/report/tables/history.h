@@ -5,11 +5,11 @@
 #include "base/formats/text_table.h"
 #include "harness/analysis/run_history.h"
 
-ht_grid ht_steps_grid(const ht_chronicle *history, const ht_texts *metrics);
+ht_text_table ht_steps_table(const ht_run_history *history, const ht_texts *metrics);
 
 /* Changed methods, scenarios and machines, and cases that came, went or changed their status. */
-ht_grid ht_events_grid(const ht_chronicle *history);
+ht_text_table ht_events_table(const ht_run_history *history);
 
-ht_grid ht_runs_grid(const ht_chronicle *history);
+ht_text_table ht_runs_table(const ht_run_history *history);
 
 #endif

@@ -12,17 +12,17 @@ static void put_lines(FILE *stream, const ht_texts *lines) {
 
 /* Test viewers do not keep columns, so each row becomes a line that names its cells. */
 static void put_changes(FILE *stream, const ht_case_comparison *result) {
-    ht_grid grid = ht_comparison_changes(result);
-    const size_t columns = strlen(grid.alignments);
-    for (size_t index = columns; index < grid.cells.count; index++) {
+    ht_text_table table = ht_comparison_changes(result);
+    const size_t columns = strlen(table.alignments);
+    for (size_t index = columns; index < table.cells.count; index++) {
         const size_t column = index % columns;
-        if (column && *grid.cells.items[index]) {
-            fprintf(stream, "%s %s ", column == 1 ? ":" : ";", grid.cells.items[column]);
+        if (column && *table.cells.items[index]) {
+            fprintf(stream, "%s %s ", column == 1 ? ":" : ";", table.cells.items[column]);
         }
-        ht_put_xml(stream, grid.cells.items[index]);
+        ht_put_xml(stream, table.cells.items[index]);
         fputs(column == columns - 1 ? "\n" : "", stream);
     }
-    ht_grid_free(&grid);
+    ht_text_table_free(&table);
 }
 
 /* The metrics that regressed, or else the first finding. */

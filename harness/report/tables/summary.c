@@ -17,14 +17,14 @@ const char ht_summary_legend[] =
     "level: the whole interval lies within 5% of NAME's time. undecided: this run could not tell.\n"
     "frag: the mean share of holes, by the backend's own accounting.\n";
 
-static void add_metric(ht_grid *grid, const ht_case *measured, const char *name) {
-    ht_grid_add(grid, "%s",
-                ht_metric_show(ht_metric_named(name), ht_case_metric(measured, name)).text);
+static void add_metric(ht_text_table *table, const ht_case *measured, const char *name) {
+    ht_text_table_add(table, "%s",
+                      ht_metric_show(ht_metric_named(name), ht_case_metric(measured, name)).text);
 }
 
 /* A case stops taking rounds once any other beats it, and that need not be the base. */
-static void add_standing(ht_grid *grid, const ht_scenario_run *scenario, const ht_case *measured,
-                         ht_standing standing) {
+static void add_standing(ht_text_table *table, const ht_scenario_run *scenario,
+                         const ht_case *measured, ht_standing standing) {
     static const char *const words[] = {[HT_UNDECIDED] = "undecided",
                                         [HT_LEVEL] = "level",
                                         [HT_BETTER] = "faster",
@@ -32,18 +32,18 @@ static void add_standing(ht_grid *grid, const ht_scenario_run *scenario, const h
     for (size_t index = 0; standing == HT_UNDECIDED && index < scenario->case_count; index++) {
         const ht_case *rival = &scenario->cases[index];
         if (ht_relate(scenario, measured, rival, HT_BY_TIME).standing == HT_WORSE) {
-            ht_grid_add(grid, "slower than %s", rival->label);
+            ht_text_table_add(table, "slower than %s", rival->label);
             return;
         }
     }
-    ht_grid_add(grid, "%s", words[standing]);
+    ht_text_table_add(table, "%s", words[standing]);
 }
 
-static void add_ratio(ht_grid *grid, const ht_scenario_run *scenario, const ht_case *measured,
-                      const ht_case *base) {
+static void add_ratio(ht_text_table *table, const ht_scenario_run *scenario,
+                      const ht_case *measured, const ht_case *base) {
     if (!measured->is_ok || !base) {
-        ht_grid_add(grid, "%s", measured->status);
-        ht_grid_add(grid, "%s", "");
+        ht_text_table_add(table, "%s", measured->status);
+        ht_text_table_add(table, "%s", "");
         return;
     }
     const ht_relation relation = ht_relate(scenario, measured, base, HT_BY_TIME);
@@ -51,50 +51,50 @@ static void add_ratio(ht_grid *grid, const ht_scenario_run *scenario, const ht_c
     const int decimals = ratio.value < 0.0995 ? 3 : ratio.value < 9.995 ? 2 : 1;
     const bool has_interval = measured != base && !isnan(ratio.low);
     if (isnan(ratio.value)) {
-        ht_grid_add(grid, "-");
+        ht_text_table_add(table, "-");
     } else if (has_interval) {
-        ht_grid_add(grid, "%.*fx (%.*f-%.*f)", decimals, ratio.value, decimals, ratio.low, decimals,
-                    ratio.high);
+        ht_text_table_add(table, "%.*fx (%.*f-%.*f)", decimals, ratio.value, decimals, ratio.low,
+                          decimals, ratio.high);
     } else {
-        ht_grid_add(grid, "%.*fx", decimals, ratio.value);
+        ht_text_table_add(table, "%.*fx", decimals, ratio.value);
     }
     if (has_interval) {
-        add_standing(grid, scenario, measured, relation.standing);
+        add_standing(table, scenario, measured, relation.standing);
     } else {
-        ht_grid_add(grid, "%s", "");
+        ht_text_table_add(table, "%s", "");
     }
 }
 
 /* The choice for speed, which is what the verdict sets the others against. */
 static const ht_case *base_of(const ht_scenario_run *scenario) {
-    ht_field eligible = ht_eligible_cases(scenario);
+    ht_case_set eligible = ht_eligible_cases(scenario);
     ht_selection choice = ht_choose(&eligible);
-    const ht_case *base = choice.for_speed.chosen.count && ht_field_is_timed(&eligible)
+    const ht_case *base = choice.for_speed.chosen.count && ht_case_set_is_timed(&eligible)
                               ? choice.for_speed.chosen.cases[0]
                               : ht_first_ok(scenario);
     ht_selection_free(&choice);
-    ht_field_free(&eligible);
+    ht_case_set_free(&eligible);
     return base;
 }
 
-ht_grid ht_summary_grid(const ht_scenario_run *scenario) {
+ht_text_table ht_summary_table(const ht_scenario_run *scenario) {
     const ht_case *base = base_of(scenario);
-    ht_grid grid = ht_grid_make("lrrrllrrrr", "backend|tick p50|p99|max");
-    ht_grid_add(&grid, "time%s%s", base ? " / " : "", base ? base->label : "");
-    ht_texts_split(&grid.cells, "standing|peak RSS|mean RSS|final RSS|frag", '|');
+    ht_text_table table = ht_text_table_make("lrrrllrrrr", "backend|tick p50|p99|max");
+    ht_text_table_add(&table, "time%s%s", base ? " / " : "", base ? base->label : "");
+    ht_texts_split(&table.cells, "standing|peak RSS|mean RSS|final RSS|frag", '|');
     for (size_t index = 0; index < scenario->case_count; index++) {
         const ht_case *measured = &scenario->cases[index];
-        ht_grid_add(&grid, "%s", measured->label);
-        add_metric(&grid, measured, "tick_p50_ns");
-        add_metric(&grid, measured, "tick_p99_ns");
-        add_metric(&grid, measured, "tick_max_ns");
-        add_ratio(&grid, scenario, measured, base);
-        add_metric(&grid, measured, "peak_rss_bytes");
-        add_metric(&grid, measured, "mean_rss_bytes");
-        add_metric(&grid, measured, "final_rss_bytes");
-        add_metric(&grid, measured, "mean_fragmentation");
+        ht_text_table_add(&table, "%s", measured->label);
+        add_metric(&table, measured, "tick_p50_ns");
+        add_metric(&table, measured, "tick_p99_ns");
+        add_metric(&table, measured, "tick_max_ns");
+        add_ratio(&table, scenario, measured, base);
+        add_metric(&table, measured, "peak_rss_bytes");
+        add_metric(&table, measured, "mean_rss_bytes");
+        add_metric(&table, measured, "final_rss_bytes");
+        add_metric(&table, measured, "mean_fragmentation");
     }
-    return grid;
+    return table;
 }
 
 static void note_losses(const ht_case *first, ht_texts *notes) {
@@ -186,9 +186,9 @@ void ht_summary_notes(const ht_run *run, const ht_scenario_run *scenario, ht_tex
     ht_work_notes(scenario, notes);
 }
 
-ht_grid ht_hyperfine_grid(const ht_scenario_run *scenario) {
-    ht_grid grid =
-        ht_grid_make("lrrrr", "backend|timed ticks|whole pass|hyperfine|hyperfine / pass");
+ht_text_table ht_hyperfine_table(const ht_scenario_run *scenario) {
+    ht_text_table table =
+        ht_text_table_make("lrrrr", "backend|timed ticks|whole pass|hyperfine|hyperfine / pass");
     for (size_t index = 0; index < scenario->case_count; index++) {
         const ht_case *measured = &scenario->cases[index];
         const double outside_ns =
@@ -196,33 +196,33 @@ ht_grid ht_hyperfine_grid(const ht_scenario_run *scenario) {
         const double inside_ns =
             ht_json_number(json_object_get(measured->json, "hyperfine"), "pass_ns");
         if (outside_ns > 0 && inside_ns > 0) {
-            ht_grid_add(&grid, "%s", measured->label);
-            add_metric(&grid, measured, "total_ns");
-            ht_grid_add(&grid, "%s", ht_show_ns(inside_ns).text);
-            ht_grid_add(&grid, "%s", ht_show_ns(outside_ns).text);
-            ht_grid_add(&grid, "%.2fx", outside_ns / inside_ns);
+            ht_text_table_add(&table, "%s", measured->label);
+            add_metric(&table, measured, "total_ns");
+            ht_text_table_add(&table, "%s", ht_show_ns(inside_ns).text);
+            ht_text_table_add(&table, "%s", ht_show_ns(outside_ns).text);
+            ht_text_table_add(&table, "%.2fx", outside_ns / inside_ns);
         }
     }
-    return grid;
+    return table;
 }
 
-ht_grid ht_designs_grid(const ht_run *run) {
+ht_text_table ht_designs_table(const ht_run *run) {
     static const char *const metrics[] = {"tick_p50_ns", "peak_rss_bytes", "final_hole_bytes",
                                           "history_misses"};
-    ht_grid grid =
-        ht_grid_make("lrrrr", "side by side|tick p50|peak RSS|final holes|history misses");
+    ht_text_table table =
+        ht_text_table_make("lrrrr", "side by side|tick p50|peak RSS|final holes|history misses");
     for (size_t index = 0; index < run->scenario_count; index++) {
         if (run->scenario_count < 2 || run->scenarios[index].case_count != 1) {
-            return grid;
+            return table;
         }
     }
     for (size_t index = 0; index < run->scenario_count; index++) {
-        ht_grid_add(&grid, "%s", run->scenarios[index].key);
+        ht_text_table_add(&table, "%s", run->scenarios[index].key);
         for (size_t metric = 0; metric < HT_LENGTH(metrics); metric++) {
-            add_metric(&grid, run->scenarios[index].cases, metrics[metric]);
+            add_metric(&table, run->scenarios[index].cases, metrics[metric]);
         }
     }
-    return grid;
+    return table;
 }
 
 static void print_scenario(const ht_run *run, const ht_scenario_run *scenario, FILE *stream) {
@@ -230,35 +230,35 @@ static void print_scenario(const ht_run *run, const ht_scenario_run *scenario, F
     fprintf(stream, "%s%s%s%s%s (%s tick%s)\n", ht_ink(stream, HT_BOLD), scenario->key,
             ht_ink(stream, HT_PLAIN), has_title ? ": " : "", has_title ? scenario->title : "",
             ht_show_count((double)scenario->ticks).text, scenario->ticks == 1 ? "" : "s");
-    ht_grid summary = ht_summary_grid(scenario);
-    ht_grid hyperfine = ht_hyperfine_grid(scenario);
+    ht_text_table summary = ht_summary_table(scenario);
+    ht_text_table hyperfine = ht_hyperfine_table(scenario);
     ht_texts notes = {0};
     ht_summary_notes(run, scenario, &notes);
-    ht_grid_print(&summary, stream);
+    ht_text_table_print(&summary, stream);
     for (size_t index = 0; index < notes.count; index++) {
         fprintf(stream, "  %s\n", notes.items[index]);
     }
-    if (ht_grid_rows(&hyperfine)) {
+    if (ht_text_table_rows(&hyperfine)) {
         fputc('\n', stream);
-        ht_grid_print(&hyperfine, stream);
+        ht_text_table_print(&hyperfine, stream);
     }
     fputc('\n', stream);
     ht_texts_free(&notes);
-    ht_grid_free(&hyperfine);
-    ht_grid_free(&summary);
+    ht_text_table_free(&hyperfine);
+    ht_text_table_free(&summary);
 }
 
 void ht_summary_print(const ht_run *run, FILE *stream) {
     for (size_t index = 0; index < run->scenario_count; index++) {
         print_scenario(run, &run->scenarios[index], stream);
     }
-    ht_grid designs = ht_designs_grid(run);
-    if (ht_grid_rows(&designs)) {
-        ht_grid_print(&designs, stream);
+    ht_text_table designs = ht_designs_table(run);
+    if (ht_text_table_rows(&designs)) {
+        ht_text_table_print(&designs, stream);
         fputs("  These ran one after another, so small differences in time mean nothing.\n\n",
               stream);
     }
-    ht_grid_free(&designs);
+    ht_text_table_free(&designs);
     if (run->scenario_count) {
         fprintf(stream, "%s%s%s", ht_ink(stream, HT_DIM), ht_summary_legend,
                 ht_ink(stream, HT_PLAIN));

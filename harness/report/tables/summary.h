@@ -6,7 +6,7 @@
 #include "harness/store/run.h"
 
 /* One row for each backend. */
-ht_grid ht_summary_grid(const ht_scenario_run *scenario);
+ht_text_table ht_summary_table(const ht_scenario_run *scenario);
 
 /* Sentences to go under it: failures, losses, the budget, and the proof of equal work. */
 void ht_summary_notes(const ht_run *run, const ht_scenario_run *scenario, ht_texts *notes);
@@ -16,10 +16,10 @@ void ht_work_notes(const ht_scenario_run *scenario, ht_texts *notes);
 
 /* Sets scenarios that have one case each, such as pinned designs, side by side. No rows unless the
  * run is made of several of those. */
-ht_grid ht_designs_grid(const ht_run *run);
+ht_text_table ht_designs_table(const ht_run *run);
 
 /* Whole-process times beside the in-process ones. No rows if the run has none. */
-ht_grid ht_hyperfine_grid(const ht_scenario_run *scenario);
+ht_text_table ht_hyperfine_table(const ht_scenario_run *scenario);
 
 /* How to read the summary's columns, a sentence to a line. */
 extern const char ht_summary_legend[];

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-static ht_short count_text(uint64_t count) {
+static ht_str96 count_text(uint64_t count) {
     return ht_show_count((double)count);
 }
 
@@ -27,51 +27,51 @@ void ht_trace_list_oddities(const ht_trace_summary *summary, ht_texts *lines) {
 static void print_buckets(const char *header, const uint64_t *counts, uint64_t total,
                           FILE *stream) {
     enum { BAR_LENGTH = 30 };
-    ht_grid grid = ht_grid_make("rrrl", header);
+    ht_text_table table = ht_text_table_make("rrrl", header);
     for (size_t bucket = 0; bucket < HT_BUCKETS; bucket++) {
         const double share = (double)counts[bucket] / (double)total;
         if (counts[bucket]) {
-            ht_grid_add(&grid, bucket < 2 ? "%s" : "%s to %s",
-                        ht_show_count(bucket_start(bucket)).text,
-                        ht_show_count(bucket_start(bucket + 1) - 1).text);
-            ht_grid_add(&grid, "%s", count_text(counts[bucket]).text);
-            ht_grid_add(&grid, "%s", ht_show_share(share).text);
-            ht_grid_add(&grid, "%.*s", (int)lround(share * BAR_LENGTH),
-                        "##############################");
+            ht_text_table_add(&table, bucket < 2 ? "%s" : "%s to %s",
+                              ht_show_count(bucket_start(bucket)).text,
+                              ht_show_count(bucket_start(bucket + 1) - 1).text);
+            ht_text_table_add(&table, "%s", count_text(counts[bucket]).text);
+            ht_text_table_add(&table, "%s", ht_show_share(share).text);
+            ht_text_table_add(&table, "%.*s", (int)lround(share * BAR_LENGTH),
+                              "##############################");
         }
     }
-    if (ht_grid_rows(&grid)) {
+    if (ht_text_table_rows(&table)) {
         fputc('\n', stream);
-        ht_grid_print(&grid, stream);
+        ht_text_table_print(&table, stream);
     }
-    ht_grid_free(&grid);
+    ht_text_table_free(&table);
 }
 
-static void add_fact(ht_grid *grid, const char *name, ht_short value) {
-    ht_grid_add(grid, "%s", name);
-    ht_grid_add(grid, "%s", value.text);
+static void add_fact(ht_text_table *table, const char *name, ht_str96 value) {
+    ht_text_table_add(table, "%s", name);
+    ht_text_table_add(table, "%s", value.text);
 }
 
 void ht_trace_print(const ht_trace_summary *summary, FILE *stream) {
     const ht_trace_measure measure = ht_trace_measure_of(summary);
-    ht_grid grid =
-        ht_grid_make("lr", ht_short_format("format|%s", ht_trace_kind_name(summary->kind)).text);
-    add_fact(&grid, "allocations", count_text(summary->allocations));
+    ht_text_table table = ht_text_table_make(
+        "lr", ht_str96_format("format|%s", ht_trace_kind_name(summary->kind)).text);
+    add_fact(&table, "allocations", count_text(summary->allocations));
     if (summary->pool_allocations) {
-        add_fact(&grid, "of them, in the engine's pools", count_text(summary->pool_allocations));
+        add_fact(&table, "of them, in the engine's pools", count_text(summary->pool_allocations));
     }
-    add_fact(&grid, "frees", count_text(summary->frees));
-    add_fact(&grid, "reallocs", count_text(summary->reallocs));
-    add_fact(&grid, "ticks",
-             measure == HT_BY_OPERATION ? ht_short_format("none")
+    add_fact(&table, "frees", count_text(summary->frees));
+    add_fact(&table, "reallocs", count_text(summary->reallocs));
+    add_fact(&table, "ticks",
+             measure == HT_BY_OPERATION ? ht_str96_format("none")
                                         : count_text(summary->elapsed[measure]));
-    add_fact(&grid, "largest object", ht_show_bytes((double)summary->max_size));
-    add_fact(&grid, "peak live bytes", ht_show_bytes((double)summary->peak_live_bytes));
-    add_fact(&grid, "peak live objects", count_text(summary->peak_live_objects));
-    add_fact(&grid, "live bytes at end", ht_show_bytes((double)summary->live_bytes));
-    add_fact(&grid, "live objects at end", count_text(summary->live_objects));
-    ht_grid_print(&grid, stream);
-    ht_grid_free(&grid);
+    add_fact(&table, "largest object", ht_show_bytes((double)summary->max_size));
+    add_fact(&table, "peak live bytes", ht_show_bytes((double)summary->peak_live_bytes));
+    add_fact(&table, "peak live objects", count_text(summary->peak_live_objects));
+    add_fact(&table, "live bytes at end", ht_show_bytes((double)summary->live_bytes));
+    add_fact(&table, "live objects at end", count_text(summary->live_objects));
+    ht_text_table_print(&table, stream);
+    ht_text_table_free(&table);
     print_buckets("size in bytes|allocations|share|", summary->sizes, summary->allocations, stream);
     print_buckets(measure == HT_BY_OPERATION ? "lifetime in operations|frees|share|"
                                              : "lifetime in ticks|frees|share|",
@@ -129,10 +129,10 @@ json_t *ht_trace_describe(const ht_trace_summary *summary) {
     return json;
 }
 
-void ht_replay_notes(const ht_blueprint *blueprint, ht_texts *notes) {
-    const ht_replay_plan *replay = &blueprint->replay;
-    const ht_trace_summary *whole = &replay->tape.whole;
-    const ht_trace_summary *kept = &replay->tape.kept;
+void ht_replay_notes(const ht_workload_plan *workload_plan, ht_texts *notes) {
+    const ht_replay_plan *replay = &workload_plan->replay;
+    const ht_trace_summary *whole = &replay->file.whole;
+    const ht_trace_summary *kept = &replay->file.kept;
     const uint64_t elapsed = kept->elapsed[replay->measure];
     ht_texts_add(notes, "A replay merges the program's threads into one, and its reads are not "
                         "recorded, so neither contention nor locality shows.");
@@ -141,10 +141,11 @@ void ht_replay_notes(const ht_blueprint *blueprint, ht_texts *notes) {
     if (replay->measure == HT_BY_OPERATION) {
         ht_texts_add(
             notes, "The ticks are not the program's own. Operations in each: about %s.",
-            count_text(replay->tick_every ? replay->tick_every : elapsed / blueprint->ticks).text);
-    } else if (elapsed != blueprint->ticks) {
+            count_text(replay->tick_every ? replay->tick_every : elapsed / workload_plan->ticks)
+                .text);
+    } else if (elapsed != workload_plan->ticks) {
         ht_texts_add(notes, "The trace's %s ticks are merged into %s.", count_text(elapsed).text,
-                     count_text(blueprint->ticks).text);
+                     count_text(workload_plan->ticks).text);
     }
     if (kept->elapsed[HT_BY_OPERATION] != whole->elapsed[HT_BY_OPERATION]) {
         ht_texts_add(notes, "The filter keeps %s of the trace's %s operations.",

@@ -13,6 +13,6 @@ void ht_trace_list_oddities(const ht_trace_summary *summary, ht_texts *lines);
 
 /* Sentences for the report: how the ticks were made, what was left out, and what cannot be shown.
  */
-void ht_replay_notes(const ht_blueprint *blueprint, ht_texts *notes);
+void ht_replay_notes(const ht_workload_plan *workload_plan, ht_texts *notes);
 
 #endif

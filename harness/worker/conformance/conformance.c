@@ -104,7 +104,7 @@ static void keep(search *hunt, const script *failed) {
     hunt->shortest.count = hunt->trial->steps_taken;
     ht_text_copy(hunt->breach->rule, sizeof hunt->breach->rule, hunt->trial->rule);
     ht_text_make_printable(hunt->breach->rule);
-    ht_text_copy(hunt->breach->steps, sizeof hunt->breach->steps, hunt->trial->story);
+    ht_text_copy(hunt->breach->steps, sizeof hunt->breach->steps, hunt->trial->steps_text);
 }
 
 static bool still_fails(search *hunt, const script *candidate) {
@@ -198,7 +198,7 @@ bool ht_conform(const ht_backend *backend, const ht_value *options, uint64_t see
                 ht_conformance *result) {
     *result = (ht_conformance){.breach.seed = seed};
     ht_trial trial;
-    ht_trial_create(&trial, backend, options, result->story);
+    ht_trial_create(&trial, backend, options, result->steps_text);
     const bool is_sound = attempt_all(&trial, seed, result);
     ht_trial_destroy(&trial);
     return is_sound;

@@ -13,17 +13,17 @@ enum {
     FEWEST_GENERATIONS = 127
 };
 
-#define TELL(trial, ...) ht_text_append((trial)->story, HT_STORY_BYTES, __VA_ARGS__)
+#define TELL(trial, ...) ht_text_append((trial)->steps_text, HT_STEPS_TEXT_BYTES, __VA_ARGS__)
 
 void ht_trial_create(ht_trial *trial, const ht_backend *backend, const ht_value *options,
-                     char *story) {
+                     char *steps_text) {
     *trial = (ht_trial){.backend = backend,
                         .options = options,
                         .objects = ht_scratch_take(HT_TRIAL_MOST_BIRTHS * sizeof(ht_trial_object)),
                         .live = ht_scratch_take(HT_TRIAL_MOST_BIRTHS * sizeof(size_t)),
                         .noise = ht_scratch_take(NOISE_BYTES),
                         .issued = ht_scratch_take(ISSUED_COUNT * sizeof(ht_keyed))};
-    trial->story = story;
+    trial->steps_text = steps_text;
     ht_random random = {0};
     for (size_t index = 0; index < NOISE_BYTES; index++) {
         trial->noise[index] = (unsigned char)ht_random_next(&random);
@@ -191,7 +191,7 @@ static bool kill_some(ht_trial *trial, size_t count, ht_random *random, bool is_
         victim = draw_victim(trial, random, victim, is_careless);
         handles[index] = victim == SIZE_MAX ? 0 : trial->objects[victim].handle;
         if (is_told(trial, index, count)) {
-            TELL(trial, "%s", victim == SIZE_MAX ? "zero" : ht_short_format("#%zu", victim).text);
+            TELL(trial, "%s", victim == SIZE_MAX ? "zero" : ht_str96_format("#%zu", victim).text);
         }
     }
     trial->instance.calls->kill(trial->instance.table, count, handles);
@@ -347,7 +347,7 @@ static void forget(ht_trial *trial) {
     trial->operations = 0;
     trial->steps_taken = 0;
     trial->rule[0] = '\0';
-    trial->story[0] = '\0';
+    trial->steps_text[0] = '\0';
 }
 
 bool ht_trial_run(ht_trial *trial, const ht_step *steps, size_t count) {

@@ -77,15 +77,16 @@ typedef struct ht_trial {
 
     size_t steps_taken;
     char rule[sizeof((ht_breach *)0)->rule];
-    char *story; /* of HT_STORY_BYTES; a step is told before it is taken */
+    char *steps_text; /* of HT_STEPS_TEXT_BYTES; a step is told before it is taken */
 } ht_trial;
 
 /* One ht_trial serves for many runs. Its memory is scratch, apart from the heap under test. */
 void ht_trial_create(ht_trial *trial, const ht_backend *backend, const ht_value *options,
-                     char *story);
+                     char *steps_text);
 void ht_trial_destroy(ht_trial *trial);
 
-/* Uses `setting`. On failure `rule` and `story` say what happened in the first `steps_taken`. */
+/* Uses `setting`. On failure `rule` and `steps_text` say what happened in the first `steps_taken`.
+ */
 bool ht_trial_run(ht_trial *trial, const ht_step *steps, size_t count);
 
 /* Compares the whole table with the model. */

@@ -50,7 +50,7 @@ static bool is_ready(void) {
         stage = STARTING;
         FIND(malloc), FIND(calloc), FIND(realloc), FIND(free), FIND(posix_memalign);
         FIND(aligned_alloc), FIND(memalign), FIND(valloc), FIND(pvalloc);
-        ht_journal_open();
+        ht_ring_open();
         stage = STARTED;
     }
     return stage == STARTED;
@@ -59,15 +59,15 @@ static bool is_ready(void) {
 /* A malloc in the executable itself comes before any that is preloaded. Such a program is stopped
  * here, before it has done anything. */
 __attribute__((constructor)) static void start(void) {
-    if (!is_ready() || !ht_journal_enter()) {
+    if (!is_ready() || !ht_ring_enter()) {
         return;
     }
     void *(*its_malloc)(size_t) = (void *(*)(size_t))dlsym(RTLD_DEFAULT, "malloc");
     void (*its_free)(void *) = (void (*)(void *))dlsym(RTLD_DEFAULT, "free");
     has_been_called = false;
     its_free(its_malloc(1));
-    ht_journal_leave();
-    if (ht_journal_report(has_been_called ? HT_RECORDING : HT_HAS_OWN_MALLOC) && !has_been_called) {
+    ht_ring_leave();
+    if (ht_ring_report(has_been_called ? HT_RECORDING : HT_HAS_OWN_MALLOC) && !has_been_called) {
         _exit(EXIT_FAILURE);
     }
 }
@@ -75,10 +75,10 @@ __attribute__((constructor)) static void start(void) {
 /* Ends a call that `is_recorded`, or passes one on that is not. */
 static void *note_birth(bool is_recorded, void *object, size_t size, size_t alignment) {
     if (is_recorded) {
-        ht_journal_lock();
-        ht_journal_put_and_unlock(
+        ht_ring_lock();
+        ht_ring_put_and_unlock(
             alignment > PLAIN_ALIGNMENT ? HT_EVENT_ALIGNED_BIRTH : HT_EVENT_BIRTH, object, size, 0);
-        ht_journal_leave();
+        ht_ring_leave();
     }
     return object;
 }
@@ -88,7 +88,7 @@ HT_EXPORT void *malloc(size_t size) {
     if (!is_ready()) {
         return allocate_early(size);
     }
-    const bool is_recorded = ht_journal_enter();
+    const bool is_recorded = ht_ring_enter();
     return note_birth(is_recorded, next.malloc(size), size, 0);
 }
 
@@ -96,7 +96,7 @@ HT_EXPORT void *calloc(size_t count, size_t size) {
     if (!is_ready()) {
         return allocate_early(count * size);
     }
-    const bool is_recorded = ht_journal_enter();
+    const bool is_recorded = ht_ring_enter();
     return note_birth(is_recorded, next.calloc(count, size), count * size, 0);
 }
 
@@ -104,14 +104,14 @@ HT_EXPORT void free(void *object) {
     if (!object || is_early(object) || !is_ready()) {
         return;
     }
-    const bool is_recorded = ht_journal_enter();
+    const bool is_recorded = ht_ring_enter();
     if (is_recorded) {
-        ht_journal_lock();
-        ht_journal_put_and_unlock(HT_EVENT_DEATH, object, 0, 0);
+        ht_ring_lock();
+        ht_ring_put_and_unlock(HT_EVENT_DEATH, object, 0, 0);
     }
     next.free(object);
     if (is_recorded) {
-        ht_journal_leave();
+        ht_ring_leave();
     }
 }
 
@@ -121,18 +121,18 @@ HT_EXPORT void *realloc(void *object, size_t size) {
         const size_t left = object ? (size_t)(early_bytes + early_used - (char *)object) : 0;
         return copy && object ? memmove(copy, object, size < left ? size : left) : copy;
     }
-    const bool is_recorded = ht_journal_enter();
+    const bool is_recorded = ht_ring_enter();
     if (!object || !is_recorded) {
         return note_birth(is_recorded, next.realloc(object, size), size, 0);
     }
-    ht_journal_lock();
+    ht_ring_lock();
     void *moved = next.realloc(object, size);
     if (moved || size) {
-        ht_journal_put_and_unlock(HT_EVENT_RESIZE, moved, size, (uintptr_t)object);
+        ht_ring_put_and_unlock(HT_EVENT_RESIZE, moved, size, (uintptr_t)object);
     } else {
-        ht_journal_put_and_unlock(HT_EVENT_DEATH, object, 0, 0);
+        ht_ring_put_and_unlock(HT_EVENT_DEATH, object, 0, 0);
     }
-    ht_journal_leave();
+    ht_ring_leave();
     return moved;
 }
 
@@ -140,7 +140,7 @@ HT_EXPORT int posix_memalign(void **object, size_t alignment, size_t size) {
     if (!is_ready()) {
         return ENOMEM;
     }
-    const bool is_recorded = ht_journal_enter();
+    const bool is_recorded = ht_ring_enter();
     const int result = next.posix_memalign(object, alignment, size);
     note_birth(is_recorded, result ? NULL : *object, size, alignment);
     return result;
@@ -151,7 +151,7 @@ HT_EXPORT int posix_memalign(void **object, size_t alignment, size_t size) {
         if (!is_ready()) {                                                                         \
             return NULL;                                                                           \
         }                                                                                          \
-        const bool is_recorded = ht_journal_enter();                                               \
+        const bool is_recorded = ht_ring_enter();                                                  \
         return note_birth(is_recorded, next.name arguments, size, boundary);                       \
     }
 

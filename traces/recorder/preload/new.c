@@ -10,7 +10,7 @@
 
 /* Returns NULL if the operator that would have run must be bypassed. */
 static void *find_operator(const char *name) {
-    const bool has_entered = ht_journal_enter();
+    const bool has_entered = ht_ring_enter();
     void *found = dlsym(RTLD_NEXT, name);
     Dl_info operator_home;
     Dl_info malloc_home;
@@ -22,7 +22,7 @@ static void *find_operator(const char *name) {
         found = NULL;
     }
     if (has_entered) {
-        ht_journal_leave();
+        ht_ring_leave();
     }
     return found;
 }

@@ -18,9 +18,9 @@ typedef struct {
     pthread_mutex_t lock;
     uint64_t room_until;
     uint64_t next_clock_ns;
-} journal;
+} writer_state;
 
-static journal *shared;
+static writer_state *shared;
 static _Thread_local volatile bool is_inside __attribute__((tls_model("initial-exec")));
 
 static uint64_t now_ns(void) {
@@ -55,7 +55,7 @@ static void stop_in_child(void) {
 }
 
 static void attach(ht_ring *ring) {
-    journal *page =
+    writer_state *page =
         mmap(NULL, sizeof *page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (page == MAP_FAILED) {
         return;
@@ -67,11 +67,11 @@ static void attach(ht_ring *ring) {
     shared->room_until = ring->written_count;
     shared->next_clock_ns = now_ns();
     shared->ring = ring;
-    ht_journal_lock();
-    ht_journal_put_and_unlock(HT_EVENT_START, NULL, 0, 0);
+    ht_ring_lock();
+    ht_ring_put_and_unlock(HT_EVENT_START, NULL, 0, 0);
 }
 
-void ht_journal_open(void) {
+void ht_ring_open(void) {
     const int saved_errno = errno;
     ht_ring *ring = map_ring();
     if (ring && ring->writer == getpid()) {
@@ -83,7 +83,7 @@ void ht_journal_open(void) {
     errno = saved_errno;
 }
 
-bool ht_journal_report(ht_recorder_state state) {
+bool ht_ring_report(ht_recorder_state state) {
     ht_ring *ring = shared ? shared->ring : NULL;
     if (ring) {
         strncpy(ring->program, program_invocation_short_name, sizeof ring->program - 1);
@@ -92,7 +92,7 @@ bool ht_journal_report(ht_recorder_state state) {
     return ring != NULL;
 }
 
-bool ht_journal_enter(void) {
+bool ht_ring_enter(void) {
     if (is_inside || !shared || !atomic_load_explicit(&shared->ring, memory_order_relaxed)) {
         return false;
     }
@@ -100,11 +100,11 @@ bool ht_journal_enter(void) {
     return true;
 }
 
-void ht_journal_leave(void) {
+void ht_ring_leave(void) {
     is_inside = false;
 }
 
-void ht_journal_lock(void) {
+void ht_ring_lock(void) {
     pthread_mutex_lock(&shared->lock);
 }
 
@@ -129,8 +129,8 @@ static void append(ht_ring *ring, ht_ring_event event) {
     }
 }
 
-void ht_journal_put_and_unlock(ht_event_kind kind, const void *address, size_t size,
-                               uintptr_t old_address) {
+void ht_ring_put_and_unlock(ht_event_kind kind, const void *address, size_t size,
+                            uintptr_t old_address) {
     const uint64_t size_mask = ((uint64_t)1 << 56) - 1;
     ht_ring *ring = atomic_load_explicit(&shared->ring, memory_order_relaxed);
     const uint64_t time_ns = ring && ring->period_ns ? now_ns() : 0;
@@ -149,9 +149,9 @@ void ht_journal_put_and_unlock(ht_event_kind kind, const void *address, size_t s
 /* Programs built with mark.h look this up by name, so it must never change. */
 HT_EXPORT void ht_recorder_mark(int kind, const void *object, size_t size) {
     static const ht_event_kind kinds[] = {HT_EVENT_MARK, HT_EVENT_POOL_BIRTH, HT_EVENT_POOL_DEATH};
-    if (kind >= HT_MARK_TICK && kind <= HT_MARK_DEATH && ht_journal_enter()) {
-        ht_journal_lock();
-        ht_journal_put_and_unlock(kinds[kind], object, size, 0);
-        ht_journal_leave();
+    if (kind >= HT_MARK_TICK && kind <= HT_MARK_DEATH && ht_ring_enter()) {
+        ht_ring_lock();
+        ht_ring_put_and_unlock(kinds[kind], object, size, 0);
+        ht_ring_leave();
     }
 }
