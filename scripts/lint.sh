@@ -44,6 +44,7 @@ ln -sfn ../../allocators build/lint/heaptick
 status=0
 matching '\.(c|cc|h)$' | xargs -r clang-format --dry-run -Werror || status=1
 matching '\.(sh|bash|bats)$|^\.ci/run$' | xargs -r shellcheck -x || status=1
+[ $# -gt 0 ] || scripts/layers.sh build/strict/obj || status=1
 tidy '\.c$' -std=c11 || status=1
 tidy '(^|/)(base|benchmarks|traces|workloads|harness|tests)/.*\.cc$' -std=c++17 || status=1
 tidy_peer colony || status=1
