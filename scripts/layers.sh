@@ -27,7 +27,7 @@ symbol_uses() {
 # The folders whose code runs in a process of its own are included by nothing outside them.
 check_order() {
     awk 'function folder_of(path) { sub(/[^\/]*$/, "", path); return path }
-        FILENAME ~ /\.md$/ { if (split($0, cell, "`") > 2 && cell[1] == "| " && cell[2] ~ /\/$/) rank[cell[2]] = FNR; next }
+        FILENAME ~ /\.md$/ { if (split($0, cell, "`") > 2 && cell[1] == "| " && cell[2] ~ /\/$/ && cell[3] ~ /^ \|/) rank[cell[2]] = FNR; next }
         { from = folder_of($1); to = folder_of($2) }
         !(from in rank) { problem[from " is not in the table of folders"] }
         rank[to] > rank[from] && from in rank && rank[from] { problem[$1 " includes " $2 ", whose folder comes later"] }

@@ -55,6 +55,16 @@ static void show_metrics(void) {
     ht_text_table_free(&table);
 }
 
+static void show_columns(void) {
+    ht_text_table table = ht_text_table_make("ll", "column|meaning");
+    for (ht_column column = 0; column < HT_COLUMN_COUNT; column++) {
+        ht_text_table_add(&table, "%s", ht_columns[column].name);
+        ht_text_table_add(&table, "%s", ht_columns[column].help);
+    }
+    ht_text_table_print(&table, stdout);
+    ht_text_table_free(&table);
+}
+
 /* A file shows as it is understood: every key, with its default or its value's one spelling. */
 static bool show_file(const char *path, ht_error *error) {
     ht_scenario *scenario = ht_scenario_load(path, NULL, 0, error);
@@ -92,6 +102,7 @@ static void fail_as_unknown(const char *name, ht_error *error) {
         ht_guess_offer(&guess, scenarios.items[index]);
     }
     ht_guess_offer(&guess, "metrics");
+    ht_guess_offer(&guess, "columns");
     ht_texts_free(&scenarios);
     ht_error_set(error, "nothing is called \"%s\"%s", name, ht_guess_hint(&guess));
 }
@@ -112,6 +123,8 @@ static bool show(const char *name, ht_error *error) {
         show_workload(workload);
     } else if (ht_text_equal(name, "metrics")) {
         show_metrics();
+    } else if (ht_text_equal(name, "columns")) {
+        show_columns();
     } else if (ht_builtin_named(name) || strchr(name, ':') || strstr(name, ".so")) {
         ht_spec *spec = ht_spec_describe(name, error);
         if (!spec) {
@@ -136,8 +149,9 @@ static int show_command(const ht_arguments *arguments) {
 
 const ht_cli_command ht_show_command = {
     .name = "show",
-    .usage = "SCENARIO|FILE|BACKEND|WORKLOAD|metrics",
-    .summary = "Print a scenario's text, a backend's or workload's options, or the metrics.",
+    .usage = "SCENARIO|FILE|BACKEND|WORKLOAD|metrics|columns",
+    .summary =
+        "Print a scenario's text, a backend's or workload's options, the metrics or the columns.",
     .least_words = 1,
     .most_words = 1,
     .run = show_command,

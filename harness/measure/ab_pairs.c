@@ -21,7 +21,7 @@ json_t *ht_pass_alone(ht_pass_runner *runner, size_t backend, ht_error *error) {
                      result->sample_count, result->reason.text);
         return NULL;
     }
-    ht_series series = ht_series_of_timing_pass(runner->worker.job);
+    ht_series series = ht_series_of_pass(runner->worker.job);
     json_t *pass =
         json_pack("{s:s, s:o}", "checksum", ht_str96_format("%016" PRIx64, result->checksum).text,
                   "metrics", ht_metrics_of_pass(&series, runner->planned->scenario->warmup));

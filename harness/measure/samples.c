@@ -25,68 +25,60 @@ static double fragmentation_of(const ht_usage *usage) {
     return in_use == 0 ? 0 : known(usage->hole_bytes) / in_use;
 }
 
-static void fill_row(ht_series *series, size_t tick, const ht_sample *sample, double moved_before) {
-    const ht_usage *usage = &sample->usage;
-    const double live_bytes = (double)sample->live_bytes;
-    const double rss_bytes = (double)sample->rss_bytes;
-    double **columns = series->columns;
-    columns[HT_LIVE][tick] = (double)sample->live;
-    columns[HT_BIRTHS][tick] = (double)sample->counts.births;
-    columns[HT_DEATHS][tick] = (double)sample->counts.deaths;
-    columns[HT_DROPPED][tick] = (double)sample->counts.dropped;
-    columns[HT_LIVE_BYTES][tick] = live_bytes;
-    columns[HT_PADDING_BYTES][tick] = known(usage->object_bytes) - live_bytes;
-    columns[HT_METADATA_BYTES][tick] = known(usage->metadata_bytes);
-    columns[HT_HOLE_BYTES][tick] = known(usage->hole_bytes);
-    columns[HT_SPARE_BYTES][tick] = known(usage->spare_bytes);
-    columns[HT_FOOTPRINT_BYTES][tick] = known(usage->footprint_bytes);
-    columns[HT_RSS_BYTES][tick] = rss_bytes;
-    columns[HT_PEAK_LIVE_BYTES][tick] = (double)sample->peak_live_bytes;
-    columns[HT_PEAK_FOOTPRINT_BYTES][tick] = known(sample->peak_footprint_bytes);
-    columns[HT_PEAK_RSS_BYTES][tick] = (double)sample->peak_rss_bytes;
-    columns[HT_FRAGMENTATION][tick] = fragmentation_of(usage);
-    columns[HT_WASTE][tick] = rss_bytes > live_bytes ? 1 - live_bytes / rss_bytes : 0;
-    columns[HT_MOVED_BYTES][tick] = known(usage->moved_bytes) - moved_before;
-    columns[HT_BORN_BYTES][tick] = (double)sample->counts.born_bytes;
-    columns[HT_EVICTED][tick] = (double)sample->counts.evicted;
-    columns[HT_SNAPSHOTS][tick] = (double)sample->counts.snapshots;
-    columns[HT_GROWTHS][tick] = (double)sample->counts.growths;
-    columns[HT_STALE_LOOKUPS][tick] = (double)sample->counts.stale_lookups;
-    columns[HT_HISTORY_MISSES][tick] = (double)sample->counts.history_misses;
+static double waste_of(const ht_sample *sample) {
+    return sample->rss_bytes > sample->live_bytes
+               ? 1 - (double)sample->live_bytes / (double)sample->rss_bytes
+               : 0;
 }
 
-ht_series ht_series_of_memory_pass(const ht_job *job) {
+typedef struct {
+    const ht_sample *sample;
+    bool is_timing;
+    bool is_interleaved; /* births and deaths are timed together, as in a replay */
+    bool is_shutdown;
+} sample_row;
+
+static double phase_ns(const sample_row *row, ht_phase phase) {
+    return row->is_shutdown || (row->is_interleaved && phase != HT_PHASE_MAINTAIN)
+               ? NAN
+               : (double)row->sample->ns[phase];
+}
+
+static double whole_ns(const ht_sample *sample) {
+    uint64_t ns = 0;
+    for (ht_phase phase = 0; phase < HT_PHASE_IO; phase++) {
+        ns += sample->ns[phase];
+    }
+    return (double)ns;
+}
+
+static void fill_row(ht_series *series, size_t tick, const sample_row *row) {
+    const ht_sample *sample = row->sample;
+    const ht_tick_counts *counts = &sample->counts;
+    const ht_usage *usage = &sample->usage;
+    const bool has_TIMING = row->is_timing;
+    const bool has_MEMORY = !row->is_timing;
+    const bool has_WORK = has_MEMORY;
+#define COLUMN(id, name, unit, pass, value, help)                                                  \
+    if (has_##pass) {                                                                              \
+        ht_series_column(series, HT_##id)[tick] = (double)(value);                                 \
+    }
+#include "harness/store/columns.def"
+}
+
+ht_series ht_series_of_pass(const ht_job *job) {
     ht_series series = ht_series_make(job->result.sample_count);
-    for (ht_column column = 0; column < HT_COLUMN_COUNT; column++) {
+    sample_row row = {.is_timing = job->kind != HT_JOB_MEMORY};
+    for (ht_column column = 0; !row.is_timing && column < HT_COLUMN_COUNT; column++) {
         ht_series_column(&series, column);
     }
-    for (size_t tick = 0; tick < series.length; tick++) {
-        fill_row(&series, tick, &job->samples[tick],
-                 tick ? known(job->samples[tick - 1].usage.moved_bytes) : 0);
-    }
-    return series;
-}
-
-ht_series ht_series_of_timing_pass(const ht_job *job) {
-    ht_series series = ht_series_make(job->result.sample_count);
-    bool is_interleaved = false;
-    for (size_t tick = 0; tick < series.length; tick++) {
-        is_interleaved = is_interleaved || job->samples[tick].ns[HT_PHASE_INTERLEAVED];
+    for (size_t tick = 0; row.is_timing && tick < series.length; tick++) {
+        row.is_interleaved = row.is_interleaved || job->samples[tick].ns[HT_PHASE_INTERLEAVED];
     }
     for (size_t tick = 0; tick < series.length; tick++) {
-        const uint64_t *ns = job->samples[tick].ns;
-        const bool is_shutdown =
-            job->workload_plan.shutdown_tick && tick >= job->workload_plan.shutdown_tick;
-        uint64_t tick_ns = ns[HT_PHASE_INTERLEAVED];
-        for (size_t phase = 0; phase < HT_LENGTH(phase_columns); phase++) {
-            const bool is_known = !is_shutdown && (!is_interleaved || phase == HT_PHASE_MAINTAIN);
-            ht_series_column(&series, phase_columns[phase])[tick] =
-                is_known ? (double)ns[phase] : NAN;
-            tick_ns += ns[phase];
-        }
-        ht_series_column(&series, HT_TICK_NS)[tick] = is_shutdown ? NAN : (double)tick_ns;
-        ht_series_column(&series, HT_SHUTDOWN_NS)[tick] = is_shutdown ? (double)tick_ns : 0;
-        ht_series_column(&series, HT_IO_NS)[tick] = (double)ns[HT_PHASE_IO];
+        row.sample = &job->samples[tick];
+        row.is_shutdown = tick && tick == job->workload_plan.shutdown_tick;
+        fill_row(&series, tick, &row);
     }
     return series;
 }
@@ -113,7 +105,6 @@ static double mean_of_two(const ht_series *const middle[2], ht_column column, si
 }
 
 void ht_series_add_times(ht_series *series, const ht_series *passes, size_t pass_count) {
-    static const ht_column apart[] = {HT_IO_NS, HT_SHUTDOWN_NS};
     const ht_series **order = ht_allocate(pass_count, sizeof(ht_series *));
     for (size_t tick = 0; pass_count && tick < series->length; tick++) {
         const ht_series *middle[2];
@@ -126,9 +117,11 @@ void ht_series_add_times(ht_series *series, const ht_series *passes, size_t pass
         }
         ht_series_column(series, HT_TICK_NS)[tick] =
             isnan(sum) ? mean_of_two(middle, HT_TICK_NS, tick) : sum;
-        for (size_t index = 0; index < HT_LENGTH(apart); index++) {
-            find_middle(passes, pass_count, apart[index], tick, order, middle);
-            ht_series_column(series, apart[index])[tick] = mean_of_two(middle, apart[index], tick);
+        for (ht_column column = HT_TICK_NS + 1; column < HT_COLUMN_COUNT; column++) {
+            if (passes->columns[column]) {
+                find_middle(passes, pass_count, column, tick, order, middle);
+                ht_series_column(series, column)[tick] = mean_of_two(middle, column, tick);
+            }
         }
     }
     free(order);
@@ -144,24 +137,11 @@ json_t *ht_metrics_of_pass(const ht_series *pass, size_t warmup) {
     return metrics;
 }
 
-static double median_over(const json_t *passes, const char *name) {
-    const size_t count = json_array_size(passes);
-    double *values = ht_allocate(count, sizeof *values);
-    for (size_t pass = 0; pass < count; pass++) {
-        values[pass] =
-            ht_json_number(json_object_get(json_array_get(passes, pass), "metrics"), name);
-    }
-    const double median = round(ht_median(values, count));
-    free(values);
-    return median;
-}
-
-json_t *ht_metrics_of_case(const ht_series *series, const json_t *passes) {
+json_t *ht_metrics_of_case(const ht_series *series) {
     json_t *metrics = json_object();
     for (const ht_metric *metric = ht_metrics; metric->name; metric++) {
         ht_json_set_number(metrics, metric->name,
-                           metric->kind == HT_OF_TIME ? median_over(passes, metric->name)
-                                                      : ht_metric_of(metric, series, 0));
+                           metric->kind == HT_OF_TIME ? NAN : ht_metric_of(metric, series, 0));
     }
     return metrics;
 }

@@ -97,7 +97,7 @@ static bool take_memory_pass(measuring *state, size_t backend, ht_series *series
     ht_json_set_text(entry, "malloc_path", slash ? result->malloc_path : NULL);
     ht_json_set_text(entry, "rss_source", *result->rss_source ? result->rss_source : NULL);
     ht_json_set_number(entry, "rows", (double)result->sample_count);
-    *series = ht_series_of_memory_pass(job);
+    *series = ht_series_of_pass(job);
     return ht_case_write_heap_map(state->run, entry, &result->heap_map, error);
 }
 
@@ -139,7 +139,7 @@ static bool take_memory_passes(measuring *state, size_t backend, ht_error *error
     } while (is_done && is_ok(entry) &&
              ht_needs_memory_pass(entry, passes, state->method->repeats));
     size_t kept = count - 1;
-    json_object_set_new(entry, "metrics", ht_metrics_of_case(&all[kept], NULL));
+    json_object_set_new(entry, "metrics", ht_metrics_of_case(&all[kept]));
     if (is_ok(entry) && count > 1) {
         json_object_set(entry, "memory_passes", passes);
         ht_take_medians(entry, passes);
@@ -170,7 +170,7 @@ static bool take_timing_pass(measuring *state, size_t backend, ht_error *error) 
     const char *own_path = ht_json_text(entry, "series");
     char *path = ht_format("passes/%.*s-%zu.csv", (int)(strlen(own_path) - strlen(".csv")),
                            own_path, json_array_size(passes) + 1);
-    ht_series series = ht_series_of_timing_pass(job);
+    ht_series series = ht_series_of_pass(job);
     json_t *pass =
         json_pack("{s:s, s:I, s:o}", "series", path, "pass_ns", (json_int_t)job->result.pass_ns,
                   "metrics", ht_metrics_of_pass(&series, state->runner.planned->scenario->warmup));
@@ -322,7 +322,7 @@ static bool sum_up(const ht_run *run, json_t *entry, size_t warmup, ht_error *er
     }
     if (is_done) {
         ht_series_add_times(&all[count], all, count);
-        json_object_set_new(entry, "metrics", ht_metrics_of_case(&all[count], passes));
+        json_object_set_new(entry, "metrics", ht_metrics_of_case(&all[count]));
         add_worst_tick(passes, all, &all[count], warmup);
         ht_take_medians(entry, passes);
         ht_take_medians(entry, json_object_get(entry, "memory_passes"));

@@ -192,7 +192,7 @@ bool ht_change_separates(const ht_method_change *change, ht_subject one, ht_subj
     const ht_case *newer = ht_run_has_change(one.run, change) ? one.measured : other.measured;
     return separates_scenarios(change, one, other) &&
            (!change->case_flag || json_is_true(json_object_get(newer->json, change->case_flag))) &&
-           (!change->least_births || ht_case_metric(newer, "births") >= change->least_births) &&
+           (change->least_births == 0 || ht_case_metric(newer, "births") >= change->least_births) &&
            (!change->unknown || isnan(ht_case_metric(newer, change->unknown))) &&
            (!change->backends ||
             (uses_one_of(one, change->backends) && uses_one_of(other, change->backends)));

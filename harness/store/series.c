@@ -1,5 +1,6 @@
 #include "harness/store/series.h"
 
+#include "allocators/backend.h"
 #include "base/memory.h"
 #include "base/os/files.h"
 #include "base/text.h"
@@ -13,18 +14,13 @@
 
 enum { MOST_FIELDS = 256, CELL_BYTES = 32, MILLION = 1000000 };
 
-static const char *const names[HT_COLUMN_COUNT] = {
-    "tick",           "live",          "births",          "deaths",          "dropped",
-    "update_ns",      "lookup_ns",     "death_ns",        "birth_ns",        "maintain_ns",
-    "tick_ns",        "io_ns",         "live_bytes",      "padding_bytes",   "metadata_bytes",
-    "hole_bytes",     "spare_bytes",   "footprint_bytes", "rss_bytes",       "fragmentation",
-    "waste",          "moved_bytes",   "born_bytes",      "evicted",         "snapshots",
-    "growths",        "stale_lookups", "history_misses",  "peak_live_bytes", "peak_footprint_bytes",
-    "peak_rss_bytes", "shutdown_ns",
+const ht_column_info ht_columns[HT_COLUMN_COUNT] = {
+#define COLUMN(id, name, unit, pass, value, help) {name, HT_OPTION_##unit, help},
+#include "harness/store/columns.def"
 };
 
 const char *ht_column_name(ht_column column) {
-    return names[column];
+    return ht_columns[column].name;
 }
 
 ht_series ht_series_make(size_t length) {
@@ -74,7 +70,7 @@ static char *put_cell(char *cursor, ht_column column, double value) {
     if (!(value >= 0 && value < 1e19)) {
         return cursor;
     }
-    if (column != HT_FRAGMENTATION && column != HT_WASTE) {
+    if (ht_columns[column].unit != HT_OPTION_SHARE) {
         return put_digits(cursor, (uint64_t)nearbyint(value), 1);
     }
     const uint64_t millionths = (uint64_t)nearbyint(fmin(value, 1) * MILLION);
@@ -90,7 +86,7 @@ bool ht_series_write(const ht_series *series, const char *path, ht_error *error)
     }
     for (ht_column column = 0; column < HT_COLUMN_COUNT; column++) {
         if (series->columns[column]) {
-            fprintf(output.stream, "%s%s", column ? "," : "", names[column]);
+            fprintf(output.stream, "%s%s", column ? "," : "", ht_columns[column].name);
         }
     }
     fputc('\n', output.stream);
@@ -124,7 +120,8 @@ static const char *parse_header(const char *cursor, ht_series *series, layout *f
     for (bool has_more = true; has_more && fields->count < MOST_FIELDS; fields->count++) {
         const size_t length = strcspn(cursor, ",\r\n");
         for (ht_column column = 0; column < HT_COLUMN_COUNT; column++) {
-            if (strlen(names[column]) == length && memcmp(names[column], cursor, length) == 0) {
+            if (strlen(ht_columns[column].name) == length &&
+                memcmp(ht_columns[column].name, cursor, length) == 0) {
                 if (series->columns[column]) {
                     return NULL;
                 }

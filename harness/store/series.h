@@ -5,42 +5,21 @@
 #include "base/error.h"
 
 #include <stddef.h>
+#include <stdint.h>
 
 typedef enum {
-    HT_TICK,
-    HT_LIVE,
-    HT_BIRTHS,
-    HT_DEATHS,
-    HT_DROPPED,
-    HT_UPDATE_NS,
-    HT_LOOKUP_NS,
-    HT_DEATH_NS,
-    HT_BIRTH_NS,
-    HT_MAINTAIN_NS,
-    HT_TICK_NS,
-    HT_IO_NS,
-    HT_LIVE_BYTES,
-    HT_PADDING_BYTES,
-    HT_METADATA_BYTES,
-    HT_HOLE_BYTES,
-    HT_SPARE_BYTES,
-    HT_FOOTPRINT_BYTES,
-    HT_RSS_BYTES,
-    HT_FRAGMENTATION,
-    HT_WASTE,
-    HT_MOVED_BYTES,
-    HT_BORN_BYTES,
-    HT_EVICTED,
-    HT_SNAPSHOTS,
-    HT_GROWTHS,
-    HT_STALE_LOOKUPS,
-    HT_HISTORY_MISSES,
-    HT_PEAK_LIVE_BYTES,
-    HT_PEAK_FOOTPRINT_BYTES,
-    HT_PEAK_RSS_BYTES,
-    HT_SHUTDOWN_NS,
+#define COLUMN(id, ...) HT_##id,
+#include "harness/store/columns.def"
     HT_COLUMN_COUNT
 } ht_column;
+
+typedef struct ht_column_info {
+    const char *name;
+    uint32_t unit; /* as a metric's */
+    const char *help;
+} ht_column_info;
+
+extern const ht_column_info ht_columns[HT_COLUMN_COUNT];
 
 const char *ht_column_name(ht_column column);
 

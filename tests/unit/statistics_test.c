@@ -1,4 +1,5 @@
 #include "harness/analysis/ranking.h"
+#include "harness/measure/rounds.h"
 #include "harness/measure/samples.h"
 
 #include <math.h>
@@ -90,7 +91,9 @@ static void summaries_keep_spikes_that_the_series_drops(void **state) {
                               json_pack("{s:o}", "metrics", ht_metrics_of_pass(&passes[pass], 1)));
     }
     ht_series_add_times(&series, passes, 3);
-    json_t *metrics = ht_metrics_of_case(&series, listed);
+    json_t *entry = json_pack("{s:o}", "metrics", ht_metrics_of_case(&series));
+    const json_t *metrics = json_object_get(entry, "metrics");
+    ht_take_medians(entry, listed);
     assert_int_equal(ht_series_at(&series, HT_TICK_NS, 3), 10);
     assert_int_equal(ht_json_number(metrics, "tick_max_ns"), 500);
     assert_int_equal(ht_json_number(metrics, "total_ns"), 530);
@@ -100,7 +103,7 @@ static void summaries_keep_spikes_that_the_series_drops(void **state) {
         ht_series_free(&passes[pass]);
     }
     ht_series_free(&series);
-    json_decref(metrics);
+    json_decref(entry);
     json_decref(listed);
 }
 
