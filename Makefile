@@ -13,7 +13,6 @@ ALL_CXXFLAGS = -std=c++17 $(COMMON_FLAGS) $(CPPFLAGS) $(CXXFLAGS)
 # Binding at load time keeps the dynamic linker out of the timers.
 ALL_LDFLAGS = -pie -Wl,-z,now -Wl,--as-needed $(LDFLAGS)
 LIBS := -ljansson -lcsv -lzstd -lz -ldl -lm
-SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 find = $(sort $(shell find $(1) -type f \( $(foreach pattern,$(2),-name '$(pattern)' -o) -false \)))
 objects = $(addprefix $(BUILD)/obj/,$(addsuffix .o,$(basename $(1))))
@@ -31,16 +30,12 @@ LIBRARY := $(BUILD)/libheaptick.a
 HELPERS := $(BUILD)/heaptick-worker $(BUILD)/heaptick-micro $(BUILD)/heaptick-recorder.so
 PROGRAMS := $(BUILD)/heaptick $(HELPERS)
 
-UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*_test.c))
-TEST_SUPPORT := $(call objects,$(filter-out %_test.c,$(wildcard tests/unit/*.c)))
-FIXTURES := $(patsubst tests/%.c,$(BUILD)/%.so,$(wildcard tests/fixtures/*.c))
-
 FUZZERS := $(patsubst tests/fuzz/%.c,$(BUILD)/fuzzers/%,$(wildcard tests/fuzz/*.c))
 BENCHMARKS := $(patsubst %.c,$(BUILD)/%,$(wildcard benchmarks/*.c))
 
 .PHONY: benchmarks speed clear-cost ab-study verdict-study
 .PHONY: baseline regress fuzz fuzzers
-.PHONY: all bench test lint format clean help unit-tests test-programs FORCE
+.PHONY: all bench lint format clean help FORCE
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -50,14 +45,6 @@ bench: ## install what is missing, build, and run the default suite with micro a
 	@scripts/packages.sh install build run
 	@$(MAKE) --no-print-directory -s -j$(JOBS) all
 	$(BUILD)/heaptick run --with micro,hyperfine
-
-test: ## install what is missing, build, and run the tests
-	@scripts/packages.sh install build run test
-	@$(MAKE) --no-print-directory -s -j$(JOBS) test-programs
-	@$(MAKE) --no-print-directory -s -j$(JOBS) unit-tests BUILD=$(BUILD)/sanitized \
-		CFLAGS='-O1 -g $(SANITIZE)' LDFLAGS='$(SANITIZE)'
-	@$(MAKE) --no-print-directory -s -j$(JOBS) all BUILD=$(BUILD)/with-clang CC=clang CFLAGS=-O2
-	@scripts/test.sh $(BUILD)
 
 lint: ## install what is missing; check format, clang-tidy, shellcheck and compiler warnings
 	@scripts/packages.sh install build test lint
@@ -100,8 +87,6 @@ help: ## list the targets
 
 benchmarks: $(BENCHMARKS)
 fuzzers: $(FUZZERS)
-unit-tests: $(UNIT_TESTS)
-test-programs: all $(FIXTURES)
 
 # Writes standard input to the target only if it differs, so that nothing is rebuilt for nothing.
 update = { cat >$@.new && { cmp -s $@.new $@ && rm $@.new || mv $@.new $@; }; }
@@ -180,6 +165,6 @@ $(BUILD)/fixtures/%.so: $(BUILD)/obj/tests/fixtures/%.o $(CORE)
 	@mkdir -p $(@D)
 	$(CC) -shared $(LDFLAGS) $^ -ldl -o $@
 
-include allocators/plugins/plugins.mk scripts/install.mk
+include scripts/test.mk allocators/plugins/plugins.mk scripts/install.mk
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
