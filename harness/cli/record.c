@@ -1,7 +1,7 @@
 #include "traces/recorder/record.h"
 #include "base/quantity.h"
 #include "harness/cli/command.h"
-#include "harness/report/tables/trace_summary.h"
+#include "traces/summary_output.h"
 
 static const ht_flag flags[] = {
     {"output", 'o', "FILE", "the trace to write"},

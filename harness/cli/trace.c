@@ -1,6 +1,6 @@
 #include "base/formats/json.h"
 #include "harness/cli/command.h"
-#include "harness/report/tables/trace_summary.h"
+#include "traces/summary_output.h"
 #include "traces/import/read.h"
 
 static const ht_flag flags[] = {{"json", 0, NULL, "print the figures as JSON"}, {0}};

@@ -3,7 +3,7 @@
 #include "allocators/backends/size_class.h"
 #include "base/os/commit.h"
 #include "base/os/machine.h"
-#include "harness/report/tables/trace_summary.h"
+#include "traces/summary_output.h"
 #include "harness/store/methods.h"
 
 #include <stdlib.h>

@@ -5,7 +5,7 @@
 #include "harness/analysis/finding.h"
 #include "harness/report/pages/about.h"
 #include "harness/report/pages/details.h"
-#include "harness/report/pages/sweeps.h"
+#include "harness/report/charts/sweep_charts.h"
 #include "harness/report/tables/summary.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "harness/report/tables/trace_summary.h"
+#include "traces/summary_output.h"
 
 #include "base/formats/json.h"
 #include "base/formats/text_table.h"

@@ -1,4 +1,4 @@
-#include "harness/report/pages/sweeps.h"
+#include "harness/report/charts/sweep_charts.h"
 
 #include "harness/analysis/ranking.h"
 #include "harness/analysis/sweep.h"
