@@ -128,33 +128,3 @@ json_t *ht_trace_describe(const ht_trace_summary *summary) {
     json_object_set_new(json, "lifetimes", describe_buckets(summary->lifetimes[measure]));
     return json;
 }
-
-void ht_replay_notes(const ht_workload_plan *workload_plan, ht_texts *notes) {
-    const ht_replay_plan *replay = &workload_plan->replay;
-    const ht_trace_summary *whole = &replay->file.whole;
-    const ht_trace_summary *kept = &replay->file.kept;
-    const uint64_t elapsed = kept->elapsed[replay->measure];
-    ht_texts_add(notes, "A replay merges the program's threads into one, and its reads are not "
-                        "recorded, so neither contention nor locality shows.");
-    ht_texts_add(notes, "Every object is written in full, and reached by a handle. Moving backends "
-                        "assume that the program could let objects move.");
-    if (replay->measure == HT_BY_OPERATION) {
-        ht_texts_add(
-            notes, "The ticks are not the program's own. Operations in each: about %s.",
-            count_text(replay->tick_every ? replay->tick_every : elapsed / workload_plan->ticks)
-                .text);
-    } else if (elapsed != workload_plan->ticks) {
-        ht_texts_add(notes, "The trace's %s ticks are merged into %s.", count_text(elapsed).text,
-                     count_text(workload_plan->ticks).text);
-    }
-    if (kept->elapsed[HT_BY_OPERATION] != whole->elapsed[HT_BY_OPERATION]) {
-        ht_texts_add(notes, "The filter keeps %s of the trace's %s operations.",
-                     count_text(kept->elapsed[HT_BY_OPERATION]).text,
-                     count_text(whole->elapsed[HT_BY_OPERATION]).text);
-    }
-    if (kept->pool_allocations && kept->pool_allocations != kept->allocations) {
-        ht_texts_add(notes, "A pool that came from malloc counts beside its objects; keep = pools "
-                            "or keep = malloc replays one kind.");
-    }
-    ht_trace_list_oddities(whole, notes);
-}

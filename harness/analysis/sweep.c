@@ -8,6 +8,12 @@
 
 enum { MOST_CELLS = 100000 };
 
+const ht_sweep_measure ht_sweep_measures[HT_SWEEP_MEASURE_COUNT] = {
+    {HT_BY_TIME, "time", "Time in all ticks", "Fastest over whole ticks"},
+    {HT_BY_ALLOCATOR_TIME, "alloc", "Allocator time", "Fastest in allocator time"},
+    {HT_BY_PEAK_RSS, "rss", "Peak RSS", "Smallest in peak RSS"},
+};
+
 static ht_sweep_axis view_axis(const json_t *json) {
     static const char *const units[] = {"", "count", "bytes", "time", "share"};
     ht_sweep_axis axis = {ht_json_text(json, "key"), HT_OPTION_TEXT, 0,
@@ -51,8 +57,9 @@ static size_t place_on(const ht_sweep_axis *axis, const ht_scenario_run *point) 
 
 ht_sweep *ht_sweeps_of(const ht_run *run, size_t *count) {
     ht_sweep *sweeps = ht_allocate(run->scenario_count, sizeof *sweeps);
+    const bool is_shard = json_object_get(json_object_get(run->json, "plan"), "shard") != NULL;
     *count = 0;
-    for (size_t index = 0; index < run->scenario_count; index++) {
+    for (size_t index = 0; !is_shard && index < run->scenario_count; index++) {
         const ht_scenario_run *point = &run->scenarios[index];
         ht_sweep *sweep = sweeps;
         while (sweep < sweeps + *count && !ht_text_equal(sweep->name, point->name)) {

@@ -19,7 +19,19 @@ typedef struct ht_sweep {
     const ht_scenario_run **points; /* [first + second * axes[0].count]; NULL if not measured */
 } ht_sweep;
 
-/* One for each scenario that was swept over one key or two. */
+/* A figure that a sweep is judged by. */
+typedef struct ht_sweep_measure {
+    ht_criterion criterion;
+    const char *file_name;
+    const char *title;
+    const char *best;
+} ht_sweep_measure;
+
+enum { HT_SWEEP_MEASURE_COUNT = 3, HT_SWEEP_NAMES_BYTES = 512 };
+extern const ht_sweep_measure ht_sweep_measures[HT_SWEEP_MEASURE_COUNT];
+
+/* One for each scenario that was swept over one key or two. A shard has none: it holds only some
+ * of the points, and says nothing about the whole. */
 ht_sweep *ht_sweeps_of(const ht_run *run, size_t *count);
 void ht_sweeps_free(ht_sweep *sweeps, size_t count);
 

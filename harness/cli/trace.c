@@ -1,7 +1,7 @@
 #include "base/formats/json.h"
 #include "harness/cli/command.h"
-#include "traces/summary_output.h"
 #include "traces/import/read.h"
+#include "traces/summary_output.h"
 
 static const ht_flag flags[] = {{"json", 0, NULL, "print the figures as JSON"}, {0}};
 

@@ -194,7 +194,7 @@ static void an_unknown_peak_neither_wins_nor_fits(void **state) {
     (void)state;
     set_metric(add_case("odd", 1000, 1000, MIB), "peak_rss_bytes", NAN);
     add_case("pool", 1000, 1000, 2 * MIB);
-    assert_true(ht_text_starts_with(advice(), "Choose pool:"));
+    assert_true(ht_text_starts_with(advice(), "Choose pool for "));
     ht_json_set_number(ht_json_object_at(scenario, "budget"), "peak_rss_bytes", 4 * MIB);
     assert_string_equal(advice(), "Choose pool: it alone fits the budget.");
 }

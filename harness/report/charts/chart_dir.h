@@ -4,7 +4,15 @@
 #define HT_CHART_DIR_H
 
 #include "harness/report/charts/figures.h"
-#include "harness/report/pages/report.h"
+
+enum { HT_FORMAT_SVG = 1, HT_FORMAT_PNG = 2, HT_FORMAT_PDF = 4 };
+
+typedef enum {
+    HT_REPORT_WRITTEN,
+    HT_REPORT_WITHOUT_CHARTS, /* gnuplot is not installed; the error says how to draw them later */
+    HT_REPORT_BAD_RUN,        /* a file of the run is missing or damaged */
+    HT_REPORT_FAILED          /* gnuplot failed, or a write did */
+} ht_report_outcome;
 
 typedef struct ht_picture {
     char *name;

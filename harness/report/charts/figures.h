@@ -32,6 +32,9 @@ typedef bool (*ht_figure_sink)(const ht_figure *figure, void *context, ht_error 
 bool ht_scenario_figures(const ht_run *run, const ht_scenario_run *scenario, bool is_detailed,
                          ht_figure_sink sink, void *context, ht_error *error);
 
+/* Curves for one swept key, a map of winners for two, and nothing otherwise. */
+bool ht_sweep_figures(const ht_run *run, ht_figure_sink sink, void *context, ht_error *error);
+
 /* The timelines of `scenario`, with those of `before` (from `base`) laid under them. */
 bool ht_comparison_figures(const ht_run *base, const ht_scenario_run *before, const ht_run *run,
                            const ht_scenario_run *scenario, ht_figure_sink sink, void *context,

@@ -1,102 +1,12 @@
-#include "harness/report/charts/sweep_charts.h"
-
 #include "harness/analysis/ranking.h"
 #include "harness/analysis/sweep.h"
+#include "harness/report/charts/figures.h"
 #include "harness/report/gnuplot/line_styles.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
-enum { NAMES_BYTES = 512, LOG_AXIS_RATIO = 8 };
-
-typedef struct {
-    ht_criterion criterion;
-    const char *file_name;
-    const char *title;
-    const char *best;
-} measure;
-
-static const measure measures[] = {
-    {HT_BY_TIME, "time", "Time in all ticks", "Fastest over whole ticks"},
-    {HT_BY_ALLOCATOR_TIME, "alloc", "Allocator time", "Fastest in allocator time"},
-    {HT_BY_PEAK_RSS, "rss", "Peak RSS", "Smallest in peak RSS"},
-};
-
-/* ---- Sentences ---- */
-
-/* What to add if the lead is in doubt, or is shared with a backend that `names` leaves out. */
-static const char *caveat(const ht_sweep *sweep, size_t row, size_t start, size_t end,
-                          ht_criterion criterion, const char *names) {
-    size_t named = 1;
-    for (const char *rest = names; (rest = strstr(rest, " and ")); rest++) {
-        named++;
-    }
-    bool is_shared = false;
-    for (size_t column = start; column < end; column++) {
-        const ht_scenario_run *point = sweep->points[column + row * sweep->axes[0].count];
-        size_t leaders = 0;
-        for (size_t index = 0; point && index < point->case_count; index++) {
-            const ht_standing standing = ht_standing_at(point, &point->cases[index], criterion);
-            if (standing == HT_UNDECIDED) {
-                return ", undecided in places";
-            }
-            leaders += standing != HT_WORSE;
-        }
-        is_shared = is_shared || leaders > named;
-    }
-    return is_shared ? ", level with others in places" : "";
-}
-
-static void note_row(const ht_sweep *sweep, size_t row, const measure *shown, ht_texts *notes) {
-    const ht_sweep_axis *axis = &sweep->axes[0];
-    char text[2048] = "";
-    for (size_t start = 0, end = 0; start < axis->count; start = end) {
-        char names[NAMES_BYTES];
-        end = ht_sweep_stretch(sweep, row, start, shown->criterion, names, sizeof names);
-        ht_text_append(text, sizeof text, "%s%s", start ? "; then " : "", *names ? names : "none");
-        if (end == start + 1) {
-            ht_text_append(text, sizeof text, " at %s=%s", axis->key, ht_sweep_label(axis, start));
-        } else {
-            ht_text_append(text, sizeof text, " from %s=%s to %s", axis->key,
-                           ht_sweep_label(axis, start), ht_sweep_label(axis, end - 1));
-        }
-        ht_text_append(text, sizeof text, "%s",
-                       caveat(sweep, row, start, end, shown->criterion, names));
-    }
-    ht_text_make_printable(text);
-    if (sweep->axes[1].key) {
-        ht_texts_add(notes, "%s on %s, with %s=%s: %s.", shown->best, sweep->name,
-                     sweep->axes[1].key, ht_sweep_label(&sweep->axes[1], row), text);
-    } else {
-        ht_texts_add(notes, "%s on %s: %s.", shown->best, sweep->name, text);
-    }
-}
-
-/* One shard holds only some of the points, and says nothing about the whole. */
-static ht_sweep *sweeps_to_show(const ht_run *run, size_t *count) {
-    *count = 0;
-    return json_object_get(json_object_get(run->json, "plan"), "shard") ? NULL
-                                                                        : ht_sweeps_of(run, count);
-}
-
-void ht_sweep_notes(const ht_run *run, ht_texts *notes) {
-    size_t count = 0;
-    ht_sweep *sweeps = sweeps_to_show(run, &count);
-    for (size_t index = 0; index < count; index++) {
-        for (const measure *shown = measures; shown < measures + HT_LENGTH(measures); shown++) {
-            for (size_t row = 0; row < sweeps[index].axes[1].count; row++) {
-                note_row(&sweeps[index], row, shown, notes);
-            }
-        }
-    }
-    const ht_case *first = count ? ht_first_ok(run->scenarios) : NULL;
-    if (first && first->pass_count < HT_LEAST_PASSES) {
-        ht_texts_add(notes, "With fewer than %d repeats, a lead in time may be noise.",
-                     HT_LEAST_PASSES);
-    }
-    ht_sweeps_free(sweeps, count);
-}
+enum { LOG_AXIS_RATIO = 8 };
 
 /* ---- Curves ---- */
 
@@ -147,7 +57,7 @@ static void add_backend(ht_chart *chart, const ht_run *run, const ht_sweep *swee
 static void mark_changes(ht_chart *chart, const ht_sweep *sweep, ht_criterion criterion) {
     const ht_sweep_axis *axis = &sweep->axes[0];
     for (size_t start = 0, end = 0; start < axis->count; start = end) {
-        char names[NAMES_BYTES];
+        char names[HT_SWEEP_NAMES_BYTES];
         end = ht_sweep_stretch(sweep, 0, start, criterion, names, sizeof names);
         if (start > 0 && *names) {
             const double before = place_of(axis, start - 1);
@@ -196,7 +106,7 @@ static void add_winner(ht_chart *chart, const ht_run *run, const ht_scenario_run
     if (!best) {
         return;
     }
-    char text[NAMES_BYTES] = "";
+    char text[HT_SWEEP_NAMES_BYTES] = "";
     const ht_metric *metric = ht_metric_named(ht_criteria[criterion].metric);
     ht_text_append(text, sizeof text, "%s\n%s", best->label,
                    ht_metric_show(metric, ht_case_metric(best, metric->name)).text);
@@ -227,8 +137,8 @@ static void draw_winners(ht_chart *chart, const ht_run *run, const ht_sweep *swe
                  "Each cell names the winner, and any backend that it is not shown to beat.");
 }
 
-static bool hand_over(const ht_run *run, const ht_sweep *sweep, const measure *shown,
-                      ht_figure_sink sink, void *context, ht_error *error) {
+static bool add_figure(const ht_run *run, const ht_sweep *sweep, const ht_sweep_measure *shown,
+                       ht_figure_sink sink, void *context, ht_error *error) {
     const bool is_map = sweep->axes[1].key != NULL;
     char *title =
         is_map ? ht_format("%s: %s", shown->best, sweep->name)
@@ -250,11 +160,12 @@ static bool hand_over(const ht_run *run, const ht_sweep *sweep, const measure *s
 
 bool ht_sweep_figures(const ht_run *run, ht_figure_sink sink, void *context, ht_error *error) {
     size_t count = 0;
-    ht_sweep *sweeps = sweeps_to_show(run, &count);
+    ht_sweep *sweeps = ht_sweeps_of(run, &count);
     bool is_going = true;
     for (size_t index = 0; index < count; index++) {
-        for (size_t shown = 0; is_going && shown < HT_LENGTH(measures); shown++) {
-            is_going = hand_over(run, &sweeps[index], &measures[shown], sink, context, error);
+        for (size_t shown = 0; is_going && shown < HT_SWEEP_MEASURE_COUNT; shown++) {
+            is_going =
+                add_figure(run, &sweeps[index], &ht_sweep_measures[shown], sink, context, error);
         }
     }
     ht_sweeps_free(sweeps, count);

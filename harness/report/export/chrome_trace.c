@@ -1,6 +1,6 @@
 /* Chrome's trace events, written as they come: a long run has millions. Times are microseconds. */
 #include "base/memory.h"
-#include "harness/report/export/export.h"
+#include "harness/report/export/exporter.h"
 
 #include <math.h>
 #include <stdlib.h>

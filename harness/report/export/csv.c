@@ -1,7 +1,7 @@
 /* One row for each case and metric, with a column for each swept key. */
 #include "base/formats/escape.h"
 #include "base/memory.h"
-#include "harness/report/export/export.h"
+#include "harness/report/export/exporter.h"
 #include "harness/report/export/metric_values.h"
 
 #include <math.h>

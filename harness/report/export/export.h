@@ -2,20 +2,7 @@
 #ifndef HT_EXPORT_H
 #define HT_EXPORT_H
 
-#include "harness/store/run.h"
-
-typedef struct ht_exporter {
-    const char *name;
-    bool holds_failed_cases;
-    bool reads_series;
-    bool (*write)(const ht_run *run, FILE *stream, ht_error *error);
-} ht_exporter;
-
-extern const ht_exporter ht_gbench_exporter;
-extern const ht_exporter ht_github_action_exporter;
-extern const ht_exporter ht_bencher_exporter;
-extern const ht_exporter ht_chrome_trace_exporter;
-extern const ht_exporter ht_csv_exporter;
+#include "harness/report/export/exporter.h"
 
 /* NULL if there is none. */
 const ht_exporter *ht_exporter_named(const char *name, ht_error *error);

@@ -1,5 +1,5 @@
 /* Google Benchmark's JSON. A timing pass is a repetition of one iteration. */
-#include "harness/report/export/export.h"
+#include "harness/report/export/exporter.h"
 #include "harness/report/export/metric_values.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 /* The formats of services that follow figures from commit to commit. A failed case is left out
  * whole: having stopped early, it would look like an improvement. */
-#include "harness/report/export/export.h"
+#include "harness/report/export/exporter.h"
 #include "harness/report/export/metric_values.h"
 
 #include <math.h>

@@ -1,7 +1,5 @@
 #include "harness/report/gnuplot/chart.h"
 
-#include "harness/report/gnuplot/line_styles.h"
-
 #include <math.h>
 #include <stdlib.h>
 

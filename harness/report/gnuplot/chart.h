@@ -4,13 +4,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-
-#include <stdint.h>
-
-typedef struct ht_line_style {
-    uint32_t colour;    /* 0xRRGGBB */
-    const char *dashes; /* lengths on and off, as "8,4"; NULL is solid */
-} ht_line_style;
+#include "harness/report/gnuplot/line_styles.h"
 
 typedef struct ht_point {
     double x;

@@ -1,5 +1,7 @@
 #include "harness/report/gnuplot/line_styles.h"
 
+#include "base/memory.h"
+
 const ht_line_style ht_floor_style = {0xDDDDDD, NULL};
 const ht_line_style ht_peak_floor_style = {0xEDE3F5, NULL};
 const ht_line_style ht_limit_style = {0xB00020, "12,4"};

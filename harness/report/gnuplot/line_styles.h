@@ -3,8 +3,14 @@
 #ifndef HT_LINE_STYLES_H
 #define HT_LINE_STYLES_H
 
-#include "harness/report/gnuplot/chart.h"
 #include "harness/store/run.h"
+
+#include <stdint.h>
+
+typedef struct ht_line_style {
+    uint32_t colour;    /* 0xRRGGBB */
+    const char *dashes; /* lengths on and off, as "8,4"; NULL is solid */
+} ht_line_style;
 
 extern const ht_line_style ht_floor_style;
 extern const ht_line_style ht_peak_floor_style;

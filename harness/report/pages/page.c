@@ -5,8 +5,8 @@
 #include "harness/analysis/finding.h"
 #include "harness/report/pages/about.h"
 #include "harness/report/pages/details.h"
-#include "harness/report/charts/sweep_charts.h"
 #include "harness/report/tables/summary.h"
+#include "harness/report/tables/sweep_notes.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,6 @@
 #include "harness/report/pages/report.h"
 
 #include "harness/report/pages/page.h"
-#include "harness/report/charts/sweep_charts.h"
 
 #include <stdlib.h>
 

@@ -6,7 +6,7 @@
 #include "harness/analysis/choice.h"
 #include "harness/analysis/finding.h"
 #include "harness/analysis/ranking.h"
-#include "harness/report/charts/sweep_charts.h"
+#include "harness/report/tables/sweep_notes.h"
 
 #include <math.h>
 #include <stdlib.h>

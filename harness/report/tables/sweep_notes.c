@@ -1,0 +1,73 @@
+#include "harness/report/tables/sweep_notes.h"
+
+#include "harness/analysis/ranking.h"
+#include "harness/analysis/sweep.h"
+
+#include <string.h>
+
+/* What to add if the lead is in doubt, or is shared with a backend that `names` leaves out. */
+static const char *caveat(const ht_sweep *sweep, size_t row, size_t start, size_t end,
+                          ht_criterion criterion, const char *names) {
+    size_t named = 1;
+    for (const char *rest = names; (rest = strstr(rest, " and ")); rest++) {
+        named++;
+    }
+    bool is_shared = false;
+    for (size_t column = start; column < end; column++) {
+        const ht_scenario_run *point = sweep->points[column + row * sweep->axes[0].count];
+        size_t leaders = 0;
+        for (size_t index = 0; point && index < point->case_count; index++) {
+            const ht_standing standing = ht_standing_at(point, &point->cases[index], criterion);
+            if (standing == HT_UNDECIDED) {
+                return ", undecided in places";
+            }
+            leaders += standing != HT_WORSE;
+        }
+        is_shared = is_shared || leaders > named;
+    }
+    return is_shared ? ", level with others in places" : "";
+}
+
+static void note_row(const ht_sweep *sweep, size_t row, const ht_sweep_measure *shown,
+                     ht_texts *notes) {
+    const ht_sweep_axis *axis = &sweep->axes[0];
+    char text[2048] = "";
+    for (size_t start = 0, end = 0; start < axis->count; start = end) {
+        char names[HT_SWEEP_NAMES_BYTES];
+        end = ht_sweep_stretch(sweep, row, start, shown->criterion, names, sizeof names);
+        ht_text_append(text, sizeof text, "%s%s", start ? "; then " : "", *names ? names : "none");
+        if (end == start + 1) {
+            ht_text_append(text, sizeof text, " at %s=%s", axis->key, ht_sweep_label(axis, start));
+        } else {
+            ht_text_append(text, sizeof text, " from %s=%s to %s", axis->key,
+                           ht_sweep_label(axis, start), ht_sweep_label(axis, end - 1));
+        }
+        ht_text_append(text, sizeof text, "%s",
+                       caveat(sweep, row, start, end, shown->criterion, names));
+    }
+    ht_text_make_printable(text);
+    if (sweep->axes[1].key) {
+        ht_texts_add(notes, "%s on %s, with %s=%s: %s.", shown->best, sweep->name,
+                     sweep->axes[1].key, ht_sweep_label(&sweep->axes[1], row), text);
+    } else {
+        ht_texts_add(notes, "%s on %s: %s.", shown->best, sweep->name, text);
+    }
+}
+
+void ht_sweep_notes(const ht_run *run, ht_texts *notes) {
+    size_t count = 0;
+    ht_sweep *sweeps = ht_sweeps_of(run, &count);
+    for (size_t index = 0; index < count; index++) {
+        for (size_t shown = 0; shown < HT_SWEEP_MEASURE_COUNT; shown++) {
+            for (size_t row = 0; row < sweeps[index].axes[1].count; row++) {
+                note_row(&sweeps[index], row, &ht_sweep_measures[shown], notes);
+            }
+        }
+    }
+    const ht_case *first = count ? ht_first_ok(run->scenarios) : NULL;
+    if (first && first->pass_count < HT_LEAST_PASSES) {
+        ht_texts_add(notes, "With fewer than %d repeats, a lead in time may be noise.",
+                     HT_LEAST_PASSES);
+    }
+    ht_sweeps_free(sweeps, count);
+}
