@@ -23,7 +23,9 @@ RECORDER_SOURCES := $(wildcard traces/recorder/preload/*.c)
 MAIN_SOURCES := $(CLI_SOURCES) $(RECORDER_SOURCES) $(call find,harness,main.c)
 CORE_SOURCES := $(LIBRARY_SOURCES) \
 	$(filter-out $(MAIN_SOURCES),$(call find,allocators/backends base traces workloads harness,*.c))
+WORKER_SOURCES := $(LIBRARY_SOURCES) $(call find,allocators/backends workloads harness/worker,*.c)
 EMBEDDED := $(call find,workloads harness scripts,*.ini *.gp *.html *.css *.js *.txt)
+BASE := $(BUILD)/libbase.a
 CORE := $(BUILD)/libcore.a
 LIBRARY := $(BUILD)/libheaptick.a
 # What heaptick looks for beside itself, or in libexec/heaptick once installed.
@@ -124,19 +126,19 @@ $(BUILD)/obj/%.o: %.cc $(BUILD)/checked
 $(BUILD)/embedded.o $(BUILD)/build_info.o: %.o: %.c $(BUILD)/checked
 	$(CC) $(ALL_CFLAGS) -c $< -o $@
 
-$(CORE): $(call objects,$(CORE_SOURCES)) $(BUILD)/embedded.o $(BUILD)/build_info.o $(BUILD)/sources
-	@rm -f $@
-	$(AR) qc $@ $(filter %.o,$^)
-
-$(LIBRARY): $(call objects,$(LIBRARY_SOURCES)) $(BUILD)/sources
+$(CORE): $(call objects,$(CORE_SOURCES)) $(BUILD)/embedded.o $(BUILD)/build_info.o
+$(BASE): $(call objects,$(filter base/%,$(CORE_SOURCES)))
+$(LIBRARY): $(call objects,$(LIBRARY_SOURCES))
+$(CORE) $(BASE) $(LIBRARY): $(BUILD)/sources
 	@rm -f $@
 	$(AR) qc $@ $(filter %.o,$^)
 
 $(BUILD)/heaptick: $(call objects,$(CLI_SOURCES)) $(CORE)
 	$(CC) $(ALL_LDFLAGS) $^ $(LIBS) -o $@
 
-$(BUILD)/heaptick-worker: $(call objects,harness/worker/main.c) $(CORE)
-	$(CC) $(ALL_LDFLAGS) -rdynamic $^ $(LIBS) -o $@
+# The worker takes no library that might call the malloc under test.
+$(BUILD)/heaptick-worker: $(call objects,$(WORKER_SOURCES)) $(BASE)
+	$(CC) $(ALL_LDFLAGS) -rdynamic $^ -ldl -lm -o $@
 
 $(BUILD)/heaptick-micro: $(call objects,harness/measure/micro/main.c harness/measure/micro/shim.cc) $(CORE)
 	$(CXX) $(ALL_LDFLAGS) $^ -lbenchmark -pthread $(LIBS) -o $@

@@ -1,3 +1,5 @@
+#include "evac.h"
+
 #include "evac_blocks.h"
 #include "headroom.h"
 
@@ -308,6 +310,38 @@ void ht_evac_kill_many(ht_evac *evac, size_t count, const ht_handle *handles) {
 
 void ht_evac_kill(ht_evac *evac, ht_handle handle) {
     ht_evac_kill_many(evac, 1, &handle);
+}
+
+/* Holding the dead bytes at live/k moves about k/2 bytes for each byte born. The share of the live
+ * bytes works off a mass death over some thirty ticks. */
+static size_t automatic_budget(const ht_evac *evac) {
+    enum { MOST_MOVES_PER_BIRTH = 32 };
+    const size_t moves_per_birth = HT_SHARE_WHOLE * (size_t)2 / (3 * evac->slack + 1) + 1;
+    return ht_min(moves_per_birth, MOST_MOVES_PER_BIRTH) * evac->birth_rate_bytes +
+           evac->live_bytes / 32 + BLOCK_BYTES;
+}
+
+void ht_evac_defragment(ht_evac *evac, size_t budget_bytes) {
+    if (evac->unsealed) {
+        return;
+    }
+    /* The rate climbs at a limited pace, so that one large load does not unleash the budget. */
+    const size_t ceiling = 2 * evac->birth_rate_bytes + evac->live_bytes / 128 + BLOCK_BYTES;
+    evac->birth_rate_bytes = (3 * evac->birth_rate_bytes + ht_min(evac->born_bytes, ceiling)) / 4;
+    evac->born_bytes = 0;
+    evac->occupancy.tick++;
+    if (evac->live == 0) {
+        ht_evac_forget_objects(evac);
+    }
+    size_t budget = budget_bytes == HT_EVAC_AUTO ? automatic_budget(evac) : budget_bytes;
+    const size_t tolerated_bytes = evac->live_bytes * evac->slack / HT_SHARE_WHOLE + BLOCK_BYTES;
+    for (bool can_go_on = true; can_go_on && budget && evac->dead_bytes > tolerated_bytes;) {
+        can_go_on = ht_evac_evacuate_block(evac, &budget);
+    }
+    ht_block_pool_trim(&evac->block_pool);
+    ht_region_trim(&evac->occupancy.tallies, evac->block_pool.count * sizeof(ht_tally));
+    ht_handle_map_trim(&evac->map, evac->live);
+    ht_region_trim(&evac->lengths, evac->map.slots.used * sizeof(uint16_t));
 }
 
 void ht_evac_clear(ht_evac *evac) {

@@ -13,9 +13,7 @@
 #ifndef HT_EVAC_H
 #define HT_EVAC_H
 
-#include "evac_block_pool.h"
-#include "evac_occupancy.h"
-#include "handle_map.h"
+#include "evac_state.h"
 #include "setup.h"
 
 #ifdef __cplusplus
@@ -25,39 +23,6 @@ extern "C" {
 /* A budget that follows the rate of births. */
 #define HT_EVAC_AUTO SIZE_MAX
 #define HT_EVAC_SLACK_PERCENT 12
-
-typedef enum { HT_EVAC_NEWBORN, HT_EVAC_SURVIVOR, HT_EVAC_VETERAN, HT_EVAC_STREAMS } ht_evac_age;
-
-/* A block that is being filled: objects from its start, their slot numbers down from its end.
- * Both marks are offsets into the region, and equal when there is no such block. */
-typedef struct ht_evac_stream {
-    size_t top;
-    size_t list;
-    uint32_t block;
-} ht_evac_stream;
-
-typedef struct ht_evac {
-    ht_block_pool block_pool;
-    ht_occupancy occupancy;
-    ht_handle_map map;
-    ht_region lengths; /* by slot, where sizes vary: 16 bits of units, or 0 for a large object */
-    size_t grain;
-    size_t uniform_bytes; /* the length of every object, or 0 where sizes vary */
-    /* The dead bytes to tolerate, in parts of HT_SHARE_WHOLE of the live ones. Yours to set. */
-    size_t slack;
-    ht_evac_stream streams[HT_EVAC_STREAMS];
-    uint32_t victim; /* the block being evacuated, or HT_NO_BLOCK */
-    size_t victim_cursor;
-    size_t live;
-    size_t large_count;
-    size_t live_bytes;
-    size_t dead_bytes;
-    size_t born_bytes;       /* since the last defragmentation */
-    size_t birth_rate_bytes; /* its running mean */
-    ht_handle unsealed;
-    size_t built_bytes;
-    uint64_t moved_bytes;
-} ht_evac;
 
 size_t ht_evac_buffer_bytes(const ht_setup *setup);
 

@@ -1,11 +1,8 @@
 /* The life of a block: filled by a stream, thinned by deaths, evacuated, and freed. */
 #include "evac_blocks.h"
 
-enum {
-    /* What reading one slot number from a block's list takes from the budget. */
-    STEP_COST_BYTES = 8,
-    MOST_MOVES_PER_BIRTH = 32
-};
+/* What reading one slot number from a block's list takes from the budget. */
+enum { STEP_COST_BYTES = 8 };
 
 void ht_evac_forget_objects(ht_evac *evac) {
     for (size_t age = 0; age < HT_EVAC_STREAMS; age++) {
@@ -137,9 +134,9 @@ typedef struct {
     uint32_t from;
     uint32_t to;
     size_t bytes;
-} convoy;
+} pending_copy;
 
-static inline void dispatch(const ht_evac *evac, convoy *waiting) {
+static inline void flush_copy(const ht_evac *evac, pending_copy *waiting) {
     if (waiting->bytes) {
         memcpy(address_of(evac, waiting->to), address_of(evac, waiting->from), waiting->bytes);
         tally_of(evac, waiting->to / BLOCK_UNITS)->live_units +=
@@ -154,7 +151,7 @@ static bool move_survivors(ht_evac *evac, size_t count, const uint32_t *slots, s
     ht_evac_stream *stream =
         &evac->streams[ht_min(tally_of(evac, victim)->kind + (size_t)1, HT_EVAC_VETERAN)];
     ht_handle_entry *entries = ht_handle_map_entries(&evac->map);
-    convoy waiting = {0};
+    pending_copy waiting = {0};
     size_t moved = 0;
     size_t index = 0;
     for (; index < count && moved < *budget; index++) {
@@ -167,28 +164,27 @@ static bool move_survivors(ht_evac *evac, size_t count, const uint32_t *slots, s
             continue;
         }
         if (!fits(stream, bytes) || entry->place != waiting.from + waiting.bytes / HT_BLOCK_UNIT) {
-            dispatch(evac, &waiting);
+            flush_copy(evac, &waiting);
             if (!fits(stream, bytes) && !ht_evac_renew_stream(evac, stream)) {
                 break;
             }
         }
         prefetch_lines(evac->block_pool.bytes.base + stream->top + WRITE_AHEAD_BYTES);
         if (!waiting.bytes) {
-            waiting = (convoy){entry->place, (uint32_t)(stream->top / HT_BLOCK_UNIT), 0};
+            waiting = (pending_copy){entry->place, (uint32_t)(stream->top / HT_BLOCK_UNIT), 0};
         }
         entry->place = bump(stream, evac->block_pool.bytes.base, bytes, slots[index]);
         waiting.bytes += bytes;
         moved += bytes;
     }
-    dispatch(evac, &waiting);
+    flush_copy(evac, &waiting);
     vacate(evac, (uint32_t)(victim * BLOCK_UNITS), moved);
     evac->moved_bytes += moved;
     *budget -= ht_min(*budget, moved);
     return index == count;
 }
 
-/* Finishes the block in hand, or the best one. Returns false if it could not. */
-static bool evacuate_block(ht_evac *evac, size_t *budget) {
+bool ht_evac_evacuate_block(ht_evac *evac, size_t *budget) {
     if (evac->victim == HT_NO_BLOCK) {
         evac->victim = ht_occupancy_choose(&evac->occupancy);
         if (evac->victim == HT_NO_BLOCK) {
@@ -210,42 +206,11 @@ static bool evacuate_block(ht_evac *evac, size_t *budget) {
     return true;
 }
 
-/* Holding the dead bytes at live/k moves about k/2 bytes for each byte born. The share of the live
- * bytes works off a mass death over some thirty ticks. */
-static size_t automatic_budget(const ht_evac *evac) {
-    const size_t moves_per_birth = HT_SHARE_WHOLE * (size_t)2 / (3 * evac->slack + 1) + 1;
-    return ht_min(moves_per_birth, MOST_MOVES_PER_BIRTH) * evac->birth_rate_bytes +
-           evac->live_bytes / 32 + BLOCK_BYTES;
-}
-
-void ht_evac_defragment(ht_evac *evac, size_t budget_bytes) {
-    if (evac->unsealed) {
-        return;
-    }
-    /* The rate climbs at a limited pace, so that one large load does not unleash the budget. */
-    const size_t ceiling = 2 * evac->birth_rate_bytes + evac->live_bytes / 128 + BLOCK_BYTES;
-    evac->birth_rate_bytes = (3 * evac->birth_rate_bytes + ht_min(evac->born_bytes, ceiling)) / 4;
-    evac->born_bytes = 0;
-    evac->occupancy.tick++;
-    if (evac->live == 0) {
-        ht_evac_forget_objects(evac);
-    }
-    size_t budget = budget_bytes == HT_EVAC_AUTO ? automatic_budget(evac) : budget_bytes;
-    const size_t tolerated_bytes = evac->live_bytes * evac->slack / HT_SHARE_WHOLE + BLOCK_BYTES;
-    for (bool can_go_on = true; can_go_on && budget && evac->dead_bytes > tolerated_bytes;) {
-        can_go_on = evacuate_block(evac, &budget);
-    }
-    ht_block_pool_trim(&evac->block_pool);
-    ht_region_trim(&evac->occupancy.tallies, evac->block_pool.count * sizeof(ht_tally));
-    ht_handle_map_trim(&evac->map, evac->live);
-    ht_region_trim(&evac->lengths, evac->map.slots.used * sizeof(uint16_t));
-}
-
 /* In a buffer one block must stay free, or nothing could ever be evacuated again. */
 bool ht_evac_secure_blocks(ht_evac *evac, size_t count) {
     size_t budget = SIZE_MAX;
     while (evac->block_pool.bytes.is_borrowed && ht_block_pool_room(&evac->block_pool) <= count) {
-        if (!evacuate_block(evac, &budget)) {
+        if (!ht_evac_evacuate_block(evac, &budget)) {
             return false;
         }
     }

@@ -3,7 +3,7 @@
 #define HT_EVAC_BLOCKS_H
 
 #include "block.h"
-#include "evac.h"
+#include "evac_state.h"
 
 #include <string.h>
 
@@ -22,6 +22,9 @@ bool ht_evac_renew_stream(ht_evac *evac, ht_evac_stream *stream);
 
 /* Changes how many blocks a large object has, if those that it needs are free. */
 bool ht_evac_resize_run(ht_evac *evac, size_t first, size_t old_count, size_t count);
+
+/* Finishes the block in hand, or the best one. Returns false if it could not. */
+bool ht_evac_evacuate_block(ht_evac *evac, size_t *budget);
 
 /* In a buffer, evacuates until `count` blocks can be taken. */
 bool ht_evac_secure_blocks(ht_evac *evac, size_t count);

@@ -6,6 +6,8 @@
 #ifndef HT_REGION_H
 #define HT_REGION_H
 
+#include "sizes.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -21,19 +23,6 @@ typedef struct ht_region {
     size_t committed_bytes;
     bool is_borrowed;
 } ht_region;
-
-/* `alignment` is a power of two. */
-static inline size_t ht_round_up(size_t bytes, size_t alignment) {
-    return (bytes + alignment - 1) & ~(alignment - 1);
-}
-
-static inline size_t ht_min(size_t left, size_t right) {
-    return left < right ? left : right;
-}
-
-static inline size_t ht_max(size_t left, size_t right) {
-    return left > right ? left : right;
-}
 
 size_t ht_page_bytes(void);
 

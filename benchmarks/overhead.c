@@ -2,9 +2,10 @@
  * backend's calls and the constructor. The clock readings that tell them apart count against the
  * harness too, so this is an upper bound. Prints one share for each stretch of ticks, as JSON. */
 #include "allocators/backends/registry.h"
-#include "allocators/region.h"
+#include "allocators/sizes.h"
 #include "base/os/clock.h"
 #include "harness/plan/scenario.h"
+#include "workloads/world/commit.h"
 
 #include <stdio.h>
 

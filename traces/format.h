@@ -8,6 +8,7 @@
 
 #define HT_TRACE_MAGIC "\x89HTRACE\n"
 #define HT_TRACE_FORMAT 1
+#define HT_TRACE_MOST_SIZE ((uint64_t)1 << 48)
 
 enum { HT_TRACE_HEADER_BYTES = sizeof HT_TRACE_MAGIC, HT_RECORD_MOST_BYTES = 20 };
 

@@ -66,6 +66,13 @@ typedef struct ht_trace_summary {
     uint64_t digest; /* of the records, where the trace was written out */
 } ht_trace_summary;
 
+/* A trace's working copy, ready for workers. */
+typedef struct ht_replay_file {
+    char path[64]; /* by which this process's children can open it */
+    ht_trace_summary whole;
+    ht_trace_summary kept;
+} ht_replay_file;
+
 const char *ht_trace_kind_name(ht_trace_kind kind);
 
 /* What the trace's ticks go by. HT_BY_OPERATION means that it has too few to use. */

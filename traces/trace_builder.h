@@ -7,12 +7,12 @@
 #define HT_TRACE_BUILDER_H
 
 #include "base/error.h"
+#include "traces/format.h"
 #include "traces/summary.h"
 
 #include <stdio.h>
 
 #define HT_NO_SLOT UINT32_MAX
-#define HT_TRACE_MOST_SIZE ((uint64_t)1 << 48)
 
 typedef struct ht_trace_filter {
     uint64_t min_size;

@@ -1,5 +1,5 @@
 /* Births and deaths at stated rates, in one table. */
-#include "allocators/region.h"
+#include "allocators/sizes.h"
 #include "base/distribution.h"
 #include "workloads/expiry_queue.h"
 #include "workloads/workload.h"

@@ -2,22 +2,6 @@
 
 #include <inttypes.h>
 
-extern const ht_workload ht_churn_workload, ht_log_workload, ht_ecosystem_workload,
-    ht_levels_workload, ht_trace_workload;
-
-const ht_workload *const ht_workloads[] = {
-    &ht_churn_workload,  &ht_log_workload,   &ht_ecosystem_workload,
-    &ht_levels_workload, &ht_trace_workload, NULL,
-};
-
-const ht_workload *ht_workload_named(const char *name) {
-    const ht_workload *const *workload = ht_workloads;
-    while (*workload && !ht_name_equal((*workload)->name, name)) {
-        workload++;
-    }
-    return *workload;
-}
-
 bool ht_check_tick(const ht_settings *scenario, size_t section, const char *key, ht_error *error) {
     const ht_setting *tick = ht_setting_find(scenario, section, key);
     const ht_setting *ticks = ht_setting_find(scenario, HT_TOP, "ticks");

@@ -19,7 +19,7 @@ typedef struct ht_workload {
     ht_section_form sections[3]; /* a NULL name ends them */
 
     /* Checks what the option tables cannot, and lists the tables. The scenario's [table] sections
-     * are applied afterwards. */
+     * are applied afterwards. NULL where that means reading files, which harness/plan/ does. */
     bool (*declare)(const ht_settings *scenario, ht_workload_plan *workload_plan, ht_error *error);
     /* Sets the tables' constructors, and returns its state, which lives in scratch memory for as
      * long as the process does. */
@@ -27,11 +27,6 @@ typedef struct ht_workload {
     /* Runs the systems and queues changes; the caller commits them. Tick 0 is start-up. */
     void (*tick)(void *state, ht_world *world);
 } ht_workload;
-
-/* NULL ends the list. */
-extern const ht_workload *const ht_workloads[];
-
-const ht_workload *ht_workload_named(const char *name);
 
 /* Checks that a section's tick lies within the scenario. When the command line shortens a run, what
  * its file places later is simply not reached. */

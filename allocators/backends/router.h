@@ -3,16 +3,10 @@
 #ifndef HT_ROUTER_H
 #define HT_ROUTER_H
 
-#include "../backend.h"
+#include "instance.h"
 #include "size_class.h"
 
 #include <stdbool.h>
-
-/* An open table, and the functions to call on it. */
-typedef struct ht_instance {
-    const ht_backend *calls;
-    void *table;
-} ht_instance;
 
 /* `class_peaks` holds the most objects of each class that will be live together. Only a backend
  * that never grows reads it, and then only if sizes vary. The table's name and the option texts

@@ -2,6 +2,7 @@
 #include "base/formats/text_table.h"
 #include "base/os/files.h"
 #include "harness/cli/command.h"
+#include "workloads/registry.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 #include "harness/measure/pass_runner.h"
 
 #include "allocators/backends/registry.h"
-#include "allocators/region.h"
+#include "allocators/sizes.h"
 #include "base/os/clock.h"
 #include "base/os/machine.h"
 

@@ -9,6 +9,7 @@
 #include "harness/measure/hyperfine.h"
 #include "harness/measure/rounds.h"
 #include "harness/measure/samples.h"
+#include "harness/store/heap_map.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -5,8 +5,10 @@
 #include "base/formats/json.h"
 #include "base/os/clock.h"
 #include "base/os/files.h"
+#include "harness/plan/replay_plan.h"
 #include "harness/store/metrics.h"
 #include "traces/import/read.h"
+#include "workloads/registry.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -197,14 +199,19 @@ static bool apply_table(ht_scenario *scenario, size_t section, ht_error *error) 
     return true;
 }
 
+static bool declare(ht_scenario *scenario, ht_error *error) {
+    const ht_workload *workload = scenario->workload;
+    return (workload == &ht_trace_workload ? ht_plan_replay : workload->declare)(
+        &scenario->settings, &scenario->workload_plan, error);
+}
+
 bool ht_scenario_check(ht_scenario *scenario, ht_error *error) {
     const ht_settings *settings = &scenario->settings;
     bool is_valid = check_top(scenario, error);
     for (size_t section = 1; is_valid && section < settings->section_count; section++) {
         is_valid = check_section(scenario, section, error);
     }
-    is_valid = is_valid && scenario->workload->declare(settings, &scenario->workload_plan, error) &&
-               check_length(scenario, error);
+    is_valid = is_valid && declare(scenario, error) && check_length(scenario, error);
     for (size_t section = HT_TOP;
          is_valid && (section = ht_section_next(settings, "table", section)) != HT_TOP;) {
         is_valid = apply_table(scenario, section, error);

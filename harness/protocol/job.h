@@ -4,10 +4,11 @@
 #ifndef HT_JOB_H
 #define HT_JOB_H
 
+#include "allocators/backends/size_class.h"
 #include "base/settings.h"
+#include "harness/protocol/conformance_result.h"
 #include "harness/protocol/heap_choice.h"
-#include "harness/store/heap_map.h"
-#include "harness/worker/conformance/conformance.h"
+#include "harness/protocol/heap_map.h"
 #include "workloads/world/world.h"
 
 #include <limits.h>

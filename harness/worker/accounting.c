@@ -1,6 +1,7 @@
 #include "harness/worker/accounting.h"
 
 #include "allocators/backends/heap.h"
+#include "allocators/backends/router.h"
 #include "allocators/backends/strategy_adapter.h"
 #include "base/quantity.h"
 

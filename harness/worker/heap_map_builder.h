@@ -5,7 +5,7 @@
 #ifndef HT_HEAP_MAP_BUILDER_H
 #define HT_HEAP_MAP_BUILDER_H
 
-#include "harness/store/heap_map.h"
+#include "harness/protocol/heap_map.h"
 #include "workloads/world/world.h"
 
 typedef struct ht_heap_map_builder {

@@ -1,6 +1,7 @@
 /* heaptick-worker: the measured process. It does one job, which it finds in an inherited file. */
 #include "base/os/clock.h"
 #include "base/temporary.h"
+#include "harness/worker/conformance/conformance.h"
 #include "harness/worker/micro_operations.h"
 #include "harness/worker/pass.h"
 #include "harness/worker/verify_malloc.h"

@@ -1,6 +1,7 @@
 #include "harness/worker/micro_operations.h"
 
-#include "allocators/region.h"
+#include "allocators/backends/router.h"
+#include "allocators/sizes.h"
 #include "base/os/clock.h"
 #include "harness/protocol/micro_request.h"
 #include "harness/worker/plain_array.h"

@@ -4,7 +4,8 @@
 #include "base/quantity.h"
 #include "harness/worker/heap_map_builder.h"
 #include "harness/worker/memory_sampler.h"
-#include "workloads/workload.h"
+#include "workloads/registry.h"
+#include "workloads/world/commit.h"
 #include "workloads/world/content_hash.h"
 
 #include <string.h>

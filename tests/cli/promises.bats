@@ -46,3 +46,9 @@ SAMPLES=$ROOT/tests/samples
     holds '[.cases[].status] == ["ok", "ok", "ok"] and (.cases[1] | .exact and .metrics.peak_hole_bytes == 7)'
     [ "$(column out/mixed-sizes/whole.csv spare_bytes | sort -u)" = 3072 ]
 }
+
+@test "the worker links the C library and nothing else" {
+    needed=$(readelf -d "$HEAPTICK_BUILD/heaptick-worker" | sed -n 's/.*(NEEDED).*\[\(.*\)\.so.*/\1/p')
+    [[ $needed == *libc* ]]
+    [ -z "$(grep -vE '^(lib(c|m|dl|asan|ubsan)|ld-linux.*)$' <<<"$needed")" ]
+}

@@ -2,6 +2,7 @@
 
 #include "allocators/backends/registry.h"
 #include "base/formats/ini.h"
+#include "workloads/world/commit.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -6,12 +6,6 @@
 
 #include "traces/trace_builder.h"
 
-typedef struct ht_replay_file {
-    char path[64]; /* by which this process's children can open it */
-    ht_trace_summary whole;
-    ht_trace_summary kept;
-} ht_replay_file;
-
 /* Asking again for the same file and filter costs nothing. */
 bool ht_replay_file_make(const char *path, ht_trace_filter filter, ht_replay_file *file,
                          ht_error *error);

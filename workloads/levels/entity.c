@@ -1,5 +1,6 @@
 #include "workloads/levels/entity.h"
 
+#include "workloads/world/apply.h"
 #include "workloads/world/systems.h"
 
 bool ht_entity_build(ht_builder *builder, const void *seed) {

@@ -1,6 +1,6 @@
 #include "workloads/replay/replay_batch.h"
 
-#include "allocators/region.h"
+#include "allocators/sizes.h"
 #include "workloads/world/content_hash.h"
 #include "workloads/world/systems.h"
 

@@ -1,6 +1,6 @@
 #include "workloads/world/apply.h"
 
-#include "allocators/region.h"
+#include "allocators/sizes.h"
 
 #include <string.h>
 

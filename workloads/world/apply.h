@@ -9,4 +9,7 @@ bool ht_apply_changes(ht_world *world);
 
 void ht_apply_maintenance(ht_world *world);
 
+/* Grows the object being built to `size` bytes, and returns its start. NULL means no room. */
+void *ht_builder_grow(ht_builder *builder, size_t size);
+
 #endif

@@ -1,6 +1,6 @@
 #include "workloads/world/content_hash.h"
 
-#include "allocators/region.h"
+#include "allocators/sizes.h"
 
 #ifndef __clang_analyzer__
 #define XXH_INLINE_ALL

@@ -3,7 +3,7 @@
 #define HT_WORKLOAD_PLAN_H
 
 #include "base/text.h"
-#include "traces/import/replay_file.h"
+#include "traces/summary.h"
 
 #include <stdint.h>
 

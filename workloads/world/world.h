@@ -1,16 +1,12 @@
 /* The world that every workload runs in: its tables, and the births and deaths queued for the end
- * of the tick.
- *
- * While systems run, nothing joins, leaves or moves. `ht_world_commit` then applies the deaths in
- * id order, the births in id order, and maintenance. It applies each table's `on_full` policy too,
- * so that a policy means the same on every backend.
+ * of the tick. While systems run, nothing joins, leaves or moves.
  *
  * Only what goes through `ht_world_timed` is measured. Everything else here is bookkeeping, and
  * must be called outside it. */
 #ifndef HT_WORLD_H
 #define HT_WORLD_H
 
-#include "allocators/backends/router.h"
+#include "allocators/backends/instance.h"
 #include "base/random.h"
 #include "workloads/world/object_index.h"
 #include "workloads/world/workload_plan.h"
@@ -164,12 +160,6 @@ ht_handle ht_table_stale_handle(const ht_table *table, ht_random *random);
 /* For a workload that calls the backend itself: notes a death's handle, and a refused birth. */
 void ht_table_add_stale_handle(ht_table *table, ht_handle handle);
 bool ht_world_fail_for_room(ht_world *world, const ht_table *table);
-
-/* Returns false once the world has a fault. */
-bool ht_world_commit(ht_world *world);
-
-/* Grows the object being built to `size` bytes, and returns its start. NULL means no room. */
-void *ht_builder_grow(ht_builder *builder, size_t size);
 
 #define HT_WORLD_FAIL(world, kind, ...)                                                            \
     ((world)->fault = (kind), HT_FAIL(&(world)->error, __VA_ARGS__))

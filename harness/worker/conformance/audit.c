@@ -1,5 +1,6 @@
+#include "harness/worker/conformance/audit.h"
+
 #include "allocators/backends/strategy_adapter.h"
-#include "harness/worker/conformance/trial.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,6 +1,5 @@
 #include "harness/worker/conformance/conformance.h"
 
-#include "allocators/region.h"
 #include "base/random.h"
 #include "harness/worker/conformance/trial.h"
 
@@ -44,7 +43,7 @@ static const ht_trial_setting recycling = {16, 16, 8, 1, 1024, 0, 0};
 typedef struct {
     ht_step steps[STEP_COUNT];
     size_t count;
-} script;
+} step_list;
 
 static ht_step draw_step(const ht_trial_setting *setting, ht_random *random) {
     static const struct {
@@ -94,51 +93,53 @@ static void describe(const ht_trial *trial, char *text, size_t capacity) {
 typedef struct {
     ht_trial *trial;
     ht_breach *breach;
-    script shortest;
+    step_list shortest;
     size_t replays;
 } search;
 
 /* The breach is written at once, since the next replay may crash a backend that is broken. */
-static void keep(search *hunt, const script *failed) {
-    hunt->shortest = *failed;
-    hunt->shortest.count = hunt->trial->steps_taken;
-    ht_text_copy(hunt->breach->rule, sizeof hunt->breach->rule, hunt->trial->rule);
-    ht_text_make_printable(hunt->breach->rule);
-    ht_text_copy(hunt->breach->steps, sizeof hunt->breach->steps, hunt->trial->steps_text);
+static void keep(search *shrinking, const step_list *failed) {
+    shrinking->shortest = *failed;
+    shrinking->shortest.count = shrinking->trial->steps_taken;
+    ht_text_copy(shrinking->breach->rule, sizeof shrinking->breach->rule, shrinking->trial->rule);
+    ht_text_make_printable(shrinking->breach->rule);
+    ht_text_copy(shrinking->breach->steps, sizeof shrinking->breach->steps,
+                 shrinking->trial->steps_text);
 }
 
-static bool still_fails(search *hunt, const script *candidate) {
-    if (hunt->replays++ >= MOST_REPLAYS ||
-        ht_trial_run(hunt->trial, candidate->steps, candidate->count)) {
+static bool still_fails(search *shrinking, const step_list *candidate) {
+    if (shrinking->replays++ >= MOST_REPLAYS ||
+        ht_trial_run(shrinking->trial, candidate->steps, candidate->count)) {
         return false;
     }
-    keep(hunt, candidate);
+    keep(shrinking, candidate);
     return true;
 }
 
-static bool drop_steps(search *hunt) {
-    const size_t before = hunt->shortest.count;
+static bool drop_steps(search *shrinking) {
+    const size_t before = shrinking->shortest.count;
     for (size_t length = (before + 1) / 2; length; length /= 2) {
-        for (size_t first = 0; first + length <= hunt->shortest.count;) {
-            script candidate = hunt->shortest;
+        for (size_t first = 0; first + length <= shrinking->shortest.count;) {
+            step_list candidate = shrinking->shortest;
             candidate.count -= length;
             memmove(candidate.steps + first, candidate.steps + first + length,
                     (candidate.count - first) * sizeof(ht_step));
-            first += still_fails(hunt, &candidate) ? 0 : length;
+            first += still_fails(shrinking, &candidate) ? 0 : length;
         }
     }
-    return hunt->shortest.count < before;
+    return shrinking->shortest.count < before;
 }
 
-static bool shorten_batches(search *hunt) {
+static bool shorten_batches(search *shrinking) {
     bool has_shrunk = false;
-    for (size_t index = 0; index < hunt->shortest.count; index++) {
+    for (size_t index = 0; index < shrinking->shortest.count; index++) {
         size_t least = 1;
-        while (index < hunt->shortest.count && least < hunt->shortest.steps[index].count) {
-            script candidate = hunt->shortest;
+        while (index < shrinking->shortest.count &&
+               least < shrinking->shortest.steps[index].count) {
+            step_list candidate = shrinking->shortest;
             size_t *count = &candidate.steps[index].count;
             *count = least == 1 ? 1 : (least + *count) / 2;
-            if (still_fails(hunt, &candidate)) {
+            if (still_fails(shrinking, &candidate)) {
                 has_shrunk = true;
             } else {
                 least = *count + 1;
@@ -148,18 +149,18 @@ static bool shorten_batches(search *hunt) {
     return has_shrunk;
 }
 
-static void shrink(ht_trial *trial, const script *failed, ht_breach *breach) {
-    search hunt = {.trial = trial, .breach = breach};
-    keep(&hunt, failed);
+static void shrink(ht_trial *trial, const step_list *failed, ht_breach *breach) {
+    search shrinking = {.trial = trial, .breach = breach};
+    keep(&shrinking, failed);
     for (bool has_shrunk = true; has_shrunk;) {
-        has_shrunk = drop_steps(&hunt);
-        has_shrunk |= shorten_batches(&hunt);
+        has_shrunk = drop_steps(&shrinking);
+        has_shrunk |= shorten_batches(&shrinking);
     }
 }
 
 /* ---- The suite ---- */
 
-static bool attempt(ht_trial *trial, const ht_trial_setting *setting, const script *plan,
+static bool attempt(ht_trial *trial, const ht_trial_setting *setting, const step_list *plan,
                     ht_conformance *result) {
     trial->setting = *setting;
     describe(trial, result->breach.setting, sizeof result->breach.setting);
@@ -176,7 +177,7 @@ static bool attempt_all(ht_trial *trial, uint64_t seed, ht_conformance *result) 
     for (size_t index = 0; index < HT_LENGTH(settings); index++) {
         for (size_t round = 0; round < ROUNDS; round++) {
             ht_random random = ht_random_for(seed, index, round);
-            script plan = {.count = STEP_COUNT};
+            step_list plan = {.count = STEP_COUNT};
             for (size_t step = 0; step < STEP_COUNT; step++) {
                 plan.steps[step] = draw_step(&settings[index], &random);
             }
@@ -185,12 +186,12 @@ static bool attempt_all(ht_trial *trial, uint64_t seed, ht_conformance *result) 
             }
         }
     }
-    const script wear = {{{HT_STEP_SPAWN, 3, seed},
-                          {HT_STEP_RECYCLE, RECYCLE_COUNT, seed},
-                          {HT_STEP_SPAWN, 3, seed},
-                          {HT_STEP_CLEAR, 1, seed},
-                          {HT_STEP_SPAWN, 3, seed}},
-                         5};
+    const step_list wear = {{{HT_STEP_SPAWN, 3, seed},
+                             {HT_STEP_RECYCLE, RECYCLE_COUNT, seed},
+                             {HT_STEP_SPAWN, 3, seed},
+                             {HT_STEP_CLEAR, 1, seed},
+                             {HT_STEP_SPAWN, 3, seed}},
+                            5};
     return attempt(trial, &recycling, &wear, result);
 }
 

@@ -1,7 +1,8 @@
 #include "harness/worker/conformance/trial.h"
 
-#include "allocators/region.h"
+#include "allocators/sizes.h"
 #include "base/random.h"
+#include "harness/worker/conformance/audit.h"
 
 #include <string.h>
 

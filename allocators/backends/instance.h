@@ -1,0 +1,12 @@
+#ifndef HT_INSTANCE_H
+#define HT_INSTANCE_H
+
+#include "../backend.h"
+
+/* An open table, and the functions to call on it. */
+typedef struct ht_instance {
+    const ht_backend *calls;
+    void *table;
+} ht_instance;
+
+#endif

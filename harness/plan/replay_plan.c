@@ -1,0 +1,111 @@
+#include "harness/plan/replay_plan.h"
+
+#include "allocators/sizes.h"
+#include "base/distribution.h"
+#include "base/quantity.h"
+#include "traces/import/replay_file.h"
+
+enum { KEEP_ALL, KEEP_MALLOC, KEEP_POOLS };
+enum { MOST_OWN_TICKS = 100000, MOST_MADE_TICKS = 1000, LEAST_TICK_OPERATIONS = 100 };
+
+static bool make_replay_file(const ht_settings *scenario, ht_replay_file *file, ht_error *error) {
+    const char *path = ht_setting_text(scenario, HT_TOP, "trace");
+    const int64_t keep = ht_setting_number(scenario, HT_TOP, "keep");
+    const ht_trace_filter filter = {ht_setting_size(scenario, HT_TOP, "min_size"),
+                                    (uint64_t)ht_setting_number(scenario, HT_TOP, "max_size"),
+                                    keep != KEEP_POOLS, keep != KEEP_MALLOC};
+    if (!*path) {
+        return HT_FAIL_AT(scenario, HT_TOP, "workload", error,
+                          "the workload needs \"trace = FILE\"");
+    }
+    if (!ht_replay_file_make(path, filter, file, error)) {
+        return false;
+    }
+    if (!file->kept.allocations) {
+        return HT_FAIL(error, "%s: there is nothing to replay: %s", path,
+                       file->whole.allocations ? "min_size, max_size and keep leave no object"
+                                               : "it holds no allocation");
+    }
+    return file->kept.max_size <= (uint64_t)HT_MAX_OBJECT_BYTES ||
+           HT_FAIL(error, "%s: an object of %s is past the limit of %s; max_size leaves it out",
+                   path, ht_show_bytes((double)file->kept.max_size).text,
+                   ht_quantity_spell(HT_OPTION_BYTES, HT_MAX_OBJECT_BYTES).text);
+}
+
+/* A trace's own ticks can be merged, but not split. */
+static bool plan_ticks(const ht_settings *scenario, ht_workload_plan *workload_plan,
+                       ht_error *error) {
+    ht_replay_plan *replay = &workload_plan->replay;
+    const uint64_t *elapsed = replay->file.kept.elapsed;
+    const uint64_t operations = elapsed[HT_BY_OPERATION];
+    const ht_setting *ticks = ht_setting_find(scenario, HT_TOP, "ticks");
+    replay->tick_every = ht_setting_size(scenario, HT_TOP, "tick_every");
+    replay->measure = ht_trace_measure_of(&replay->file.kept);
+    if (replay->tick_every) {
+        replay->measure = HT_BY_OPERATION;
+        workload_plan->ticks = (operations + replay->tick_every - 1) / replay->tick_every;
+        return (ticks->is_preset || HT_FAIL_AT(scenario, HT_TOP, "ticks", error,
+                                               "give ticks or tick_every, not both")) &&
+               (workload_plan->ticks <= HT_MAX_TICKS ||
+                HT_FAIL_AT(scenario, HT_TOP, "tick_every", error,
+                           "tick_every: that makes more than %s ticks",
+                           ht_show_count(HT_MAX_TICKS).text));
+    }
+    if (!ticks->is_preset) {
+        workload_plan->ticks = (size_t)ticks->number;
+        replay->measure =
+            workload_plan->ticks > elapsed[replay->measure] ? HT_BY_OPERATION : replay->measure;
+    } else if (replay->measure == HT_BY_OPERATION) {
+        workload_plan->ticks = ht_min(
+            ht_max(operations / LEAST_TICK_OPERATIONS, ht_min(operations, 10)), MOST_MADE_TICKS);
+    } else {
+        workload_plan->ticks = ht_min(elapsed[replay->measure], MOST_OWN_TICKS);
+    }
+    return true;
+}
+
+/* What follows a recorded program's last mark is its shutdown. Other traces do not say, so there a
+ * last tick is shutdown if most objects die in it. Ticks that hold equal numbers of operations need
+ * no such care. */
+static void find_shutdown(const ht_settings *scenario, ht_workload_plan *workload_plan) {
+    const ht_trace_measure measure = workload_plan->replay.measure;
+    const ht_trace_summary *whole = &workload_plan->replay.file.whole;
+    workload_plan->has_no_frames = measure != HT_BY_MARK;
+    if (measure != HT_BY_OPERATION &&
+        workload_plan->ticks > ht_setting_size(scenario, HT_TOP, "warmup") + 1 &&
+        ((measure == HT_BY_MARK && whole->kind == HT_TRACE_NATIVE) ||
+         2 * whole->live_objects < whole->live_objects_at_tick[measure])) {
+        workload_plan->shutdown_tick = workload_plan->ticks;
+    }
+}
+
+static bool refuse_limits(const ht_settings *scenario, ht_error *error) {
+    static const char *const keys[] = {"capacity", "capacity_bytes", "on_full", "victim"};
+    for (size_t section = HT_TOP;
+         (section = ht_section_next(scenario, "table", section)) != HT_TOP;) {
+        for (size_t index = 0; index < HT_LENGTH(keys); index++) {
+            if (ht_setting_find(scenario, section, keys[index])) {
+                return HT_FAIL_AT(scenario, section, keys[index], error,
+                                  "%s: a trace decides every birth and death; use a [budget]",
+                                  keys[index]);
+            }
+        }
+    }
+    return true;
+}
+
+bool ht_plan_replay(const ht_settings *scenario, ht_workload_plan *workload_plan, ht_error *error) {
+    if (!ht_check_alignment(scenario, error) || !refuse_limits(scenario, error) ||
+        !make_replay_file(scenario, &workload_plan->replay.file, error)) {
+        return false;
+    }
+    const ht_trace_summary *kept = &workload_plan->replay.file.kept;
+    ht_plan_add_table(workload_plan, "heap", kept->max_size,
+                      ht_setting_size(scenario, HT_TOP, "alignment"))
+        ->min_size = kept->min_size;
+    if (!plan_ticks(scenario, workload_plan, error)) {
+        return false;
+    }
+    find_shutdown(scenario, workload_plan);
+    return true;
+}

@@ -1,0 +1,17 @@
+/* A case's heap map: how full each stretch of its addresses was, at ticks spread over the run. */
+#ifndef HT_HEAP_MAP_H
+#define HT_HEAP_MAP_H
+
+#include <stdint.h>
+
+enum { HT_MAP_FRAMES = 80, HT_MAP_CELLS = 128, HT_NOT_HELD = 255 };
+
+typedef struct ht_heap_map {
+    uint64_t frame_count;
+    uint64_t cell_count;
+    uint64_t cell_bytes; /* cells lie in address order, with what was never used left out */
+    uint64_t ticks[HT_MAP_FRAMES];
+    uint8_t percents[HT_MAP_FRAMES][HT_MAP_CELLS]; /* live bytes over held bytes, or HT_NOT_HELD */
+} ht_heap_map;
+
+#endif

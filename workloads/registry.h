@@ -1,0 +1,14 @@
+/* The list of workloads. */
+#ifndef HT_WORKLOAD_REGISTRY_H
+#define HT_WORKLOAD_REGISTRY_H
+
+#include "workloads/workload.h"
+
+extern const ht_workload ht_trace_workload;
+
+/* NULL ends the list. */
+extern const ht_workload *const ht_workloads[];
+
+const ht_workload *ht_workload_named(const char *name);
+
+#endif
