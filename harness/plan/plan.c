@@ -1,6 +1,6 @@
 #include "harness/plan/plan.h"
 
-#include "harness/plan/choose_backends.h"
+#include "harness/plan/scenario_plan.h"
 #include "harness/plan/sweep_axes.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Chooses the backends for one scenario: those that its tables pin, and those under test. */
-#ifndef HT_CHOOSE_BACKENDS_H
-#define HT_CHOOSE_BACKENDS_H
+#ifndef HT_SCENARIO_PLAN_H
+#define HT_SCENARIO_PLAN_H
 
 #include "harness/plan/plan.h"
 

@@ -1,4 +1,4 @@
-#include "harness/plan/choose_backends.h"
+#include "harness/plan/scenario_plan.h"
 
 #include "allocators/backends/registry.h"
 #include "base/os/machine.h"
