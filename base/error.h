@@ -3,9 +3,7 @@
 #ifndef HT_ERROR_H
 #define HT_ERROR_H
 
-#include <stdbool.h>
-
-#define HT_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+#include "base/text.h"
 
 typedef struct ht_error {
     char text[1024];

@@ -4,7 +4,7 @@
 #define HT_OPTION_H
 
 #include "allocators/backend.h"
-#include "base/text.h"
+#include "base/error.h"
 
 /* Types that only scenarios use. Their value is their text; see base/distribution.h. */
 enum { HT_OPTION_SIZES = 100, HT_OPTION_COUNT_MIX };

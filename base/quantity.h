@@ -6,7 +6,7 @@
 #define HT_QUANTITY_H
 
 #include "allocators/backend.h"
-#include "base/text.h"
+#include "base/error.h"
 
 /* Reads a quantity from the start of `*cursor`, and moves the cursor past it and any spaces. */
 bool ht_quantity_scan(const char **cursor, uint32_t type, int64_t *value, ht_error *error);

@@ -63,6 +63,20 @@ char *ht_text_trim(char *text) {
     return text;
 }
 
+bool ht_hex_parse(const char *word, uint64_t *value) {
+    word += word[0] == '0' && (word[1] | 0x20) == 'x' ? 2 : 0;
+    size_t length = 0;
+    for (*value = 0; word[length]; length++) {
+        const unsigned digit = (unsigned)(word[length] - '0');
+        const unsigned letter = (unsigned)((word[length] | 0x20) - 'a');
+        if (digit > 9 && letter > 5) {
+            return false;
+        }
+        *value = *value << 4 | (digit <= 9 ? digit : letter + 10);
+    }
+    return length >= 1 && length <= 16;
+}
+
 size_t ht_utf8_length(const char *text) {
     static const unsigned least[] = {0, 0, 0x80, 0x800, 0x10000};
     const unsigned char *bytes = (const unsigned char *)text;

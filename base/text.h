@@ -2,10 +2,11 @@
 #ifndef HT_TEXT_H
 #define HT_TEXT_H
 
-#include "base/error.h"
-
+#include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
+#define HT_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 #define HT_LENGTH(array) (sizeof(array) / sizeof *(array))
 
 /* A short text, returned by value: `printf("%s", ht_show_bytes(n).text)`. */
@@ -28,6 +29,9 @@ bool ht_name_equal(const char *left, const char *right);
 
 /* Cuts white space from both ends, in place. */
 char *ht_text_trim(char *text);
+
+/* Reads a whole word of hexadecimal digits, with or without "0x". */
+bool ht_hex_parse(const char *word, uint64_t *value);
 
 /* The length of the UTF-8 character at `text`, or 0 if it is not a valid one. */
 size_t ht_utf8_length(const char *text);

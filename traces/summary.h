@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define HT_TRACE_MOST_OBJECTS 100000000 /* live at once */
+
 typedef enum {
     HT_TRACE_NATIVE,
     HT_TRACE_MTRACE,

@@ -3,7 +3,6 @@
 #include "base/memory.h"
 #include "base/quantity.h"
 #include "traces/format.h"
-#include "workloads/world/workload_plan.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -109,9 +108,9 @@ static bool pass_on(ht_trace_builder *trace, object *changed, ht_error *error) {
 bool ht_trace_birth(ht_trace_builder *trace, uint64_t size, bool is_pooled, uint32_t *slot,
                     ht_error *error) {
     ht_trace_summary *summary = &trace->summary;
-    if (summary->live_objects == HT_MAX_POPULATION) {
+    if (summary->live_objects == HT_TRACE_MOST_OBJECTS) {
         return HT_FAIL(error, "more objects are live than the limit of %s",
-                       ht_show_count(HT_MAX_POPULATION).text);
+                       ht_show_count(HT_TRACE_MOST_OBJECTS).text);
     }
     if (!count_size(summary, 0, size, error)) {
         return false;

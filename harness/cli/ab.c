@@ -64,7 +64,7 @@ static bool add_pass_command(ht_side *side, const char *program, const ht_argume
 static bool prepare(const ht_arguments *arguments, ht_pairing *pairing, ht_plan *plan,
                     ht_limits *limits, ht_error *error) {
     const char *base_program = ht_flag_text(arguments, "base-exe");
-    ht_request request = {.allows_twins = true};
+    ht_request request = {.allows_same_labels = true};
     ht_texts_add(&request.scenarios, "%s", arguments->words.items[0]);
     for (size_t which = base_program ? NEW : BASE; which <= NEW; which++) {
         ht_texts_add(&request.backends, "%s", arguments->words.items[1 + which]);

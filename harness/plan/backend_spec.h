@@ -2,22 +2,7 @@
 #ifndef HT_BACKEND_SPEC_H
 #define HT_BACKEND_SPEC_H
 
-#include "base/memory.h"
-#include "harness/protocol/job.h"
-
-typedef struct ht_spec {
-    char *typed;
-    char *label; /* from `as`, or else the name and the options that differ from their defaults */
-    char *name;
-    char *summary;
-    uint64_t flags;
-    const ht_option *options; /* may be NULL; lasts as long as the process */
-    bool is_malloc;           /* it decides which malloc its worker has */
-    ht_choice choice;
-    ht_heap_choice heap;
-    char heap_path[PATH_MAX]; /* where a malloc's library was found */
-    ht_texts notes;           /* about options that have no effect */
-} ht_spec;
+#include "harness/plan/spec.h"
 
 /* Splits a list at its commas, but not at those inside the name of a file that exists, or between
  * the settings of a malloc's `conf`. */

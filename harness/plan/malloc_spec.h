@@ -2,7 +2,7 @@
 #ifndef HT_MALLOC_SPEC_H
 #define HT_MALLOC_SPEC_H
 
-#include "harness/plan/backend_spec.h"
+#include "harness/plan/spec.h"
 
 /* Fills in the spec's `heap`, `heap_path` and `notes`, and proves them in a worker. */
 bool ht_malloc_spec_resolve(ht_spec *spec, ht_error *error);

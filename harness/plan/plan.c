@@ -1,6 +1,5 @@
 #include "harness/plan/plan.h"
 
-#include "harness/plan/scenario_plan.h"
 #include "harness/plan/sweep_axes.h"
 
 #include <stdlib.h>
@@ -88,9 +87,11 @@ static bool add_point(planning *state, size_t index, const size_t *places, ht_er
     plan->scenarios =
         ht_reallocate(plan->scenarios, plan->scenario_count + 1, sizeof *plan->scenarios);
     ht_scenario_plan *planned = &plan->scenarios[plan->scenario_count++];
-    *planned = (ht_scenario_plan){
-        .key = ht_duplicate(scenario->name), .params = json_object(), .scenario = scenario};
-    if (!ht_choose_backends(planned, state->request, &state->notes, error)) {
+    *planned = (ht_scenario_plan){.key = ht_duplicate(scenario->name),
+                                  .params = json_object(),
+                                  .scenario = scenario,
+                                  .allows_same_labels = state->request->allows_same_labels};
+    if (!ht_choose_backends(planned, &state->request->backends, &state->notes, error)) {
         return false;
     }
     for (size_t axis = 0; axis < state->axis_count; axis++) {
@@ -177,7 +178,8 @@ bool ht_plan_make(ht_plan *plan, const ht_request *request, ht_error *error) {
     }
     for (size_t axis = 0; axis < state.axis_count; axis++) {
         if (is_valid) {
-            json_array_append_new(plan->sweep, ht_axis_finish(&state.axes[axis], plan));
+            json_array_append_new(plan->sweep, ht_axis_finish(&state.axes[axis], plan->scenarios,
+                                                              plan->scenario_count));
         }
         ht_axis_free(&state.axes[axis]);
     }

@@ -95,19 +95,20 @@ static bool add_pinned_case(ht_scenario_plan *planned, ht_error *error) {
     return spec != NULL;
 }
 
-static bool add_backend(ht_scenario_plan *planned, const char *text, const ht_request *request,
+static bool add_backend(ht_scenario_plan *planned, const char *text, const ht_texts *wanted,
                         ht_texts *notes, ht_error *error) {
     ht_spec *spec = parse_in(planned->scenario, text, false, error);
     if (!spec) {
         return false;
     }
-    if (!request->backends.count && !check_rivals(planned, spec, error)) {
+    if (!wanted->count && !check_rivals(planned, spec, error)) {
         ht_texts_add(notes, "%s: %s", planned->scenario->name, error->text);
         ht_spec_free(spec);
         return true;
     }
     planned->backends[planned->backend_count++] = spec;
-    for (size_t other = 0; other + 1 < planned->backend_count && !request->allows_twins; other++) {
+    for (size_t other = 0; other + 1 < planned->backend_count && !planned->allows_same_labels;
+         other++) {
         if (ht_text_equal(planned->backends[other]->label, spec->label)) {
             return HT_FAIL(error, "two backends are both called \"%s\": name one with :as=LABEL",
                            spec->label);
@@ -116,17 +117,17 @@ static bool add_backend(ht_scenario_plan *planned, const char *text, const ht_re
     return check_rivals(planned, spec, error);
 }
 
-static bool add_backends(ht_scenario_plan *planned, const ht_request *request, ht_texts *notes,
+static bool add_backends(ht_scenario_plan *planned, const ht_texts *wanted, ht_texts *notes,
                          ht_error *error) {
     ht_texts installed = {0};
-    const ht_texts *texts = request->backends.count ? &request->backends : &installed;
-    if (!request->backends.count) {
+    const ht_texts *texts = wanted->count ? wanted : &installed;
+    if (!wanted->count) {
         ht_installed_backends(&installed, notes);
     }
     bool is_valid = texts->count <= MOST_BACKENDS ||
                     HT_FAIL(error, "a run takes at most %d backends", MOST_BACKENDS);
     for (size_t index = 0; is_valid && index < texts->count; index++) {
-        is_valid = add_backend(planned, texts->items[index], request, notes, error);
+        is_valid = add_backend(planned, texts->items[index], wanted, notes, error);
     }
     ht_texts_free(&installed);
     return is_valid;
@@ -174,15 +175,15 @@ static void note_idle_options(const ht_scenario_plan *planned, ht_texts *notes) 
     }
 }
 
-bool ht_choose_backends(ht_scenario_plan *planned, const ht_request *request, ht_texts *notes,
+bool ht_choose_backends(ht_scenario_plan *planned, const ht_texts *wanted, ht_texts *notes,
                         ht_error *error) {
     bool are_all_pinned = false;
     planned->backends = ht_allocate(MOST_BACKENDS, sizeof(ht_spec *));
     if (!pin_tables(planned, &are_all_pinned, error)) {
         return false;
     }
-    for (size_t index = 0; are_all_pinned && index < request->backends.count; index++) {
-        ht_spec *unused = ht_spec_parse(request->backends.items[index], NULL, error);
+    for (size_t index = 0; are_all_pinned && index < wanted->count; index++) {
+        ht_spec *unused = ht_spec_parse(wanted->items[index], NULL, error);
         if (!unused) {
             return false;
         }
@@ -191,7 +192,7 @@ bool ht_choose_backends(ht_scenario_plan *planned, const ht_request *request, ht
                      planned->scenario->name);
     }
     if (!(are_all_pinned ? add_pinned_case(planned, error)
-                         : add_backends(planned, request, notes, error))) {
+                         : add_backends(planned, wanted, notes, error))) {
         return false;
     }
     note_idle_options(planned, notes);

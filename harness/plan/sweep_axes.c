@@ -105,7 +105,7 @@ static json_t *numbers_of(const ht_texts *labels, uint32_t type) {
     return numbers;
 }
 
-json_t *ht_axis_finish(const ht_axis_plan *axis, ht_plan *plan) {
+json_t *ht_axis_finish(const ht_axis_plan *axis, ht_scenario_plan *points, size_t point_count) {
     static const char *const units[] = {"text", "count", "bytes", "time", "share"};
     json_t *labels = json_array();
     for (size_t index = 0; index < axis->labels.count; index++) {
@@ -116,8 +116,8 @@ json_t *ht_axis_finish(const ht_axis_plan *axis, ht_plan *plan) {
     while (type <= HT_OPTION_SHARE && !(values = numbers_of(&axis->labels, type))) {
         type++;
     }
-    for (size_t point = 0; values && point < plan->scenario_count; point++) {
-        json_t *params = plan->scenarios[point].params;
+    for (size_t point = 0; values && point < point_count; point++) {
+        json_t *params = points[point].params;
         for (size_t index = 0; index < axis->labels.count; index++) {
             if (json_equal(json_object_get(params, axis->key), json_array_get(labels, index))) {
                 json_object_set(params, axis->key, json_array_get(values, index));

@@ -2,7 +2,7 @@
 #ifndef HT_SWEEP_AXES_H
 #define HT_SWEEP_AXES_H
 
-#include "harness/plan/plan.h"
+#include "harness/plan/scenario_plan.h"
 
 enum { HT_AXES_MAX = 8, HT_POINTS_MAX = 1000 };
 
@@ -20,8 +20,8 @@ void ht_axis_free(ht_axis_plan *axis);
 /* Notes that the scenario plan was made with the axis's nth value, in its key and its params. */
 void ht_axis_stamp(ht_axis_plan *axis, size_t value, ht_scenario_plan *planned);
 
-/* Returns the axis as run.json has it. Where its values have a unit, the plan's params become
+/* Returns the axis as run.json has it. Where its values have a unit, the points' params become
  * numbers. */
-json_t *ht_axis_finish(const ht_axis_plan *axis, ht_plan *plan);
+json_t *ht_axis_finish(const ht_axis_plan *axis, ht_scenario_plan *points, size_t point_count);
 
 #endif

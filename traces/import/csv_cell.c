@@ -1,7 +1,7 @@
 #include "traces/import/csv_cell.h"
 
 #include "base/quantity.h"
-#include "traces/import/readers.h"
+#include "traces/trace_builder.h"
 
 #include <stdlib.h>
 #include <string.h>

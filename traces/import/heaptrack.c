@@ -4,7 +4,6 @@
 #include "base/memory.h"
 #include "traces/address_map.h"
 #include "traces/import/readers.h"
-#include "workloads/world/workload_plan.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -38,8 +37,9 @@ static size_t parse_numbers(char *text, uint64_t *numbers) {
 }
 
 static bool define_kind(reader *state, uint64_t size, ht_error *error) {
-    if (state->kind_count == HT_MAX_POPULATION) {
-        return HT_FAIL(error, "there are more \"a\" lines than the limit of %d", HT_MAX_POPULATION);
+    if (state->kind_count == HT_TRACE_MOST_OBJECTS) {
+        return HT_FAIL(error, "there are more \"a\" lines than the limit of %d",
+                       HT_TRACE_MOST_OBJECTS);
     }
     state->kinds =
         ht_make_room(state->kinds, &state->kind_room, state->kind_count, sizeof *state->kinds);
@@ -108,7 +108,8 @@ static bool take_line(void *context, char *line, ht_error *error) {
 
 bool ht_read_heaptrack(ht_input_file *source, ht_trace_builder *trace, ht_error *error) {
     reader state = {.map.trace = trace};
-    const bool is_read = ht_read_log(source, trace, take_line, &state, error);
+    const bool is_read = ht_input_each_line(source, take_line, &state, error);
+    ht_trace_oddity(trace, HT_ODD_CUT_SHORT, source->is_cut);
     ht_addresses_free(&state.map);
     free(state.kinds);
     free(state.earlier);

@@ -212,3 +212,15 @@ bool ht_input_line(ht_input_file *source, ht_line *line, ht_error *error) {
     source->has_failed = true;
     return HT_FAIL(error, "%s lines in a row are empty", ht_show_count(MOST_EMPTY_LINES).text);
 }
+
+bool ht_input_each_line(ht_input_file *source, ht_line_taker take, void *reader, ht_error *error) {
+    ht_line line = {.is_ended = true};
+    while (ht_input_line(source, &line, error) && line.is_ended) {
+        char *text = ht_text_trim(line.text);
+        if (*text && !take(reader, text, error)) {
+            return false;
+        }
+    }
+    source->is_cut |= !line.is_ended;
+    return !source->has_failed;
+}

@@ -19,7 +19,7 @@ typedef struct ht_input_file {
     size_t start;
     size_t end;
     bool is_drained; /* nothing follows `end` */
-    bool is_cut;     /* the compressed stream stops part way */
+    bool is_cut;     /* the compressed stream, or a log's last line, stops part way */
     bool is_packed;
     bool has_failed;
     uint64_t line; /* the number of the last line that was read */
@@ -41,5 +41,9 @@ typedef struct ht_line {
 
 /* Skips empty lines. Returns false at the end, or with `has_failed`. */
 bool ht_input_line(ht_input_file *source, ht_line *line, ht_error *error);
+
+/* For a program's own log: hands over each whole line that is not blank, trimmed. */
+typedef bool (*ht_line_taker)(void *reader, char *line, ht_error *error);
+bool ht_input_each_line(ht_input_file *source, ht_line_taker take, void *reader, ht_error *error);
 
 #endif

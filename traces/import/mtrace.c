@@ -69,9 +69,8 @@ static bool take_line(void *context, char *line, ht_error *error) {
 
 bool ht_read_mtrace(ht_input_file *source, ht_trace_builder *trace, ht_error *error) {
     reader state = {.map.trace = trace};
-    const bool is_read = ht_read_log(source, trace, take_line, &state, error);
-    ht_trace_oddity(trace, HT_ODD_CUT_SHORT,
-                    state.is_resizing && !trace->summary.oddities[HT_ODD_CUT_SHORT]);
+    const bool is_read = ht_input_each_line(source, take_line, &state, error);
+    ht_trace_oddity(trace, HT_ODD_CUT_SHORT, source->is_cut || state.is_resizing);
     ht_addresses_free(&state.map);
     return is_read;
 }

@@ -11,34 +11,6 @@
 #include <strings.h>
 #include <sys/stat.h>
 
-bool ht_hex_parse(const char *word, uint64_t *value) {
-    word += word[0] == '0' && (word[1] | 0x20) == 'x' ? 2 : 0;
-    size_t length = 0;
-    for (*value = 0; word[length]; length++) {
-        const unsigned digit = (unsigned)(word[length] - '0');
-        const unsigned letter = (unsigned)((word[length] | 0x20) - 'a');
-        if (digit > 9 && letter > 5) {
-            return false;
-        }
-        *value = *value << 4 | (digit <= 9 ? digit : letter + 10);
-    }
-    return length >= 1 && length <= 16;
-}
-
-bool ht_read_log(ht_input_file *source, ht_trace_builder *trace,
-                 bool (*take)(void *reader, char *line, ht_error *error), void *reader,
-                 ht_error *error) {
-    ht_line line = {.is_ended = true};
-    while (ht_input_line(source, &line, error) && line.is_ended) {
-        char *text = ht_text_trim(line.text);
-        if (*text && !take(reader, text, error)) {
-            return false;
-        }
-    }
-    ht_trace_oddity(trace, HT_ODD_CUT_SHORT, !line.is_ended || source->is_cut);
-    return !source->has_failed;
-}
-
 static ht_trace_kind recognise(const ht_input_file *source) {
     static const struct {
         const char *start;

@@ -3,7 +3,7 @@
 #ifndef HT_RECORD_H
 #define HT_RECORD_H
 
-#include "base/text.h"
+#include "base/error.h"
 #include "traces/summary.h"
 
 typedef struct ht_recording {

@@ -2,7 +2,7 @@
 #ifndef HT_WORKLOAD_PLAN_H
 #define HT_WORKLOAD_PLAN_H
 
-#include "base/text.h"
+#include "base/error.h"
 #include "traces/summary.h"
 
 #include <stdint.h>
@@ -11,6 +11,7 @@ enum { HT_TABLES_MAX = 128, HT_MARKS_MAX = 512 };
 
 #define HT_MAX_TICKS 10000000
 #define HT_MAX_POPULATION 100000000
+_Static_assert(HT_TRACE_MOST_OBJECTS <= HT_MAX_POPULATION, "any trace fits one table");
 
 /* In the order of their words. */
 typedef enum { HT_GROW, HT_DROP, HT_EVICT, HT_SNAPSHOT, HT_FAIL_WHEN_FULL } ht_policy;

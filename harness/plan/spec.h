@@ -1,0 +1,22 @@
+/* A backend with its options, once it has been read. */
+#ifndef HT_SPEC_H
+#define HT_SPEC_H
+
+#include "base/memory.h"
+#include "harness/protocol/job.h"
+
+typedef struct ht_spec {
+    char *typed;
+    char *label; /* from `as`, or else the name and the options that differ from their defaults */
+    char *name;
+    char *summary;
+    uint64_t flags;
+    const ht_option *options; /* may be NULL; lasts as long as the process */
+    bool is_malloc;           /* it decides which malloc its worker has */
+    ht_choice choice;
+    ht_heap_choice heap;
+    char heap_path[PATH_MAX]; /* where a malloc's library was found */
+    ht_texts notes;           /* about options that have no effect */
+} ht_spec;
+
+#endif
