@@ -49,6 +49,17 @@ char *ht_format(const char *format, ...) {
     return text;
 }
 
+void ht_append(char **text, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *end = format_list(format, arguments);
+    va_end(arguments);
+    char *whole = ht_format("%s%s", *text ? *text : "", end);
+    free(end);
+    free(*text);
+    *text = whole;
+}
+
 void ht_texts_add(ht_texts *texts, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);

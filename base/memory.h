@@ -18,6 +18,9 @@ void *ht_make_room(void *items, size_t *room, size_t index, size_t item_bytes)
 char *ht_duplicate(const char *text) __attribute__((returns_nonnull));
 char *ht_format(const char *format, ...) HT_PRINTF(1, 2) __attribute__((returns_nonnull));
 
+/* Lengthens a text that is to be freed, and that may start as NULL. */
+void ht_append(char **text, const char *format, ...) HT_PRINTF(2, 3);
+
 /* A growing list of texts that it owns. All zeros is empty; once it has items, a NULL follows
  * them, so it serves as an argument list. */
 typedef struct ht_texts {

@@ -88,10 +88,8 @@ bool ht_is_set_aside(unsigned differences, const ht_metric *metric, bool is_exac
 /* Extends a list, which starts as NULL. */
 static void list_change(char **list, const char *key, const json_t *base, const json_t *next) {
     char *change = spell_change(base, next);
-    char *longer = ht_format("%s%s%s %s", *list ? *list : "", *list ? "; " : "", key, change);
+    ht_append(list, "%s%s %s", *list ? "; " : "", key, change);
     free(change);
-    free(*list);
-    *list = longer;
 }
 
 /* The keys whose values differ, or that only one has. They belong to the two objects. */

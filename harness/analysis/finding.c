@@ -8,22 +8,12 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Frees both texts, and returns them as one. */
-static char *join(char *start, char *end) {
-    char *whole = ht_format("%s%s", start, end);
-    free(start);
-    free(end);
-    return whole;
-}
-
-/* "a, b and c", to free. */
-static char *list_of(const ht_case_set *field, const char *last_joint) {
-    char *list = ht_duplicate("");
+/* "a, b and c". */
+static void add_names(char **text, const ht_case_set *field, const char *last_joint) {
     for (size_t index = 0; index < field->count; index++) {
         const char *joint = index == 0 ? "" : index + 1 == field->count ? last_joint : ", ";
-        list = join(list, ht_format("%s%s", joint, field->cases[index]->label));
+        ht_append(text, "%s%s", joint, field->cases[index]->label);
     }
-    return list;
 }
 
 static ht_str96 show(const ht_case *measured, ht_criterion criterion) {
@@ -47,40 +37,38 @@ static ht_str96 show_excess(const ht_scenario_run *scenario, const ht_case *more
                            is_time ? "longer" : "more memory");
 }
 
-static char *advise_a_trade(const ht_selection *choice) {
+static void advise_a_trade(char **text, const ht_selection *choice) {
     const ht_scenario_run *scenario = choice->chosen.scenario;
     const ht_case *fast = choice->for_speed.chosen.cases[0];
     const ht_case *small = choice->for_memory.chosen.cases[0];
-    char *text = join(list_of(&choice->for_speed.chosen, " or "), ht_duplicate(" for speed, and "));
-    return join(join(text, list_of(&choice->for_memory.chosen, " or ")),
-                ht_format(" for memory: %s takes %s, and %s needs %s, each against the other",
-                          small->label, show_excess(scenario, small, fast, HT_BY_TIME).text,
-                          fast->label, show_excess(scenario, fast, small, HT_BY_PEAK_RSS).text));
+    add_names(text, &choice->for_speed.chosen, " or ");
+    ht_append(text, " for speed, and ");
+    add_names(text, &choice->for_memory.chosen, " or ");
+    ht_append(text, " for memory: %s takes %s, and %s needs %s, each against the other",
+              small->label, show_excess(scenario, small, fast, HT_BY_TIME).text, fast->label,
+              show_excess(scenario, fast, small, HT_BY_PEAK_RSS).text);
 }
 
 /* Clauses for the backends that win on memory over time, or on the worst frames. */
-static char *advise_on_the_rest(const ht_selection *choice) {
+static void advise_on_the_rest(char **text, const ht_selection *choice) {
     static const char *const purposes[HT_CRITERION_COUNT][2] = {
         [HT_BY_MEAN_RSS] = {"memory over time", "mean RSS"},
         [HT_BY_P99] = {"steady frames", "p99"},
         [HT_BY_WORST_TICK] = {"the worst frame", "worst repeating tick"}};
     const ht_case *base = choice->for_memory.chosen.cases[0];
-    char *text = ht_duplicate("");
     for (ht_criterion lesser = 0; lesser < HT_CRITERION_COUNT; lesser++) {
         const ht_case *better = choice->also[lesser];
         base = lesser == HT_BY_P99 ? choice->for_speed.chosen.cases[0] : base;
         if (better) {
-            text = join(text,
-                        ht_format("; or %s for %s (%s %s against %s's %s)", better->label,
-                                  purposes[lesser][0], purposes[lesser][1],
-                                  show(better, lesser).text, base->label, show(base, lesser).text));
+            ht_append(text, "; or %s for %s (%s %s against %s's %s)", better->label,
+                      purposes[lesser][0], purposes[lesser][1], show(better, lesser).text,
+                      base->label, show(base, lesser).text);
         }
     }
-    return text;
 }
 
-static void note_open(const ht_case_set *open, const ht_case *lead, ht_criterion criterion,
-                      ht_texts *clauses) {
+static void note_open(char **clauses, const ht_case_set *open, const ht_case *lead,
+                      ht_criterion criterion) {
     if (!open->count) {
         return;
     }
@@ -88,31 +76,27 @@ static void note_open(const ht_case_set *open, const ht_case *lead, ht_criterion
     const bool is_ahead =
         rival && ht_relate(open->scenario, rival, lead, criterion).ratio.value < 1;
     const bool is_time = ht_criteria[criterion].is_time;
-    char *rivals = list_of(open, " and ");
-    ht_texts_add(clauses, "%s against %s in %s (%s is more likely the %s)", lead->label, rivals,
-                 is_time ? "time" : "peak RSS", (is_ahead ? rival : lead)->label,
-                 is_time ? "faster" : "smaller");
-    free(rivals);
+    ht_append(clauses, "%s%s against ", *clauses ? "; " : "", lead->label);
+    add_names(clauses, open, " and ");
+    ht_append(clauses, " in %s (%s is more likely the %s)", is_time ? "time" : "peak RSS",
+              (is_ahead ? rival : lead)->label, is_time ? "faster" : "smaller");
 }
 
-/* A sentence on what the run could not tell, or "". */
-static char *admit_doubts(const ht_case_set *field, const ht_selection *choice) {
+/* A sentence on what the run could not tell, if there is any such thing. */
+static void note_undecided(char **text, const ht_case_set *field, const ht_selection *choice) {
     const ht_pick *picks[] = {&choice->for_speed, &choice->for_memory};
-    ht_texts clauses = {0};
+    char *clauses = NULL;
     for (size_t index = 0; index < (choice->is_trade ? 2U : 1U); index++) {
         const ht_case *lead = picks[index]->chosen.cases[0];
         if (ht_case_set_is_timed(field)) {
-            note_open(&picks[index]->open_in_time, lead, HT_BY_TIME, &clauses);
+            note_open(&clauses, &picks[index]->open_in_time, lead, HT_BY_TIME);
         }
-        note_open(&picks[index]->open_in_size, lead, HT_BY_PEAK_RSS, &clauses);
+        note_open(&clauses, &picks[index]->open_in_size, lead, HT_BY_PEAK_RSS);
     }
-    char *text = ht_duplicate("");
-    for (size_t index = 0; index < clauses.count; index++) {
-        text = join(text, ht_format("%s%s%s", index ? "; " : " Undecided: ", clauses.items[index],
-                                    index + 1 == clauses.count ? "." : ""));
+    if (clauses) {
+        ht_append(text, " Undecided: %s.", clauses);
     }
-    ht_texts_free(&clauses);
-    return text;
+    free(clauses);
 }
 
 static const char *reason_for(const ht_selection *choice) {
@@ -130,60 +114,55 @@ static bool has_picks(const ht_selection *choice) {
 }
 
 /* What follows "choose", for two or more cases that have picks. */
-static char *advise_among(const ht_case_set *field, const ht_selection *choice) {
-    char *text = NULL;
+static void advise_among(char **text, const ht_case_set *field, const ht_selection *choice) {
     if (!ht_case_set_is_timed(field)) {
-        text = join(list_of(&choice->for_memory.chosen, " or "),
-                    ht_duplicate(" for memory (there are too few passes to choose on time)"));
+        add_names(text, &choice->for_memory.chosen, " or ");
+        ht_append(text, " for memory (there are too few passes to choose on time)");
     } else if (choice->is_trade) {
-        text = advise_a_trade(choice);
+        advise_a_trade(text, choice);
     } else {
-        text = join(list_of(&choice->for_speed.chosen, " or "), ht_duplicate(reason_for(choice)));
+        add_names(text, &choice->for_speed.chosen, " or ");
+        ht_append(text, "%s", reason_for(choice));
     }
-    return join(text, advise_on_the_rest(choice));
+    advise_on_the_rest(text, choice);
 }
 
-static bool was_told_its_peaks(const ht_case *measured) {
-    return json_is_true(json_object_get(measured->json, "sized_from_dry_run"));
-}
-
-static char *name_picks(const ht_selection *choice) {
-    char *small = list_of(&choice->for_memory.chosen, " or ");
-    if (!choice->is_trade) {
-        return small;
+static void name_picks(char **text, const ht_selection *choice) {
+    if (choice->is_trade) {
+        add_names(text, &choice->for_speed.chosen, " or ");
+        ht_append(text, " for speed and ");
     }
-    return join(join(list_of(&choice->for_speed.chosen, " or "), ht_duplicate(" for speed and ")),
-                join(small, ht_duplicate(" for memory")));
+    add_names(text, &choice->for_memory.chosen, " or ");
+    ht_append(text, "%s", choice->is_trade ? " for memory" : "");
 }
 
 /* A backend that knew its peaks had help that a real program may not be able to give it. */
-static char *advise_without_foresight(const ht_case_set *field, const ht_selection *choice) {
+static void advise_without_foresight(char **text, const ht_case_set *field,
+                                     const ht_selection *choice) {
     ht_case_set told = {.scenario = field->scenario};
     ht_case_set rest = told;
     for (size_t index = 0; index < field->count; index++) {
         const ht_case *measured = field->cases[index];
-        if (!was_told_its_peaks(measured)) {
+        if (!measured->is_sized_from_dry_run) {
             ht_case_set_add(&rest, measured);
         } else if (ht_case_set_has(&choice->chosen, measured)) {
             ht_case_set_add(&told, measured);
         }
     }
-    char *advice = ht_duplicate("");
     if (told.count) {
-        advice = join(join(advice, ht_duplicate(" (")), list_of(&told, " and "));
-        advice = join(advice, ht_format(" %s told the peak load in advance",
-                                        told.count == 1 ? "was" : "were"));
+        ht_append(text, " (");
+        add_names(text, &told, " and ");
+        ht_append(text, " %s told the peak load in advance", told.count == 1 ? "was" : "were");
         ht_selection second = ht_choose(&rest);
         if (has_picks(&second)) {
-            advice = join(join(advice, ht_duplicate("; if you cannot know it, choose ")),
-                          name_picks(&second));
+            ht_append(text, "; if you cannot know it, choose ");
+            name_picks(text, &second);
         }
-        advice = join(advice, ht_duplicate(")"));
+        ht_append(text, ")");
         ht_selection_free(&second);
     }
     ht_case_set_free(&rest);
     ht_case_set_free(&told);
-    return advice;
 }
 
 static bool has_budget(const ht_scenario_run *scenario) {
@@ -211,13 +190,20 @@ static char *advise(const ht_case_set *field, const ht_selection *choice) {
                                choice->chosen.cases[0]->label)
                    : ht_duplicate("The run lacks the figures to choose by.");
     }
-    char *advice = field->count > 1 ? advise_among(field, choice)
-                                    : ht_format("%s: it alone %s", first->label,
-                                                is_held ? "fits the budget" : "ran to the end");
-    const char *lead = is_held && field->count > 1 ? "Within the budget, choose " : "Choose ";
-    advice = join(join(ht_duplicate(lead), advice), advise_without_foresight(field, choice));
-    return join(join(advice, ht_duplicate(".")),
-                field->count > 1 ? admit_doubts(field, choice) : ht_duplicate(""));
+    char *text =
+        ht_duplicate(is_held && field->count > 1 ? "Within the budget, choose " : "Choose ");
+    if (field->count > 1) {
+        advise_among(&text, field, choice);
+    } else {
+        ht_append(&text, "%s: it alone %s", first->label,
+                  is_held ? "fits the budget" : "ran to the end");
+    }
+    advise_without_foresight(&text, field, choice);
+    ht_append(&text, ".");
+    if (field->count > 1) {
+        note_undecided(&text, field, choice);
+    }
+    return text;
 }
 
 char *ht_finding_advice(const ht_scenario_run *scenario) {
@@ -229,9 +215,9 @@ char *ht_finding_advice(const ht_scenario_run *scenario) {
     return advice;
 }
 
-/* " Level with it: a and b.", or "". */
-static char *list_standing(const ht_case_set *leaders, ht_criterion criterion, ht_standing standing,
-                           const char *heading) {
+/* " Level with it: a and b.", if there are any. */
+static void list_standing(char **text, const ht_case_set *leaders, ht_criterion criterion,
+                          ht_standing standing, const char *heading) {
     ht_case_set alike = {.scenario = leaders->scenario};
     for (size_t index = 1; index < leaders->count; index++) {
         if (ht_relate(leaders->scenario, leaders->cases[index], leaders->cases[0], criterion)
@@ -239,11 +225,12 @@ static char *list_standing(const ht_case_set *leaders, ht_criterion criterion, h
             ht_case_set_add(&alike, leaders->cases[index]);
         }
     }
-    char *names = list_of(&alike, " and ");
-    char *text = alike.count ? ht_format(" %s: %s.", heading, names) : ht_duplicate("");
-    free(names);
+    if (alike.count) {
+        ht_append(text, " %s: ", heading);
+        add_names(text, &alike, " and ");
+        ht_append(text, ".");
+    }
     ht_case_set_free(&alike);
-    return text;
 }
 
 static void note_leaders(const ht_case_set *field, ht_criterion criterion, const char *heading,
@@ -254,15 +241,16 @@ static void note_leaders(const ht_case_set *field, ht_criterion criterion, const
     }
     const ht_case *best = leaders.cases[0];
     const ht_case *next = ht_case_set_best(field, &leaders, criterion);
-    char *text = join(list_standing(&leaders, criterion, HT_LEVEL, "Level with it"),
-                      list_standing(&leaders, criterion, HT_UNDECIDED, "Undecided against it"));
+    char *text =
+        ht_format("%s%s: %s, at %s.", heading, scope, best->label, show(best, criterion).text);
+    list_standing(&text, &leaders, criterion, HT_LEVEL, "Level with it");
+    list_standing(&text, &leaders, criterion, HT_UNDECIDED, "Undecided against it");
     if (next) {
-        text = join(text, ht_format(" Next is %s, which %s %s.", next->label,
-                                    ht_criteria[criterion].is_time ? "takes" : "needs",
-                                    show_excess(field->scenario, next, best, criterion).text));
+        ht_append(&text, " Next is %s, which %s %s.", next->label,
+                  ht_criteria[criterion].is_time ? "takes" : "needs",
+                  show_excess(field->scenario, next, best, criterion).text);
     }
-    ht_texts_add(grounds, "%s%s: %s, at %s.%s", heading, scope, best->label,
-                 show(best, criterion).text, text);
+    ht_texts_add(grounds, "%s", text);
     free(text);
     ht_case_set_free(&leaders);
 }
@@ -302,7 +290,8 @@ static void note_grounds(const ht_scenario_run *scenario, ht_texts *grounds) {
     ht_case_set finished = ht_finished_cases(scenario);
     ht_case_set eligible = ht_eligible_cases(scenario);
     if (has_budget(scenario) && eligible.count > 1) {
-        char *list = list_of(&eligible, " and ");
+        char *list = NULL;
+        add_names(&list, &eligible, " and ");
         ht_texts_add(grounds, "%s fit the budget.", list);
         free(list);
     }

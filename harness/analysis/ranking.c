@@ -35,7 +35,9 @@ ht_interval ht_case_range(const ht_case *measured, const char *metric) {
     const double value = ht_case_metric(measured, metric);
     ht_interval range = {value, value, value};
     for (size_t pass = 0; !isnan(value) && pass < measured->memory_pass_count; pass++) {
-        const double sample = ht_case_memory_metric(measured, pass, metric);
+        const json_t *entry =
+            json_array_get(json_object_get(measured->json, "memory_passes"), pass);
+        const double sample = ht_json_number(json_object_get(entry, "metrics"), metric);
         range.low = fmin(range.low, sample);
         range.high = fmax(range.high, sample);
     }

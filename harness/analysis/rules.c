@@ -14,7 +14,8 @@ static const ht_tolerance for_bytes = {.relative = 0.05, .absolute = 256 * 1024}
 static const ht_tolerance for_bytes_by_clock = {.relative = 0.25, .absolute = 4 * 1024 * 1024};
 static const ht_tolerance for_fractions = {.relative = 0.05, .absolute = 0.05};
 
-bool ht_releases_by_clock(const ht_case *measured) {
+/* Whether the case's malloc gives memory back after a delay, so that load moves its figures. */
+static bool releases_by_clock(const ht_case *measured) {
     const char *library = ht_json_text(measured->json, "malloc_library");
     return strstr(library, "jemalloc") || strstr(library, "mimalloc");
 }
@@ -41,7 +42,7 @@ ht_tolerance ht_default_tolerance(const ht_metric *metric, const ht_case *base,
     if (metric->kind == HT_OF_INSTRUCTIONS) {
         return for_instructions;
     }
-    if (ht_releases_by_clock(base)) {
+    if (releases_by_clock(base)) {
         const bool is_steady = metric->reduction != HT_FINAL && metric->reduction != HT_MEAN;
         return is_steady ? for_bytes_by_clock : (ht_tolerance){.is_ignored = true};
     }

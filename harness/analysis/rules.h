@@ -36,9 +36,6 @@ const ht_rule *ht_rule_for(const ht_rules *rules, const char *case_id, const ht_
 ht_tolerance ht_default_tolerance(const ht_metric *metric, const ht_case *base,
                                   const ht_case *next);
 
-/* Whether the case's malloc gives memory back after a delay, so that load moves its figures. */
-bool ht_releases_by_clock(const ht_case *measured);
-
 /* False if either value is unknown. */
 bool ht_is_beyond(ht_tolerance tolerance, double base, double next);
 

@@ -76,19 +76,14 @@ void ht_history_close(ht_run_history *history) {
     *history = (ht_run_history){0};
 }
 
-const ht_scenario_run *ht_history_scenario(const ht_run_history *history, size_t run,
-                                           const char *key) {
-    return ht_run_find(&history->runs[run], key);
-}
-
 const ht_case *ht_history_case(const ht_run_history *history, size_t run, const char *key,
                                const char *id) {
-    return ht_scenario_find(ht_history_scenario(history, run, key), id);
+    return ht_scenario_find(ht_run_find(&history->runs[run], key), id);
 }
 
 static ht_subject subject_of(const ht_run_history *history, size_t run, const char *key,
                              const char *id) {
-    return (ht_subject){&history->runs[run], ht_history_scenario(history, run, key),
+    return (ht_subject){&history->runs[run], ht_run_find(&history->runs[run], key),
                         id ? ht_history_case(history, run, key, id) : NULL};
 }
 

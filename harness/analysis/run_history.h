@@ -17,9 +17,7 @@ typedef struct ht_run_history {
 bool ht_history_open(ht_run_history *history, const ht_texts *paths, ht_error *error);
 void ht_history_close(ht_run_history *history);
 
-/* Both are NULL if the run lacks it. */
-const ht_scenario_run *ht_history_scenario(const ht_run_history *history, size_t run,
-                                           const char *key);
+/* NULL if the run lacks it. */
 const ht_case *ht_history_case(const ht_run_history *history, size_t run, const char *key,
                                const char *id);
 

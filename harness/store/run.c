@@ -1,6 +1,5 @@
 #include "harness/store/run.h"
 
-#include "base/memory.h"
 #include "base/os/files.h"
 #include "base/random.h"
 #include "workloads/world/workload_plan.h"
@@ -43,6 +42,7 @@ bool ht_case_view(json_t *json, ht_case *view, ht_error *error) {
                       .is_exact = json_is_true(json_object_get(json, "exact")),
                       .pass_count = json_array_size(json_object_get(json, "passes"))};
     view->memory_pass_count = json_array_size(json_object_get(json, "memory_passes"));
+    view->is_sized_from_dry_run = json_is_true(json_object_get(json, "sized_from_dry_run"));
     const char *series = NULL;
     if (!read_text(json, "id", &view->id, error) ||
         !read_text(json, "label", &view->label, error) ||
@@ -97,6 +97,14 @@ const ht_case *ht_scenario_find(const ht_scenario_run *scenario, const char *id)
         }
     }
     return NULL;
+}
+
+void ht_add_labels(ht_texts *labels, const ht_scenario_run *scenario) {
+    for (size_t index = 0; scenario && index < scenario->case_count; index++) {
+        if (!ht_texts_contain(labels, scenario->cases[index].label)) {
+            ht_texts_add(labels, "%s", scenario->cases[index].label);
+        }
+    }
 }
 
 static bool add_case(ht_run *run, json_t *json, ht_error *error) {
@@ -245,11 +253,6 @@ static const json_t *pass_of(const ht_case *measured, size_t pass) {
 
 double ht_case_pass_metric(const ht_case *measured, size_t pass, const char *name) {
     return ht_json_number(json_object_get(pass_of(measured, pass), "metrics"), name);
-}
-
-double ht_case_memory_metric(const ht_case *measured, size_t pass, const char *name) {
-    const json_t *entry = json_array_get(json_object_get(measured->json, "memory_passes"), pass);
-    return ht_json_number(json_object_get(entry, "metrics"), name);
 }
 
 bool ht_has_frames(const ht_scenario_run *scenario) {

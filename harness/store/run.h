@@ -6,6 +6,7 @@
 #define HT_RUN_H
 
 #include "base/formats/json.h"
+#include "base/memory.h"
 #include "harness/store/metrics.h"
 
 #define HT_RUN_FORMAT 1
@@ -20,6 +21,7 @@ typedef struct ht_case {
     size_t tick;
     const char *checksum;
     bool is_ok;
+    bool is_sized_from_dry_run;
     bool is_exact;     /* its accounting repeats to the byte */
     size_t length;     /* of its series */
     size_t pass_count; /* timing passes; pass n ran in round n, and some cases stop before others */
@@ -70,6 +72,9 @@ ht_scenario_run *ht_run_find(const ht_run *run, const char *key);
 const ht_case *ht_scenario_find(const ht_scenario_run *scenario, const char *id);
 const ht_case *ht_case_labelled(const ht_scenario_run *scenario, const char *label);
 
+/* Adds the labels that `labels` lacks, in order. `scenario` may be NULL. */
+void ht_add_labels(ht_texts *labels, const ht_scenario_run *scenario);
+
 /* Running out of room is a finding. Any other status but ok means that nothing was measured. */
 bool ht_is_out_of_room(const char *status);
 
@@ -78,9 +83,6 @@ double ht_case_metric(const ht_case *measured, const char *name);
 
 /* A time metric of one timing pass. NaN if unknown. */
 double ht_case_pass_metric(const ht_case *measured, size_t pass, const char *name);
-
-/* A size of one memory pass. NaN if unknown. */
-double ht_case_memory_metric(const ht_case *measured, size_t pass, const char *name);
 
 /* False if the scenario's ticks are only slices of a log, and no frames of a program. */
 bool ht_has_frames(const ht_scenario_run *scenario);

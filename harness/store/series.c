@@ -23,6 +23,13 @@ const char *ht_column_name(ht_column column) {
     return ht_columns[column].name;
 }
 
+ht_column ht_high_water_column(ht_column column) {
+    return column == HT_LIVE_BYTES        ? HT_PEAK_LIVE_BYTES
+           : column == HT_FOOTPRINT_BYTES ? HT_PEAK_FOOTPRINT_BYTES
+           : column == HT_RSS_BYTES       ? HT_PEAK_RSS_BYTES
+                                          : column;
+}
+
 ht_series ht_series_make(size_t length) {
     ht_series series = {.length = length};
     double *ticks = ht_series_column(&series, HT_TICK);
@@ -166,19 +173,17 @@ static const char *parse_row(const char *cursor, const layout *fields, size_t ti
 
 /* Runs that were stored without high-water marks knew only each tick's end. */
 static void fill_missing_peaks(ht_series *series) {
-    static const ht_column pairs[][2] = {{HT_PEAK_LIVE_BYTES, HT_LIVE_BYTES},
-                                         {HT_PEAK_FOOTPRINT_BYTES, HT_FOOTPRINT_BYTES},
-                                         {HT_PEAK_RSS_BYTES, HT_RSS_BYTES}};
-    for (size_t index = 0; index < HT_LENGTH(pairs); index++) {
-        const double *ends = series->columns[pairs[index][1]];
-        if (ends && !series->columns[pairs[index][0]]) {
-            memcpy(ht_series_column(series, pairs[index][0]), ends, series->length * sizeof *ends);
+    for (ht_column column = 0; column < HT_COLUMN_COUNT; column++) {
+        const double *ends = series->columns[column];
+        const ht_column peaks = ht_high_water_column(column);
+        if (ends && !series->columns[peaks]) {
+            memcpy(ht_series_column(series, peaks), ends, series->length * sizeof *ends);
         }
     }
 }
 
-bool ht_series_parse(ht_series *series, const char *text, size_t length, const char *name,
-                     ht_error *error) {
+static bool parse(ht_series *series, const char *text, size_t length, const char *name,
+                  ht_error *error) {
     const char *end = text + length;
     size_t lines = 0;
     /* A row has a tick at least, so stopping at an empty line bounds the memory by the text's. */
@@ -209,7 +214,7 @@ bool ht_series_read(ht_series *series, const char *path, ht_error *error) {
     size_t length = 0;
     char *text = ht_file_read(path, MOST_SERIES_BYTES, &length, error);
     *series = (ht_series){0};
-    const bool is_read = text && ht_series_parse(series, text, length, path, error);
+    const bool is_read = text && parse(series, text, length, path, error);
     free(text);
     return is_read;
 }

@@ -23,6 +23,9 @@ extern const ht_column_info ht_columns[HT_COLUMN_COUNT];
 
 const char *ht_column_name(ht_column column);
 
+/* The column that holds each tick's high-water mark of this one; or itself, if there is none. */
+ht_column ht_high_water_column(ht_column column);
+
 /* Row n is tick n, from start-up at 0. NaN is unknown. */
 typedef struct ht_series {
     size_t length;
@@ -41,9 +44,7 @@ double ht_series_at(const ht_series *series, ht_column column, size_t tick);
 
 bool ht_series_write(const ht_series *series, const char *path, ht_error *error);
 
-/* Passes over columns that it does not know. `name` stands for the text in errors. */
-bool ht_series_parse(ht_series *series, const char *text, size_t length, const char *name,
-                     ht_error *error);
+/* Passes over columns that it does not know. */
 bool ht_series_read(ht_series *series, const char *path, ht_error *error);
 
 #endif

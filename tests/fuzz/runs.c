@@ -103,14 +103,14 @@ static void edit_run(const ht_run *base, const uint8_t *edits, size_t count) {
 }
 
 static void read_every_way(const ht_run *base, const ht_run *run, FILE *nowhere) {
-    static const ht_exporter *const exporters[] = {&ht_gbench_exporter, &ht_github_action_exporter,
-                                                   &ht_bencher_exporter, &ht_chrome_trace_exporter,
-                                                   &ht_csv_exporter};
+    static const char *const formats[] = {"gbench", "github-action", "bencher", "chrome-trace",
+                                          "csv"};
     ht_error error;
     ht_summary_print(run, nowhere);
-    for (size_t index = 0; index < HT_LENGTH(exporters); index++) {
-        if (ht_export_check(exporters[index], run, &error)) {
-            exporters[index]->write(run, nowhere, &error);
+    for (size_t index = 0; index < HT_LENGTH(formats); index++) {
+        const ht_exporter *exporter = ht_exporter_named(formats[index], &error);
+        if (ht_export_check(exporter, run, &error)) {
+            exporter->write(run, nowhere, &error);
         }
     }
     for (int turn = 0; turn < 2; turn++) {

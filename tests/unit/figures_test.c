@@ -163,7 +163,10 @@ static bool list_curves(const ht_figure *figure, void *context, ht_error *error)
         ht_texts_add(context, "%s: %s at %g,%g", figure->name, curve->label, curve->points->x,
                      curve->points->y);
     }
-    ht_texts backends = ht_chart_plot_backends(figure->chart);
+    FILE *script = tmpfile();
+    assert_non_null(script);
+    ht_texts backends = ht_chart_write_script(figure->chart, figure->name, "svg", script);
+    fclose(script);
     for (size_t index = 0; index < backends.count; index++) {
         ht_texts_add(context, "%s: of %s", figure->name, backends.items[index]);
     }

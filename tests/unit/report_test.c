@@ -155,7 +155,8 @@ static void limits_are_drawn_and_what_is_clipped_is_named(void **state) {
     ht_chart_add_limit(&chart, "hard", 800 * MIB);
     ht_chart_dir charts;
     assert_true(ht_chart_dir_open(&charts, &run, HT_FORMAT_SVG, &error));
-    assert_true(ht_chart_dir_add(&charts, &chart, "limits", &error));
+    const ht_figure figure = {.name = "limits", .chart = &chart};
+    assert_true(ht_chart_dir_take(&figure, &charts, &error));
     assert_true(ht_chart_dir_draw(&charts, keep(ht_program_path("gnuplot")), &error));
     const char *svg = keep(ht_chart_dir_read_svg(&charts, 0, &error));
     assert_non_null(strstr(svg, ">soft<"));

@@ -53,7 +53,7 @@ static bool open_draft(ht_output *output, const ht_chart_dir *charts, const char
 }
 
 static bool save_chart(const ht_chart_dir *charts, const ht_chart *chart, const char *name,
-                       ht_error *error) {
+                       ht_texts *plot_backends, ht_error *error) {
     const ht_str96 formats =
         ht_str96_format("svg%s%s", charts->formats & HT_FORMAT_PNG ? " png" : "",
                         charts->formats & HT_FORMAT_PDF ? " pdf" : "");
@@ -65,13 +65,15 @@ static bool save_chart(const ht_chart_dir *charts, const ht_chart *chart, const 
     if (!ht_output_commit(&output, error) || !open_draft(&output, charts, name, "gp", error)) {
         return false;
     }
-    ht_chart_write_script(chart, name, formats.text, output.stream);
+    *plot_backends = ht_chart_write_script(chart, name, formats.text, output.stream);
     return ht_output_commit(&output, error);
 }
 
 bool ht_chart_dir_take(const ht_figure *figure, void *context, ht_error *error) {
     ht_chart_dir *charts = context;
-    if (!save_chart(charts, figure->chart, figure->name, error)) {
+    ht_texts plot_backends = {0};
+    if (!save_chart(charts, figure->chart, figure->name, &plot_backends, error)) {
+        ht_texts_free(&plot_backends);
         charts->has_failed_write = true;
         return false;
     }
@@ -80,16 +82,10 @@ bool ht_chart_dir_take(const ht_figure *figure, void *context, ht_error *error) 
         (ht_picture){.name = ht_duplicate(figure->name),
                      .title = ht_duplicate(figure->chart->title),
                      .backend = figure->backend ? ht_duplicate(figure->backend) : NULL,
-                     .plot_backends = ht_chart_plot_backends(figure->chart),
+                     .plot_backends = plot_backends,
                      .kind = figure->kind,
                      .scenario = charts->scenario};
     return true;
-}
-
-bool ht_chart_dir_add(ht_chart_dir *charts, const ht_chart *chart, const char *name,
-                      ht_error *error) {
-    const ht_figure figure = {.kind = HT_FIGURE_TIMELINE, .name = name, .chart = chart};
-    return ht_chart_dir_take(&figure, charts, error);
 }
 
 /* One gnuplot, which draws its share of the charts: starting it costs more than a chart does. */

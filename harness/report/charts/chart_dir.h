@@ -18,7 +18,7 @@ typedef struct ht_picture {
     char *name;
     char *title;
     char *backend;          /* NULL for a chart of them all */
-    ht_texts plot_backends; /* see ht_chart_plot_backends */
+    ht_texts plot_backends; /* see ht_chart_write_script */
     ht_figure_kind kind;
     const ht_scenario_run *scenario;
 } ht_picture;
@@ -39,11 +39,7 @@ typedef struct ht_chart_dir {
 bool ht_chart_dir_open(ht_chart_dir *charts, const ht_run *run, unsigned formats, ht_error *error);
 void ht_chart_dir_close(ht_chart_dir *charts);
 
-/* Saves the chart's script and data. `name` is a safe file name, without an extension. */
-bool ht_chart_dir_add(ht_chart_dir *charts, const ht_chart *chart, const char *name,
-                      ht_error *error);
-
-/* The same as an ht_figure_sink, whose context is the chart folder. */
+/* Saves the chart's script and data. It is an ht_figure_sink, whose context is the folder. */
 bool ht_chart_dir_take(const ht_figure *figure, void *context, ht_error *error);
 
 bool ht_chart_dir_draw(ht_chart_dir *charts, const char *gnuplot_path, ht_error *error);

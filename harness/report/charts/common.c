@@ -54,6 +54,12 @@ ht_chart ht_start_tick_chart(const char *subject, const ht_scenario_run *scenari
     return chart;
 }
 
+ht_point ht_metric_point(double x, const ht_case *measured, const char *metric) {
+    const double y = ht_case_metric(measured, metric);
+    const ht_interval interval = ht_case_interval(measured, metric);
+    return (ht_point){x, y, fmin(interval.low, y), fmax(interval.high, y), x};
+}
+
 size_t ht_frames_end(const ht_scenario_run *scenario, size_t length) {
     const double tick = ht_json_number(scenario->json, "shutdown_tick");
     return tick >= 1 && tick < (double)length ? (size_t)tick : length;
@@ -65,13 +71,6 @@ void ht_note_shutdown(ht_chart *chart, const ht_scenario_run *scenario) {
         ht_texts_add(&chart->notes, "The shutdown, from tick %s, is left out.",
                      ht_show_count((double)tick).text);
     }
-}
-
-ht_column ht_high_water_column(ht_column column) {
-    return column == HT_LIVE_BYTES        ? HT_PEAK_LIVE_BYTES
-           : column == HT_FOOTPRINT_BYTES ? HT_PEAK_FOOTPRINT_BYTES
-           : column == HT_RSS_BYTES       ? HT_PEAK_RSS_BYTES
-                                          : column;
 }
 
 bool ht_is_metric_of(const ht_metric *metric, ht_column column) {

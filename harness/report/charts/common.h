@@ -17,14 +17,14 @@ ht_chart ht_start_chart(const char *subject, const ht_scenario_run *scenario,
 ht_chart ht_start_tick_chart(const char *subject, const ht_scenario_run *scenario,
                              const ht_case *measured, size_t last_tick, ht_axis y);
 
+/* Its range is the interval over the passes, if there is one. */
+ht_point ht_metric_point(double x, const ht_case *measured, const char *metric);
+
 /* The first tick after the last frame: where the shutdown starts, or else `length`. */
 size_t ht_frames_end(const ht_scenario_run *scenario, size_t length);
 
 /* For a chart of times: says that the shutdown is left out, if there is one. */
 void ht_note_shutdown(ht_chart *chart, const ht_scenario_run *scenario);
-
-/* The column that holds each tick's high-water mark of this one; or itself, if there is none. */
-ht_column ht_high_water_column(ht_column column);
 
 /* Whether the metric sums up the column, or its high-water marks. */
 bool ht_is_metric_of(const ht_metric *metric, ht_column column);

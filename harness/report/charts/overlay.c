@@ -83,14 +83,6 @@ static bool add_side(overlay *both, const char *label, bool is_before, ht_error 
     return true;
 }
 
-static void add_labels(ht_texts *labels, const ht_scenario_run *scenario) {
-    for (size_t index = 0; index < scenario->case_count; index++) {
-        if (!ht_texts_contain(labels, scenario->cases[index].label)) {
-            ht_texts_add(labels, "%s", scenario->cases[index].label);
-        }
-    }
-}
-
 bool ht_comparison_figures(const ht_run *base, const ht_scenario_run *before, const ht_run *run,
                            const ht_scenario_run *scenario, ht_figure_sink sink, void *context,
                            ht_error *error) {
@@ -98,8 +90,8 @@ bool ht_comparison_figures(const ht_run *base, const ht_scenario_run *before, co
     overlay both = {
         .base = base, .before = before ? before : &absent, .run = run, .after = scenario};
     ht_texts labels = {0};
-    add_labels(&labels, both.after);
-    add_labels(&labels, both.before);
+    ht_add_labels(&labels, both.after);
+    ht_add_labels(&labels, both.before);
     for (ht_timeline kind = 0; kind < HT_TIMELINE_COUNT; kind++) {
         start(&both, kind, &labels);
     }

@@ -1,5 +1,5 @@
-#include "harness/analysis/ranking.h"
 #include "harness/analysis/sweep.h"
+#include "harness/report/charts/common.h"
 #include "harness/report/charts/figures.h"
 #include "harness/report/gnuplot/line_styles.h"
 
@@ -38,17 +38,9 @@ static void add_backend(ht_chart *chart, const ht_run *run, const ht_sweep *swee
     ht_point *points = ht_allocate(sweep->axes[0].count, sizeof *points);
     size_t count = 0;
     for (size_t index = 0; index < sweep->axes[0].count; index++) {
-        const ht_scenario_run *point = sweep->points[index];
-        for (size_t each = 0; point && each < point->case_count; each++) {
-            const ht_case *measured = &point->cases[each];
-            const double value = ht_case_metric(measured, metric);
-            if (measured->is_ok && value >= 0 && ht_text_equal(measured->label, label)) {
-                const ht_interval range = ht_case_interval(measured, metric);
-                const double x = place_of(&sweep->axes[0], index);
-                points[count++] =
-                    (ht_point){x, value, fmin(range.low, value), fmax(range.high, value), x};
-                break;
-            }
+        const ht_case *measured = ht_case_labelled(sweep->points[index], label);
+        if (measured && measured->is_ok && ht_case_metric(measured, metric) >= 0) {
+            points[count++] = ht_metric_point(place_of(&sweep->axes[0], index), measured, metric);
         }
     }
     ht_chart_add_curve(chart, HT_INTERVALS, label, ht_style_for(run, label), points, count);
@@ -83,14 +75,10 @@ static void draw_curves(ht_chart *chart, const ht_run *run, const ht_sweep *swee
         name_places(axis, &chart->x_names);
     }
     for (size_t index = 0; index < axis->count; index++) {
-        for (size_t each = 0; sweep->points[index] && each < sweep->points[index]->case_count;
-             each++) {
-            const char *label = sweep->points[index]->cases[each].label;
-            if (!ht_texts_contain(&labels, label)) {
-                ht_texts_add(&labels, "%s", label);
-                add_backend(chart, run, sweep, label, ht_criteria[criterion].metric);
-            }
-        }
+        ht_add_labels(&labels, sweep->points[index]);
+    }
+    for (size_t index = 0; index < labels.count; index++) {
+        add_backend(chart, run, sweep, labels.items[index], ht_criteria[criterion].metric);
     }
     mark_changes(chart, sweep, criterion);
     ht_texts_add(&chart->notes,

@@ -4,14 +4,10 @@
 #include "harness/report/charts/kinds.h"
 #include "harness/report/gnuplot/line_styles.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 static ht_point place_of(const ht_case *measured) {
-    const double bytes = ht_case_metric(measured, HT_FRONT_MEMORY);
-    const double ns = ht_case_metric(measured, HT_FRONT_TIME);
-    const ht_interval interval = ht_case_interval(measured, HT_FRONT_TIME);
-    return (ht_point){bytes, ns, fmin(interval.low, ns), fmax(interval.high, ns), bytes};
+    return ht_metric_point(ht_case_metric(measured, HT_FRONT_MEMORY), measured, HT_FRONT_TIME);
 }
 
 static void add_place(ht_chart *chart, const ht_run *run, const ht_case *measured) {

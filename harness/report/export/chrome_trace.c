@@ -82,7 +82,7 @@ static void put_case(trace *out, const ht_case *measured, const ht_series *serie
     }
 }
 
-static bool write_trace(const ht_run *run, FILE *stream, ht_error *error) {
+bool ht_write_chrome_trace(const ht_run *run, FILE *stream, ht_error *error) {
     trace out = {.stream = stream};
     fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", stream);
     for (size_t scenario = 0; scenario < run->scenario_count; scenario++) {
@@ -99,6 +99,3 @@ static bool write_trace(const ht_run *run, FILE *stream, ht_error *error) {
     fputs("\n]}\n", stream);
     return true;
 }
-
-const ht_exporter ht_chrome_trace_exporter = {
-    .name = "chrome-trace", .holds_failed_cases = true, .reads_series = true, .write = write_trace};

@@ -59,7 +59,7 @@ static void put_row(FILE *stream, const ht_scenario_run *scenario, const ht_case
     fputc('\n', stream);
 }
 
-static bool write_csv(const ht_run *run, FILE *stream, ht_error *error) {
+bool ht_write_csv(const ht_run *run, FILE *stream, ht_error *error) {
     (void)error;
     ht_texts keys = swept_keys(run);
     fputs("id,scenario,backend,status,metric,unit,value,low,high", stream);
@@ -78,5 +78,3 @@ static bool write_csv(const ht_run *run, FILE *stream, ht_error *error) {
     ht_texts_free(&keys);
     return true;
 }
-
-const ht_exporter ht_csv_exporter = {.name = "csv", .holds_failed_cases = true, .write = write_csv};

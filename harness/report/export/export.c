@@ -1,16 +1,21 @@
 #include "harness/report/export/export.h"
 
-static const ht_exporter *const exporters[] = {&ht_gbench_exporter, &ht_github_action_exporter,
-                                               &ht_bencher_exporter, &ht_chrome_trace_exporter,
-                                               &ht_csv_exporter};
+static const ht_exporter exporters[] = {
+    {"gbench", .write = ht_write_gbench},
+    {"github-action", .write = ht_write_github_action},
+    {"bencher", .write = ht_write_bencher},
+    {"chrome-trace", .holds_failed_cases = true, .reads_series = true,
+     .write = ht_write_chrome_trace},
+    {"csv", .holds_failed_cases = true, .write = ht_write_csv},
+};
 
 const ht_exporter *ht_exporter_named(const char *name, ht_error *error) {
     ht_guess guess = {.typed = name};
     for (size_t index = 0; index < HT_LENGTH(exporters); index++) {
-        if (ht_name_equal(exporters[index]->name, name)) {
-            return exporters[index];
+        if (ht_name_equal(exporters[index].name, name)) {
+            return &exporters[index];
         }
-        ht_guess_offer(&guess, exporters[index]->name);
+        ht_guess_offer(&guess, exporters[index].name);
     }
     ht_error_set(error, "unknown format \"%s\"%s", name, ht_guess_hint(&guess));
     return NULL;

@@ -4,6 +4,13 @@
 
 #include "harness/report/export/exporter.h"
 
+typedef struct ht_exporter {
+    const char *name;
+    bool holds_failed_cases;
+    bool reads_series;
+    ht_format_writer *write;
+} ht_exporter;
+
 /* NULL if there is none. */
 const ht_exporter *ht_exporter_named(const char *name, ht_error *error);
 

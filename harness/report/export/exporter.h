@@ -4,17 +4,9 @@
 
 #include "harness/store/run.h"
 
-typedef struct ht_exporter {
-    const char *name;
-    bool holds_failed_cases;
-    bool reads_series;
-    bool (*write)(const ht_run *run, FILE *stream, ht_error *error);
-} ht_exporter;
+typedef bool ht_format_writer(const ht_run *run, FILE *stream, ht_error *error);
 
-extern const ht_exporter ht_gbench_exporter;
-extern const ht_exporter ht_github_action_exporter;
-extern const ht_exporter ht_bencher_exporter;
-extern const ht_exporter ht_chrome_trace_exporter;
-extern const ht_exporter ht_csv_exporter;
+ht_format_writer ht_write_gbench, ht_write_github_action, ht_write_bencher, ht_write_chrome_trace,
+    ht_write_csv;
 
 #endif

@@ -67,7 +67,7 @@ static void add_case(json_t *rows, const ht_case *measured) {
     free(times);
 }
 
-static bool write_gbench(const ht_run *run, FILE *stream, ht_error *error) {
+bool ht_write_gbench(const ht_run *run, FILE *stream, ht_error *error) {
     (void)error;
     json_t *document =
         json_pack("{s:{s:O*, s:s, s:O*}, s:[]}", "context", "date",
@@ -85,5 +85,3 @@ static bool write_gbench(const ht_run *run, FILE *stream, ht_error *error) {
     json_decref(document);
     return true;
 }
-
-const ht_exporter ht_gbench_exporter = {.name = "gbench", .write = write_gbench};

@@ -44,18 +44,14 @@ static void add_bencher_measure(json_t *cases, const char *id, const ht_metric *
     }
 }
 
-static bool write_github_action(const ht_run *run, FILE *stream, ht_error *error) {
+bool ht_write_github_action(const ht_run *run, FILE *stream, ht_error *error) {
     (void)error;
     print_figures(run, json_array(), add_action_row, stream);
     return true;
 }
 
-static bool write_bencher(const ht_run *run, FILE *stream, ht_error *error) {
+bool ht_write_bencher(const ht_run *run, FILE *stream, ht_error *error) {
     (void)error;
     print_figures(run, json_object(), add_bencher_measure, stream);
     return true;
 }
-
-const ht_exporter ht_github_action_exporter = {.name = "github-action",
-                                               .write = write_github_action};
-const ht_exporter ht_bencher_exporter = {.name = "bencher", .write = write_bencher};

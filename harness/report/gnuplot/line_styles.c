@@ -1,7 +1,5 @@
 #include "harness/report/gnuplot/line_styles.h"
 
-#include "base/memory.h"
-
 const ht_line_style ht_floor_style = {0xDDDDDD, NULL};
 const ht_line_style ht_peak_floor_style = {0xEDE3F5, NULL};
 const ht_line_style ht_limit_style = {0xB00020, "12,4"};
@@ -35,19 +33,15 @@ static const ht_line_style *built_in_style(const char *label) {
 }
 
 static size_t others_before(const ht_run *run, const char *label) {
-    ht_texts others = {0};
-    bool is_found = false;
-    for (size_t scenario = 0; scenario < run->scenario_count && !is_found; scenario++) {
-        for (size_t index = 0; index < run->scenarios[scenario].case_count && !is_found; index++) {
-            const char *other = run->scenarios[scenario].cases[index].label;
-            is_found = ht_text_equal(other, label);
-            if (!is_found && !built_in_style(other) && !ht_texts_contain(&others, other)) {
-                ht_texts_add(&others, "%s", other);
-            }
-        }
+    ht_texts labels = {0};
+    for (size_t index = 0; index < run->scenario_count; index++) {
+        ht_add_labels(&labels, &run->scenarios[index]);
     }
-    const size_t count = others.count;
-    ht_texts_free(&others);
+    size_t count = 0;
+    for (size_t at = 0; at < labels.count && !ht_text_equal(labels.items[at], label); at++) {
+        count += !built_in_style(labels.items[at]);
+    }
+    ht_texts_free(&labels);
     return count;
 }
 

@@ -45,27 +45,19 @@ static size_t put_paragraph(FILE *stream, const char *text, const text_style *st
     return top;
 }
 
-static void add_sentence(char **paragraph, const char *sentence) {
-    char *longer = ht_format("%s%s%s", *paragraph, **paragraph ? " " : "", sentence);
-    free(*paragraph);
-    *paragraph = longer;
-}
-
 static size_t put_notes(FILE *stream, const ht_chart *chart, const ht_scale *up, size_t width,
                         size_t top) {
     char *notes = ht_duplicate("");
     for (size_t index = 0; index < chart->notes.count; index++) {
-        add_sentence(&notes, chart->notes.items[index]);
+        ht_append(&notes, "%s%s", *notes ? " " : "", chart->notes.items[index]);
     }
     char *clipped = ht_duplicate("");
     for (size_t index = 0; index < chart->curve_count; index++) {
         const ht_curve *curve = &chart->curves[index];
         if (curve->kind != HT_LAYER && ht_curve_peak(curve) > up->high) {
-            char *sentence = ht_format("Off the scale: %s, at %s%s.", curve->label,
-                                       curve->kind == HT_LIMIT ? "" : "up to ",
-                                       ht_show_quantity(chart->y.unit, ht_curve_peak(curve)).text);
-            add_sentence(&clipped, sentence);
-            free(sentence);
+            ht_append(&clipped, "%sOff the scale: %s, at %s%s.", *clipped ? " " : "", curve->label,
+                      curve->kind == HT_LIMIT ? "" : "up to ",
+                      ht_show_quantity(chart->y.unit, ht_curve_peak(curve)).text);
         }
     }
     top = put_paragraph(stream, notes, &note_style, width, top);
@@ -173,8 +165,8 @@ static void put_frame(FILE *stream, const ht_chart *chart, const ht_scale *acros
     free(labels);
 }
 
-void ht_chart_write_script(const ht_chart *chart, const char *name, const char *formats,
-                           FILE *stream) {
+ht_texts ht_chart_write_script(const ht_chart *chart, const char *name, const char *formats,
+                               FILE *stream) {
     const ht_scale across = ht_scale_across(chart);
     const ht_scale up = ht_scale_up(chart);
     fprintf(stream, "%sname = ", ht_embedded_text("scripts/gnuplot/head.gp"));
@@ -194,21 +186,8 @@ void ht_chart_write_script(const ht_chart *chart, const char *name, const char *
     } else if (!chart->curve_count) {
         fputs(ht_embedded_text("scripts/gnuplot/empty.gp"), stream);
     }
-    ht_texts backends = ht_put_plots(stream, chart);
-    ht_texts_free(&backends);
+    const ht_texts backends = ht_put_plots(stream, chart);
     fputs("unset output\n}\n", stream);
-}
-
-ht_texts ht_chart_plot_backends(const ht_chart *chart) {
-    char *command = NULL;
-    size_t length = 0;
-    FILE *buffer = open_memstream(&command, &length);
-    if (!buffer) {
-        abort();
-    }
-    const ht_texts backends = ht_put_plots(buffer, chart);
-    fclose(buffer);
-    free(command);
     return backends;
 }
 

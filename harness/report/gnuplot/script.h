@@ -6,16 +6,14 @@
 
 #include <stdio.h>
 
-/* The script reads NAME.dat, and draws NAME.svg and the like for each word of `formats`. */
-void ht_chart_write_script(const ht_chart *chart, const char *name, const char *formats,
-                           FILE *stream);
-void ht_chart_write_data(const ht_chart *chart, FILE *stream);
-
-/* For hiding a backend. In the SVG, all that is plotted lies in groups <g id="gnuplot_plot_N">,
- * with N from 1. Item N - 1 of this list, which the caller frees, is the label of the backend whose
- * line, band, points, name or key entry that group holds, or "" if it is no backend's.
+/* The script reads NAME.dat, and draws NAME.svg and the like for each word of `formats`. An SVG
+ * refers to no other file, but a raster in it is an <image> with a data: address.
  *
- * An SVG refers to no other file, but a raster in it is an <image> with a data: address. */
-ht_texts ht_chart_plot_backends(const ht_chart *chart);
+ * Returns a list to free, for hiding a backend. In the SVG, all that is plotted lies in groups
+ * <g id="gnuplot_plot_N">, with N from 1. Item N - 1 is the label of the backend whose line, band,
+ * points, name or key entry that group holds, or "" if it is no backend's. */
+ht_texts ht_chart_write_script(const ht_chart *chart, const char *name, const char *formats,
+                               FILE *stream);
+void ht_chart_write_data(const ht_chart *chart, FILE *stream);
 
 #endif

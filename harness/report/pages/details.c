@@ -2,7 +2,6 @@
 
 #include "base/quantity.h"
 #include "harness/analysis/spikes.h"
-#include "harness/report/tables/summary.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -56,20 +55,9 @@ bool ht_put_worst_ticks(ht_document *document, const ht_run *run, const ht_scena
                       &scenario->cases[index], &spikes.items[each]);
         }
     }
-    if (ht_text_table_rows(&usual)) {
-        HT_PUT(document, "worst-ticks", NULL);
-    }
-    ht_put_table(document, usual);
+    ht_put_table_under(document, "worst-ticks", usual);
     ht_put_folded_table(document, "The slowest tick of any one pass, where it is another", single);
     return is_read;
-}
-
-void ht_put_hyperfine(ht_document *document, const ht_scenario_run *scenario) {
-    const ht_text_table table = ht_hyperfine_table(scenario);
-    if (ht_text_table_rows(&table)) {
-        HT_PUT(document, "hyperfine", NULL);
-    }
-    ht_put_table(document, table);
 }
 
 void ht_put_hottest(ht_document *document, const ht_scenario_run *scenario) {
@@ -137,10 +125,7 @@ void ht_put_operations(ht_document *document, const ht_run *run) {
                 ht_show_ns(ht_json_number(json_array_get(results, found), "ns")).text);
         }
     }
-    if (ht_text_table_rows(&table)) {
-        HT_PUT(document, "micro", NULL);
-    }
-    ht_put_table(document, table);
+    ht_put_table_under(document, "micro", table);
     free(alignments);
     ht_texts_free(&operations);
 }

@@ -91,12 +91,7 @@ void ht_put_start(ht_document *document, const char *title) {
 void ht_put_switches(ht_document *document, const ht_run *run) {
     ht_texts labels = {0};
     for (size_t place = 0; place < run->scenario_count; place++) {
-        for (size_t index = 0; index < run->scenarios[place].case_count; index++) {
-            const char *label = run->scenarios[place].cases[index].label;
-            if (!ht_texts_contain(&labels, label)) {
-                ht_texts_add(&labels, "%s", label);
-            }
-        }
+        ht_add_labels(&labels, &run->scenarios[place]);
     }
     if (labels.count > 1) {
         HT_PUT(document, "switches", NULL);
@@ -118,6 +113,13 @@ void ht_put_table(ht_document *document, ht_text_table table) {
         }
     }
     ht_text_table_free(&table);
+}
+
+void ht_put_table_under(ht_document *document, const char *part, ht_text_table table) {
+    if (ht_text_table_rows(&table)) {
+        HT_PUT(document, part, NULL);
+    }
+    ht_put_table(document, table);
 }
 
 void ht_put_folded_table(ht_document *document, const char *summary, ht_text_table table) {

@@ -34,6 +34,7 @@ void ht_put_switches(ht_document *document, const ht_run *run);
 
 /* These free the grid, and write nothing if it has no rows. */
 void ht_put_table(ht_document *document, ht_text_table table);
+void ht_put_table_under(ht_document *document, const char *part, ht_text_table table);
 void ht_put_folded_table(ht_document *document, const char *summary, ht_text_table table);
 
 void ht_put_list(ht_document *document, const ht_texts *items);

@@ -85,7 +85,8 @@ static bool add_charts(ht_chart_dir *charts, const ht_run_history *history, cons
         for (size_t index = 0; is_added && index < metrics->count; index++) {
             ht_chart chart = make_chart(history, scenario, ht_metric_named(metrics->items[index]));
             char *name = ht_format("%s-%s", stem, metrics->items[index]);
-            is_added = ht_chart_dir_add(charts, &chart, name, error);
+            is_added = ht_chart_dir_take(&(ht_figure){HT_FIGURE_TIMELINE, name, NULL, &chart},
+                                         charts, error);
             free(name);
             ht_chart_free(&chart);
         }

@@ -21,11 +21,7 @@ static void put_overview(ht_document *document, const ht_run *run, const ht_find
                anchor_of(index).text);
     }
     HT_PUT(document, "overview-end", NULL);
-    const ht_text_table designs = ht_designs_table(run);
-    if (ht_text_table_rows(&designs)) {
-        HT_PUT(document, "designs", NULL);
-    }
-    ht_put_table(document, designs);
+    ht_put_table_under(document, "designs", ht_designs_table(run));
 }
 
 static void put_finding(ht_document *document, const ht_scenario_run *scenario,
@@ -74,7 +70,7 @@ static bool put_scenario(ht_document *document, const ht_run *run, size_t index,
     put_section(document, scenario, "Where each backend's time and memory go", HT_FIGURE_PHASES,
                 HT_FIGURE_MEMORY);
     put_section(document, scenario, "Heap maps", HT_FIGURE_HEAP_MAP, HT_FIGURE_HEAP_MAP);
-    ht_put_hyperfine(document, scenario);
+    ht_put_table_under(document, "hyperfine", ht_hyperfine_table(scenario));
     ht_put_hottest(document, scenario);
     ht_put_machine(document, scenario);
     return true;
@@ -110,7 +106,7 @@ static void put_sweep(ht_document *document, const ht_run *run, const ht_finding
         HT_PUT(document, "point", scenario->key, findings[index].advice);
         put_finding(document, scenario, &findings[index]);
         ht_put_charts(document, scenario, HT_FIGURE_TRADEOFF, HT_FIGURE_TAIL);
-        ht_put_hyperfine(document, scenario);
+        ht_put_table_under(document, "hyperfine", ht_hyperfine_table(scenario));
         ht_put_hottest(document, scenario);
         ht_put_machine(document, scenario);
         HT_PUT(document, "point-end", NULL);
@@ -119,22 +115,15 @@ static void put_sweep(ht_document *document, const ht_run *run, const ht_finding
 
 static void put_legend(ht_document *document) {
     ht_texts legend = {0};
-    ht_texts lines = {0};
     ht_texts_add(&legend,
                  "The choice goes by the time of all ticks and the peak RSS, and then by the mean "
                  "RSS and the worst frames. Two backends are level in those within %g%%, %g%%, "
                  "%g%% and %g%%.",
                  100 * ht_criteria[HT_BY_TIME].margin, 100 * ht_criteria[HT_BY_PEAK_RSS].margin,
                  100 * ht_criteria[HT_BY_MEAN_RSS].margin, 100 * ht_criteria[HT_BY_P99].margin);
-    ht_texts_split(&lines, ht_summary_legend, '\n');
-    for (size_t index = 0; index < lines.count; index++) {
-        if (*lines.items[index]) {
-            ht_texts_add(&legend, "%s", lines.items[index]);
-        }
-    }
+    ht_texts_split(&legend, ht_summary_legend, '\n');
     HT_PUT(document, "heading", "Reading this report");
     ht_put_list(document, &legend);
-    ht_texts_free(&lines);
     ht_texts_free(&legend);
 }
 

@@ -110,8 +110,8 @@ bool ht_comparison_has_details(const ht_case_comparison *result) {
     return result->findings.count || result->change_count;
 }
 
-static void put_lines(FILE *stream, const char *lead, const ht_texts *lines,
-                      void (*put)(FILE *stream, const char *text)) {
+void ht_put_lines(FILE *stream, const char *lead, const ht_texts *lines,
+                  void (*put)(FILE *stream, const char *text)) {
     for (size_t index = 0; index < lines->count; index++) {
         fputs(lead, stream);
         put(stream, lines->items[index]);
@@ -130,7 +130,7 @@ void ht_comparison_print(const ht_comparison *comparison, FILE *stream) {
             continue;
         }
         fprintf(stream, "\n%s: %s\n", result->id, ht_standing_name(result->standing));
-        put_lines(stream, "  ", &result->findings, ht_put_plain);
+        ht_put_lines(stream, "  ", &result->findings, ht_put_plain);
         ht_text_table changes = ht_comparison_changes(result);
         if (result->change_count) {
             ht_text_table_print(&changes, stream);
@@ -138,8 +138,8 @@ void ht_comparison_print(const ht_comparison *comparison, FILE *stream) {
         ht_text_table_free(&changes);
     }
     fprintf(stream, "\n%s\n", about_times);
-    put_lines(stream, "", &comparison->notes, ht_put_plain);
-    put_lines(stream, "", &comparison->obstacles, ht_put_plain);
+    ht_put_lines(stream, "", &comparison->notes, ht_put_plain);
+    ht_put_lines(stream, "", &comparison->obstacles, ht_put_plain);
     fprintf(stream, "%s.\n", ht_comparison_headline(comparison).text);
 }
 
@@ -148,7 +148,7 @@ static void write_markdown_details(const ht_case_comparison *result, FILE *strea
     ht_put_markdown(stream, result->id);
     fprintf(stream, ": %s\n%s", ht_standing_name(result->standing),
             result->findings.count ? "\n" : "");
-    put_lines(stream, "- ", &result->findings, ht_put_markdown);
+    ht_put_lines(stream, "- ", &result->findings, ht_put_markdown);
     if (result->change_count) {
         ht_text_table changes = ht_comparison_changes(result);
         fputc('\n', stream);
@@ -160,8 +160,8 @@ static void write_markdown_details(const ht_case_comparison *result, FILE *strea
 /* The verdict comes first, and then the gravest cases, since a long comment may be cut. */
 void ht_comparison_write_markdown(const ht_comparison *comparison, FILE *stream) {
     fprintf(stream, "## heaptick compare\n\n**%s.**\n", ht_comparison_headline(comparison).text);
-    put_lines(stream, "\n", &comparison->obstacles, ht_put_markdown);
-    put_lines(stream, "\n", &comparison->notes, ht_put_markdown);
+    ht_put_lines(stream, "\n", &comparison->obstacles, ht_put_markdown);
+    ht_put_lines(stream, "\n", &comparison->notes, ht_put_markdown);
     for (size_t standing = HT_STANDING_COUNT; standing-- > 0;) {
         for (size_t index = 0; index < comparison->case_count; index++) {
             const ht_case_comparison *result = &comparison->cases[index];

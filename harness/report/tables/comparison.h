@@ -29,4 +29,8 @@ ht_text_table ht_comparison_changes(const ht_case_comparison *result);
 /* Whether there is more to say of a case than its row. */
 bool ht_comparison_has_details(const ht_case_comparison *result);
 
+/* Each on a line of its own after `lead`, escaped by `put`. */
+void ht_put_lines(FILE *stream, const char *lead, const ht_texts *lines,
+                  void (*put)(FILE *stream, const char *text));
+
 #endif

@@ -3,13 +3,6 @@
 
 #include <string.h>
 
-static void put_lines(FILE *stream, const ht_texts *lines) {
-    for (size_t index = 0; index < lines->count; index++) {
-        ht_put_xml(stream, lines->items[index]);
-        fputc('\n', stream);
-    }
-}
-
 /* Test viewers do not keep columns, so each row becomes a line that names its cells. */
 static void put_changes(FILE *stream, const ht_case_comparison *result) {
     ht_text_table table = ht_comparison_changes(result);
@@ -56,7 +49,7 @@ static void write_case(FILE *stream, const ht_case_comparison *result) {
         fputc('"', stream);
     }
     fprintf(stream, ">%s\n", ht_standing_name(result->standing));
-    put_lines(stream, &result->findings);
+    ht_put_lines(stream, "", &result->findings, ht_put_xml);
     put_changes(stream, result);
     fprintf(stream, "</%s></testcase>\n", tag);
 }
@@ -76,10 +69,10 @@ void ht_comparison_write_junit(const ht_comparison *comparison, FILE *stream) {
         fputs("<testcase classname=\"heaptick\" name=\"both runs are whole\">"
               "<error message=\"not comparable\">",
               stream);
-        put_lines(stream, obstacles);
+        ht_put_lines(stream, "", obstacles, ht_put_xml);
         fputs("</error></testcase>\n", stream);
     }
     fputs("<system-out>", stream);
-    put_lines(stream, &comparison->notes);
+    ht_put_lines(stream, "", &comparison->notes, ht_put_xml);
     fputs("</system-out>\n</testsuite>\n</testsuites>\n", stream);
 }

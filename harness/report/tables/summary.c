@@ -15,7 +15,7 @@ const char ht_summary_legend[] =
     "time / NAME: the time of all ticks as a ratio to NAME's, with a 95% interval that allows for "
     "every pair.\n"
     "level: the whole interval lies within 5% of NAME's time. undecided: this run could not tell.\n"
-    "frag: the mean share of holes, by the backend's own accounting.\n";
+    "frag: the mean share of holes, by the backend's own accounting.";
 
 static void add_metric(ht_text_table *table, const ht_case *measured, const char *name) {
     ht_text_table_add(table, "%s",
@@ -170,13 +170,14 @@ void ht_work_notes(const ht_scenario_run *scenario, ht_texts *notes) {
     }
 }
 
-void ht_summary_notes(const ht_run *run, const ht_scenario_run *scenario, ht_texts *notes) {
+/* Failures, losses, the budget, and the proof of equal work. */
+static void add_notes(const ht_run *run, const ht_scenario_run *scenario, ht_texts *notes) {
     for (size_t index = 0; index < scenario->case_count; index++) {
         const ht_case *measured = &scenario->cases[index];
         if (!measured->is_ok) {
             ht_texts_add(notes, "%s: %s at tick %zu: %s.", measured->label, measured->status,
                          measured->tick, measured->reason);
-        } else if (json_is_true(json_object_get(measured->json, "sized_from_dry_run"))) {
+        } else if (measured->is_sized_from_dry_run) {
             ht_texts_add(notes,
                          "%s was sized from the dry run's peaks, which a real program must guess.",
                          measured->label);
@@ -233,7 +234,7 @@ static void print_scenario(const ht_run *run, const ht_scenario_run *scenario, F
     ht_text_table summary = ht_summary_table(scenario);
     ht_text_table hyperfine = ht_hyperfine_table(scenario);
     ht_texts notes = {0};
-    ht_summary_notes(run, scenario, &notes);
+    add_notes(run, scenario, &notes);
     ht_text_table_print(&summary, stream);
     for (size_t index = 0; index < notes.count; index++) {
         fprintf(stream, "  %s\n", notes.items[index]);
@@ -260,7 +261,7 @@ void ht_summary_print(const ht_run *run, FILE *stream) {
     }
     ht_text_table_free(&designs);
     if (run->scenario_count) {
-        fprintf(stream, "%s%s%s", ht_ink(stream, HT_DIM), ht_summary_legend,
+        fprintf(stream, "%s%s\n%s", ht_ink(stream, HT_DIM), ht_summary_legend,
                 ht_ink(stream, HT_PLAIN));
     }
 }

@@ -8,10 +8,7 @@
 /* One row for each backend. */
 ht_text_table ht_summary_table(const ht_scenario_run *scenario);
 
-/* Sentences to go under it: failures, losses, the budget, and the proof of equal work. */
-void ht_summary_notes(const ht_run *run, const ht_scenario_run *scenario, ht_texts *notes);
-
-/* Those of them on the work itself: what was lost, and that all did the same. */
+/* Sentences on the work: what was lost, and that all did the same. */
 void ht_work_notes(const ht_scenario_run *scenario, ht_texts *notes);
 
 /* Sets scenarios that have one case each, such as pinned designs, side by side. No rows unless the

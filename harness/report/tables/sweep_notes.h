@@ -1,7 +1,6 @@
 #ifndef HT_SWEEP_NOTES_H
 #define HT_SWEEP_NOTES_H
 
-#include "base/memory.h"
 #include "harness/store/run.h"
 
 /* Who leads where across a sweep. None for a run that sweeps no key, or more than two. */
