@@ -1,6 +1,6 @@
 /* Prints each tuning target beside what speed.sh has measured in the current folder. */
 #include "base/formats/text_table.h"
-#include "harness/analysis/ranking.h"
+#include "harness/analysis/case_spread.h"
 #include "harness/store/run.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "harness/analysis/budget.h"
 
-#include "harness/analysis/ranking.h"
+#include "harness/analysis/case_spread.h"
 #include "harness/analysis/reduce.h"
 
 #include <math.h>

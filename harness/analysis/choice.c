@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "harness/analysis/budget.h"
-#include "harness/analysis/ranking.h"
+#include "harness/analysis/case_spread.h"
 
 #include <math.h>
 #include <stdlib.h>

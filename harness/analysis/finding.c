@@ -2,8 +2,8 @@
 
 #include "base/quantity.h"
 #include "harness/analysis/budget.h"
+#include "harness/analysis/case_spread.h"
 #include "harness/analysis/choice.h"
-#include "harness/analysis/ranking.h"
 
 #include <math.h>
 #include <stdlib.h>

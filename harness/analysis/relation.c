@@ -1,7 +1,7 @@
 #include "harness/analysis/relation.h"
 
 #include "base/memory.h"
-#include "harness/analysis/ranking.h"
+#include "harness/analysis/case_spread.h"
 
 #include <math.h>
 #include <stdlib.h>

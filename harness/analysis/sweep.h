@@ -1,6 +1,6 @@
 /* A sweep as a line or a grid of points, and who leads at each. */
-#ifndef HT_JUDGE_SWEEP_H
-#define HT_JUDGE_SWEEP_H
+#ifndef HT_SWEEP_H
+#define HT_SWEEP_H
 
 #include "harness/analysis/relation.h"
 

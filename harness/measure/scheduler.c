@@ -1,7 +1,7 @@
 #include "harness/measure/scheduler.h"
 
 #include "base/os/clock.h"
-#include "harness/analysis/ranking.h"
+#include "harness/analysis/case_spread.h"
 #include "harness/analysis/reduce.h"
 #include "harness/analysis/relation.h"
 #include "harness/measure/callgrind.h"

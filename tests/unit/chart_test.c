@@ -2,10 +2,10 @@
 #include "harness/analysis/statistics.h"
 #include "harness/report/charts/figures.h"
 #include "harness/report/charts/timelines.h"
+#include "harness/report/gnuplot/downsample.h"
 #include "harness/report/gnuplot/fonts.h"
 #include "harness/report/gnuplot/line_styles.h"
 #include "harness/report/gnuplot/scale.h"
-#include "harness/report/gnuplot/thin.h"
 #include "tests/unit/planted.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* The scheduler and the verdict together, on seeded times whose true ratios are known. */
 #include "base/random.h"
+#include "harness/analysis/case_spread.h"
 #include "harness/analysis/choice.h"
-#include "harness/analysis/ranking.h"
 #include "harness/measure/rounds.h"
 
 #include <math.h>

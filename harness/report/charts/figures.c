@@ -1,7 +1,7 @@
 #include "harness/report/charts/figures.h"
 
-#include "harness/report/charts/common.h"
-#include "harness/report/charts/kinds.h"
+#include "harness/report/charts/chart_makers.h"
+#include "harness/report/charts/scenario_chart.h"
 #include "harness/report/charts/timelines.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "base/quantity.h"
-#include "harness/report/charts/common.h"
-#include "harness/report/charts/kinds.h"
+#include "harness/report/charts/chart_makers.h"
+#include "harness/report/charts/scenario_chart.h"
 #include "harness/report/charts/stack.h"
 
 #include <math.h>

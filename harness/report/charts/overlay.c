@@ -1,7 +1,7 @@
-#include "harness/analysis/ranking.h"
+#include "harness/analysis/case_spread.h"
 #include "harness/analysis/rules.h"
-#include "harness/report/charts/common.h"
 #include "harness/report/charts/figures.h"
+#include "harness/report/charts/scenario_chart.h"
 #include "harness/report/charts/timelines.h"
 
 #include <math.h>

@@ -1,8 +1,8 @@
 #include "base/quantity.h"
-#include "harness/report/charts/common.h"
-#include "harness/report/charts/kinds.h"
+#include "harness/report/charts/chart_makers.h"
+#include "harness/report/charts/scenario_chart.h"
 #include "harness/report/charts/stack.h"
-#include "harness/report/gnuplot/thin.h"
+#include "harness/report/gnuplot/downsample.h"
 
 #include <math.h>
 #include <stdlib.h>

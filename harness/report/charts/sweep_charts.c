@@ -1,6 +1,6 @@
 #include "harness/analysis/sweep.h"
-#include "harness/report/charts/common.h"
 #include "harness/report/charts/figures.h"
+#include "harness/report/charts/scenario_chart.h"
 #include "harness/report/gnuplot/line_styles.h"
 
 #include <math.h>

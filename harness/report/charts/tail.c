@@ -1,8 +1,8 @@
 #include "harness/analysis/statistics.h"
-#include "harness/report/charts/common.h"
-#include "harness/report/charts/kinds.h"
+#include "harness/report/charts/chart_makers.h"
+#include "harness/report/charts/scenario_chart.h"
+#include "harness/report/gnuplot/downsample.h"
 #include "harness/report/gnuplot/line_styles.h"
-#include "harness/report/gnuplot/thin.h"
 
 #include <math.h>
 #include <stdlib.h>

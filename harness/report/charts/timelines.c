@@ -1,9 +1,9 @@
 #include "harness/report/charts/timelines.h"
 
 #include "base/quantity.h"
-#include "harness/report/charts/common.h"
+#include "harness/report/charts/scenario_chart.h"
+#include "harness/report/gnuplot/downsample.h"
 #include "harness/report/gnuplot/line_styles.h"
-#include "harness/report/gnuplot/thin.h"
 
 #include <math.h>
 #include <stdlib.h>

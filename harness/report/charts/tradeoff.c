@@ -1,7 +1,7 @@
+#include "harness/analysis/case_spread.h"
 #include "harness/analysis/pareto.h"
-#include "harness/analysis/ranking.h"
-#include "harness/report/charts/common.h"
-#include "harness/report/charts/kinds.h"
+#include "harness/report/charts/chart_makers.h"
+#include "harness/report/charts/scenario_chart.h"
 #include "harness/report/gnuplot/line_styles.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "harness/report/gnuplot/labels.h"
 
 #include "base/formats/terminal.h"
-#include "harness/report/gnuplot/lettering.h"
+#include "harness/report/gnuplot/script_text.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 #include "harness/report/gnuplot/plots.h"
 
 #include "harness/report/gnuplot/labels.h"
-#include "harness/report/gnuplot/lettering.h"
 #include "harness/report/gnuplot/line_styles.h"
+#include "harness/report/gnuplot/script_text.h"
 
 #include <stdlib.h>
 

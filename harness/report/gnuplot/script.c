@@ -4,9 +4,9 @@
 #include "base/formats/terminal.h"
 #include "base/quantity.h"
 #include "harness/report/gnuplot/labels.h"
-#include "harness/report/gnuplot/lettering.h"
 #include "harness/report/gnuplot/plots.h"
 #include "harness/report/gnuplot/scale.h"
+#include "harness/report/gnuplot/script_text.h"
 
 #include <math.h>
 #include <stdlib.h>

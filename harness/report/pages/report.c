@@ -1,6 +1,6 @@
 #include "harness/report/pages/report.h"
 
-#include "harness/report/pages/page.h"
+#include "harness/report/pages/report_page.h"
 
 #include <stdlib.h>
 

@@ -3,9 +3,9 @@
 #include "base/formats/terminal.h"
 #include "base/quantity.h"
 #include "harness/analysis/budget.h"
+#include "harness/analysis/case_spread.h"
 #include "harness/analysis/choice.h"
 #include "harness/analysis/finding.h"
-#include "harness/analysis/ranking.h"
 #include "harness/report/tables/sweep_notes.h"
 
 #include <math.h>

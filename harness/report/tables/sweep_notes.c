@@ -1,6 +1,6 @@
 #include "harness/report/tables/sweep_notes.h"
 
-#include "harness/analysis/ranking.h"
+#include "harness/analysis/case_spread.h"
 #include "harness/analysis/sweep.h"
 
 #include <string.h>

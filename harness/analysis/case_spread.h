@@ -1,6 +1,6 @@
 /* The spread of a case's figures over its passes. */
-#ifndef HT_RANKING_H
-#define HT_RANKING_H
+#ifndef HT_CASE_SPREAD_H
+#define HT_CASE_SPREAD_H
 
 #include "harness/analysis/statistics.h"
 #include "harness/store/run.h"

@@ -1,6 +1,6 @@
 /* The tables that explain a finding. Each writes nothing if the run lacks its figures. */
-#ifndef HT_DETAILS_H
-#define HT_DETAILS_H
+#ifndef HT_DETAIL_TABLES_H
+#define HT_DETAIL_TABLES_H
 
 #include "harness/report/pages/document.h"
 

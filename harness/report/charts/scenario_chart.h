@@ -1,6 +1,6 @@
 /* What the charts of a scenario have in common: titles, marks, budgets and scales. */
-#ifndef HT_FIGURE_COMMON_H
-#define HT_FIGURE_COMMON_H
+#ifndef HT_SCENARIO_CHART_H
+#define HT_SCENARIO_CHART_H
 
 #include "harness/report/gnuplot/chart.h"
 #include "harness/store/run.h"

@@ -1,4 +1,4 @@
-#include "harness/report/pages/details.h"
+#include "harness/report/pages/detail_tables.h"
 
 #include "base/quantity.h"
 #include "harness/analysis/spikes.h"

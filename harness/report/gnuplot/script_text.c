@@ -1,4 +1,4 @@
-#include "harness/report/gnuplot/lettering.h"
+#include "harness/report/gnuplot/script_text.h"
 
 #include "base/text.h"
 #include "harness/report/gnuplot/fonts.h"

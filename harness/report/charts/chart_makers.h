@@ -1,6 +1,6 @@
 /* The charts besides the timelines, each made in a file of its own. The caller frees them. */
-#ifndef HT_FIGURE_KINDS_H
-#define HT_FIGURE_KINDS_H
+#ifndef HT_CHART_MAKERS_H
+#define HT_CHART_MAKERS_H
 
 #include "harness/report/gnuplot/chart.h"
 #include "harness/store/heap_map.h"

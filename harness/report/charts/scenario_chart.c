@@ -1,7 +1,7 @@
-#include "harness/report/charts/common.h"
+#include "harness/report/charts/scenario_chart.h"
 
 #include "base/quantity.h"
-#include "harness/analysis/ranking.h"
+#include "harness/analysis/case_spread.h"
 
 #include <math.h>
 #include <stdlib.h>

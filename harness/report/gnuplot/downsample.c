@@ -1,4 +1,4 @@
-#include "harness/report/gnuplot/thin.h"
+#include "harness/report/gnuplot/downsample.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* From a figure for every tick to few enough points to draw. */
-#ifndef HT_THIN_H
-#define HT_THIN_H
+#ifndef HT_DOWNSAMPLE_H
+#define HT_DOWNSAMPLE_H
 
 #include "harness/report/gnuplot/chart.h"
 

@@ -1,4 +1,4 @@
-#include "harness/analysis/ranking.h"
+#include "harness/analysis/case_spread.h"
 
 #include "base/memory.h"
 

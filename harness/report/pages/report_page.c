@@ -1,10 +1,10 @@
-#include "harness/report/pages/page.h"
+#include "harness/report/pages/report_page.h"
 
 #include "base/quantity.h"
 #include "harness/analysis/choice.h"
 #include "harness/analysis/finding.h"
 #include "harness/report/pages/about.h"
-#include "harness/report/pages/details.h"
+#include "harness/report/pages/detail_tables.h"
 #include "harness/report/tables/summary.h"
 #include "harness/report/tables/sweep_notes.h"
 

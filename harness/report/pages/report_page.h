@@ -1,6 +1,6 @@
 /* What report.html and report.md say, and in what order. */
-#ifndef HT_PAGE_H
-#define HT_PAGE_H
+#ifndef HT_REPORT_PAGE_H
+#define HT_REPORT_PAGE_H
 
 #include "harness/report/pages/document.h"
 

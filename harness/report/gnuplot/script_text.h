@@ -1,6 +1,6 @@
 /* Text in a gnuplot script. */
-#ifndef HT_LETTERING_H
-#define HT_LETTERING_H
+#ifndef HT_SCRIPT_TEXT_H
+#define HT_SCRIPT_TEXT_H
 
 #include "base/memory.h"
 
