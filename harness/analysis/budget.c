@@ -39,19 +39,20 @@ size_t ht_breaking_tick(const ht_metric *metric, const ht_series *series, size_t
 
 /* The series of medians hides spikes that move from pass to pass, so a time is followed through the
  * mildest raw pass that breaks the limit. */
-static bool read_witness(const ht_run *run, const ht_case *measured, const ht_metric *metric,
-                         double limit, ht_series *series, ht_error *error) {
-    size_t witness = SIZE_MAX;
+static bool read_breaking_series(const ht_run *run, const ht_case *measured,
+                                 const ht_metric *metric, double limit, ht_series *series,
+                                 ht_error *error) {
+    size_t mildest_pass = SIZE_MAX;
     double mildest = INFINITY;
     for (size_t pass = 0; metric->kind == HT_OF_TIME && pass < measured->pass_count; pass++) {
         const double value = ht_case_pass_metric(measured, pass, metric->name);
         if (value > limit && value < mildest) {
-            witness = pass;
+            mildest_pass = pass;
             mildest = value;
         }
     }
-    return witness == SIZE_MAX ? ht_case_read_series(run, measured, series, error)
-                               : ht_case_read_pass(run, measured, witness, series, error);
+    return mildest_pass == SIZE_MAX ? ht_case_read_series(run, measured, series, error)
+                                    : ht_case_read_pass(run, measured, mildest_pass, series, error);
 }
 
 static double held_value(const ht_case *measured, const ht_metric *metric) {
@@ -85,7 +86,7 @@ bool ht_judge_budget(const ht_run *run, const ht_scenario_run *scenario, const h
         if (!(ht_case_metric(measured, metric->name) > limit)) {
             continue;
         }
-        if (!read_witness(run, measured, metric, limit, &series, error)) {
+        if (!read_breaking_series(run, measured, metric, limit, &series, error)) {
             return false;
         }
         const size_t tick = ht_breaking_tick(metric, &series, scenario->warmup, limit);

@@ -7,88 +7,88 @@
 #include <math.h>
 #include <stdlib.h>
 
-void ht_case_set_add(ht_case_set *field, const ht_case *measured) {
-    if (ht_case_set_has(field, measured)) {
+void ht_case_set_add(ht_case_set *set, const ht_case *measured) {
+    if (ht_case_set_has(set, measured)) {
         return;
     }
-    field->cases = ht_reallocate(field->cases, field->count + 1, sizeof(const ht_case *));
-    field->cases[field->count++] = measured;
+    set->cases = ht_reallocate(set->cases, set->count + 1, sizeof(const ht_case *));
+    set->cases[set->count++] = measured;
 }
 
-bool ht_case_set_has(const ht_case_set *field, const ht_case *measured) {
-    for (size_t index = 0; index < field->count; index++) {
-        if (field->cases[index] == measured) {
+bool ht_case_set_has(const ht_case_set *set, const ht_case *measured) {
+    for (size_t index = 0; index < set->count; index++) {
+        if (set->cases[index] == measured) {
             return true;
         }
     }
     return false;
 }
 
-void ht_case_set_free(ht_case_set *field) {
-    free(field->cases);
-    *field = (ht_case_set){.scenario = field->scenario};
+void ht_case_set_free(ht_case_set *set) {
+    free(set->cases);
+    *set = (ht_case_set){.scenario = set->scenario};
 }
 
-static void add_all(ht_case_set *field, const ht_case_set *more) {
+static void add_all(ht_case_set *set, const ht_case_set *more) {
     for (size_t index = 0; index < more->count; index++) {
-        ht_case_set_add(field, more->cases[index]);
+        ht_case_set_add(set, more->cases[index]);
     }
 }
 
 ht_case_set ht_finished_cases(const ht_scenario_run *scenario) {
-    ht_case_set field = {.scenario = scenario};
+    ht_case_set set = {.scenario = scenario};
     for (size_t index = 0; index < scenario->case_count; index++) {
         if (scenario->cases[index].is_ok) {
-            ht_case_set_add(&field, &scenario->cases[index]);
+            ht_case_set_add(&set, &scenario->cases[index]);
         }
     }
-    return field;
+    return set;
 }
 
 ht_case_set ht_eligible_cases(const ht_scenario_run *scenario) {
-    ht_case_set field = {.scenario = scenario};
+    ht_case_set set = {.scenario = scenario};
     for (size_t index = 0; index < scenario->case_count; index++) {
         const ht_fit fit = ht_budget_fit(scenario, &scenario->cases[index]);
         if (scenario->cases[index].is_ok && (fit == HT_FITS || fit == HT_NO_BUDGET)) {
-            ht_case_set_add(&field, &scenario->cases[index]);
+            ht_case_set_add(&set, &scenario->cases[index]);
         }
     }
-    return field;
+    return set;
 }
 
 /* By ratios, since the medians of cases that ran different rounds hold the machine's drift. */
-const ht_case *ht_case_set_best(const ht_case_set *field, const ht_case_set *except,
+const ht_case *ht_case_set_best(const ht_case_set *set, const ht_case_set *except,
                                 ht_criterion criterion) {
     const ht_case *best = NULL;
-    for (size_t index = 0; index < field->count; index++) {
-        const ht_case *next = field->cases[index];
-        if (!isnan(ht_criterion_value(field->scenario, next, criterion)) &&
+    for (size_t index = 0; index < set->count; index++) {
+        const ht_case *next = set->cases[index];
+        if (!isnan(ht_criterion_value(set->scenario, next, criterion)) &&
             !ht_case_set_has(except, next) &&
-            (!best || ht_relate(field->scenario, next, best, criterion).ratio.value < 1)) {
+            (!best || ht_relate(set->scenario, next, best, criterion).ratio.value < 1)) {
             best = next;
         }
     }
     return best;
 }
 
-static size_t count_standings(const ht_case_set *field, const ht_case *measured,
+static size_t count_standings(const ht_case_set *set, const ht_case *measured,
                               ht_criterion criterion, ht_standing standing) {
     size_t count = 0;
-    for (size_t index = 0; index < field->count; index++) {
-        count += ht_relate(field->scenario, measured, field->cases[index], criterion).standing ==
-                 standing;
+    for (size_t index = 0; index < set->count; index++) {
+        count +=
+            ht_relate(set->scenario, measured, set->cases[index], criterion).standing == standing;
     }
     return count;
 }
 
-ht_case_set ht_case_set_leaders(const ht_case_set *field, ht_criterion criterion) {
-    ht_case_set unbeaten = {.scenario = field->scenario};
-    for (size_t index = 0; index < field->count; index++) {
-        if (!count_standings(field, field->cases[index], criterion, HT_WORSE)) {
-            ht_case_set_add(&unbeaten, field->cases[index]);
+ht_case_set ht_case_set_leaders(const ht_case_set *set, ht_criterion criterion) {
+    ht_case_set unbeaten = {.scenario = set->scenario};
+    for (size_t index = 0; index < set->count; index++) {
+        if (!count_standings(set, set->cases[index], criterion, HT_WORSE)) {
+            ht_case_set_add(&unbeaten, set->cases[index]);
         }
     }
-    ht_case_set leaders = {.scenario = field->scenario};
+    ht_case_set leaders = {.scenario = set->scenario};
     for (const ht_case *next = ht_case_set_best(&unbeaten, &leaders, criterion); next;
          next = ht_case_set_best(&unbeaten, &leaders, criterion)) {
         ht_case_set_add(&leaders, next);
@@ -97,9 +97,9 @@ ht_case_set ht_case_set_leaders(const ht_case_set *field, ht_criterion criterion
     return leaders;
 }
 
-bool ht_case_set_is_timed(const ht_case_set *field) {
-    for (size_t index = 0; index < field->count; index++) {
-        if (field->cases[index]->pass_count < HT_LEAST_PASSES) {
+bool ht_case_set_is_timed(const ht_case_set *set) {
+    for (size_t index = 0; index < set->count; index++) {
+        if (set->cases[index]->pass_count < HT_LEAST_PASSES) {
             return false;
         }
     }
@@ -107,10 +107,10 @@ bool ht_case_set_is_timed(const ht_case_set *field) {
 }
 
 /* Keeps the leaders, unless the figure is unknown for all. */
-static void narrow(ht_case_set *field, ht_criterion criterion) {
-    ht_case_set leaders = ht_case_set_leaders(field, criterion);
-    ht_case_set_free(leaders.count ? field : &leaders);
-    *field = leaders.count ? leaders : *field;
+static void narrow(ht_case_set *set, ht_criterion criterion) {
+    ht_case_set leaders = ht_case_set_leaders(set, criterion);
+    ht_case_set_free(leaders.count ? set : &leaders);
+    *set = leaders.count ? leaders : *set;
 }
 
 static void add_undecided(ht_case_set *open, const ht_case_set *rivals, const ht_case *lead,
@@ -124,7 +124,7 @@ static void add_undecided(ht_case_set *open, const ht_case_set *rivals, const ht
     }
 }
 
-/* Picks one of those that lead in both fields. Each field holds the rivals in its own figure. */
+/* Picks one of those that lead in both sets. Each holds the rivals in its own figure. */
 static ht_pick pick_from(const ht_case_set *fast, const ht_case_set *small) {
     const ht_case_set none = {.scenario = fast->scenario};
     ht_pick pick = {none, none, none};
@@ -199,12 +199,12 @@ static void take_pick(ht_selection *choice, const ht_pick *pick) {
 }
 
 /* The fastest of those that lead in the criterion, and beat everything chosen so far in it. */
-static const ht_case *outdoes(const ht_case_set *field, const ht_case_set *chosen,
+static const ht_case *outdoes(const ht_case_set *set, const ht_case_set *chosen,
                               ht_criterion criterion) {
-    ht_case_set better = {.scenario = field->scenario};
-    for (size_t index = 0; chosen->count && index < field->count; index++) {
-        if (count_standings(chosen, field->cases[index], criterion, HT_BETTER) == chosen->count) {
-            ht_case_set_add(&better, field->cases[index]);
+    ht_case_set better = {.scenario = set->scenario};
+    for (size_t index = 0; chosen->count && index < set->count; index++) {
+        if (count_standings(chosen, set->cases[index], criterion, HT_BETTER) == chosen->count) {
+            ht_case_set_add(&better, set->cases[index]);
         }
     }
     narrow(&better, criterion);
@@ -234,10 +234,10 @@ static bool plainly_beats(const ht_scenario_run *scenario, const ht_case *rival,
     return is_far_behind;
 }
 
-ht_selection ht_choose(const ht_case_set *field) {
-    const ht_case_set none = {.scenario = field->scenario};
-    ht_selection choice = {.fastest = ht_case_set_leaders(field, HT_BY_TIME),
-                           .smallest = ht_case_set_leaders(field, HT_BY_PEAK_RSS),
+ht_selection ht_choose(const ht_case_set *set) {
+    const ht_case_set none = {.scenario = set->scenario};
+    ht_selection choice = {.fastest = ht_case_set_leaders(set, HT_BY_TIME),
+                           .smallest = ht_case_set_leaders(set, HT_BY_PEAK_RSS),
                            .chosen = none,
                            .undecided = none,
                            .beaten = none};
@@ -245,16 +245,16 @@ ht_selection ht_choose(const ht_case_set *field) {
     take_pick(&choice, &choice.for_speed);
     take_pick(&choice, &choice.for_memory);
     for (ht_criterion lesser = HT_BY_MEAN_RSS; lesser <= HT_BY_WORST_TICK; lesser++) {
-        choice.also[lesser] = outdoes(field, &choice.chosen, lesser);
+        choice.also[lesser] = outdoes(set, &choice.chosen, lesser);
         if (choice.also[lesser]) {
             ht_case_set_add(&choice.chosen, choice.also[lesser]);
         }
     }
-    for (size_t cell = 0; cell < field->count * field->count; cell++) {
-        const ht_case *measured = field->cases[cell / field->count];
+    for (size_t cell = 0; cell < set->count * set->count; cell++) {
+        const ht_case *measured = set->cases[cell / set->count];
         if (!ht_case_set_has(&choice.chosen, measured) &&
             !ht_case_set_has(&choice.undecided, measured) &&
-            plainly_beats(field->scenario, field->cases[cell % field->count], measured)) {
+            plainly_beats(set->scenario, set->cases[cell % set->count], measured)) {
             ht_case_set_add(&choice.beaten, measured);
         }
     }

@@ -12,23 +12,23 @@ typedef struct ht_case_set {
 } ht_case_set;
 
 /* Does nothing if the case is already there. */
-void ht_case_set_add(ht_case_set *field, const ht_case *measured);
-bool ht_case_set_has(const ht_case_set *field, const ht_case *measured);
-void ht_case_set_free(ht_case_set *field);
+void ht_case_set_add(ht_case_set *set, const ht_case *measured);
+bool ht_case_set_has(const ht_case_set *set, const ht_case *measured);
+void ht_case_set_free(ht_case_set *set);
 
 /* The cases that ran to the end, and those of them that are known to fit any budget. */
 ht_case_set ht_finished_cases(const ht_scenario_run *scenario);
 ht_case_set ht_eligible_cases(const ht_scenario_run *scenario);
 
 /* The cases that no other is shown to beat, the likeliest first. None whose figure is unknown. */
-ht_case_set ht_case_set_leaders(const ht_case_set *field, ht_criterion criterion);
+ht_case_set ht_case_set_leaders(const ht_case_set *set, ht_criterion criterion);
 
 /* The likeliest to be best, leaving out those in `except`. NULL if there is none. */
-const ht_case *ht_case_set_best(const ht_case_set *field, const ht_case_set *except,
+const ht_case *ht_case_set_best(const ht_case_set *set, const ht_case_set *except,
                                 ht_criterion criterion);
 
 /* Whether every case has enough passes for its time to be ranked. */
-bool ht_case_set_is_timed(const ht_case_set *field);
+bool ht_case_set_is_timed(const ht_case_set *set);
 
 /* What to choose for one purpose. */
 typedef struct ht_pick {
@@ -50,7 +50,7 @@ typedef struct ht_selection {
     ht_case_set beaten;    /* far behind a rival in time or peak, and ahead of it in nothing */
 } ht_selection;
 
-ht_selection ht_choose(const ht_case_set *field);
+ht_selection ht_choose(const ht_case_set *set);
 void ht_selection_free(ht_selection *choice);
 
 /* Whether more timing passes of this case could settle the choice. */

@@ -35,7 +35,7 @@ static bool is_set_aside(const pair *cases, const ht_metric *metric) {
            ht_method_differs(cases->base_subject, cases->next_subject, metric);
 }
 
-static size_t first_parting(const pair *cases, ht_column column, ht_tolerance tolerance) {
+static size_t first_difference(const pair *cases, ht_column column, ht_tolerance tolerance) {
     for (size_t tick = 0; tick < cases->base.length; tick++) {
         if (ht_is_beyond(tolerance, ht_series_at(&cases->base, column, tick),
                          ht_series_at(&cases->next, column, tick))) {
@@ -46,7 +46,7 @@ static size_t first_parting(const pair *cases, ht_column column, ht_tolerance to
 }
 
 /* The columns that no metric sums up often hold the cause: metadata, padding or spare room. */
-static void explain_parting(const pair *cases) {
+static void explain_first_difference(const pair *cases) {
     static const ht_column work[] = {HT_LIVE,       HT_BIRTHS,        HT_DEATHS,        HT_DROPPED,
                                      HT_LIVE_BYTES, HT_STALE_LOOKUPS, HT_HISTORY_MISSES};
     static const ht_column accounts[] = {HT_PADDING_BYTES, HT_METADATA_BYTES, HT_HOLE_BYTES,
@@ -59,7 +59,7 @@ static void explain_parting(const pair *cases) {
     for (size_t index = 0; index < count; index++) {
         const ht_column column =
             index < HT_LENGTH(work) ? work[index] : accounts[index - HT_LENGTH(work)];
-        const size_t tick = first_parting(cases, column, (ht_tolerance){0});
+        const size_t tick = first_difference(cases, column, (ht_tolerance){0});
         if (tick < first) {
             first = tick;
             *list = '\0';
@@ -153,7 +153,7 @@ static void judge_metric(const pair *cases, const ht_metric *metric) {
     const bool is_better = change.next < change.base && metric->kind != HT_OF_WORK;
     change.standing = is_better ? HT_IMPROVED : HT_REGRESSED;
     if (metric->reduction != HT_NOT_IN_SERIES) {
-        change.tick = first_parting(cases, metric->column, change.tolerance);
+        change.tick = first_difference(cases, metric->column, change.tolerance);
     }
     if (metric->kind == HT_OF_INSTRUCTIONS && !is_better) {
         explain_instructions(result);
@@ -231,7 +231,7 @@ static void judge_figures(pair *cases) {
         }
     }
     if (result->standing != HT_UNCHANGED) {
-        explain_parting(cases);
+        explain_first_difference(cases);
     }
 }
 

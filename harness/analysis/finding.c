@@ -9,10 +9,10 @@
 #include <stdlib.h>
 
 /* "a, b and c". */
-static void add_names(char **text, const ht_case_set *field, const char *last_joint) {
-    for (size_t index = 0; index < field->count; index++) {
-        const char *joint = index == 0 ? "" : index + 1 == field->count ? last_joint : ", ";
-        ht_append(text, "%s%s", joint, field->cases[index]->label);
+static void add_names(char **text, const ht_case_set *set, const char *last_joint) {
+    for (size_t index = 0; index < set->count; index++) {
+        const char *joint = index == 0 ? "" : index + 1 == set->count ? last_joint : ", ";
+        ht_append(text, "%s%s", joint, set->cases[index]->label);
     }
 }
 
@@ -83,12 +83,12 @@ static void note_open(char **clauses, const ht_case_set *open, const ht_case *le
 }
 
 /* A sentence on what the run could not tell, if there is any such thing. */
-static void note_undecided(char **text, const ht_case_set *field, const ht_selection *choice) {
+static void note_undecided(char **text, const ht_case_set *set, const ht_selection *choice) {
     const ht_pick *picks[] = {&choice->for_speed, &choice->for_memory};
     char *clauses = NULL;
     for (size_t index = 0; index < (choice->is_trade ? 2U : 1U); index++) {
         const ht_case *lead = picks[index]->chosen.cases[0];
-        if (ht_case_set_is_timed(field)) {
+        if (ht_case_set_is_timed(set)) {
             note_open(&clauses, &picks[index]->open_in_time, lead, HT_BY_TIME);
         }
         note_open(&clauses, &picks[index]->open_in_size, lead, HT_BY_PEAK_RSS);
@@ -114,8 +114,8 @@ static bool has_picks(const ht_selection *choice) {
 }
 
 /* What follows "choose", for two or more cases that have picks. */
-static void advise_among(char **text, const ht_case_set *field, const ht_selection *choice) {
-    if (!ht_case_set_is_timed(field)) {
+static void advise_among(char **text, const ht_case_set *set, const ht_selection *choice) {
+    if (!ht_case_set_is_timed(set)) {
         add_names(text, &choice->for_memory.chosen, " or ");
         ht_append(text, " for memory (there are too few passes to choose on time)");
     } else if (choice->is_trade) {
@@ -137,12 +137,12 @@ static void name_picks(char **text, const ht_selection *choice) {
 }
 
 /* A backend that knew its peaks had help that a real program may not be able to give it. */
-static void advise_without_foresight(char **text, const ht_case_set *field,
+static void advise_without_foresight(char **text, const ht_case_set *set,
                                      const ht_selection *choice) {
-    ht_case_set told = {.scenario = field->scenario};
+    ht_case_set told = {.scenario = set->scenario};
     ht_case_set rest = told;
-    for (size_t index = 0; index < field->count; index++) {
-        const ht_case *measured = field->cases[index];
+    for (size_t index = 0; index < set->count; index++) {
+        const ht_case *measured = set->cases[index];
         if (!measured->is_sized_from_dry_run) {
             ht_case_set_add(&rest, measured);
         } else if (ht_case_set_has(&choice->chosen, measured)) {
@@ -169,14 +169,14 @@ static bool has_budget(const ht_scenario_run *scenario) {
     return json_object_size(json_object_get(scenario->json, "budget")) > 0;
 }
 
-static char *advise(const ht_case_set *field, const ht_selection *choice) {
-    const ht_scenario_run *scenario = field->scenario;
+static char *advise(const ht_case_set *set, const ht_selection *choice) {
+    const ht_scenario_run *scenario = set->scenario;
     const bool is_held = has_budget(scenario);
-    if (!field->count) {
+    if (!set->count) {
         return ht_duplicate(!ht_first_ok(scenario) ? "No backend ran to the end."
                                                    : "No backend is known to fit the budget.");
     }
-    const ht_case *first = field->cases[0];
+    const ht_case *first = set->cases[0];
     if (scenario->case_count == 1) {
         return ht_format(
             "Only %s was measured%s: its median tick takes %s, and its RSS peaks at %s.",
@@ -184,24 +184,23 @@ static char *advise(const ht_case_set *field, const ht_selection *choice) {
             ht_show_ns(ht_case_metric(first, "tick_p50_ns")).text,
             show(first, HT_BY_PEAK_RSS).text);
     }
-    if (field->count > 1 && !has_picks(choice)) {
-        return choice->chosen.count && ht_case_set_is_timed(field)
+    if (set->count > 1 && !has_picks(choice)) {
+        return choice->chosen.count && ht_case_set_is_timed(set)
                    ? ht_format("Choose %s for speed; no peak RSS is known.",
                                choice->chosen.cases[0]->label)
                    : ht_duplicate("The run lacks the figures to choose by.");
     }
-    char *text =
-        ht_duplicate(is_held && field->count > 1 ? "Within the budget, choose " : "Choose ");
-    if (field->count > 1) {
-        advise_among(&text, field, choice);
+    char *text = ht_duplicate(is_held && set->count > 1 ? "Within the budget, choose " : "Choose ");
+    if (set->count > 1) {
+        advise_among(&text, set, choice);
     } else {
         ht_append(&text, "%s: it alone %s", first->label,
                   is_held ? "fits the budget" : "ran to the end");
     }
-    advise_without_foresight(&text, field, choice);
+    advise_without_foresight(&text, set, choice);
     ht_append(&text, ".");
-    if (field->count > 1) {
-        note_undecided(&text, field, choice);
+    if (set->count > 1) {
+        note_undecided(&text, set, choice);
     }
     return text;
 }
@@ -233,14 +232,14 @@ static void list_standing(char **text, const ht_case_set *leaders, ht_criterion 
     ht_case_set_free(&alike);
 }
 
-static void note_leaders(const ht_case_set *field, ht_criterion criterion, const char *heading,
+static void note_leaders(const ht_case_set *set, ht_criterion criterion, const char *heading,
                          const char *scope, ht_texts *grounds) {
-    ht_case_set leaders = ht_case_set_leaders(field, criterion);
+    ht_case_set leaders = ht_case_set_leaders(set, criterion);
     if (!leaders.count) {
         return;
     }
     const ht_case *best = leaders.cases[0];
-    const ht_case *next = ht_case_set_best(field, &leaders, criterion);
+    const ht_case *next = ht_case_set_best(set, &leaders, criterion);
     char *text =
         ht_format("%s%s: %s, at %s.", heading, scope, best->label, show(best, criterion).text);
     list_standing(&text, &leaders, criterion, HT_LEVEL, "Level with it");
@@ -248,14 +247,14 @@ static void note_leaders(const ht_case_set *field, ht_criterion criterion, const
     if (next) {
         ht_append(&text, " Next is %s, which %s %s.", next->label,
                   ht_criteria[criterion].is_time ? "takes" : "needs",
-                  show_excess(field->scenario, next, best, criterion).text);
+                  show_excess(set->scenario, next, best, criterion).text);
     }
     ht_texts_add(grounds, "%s", text);
     free(text);
     ht_case_set_free(&leaders);
 }
 
-static void note_standings(const ht_case_set *field, const char *scope, ht_texts *grounds) {
+static void note_standings(const ht_case_set *set, const char *scope, ht_texts *grounds) {
     static const char *const headings[HT_CRITERION_COUNT] = {
         [HT_BY_TIME] = "Fastest over all ticks",
         [HT_BY_PEAK_RSS] = "Smallest peak RSS",
@@ -263,16 +262,16 @@ static void note_standings(const ht_case_set *field, const char *scope, ht_texts
         [HT_BY_P99] = "Shortest p99 tick",
         [HT_BY_WORST_TICK] = "Shortest worst tick that repeats",
         [HT_BY_ALLOCATOR_TIME] = "Fastest allocator (births, deaths, maintenance)"};
-    if (field->count < 2) {
+    if (set->count < 2) {
         return;
     }
-    if (!ht_case_set_is_timed(field)) {
+    if (!ht_case_set_is_timed(set)) {
         ht_texts_add(grounds, "Times are not ranked: that takes --repeats %d or more.",
                      HT_LEAST_PASSES);
     }
     for (ht_criterion criterion = 0; criterion < HT_CRITERION_COUNT; criterion++) {
-        if (!ht_criteria[criterion].is_time || ht_case_set_is_timed(field)) {
-            note_leaders(field, criterion, headings[criterion], scope, grounds);
+        if (!ht_criteria[criterion].is_time || ht_case_set_is_timed(set)) {
+            note_leaders(set, criterion, headings[criterion], scope, grounds);
         }
     }
 }

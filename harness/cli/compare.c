@@ -37,7 +37,7 @@ static int deliver(const ht_comparison *comparison, const ht_arguments *argument
     }
     const char *page_path = ht_flag_text(arguments, "html");
     const ht_report_outcome outcome =
-        page_path ? ht_overlay_write(comparison, page_path, &error) : HT_REPORT_WRITTEN;
+        page_path ? ht_comparison_page_write(comparison, page_path, &error) : HT_REPORT_WRITTEN;
     if (outcome != HT_REPORT_WRITTEN) {
         code =
             ht_complain(outcome == HT_REPORT_WITHOUT_CHARTS ? code : HT_EXIT_NOT_MEASURED, &error);

@@ -82,7 +82,7 @@ static int draw(const ht_run_history *history, const ht_texts *metrics, const ch
     ht_error error;
     ht_catch_interrupts();
     print_changes(history, metrics);
-    const ht_report_outcome outcome = ht_trends_write(history, metrics, folder, &error);
+    const ht_report_outcome outcome = ht_history_page_write(history, metrics, folder, &error);
     if (outcome != HT_REPORT_FAILED) {
         printf("History: %s/history.html\n", folder);
     }

@@ -28,7 +28,7 @@ static void thinning_keeps_each_buckets_median_and_extremes(void **state) {
             values[tick] = (double)ht_random_below(&random, stride * 2);
         }
         size_t count = 0;
-        ht_point *points = ht_thin(values, 1, LENGTH, stride, &count);
+        ht_point *points = ht_downsample(values, 1, LENGTH, stride, &count);
         assert_int_equal(count, (LENGTH + stride - 2) / stride);
         for (size_t index = 0; index < count; index++) {
             double *bucket = values + 1 + index * stride;
@@ -46,7 +46,7 @@ static void thinning_keeps_each_buckets_median_and_extremes(void **state) {
 static void gaps_are_joined(void **state) {
     (void)state;
     size_t count = 0;
-    ht_point *points = ht_thin((double[]){5, NAN, NAN, 7, NAN}, 0, 5, 2, &count);
+    ht_point *points = ht_downsample((double[]){5, NAN, NAN, 7, NAN}, 0, 5, 2, &count);
     assert_int_equal(count, 2);
     assert_true(points[1].x == 3 && points[1].y == 7);
     free(points);

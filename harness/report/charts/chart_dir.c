@@ -12,7 +12,7 @@
 #define MOST_SVG_BYTES ((size_t)256 << 20)
 #define CHART_TIMEOUT_NS UINT64_C(60000000000)
 
-enum { MOST_LANES = 8 };
+enum { MOST_JOBS = 8 };
 
 bool ht_chart_dir_open(ht_chart_dir *charts, const ht_run *run, unsigned formats, ht_error *error) {
     *charts = (ht_chart_dir){.run = run, .formats = formats};
@@ -93,15 +93,15 @@ typedef struct {
     ht_texts arguments;
     ht_command command;
     ht_process process;
-} lane;
+} drawing_job;
 
-static size_t lanes_for(size_t chart_count) {
+static size_t jobs_for(size_t chart_count) {
     const long cores = sysconf(_SC_NPROCESSORS_ONLN);
-    const size_t most = cores < 1 ? 1 : cores > MOST_LANES ? MOST_LANES : (size_t)cores;
+    const size_t most = cores < 1 ? 1 : cores > MOST_JOBS ? MOST_JOBS : (size_t)cores;
     return chart_count < most ? chart_count : most;
 }
 
-static bool finish_lane(lane *running, ht_error *error) {
+static bool finish_job(drawing_job *running, ht_error *error) {
     ht_ending ending;
     ht_process_wait(&running->process, &running->command, &ending);
     if (ht_ended_well(&ending)) {
@@ -112,17 +112,17 @@ static bool finish_lane(lane *running, ht_error *error) {
 }
 
 bool ht_chart_dir_draw(ht_chart_dir *charts, const char *gnuplot_path, ht_error *error) {
-    const size_t lane_count = lanes_for(charts->count);
-    lane lanes[MOST_LANES] = {0};
+    const size_t job_count = jobs_for(charts->count);
+    drawing_job jobs[MOST_JOBS] = {0};
     ht_texts environment = {0};
     ht_environment_add_plain(&environment);
     size_t started = 0;
-    for (; started < lane_count; started++) {
-        lane *next = &lanes[started];
+    for (; started < job_count; started++) {
+        drawing_job *next = &jobs[started];
         ht_texts_add(&next->arguments, "%s", gnuplot_path);
         ht_texts_add(&next->arguments, "--default-settings");
         /* Charts of like cost come together, so they are dealt out in turn. */
-        for (size_t index = started; index < charts->count; index += lane_count) {
+        for (size_t index = started; index < charts->count; index += job_count) {
             ht_texts_add(&next->arguments, "./%s.gp", charts->pictures[index].name);
         }
         next->command = (ht_command){.arguments = next->arguments.items,
@@ -133,12 +133,12 @@ bool ht_chart_dir_draw(ht_chart_dir *charts, const char *gnuplot_path, ht_error 
             break;
         }
     }
-    charts->is_drawn = started == lane_count;
-    for (size_t index = 0; index < lane_count; index++) {
-        if (index < started && !finish_lane(&lanes[index], error)) {
+    charts->is_drawn = started == job_count;
+    for (size_t index = 0; index < job_count; index++) {
+        if (index < started && !finish_job(&jobs[index], error)) {
             charts->is_drawn = false;
         }
-        ht_texts_free(&lanes[index].arguments);
+        ht_texts_free(&jobs[index].arguments);
     }
     ht_texts_free(&environment);
     return charts->is_drawn;

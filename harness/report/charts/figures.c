@@ -25,9 +25,9 @@ typedef struct {
     ht_chart timelines[HT_TIMELINE_COUNT];
     ht_chart tail;
     ht_chart *details[DETAIL_COUNT]; /* by case */
-} album;
+} chart_set;
 
-static bool add_details(album *made, size_t index, const ht_series *series, ht_error *error) {
+static bool add_details(chart_set *made, size_t index, const ht_series *series, ht_error *error) {
     const ht_case *measured = &made->scenario->cases[index];
     ht_heap_map map;
     if (!ht_case_read_heap_map(made->run, measured, &map, error)) {
@@ -39,7 +39,7 @@ static bool add_details(album *made, size_t index, const ht_series *series, ht_e
     return true;
 }
 
-static bool add_case(album *made, size_t index, bool is_detailed, ht_error *error) {
+static bool add_case(chart_set *made, size_t index, bool is_detailed, ht_error *error) {
     const ht_case *measured = &made->scenario->cases[index];
     ht_series series;
     if (!ht_case_read_series(made->run, measured, &series, error)) {
@@ -57,7 +57,7 @@ static bool add_case(album *made, size_t index, bool is_detailed, ht_error *erro
     return is_added;
 }
 
-static bool fill(album *made, bool is_detailed, ht_error *error) {
+static bool fill(chart_set *made, bool is_detailed, ht_error *error) {
     const ht_scenario_run *scenario = made->scenario;
     for (ht_timeline kind = 0; kind < HT_TIMELINE_COUNT; kind++) {
         made->timelines[kind] = ht_timeline_start(kind, scenario, ht_last_tick(scenario));
@@ -78,8 +78,8 @@ static bool fill(album *made, bool is_detailed, ht_error *error) {
 }
 
 /* No stem holds a full stop, so one parts the scenario from the backend. */
-static bool hand_over(const album *made, ht_figure_kind kind, const char *ending,
-                      const char *backend, const ht_chart *chart, ht_error *error) {
+static bool emit(const chart_set *made, ht_figure_kind kind, const char *ending,
+                 const char *backend, const ht_chart *chart, ht_error *error) {
     char *stem = ht_file_name_for(made->scenario->key);
     char *backend_stem = backend ? ht_file_name_for(backend) : NULL;
     char *name = backend ? ht_format("%s.%s-%s", stem, backend_stem, ending)
@@ -92,19 +92,19 @@ static bool hand_over(const album *made, ht_figure_kind kind, const char *ending
     return is_taken;
 }
 
-static bool hand_over_all(const album *made, ht_error *error) {
-    bool is_going = hand_over(made, HT_FIGURE_TRADEOFF, "tradeoff", NULL, &made->tradeoff, error);
+static bool emit_all(const chart_set *made, ht_error *error) {
+    bool is_going = emit(made, HT_FIGURE_TRADEOFF, "tradeoff", NULL, &made->tradeoff, error);
     for (ht_timeline kind = 0; is_going && kind < HT_TIMELINE_COUNT; kind++) {
-        is_going = hand_over(made, HT_FIGURE_TIMELINE, ht_timeline_name(kind), NULL,
-                             &made->timelines[kind], error);
+        is_going = emit(made, HT_FIGURE_TIMELINE, ht_timeline_name(kind), NULL,
+                        &made->timelines[kind], error);
     }
-    is_going = is_going && hand_over(made, HT_FIGURE_TAIL, "tail", NULL, &made->tail, error);
+    is_going = is_going && emit(made, HT_FIGURE_TAIL, "tail", NULL, &made->tail, error);
     for (size_t detail = 0; detail < DETAIL_COUNT; detail++) {
         for (size_t index = 0; is_going && index < made->scenario->case_count; index++) {
             const ht_chart *chart = &made->details[detail][index];
-            is_going = !chart->title ||
-                       hand_over(made, detail_kinds[detail].kind, detail_kinds[detail].name,
-                                 made->scenario->cases[index].label, chart, error);
+            is_going =
+                !chart->title || emit(made, detail_kinds[detail].kind, detail_kinds[detail].name,
+                                      made->scenario->cases[index].label, chart, error);
         }
     }
     return is_going;
@@ -118,11 +118,11 @@ static void free_charts(ht_chart *charts, size_t count) {
 
 bool ht_scenario_figures(const ht_run *run, const ht_scenario_run *scenario, bool is_detailed,
                          ht_figure_sink sink, void *context, ht_error *error) {
-    album made = {.run = run, .scenario = scenario, .sink = sink, .context = context};
+    chart_set made = {.run = run, .scenario = scenario, .sink = sink, .context = context};
     for (size_t detail = 0; detail < DETAIL_COUNT; detail++) {
         made.details[detail] = ht_allocate(scenario->case_count, sizeof(ht_chart));
     }
-    const bool is_done = fill(&made, is_detailed, error) && hand_over_all(&made, error);
+    const bool is_done = fill(&made, is_detailed, error) && emit_all(&made, error);
     for (size_t detail = 0; detail < DETAIL_COUNT; detail++) {
         free_charts(made.details[detail], scenario->case_count);
         free(made.details[detail]);

@@ -56,7 +56,8 @@ static double height_to_show(const ht_slice *slices, size_t count, double highes
 static void add_spikes(ht_chart *chart, const ht_series *series, size_t stride, double cut_ns) {
     size_t count = 0;
     size_t kept = 0;
-    ht_point *points = ht_thin(series->columns[HT_TICK_NS], 1, series->length, stride, &count);
+    ht_point *points =
+        ht_downsample(series->columns[HT_TICK_NS], 1, series->length, stride, &count);
     for (size_t index = 0; index < count; index++) {
         const ht_point point = points[index];
         if (point.high > SPIKE_RATIO * point.y || point.high > cut_ns) {

@@ -20,9 +20,9 @@ typedef struct {
     size_t first_tick;
     size_t most_whole_ticks; /* up to this many are drawn one by one */
     size_t most_points;      /* of a longer series; few, where it is noisy */
-} recipe;
+} timeline_spec;
 
-static const recipe recipes[HT_TIMELINE_COUNT] = {
+static const timeline_spec timeline_specs[HT_TIMELINE_COUNT] = {
     {"tick-time",
      "Time per tick",
      "Lower is better. The founding, tick 0, is left out.",
@@ -58,20 +58,20 @@ static const recipe recipes[HT_TIMELINE_COUNT] = {
 };
 
 const char *ht_timeline_name(ht_timeline timeline) {
-    return recipes[timeline].name;
+    return timeline_specs[timeline].name;
 }
 
-static size_t stride_for(const recipe *kind, size_t last_tick) {
+static size_t stride_for(const timeline_spec *kind, size_t last_tick) {
     return last_tick <= kind->most_whole_ticks ? 1 : (last_tick - 1) / kind->most_points + 1;
 }
 
 ht_column ht_timeline_column(ht_timeline timeline) {
-    return recipes[timeline].column;
+    return timeline_specs[timeline].column;
 }
 
 ht_chart ht_timeline_start(ht_timeline timeline, const ht_scenario_run *scenario,
                            size_t last_tick) {
-    const recipe *kind = &recipes[timeline];
+    const timeline_spec *kind = &timeline_specs[timeline];
     ht_chart chart = ht_start_tick_chart(kind->title, scenario, NULL, last_tick, kind->axis);
     ht_texts_add(&chart.notes, "%s", kind->note);
     if (timeline == HT_TIMELINE_TIME) {
@@ -84,17 +84,17 @@ ht_chart ht_timeline_start(ht_timeline timeline, const ht_scenario_run *scenario
     return chart;
 }
 
-static ht_point *thin(const ht_chart *chart, const recipe *kind, const ht_series *series,
-                      ht_column column, size_t *count) {
-    return ht_thin(series->columns[column], kind->first_tick, series->length,
-                   stride_for(kind, (size_t)chart->x.most), count);
+static ht_point *downsample(const ht_chart *chart, const timeline_spec *kind,
+                            const ht_series *series, ht_column column, size_t *count) {
+    return ht_downsample(series->columns[column], kind->first_tick, series->length,
+                         stride_for(kind, (size_t)chart->x.most), count);
 }
 
-static void add_tick_ends(ht_chart *chart, const recipe *kind, const char *label, uint32_t colour,
-                          const ht_series *series) {
+static void add_tick_ends(ht_chart *chart, const timeline_spec *kind, const char *label,
+                          uint32_t colour, const ht_series *series) {
     static const char note[] = "Thick lines: the most inside each tick. Thin lines: its end.";
     size_t count = 0;
-    ht_point *points = thin(chart, kind, series, kind->column, &count);
+    ht_point *points = downsample(chart, kind, series, kind->column, &count);
     ht_chart_add_curve(chart, HT_THIN_LINE, label, (ht_line_style){colour, NULL}, points, count);
     if (!ht_texts_contain(&chart->notes, note)) {
         ht_texts_add(&chart->notes, "%s", note);
@@ -103,9 +103,9 @@ static void add_tick_ends(ht_chart *chart, const recipe *kind, const char *label
 
 void ht_timeline_add(ht_chart *chart, ht_timeline timeline, ht_curve_kind kind, const char *label,
                      const ht_run *run, const ht_case *measured, const ht_series *series) {
-    const recipe *made = &recipes[timeline];
+    const timeline_spec *made = &timeline_specs[timeline];
     size_t count = 0;
-    ht_point *points = thin(chart, made, series, ht_high_water_column(made->column), &count);
+    ht_point *points = downsample(chart, made, series, ht_high_water_column(made->column), &count);
     char *named =
         measured->is_ok ? ht_duplicate(label) : ht_format("%s (%s)", label, measured->status);
     if (!count) {
@@ -126,11 +126,13 @@ void ht_timeline_add_work(ht_chart *chart, ht_timeline timeline, const ht_series
     if (timeline == HT_TIMELINE_RSS) {
         size_t count = 0;
         if (ht_peaks_inside_ticks(series, HT_LIVE_BYTES)) {
-            ht_point *peaks = thin(chart, &recipes[timeline], series, HT_PEAK_LIVE_BYTES, &count);
+            ht_point *peaks =
+                downsample(chart, &timeline_specs[timeline], series, HT_PEAK_LIVE_BYTES, &count);
             ht_chart_add_curve(chart, HT_AREA, "live inside the tick", ht_peak_floor_style, peaks,
                                count);
         }
-        ht_point *points = thin(chart, &recipes[timeline], series, HT_LIVE_BYTES, &count);
+        ht_point *points =
+            downsample(chart, &timeline_specs[timeline], series, HT_LIVE_BYTES, &count);
         ht_chart_add_curve(chart, HT_AREA, "live bytes", ht_floor_style, points, count);
     }
     ht_add_snapshots(chart, series);
@@ -175,5 +177,5 @@ void ht_timeline_finish(ht_chart *chart, ht_timeline timeline, const ht_scenario
     if (timeline == HT_TIMELINE_RSS) {
         contain_runaways(chart);
     }
-    ht_add_budgets(chart, scenario, recipes[timeline].column);
+    ht_add_budgets(chart, scenario, timeline_specs[timeline].column);
 }

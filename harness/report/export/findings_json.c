@@ -5,10 +5,10 @@
 
 #include <stdlib.h>
 
-static json_t *labels_of(const ht_case_set *field) {
+static json_t *labels_of(const ht_case_set *set) {
     json_t *labels = json_array();
-    for (size_t index = 0; index < field->count; index++) {
-        json_array_append_new(labels, ht_json_from_text(field->cases[index]->label));
+    for (size_t index = 0; index < set->count; index++) {
+        json_array_append_new(labels, ht_json_from_text(set->cases[index]->label));
     }
     return labels;
 }

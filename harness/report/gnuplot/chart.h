@@ -106,9 +106,9 @@ void ht_chart_assign(ht_chart *chart, size_t first, const char *backend);
 void ht_chart_add_limit(ht_chart *chart, const char *label, double y);
 void ht_chart_add_upright(ht_chart *chart, const char *label, double x);
 
-/* A cell of a grid whose columns are `x_names` and whose rows are `y_names`, filled with the pen's
- * colour. The key lists each `label` once. `text` is written in the cell, wrapped, if it fits; a
- * newline in it starts a line. */
+/* A cell of a grid whose columns are `x_names` and whose rows are `y_names`, filled with the
+ * style's colour. The key lists each `label` once. `text` is written in the cell, wrapped, if it
+ * fits; a newline in it starts a line. */
 void ht_chart_add_cell(ht_chart *chart, const char *label, ht_line_style style, size_t column,
                        size_t row, const char *text);
 

@@ -29,7 +29,8 @@ double ht_select(double *values, size_t count, size_t rank) {
     return values[middle];
 }
 
-ht_point *ht_thin(const double *values, size_t first, size_t length, size_t stride, size_t *count) {
+ht_point *ht_downsample(const double *values, size_t first, size_t length, size_t stride,
+                        size_t *count) {
     ht_point *points = ht_allocate(length / stride + 2, sizeof *points);
     double *known = ht_allocate(stride, sizeof *known);
     *count = 0;

@@ -7,7 +7,8 @@
 /* One point for each `stride` ticks from `first`: their median, with their least and greatest. The
  * founding stands alone. NaNs
  * are passed over, so a line joins what lies on either side. The caller frees the points. */
-ht_point *ht_thin(const double *values, size_t first, size_t length, size_t stride, size_t *count);
+ht_point *ht_downsample(const double *values, size_t first, size_t length, size_t stride,
+                        size_t *count);
 
 /* The value that sorting would put at index `rank`. It is moved there, with no greater one before
  * it and no lesser one after. */

@@ -60,8 +60,8 @@ static bool save_page(const ht_chart_dir *charts, const ht_comparison *compariso
     return ht_document_finish(&document, error);
 }
 
-ht_report_outcome ht_overlay_write(const ht_comparison *comparison, const char *path,
-                                   ht_error *error) {
+ht_report_outcome ht_comparison_page_write(const ht_comparison *comparison, const char *path,
+                                           ht_error *error) {
     ht_run scratch = {.folder = ht_folder_make_temporary(error)};
     if (!scratch.folder) {
         return HT_REPORT_FAILED;

@@ -6,7 +6,7 @@
 #include "harness/report/pages/report.h"
 
 /* Writes that one file, and leaves both runs' folders as they are. */
-ht_report_outcome ht_overlay_write(const ht_comparison *comparison, const char *path,
-                                   ht_error *error);
+ht_report_outcome ht_comparison_page_write(const ht_comparison *comparison, const char *path,
+                                           ht_error *error);
 
 #endif

@@ -32,7 +32,7 @@ void ht_put_start(ht_document *document, const char *title);
 /* The switches that hide and show the run's backends. */
 void ht_put_switches(ht_document *document, const ht_run *run);
 
-/* These free the grid, and write nothing if it has no rows. */
+/* These free the table, and write nothing if it has no rows. */
 void ht_put_table(ht_document *document, ht_text_table table);
 void ht_put_table_under(ht_document *document, const char *part, ht_text_table table);
 void ht_put_folded_table(ht_document *document, const char *summary, ht_text_table table);

@@ -121,8 +121,8 @@ static bool save_page(const ht_chart_dir *charts, const ht_run_history *history,
     return ht_document_finish(&document, error);
 }
 
-ht_report_outcome ht_trends_write(const ht_run_history *history, const ht_texts *metrics,
-                                  const char *folder, ht_error *error) {
+ht_report_outcome ht_history_page_write(const ht_run_history *history, const ht_texts *metrics,
+                                        const char *folder, ht_error *error) {
     ht_run destination = {.folder = ht_duplicate(folder)};
     ht_chart_dir charts;
     ht_report_outcome outcome = HT_REPORT_FAILED;

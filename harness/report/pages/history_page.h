@@ -6,7 +6,7 @@
 #include "harness/report/pages/report.h"
 
 /* Writes history.html and charts/ in `folder`. `metrics` holds names from the table of metrics. */
-ht_report_outcome ht_trends_write(const ht_run_history *history, const ht_texts *metrics,
-                                  const char *folder, ht_error *error);
+ht_report_outcome ht_history_page_write(const ht_run_history *history, const ht_texts *metrics,
+                                        const char *folder, ht_error *error);
 
 #endif
