@@ -1,49 +1,14 @@
 #include "base/formats/ini.h"
 
+#include "base/formats/encoding.h"
 #include "base/memory.h"
 #include "base/os/files.h"
 
 #include <ctype.h>
-#include <iconv.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { LONGEST_SECTION_NAME = 80 };
-
-/* Text of ASCII's kind that is in UTF-16 shows it by a zero byte, even without the mark. */
-static const char *utf16_kind(const unsigned char *bytes, size_t length) {
-    if (length < 2) {
-        return NULL;
-    }
-    if ((bytes[0] == 0xFF && bytes[1] == 0xFE) || (bytes[0] && !bytes[1])) {
-        return "UTF-16LE";
-    }
-    return (bytes[0] == 0xFE && bytes[1] == 0xFF) || (!bytes[0] && bytes[1]) ? "UTF-16BE" : NULL;
-}
-
-/* Returns the text as UTF-8, or NULL if it is no text at all. */
-static char *decode(const char *bytes, size_t length) {
-    const char *kind = utf16_kind((const unsigned char *)bytes, length);
-    size_t room = 2 * length;
-    char *text = ht_allocate(room + 1, 1);
-    char *end = text;
-    if (kind) {
-        iconv_t converter = iconv_open("UTF-8", kind);
-        char *input = (char *)bytes;
-        if ((intptr_t)converter != -1) {
-            iconv(converter, &input, &length, &end, &room);
-            iconv_close(converter);
-        }
-    } else {
-        end = mempcpy(text, bytes, length);
-        length = 0;
-    }
-    if (length || text + strlen(text) != end) {
-        free(text);
-        return NULL;
-    }
-    return text;
-}
 
 /* Text copied from a web page has no-break spaces where spaces were typed. */
 static void plain_spaces(char *text) {
@@ -149,19 +114,19 @@ static bool parse_line(ht_settings *settings, char *line, ht_origin origin, ht_e
 bool ht_ini_parse(ht_settings *settings, const char *bytes, size_t length, const char *source,
                   ht_error *error) {
     ht_settings_init(settings, source);
-    char *text = decode(bytes, length);
-    if (!text) {
-        return HT_FAIL(error, "%s: not a text file in UTF-8 or UTF-16", source);
-    }
+    char *text = ht_allocate(2 * length + 1, 1);
+    char *text_end = text;
+    bool is_parsed = (ht_decode(ht_encoding_of(bytes, length), &bytes, &length, &text_end) &&
+                      !length && text + strlen(text) == text_end) ||
+                     HT_FAIL(error, "%s: not a text file in UTF-8 or UTF-16", source);
     plain_spaces(text);
-    bool is_parsed = true;
     ht_origin origin = {source, 0};
     for (char *line = text; is_parsed && *line;) {
         char *end = line + strcspn(line, "\r\n");
         char *next = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
         *end = '\0';
         origin.line++;
-        line += ht_text_starts_with(line, "\xEF\xBB\xBF") ? 3 : 0;
+        line += ht_text_starts_with(line, HT_BYTE_ORDER_MARK) ? strlen(HT_BYTE_ORDER_MARK) : 0;
         is_parsed = parse_line(settings, line, origin, error) ||
                     HT_FAIL_IN(error, "%s:%u", source, origin.line);
         line = next;

@@ -1,10 +1,12 @@
 #include "base/formats/json.h"
 
+#include "base/formats/encoding.h"
 #include "base/memory.h"
 #include "base/os/files.h"
 #include "base/text.h"
 
 #include <math.h>
+#include <string.h>
 
 #define MOST_JSON_BYTES ((size_t)256 << 20)
 
@@ -72,7 +74,8 @@ json_t *ht_json_read(const char *path, ht_error *error) {
     if (!text) {
         return NULL;
     }
-    const size_t mark = ht_text_starts_with(text, "\xEF\xBB\xBF") ? 3 : 0;
+    const size_t mark =
+        ht_text_starts_with(text, HT_BYTE_ORDER_MARK) ? strlen(HT_BYTE_ORDER_MARK) : 0;
     json_error_t fault;
     json_t *json = json_loadb(text + mark, length - mark, JSON_REJECT_DUPLICATES, &fault);
     if (!json) {

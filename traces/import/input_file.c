@@ -1,11 +1,14 @@
 #include "traces/import/input_file.h"
 
+#include "base/formats/encoding.h"
 #include "base/memory.h"
 #include "base/quantity.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <zlib.h>
 #include <zstd.h>
@@ -20,10 +23,12 @@ typedef struct ht_unpacker {
     z_stream gzip;
     ZSTD_DStream *zstd;
     bool is_in_frame;
-    size_t high_byte; /* for UTF-16, 1 or 2: which byte of a pair is the high one */
+    const char *encoding;
     uint64_t total_bytes;
     ZSTD_inBuffer input;
+    ZSTD_outBuffer output; /* unpacked, and not yet decoded */
     unsigned char packed[PACKED_BYTES];
+    char unpacked[HT_TRACE_LONGEST_LINE / 4];
 } unpacker;
 
 static bool fail_as_too_large(ht_error *error) {
@@ -39,8 +44,11 @@ static bool read_packed(unpacker *from, ht_error *error) {
     return !ferror(from->stream) || HT_FAIL(error, "%s", strerror(errno));
 }
 
-/* A file may hold several gzip entries or zstd frames, one after another. */
-static bool unpack_some(unpacker *from, ZSTD_outBuffer *output, ht_error *error) {
+/* A file may hold several gzip entries or zstd frames, one after another. libarchive would do this
+ * in one call, but it skips gzip's checksum, and drops the last good bytes of a file that is cut.
+ */
+static bool unpack_some(unpacker *from, ht_error *error) {
+    ZSTD_outBuffer *output = &from->output;
     ZSTD_inBuffer *input = &from->input;
     if (from->zstd) {
         const size_t result = ZSTD_decompressStream(from->zstd, output, input);
@@ -49,9 +57,8 @@ static bool unpack_some(unpacker *from, ZSTD_outBuffer *output, ht_error *error)
                HT_FAIL(error, "its zstd data cannot be read: %s", ZSTD_getErrorName(result));
     }
     if (!from->is_gzip) {
-        const size_t room = output->size - output->pos;
-        const size_t length = input->size - input->pos < room ? input->size - input->pos : room;
-        memcpy((char *)output->dst + output->pos, from->packed + input->pos, length);
+        const size_t length = MIN(input->size - input->pos, output->size - output->pos);
+        memcpy(from->unpacked + output->pos, from->packed + input->pos, length);
         input->pos += length;
         output->pos += length;
         return true;
@@ -71,12 +78,13 @@ static bool unpack_some(unpacker *from, ZSTD_outBuffer *output, ht_error *error)
 }
 
 /* Fills the output, unless the file ends first. */
-static bool unpack(ht_input_file *source, ZSTD_outBuffer *output, ht_error *error) {
+static bool unpack(ht_input_file *source, ht_error *error) {
     unpacker *from = source->unpacker;
+    const ZSTD_outBuffer *output = &from->output;
     while (output->pos < output->size && !source->is_drained) {
         const size_t before = output->pos;
         if (!read_packed(from, error) ||
-            ((from->input.size || from->is_in_frame) && !unpack_some(from, output, error))) {
+            ((from->input.size || from->is_in_frame) && !unpack_some(from, error))) {
             return false;
         }
         source->is_drained = from->input.size == 0 && output->pos == before;
@@ -86,17 +94,14 @@ static bool unpack(ht_input_file *source, ZSTD_outBuffer *output, ht_error *erro
     return from->total_bytes <= HT_TRACE_MOST_BYTES || fail_as_too_large(error);
 }
 
-/* Only ASCII means anything in a trace, so it is enough that other letters stay distinct. */
-static void narrow(ht_input_file *source, const unsigned char *pairs, size_t length) {
-    const size_t high = source->unpacker->high_byte - 1;
-    for (size_t index = 0; index + 1 < length; index += 2) {
-        const unsigned unit = (unsigned)pairs[index + high] << 8 | pairs[index + 1 - high];
-        if (unit >= 0x80) {
-            source->bytes[source->end++] = (char)(0xE0 | unit >> 12);
-            source->bytes[source->end++] = (char)(0x80 | (unit >> 6 & 0x3F));
-        }
-        source->bytes[source->end++] = (char)(unit < 0x80 ? unit : 0x80 | (unit & 0x3F));
-    }
+static bool decode(ht_input_file *source, ht_error *error) {
+    unpacker *from = source->unpacker;
+    const char *rest = from->unpacked;
+    char *text = source->bytes + source->end;
+    const bool is_valid = ht_decode(from->encoding, &rest, &from->output.pos, &text);
+    memmove(from->unpacked, rest, from->output.pos);
+    source->end = (size_t)(text - source->bytes);
+    return is_valid || HT_FAIL(error, "it starts as UTF-16, but is not text in that encoding");
 }
 
 bool ht_input_fill(ht_input_file *source, ht_error *error) {
@@ -104,18 +109,9 @@ bool ht_input_fill(ht_input_file *source, ht_error *error) {
     source->end -= source->start;
     source->start = 0;
     while (!source->has_failed && !source->is_drained && source->end <= HT_TRACE_LONGEST_LINE) {
-        unsigned char pairs[4096];
-        const bool is_wide = source->unpacker->high_byte;
-        ZSTD_outBuffer output = is_wide
-                                    ? (ZSTD_outBuffer){pairs, sizeof pairs, 0}
-                                    : (ZSTD_outBuffer){source->bytes, BUFFER_BYTES, source->end};
-        source->has_failed = !unpack(source, &output, error);
-        if (is_wide) {
-            narrow(source, pairs, output.pos);
-        } else {
-            source->end = output.pos;
-        }
+        source->has_failed = !unpack(source, error) || !decode(source, error);
     }
+    source->bytes[source->end] = '\0';
     return !source->has_failed;
 }
 
@@ -144,41 +140,39 @@ static bool choose_unpacking(ht_input_file *source, ht_error *error) {
     return true;
 }
 
-bool ht_input_open(ht_input_file *source, FILE *stream, ht_error *error) {
-    *source = (ht_input_file){.bytes = ht_reallocate(NULL, BUFFER_BYTES + 1, 1),
-                              .unpacker = ht_allocate(1, sizeof(unpacker))};
-    source->unpacker->stream = stream;
-    ZSTD_outBuffer mark = {source->bytes, 2, 0};
-    if (!read_packed(source->unpacker, error) || !choose_unpacking(source, error) ||
-        !unpack(source, &mark, error)) {
+bool ht_input_open(ht_input_file *source, const char *path, ht_error *error) {
+    unpacker *from = ht_allocate(1, sizeof *from);
+    *source = (ht_input_file){.bytes = ht_reallocate(NULL, BUFFER_BYTES + 1, 1), .unpacker = from};
+    from->output = (ZSTD_outBuffer){from->unpacked, sizeof from->unpacked, 0};
+    from->stream = fopen(path, "rbe");
+    if (!from->stream) {
+        return HT_FAIL(error, "%s", strerror(errno));
+    }
+    if (!read_packed(from, error) || !choose_unpacking(source, error) || !unpack(source, error)) {
         return false;
     }
-    if (mark.pos == 2 && memcmp(source->bytes, "\xFE\xFF", 2) == 0) {
-        source->unpacker->high_byte = 1;
-    } else if (mark.pos == 2 && memcmp(source->bytes, "\xFF\xFE", 2) == 0) {
-        source->unpacker->high_byte = 2;
-    } else {
-        source->end = mark.pos;
-    }
-    if (!ht_input_fill(source, error)) {
+    from->encoding = ht_encoding_of(from->unpacked, from->output.pos);
+    if (!decode(source, error) || !ht_input_fill(source, error)) {
         return false;
     }
-    source->start = source->end >= 3 && memcmp(source->bytes, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+    while (ht_text_starts_with(source->bytes + source->start, HT_BYTE_ORDER_MARK)) {
+        source->start += strlen(HT_BYTE_ORDER_MARK);
+    }
     return true;
 }
 
 void ht_input_close(ht_input_file *source) {
-    if (source->unpacker->is_gzip) {
-        inflateEnd(&source->unpacker->gzip);
+    if (source->unpacker->stream) {
+        fclose(source->unpacker->stream);
     }
+    inflateEnd(&source->unpacker->gzip);
     ZSTD_freeDStream(source->unpacker->zstd);
     free(source->unpacker);
     free(source->bytes);
 }
 
 /* Where the next line stops: at CR, LF, a NUL that has no place in text, or the end. */
-static size_t find_break(ht_input_file *source) {
-    source->bytes[source->end] = '\0';
+static size_t find_break(const ht_input_file *source) {
     return source->start + strcspn(source->bytes + source->start, "\r\n");
 }
 

@@ -1,11 +1,10 @@
-/* A trace file's bytes or lines, unpacked if it is gzip or zstd, and narrowed if it is UTF-16. */
+/* A trace file's bytes or lines, unpacked if it is gzip or zstd, and decoded. */
 #ifndef HT_INPUT_FILE_H
 #define HT_INPUT_FILE_H
 
 #include "base/error.h"
 
 #include <stdint.h>
-#include <stdio.h>
 
 #define HT_TRACE_MOST_BYTES ((uint64_t)32 << 30)
 
@@ -15,7 +14,7 @@
 #endif
 
 typedef struct ht_input_file {
-    char *bytes; /* unread from `start` to `end`, with room for a NUL after */
+    char *bytes; /* unread from `start` to `end`, where a NUL follows */
     size_t start;
     size_t end;
     bool is_drained; /* nothing follows `end` */
@@ -26,8 +25,8 @@ typedef struct ht_input_file {
     struct ht_unpacker *unpacker;
 } ht_input_file;
 
-/* Reads the first bytes. Close the source even if this fails; the stream stays the caller's. */
-bool ht_input_open(ht_input_file *source, FILE *stream, ht_error *error);
+/* Reads the first bytes. Close the source even if this fails. */
+bool ht_input_open(ht_input_file *source, const char *path, ht_error *error);
 void ht_input_close(ht_input_file *source);
 
 /* Keeps the unread bytes, and reads on to at least HT_TRACE_LONGEST_LINE of them or the end. */

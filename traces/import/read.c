@@ -5,7 +5,6 @@
 #include "traces/import/csv_reader.h"
 #include "traces/import/readers.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 #include <strings.h>
@@ -20,7 +19,6 @@ static ht_trace_kind recognise(const ht_input_file *source) {
                   {"@ ", HT_TRACE_MTRACE},
                   {"+ 0x", HT_TRACE_MTRACE}};
     const char *text = source->bytes + source->start;
-    source->bytes[source->end] = '\0';
     for (size_t index = 0; index < HT_LENGTH(starts); index++) {
         if (ht_text_starts_with(text, starts[index].start)) {
             return starts[index].kind;
@@ -47,12 +45,8 @@ bool ht_trace_read(const char *path, ht_trace_builder *trace, ht_error *error) {
     static bool (*const readers[])(ht_input_file *, ht_trace_builder *, ht_error *) = {
         ht_read_native,    ht_read_mtrace, ht_read_heaptrack,
         ht_read_lifetimes, ht_read_events, fail_as_unknown};
-    FILE *stream = fopen(path, "rbe");
-    if (!stream) {
-        return HT_FAIL(error, "%s: %s", path, strerror(errno));
-    }
     ht_input_file source;
-    bool is_read = ht_input_open(&source, stream, error);
+    bool is_read = ht_input_open(&source, path, error);
     if (is_read) {
         trace->summary.kind = recognise(&source);
         is_read = readers[trace->summary.kind](&source, trace, error);
@@ -61,7 +55,6 @@ bool ht_trace_read(const char *path, ht_trace_builder *trace, ht_error *error) {
         ht_error_prefix(error, source.line ? "%s:%" PRIu64 : "%s", path, source.line);
     }
     ht_input_close(&source);
-    fclose(stream);
     return is_read;
 }
 
@@ -71,15 +64,13 @@ bool ht_is_trace(const char *path) {
         return true;
     }
     struct stat status;
-    FILE *stream = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "rbe") : NULL;
-    if (!stream) {
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) {
         return false;
     }
     ht_input_file source;
     ht_error left_to_the_reader;
-    const bool is_open = ht_input_open(&source, stream, &left_to_the_reader);
+    const bool is_open = ht_input_open(&source, path, &left_to_the_reader);
     const bool is_trace = source.is_packed || (is_open && recognise(&source) != HT_TRACE_UNKNOWN);
     ht_input_close(&source);
-    fclose(stream);
     return is_trace;
 }
