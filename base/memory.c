@@ -79,6 +79,12 @@ bool ht_texts_contain(const ht_texts *texts, const char *text) {
     return false;
 }
 
+void ht_texts_add_all(ht_texts *texts, const ht_texts *more) {
+    for (size_t index = 0; index < more->count; index++) {
+        ht_texts_add(texts, "%s", more->items[index]);
+    }
+}
+
 void ht_texts_split(ht_texts *texts, const char *text, char separator) {
     const char separators[] = {separator, '\0'};
     char *copy = ht_duplicate(text);

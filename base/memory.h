@@ -29,6 +29,7 @@ typedef struct ht_texts {
 } ht_texts;
 
 void ht_texts_add(ht_texts *texts, const char *format, ...) HT_PRINTF(2, 3);
+void ht_texts_add_all(ht_texts *texts, const ht_texts *more);
 bool ht_texts_contain(const ht_texts *texts, const char *text);
 
 /* Adds each part of `text` between separators, trimmed. */

@@ -61,10 +61,6 @@ static const char *example(uint32_t type) {
     }
 }
 
-static bool is_digit(char letter) {
-    return letter >= '0' && letter <= '9';
-}
-
 static const char *skip_spaces(const char *text) {
     while (*text == ' ' || *text == '\t' || ht_text_starts_with(text, "\xC2\xA0")) {
         text += ht_utf8_length(text);
@@ -73,7 +69,8 @@ static const char *skip_spaces(const char *text) {
 }
 
 static const char *scan_digits(const char *text, decimal *number, bool is_fraction) {
-    for (; is_digit(*text) || (*text == '_' && is_digit(text[1])); text++) {
+    for (; isdigit((unsigned char)*text) || (*text == '_' && isdigit((unsigned char)text[1]));
+         text++) {
         if (*text != '_' && !number->is_too_long) {
             number->is_too_long =
                 __builtin_mul_overflow(number->digits, 10, &number->digits) ||
@@ -91,7 +88,7 @@ static const char *scan_exponent(const char *text, decimal *number) {
     }
     const char *digits = text + 1 + (text[1] == '+' || text[1] == '-');
     decimal power = {0};
-    const char *end = is_digit(*digits) ? scan_digits(digits, &power, false) : text;
+    const char *end = isdigit((unsigned char)*digits) ? scan_digits(digits, &power, false) : text;
     number->is_too_long |= power.is_too_long || power.digits > MOST_DIGITS;
     if (!number->is_too_long) {
         number->exponent = text[1] == '-' ? -(int)power.digits : (int)power.digits;
@@ -102,11 +99,11 @@ static const char *scan_exponent(const char *text, decimal *number) {
 /* Returns NULL if no number starts here. */
 static const char *scan_decimal(const char *text, decimal *number) {
     text += *text == '+';
-    if (!is_digit(*text) && !(*text == '.' && is_digit(text[1]))) {
+    if (!isdigit((unsigned char)*text) && !(*text == '.' && isdigit((unsigned char)text[1]))) {
         return NULL;
     }
     text = scan_digits(text, number, false);
-    if (*text == '.' && is_digit(text[1])) {
+    if (*text == '.' && isdigit((unsigned char)text[1])) {
         text = scan_digits(text + 1, number, true);
     }
     return scan_exponent(text, number);
@@ -177,11 +174,11 @@ bool ht_quantity_scan(const char **cursor, uint32_t type, int64_t *value, ht_err
     decimal number = {0};
     const char *end = scan_decimal(start, &number);
     if (!end) {
-        return *start == '-' && is_digit(start[1])
+        return *start == '-' && isdigit((unsigned char)start[1])
                    ? HT_FAIL(error, "\"%.60s\" is negative", start)
                    : HT_FAIL(error, "expected %s, not \"%.60s\"", example(type), start);
     }
-    if (*end == ',' && is_digit(end[1])) {
+    if (*end == ',' && isdigit((unsigned char)end[1])) {
         return HT_FAIL(
             error, "\"%.60s\" is ambiguous: write 1.5 for a fraction, 1_500 for thousands", start);
     }

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 ht_str96 ht_str96_format(const char *format, ...) {
     ht_str96 result;
@@ -123,10 +124,6 @@ void ht_text_make_printable(char *text) {
 
 enum { LONGEST_GUESS = 63 };
 
-static size_t least(size_t left, size_t right) {
-    return left < right ? left : right;
-}
-
 /* Insertions, deletions, changes and swaps of neighbours each count one. */
 static size_t edit_distance(const char *left, const char *right) {
     const size_t rows = strnlen(left, LONGEST_GUESS);
@@ -137,12 +134,12 @@ static size_t edit_distance(const char *left, const char *right) {
             size_t best = row + column;
             if (row && column) {
                 const bool differs = fold(left[row - 1]) != fold(right[column - 1]);
-                best = least(cost[row - 1][column], cost[row][column - 1]) + 1;
-                best = least(best, (size_t)cost[row - 1][column - 1] + differs);
+                best = MIN(cost[row - 1][column], cost[row][column - 1]) + 1U;
+                best = MIN(best, (size_t)cost[row - 1][column - 1] + differs);
             }
             if (row > 1 && column > 1 && fold(left[row - 1]) == fold(right[column - 2]) &&
                 fold(left[row - 2]) == fold(right[column - 1])) {
-                best = least(best, (size_t)cost[row - 2][column - 2] + 1);
+                best = MIN(best, (size_t)cost[row - 2][column - 2] + 1);
             }
             cost[row][column] = (unsigned char)best;
         }

@@ -165,6 +165,12 @@ bool ht_key_path_parse(const char *assignment, ht_key_path *path, ht_error *erro
            (*path->key || HT_FAIL(error, "expected KEY=VALUE"));
 }
 
+char *ht_key_path_join(const char *kind, const char *name, const char *key) {
+    char *path = ht_format("%s%s%s%s%s", kind, *kind ? "." : "", name, *name ? "." : "", key);
+    lower_case(path);
+    return path;
+}
+
 bool ht_ini_override(ht_settings *settings, const char *assignment, const char *source,
                      ht_error *error) {
     const ht_origin origin = {source, 0};

@@ -25,4 +25,7 @@ typedef struct ht_key_path {
 
 bool ht_key_path_parse(const char *assignment, ht_key_path *path, ht_error *error);
 
+/* The left side again, in lower case. It is the caller's to free. */
+char *ht_key_path_join(const char *kind, const char *name, const char *key);
+
 #endif

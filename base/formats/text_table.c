@@ -18,6 +18,11 @@ static size_t column_count(const ht_text_table *table) {
     return count ? count : 1;
 }
 
+void ht_text_table_add_pair(ht_text_table *table, const char *first, const char *second) {
+    ht_text_table_add(table, "%s", first);
+    ht_text_table_add(table, "%s", second);
+}
+
 void ht_text_table_end_row(ht_text_table *table) {
     while (table->cells.count % column_count(table)) {
         ht_text_table_add(table, "%s", "");
@@ -62,6 +67,11 @@ void ht_text_table_print(const ht_text_table *table, FILE *stream) {
         fprintf(stream, "%s\n", row ? "" : ht_ink(stream, HT_PLAIN));
     }
     free(widths);
+}
+
+void ht_text_table_flush(ht_text_table *table, FILE *stream) {
+    ht_text_table_print(table, stream);
+    ht_text_table_free(table);
 }
 
 void ht_text_table_write_markdown(const ht_text_table *table, FILE *stream) {

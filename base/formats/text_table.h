@@ -15,6 +15,7 @@ typedef struct ht_text_table {
 /* `header` is the column titles with '|' between them. */
 ht_text_table ht_text_table_make(const char *alignments, const char *header);
 #define ht_text_table_add(table, ...) ht_texts_add(&(table)->cells, __VA_ARGS__)
+void ht_text_table_add_pair(ht_text_table *table, const char *first, const char *second);
 
 /* Fills the rest of a row that has been started with empty cells. */
 void ht_text_table_end_row(ht_text_table *table);
@@ -24,6 +25,7 @@ size_t ht_text_table_rows(const ht_text_table *table);
 void ht_text_table_free(ht_text_table *table);
 
 void ht_text_table_print(const ht_text_table *table, FILE *stream);
+void ht_text_table_flush(ht_text_table *table, FILE *stream); /* prints it, and frees it */
 void ht_text_table_write_markdown(const ht_text_table *table, FILE *stream);
 void ht_text_table_write_html(const ht_text_table *table, FILE *stream);
 

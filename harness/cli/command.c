@@ -108,6 +108,17 @@ const char *ht_flag_text(const ht_arguments *arguments, const char *name) {
     return values->count ? values->items[values->count - 1] : NULL;
 }
 
+void ht_flag_list(const ht_arguments *arguments, const char *name, ht_texts *items) {
+    const ht_texts *values = ht_flag_values(arguments, name);
+    for (size_t index = 0; index < values->count; index++) {
+        if (ht_text_equal(name, "backend")) {
+            ht_spec_split_list(values->items[index], items);
+        } else {
+            ht_texts_split(items, values->items[index], ',');
+        }
+    }
+}
+
 bool ht_flag_number(const ht_arguments *arguments, const char *name, uint32_t type, int64_t min,
                     int64_t max, uint64_t *value, ht_error *error) {
     const ht_option option = {.type = type, .min = min, .max = max};
@@ -126,11 +137,8 @@ bool ht_flag_number(const ht_arguments *arguments, const char *name, uint32_t ty
 bool ht_flag_choices(const ht_arguments *arguments, const char *name, const char *words,
                      unsigned *bits, ht_error *error) {
     const ht_option option = {.type = HT_OPTION_CHOICE, .words = words};
-    const ht_texts *values = ht_flag_values(arguments, name);
     ht_texts chosen = {0};
-    for (size_t index = 0; index < values->count; index++) {
-        ht_texts_split(&chosen, values->items[index], ',');
-    }
+    ht_flag_list(arguments, name, &chosen);
     bool is_valid = true;
     for (size_t index = 0; is_valid && index < chosen.count; index++) {
         ht_parsed parsed;

@@ -54,6 +54,9 @@ const ht_texts *ht_flag_values(const ht_arguments *arguments, const char *name);
 /* The last value given, "" for a switch, or NULL if the flag did not come. */
 const char *ht_flag_text(const ht_arguments *arguments, const char *name);
 
+/* Adds the items between the commas of every value. A backend may hold commas of its own. */
+void ht_flag_list(const ht_arguments *arguments, const char *name, ht_texts *items);
+
 /* Leaves `value` alone if the flag did not come. `type` is as in ht_option. */
 bool ht_flag_number(const ht_arguments *arguments, const char *name, uint32_t type, int64_t min,
                     int64_t max, uint64_t *value, ht_error *error);

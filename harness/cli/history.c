@@ -30,12 +30,10 @@ static bool add_metric(ht_texts *metrics, const char *name, ht_error *error) {
     return true;
 }
 
-static bool read_metrics(const ht_texts *values, ht_texts *metrics, ht_error *error) {
+static bool read_metrics(const ht_arguments *arguments, ht_texts *metrics, ht_error *error) {
     ht_texts names = {0};
-    for (size_t index = 0; index < values->count; index++) {
-        ht_texts_split(&names, values->items[index], ',');
-    }
-    if (!values->count) {
+    ht_flag_list(arguments, "metric", &names);
+    if (!names.count) {
         ht_texts_split(&names, USUAL_METRICS, ',');
     }
     bool is_valid = true;
@@ -93,7 +91,7 @@ static int history_command(const ht_arguments *arguments) {
     ht_texts metrics = {0};
     ht_run_history history = {0};
     ht_error error;
-    const bool is_open = read_metrics(ht_flag_values(arguments, "metric"), &metrics, &error) &&
+    const bool is_open = read_metrics(arguments, &metrics, &error) &&
                          ht_history_open(&history, &arguments->words, &error);
     char *folder = is_open ? claim(ht_flag_text(arguments, "output"), &error) : NULL;
     const int code = folder ? draw(&history, &metrics, folder) : ht_complain(HT_EXIT_USAGE, &error);

@@ -7,16 +7,14 @@
 #include <stdlib.h>
 
 static void print_and_free(ht_text_table *table) {
-    ht_text_table_print(table, stdout);
-    ht_text_table_free(table);
+    ht_text_table_flush(table, stdout);
     putchar('\n');
 }
 
 static void list_backends(void) {
     ht_text_table table = ht_text_table_make("ll", "backend|what it is");
     for (const ht_builtin *builtin = ht_builtins; builtin->backend; builtin++) {
-        ht_text_table_add(&table, "%s", builtin->backend->name);
-        ht_text_table_add(&table, "%s", builtin->backend->summary);
+        ht_text_table_add_pair(&table, builtin->backend->name, builtin->backend->summary);
     }
     print_and_free(&table);
 }
@@ -24,8 +22,7 @@ static void list_backends(void) {
 static void list_workloads(void) {
     ht_text_table table = ht_text_table_make("ll", "workload|what a tick does");
     for (const ht_workload *const *workload = ht_workloads; *workload; workload++) {
-        ht_text_table_add(&table, "%s", (*workload)->name);
-        ht_text_table_add(&table, "%s", (*workload)->summary);
+        ht_text_table_add_pair(&table, (*workload)->name, (*workload)->summary);
     }
     print_and_free(&table);
 }

@@ -42,8 +42,7 @@ static void print_overview(FILE *stream) {
         ht_text_table_add(&table, "%.*s", (int)strcspn((*command)->summary, "\n"),
                           (*command)->summary);
     }
-    ht_text_table_print(&table, stream);
-    ht_text_table_free(&table);
+    ht_text_table_flush(&table, stream);
     fputs("\nStart with \"heaptick run\". \"heaptick COMMAND --help\" lists a command's flags.\n",
           stream);
 }

@@ -13,13 +13,11 @@ static const ht_flag flags[] = {
     {0},
 };
 
-static bool add_backends(ht_suite *suite, const ht_texts *lists, ht_error *error) {
+static bool add_backends(ht_suite *suite, const ht_arguments *arguments, ht_error *error) {
     ht_texts names = {0};
     ht_texts absences = {0};
-    for (size_t index = 0; index < lists->count; index++) {
-        ht_spec_split_list(lists->items[index], &names);
-    }
-    if (!lists->count) {
+    ht_flag_list(arguments, "backend", &names);
+    if (!names.count) {
         ht_installed_backends(&names, &absences);
         ht_tell("note", &absences);
     }
@@ -43,7 +41,7 @@ static bool read_flags(ht_session *session, const ht_arguments *arguments,
     const char *populations = ht_flag_text(arguments, "live");
     return ht_flag_number(arguments, "size", HT_OPTION_BYTES, LEAST_OBJECT_BYTES, MOST_OBJECT_BYTES,
                           &suite->object_bytes, error) &&
-           add_backends(suite, ht_flag_values(arguments, "backend"), error) &&
+           add_backends(suite, arguments, error) &&
            (ht_suite_list(suite, populations ? populations : HT_DEFAULT_POPULATIONS, error) ||
             HT_FAIL_IN(error, "--live")) &&
            ht_micro_read_flags(session, &arguments->unknown_flags, choices, error);

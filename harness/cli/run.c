@@ -38,17 +38,9 @@ static bool needs_program(const char *name, ht_error *error) {
 
 static bool read_flags(const ht_arguments *arguments, ht_request *request, ht_method *method,
                        ht_error *error) {
-    const ht_texts *lists = ht_flag_values(arguments, "backend");
-    for (size_t index = 0; index < lists->count; index++) {
-        ht_spec_split_list(lists->items[index], &request->backends);
-    }
-    for (size_t index = 0; index < arguments->words.count; index++) {
-        ht_texts_add(&request->scenarios, "%s", arguments->words.items[index]);
-    }
-    const ht_texts *variations = ht_flag_values(arguments, "vary");
-    for (size_t index = 0; index < variations->count; index++) {
-        ht_texts_add(&request->variations, "%s", variations->items[index]);
-    }
+    ht_flag_list(arguments, "backend", &request->backends);
+    ht_texts_add_all(&request->scenarios, &arguments->words);
+    ht_texts_add_all(&request->variations, ht_flag_values(arguments, "vary"));
     unsigned tools = 0;
     if (!ht_flag_choices(arguments, "with", "micro|hyperfine|callgrind", &tools, error)) {
         return false;
@@ -112,9 +104,7 @@ static bool open_run(ht_run *run, const ht_start *start, const ht_plan *plan,
     ht_texts warnings = {0};
     ht_find_warnings(&warnings);
     const size_t warning_count = warnings.count;
-    for (size_t index = 0; index < plan->notes.count; index++) {
-        ht_texts_add(&warnings, "%s", plan->notes.items[index]);
-    }
+    ht_texts_add_all(&warnings, &plan->notes);
     const bool is_open = ht_start_run(run, start, plan, method, &warnings, error);
     if (is_open) {
         ht_tell("warning", &(ht_texts){warnings.items, warning_count});

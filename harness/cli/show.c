@@ -9,10 +9,9 @@
 
 static void add_options(ht_text_table *table, const ht_option *options) {
     for (; options && options->name; options++) {
-        ht_text_table_add(table, "%s", options->name);
-        ht_text_table_add(table, "%s", ht_option_kind(options).text);
-        ht_text_table_add(table, "%s", options->preset ? options->preset : "");
-        ht_text_table_add(table, "%s", options->help ? options->help : "");
+        ht_text_table_add_pair(table, options->name, ht_option_kind(options).text);
+        ht_text_table_add_pair(table, options->preset ? options->preset : "",
+                               options->help ? options->help : "");
     }
 }
 
@@ -20,8 +19,7 @@ static void print_options(const ht_option *first, const ht_option *second) {
     ht_text_table table = ht_text_table_make("llll", "key|takes|default|meaning");
     add_options(&table, first);
     add_options(&table, second);
-    ht_text_table_print(&table, stdout);
-    ht_text_table_free(&table);
+    ht_text_table_flush(&table, stdout);
 }
 
 static void show_workload(const ht_workload *workload) {
@@ -49,21 +47,17 @@ static void show_backend(const ht_spec *spec) {
 static void show_metrics(void) {
     ht_text_table table = ht_text_table_make("ll", "metric|meaning");
     for (const ht_metric *metric = ht_metrics; metric->name; metric++) {
-        ht_text_table_add(&table, "%s", metric->name);
-        ht_text_table_add(&table, "%s", metric->help);
+        ht_text_table_add_pair(&table, metric->name, metric->help);
     }
-    ht_text_table_print(&table, stdout);
-    ht_text_table_free(&table);
+    ht_text_table_flush(&table, stdout);
 }
 
 static void show_columns(void) {
     ht_text_table table = ht_text_table_make("ll", "column|meaning");
     for (ht_column column = 0; column < HT_COLUMN_COUNT; column++) {
-        ht_text_table_add(&table, "%s", ht_columns[column].name);
-        ht_text_table_add(&table, "%s", ht_columns[column].help);
+        ht_text_table_add_pair(&table, ht_columns[column].name, ht_columns[column].help);
     }
-    ht_text_table_print(&table, stdout);
-    ht_text_table_free(&table);
+    ht_text_table_flush(&table, stdout);
 }
 
 /* A file shows as it is understood: every key, with its default or its value's one spelling. */
@@ -89,23 +83,18 @@ static bool show_file(const char *path, ht_error *error) {
     return settings != NULL;
 }
 
-static void fail_as_unknown(const char *name, ht_error *error) {
+static bool fail_as_unknown(const char *name, ht_error *error) {
     ht_guess guess = {.typed = name};
-    ht_texts scenarios = {0};
-    ht_builtin_scenarios(&scenarios);
     for (const ht_builtin *builtin = ht_builtins; builtin->backend; builtin++) {
         ht_guess_offer(&guess, builtin->backend->name);
     }
     for (const ht_workload *const *workload = ht_workloads; *workload; workload++) {
         ht_guess_offer(&guess, (*workload)->name);
     }
-    for (size_t index = 0; index < scenarios.count; index++) {
-        ht_guess_offer(&guess, scenarios.items[index]);
-    }
+    ht_offer_builtin_scenarios(&guess);
     ht_guess_offer(&guess, "metrics");
     ht_guess_offer(&guess, "columns");
-    ht_texts_free(&scenarios);
-    ht_error_set(error, "nothing is called \"%s\"%s", name, ht_guess_hint(&guess));
+    return HT_FAIL(error, "nothing is called \"%s\"%s", name, ht_guess_hint(&guess));
 }
 
 static bool show(const char *name, ht_error *error) {
@@ -133,11 +122,8 @@ static bool show(const char *name, ht_error *error) {
         }
         show_backend(spec);
         ht_spec_free(spec);
-    } else if (ht_is_file(name)) {
-        return show_file(name, error);
     } else {
-        fail_as_unknown(name, error);
-        return false;
+        return ht_is_file(name) ? show_file(name, error) : fail_as_unknown(name, error);
     }
     return true;
 }

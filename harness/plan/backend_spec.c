@@ -41,8 +41,10 @@ static bool starts_own_option(const ht_backend *backend, const char *text) {
     return ht_name_equal(name.text, "as") || ht_option_named(backend->options, name.text);
 }
 
-/* Any other colon belongs to a path, a label or a malloc's own settings. */
-void ht_spec_split(const char *text, ht_texts *parts) {
+/* Splits at each ":OPTION=". Any other colon belongs to a path, a label or a malloc's settings. */
+static ht_texts split_parts(const char *whole, size_t length) {
+    char *text = ht_format("%.*s", (int)length, whole);
+    ht_texts parts = {0};
     const ht_backend *backend = builtin_at(text);
     const char *start = text;
     for (const char *cursor = text; *cursor; cursor++) {
@@ -51,11 +53,13 @@ void ht_spec_split(const char *text, ht_texts *parts) {
             cursor += ht_conf_quoted_length(cursor) - 1;
         } else if (*cursor == ':' && starts_option(cursor + 1) &&
                    (!is_in_conf || starts_own_option(backend, cursor + 1))) {
-            ht_texts_add(parts, "%.*s", (int)(cursor - start), start);
+            ht_texts_add(&parts, "%.*s", (int)(cursor - start), start);
             start = cursor + 1;
         }
     }
-    ht_texts_add(parts, "%s", start);
+    ht_texts_add(&parts, "%s", start);
+    free(text);
+    return parts;
 }
 
 /* Whether what follows the comma at `length` is one more setting of a `conf`, and not a backend. */
@@ -65,26 +69,20 @@ static bool continues_conf(const char *list, size_t length) {
     if (!*name.text || builtin_at(next) || ht_text_ends_with(name.text, ".so")) {
         return false;
     }
-    char *spec = ht_format("%.*s", (int)length, list);
-    ht_texts parts = {0};
-    ht_spec_split(spec, &parts);
-    const bool is_so = is_conf(builtin_at(spec), parts.items[parts.count - 1]);
+    ht_texts parts = split_parts(list, length);
+    const bool is_so = is_conf(builtin_at(parts.items[0]), parts.items[parts.count - 1]);
     ht_texts_free(&parts);
-    free(spec);
     return is_so;
 }
 
 static bool has_commas_only_in_files(const char *text, size_t length) {
-    char *spec = ht_format("%.*s", (int)length, text);
-    ht_texts parts = {0};
-    ht_spec_split(spec, &parts);
+    ht_texts parts = split_parts(text, length);
     bool is_so = true;
     for (size_t index = 0; index < parts.count; index++) {
         const char *part = parts.items[index];
         is_so = is_so && (!strchr(part, ',') || ht_is_file(index ? strchr(part, '=') + 1 : part));
     }
     ht_texts_free(&parts);
-    free(spec);
     return is_so;
 }
 
@@ -263,10 +261,9 @@ static bool set_from_parts(ht_spec *spec, const ht_texts *parts, const char *fol
 static ht_spec *read_spec(const char *text, const ht_spec_context *context, ht_error *error) {
     const char *folder = context->text_folder;
     ht_spec *spec = ht_allocate(1, sizeof *spec);
-    ht_texts parts = {0};
+    ht_texts parts = split_parts(text, strlen(text));
     spec->typed = ht_duplicate(text);
     spec->heap = ht_c_library_heap;
-    ht_spec_split(text, &parts);
     const bool is_valid =
         find_backend(spec, parts.items[0], folder, error) && set_presets(spec, error) &&
         set_from_section(spec, context->scenario, context->scenario_folder, error) &&

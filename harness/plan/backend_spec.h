@@ -8,9 +8,6 @@
  * the settings of a malloc's `conf`. */
 void ht_spec_split_list(const char *list, ht_texts *specs);
 
-/* Splits one backend into its name and its OPTION=VALUE parts. */
-void ht_spec_split(const char *text, ht_texts *parts);
-
 /* Any field may be NULL. */
 typedef struct ht_spec_context {
     const char *text_folder;     /* where the backend's relative paths start */

@@ -221,15 +221,13 @@ bool ht_scenario_check(ht_scenario *scenario, ht_error *error) {
 
 /* ---- Loading ---- */
 
-static bool fail_as_unknown(const char *source, ht_error *error) {
-    ht_guess guess = {.typed = source};
+void ht_offer_builtin_scenarios(ht_guess *guess) {
     ht_texts names = {0};
     ht_builtin_scenarios(&names);
     for (size_t index = 0; index < names.count; index++) {
-        ht_guess_offer(&guess, names.items[index]);
+        ht_guess_offer(guess, names.items[index]);
     }
     ht_texts_free(&names);
-    return HT_FAIL(error, "no scenario or file is called \"%s\"%s", source, ht_guess_hint(&guess));
 }
 
 /* "game.mtrace.gz" is called "game". */
@@ -251,7 +249,10 @@ static bool read_source(ht_scenario *scenario, const char *source, ht_error *err
         return ht_ini_parse(&scenario->settings, text, strlen(text), source, error);
     }
     if (!ht_is_file(source) && !strpbrk(source, "./")) {
-        return fail_as_unknown(source, error);
+        ht_guess guess = {.typed = source};
+        ht_offer_builtin_scenarios(&guess);
+        return HT_FAIL(error, "no scenario or file is called \"%s\"%s", source,
+                       ht_guess_hint(&guess));
     }
     if (ht_is_trace(source)) {
         return name_trace(scenario, source, error);
@@ -307,13 +308,9 @@ json_t *ht_scenario_describe(const ht_scenario *scenario) {
     json_t *described = json_object();
     for (size_t index = 0; index < settings->setting_count; index++) {
         const ht_setting *setting = &settings->settings[index];
-        const char *kind = ht_section_kind(settings, setting->section);
-        const char *name = ht_section_name(settings, setting->section);
-        char *key = ht_format("%s%s%s%s%s", kind, *kind ? "." : "", name, *name ? "." : "",
-                              ht_settings_text(settings, setting->key));
-        for (char *letter = key; *letter; letter++) {
-            *letter = (char)(*letter >= 'A' && *letter <= 'Z' ? *letter - 'A' + 'a' : *letter);
-        }
+        char *key = ht_key_path_join(ht_section_kind(settings, setting->section),
+                                     ht_section_name(settings, setting->section),
+                                     ht_settings_text(settings, setting->key));
         /* A trace stands for its contents, wherever the file lies and whatever it is called. */
         const ht_str96 digest =
             ht_str96_format("%016" PRIx64, scenario->workload_plan.replay.file.kept.digest);

@@ -33,6 +33,7 @@ bool ht_wants_huge_pages(const ht_settings *settings);
 /* The names of the built-ins, the default suite first. */
 enum { HT_DEFAULT_SUITE_SIZE = 3 };
 void ht_builtin_scenarios(ht_texts *names);
+void ht_offer_builtin_scenarios(ht_guess *guess);
 
 /* Returns NULL if there is no such built-in. */
 const char *ht_builtin_scenario_text(const char *name);

@@ -17,23 +17,18 @@ static ht_spec *parse_in(const ht_scenario *scenario, const char *text, bool is_
     return ht_spec_parse(text, &context, error);
 }
 
-/* One process has one malloc. Returns a pinned backend that needs another than `spec` does. */
-static const ht_spec *find_rival(const ht_scenario_plan *planned, const ht_spec *spec) {
+static bool check_one_malloc(const ht_scenario_plan *planned, const ht_spec *spec,
+                             ht_error *error) {
     for (size_t index = 0; spec->is_malloc && index < planned->pinned_count; index++) {
         const ht_spec *other = planned->pinned[index];
         if (other->is_malloc && (!ht_text_equal(other->heap_path, spec->heap_path) ||
                                  !ht_conf_equal(&other->heap, &spec->heap))) {
-            return other;
+            return HT_FAIL(error,
+                           "%s cannot run beside a table pinned to %s: a process has one malloc",
+                           spec->label, other->label);
         }
     }
-    return NULL;
-}
-
-static bool check_rivals(const ht_scenario_plan *planned, const ht_spec *spec, ht_error *error) {
-    const ht_spec *rival = find_rival(planned, spec);
-    return !rival ||
-           HT_FAIL(error, "%s cannot run beside a table pinned to %s: a process has one malloc",
-                   spec->label, rival->label);
+    return true;
 }
 
 static bool pin_table(ht_scenario_plan *planned, size_t table, const ht_setting *pin,
@@ -55,7 +50,7 @@ static bool pin_table(ht_scenario_plan *planned, size_t table, const ht_setting 
         return false;
     }
     planned->pinned[planned->pinned_count++] = spec;
-    return check_rivals(planned, spec, error);
+    return check_one_malloc(planned, spec, error);
 }
 
 static bool pin_tables(ht_scenario_plan *planned, bool *are_all_pinned, ht_error *error) {
@@ -101,7 +96,7 @@ static bool add_backend(ht_scenario_plan *planned, const char *text, const ht_te
     if (!spec) {
         return false;
     }
-    if (!wanted->count && !check_rivals(planned, spec, error)) {
+    if (!wanted->count && !check_one_malloc(planned, spec, error)) {
         ht_texts_add(notes, "%s: %s", planned->scenario->name, error->text);
         ht_spec_free(spec);
         return true;
@@ -114,7 +109,7 @@ static bool add_backend(ht_scenario_plan *planned, const char *text, const ht_te
                            spec->label);
         }
     }
-    return check_rivals(planned, spec, error);
+    return check_one_malloc(planned, spec, error);
 }
 
 static bool add_backends(ht_scenario_plan *planned, const ht_texts *wanted, ht_texts *notes,

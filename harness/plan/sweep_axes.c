@@ -32,12 +32,10 @@ bool ht_axis_parse(ht_axis_plan *axis, const char *text, ht_error *error) {
     if (!ht_key_path_parse(text, &path, error)) {
         return HT_FAIL(error, "%s: expected KEY=A,B,...", axis->source);
     }
-    axis->key = ht_format("%s%s%s%s%s", path.kind, *path.kind ? "." : "", path.name,
-                          *path.name ? "." : "", path.key);
-    for (char *letter = axis->key; *letter; letter++) {
-        const bool is_in_key = !strchr(letter, '.');
-        *letter = (char)(is_in_key && *letter == '-' ? '_' : tolower((unsigned char)*letter));
+    for (char *dash; (dash = strchr(path.key, '-'));) {
+        *dash = '_';
     }
+    axis->key = ht_key_path_join(path.kind, path.name, path.key);
     ht_text_make_printable(axis->key);
     ht_texts_split(&values, strchr(text, '=') + 1, ',');
     const bool is_valid = add_values(axis, &values, error) || HT_FAIL_IN(error, "%s", axis->source);
