@@ -46,7 +46,14 @@ char *ht_file_read(const char *path, size_t most_bytes, size_t *length, ht_error
     return text;
 }
 
-static void forget(ht_output *output) {
+static bool fail_to_write(const ht_output *output, ht_error *error) {
+    return HT_FAIL(error, "cannot write %s: %s", output->path, strerror(errno));
+}
+
+static void free_output(ht_output *output) {
+    if (output->draft_path) {
+        unlink(output->draft_path);
+    }
     free(output->path);
     free(output->draft_path);
     *output = (ht_output){0};
@@ -71,36 +78,28 @@ bool ht_output_open(ht_output *output, const char *path, ht_error *error) {
         output->stream = fopen(output->draft_path, "wxe");
     }
     if (!output->stream) {
-        ht_error_set(error, "cannot write %s: %s", path, strerror(errno));
-        forget(output);
-        return false;
+        fail_to_write(output, error);
+        free_output(output);
     }
-    return true;
+    return output->stream != NULL;
 }
 
 bool ht_output_commit(ht_output *output, ht_error *error) {
     const char *draft = output->draft_path;
-    bool is_written = fflush(output->stream) == 0 && !ferror(output->stream) &&
-                      (!draft || fsync(fileno(output->stream)) == 0);
-    int cause = errno;
-    if (fclose(output->stream) != 0 || (is_written && draft && rename(draft, output->path) != 0)) {
-        cause = is_written ? errno : cause;
-        is_written = false;
-    }
-    if (!is_written) {
-        ht_error_set(error, "cannot write %s: %s", output->path, strerror(cause));
-        if (draft) {
-            unlink(draft);
-        }
-    }
-    forget(output);
+    bool is_written = (fflush(output->stream) == 0 && !ferror(output->stream) &&
+                       (!draft || fsync(fileno(output->stream)) == 0)) ||
+                      fail_to_write(output, error);
+    const bool is_closed = fclose(output->stream) == 0;
+    is_written = is_written && ((is_closed && (!draft || rename(draft, output->path) == 0)) ||
+                                fail_to_write(output, error));
+    free_output(output);
     return is_written;
 }
 
 bool ht_output_publish(ht_output *output, ht_error *error) {
     if (fflush(output->stream) != 0 || ferror(output->stream) ||
         (output->draft_path && rename(output->draft_path, output->path) != 0)) {
-        return HT_FAIL(error, "cannot write %s: %s", output->path, strerror(errno));
+        return fail_to_write(output, error);
     }
     free(output->draft_path);
     output->draft_path = NULL;
@@ -109,10 +108,7 @@ bool ht_output_publish(ht_output *output, ht_error *error) {
 
 void ht_output_discard(ht_output *output) {
     fclose(output->stream);
-    if (output->draft_path) {
-        unlink(output->draft_path);
-    }
-    forget(output);
+    free_output(output);
 }
 
 bool ht_file_write(const char *path, const char *text, ht_error *error) {

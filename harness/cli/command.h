@@ -85,8 +85,7 @@ void ht_tell(const char *kind, const ht_texts *lines);
 bool ht_read_scenario_flags(const ht_arguments *arguments, ht_request *request, ht_limits *limits,
                             ht_error *error);
 
-/* Writes a run's findings, and its report unless `formats` is 0. Prints the verdict, and returns
- * the exit code. */
-int ht_finish_report(const ht_run *run, unsigned formats, bool needs_charts);
+/* Writes a new run's findings and report, prints its verdict, and returns the exit code. */
+int ht_finish_run(const ht_run *run, const ht_arguments *arguments);
 
 #endif

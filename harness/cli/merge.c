@@ -19,11 +19,8 @@ static int merge_into(const char *folder, const ht_run *shards, const ht_argumen
         code = ht_complain(HT_EXIT_NOT_MEASURED, &error);
     } else {
         ht_summary_print(&merged, stdout);
-        printf("\nRun:    %s\n", folder);
         ht_catch_interrupts();
-        code = ht_finish_report(
-            &merged, ht_flag_text(arguments, "no-report") ? 0 : HT_FORMAT_SVG | HT_FORMAT_PNG,
-            false);
+        code = ht_finish_run(&merged, arguments);
     }
     ht_run_close(&merged);
     return code;

@@ -2,6 +2,8 @@
 #include "harness/report/export/findings_json.h"
 #include "harness/report/tables/summary.h"
 
+enum { USUAL_FORMATS = HT_FORMAT_SVG | HT_FORMAT_PNG };
+
 static const ht_flag flags[] = {
     {"format", 0, "FORMAT,...", "of the chart files: svg, png or pdf (svg,png)"},
     {0},
@@ -22,7 +24,8 @@ static int draw_report(const ht_run *run, unsigned formats, bool needs_charts) {
     return HT_EXIT_DONE;
 }
 
-int ht_finish_report(const ht_run *run, unsigned formats, bool needs_charts) {
+/* Writes the findings, and the report unless `formats` is 0. */
+static int finish_report(const ht_run *run, unsigned formats, bool needs_charts) {
     ht_error error;
     int code = formats ? draw_report(run, formats, needs_charts) : HT_EXIT_DONE;
     if (code == HT_EXIT_USAGE) {
@@ -33,6 +36,11 @@ int ht_finish_report(const ht_run *run, unsigned formats, bool needs_charts) {
     }
     ht_verdict_print(run, stdout);
     return code;
+}
+
+int ht_finish_run(const ht_run *run, const ht_arguments *arguments) {
+    printf("\nRun:    %s\n", run->folder);
+    return finish_report(run, ht_flag_text(arguments, "no-report") ? 0 : USUAL_FORMATS, false);
 }
 
 static int report_command(const ht_arguments *arguments) {
@@ -49,8 +57,7 @@ static int report_command(const ht_arguments *arguments) {
               stderr);
     }
     ht_summary_print(&run, stdout);
-    const int code =
-        ht_finish_report(&run, formats ? formats : HT_FORMAT_SVG | HT_FORMAT_PNG, true);
+    const int code = finish_report(&run, formats ? formats : USUAL_FORMATS, true);
     ht_run_close(&run);
     return code;
 }

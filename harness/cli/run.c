@@ -196,9 +196,7 @@ static int carry_out(ht_run *run, const ht_start *start, const ht_plan *plan,
     if (code == HT_EXIT_DONE && ht_flag_text(arguments, "enforce")) {
         code = enforce(run);
     }
-    printf("\nRun:    %s\n", run->folder);
-    const int report_code = ht_finish_report(
-        run, ht_flag_text(arguments, "no-report") ? 0 : HT_FORMAT_SVG | HT_FORMAT_PNG, false);
+    const int report_code = ht_finish_run(run, arguments);
     return report_code ? report_code : code;
 }
 

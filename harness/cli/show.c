@@ -4,7 +4,6 @@
 #include "harness/cli/command.h"
 #include "workloads/registry.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static void add_options(ht_text_table *table, const ht_option *options) {

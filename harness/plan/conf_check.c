@@ -126,9 +126,7 @@ static bool check_jemalloc(const ht_heap_choice *heap, ht_error *error) {
         return true;
     }
     complaint += strlen("<jemalloc>: ");
-    ht_error_set(error, "%.*s", (int)strcspn(complaint, "\n"), complaint);
-    ht_text_make_printable(error->text);
-    return false;
+    return HT_FAIL(error, "%.*s", (int)strcspn(complaint, "\n"), complaint);
 }
 
 /* ---- mimalloc: when verbose, it lists its options and complains of their values ---- */

@@ -18,34 +18,33 @@ void ht_request_free(ht_request *request) {
     ht_texts_free(&request->assignment_sources);
 }
 
-/* The scenarios as written, which show where each override belongs. One that does not load stays
- * NULL and gets them all, since they may be what mends it. */
 typedef struct {
+    ht_plan *plan;
+    const ht_request *request;
     const ht_texts *sources;
-    ht_scenario **scenarios;
-} originals;
+    /* The scenarios as written, which show where each override belongs. One that does not load
+     * stays NULL and gets them all, since they may be what mends it. */
+    ht_scenario **originals;
+    size_t axis_count;
+    ht_axis_plan axes[HT_AXES_MAX];
+    ht_texts notes;
+} planning;
 
 /* An override goes to the scenarios that have its key. If none has, it goes to all, and fails. */
-static bool belongs(const originals *all, size_t index, const char *assignment) {
-    if (!all->scenarios[index] || ht_scenario_knows(all->scenarios[index], assignment)) {
+static bool applies(planning *state, size_t index, ht_override override) {
+    const ht_scenario *own = state->originals[index];
+    if (!own || ht_scenario_knows(own, override.assignment)) {
         return true;
     }
-    for (size_t other = 0; other < all->sources->count; other++) {
-        if (all->scenarios[other] && ht_scenario_knows(all->scenarios[other], assignment)) {
+    for (size_t other = 0; other < state->sources->count; other++) {
+        if (state->originals[other] &&
+            ht_scenario_knows(state->originals[other], override.assignment)) {
+            ht_texts_add(&state->notes, "%s does not apply to %s", override.source, own->name);
             return false;
         }
     }
     return true;
 }
-
-typedef struct {
-    ht_plan *plan;
-    const ht_request *request;
-    originals all;
-    size_t axis_count;
-    ht_axis_plan axes[HT_AXES_MAX];
-    ht_texts notes;
-} planning;
 
 /* One point of one scenario: for each axis, the place of its value, or NOT_VARIED. */
 #define NOT_VARIED SIZE_MAX
@@ -59,11 +58,8 @@ static ht_scenario *load_point(planning *state, size_t index, const size_t *plac
     for (size_t each = 0; each < request->assignments.count; each++) {
         const ht_override override = {request->assignments.items[each],
                                       request->assignment_sources.items[each]};
-        if (belongs(&state->all, index, override.assignment)) {
+        if (applies(state, index, override)) {
             overrides[count++] = override;
-        } else {
-            ht_texts_add(&state->notes, "%s does not apply to %s", override.source,
-                         state->all.scenarios[index]->name);
         }
     }
     for (size_t axis = 0; axis < state->axis_count; axis++) {
@@ -72,8 +68,7 @@ static ht_scenario *load_point(planning *state, size_t index, const size_t *plac
                                                state->axes[axis].source};
         }
     }
-    ht_scenario *scenario =
-        ht_scenario_load(state->all.sources->items[index], overrides, count, error);
+    ht_scenario *scenario = ht_scenario_load(state->sources->items[index], overrides, count, error);
     free(overrides);
     return scenario;
 }
@@ -118,12 +113,10 @@ static bool add_scenario(planning *state, size_t index, ht_error *error) {
     size_t point_count = 1;
     for (size_t axis = 0; axis < state->axis_count; axis++) {
         const ht_texts *assignments = &state->axes[axis].assignments;
-        if (belongs(&state->all, index, assignments->items[0])) {
+        if (applies(state, index, (ht_override){assignments->items[0], state->axes[axis].source})) {
             point_count *= point_count <= HT_POINTS_MAX ? assignments->count : 1;
         } else {
             places[axis] = NOT_VARIED;
-            ht_texts_add(&state->notes, "%s does not apply to %s", state->axes[axis].source,
-                         state->all.scenarios[index]->name);
         }
     }
     bool is_valid =
@@ -168,9 +161,10 @@ bool ht_plan_make(ht_plan *plan, const ht_request *request, ht_error *error) {
     const ht_texts *sources = request->scenarios.count ? &request->scenarios : &suite;
     planning state = {.plan = plan,
                       .request = request,
-                      .all = {sources, ht_allocate(sources->count, sizeof(ht_scenario *))}};
+                      .sources = sources,
+                      .originals = ht_allocate(sources->count, sizeof(ht_scenario *))};
     for (size_t index = 0; sources->count > 1 && index < sources->count; index++) {
-        state.all.scenarios[index] = ht_scenario_load(sources->items[index], NULL, 0, error);
+        state.originals[index] = ht_scenario_load(sources->items[index], NULL, 0, error);
     }
     bool is_valid = read_axes(&state, error);
     for (size_t index = 0; is_valid && index < sources->count; index++) {
@@ -189,9 +183,9 @@ bool ht_plan_make(ht_plan *plan, const ht_request *request, ht_error *error) {
         }
     }
     for (size_t index = 0; index < sources->count; index++) {
-        ht_scenario_free(state.all.scenarios[index]);
+        ht_scenario_free(state.originals[index]);
     }
-    free(state.all.scenarios);
+    free(state.originals);
     ht_texts_free(&state.notes);
     ht_texts_free(&builtins);
     return is_valid;
