@@ -8,7 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Never returns NULL: a pass cannot go on without its books, so the process aborts. */
+/* Never returns NULL: a pass cannot go on without its bookkeeping, so the process aborts. */
 void *ht_scratch_take(size_t bytes);
 void ht_scratch_give(void *memory, size_t bytes);
 

@@ -13,7 +13,7 @@ typedef struct ht_trace_object {
     uint64_t size;
     uint64_t born_operation;
     uint32_t born_ticks[HT_BY_OPERATION];
-    uint32_t link; /* its slot in the next builder; or, once dead, the slot freed before it */
+    uint32_t link; /* its slot in the next builder; or, once freed, the slot freed before it */
     bool is_live;
     bool is_pooled;
 } object;
@@ -140,22 +140,22 @@ bool ht_trace_is_live(const ht_trace_builder *trace, uint64_t slot) {
 
 void ht_trace_death(ht_trace_builder *trace, uint32_t slot) {
     ht_trace_summary *summary = &trace->summary;
-    object *dead = &trace->objects[slot];
+    object *freed = &trace->objects[slot];
     for (size_t measure = 0; measure < HT_BY_OPERATION; measure++) {
         summary->lifetimes[measure]
-                          [bucket_of(summary->elapsed[measure] - dead->born_ticks[measure])]++;
+                          [bucket_of(summary->elapsed[measure] - freed->born_ticks[measure])]++;
     }
     summary->lifetimes[HT_BY_OPERATION]
-                      [bucket_of(++summary->elapsed[HT_BY_OPERATION] - dead->born_operation)]++;
+                      [bucket_of(++summary->elapsed[HT_BY_OPERATION] - freed->born_operation)]++;
     summary->frees++;
     summary->live_objects--;
-    summary->live_bytes -= dead->size;
+    summary->live_bytes -= freed->size;
     put(trace, HT_RECORD_DEATH, slot, 0);
-    if (dead->link != HT_NO_SLOT) {
-        ht_trace_death(trace->next, dead->link);
+    if (freed->link != HT_NO_SLOT) {
+        ht_trace_death(trace->next, freed->link);
     }
-    dead->is_live = false;
-    dead->link = trace->last_freed;
+    freed->is_live = false;
+    freed->link = trace->last_freed;
     trace->last_freed = slot;
 }
 

@@ -12,7 +12,7 @@ bool ht_is_terminal(FILE *stream) {
     return isatty(fileno(stream)) && !(kind && ht_text_equal(kind, "dumb"));
 }
 
-const char *ht_ink(FILE *stream, ht_ink_kind kind) {
+const char *ht_ansi_code(FILE *stream, ht_ansi_style kind) {
     static const char *const codes[] = {"\033[0m",  "\033[1m",  "\033[2m",
                                         "\033[31m", "\033[32m", "\033[33m"};
     const char *no_color = getenv("NO_COLOR");

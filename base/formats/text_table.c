@@ -62,9 +62,9 @@ void ht_text_table_print(const ht_text_table *table, FILE *stream) {
         *widest = width > *widest ? width : *widest;
     }
     for (size_t row = 0; row <= ht_text_table_rows(table); row++) {
-        fputs(row ? "" : ht_ink(stream, HT_DIM), stream);
+        fputs(row ? "" : ht_ansi_code(stream, HT_DIM), stream);
         print_row(table, row, widths, stream);
-        fprintf(stream, "%s\n", row ? "" : ht_ink(stream, HT_PLAIN));
+        fprintf(stream, "%s\n", row ? "" : ht_ansi_code(stream, HT_PLAIN));
     }
     free(widths);
 }

@@ -49,7 +49,7 @@ void ht_environment_add_plain(ht_texts *environment) {
 }
 
 /* Returns only on failure, with errno set. */
-static void become(const ht_command *command, int output_file, pid_t parent) {
+static void exec_child(const ht_command *command, int output_file, pid_t parent) {
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent) {
@@ -87,7 +87,7 @@ bool ht_process_start(ht_process *process, const ht_command *command, ht_error *
         process->id = fork();
     }
     if (process->id == 0) {
-        become(command, process->output_file, parent);
+        exec_child(command, process->output_file, parent);
         cause = errno;
         _exit(write(report[1], &cause, sizeof cause) > 0 ? 126 : 127);
     }

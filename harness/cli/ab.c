@@ -113,8 +113,8 @@ static int decide(ht_pairing *pairing, const ht_plan *plan, ht_limits limits,
     ht_texts warnings = {0};
     ht_error error;
     ht_find_warnings(&warnings);
-    ht_tell("warning", &warnings);
-    ht_tell("note", &plan->notes);
+    ht_print_messages("warning", &warnings);
+    ht_print_messages("note", &plan->notes);
     ht_texts_free(&warnings);
     for (size_t which = BASE; which <= NEW; which++) {
         pairing->sides[which].runner = runner;
@@ -129,7 +129,7 @@ static int decide(ht_pairing *pairing, const ht_plan *plan, ht_limits limits,
     if (!is_done && ht_is_interrupted() && pairing->pair_count) {
         print_result(pairing, arguments);
     }
-    return is_done ? report(pairing, arguments) : ht_complain(HT_EXIT_NOT_MEASURED, &error);
+    return is_done ? report(pairing, arguments) : ht_print_error(HT_EXIT_NOT_MEASURED, &error);
 }
 
 static int ab_command(const ht_arguments *arguments) {
@@ -140,7 +140,7 @@ static int ab_command(const ht_arguments *arguments) {
     ht_catch_interrupts();
     const int code = prepare(arguments, &pairing, &plan, &limits, &error)
                          ? decide(&pairing, &plan, limits, arguments)
-                         : ht_complain(HT_EXIT_USAGE, &error);
+                         : ht_print_error(HT_EXIT_USAGE, &error);
     ht_texts_free(&pairing.sides[BASE].command);
     ht_texts_free(&pairing.sides[NEW].command);
     ht_plan_free(&plan);

@@ -46,7 +46,7 @@ static int check(const ht_spec *spec, uint64_t seed, uint64_t timeout_ns) {
     ht_worker worker;
     ht_error error;
     if (!ht_worker_open(&worker, 0, &error)) {
-        return ht_complain(HT_EXIT_NOT_MEASURED, &error);
+        return ht_print_error(HT_EXIT_NOT_MEASURED, &error);
     }
     worker.job->kind = HT_JOB_CHECK;
     worker.job->seed = seed;
@@ -55,13 +55,13 @@ static int check(const ht_spec *spec, uint64_t seed, uint64_t timeout_ns) {
     const ht_result *result = &worker.job->result;
     int code = HT_EXIT_DONE;
     if (!ht_worker_run(&worker, NULL, &limits, &error)) {
-        code = ht_complain(HT_EXIT_NOT_MEASURED, &error);
+        code = ht_print_error(HT_EXIT_NOT_MEASURED, &error);
     } else if (result->status == HT_STATUS_OK) {
         printf("%s passes the check: %s operations on %" PRIu64 " tables, with seed %" PRIu64 "\n",
                spec->label, ht_show_count((double)result->conformance.operations).text,
                result->conformance.trials, seed);
     } else if (result->conformance.trials == 0 && result->is_finished) {
-        code = ht_complain(HT_EXIT_NOT_MEASURED, &result->reason);
+        code = ht_print_error(HT_EXIT_NOT_MEASURED, &result->reason);
     } else {
         print_failure(spec, seed, result);
         code = HT_EXIT_FAILED;
@@ -80,9 +80,9 @@ static int check_command(const ht_arguments *arguments) {
         ht_flag_timeout(arguments, &timeout_ns, &error);
     ht_spec *spec = are_flags_valid ? ht_spec_parse(arguments->words.items[0], NULL, &error) : NULL;
     if (spec) {
-        ht_tell("note", &spec->notes);
+        ht_print_messages("note", &spec->notes);
     }
-    const int code = spec ? check(spec, seed, timeout_ns) : ht_complain(HT_EXIT_USAGE, &error);
+    const int code = spec ? check(spec, seed, timeout_ns) : ht_print_error(HT_EXIT_USAGE, &error);
     ht_spec_free(spec);
     return code;
 }

@@ -149,18 +149,18 @@ bool ht_flag_choices(const ht_arguments *arguments, const char *name, const char
     return is_valid || HT_FAIL_IN(error, "--%s", name);
 }
 
-int ht_complain(int code, const ht_error *error) {
+int ht_print_error(int code, const ht_error *error) {
     fflush(stdout);
     fprintf(stderr, "heaptick: %s\n", ht_is_interrupted() ? "interrupted" : error->text);
     return ht_is_interrupted() ? HT_EXIT_INTERRUPTED : code;
 }
 
-void ht_tell(const char *kind, const ht_texts *lines) {
+void ht_print_messages(const char *kind, const ht_texts *lines) {
     for (size_t index = 0; index < lines->count; index++) {
         ht_error line;
         ht_error_set(&line, "%s", lines->items[index]);
-        fprintf(stderr, "heaptick: %s%s:%s %s\n", ht_ink(stderr, HT_YELLOW), kind,
-                ht_ink(stderr, HT_PLAIN), line.text);
+        fprintf(stderr, "heaptick: %s%s:%s %s\n", ht_ansi_code(stderr, HT_YELLOW), kind,
+                ht_ansi_code(stderr, HT_PLAIN), line.text);
     }
 }
 

@@ -1,4 +1,4 @@
-/* What the commands share: their flags, their exit codes, and how they complain. */
+/* What the commands share: their flags, their exit codes, and how they print errors. */
 #ifndef HT_COMMAND_H
 #define HT_COMMAND_H
 
@@ -68,10 +68,10 @@ bool ht_flag_choices(const ht_arguments *arguments, const char *name, const char
                      unsigned *bits, ht_error *error);
 
 /* Prints the error as one line, and returns `code`; or 130 if heaptick was interrupted. */
-int ht_complain(int code, const ht_error *error);
+int ht_print_error(int code, const ht_error *error);
 
 /* Prints each as "heaptick: KIND: ...". */
-void ht_tell(const char *kind, const ht_texts *lines);
+void ht_print_messages(const char *kind, const ht_texts *lines);
 
 /* The flags of every command that runs a scenario, and what they ask for. */
 #define HT_SCENARIO_FLAGS                                                                          \

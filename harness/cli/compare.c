@@ -25,7 +25,7 @@ static bool save(const ht_comparison *comparison, const char *path,
     return ht_output_commit(&output, error);
 }
 
-static int deliver(const ht_comparison *comparison, const ht_arguments *arguments) {
+static int write_outputs(const ht_comparison *comparison, const ht_arguments *arguments) {
     ht_error error;
     int code = comparison->standing == HT_NOT_COMPARABLE ? HT_EXIT_NOT_MEASURED : HT_EXIT_DONE;
     ht_comparison_print(comparison, stdout);
@@ -33,14 +33,14 @@ static int deliver(const ht_comparison *comparison, const ht_arguments *argument
     if (!save(comparison, ht_flag_text(arguments, "markdown"), ht_comparison_write_markdown,
               &error) ||
         !save(comparison, ht_flag_text(arguments, "junit"), ht_comparison_write_junit, &error)) {
-        code = ht_complain(HT_EXIT_NOT_MEASURED, &error);
+        code = ht_print_error(HT_EXIT_NOT_MEASURED, &error);
     }
     const char *page_path = ht_flag_text(arguments, "html");
     const ht_report_outcome outcome =
         page_path ? ht_comparison_page_write(comparison, page_path, &error) : HT_REPORT_WRITTEN;
     if (outcome != HT_REPORT_WRITTEN) {
-        code =
-            ht_complain(outcome == HT_REPORT_WITHOUT_CHARTS ? code : HT_EXIT_NOT_MEASURED, &error);
+        code = ht_print_error(outcome == HT_REPORT_WITHOUT_CHARTS ? code : HT_EXIT_NOT_MEASURED,
+                              &error);
     }
     return comparison->standing == HT_REGRESSED ? HT_EXIT_FAILED : code;
 }
@@ -57,7 +57,7 @@ static int compare_command(const ht_arguments *arguments) {
                            ht_run_open(&next, arguments->words.items[1], &error) &&
                            ht_compare(&comparison, &base, &next, &rules, &error);
     const int code =
-        is_judged ? deliver(&comparison, arguments) : ht_complain(HT_EXIT_USAGE, &error);
+        is_judged ? write_outputs(&comparison, arguments) : ht_print_error(HT_EXIT_USAGE, &error);
     ht_comparison_free(&comparison);
     ht_run_close(&next);
     ht_run_close(&base);

@@ -24,7 +24,7 @@ static void warn_of_gaps(const ht_exporter *exporter, const ht_run *run) {
             }
         }
     }
-    ht_tell("warning", &warnings);
+    ht_print_messages("warning", &warnings);
     ht_texts_free(&warnings);
 }
 
@@ -33,17 +33,18 @@ static int export_run(const ht_exporter *exporter, const ht_run *run, const char
     ht_output output = {.stream = stdout};
     if (!ht_export_check(exporter, run, &error) ||
         (path && !ht_output_open(&output, path, &error))) {
-        return ht_complain(HT_EXIT_USAGE, &error);
+        return ht_print_error(HT_EXIT_USAGE, &error);
     }
     warn_of_gaps(exporter, run);
     if (!exporter->write(run, output.stream, &error)) {
         if (path) {
             ht_output_discard(&output);
         }
-        return ht_complain(HT_EXIT_USAGE, &error);
+        return ht_print_error(HT_EXIT_USAGE, &error);
     }
-    return !path || ht_output_commit(&output, &error) ? HT_EXIT_DONE
-                                                      : ht_complain(HT_EXIT_NOT_MEASURED, &error);
+    return !path || ht_output_commit(&output, &error)
+               ? HT_EXIT_DONE
+               : ht_print_error(HT_EXIT_NOT_MEASURED, &error);
 }
 
 static int export_command(const ht_arguments *arguments) {
@@ -52,12 +53,12 @@ static int export_command(const ht_arguments *arguments) {
     ht_error error;
     if (!format) {
         ht_error_set(&error, "export needs --to, with " FORMATS);
-        return ht_complain(HT_EXIT_USAGE, &error);
+        return ht_print_error(HT_EXIT_USAGE, &error);
     }
     const ht_exporter *exporter = ht_exporter_named(format, &error);
     ht_run run;
     if (!exporter || !ht_run_open(&run, arguments->words.items[0], &error)) {
-        return ht_complain(HT_EXIT_USAGE, &error);
+        return ht_print_error(HT_EXIT_USAGE, &error);
     }
     const int code = export_run(exporter, &run, path && ht_text_equal(path, "-") ? NULL : path);
     ht_run_close(&run);

@@ -84,7 +84,8 @@ static int draw(const ht_run_history *history, const ht_texts *metrics, const ch
     if (outcome != HT_REPORT_FAILED) {
         printf("History: %s/history.html\n", folder);
     }
-    return outcome == HT_REPORT_WRITTEN ? HT_EXIT_DONE : ht_complain(HT_EXIT_NOT_MEASURED, &error);
+    return outcome == HT_REPORT_WRITTEN ? HT_EXIT_DONE
+                                        : ht_print_error(HT_EXIT_NOT_MEASURED, &error);
 }
 
 static int history_command(const ht_arguments *arguments) {
@@ -94,7 +95,8 @@ static int history_command(const ht_arguments *arguments) {
     const bool is_open = read_metrics(arguments, &metrics, &error) &&
                          ht_history_open(&history, &arguments->words, &error);
     char *folder = is_open ? claim(ht_flag_text(arguments, "output"), &error) : NULL;
-    const int code = folder ? draw(&history, &metrics, folder) : ht_complain(HT_EXIT_USAGE, &error);
+    const int code =
+        folder ? draw(&history, &metrics, folder) : ht_print_error(HT_EXIT_USAGE, &error);
     free(folder);
     ht_history_close(&history);
     ht_texts_free(&metrics);

@@ -57,11 +57,11 @@ static int dispatch(const char *name, char **whole, bool wants_help) {
     }
     if (!arguments.command) {
         ht_error_set(&error, "unknown command \"%s\"%s", name, ht_guess_hint(&guess));
-        return ht_complain(HT_EXIT_USAGE, &error);
+        return ht_print_error(HT_EXIT_USAGE, &error);
     }
     int code = HT_EXIT_DONE;
     if (!ht_arguments_parse(&arguments, whole + 2, &wants_help, &error)) {
-        code = ht_complain(HT_EXIT_USAGE, &error);
+        code = ht_print_error(HT_EXIT_USAGE, &error);
     } else if (wants_help) {
         ht_print_help(arguments.command);
     } else {

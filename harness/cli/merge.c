@@ -16,7 +16,7 @@ static int merge_into(const char *folder, const ht_run *shards, const ht_argumen
     ht_error error;
     int code = HT_EXIT_DONE;
     if (!ht_merge(shards, arguments->words.count, folder, &merged, &error)) {
-        code = ht_complain(HT_EXIT_NOT_MEASURED, &error);
+        code = ht_print_error(HT_EXIT_NOT_MEASURED, &error);
     } else {
         ht_summary_print(&merged, stdout);
         ht_catch_interrupts();
@@ -38,7 +38,7 @@ static int merge_command(const ht_arguments *arguments) {
                        ? ht_claim_folder(ht_flag_text(arguments, "output"), false, &error)
                        : NULL;
     const int code =
-        folder ? merge_into(folder, shards, arguments) : ht_complain(HT_EXIT_USAGE, &error);
+        folder ? merge_into(folder, shards, arguments) : ht_print_error(HT_EXIT_USAGE, &error);
     for (size_t index = 0; index < count; index++) {
         ht_run_close(&shards[index]);
     }

@@ -19,14 +19,14 @@ static bool add_backends(ht_suite *suite, const ht_arguments *arguments, ht_erro
     ht_flag_list(arguments, "backend", &names);
     if (!names.count) {
         ht_installed_backends(&names, &absences);
-        ht_tell("note", &absences);
+        ht_print_messages("note", &absences);
     }
     bool is_valid = true;
     for (size_t index = 0; is_valid && index < names.count; index++) {
         ht_spec *spec = ht_spec_parse(names.items[index], NULL, error);
         is_valid = spec && ht_suite_add_backend(suite, spec, error);
         if (is_valid) {
-            ht_tell("note", &spec->notes);
+            ht_print_messages("note", &spec->notes);
         }
         ht_spec_free(spec);
     }
@@ -47,7 +47,7 @@ static bool read_flags(ht_session *session, const ht_arguments *arguments,
            ht_micro_read_flags(session, &arguments->unknown_flags, choices, error);
 }
 
-static int complain_of_failures(const ht_suite *suite) {
+static int print_failures(const ht_suite *suite) {
     int code = HT_EXIT_DONE;
     for (size_t index = 0; index < suite->benchmark_count; index++) {
         const ht_benchmark *benchmark = &suite->benchmarks[index];
@@ -55,17 +55,17 @@ static int complain_of_failures(const ht_suite *suite) {
             ht_error error;
             ht_error_set(&error, "%s: %s: %s", benchmark->name, ht_status_name(benchmark->status),
                          benchmark->reason.text);
-            code = ht_complain(HT_EXIT_NOT_MEASURED, &error);
+            code = ht_print_error(HT_EXIT_NOT_MEASURED, &error);
         }
     }
     return code;
 }
 
-static int carry_out(ht_session *session, const char *out_path) {
+static int measure_and_report(ht_session *session, const char *out_path) {
     ht_error error;
     ht_output output = {0};
     if (out_path && !ht_output_open(&output, out_path, &error)) {
-        return ht_complain(HT_EXIT_USAGE, &error);
+        return ht_print_error(HT_EXIT_USAGE, &error);
     }
     char *document = NULL;
     bool is_done = ht_session_run(session, &(ht_command){.shows_output = true}, &document, &error);
@@ -76,8 +76,7 @@ static int carry_out(ht_session *session, const char *out_path) {
         ht_output_discard(&output);
     }
     free(document);
-    return is_done ? complain_of_failures(session->suite)
-                   : ht_complain(HT_EXIT_NOT_MEASURED, &error);
+    return is_done ? print_failures(session->suite) : ht_print_error(HT_EXIT_NOT_MEASURED, &error);
 }
 
 static int micro_command(const ht_arguments *arguments) {
@@ -87,15 +86,15 @@ static int micro_command(const ht_arguments *arguments) {
     int code = HT_EXIT_DONE;
     ht_catch_interrupts();
     if (!ht_session_open(&session, &error)) {
-        code = ht_complain(HT_EXIT_NOT_MEASURED, &error);
+        code = ht_print_error(HT_EXIT_NOT_MEASURED, &error);
     } else if (!read_flags(&session, arguments, &choices, &error)) {
-        code = ht_complain(HT_EXIT_USAGE, &error);
+        code = ht_print_error(HT_EXIT_USAGE, &error);
     } else if (choices.lists_only) {
         for (size_t index = 0; index < session.suite->benchmark_count; index++) {
             puts(session.suite->benchmarks[index].name);
         }
     } else {
-        code = carry_out(&session, choices.out_path);
+        code = measure_and_report(&session, choices.out_path);
     }
     ht_session_close(&session);
     return code;

@@ -12,7 +12,7 @@ static int print_pass(const ht_scenario_plan *planned, ht_limits limits) {
     json_t *pass = ht_runner_open(runner, planned, limits, &progress, &error)
                        ? ht_pass_alone(runner, 0, &error)
                        : NULL;
-    const int code = pass ? HT_EXIT_DONE : ht_complain(HT_EXIT_NOT_MEASURED, &error);
+    const int code = pass ? HT_EXIT_DONE : ht_print_error(HT_EXIT_NOT_MEASURED, &error);
     if (pass) {
         ht_json_print(stdout, pass);
     }
@@ -33,7 +33,7 @@ static int pass_command(const ht_arguments *arguments) {
     const int code = ht_read_scenario_flags(arguments, &request, &limits, &error) &&
                              ht_plan_make(&plan, &request, &error)
                          ? print_pass(plan.scenarios, limits)
-                         : ht_complain(HT_EXIT_USAGE, &error);
+                         : ht_print_error(HT_EXIT_USAGE, &error);
     ht_plan_free(&plan);
     ht_request_free(&request);
     return code;

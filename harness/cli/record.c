@@ -36,7 +36,7 @@ static void tell_outcome(const ht_recording *recording) {
                      recording->program.text);
     }
     ht_trace_list_oddities(&recording->summary, &lines);
-    ht_tell("record", &lines);
+    ht_print_messages("record", &lines);
     ht_texts_free(&lines);
 }
 
@@ -44,7 +44,7 @@ static int record_command(const ht_arguments *arguments) {
     ht_recording recording = {.command = arguments->words.items};
     ht_error error;
     if (!read_flags(arguments, &recording, &error) || !ht_record_program(&recording, &error)) {
-        return ht_complain(recording.has_run ? HT_EXIT_NOT_MEASURED : HT_EXIT_USAGE, &error);
+        return ht_print_error(recording.has_run ? HT_EXIT_NOT_MEASURED : HT_EXIT_USAGE, &error);
     }
     tell_outcome(&recording);
     return recording.exit_code;

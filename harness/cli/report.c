@@ -14,12 +14,12 @@ static int draw_report(const ht_run *run, unsigned formats, bool needs_charts) {
     fflush(stdout);
     const ht_report_outcome outcome = ht_report_write(run, formats, &error);
     if (outcome == HT_REPORT_BAD_RUN || outcome == HT_REPORT_FAILED) {
-        return ht_complain(outcome == HT_REPORT_FAILED ? HT_EXIT_NOT_MEASURED : HT_EXIT_USAGE,
-                           &error);
+        return ht_print_error(outcome == HT_REPORT_FAILED ? HT_EXIT_NOT_MEASURED : HT_EXIT_USAGE,
+                              &error);
     }
     printf("Report: %s/report.html\n", run->folder);
     if (outcome == HT_REPORT_WITHOUT_CHARTS) {
-        return ht_complain(needs_charts ? HT_EXIT_NOT_MEASURED : HT_EXIT_DONE, &error);
+        return ht_print_error(needs_charts ? HT_EXIT_NOT_MEASURED : HT_EXIT_DONE, &error);
     }
     return HT_EXIT_DONE;
 }
@@ -32,7 +32,7 @@ static int finish_report(const ht_run *run, unsigned formats, bool needs_charts)
         return code;
     }
     if (!ht_findings_write(run, &error)) {
-        code = ht_complain(HT_EXIT_NOT_MEASURED, &error);
+        code = ht_print_error(HT_EXIT_NOT_MEASURED, &error);
     }
     ht_verdict_print(run, stdout);
     return code;
@@ -49,7 +49,7 @@ static int report_command(const ht_arguments *arguments) {
     ht_error error;
     if (!ht_flag_choices(arguments, "format", "svg|png|pdf", &formats, &error) ||
         !ht_run_open(&run, arguments->words.items[0], &error)) {
-        return ht_complain(HT_EXIT_USAGE, &error);
+        return ht_print_error(HT_EXIT_USAGE, &error);
     }
     ht_catch_interrupts();
     if (!run.is_complete) {

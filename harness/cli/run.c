@@ -107,8 +107,8 @@ static bool open_run(ht_run *run, const ht_start *start, const ht_plan *plan,
     ht_texts_add_all(&warnings, &plan->notes);
     const bool is_open = ht_start_run(run, start, plan, method, &warnings, error);
     if (is_open) {
-        ht_tell("warning", &(ht_texts){warnings.items, warning_count});
-        ht_tell("note", &plan->notes);
+        ht_print_messages("warning", &(ht_texts){warnings.items, warning_count});
+        ht_print_messages("note", &plan->notes);
     }
     ht_texts_free(&warnings);
     return is_open;
@@ -148,12 +148,12 @@ static int exit_code_of(const ht_run *run) {
                 ht_error error;
                 ht_error_set(&error, "%s: %s at tick %zu: %s", measured->id, measured->status,
                              measured->tick, measured->reason);
-                code = ht_complain(HT_EXIT_NOT_MEASURED, &error);
+                code = ht_print_error(HT_EXIT_NOT_MEASURED, &error);
             }
         }
     }
     ht_error cause;
-    return ht_micro_is_whole(run, &cause) ? code : ht_complain(HT_EXIT_NOT_MEASURED, &cause);
+    return ht_micro_is_whole(run, &cause) ? code : ht_print_error(HT_EXIT_NOT_MEASURED, &cause);
 }
 
 static int enforce(const ht_run *run) {
@@ -164,28 +164,28 @@ static int enforce(const ht_run *run) {
         for (size_t each = 0; each < scenario->case_count; each++) {
             ht_budget_verdict verdict;
             if (!ht_judge_budget(run, scenario, &scenario->cases[each], &verdict, &error)) {
-                return ht_complain(HT_EXIT_NOT_MEASURED, &error);
+                return ht_print_error(HT_EXIT_NOT_MEASURED, &error);
             }
             counts[verdict.fit]++;
         }
     }
     if (counts[HT_BREAKS]) {
         ht_error_set(&error, "--enforce: cases that break their budget: %zu", counts[HT_BREAKS]);
-        return ht_complain(HT_EXIT_FAILED, &error);
+        return ht_print_error(HT_EXIT_FAILED, &error);
     }
     ht_error_set(&error, "--enforce: cases that cannot be held to their budget: %zu",
                  counts[HT_CANNOT_SAY]);
-    return counts[HT_CANNOT_SAY] ? ht_complain(HT_EXIT_NOT_MEASURED, &error) : HT_EXIT_DONE;
+    return counts[HT_CANNOT_SAY] ? ht_print_error(HT_EXIT_NOT_MEASURED, &error) : HT_EXIT_DONE;
 }
 
-static int carry_out(ht_run *run, const ht_start *start, const ht_plan *plan,
-                     const ht_method *method, const ht_arguments *arguments) {
+static int measure_and_report(ht_run *run, const ht_start *start, const ht_plan *plan,
+                              const ht_method *method, const ht_arguments *arguments) {
     ht_error error;
     const bool is_done = measure_all(run, start, plan, method, &error);
     ht_summary_print(run, stdout);
     ht_micro_print(run, stdout);
     if (!is_done) {
-        const int code = ht_complain(HT_EXIT_NOT_MEASURED, &error);
+        const int code = ht_print_error(HT_EXIT_NOT_MEASURED, &error);
         fprintf(stderr,
                 "heaptick: the scenarios that had finished are saved in %s; --resume with -o "
                 "finishes the rest\n",
@@ -213,9 +213,9 @@ static int run_command(const ht_arguments *arguments) {
         ht_plan_make(&plan, &request, &error) &&
         check_budgets(&plan, &method, ht_flag_text(arguments, "enforce"), &error) &&
         open_run(&run, &start, &plan, &method, &error)) {
-        code = carry_out(&run, &start, &plan, &method, arguments);
+        code = measure_and_report(&run, &start, &plan, &method, arguments);
     } else {
-        code = ht_complain(code, &error);
+        code = ht_print_error(code, &error);
     }
     ht_run_close(&run);
     ht_plan_free(&plan);

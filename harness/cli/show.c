@@ -130,7 +130,7 @@ static bool show(const char *name, ht_error *error) {
 static int show_command(const ht_arguments *arguments) {
     ht_error error;
     return show(arguments->words.items[0], &error) ? HT_EXIT_DONE
-                                                   : ht_complain(HT_EXIT_USAGE, &error);
+                                                   : ht_print_error(HT_EXIT_USAGE, &error);
 }
 
 const ht_cli_command ht_show_command = {

@@ -11,7 +11,7 @@ static int trace_command(const ht_arguments *arguments) {
     const bool is_read = ht_trace_read(arguments->words.items[0], &trace, &error);
     ht_trace_free(&trace);
     if (!is_read) {
-        return ht_complain(HT_EXIT_USAGE, &error);
+        return ht_print_error(HT_EXIT_USAGE, &error);
     }
     if (ht_flag_text(arguments, "json")) {
         json_t *json = ht_trace_describe(&trace.summary);

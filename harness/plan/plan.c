@@ -91,7 +91,7 @@ static bool add_point(planning *state, size_t index, const size_t *places, ht_er
     }
     for (size_t axis = 0; axis < state->axis_count; axis++) {
         if (places[axis] != NOT_VARIED) {
-            ht_axis_stamp(&state->axes[axis], places[axis], planned);
+            ht_axis_label_point(&state->axes[axis], places[axis], planned);
         }
     }
     for (const ht_scenario_plan *other = plan->scenarios; other < planned; other++) {

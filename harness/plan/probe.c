@@ -8,12 +8,12 @@
 
 const ht_heap_choice ht_c_library_heap = {.family = "glibc"};
 
-typedef struct remembered {
-    struct remembered *next;
+typedef struct cached_probe {
+    struct cached_probe *next;
     char source[PATH_MAX];
     ht_heap_choice heap;
     ht_probe answer;
-} remembered;
+} cached_probe;
 
 static bool is_same_heap(const ht_heap_choice *left, const ht_heap_choice *right) {
     return ht_text_equal(left->family, right->family) &&
@@ -42,42 +42,42 @@ static void take_answer(const ht_job *job, ht_probe *answer) {
     }
 }
 
-static void ask(remembered *question) {
+static void run_probe(cached_probe *entry) {
     ht_worker worker;
-    if (!ht_worker_open(&worker, 0, &question->answer.reason)) {
+    if (!ht_worker_open(&worker, 0, &entry->answer.reason)) {
         return;
     }
     worker.job->kind = HT_JOB_PROBE;
-    worker.job->heap = question->heap;
+    worker.job->heap = entry->heap;
     worker.job->choice_count = 1;
-    ht_text_copy(worker.job->choices[0].source, PATH_MAX, question->source);
+    ht_text_copy(worker.job->choices[0].source, PATH_MAX, entry->source);
     const ht_command limits = {.timeout_ns = PROBE_TIMEOUT_NS};
     ht_launch launch;
     ht_ending ending;
     ht_launch_prepare(&launch, &worker, NULL, &limits);
-    if (ht_process_run(&launch.command, &ending, &question->answer.reason)) {
+    if (ht_process_run(&launch.command, &ending, &entry->answer.reason)) {
         ht_worker_settle(&worker, &limits, &ending);
-        take_answer(worker.job, &question->answer);
-        question->answer.output = ht_duplicate(ending.output);
-        question->answer.has_died &= ending.kind != HT_INTERRUPTED;
+        take_answer(worker.job, &entry->answer);
+        entry->answer.output = ht_duplicate(ending.output);
+        entry->answer.has_died &= ending.kind != HT_INTERRUPTED;
     }
     ht_launch_free(&launch);
     ht_worker_close(&worker);
 }
 
 const ht_probe *ht_probe_backend(const char *source, const ht_heap_choice *heap) {
-    static remembered *first;
-    for (const remembered *known = first; known; known = known->next) {
+    static cached_probe *first;
+    for (const cached_probe *known = first; known; known = known->next) {
         if (ht_text_equal(known->source, source) && is_same_heap(&known->heap, heap)) {
             return &known->answer;
         }
     }
-    remembered *question = ht_allocate(1, sizeof *question);
-    question->next = first;
-    question->heap = *heap;
-    question->answer.output = "";
-    ht_text_copy(question->source, sizeof question->source, source);
-    first = question;
-    ask(question);
-    return &question->answer;
+    cached_probe *entry = ht_allocate(1, sizeof *entry);
+    entry->next = first;
+    entry->heap = *heap;
+    entry->answer.output = "";
+    ht_text_copy(entry->source, sizeof entry->source, source);
+    first = entry;
+    run_probe(entry);
+    return &entry->answer;
 }

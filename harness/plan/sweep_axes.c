@@ -72,7 +72,7 @@ static void spell_value(const ht_scenario_plan *planned, const char *assignment,
     ht_text_make_printable(value->text);
 }
 
-void ht_axis_stamp(ht_axis_plan *axis, size_t value, ht_scenario_plan *planned) {
+void ht_axis_label_point(ht_axis_plan *axis, size_t value, ht_scenario_plan *planned) {
     ht_parsed spelt;
     spell_value(planned, axis->assignments.items[value], &spelt);
     if (value == axis->labels.count) {

@@ -18,7 +18,7 @@ bool ht_axis_parse(ht_axis_plan *axis, const char *text, ht_error *error);
 void ht_axis_free(ht_axis_plan *axis);
 
 /* Notes that the scenario plan was made with the axis's nth value, in its key and its params. */
-void ht_axis_stamp(ht_axis_plan *axis, size_t value, ht_scenario_plan *planned);
+void ht_axis_label_point(ht_axis_plan *axis, size_t value, ht_scenario_plan *planned);
 
 /* Returns the axis as run.json has it. Where its values have a unit, the points' params become
  * numbers. */

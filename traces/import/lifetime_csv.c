@@ -83,7 +83,7 @@ static int compare_events(const void *left_event, const void *right_event) {
            ORDER(left->row, right->row);
 }
 
-static bool play(const reader *state, ht_error *error) {
+static bool build_trace(const reader *state, ht_error *error) {
     event *events = ht_allocate(2 * state->count, sizeof *events);
     uint32_t *slots = ht_allocate(state->count, sizeof *slots);
     qsort(state->rows, state->count, sizeof *state->rows, compare_rows);
@@ -112,8 +112,8 @@ static bool play(const reader *state, ht_error *error) {
 
 bool ht_read_lifetimes(ht_input_file *source, ht_trace_builder *trace, ht_error *error) {
     reader state = {.trace = trace};
-    const bool is_read =
-        ht_csv_read(source, take_row, &state, error) && (!state.count || play(&state, error));
+    const bool is_read = ht_csv_read(source, take_row, &state, error) &&
+                         (!state.count || build_trace(&state, error));
     free(state.rows);
     return is_read;
 }

@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 /* Returns NULL for a script too: its interpreter is what gets recorded. */
-static const char *objection_to(int file) {
+static const char *why_unrecordable(int file) {
     struct stat status;
     Elf64_Ehdr header;
     if (fstat(file, &status) != 0 || pread(file, &header, sizeof header, 0) != sizeof header ||
@@ -46,12 +46,12 @@ char *ht_recordable_path(const char *name, ht_error *error) {
         return NULL;
     }
     const int file = open(path, O_RDONLY | O_CLOEXEC);
-    const char *objection = file >= 0 ? objection_to(file) : NULL;
+    const char *reason = file >= 0 ? why_unrecordable(file) : NULL;
     if (file >= 0) {
         close(file);
     }
-    if (objection) {
-        ht_error_set(error, "cannot record %s: %s", name, objection);
+    if (reason) {
+        ht_error_set(error, "cannot record %s: %s", name, reason);
         free(path);
         return NULL;
     }

@@ -15,7 +15,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { NAP_NS = 1000000, SIGNAL_CODE_BASE = 128 };
+enum { POLL_NS = 1000000, SIGNAL_CODE_BASE = 128 };
 
 typedef struct {
     ht_recording *recording;
@@ -62,10 +62,10 @@ static bool start(session *state, const char *program, ht_error *error) {
 
 /* Sleeps a little. The terminal's signals reach the program by themselves; others are passed on. */
 static bool has_ended(session *state) {
-    const struct timespec nap = ht_timespec(NAP_NS);
+    const struct timespec period = ht_timespec(POLL_NS);
     siginfo_t received;
     int status = 0;
-    if (sigtimedwait(&state->signals, &received, &nap) > 0 && received.si_code != SI_KERNEL) {
+    if (sigtimedwait(&state->signals, &received, &period) > 0 && received.si_code != SI_KERNEL) {
         kill(state->child, received.si_signo);
     }
     if (waitpid(state->child, &status, WNOHANG) == 0) {

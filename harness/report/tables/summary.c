@@ -228,8 +228,8 @@ ht_text_table ht_designs_table(const ht_run *run) {
 
 static void print_scenario(const ht_run *run, const ht_scenario_run *scenario, FILE *stream) {
     const bool has_title = !ht_text_equal(scenario->title, scenario->name);
-    fprintf(stream, "%s%s%s%s%s (%s tick%s)\n", ht_ink(stream, HT_BOLD), scenario->key,
-            ht_ink(stream, HT_PLAIN), has_title ? ": " : "", has_title ? scenario->title : "",
+    fprintf(stream, "%s%s%s%s%s (%s tick%s)\n", ht_ansi_code(stream, HT_BOLD), scenario->key,
+            ht_ansi_code(stream, HT_PLAIN), has_title ? ": " : "", has_title ? scenario->title : "",
             ht_show_count((double)scenario->ticks).text, scenario->ticks == 1 ? "" : "s");
     ht_text_table summary = ht_summary_table(scenario);
     ht_text_table hyperfine = ht_hyperfine_table(scenario);
@@ -261,8 +261,8 @@ void ht_summary_print(const ht_run *run, FILE *stream) {
     }
     ht_text_table_free(&designs);
     if (run->scenario_count) {
-        fprintf(stream, "%s%s\n%s", ht_ink(stream, HT_DIM), ht_summary_legend,
-                ht_ink(stream, HT_PLAIN));
+        fprintf(stream, "%s%s\n%s", ht_ansi_code(stream, HT_DIM), ht_summary_legend,
+                ht_ansi_code(stream, HT_PLAIN));
     }
 }
 

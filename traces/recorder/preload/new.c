@@ -30,9 +30,9 @@ static void *find_operator(const char *name) {
 typedef struct {
     atomic_bool has_looked;
     void *_Atomic found;
-} memo;
+} cached_operator;
 
-static void *real_operator(memo *known, const char *name) {
+static void *real_operator(cached_operator *known, const char *name) {
     if (!known->has_looked) {
         known->found = find_operator(name);
         known->has_looked = true;
@@ -61,7 +61,7 @@ static void *allocate(size_t size, size_t alignment) {
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are lists in parentheses already. */
 #define NEW(name, parameters, arguments, boundary)                                                 \
     HT_EXPORT void *name parameters {                                                              \
-        static memo known;                                                                         \
+        static cached_operator known;                                                              \
         void *real = real_operator(&known, #name);                                                 \
         void *object = real ? NULL : allocate(size, boundary);                                     \
         return object ? object                                                                     \
@@ -70,7 +70,7 @@ static void *allocate(size_t size, size_t alignment) {
 
 #define DELETE(name, parameters, arguments)                                                        \
     HT_EXPORT void name parameters {                                                               \
-        static memo known;                                                                         \
+        static cached_operator known;                                                              \
         void *real = real_operator(&known, #name);                                                 \
         real ? ((__typeof__(&name))real)arguments : free(object);                                  \
     }
