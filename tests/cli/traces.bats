@@ -77,6 +77,18 @@ busy_events() {
     holds '[.scenarios[] | [.checksum, .trace, .settings]] | length == 4 and (unique | length) == 1'
 }
 
+@test "a long UTF-16 trace reads in either byte order, and a broken one is refused" {
+    { echo tick,op,id,size && seq 60000 | sed 's/.*/1,alloc,\xf0\x9f\x90\x87\xf0\x9f\x90\x87&,8/'; } >clean.csv
+    heaptick trace --json clean.csv >expected
+    jq -e '.allocations == 60000' expected
+    for encoding in UTF-16 UTF-16LE UTF-16BE; do
+        iconv -f UTF-8 -t "$encoding" clean.csv >wide.csv
+        heaptick trace --json wide.csv | diff expected -
+    done
+    printf '\xdc\x00\x00\n' >>wide.csv
+    refused "starts as UTF-16" heaptick trace wide.csv
+}
+
 @test "what is ambiguous or wrong in CSV names the file, line and cause" {
     while IFS='|' read -r row cause; do
         { events && echo "$row" && echo 9,alloc,last,1; } >bad.csv
