@@ -11,14 +11,24 @@ setup() {
     cd "$BATS_TEST_TMPDIR" || return
 }
 
+teardown() {
+    [ ! -e "$BATS_TEST_TMPDIR.failed" ] || { cat "$BATS_TEST_TMPDIR.failed" && false; }
+}
+
+# Fails the test even from a pipeline, $(...) or <(...), whose exit codes bats does not see.
+fail_later() {
+    echo "$1" >>"$BATS_TEST_TMPDIR.failed"
+    return 1
+}
+
 # Measures quickly, into the folder "out".
 quick() {
     heaptick run --repeats 1 --no-report -o out "$@"
 }
 
-# Fails unless the jq expression is true of the file, or of out/run.json.
+# Fails unless the jq expression is true of the file, or of out/run.json. See strict.jq.
 holds() {
-    jq -e "$1" "${2:-out/run.json}" >/dev/null || {
+    jq -en "$(<"$ROOT/tests/cli/strict.jq") every(inputs | ($1); . == true)" "${2:-out/run.json}" >/dev/null || {
         echo "not true: $1"
         jq -c '.cases[]? | del(.passes)' "${2:-out/run.json}"
         return 1
@@ -28,7 +38,12 @@ holds() {
 # column FILE NAME prints one column of a series, without its header.
 column() {
     awk -F, -v name="$2" 'NR == 1 { for (i = 1; i <= NF; i++) if ($i == name) c = i; next }
-        { print $c }' "$1"
+        c { print $c } END { exit !c || NR < 2 }' "$1" || fail_later "$1 has no column $2, or no rows"
+}
+
+# Passes its input on, and fails the test if there is none: a loop over nothing checks nothing.
+nonempty() {
+    grep . || fail_later "a list is empty"
 }
 
 # refused TEXT COMMAND... expects exit code 2, one line that holds TEXT, and no run folder.
@@ -54,5 +69,6 @@ wait_until() {
 # What must be the same in two runs of one plan: all but the times and the RSS.
 exact() {
     jq -S '[.complete, (.cases[] | {id, status, checksum, rows, passes: (.passes | length),
-        metrics: (.metrics | with_entries(select(.key | test("_ns$|rss|waste") | not)))})]' "$1/run.json"
+        metrics: (.metrics | with_entries(select(.key | test("_ns$|rss|waste") | not)))})]' "$1/run.json" |
+        nonempty
 }

@@ -35,7 +35,7 @@ variant() {
     heaptick export saved --to github-action >action.json
     holds "map(select(.name == \"birth-death/pool total_ns\"))[0] |
         .unit == \"ns\" and .value == $times.value" action.json
-    holds 'all(.value != null and .name != "birth-death/pool peak_rss_bytes")' action.json
+    holds 'all(.value >= 0 and .name != "birth-death/pool peak_rss_bytes")' action.json
 }
 
 @test "a failed case is never given times" {

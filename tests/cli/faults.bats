@@ -23,6 +23,12 @@ is_gone() {
     [[ $(ps -o stat= -p "$1") != [RSD]* ]]
 }
 
+# Every file in "out" is one that the undisturbed run in "whole" has too.
+has_no_leftovers() {
+    comm -23 <(find out -type f -printf '%P\n' | sort) <(find whole -type f -printf '%P\n' | sort) |
+        diff /dev/null -
+}
+
 ends_with() {
     local code=0
     wait "$PARENT" || code=$?
@@ -91,7 +97,7 @@ ends_with() {
         fi
         heaptick run "${plan[@]}" -o out --resume >log 2>&1 || { cat log && false; }
         exact out | cmp expected -
-        [ -z "$(find out -name '*.draft')" ]
+        has_no_leftovers
     done
     [ $interrupted = 100 ]
 }
@@ -113,7 +119,7 @@ starved() {
         starved $nth heaptick run "${small[@]}" -o out || break
         [[ $code == [23] ]]
         grep -q '^heaptick: cannot .* out.*No space left' log
-        [ -z "$(find . -name '*.draft')" ]
+        [ ! -e out ] || has_no_leftovers
         if [ -e out/run.json ]; then
             grep -q 'findings.json.*No space' log || grep -q '"complete": false' out/run.json
             heaptick export out --to chrome-trace >/dev/null 2>&1
@@ -149,7 +155,9 @@ starved() {
 }
 
 @test "the caller's locale and ~/.gnuplot change nothing" {
-    echo 'system "touch ~/was-read"; set decimalsign ","' >.gnuplot
+    echo 'set print "~/was-read"; set decimalsign ","' >.gnuplot
+    HOME=$PWD gnuplot </dev/null
+    rm was-read
     quick birth-death -b pool --ticks 5 --set size=1.5KiB
     heaptick report out >plain
     cp -r out before
@@ -176,7 +184,9 @@ starved() {
     heaptick history -o "$odd history" -- "$odd"
     heaptick record -o "$odd.trace" -- ls
     heaptick trace -- "$odd.trace"
-    [ -s "./$odd.md" ] && [ -s "./$odd.out" ] && [ -s "./$odd/report.html" ]
+    [ -s "./$odd.md" ]
+    [ -s "./$odd.out" ]
+    [ -s "./$odd/report.html" ]
 }
 
 @test "a busy machine gets a warning that says what to do" {

@@ -5,7 +5,7 @@ load common
     quick long-run -b append,pool --set update=no --set lookups=0
     holds '.cases[0].metrics | .final_hole_bytes == 32000000 and .final_live_bytes == 3200000'
     holds '.cases[1].metrics | .peak_hole_bytes == 0'
-    [ "$(column out/long-run/pool.csv footprint_bytes | tail -n +3 | sort -u | wc -l)" = 1 ]
+    [ "$(column out/long-run/pool.csv footprint_bytes | tail -n +3 | nonempty | sort -u | wc -l)" = 1 ]
     holds 'all(.cases[].metrics; (.final_rss_bytes - .final_footprint_bytes | fabs)
         <= 0.1 * .final_footprint_bytes + 262144)'
 }
@@ -41,7 +41,8 @@ load common
             $c["live"] != live + $c["births"] - $c["deaths"] { print FILENAME, NR; exit 1 }
             { live = $c["live"] } END { exit NR != 602 }' "$file"
     done
-    holds 'all(.cases[]; .metrics.final_fragmentation != null)'
+    [ "$(column out/mixed-sizes/zone.csv footprint_bytes | grep -c .)" = 601 ]
+    holds 'all(.cases[]; .metrics.final_fragmentation >= 0)'
 }
 
 @test "the harness's own memory is not in the RSS" {
@@ -66,13 +67,13 @@ load common
 
 @test "--repeats is exact, and only memory that can vary is measured again" {
     heaptick run birth-death -b malloc,pool --ticks 10 --repeats 7 --no-report -o seven
-    holds 'all(.cases[]; .passes | length == 7) and .cases[1].memory_passes == null' seven/run.json
+    holds 'all(.cases[]; .passes | length == 7) and (.cases[1] | has("memory_passes") | not)' seven/run.json
     holds '.cases[0] | [.memory_passes[].metrics.peak_rss_bytes] as $peaks | ($peaks | length) >= 3
         and .metrics.peak_rss_bytes >= ($peaks | min) and .metrics.peak_rss_bytes <= ($peaks | max)
         and .metrics.worst_repeating_tick_ns <= .metrics.tick_max_ns' seven/run.json
     refused "--extra-time" quick birth-death --extra-time 1s
     quick birth-death -b malloc --ticks 10
-    holds '.cases[0].memory_passes == null'
+    holds '.cases[0] | .status == "ok" and (has("memory_passes") | not)'
 }
 
 @test "--extra-time limits the added rounds" {

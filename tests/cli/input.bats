@@ -74,8 +74,9 @@ bad() {
 
 @test "list and show cover every name, and a shown scenario runs as a file" {
     local name
-    for name in $(heaptick list | awk '/^  / && $1 !~ /^(backend|workload|scenario)$/ { print $1 }'); do
-        [ -n "$(heaptick show "$name")" ]
+    for name in $(heaptick list | awk '/^  / && $1 !~ /^(backend|workload|scenario)$/ { print $1 }' | nonempty); do
+        heaptick show "$name" >shown
+        [ -s shown ]
     done
     heaptick show zone | grep -q 'budget.*auto'
     heaptick show mixed-sizes >mine.ini

@@ -24,7 +24,7 @@ compile() {
 }
 
 commands() {
-    installed --help | awk '/^  / && rows++ { print $1 }'
+    installed --help | awk '/^  / && rows++ { print $1 }' | nonempty
 }
 
 flags_of() {
@@ -90,8 +90,10 @@ offers() {
         grep -q "heaptick $command" section
         for flag in $(flags_of "$command"); do
             grep -qE -- "^ +(-., )?$flag\b" section
+            echo "$command $flag" >>checked
         done
     done
+    grep -qx 'run --repeats' checked
     grep -q 'timing passes of each case' page
 }
 

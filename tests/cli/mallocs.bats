@@ -13,7 +13,7 @@ load common
     cp "$FIXTURES/bump_malloc.so" "a b,c:d/"
     quick birth-death --ticks 20 -b "malloc:lib=a b,c:d/bump_malloc.so,pool" --with hyperfine
     holds '.cases[0] | .status == "ok" and .malloc_library == "bump_malloc.so"'
-    holds '.cases[0].metrics | .peak_footprint_bytes == null and .mean_fragmentation == null
+    holds '.cases[0].metrics | unknown("peak_footprint_bytes") and unknown("mean_fragmentation")
         and .final_rss_bytes > 32000 * 48'
 }
 

@@ -30,6 +30,7 @@ edit() {
     run -0 heaptick compare "$SAMPLE/run" "$BATS_FILE_TMPDIR/now" --rules strict.rules \
         --markdown out.md --junit out.xml --html out.html
     [[ $output == *'"peaks" changed from version 1 to 2'*'24 cases have peak_live_bytes'* ]]
+    [[ $output == *"The method"* && $output == *'"alignment" changed'* ]]
     [[ $output != *"scenario changed"* && $output != *"options changed"* ]]
     [ "$(grep -l 'inside a tick.*set aside' out.md out.xml out.html | wc -l)" = 3 ]
 

@@ -76,6 +76,7 @@ draw() {
 @test "the report's command repeats the run" {
     draw --set "title=it's \$HOME"
     eval "$(sed -n 's/^    //p' out/report.md) -o again"
+    holds '.scenarios[].settings.live == "500"' again/run.json
     diff <(jq '.scenarios, .cases[].label' out/run.json) <(jq '.scenarios, .cases[].label' again/run.json)
     [ "$(grep -c -e '-o out' out/report.md)" = 0 ]
 }
@@ -84,7 +85,8 @@ draw() {
     run -0 env PATH=/nowhere "$BUILD/heaptick" run birth-death -b pool --ticks 1 --repeats 1 -o out
     [[ $output == *'gnuplot is not installed'*'"heaptick report out"'* ]]
     holds '.complete'
-    grep -q 'Only pool was measured' out/report.html out/report.md
+    grep -q 'Only pool was measured' out/report.html
+    grep -q 'Only pool was measured' out/report.md
     heaptick report out --format svg
     grep -q '<svg' out/report.html
 }

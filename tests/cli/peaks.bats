@@ -23,7 +23,7 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024)' "$@"
     [[ $output == *"at tick 2"* ]]
     holds "(.cases | length) >= 10 and all(.cases[].metrics;
         .peak_live_bytes == 64 * $MIB + 65552 and .peak_rss_bytes > 64 * $MIB and
-        .peak_rss_bytes < 70 * $MIB and (.peak_footprint_bytes // 1e9) >= .peak_live_bytes)"
+        .peak_rss_bytes < 70 * $MIB and (unknown(\"peak_footprint_bytes\") or .peak_footprint_bytes >= .peak_live_bytes))"
     [ "$(column out/scratch/malloc.csv peak_live_bytes | paste -s)" = $'65536\t65552\t67174416\t65568' ]
     [ "$(column out/scratch/malloc.csv rss_bytes | sort -n | tail -1)" -lt $MIB ]
 }
@@ -66,7 +66,7 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024)' "$@"
         } }' >skips.csv
     printf '%s\n' 'trace = skips.csv' '[budget]' 'peak_hole_bytes = 1GiB' >skips.ini
     run -3 quick skips.ini -b malloc --enforce
-    holds '.cases[0].metrics | .peak_hole_bytes == null and .final_hole_bytes > 0 and
+    holds '.cases[0].metrics | unknown("peak_hole_bytes") and .final_hole_bytes > 0 and
         .peak_footprint_bytes > .peak_live_bytes and .peak_footprint_bytes < 1.05 * .peak_rss_bytes'
     [ "$(column out/skips/malloc.csv footprint_bytes | grep -c .)" = 501 ]
     [ "$(column out/skips/malloc.csv footprint_bytes | sed -n 451p)" -gt $((62 * MIB)) ]
@@ -86,7 +86,7 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024)' "$@"
     leaky_scenario
     run -3 quick leak.ini -b "pool,$FIXTURES/hidden.so:in=paged-out"
     [[ $output == *"cannot hold the 1.95 MiB that were written"* ]]
-    holds '[.cases[].status] == ["ok", "diverged"] and .cases[1].metrics.total_ns == null'
+    holds '[.cases[].status] == ["ok", "diverged"] and (.cases[1].metrics | unknown("total_ns"))'
 }
 
 @test "--max-memory bounds every process, whoever would take the memory" {

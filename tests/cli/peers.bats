@@ -36,7 +36,7 @@ agrees() {
 @test "colony matches the built-in checksums, and leaves its holes unknown" {
     need colony
     does_the_same_work
-    holds '.cases[1].metrics | .peak_hole_bytes == null and .peak_footprint_bytes > .peak_live_bytes'
+    holds '.cases[1].metrics | unknown("peak_hole_bytes") and .peak_footprint_bytes > .peak_live_bytes'
 }
 
 @test "entt matches the built-in checksums" {

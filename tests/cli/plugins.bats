@@ -35,11 +35,11 @@ END
 }
 
 @test "every built-in passes check" {
-    for backend in $(quick long-run --ticks 1 >/dev/null 2>&1 && jq -r '.cases[].backend' out/run.json); do
+    quick long-run --ticks 1
+    for backend in $(jq -r '.cases[].backend' out/run.json | nonempty); do
         run -0 heaptick check "$backend"
         [[ $output == "$backend passes the check: "*" operations on "* ]]
     done
-    [ -n "$backend" ]
 }
 
 @test "a failed check prints the seed, the rule and a short sequence" {

@@ -16,6 +16,7 @@ small_suite() {
     holds '.complete and (.cases | length >= 72) and all(.cases[]; .status == "ok")'
     holds '. as $run | all(.cases[]; .checksum == $run.scenarios[.scenario].checksum)'
     holds '[.scenarios[].checksum] | unique | length >= 6'
+    holds 'all(.cases[] | select(.exact); .metrics.peak_footprint_bytes > 0)'
     local exact='.cases[] | [.id, .checksum, (select(.exact) | .metrics.peak_footprint_bytes)]'
     diff <(jq -c "$exact" out/run.json) <(jq -c "$exact" other/run.json)
 }
@@ -54,7 +55,7 @@ END
     run -3 quick birth-death --ticks 20 -b "$faulty,$faulty:fault=lose,$faulty:fault=corrupt" \
         -b "$faulty:fault=revive,$faulty:fault=miscount"
     holds '[.cases[].status] == ["ok", "diverged", "diverged", "diverged", "diverged"]'
-    holds '.cases[1].tick == 5 and all(.cases[1:][]; .metrics.alloc_ns == null and .reason != "")'
+    holds '.cases[1].tick == 5 and all(.cases[1:][]; (.metrics | unknown("alloc_ns")) and .reason != "")'
 }
 
 @test "a worker that crashes, quits, hangs or runs away costs only its own case" {

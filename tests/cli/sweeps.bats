@@ -16,11 +16,11 @@ sweep=(mixed-sizes --ticks 20 -b "pool,zone" --vary "live=500,1k,2k" --vary "bac
 @test "three shards under GNU parallel, merged, have the exact metrics of one whole run" {
     heaptick run "${sweep[@]}" -o whole
     parallel --will-cite -q heaptick run "${sweep[@]}" --shard '{}/3' -o 'shard{}' ::: 1 2 3
-    holds '(.cases | length) == 4' shard2/run.json
+    holds '(.cases | length) == 4 and any(.command[]; . == "--shard")' shard2/run.json
     heaptick merge shard3 shard1 shard2 -o out --no-report
     diff <(exact whole) <(exact out)
     holds 'length == 6' out/findings.json
-    holds '.complete and (.command | index("--shard") == null)'
+    holds '.complete and all(.command[]; . != "--shard")'
     rm -r shard?
     heaptick compare whole out
 }
@@ -94,6 +94,6 @@ cell() {
 @test "a heap map shows nothing held where a malloc has unmapped an object" {
     quick levels -b malloc --ticks 79 --set stay=20
     local map=out/maps/levels/malloc.csv held
-    held=$(tail -1 $map | tr , '\n' | tail -n +2 | grep -c .)
+    held=$(tail -1 $map | tr , '\n' | tail -n +2 | nonempty | wc -l)
     holds ".cases[0] | $held * .heap_map.cell_bytes < .metrics.final_rss_bytes * 1.15"
 }

@@ -54,7 +54,10 @@ END
     heaptick run "${steady[@]}" -b pool --ticks 20 -o again
     heaptick run "${steady[@]}" -b pool --ticks 20 --set warmup=10 -o half
     holds 'all(.cases[]; .status == "ok" and (.hottest | length > 3))'
-    holds '[.cases[].hottest[].function] | all(test("roster|random|digest") | not)'
+    # The index of objects and the hashes are the harness's own work, outside the timers.
+    nm --defined-only --just-symbols "$BUILD"/obj/workloads/world/{object_index,content_hash}.o >untimed
+    jq -r '.cases[].hottest[].function' out/run.json | nonempty >hottest
+    run -1 grep -Fxf untimed hottest
     holds '.cases[1].metrics.instructions > .cases[0].metrics.instructions'
     local whole
     whole=$(jq '.cases[0].metrics.instructions' out/run.json)

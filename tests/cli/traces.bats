@@ -74,7 +74,7 @@ busy_events() {
     tr , '\t' <clean.csv | iconv -t UTF-16 >wide.txt
     tr '\n' '\r' <clean.csv >mac.csv
     quick clean.csv messy.csv wide.txt mac.csv -b pool
-    holds '[.scenarios[] | [.checksum, .trace, .settings]] | length == 4 and (unique | length) == 1'
+    holds '[.scenarios[] | [.checksum, .trace, .settings | known]] | length == 4 and (unique | length) == 1'
 }
 
 @test "a long UTF-16 trace reads in either byte order, and a broken one is refused" {
@@ -126,7 +126,7 @@ END
     holds 'all(.cases[]; .status == "ok") and ([.cases[].checksum] | unique | length) == 1'
     holds '.scenarios.busy as {$trace, $ticks} | $ticks == 19 and (.cases[0].metrics |
         .births == $trace.allocations and .deaths == $trace.frees and .alloc_ns > 0 and
-        .final_live_bytes == $trace.live_bytes_at_end and .birth_ns == null)'
+        .final_live_bytes == $trace.live_bytes_at_end and unknown("birth_ns"))'
     rm -r out
     heaptick run busy.csv -b malloc,evac --repeats 1 -o out
     grep -q "merges the program.*threads" out/report.html
