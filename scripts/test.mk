@@ -5,15 +5,48 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*
 TEST_SUPPORT := $(call objects,$(filter-out %_test.c,$(wildcard tests/unit/*.c)))
 FIXTURES := $(patsubst tests/%.c,$(BUILD)/%.so,$(wildcard tests/fixtures/*.c))
 
-.PHONY: test unit-tests test-programs
+.PHONY: test test-sanitized unit-tests test-programs test-builds sanitized sanitized-suite
 
 test: ## install what is missing, build, and run the tests
 	@scripts/packages.sh install build run test
-	@$(MAKE) --no-print-directory -s -j$(JOBS) test-programs
-	@$(MAKE) --no-print-directory -s -j$(JOBS) unit-tests BUILD=$(BUILD)/sanitized \
-		CFLAGS='-O1 -g $(SANITIZE)' LDFLAGS='$(SANITIZE)'
-	@$(MAKE) --no-print-directory -s -j$(JOBS) all BUILD=$(BUILD)/with-clang CC=clang CFLAGS=-O2
-	@scripts/test.sh $(BUILD)
+	@$(MAKE) --no-print-directory -s -j$(JOBS) test-builds
+	@scripts/test.sh $(BUILD) tests/cli/*.bats tests/unit/*_test.c
+
+test-sanitized: ## run all the command-line tests under sanitizers; slow
+	@scripts/packages.sh install build run test
+	@$(MAKE) --no-print-directory -s -j$(JOBS) test-builds sanitized-suite
+	@HEAPTICK_SANITIZED=1 scripts/test.sh $(BUILD) tests/cli/*.bats
 
 unit-tests: $(UNIT_TESTS)
 test-programs: all $(FIXTURES)
+
+test-builds: test-programs sanitized
+	@$(MAKE) --no-print-directory unit-tests $(call sanitized_in,sanitized)
+	@$(MAKE) --no-print-directory all BUILD=$(BUILD)/with-clang CC=clang CFLAGS=-O2
+
+# Arguments for a make that builds in the folder $(1), with the further flags $(2). As shared
+# libraries, GCC's UBSan ignores log_path beside ASan, and ASan refuses to follow a preload.
+sanitized_in = BUILD=$(BUILD)/$(1) SANITIZED=$(1) CC=gcc CXX=g++ CFLAGS='-O1 -g $(SANITIZE) $(2)' \
+	LDFLAGS='$(SANITIZE) $(2) -static-libasan -static-libubsan'
+
+sanitized:
+	@$(MAKE) --no-print-directory $(PROGRAMS:$(BUILD)/%=$(BUILD)/sanitized/%) $(call sanitized_in,sanitized)
+
+# ASan replaces malloc and adds to the RSS, and most command-line tests look at one or the other.
+sanitized-suite: sanitized
+	@$(MAKE) --no-print-directory $(BUILD)/$@/heaptick-worker $(call sanitized_in,$@,-fno-sanitize=address)
+	@cp $(patsubst $(BUILD)/%,$(BUILD)/sanitized/%,$(filter-out %-worker,$(PROGRAMS))) $(BUILD)/$@
+
+ifdef SANITIZED
+$(PROGRAMS): $(call objects,tests/sanitizers/options.c)
+# The runtimes call these files before they can check anything.
+$(BUILD)/obj/tests/sanitizers/%.o: private ALL_CFLAGS += -fno-sanitize=all
+# The recorder replaces malloc, as ASan does.
+$(call objects,$(RECORDER_SOURCES)): private ALL_CFLAGS += -fno-sanitize=address
+$(BUILD)/heaptick-recorder.so: private override LDFLAGS += -fno-sanitize=address
+endif
+
+ifeq ($(SANITIZED),sanitized)
+$(BUILD)/heaptick-worker: $(call objects,tests/sanitizers/worker.c)
+$(BUILD)/heaptick-worker: private ALL_LDFLAGS += -Wl,--wrap=ht_verify_malloc
+endif

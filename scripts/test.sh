@@ -1,6 +1,6 @@
 #!/bin/bash
-# Usage: test.sh BUILD_DIR
-# Runs the sanitized unit tests and the command-line tests side by side, and counts their results.
+# Usage: test.sh BUILD_DIR FILE...
+# Runs unit tests and command-line tests, named by their sources, side by side, and counts the results.
 set -uo pipefail
 
 HEAPTICK_BUILD=$(realpath "$1")
@@ -31,8 +31,7 @@ run_file() {
 export -f run_file
 
 # shellcheck disable=SC2016
-printf '%s\0' tests/cli/*.bats tests/unit/*_test.c |
-    xargs -0 -n 1 -P "$(nproc)" bash -c 'run_file "$1"' run_file
+printf '%s\0' "${@:2}" | xargs -0 -n 1 -P "$(nproc)" bash -c 'run_file "$1"' run_file
 
 skipped=$(cat "$logs"/*.log | grep -ci '^ok.*# skip')
 passed=$(($(cat "$logs"/*.log | grep -c '^ok') - skipped))

@@ -5,13 +5,17 @@ bats_require_minimum_version 1.5.0
 ROOT=$(realpath "$BATS_TEST_DIRNAME/../..")
 BUILD=${HEAPTICK_BUILD:-$ROOT/build}
 export ROOT FIXTURES=$BUILD/fixtures
-PATH=$BUILD:$PATH
+PROGRAMS=$BUILD${HEAPTICK_SANITIZED:+/sanitized-suite}
+PATH=$PROGRAMS:$PATH
 
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
 }
 
+# A sanitizer's report fails the test, even from a process that was expected to fail.
 teardown() {
+    find "$BATS_TEST_TMPDIR" -name 'sanitizer-report.*' -exec cat {} + | grep . &&
+        echo "a sanitizer reported a fault" >>"$BATS_TEST_TMPDIR.failed"
     [ ! -e "$BATS_TEST_TMPDIR.failed" ] || { cat "$BATS_TEST_TMPDIR.failed" && false; }
 }
 
@@ -19,6 +23,10 @@ teardown() {
 fail_later() {
     echo "$1" >>"$BATS_TEST_TMPDIR.failed"
     return 1
+}
+
+skip_if_sanitized() {
+    [ -z "${HEAPTICK_SANITIZED:-}" ] || skip "$1"
 }
 
 # Measures quickly, into the folder "out".

@@ -74,6 +74,7 @@ frugally() {
 }
 
 @test "past a limit the refusal is quick and needs little memory" {
+    skip_if_sanitized "ASan reserves terabytes of address space"
     refused "is not between 1 and 10" frugally run --ticks 1e12
     refused "is not between 0 and 100" frugally run birth-death --set live=1e12
     refused "2GiB" frugally run birth-death --set size=1TiB

@@ -95,10 +95,10 @@ write_die_off() {
 
 @test "huge pages are off before main, so jemalloc's RSS covers its live bytes" {
     # heaptick finds its worker beside itself, so a copy can be given one that adds the fixture.
-    cp "$BUILD/heaptick" .
+    cp "$PROGRAMS/heaptick" .
     cat >heaptick-worker <<END
 #!/bin/sh
-LD_PRELOAD="$FIXTURES/huge_pages.so \$LD_PRELOAD" exec "$BUILD/heaptick-worker" "\$@"
+LD_PRELOAD="$FIXTURES/huge_pages.so \$LD_PRELOAD" exec "$PROGRAMS/heaptick-worker" "\$@"
 END
     chmod +x heaptick-worker
     ./heaptick run birth-death --ticks 20 --repeats 1 --no-report -o out -b jemalloc

@@ -82,7 +82,7 @@ draw() {
 }
 
 @test "without gnuplot the run is saved, and the message says how to draw it" {
-    run -0 env PATH=/nowhere "$BUILD/heaptick" run birth-death -b pool --ticks 1 --repeats 1 -o out
+    run -0 env PATH=/nowhere "$PROGRAMS/heaptick" run birth-death -b pool --ticks 1 --repeats 1 -o out
     [[ $output == *'gnuplot is not installed'*'"heaptick report out"'* ]]
     holds '.complete'
     grep -q 'Only pool was measured' out/report.html

@@ -13,6 +13,7 @@ load common
 }
 
 @test "pools for every size class fit in 512 MiB of address space" {
+    skip_if_sanitized "ASan reserves terabytes of address space"
     awk 'BEGIN { print "tick,op,id,size"
         for (size = 8; size <= 262144; size += int(size / 8)) print "1,alloc," size "," size }' >sizes.csv
     ulimit -v $((512 * 1024))

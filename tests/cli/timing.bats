@@ -24,7 +24,7 @@ small=(birth-death --ticks 5 --set live=500)
 #!/bin/sh
 echo >>passes
 [ "\$(wc -l <passes)" -lt 4 ] || { kill -TERM "\$PPID" && exit 1; }
-exec "$BUILD/heaptick" "\$@"
+exec "$PROGRAMS/heaptick" "\$@"
 END
     chmod +x other
     run -130 heaptick ab "${small[@]}" pool dense --base-exe ./other
@@ -36,7 +36,7 @@ END
 @test "ab drives another build" {
     run -1 heaptick ab "${small[@]}" pool "$FIXTURES/slow.so:spins=10000" --base-exe "$BUILD/with-clang/heaptick"
     refused "is not a program" heaptick ab "${small[@]}" pool pool --base-exe ./none
-    printf '#!/bin/sh\nexec "%s/heaptick" pass birth-death pool --ticks 6\n' "$BUILD" >other
+    printf '#!/bin/sh\nexec "%s/heaptick" pass birth-death pool --ticks 6\n' "$PROGRAMS" >other
     chmod +x other
     run -3 heaptick ab "${small[@]}" pool pool --base-exe ./other
     [[ $output == *"different work"* ]]

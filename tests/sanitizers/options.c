@@ -1,0 +1,13 @@
+/* Linked into every sanitized program. A worker inherits no ASAN_OPTIONS and its output is not
+ * shown, so reports go to files in the current folder, where tests/cli/common.bash finds them. */
+#define OPTIONS "log_path=sanitizer-report:print_stacktrace=1"
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the runtimes' own names */
+__attribute__((visibility("default"))) const char *__asan_default_options(void) {
+    return OPTIONS;
+}
+
+__attribute__((visibility("default"))) const char *__ubsan_default_options(void) {
+    return OPTIONS;
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
