@@ -97,6 +97,6 @@ micro() {
 @test "run --with micro ends a stuck benchmark, and still completes the run" {
     run -3 quick birth-death --ticks 2 --set live=1000 --timeout 500ms --with micro \
         -b "$FIXTURES/faulty.so:fault=hang"
-    holds '.complete and any(.micro[]; .status == "timeout" and unknown("ns"))'
+    holds '.complete and any(.micro[] | select(has("status")); .status == "timeout" and unknown("ns"))'
     holds 'all(.micro[] | select(.backend == "array"); .ns > 0)'
 }
