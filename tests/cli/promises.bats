@@ -48,7 +48,7 @@ SAMPLES=$ROOT/tests/samples
 }
 
 @test "the worker links the C library and nothing else" {
-    needed=$(readelf -d "$HEAPTICK_BUILD/heaptick-worker" | sed -n 's/.*(NEEDED).*\[\(.*\)\.so.*/\1/p')
+    needed=$(readelf -d "$BUILD/heaptick-worker" | sed -n 's/.*(NEEDED).*\[\(.*\)\.so.*/\1/p')
     [[ $needed == *libc* ]]
-    [ -z "$(grep -vE '^(lib(c|m|dl|asan|ubsan)|ld-linux.*)$' <<<"$needed")" ]
+    run -1 grep -vE '^(lib(c|m|dl)|ld-linux.*)$' <<<"$needed"
 }
