@@ -157,16 +157,6 @@ $(BUILD)/fuzzers/%: $(BUILD)/obj/tests/fuzz/%.o $(CORE)
 	@mkdir -p $(@D)
 	$(CC) $(ALL_LDFLAGS) $^ $(LIBS) -o $@
 
-# A unit test names any flags of its own in a line "/* link: FLAGS */".
-$(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(TEST_SUPPORT) $(CORE)
-	@mkdir -p $(@D)
-	$(CC) $(ALL_LDFLAGS) $^ $(shell sed -n 's|^/\* link: \(.*\) \*/$$|\1|p' tests/unit/$*.c) \
-		-lcmocka $(LIBS) -o $@
-
-$(BUILD)/fixtures/%.so: $(BUILD)/obj/tests/fixtures/%.o $(CORE)
-	@mkdir -p $(@D)
-	$(CC) -shared $(LDFLAGS) $^ -ldl -o $@
-
 include scripts/test.mk allocators/plugins/plugins.mk scripts/install.mk
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -20,6 +20,16 @@ test-sanitized: ## run all the command-line tests under sanitizers; slow
 unit-tests: $(UNIT_TESTS)
 test-programs: all $(FIXTURES)
 
+# A unit test names any flags of its own in a line "/* link: FLAGS */".
+$(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(TEST_SUPPORT) $(CORE)
+	@mkdir -p $(@D)
+	$(CC) $(ALL_LDFLAGS) $^ $(shell sed -n 's|^/\* link: \(.*\) \*/$$|\1|p' tests/unit/$*.c) \
+		-lcmocka $(LIBS) -o $@
+
+$(BUILD)/fixtures/%.so: $(BUILD)/obj/tests/fixtures/%.o $(CORE)
+	@mkdir -p $(@D)
+	$(CC) -shared $(LDFLAGS) $^ -ldl -o $@
+
 test-builds: test-programs sanitized
 	@$(MAKE) --no-print-directory unit-tests $(call sanitized_in,sanitized)
 	@$(MAKE) --no-print-directory all BUILD=$(BUILD)/with-clang CC=clang CFLAGS=-O2
