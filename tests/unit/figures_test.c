@@ -108,6 +108,7 @@ static void a_stack_keeps_a_spike_and_does_not_take_unknown_for_zero(void **stat
     }
     ht_chart chart = ht_memory_chart(run->scenarios, run->scenarios->cases, &series);
     const ht_curve *holes = curve_named(&chart, "holes");
+    assert_true(holes->count > 0);
     for (size_t index = 0; index < holes->count; index++) {
         assert_true(holes->points[index].y == (holes->points[index].x == 501 ? 820 : 120));
     }
