@@ -50,7 +50,7 @@ static void add_time(const ht_scenario_run *scenario, const char *metric, const 
                      const char *const *rivals, double target) {
     const ht_case *rival = best_of(scenario, rivals, metric);
     if (!rival) {
-        fprintf(stderr, "No %s to compare %s with; see docs/peers.md.\n", rivals[0], label);
+        fprintf(stderr, "No %s to compare %s with; see docs/plugins.md.\n", rivals[0], label);
         return;
     }
     add_row(scenario->name, ht_str96_format("%s, %s / %s", metric, label, rival->label),

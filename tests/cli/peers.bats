@@ -5,7 +5,7 @@ load common
 need() {
     PEER=$BUILD/peers/$1.so
     [ -e "$PEER" ] || (cd "$ROOT" && scripts/find-peer.sh "$1" "$BUILD") ||
-        skip "the header of $1 is missing; see docs/peers.md"
+        skip "the header of $1 is missing; see docs/plugins.md"
 }
 
 does_the_same_work() {

@@ -1,4 +1,4 @@
-/* A saved run in other tools' formats. docs/exports.md describes each. */
+/* A saved run in other tools' formats. docs/reports.md describes each. */
 #ifndef HT_EXPORT_H
 #define HT_EXPORT_H
 

@@ -1,4 +1,4 @@
-/* findings.json: each scenario's verdict, for scripts. docs/reports.md describes it. */
+/* findings.json: each scenario's verdict, for scripts. docs/formats.md describes it. */
 #ifndef HT_FINDINGS_JSON_H
 #define HT_FINDINGS_JSON_H
 
