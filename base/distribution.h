@@ -1,6 +1,5 @@
 /* The distributions that a scenario can state: of sizes, and weighted lists of anything. */
-#ifndef HT_DISTRIBUTION_H
-#define HT_DISTRIBUTION_H
+#pragma once
 
 #include "base/quantity.h"
 #include "base/random.h"
@@ -36,5 +35,3 @@ int64_t ht_mix_draw(const ht_mix *mix, ht_random *random);
 bool ht_sizes_parse(const char *text, ht_sizes *sizes, ht_error *error);
 void ht_sizes_spell(const ht_sizes *sizes, char *text, size_t capacity);
 size_t ht_sizes_draw(const ht_sizes *sizes, ht_random *random);
-
-#endif

@@ -1,6 +1,5 @@
 /* Text files built into the program by scripts/embed.sh, under their paths in the source tree. */
-#ifndef HT_EMBEDDED_H
-#define HT_EMBEDDED_H
+#pragma once
 
 typedef struct ht_embedded_file {
     const char *path;
@@ -12,5 +11,3 @@ extern const ht_embedded_file ht_embedded_files[];
 
 /* Returns NULL if there is no such file. */
 const char *ht_embedded_text(const char *path);
-
-#endif

@@ -1,7 +1,6 @@
 /* Errors travel up as one line of text that names the cause. Only the programs' mains print them.
  */
-#ifndef HT_ERROR_H
-#define HT_ERROR_H
+#pragma once
 
 #include "base/text.h"
 
@@ -17,5 +16,3 @@ void ht_error_prefix(ht_error *error, const char *format, ...) HT_PRINTF(2, 3);
 /* Both are false, for `return HT_FAIL(error, ...)`. */
 #define HT_FAIL(...) (ht_error_set(__VA_ARGS__), false)
 #define HT_FAIL_IN(...) (ht_error_prefix(__VA_ARGS__), false)
-
-#endif

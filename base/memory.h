@@ -1,7 +1,6 @@
 /* Heap memory for everything but the workers. None of it returns NULL: without memory for its own
  * small records heaptick can only stop, and what it has saved stays whole. */
-#ifndef HT_MEMORY_H
-#define HT_MEMORY_H
+#pragma once
 
 #include "base/error.h"
 
@@ -35,5 +34,3 @@ bool ht_texts_contain(const ht_texts *texts, const char *text);
 /* Adds each part of `text` between separators, trimmed. */
 void ht_texts_split(ht_texts *texts, const char *text, char separator);
 void ht_texts_free(ht_texts *texts);
-
-#endif

@@ -1,7 +1,6 @@
 /* Reading values by an option table. The same tables drive scenario keys, --set, backend options,
  * `show` and the error messages. */
-#ifndef HT_OPTION_H
-#define HT_OPTION_H
+#pragma once
 
 #include "allocators/backend.h"
 #include "base/error.h"
@@ -27,5 +26,3 @@ bool ht_option_parse(const ht_option *option, const char *text, const char *fold
 
 /* What the option takes, for help: "size or auto". */
 ht_str96 ht_option_kind(const ht_option *option);
-
-#endif

@@ -2,8 +2,7 @@
  *
  * `type` is HT_OPTION_COUNT, _BYTES, _TIME or _SHARE. Reading uses integers only, so it is exact
  * and ignores the locale. */
-#ifndef HT_QUANTITY_H
-#define HT_QUANTITY_H
+#pragma once
 
 #include "allocators/backend.h"
 #include "base/error.h"
@@ -23,5 +22,3 @@ ht_str96 ht_show_ns(double ns);
 ht_str96 ht_show_share(double fraction);
 ht_str96 ht_show_count(double count);
 ht_str96 ht_show_quantity(uint32_t type, double value);
-
-#endif

@@ -1,7 +1,6 @@
 /* Seeded randomness. A stream is named by (seed, entity, tick), never by what was drawn before, so
  * the order in which a backend yields its objects cannot change the world. */
-#ifndef HT_RANDOM_H
-#define HT_RANDOM_H
+#pragma once
 
 #include <stdint.h>
 
@@ -35,5 +34,3 @@ static inline uint64_t ht_random_below(ht_random *random, uint64_t bound) {
     __extension__ typedef unsigned __int128 wide;
     return (uint64_t)((wide)ht_random_next(random) * bound >> 64);
 }
-
-#endif

@@ -2,8 +2,7 @@
  * heap under test. It arrives zeroed and already paged in, so that no timer pays for its first
  * touch and its share of the RSS is known to the page. For the same reason a worker calls no
  * library function that allocates, such as qsort or fopen. */
-#ifndef HT_SCRATCH_H
-#define HT_SCRATCH_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -52,5 +51,3 @@ typedef struct ht_keyed {
 
 /* Sorts a list of ht_keyed by key, stably and in linear time. `spare` is working space. */
 void ht_list_sort(ht_list *list, ht_list *spare);
-
-#endif

@@ -1,7 +1,6 @@
 /* Keys and values in sections, each remembering where it was written. The struct holds no
  * pointers, so it goes to a worker as it is. All zeros, then `ht_settings_init`, is empty. */
-#ifndef HT_SETTINGS_H
-#define HT_SETTINGS_H
+#pragma once
 
 #include "base/option.h"
 
@@ -86,5 +85,3 @@ void ht_settings_locate(const ht_settings *settings, size_t section, const char 
 
 #define HT_FAIL_AT(settings, section, key, error, ...)                                             \
     (ht_error_set(error, __VA_ARGS__), ht_settings_locate(settings, section, key, error), false)
-
-#endif

@@ -1,6 +1,5 @@
 /* Files that leave nothing behind. None of this allocates, so a worker may use it. */
-#ifndef HT_TEMPORARY_H
-#define HT_TEMPORARY_H
+#pragma once
 
 #include "base/text.h"
 
@@ -22,5 +21,3 @@ void *ht_shared_memory(const char *name, size_t bytes, int *file);
 /* The other process's side: `number` is the file's, as text. The memory must start with a uint64_t
  * that holds `layout_bytes`, which catches a program from another build. Returns NULL otherwise. */
 void *ht_inherited_memory(const char *number, size_t layout_bytes);
-
-#endif

@@ -1,6 +1,5 @@
 /* Small helpers for text. None of them allocates, so a worker may use them all. */
-#ifndef HT_TEXT_H
-#define HT_TEXT_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -52,5 +51,3 @@ typedef struct ht_guess {
 
 void ht_guess_offer(ht_guess *guess, const char *candidate);
 const char *ht_guess_hint(ht_guess *guess);
-
-#endif

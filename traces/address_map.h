@@ -1,7 +1,6 @@
 /* Puts operations that name objects by address, or by any other number, into a trace builder. What
  * does not add up is counted as an oddity. */
-#ifndef HT_ADDRESS_MAP_H
-#define HT_ADDRESS_MAP_H
+#pragma once
 
 #include "traces/trace_builder.h"
 
@@ -21,5 +20,3 @@ bool ht_addresses_resize(ht_address_map *map, uint64_t old_address, uint64_t add
                          ht_error *error);
 void ht_addresses_kill_all(ht_address_map *map);
 void ht_addresses_free(ht_address_map *map);
-
-#endif

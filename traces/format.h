@@ -1,6 +1,5 @@
 /* The records of heaptick's own trace format, which docs/formats.md describes. */
-#ifndef HT_TRACE_FORMAT_H
-#define HT_TRACE_FORMAT_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -61,5 +60,3 @@ static inline size_t ht_record_decode(const unsigned char *bytes, size_t left, h
     const size_t more = ht_varint_decode(bytes + length, left - length, &record->extra);
     return more ? length + more : 0;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* What a trace holds, in figures. It has no pointers, so it goes to a worker as it is. */
-#ifndef HT_TRACE_SUMMARY_H
-#define HT_TRACE_SUMMARY_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -79,5 +78,3 @@ const char *ht_trace_kind_name(ht_trace_kind kind);
 
 /* What the trace's ticks go by. HT_BY_OPERATION means that it has too few to use. */
 ht_trace_measure ht_trace_measure_of(const ht_trace_summary *summary);
-
-#endif

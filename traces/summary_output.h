@@ -1,6 +1,5 @@
 /* A trace's summary as text and as JSON. */
-#ifndef HT_TRACE_SUMMARY_OUTPUT_H
-#define HT_TRACE_SUMMARY_OUTPUT_H
+#pragma once
 
 #include "base/memory.h"
 #include "traces/summary.h"
@@ -10,5 +9,3 @@
 void ht_trace_print(const ht_trace_summary *summary, FILE *stream);
 json_t *ht_trace_describe(const ht_trace_summary *summary);
 void ht_trace_list_oddities(const ht_trace_summary *summary, ht_texts *lines);
-
-#endif

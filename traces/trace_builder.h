@@ -3,8 +3,7 @@
  *
  * A newborn takes the slot that was freed last, or else the next new one. Memory follows the peak
  * of the live objects. Calls fail only past a limit. */
-#ifndef HT_TRACE_BUILDER_H
-#define HT_TRACE_BUILDER_H
+#pragma once
 
 #include "base/error.h"
 #include "traces/format.h"
@@ -49,5 +48,3 @@ bool ht_trace_resize(ht_trace_builder *trace, uint32_t slot, uint64_t size, ht_e
 bool ht_trace_ticks(ht_trace_builder *trace, ht_trace_measure measure, uint64_t count,
                     ht_error *error);
 void ht_trace_oddity(ht_trace_builder *trace, ht_oddity oddity, uint64_t count);
-
-#endif

@@ -1,7 +1,6 @@
 /* Event logs, and questions about the past. An event that happened and cannot be found any more is
  * a history miss. */
-#ifndef HT_EVENT_LOG_H
-#define HT_EVENT_LOG_H
+#pragma once
 
 #include "workloads/world/world.h"
 
@@ -32,5 +31,3 @@ static inline void ht_event_logs_add(ht_event_logs *history, ht_log_kind kind, h
 /* Asks for `count` events of earlier ticks, picked at random. Call it before this tick's events are
  * added. Those in memory are read as lookups, and those in a snapshot as I/O. */
 void ht_event_logs_ask(ht_event_logs *history, ht_world *world, size_t count);
-
-#endif

@@ -1,6 +1,5 @@
 /* Who is due to die next: a binary heap of (tick, id) in scratch memory. */
-#ifndef HT_EXPIRY_QUEUE_H
-#define HT_EXPIRY_QUEUE_H
+#pragma once
 
 #include "base/scratch.h"
 
@@ -8,5 +7,3 @@ void ht_expiry_add(ht_list *expiry_queue, uint64_t tick, uint64_t id);
 
 /* Removes the earliest entry, the lowest id among equals, and returns its id. Needs an entry. */
 uint64_t ht_expiry_take(ht_list *expiry_queue);
-
-#endif

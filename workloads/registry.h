@@ -1,6 +1,5 @@
 /* The list of workloads. */
-#ifndef HT_WORKLOAD_REGISTRY_H
-#define HT_WORKLOAD_REGISTRY_H
+#pragma once
 
 #include "workloads/workload.h"
 
@@ -10,5 +9,3 @@ extern const ht_workload ht_trace_workload;
 extern const ht_workload *const ht_workloads[];
 
 const ht_workload *ht_workload_named(const char *name);
-
-#endif

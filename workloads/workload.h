@@ -1,6 +1,5 @@
 /* A workload says what a tick does. It sees the backend interface, never a backend or a clock. */
-#ifndef HT_WORKLOAD_H
-#define HT_WORKLOAD_H
+#pragma once
 
 #include "base/settings.h"
 #include "workloads/world/world.h"
@@ -33,5 +32,3 @@ typedef struct ht_workload {
 bool ht_check_tick(const ht_settings *scenario, size_t section, const char *key, ht_error *error);
 
 bool ht_check_alignment(const ht_settings *scenario, ht_error *error);
-
-#endif

@@ -5,8 +5,7 @@
  * A slot holds its object's address beside its generation, as an offset into 16 GiB around the
  * first small object, so a lookup is one load and an object costs 8 bytes and a bit. An object that
  * lies outside that window, or is not aligned to 8, costs 8 bytes and one load more. */
-#ifndef HT_ALLOCATOR_ADAPTER_H
-#define HT_ALLOCATOR_ADAPTER_H
+#pragma once
 
 #include "../handle_map.h"
 
@@ -54,5 +53,3 @@ size_t ht_adapter_metadata_bytes(const ht_allocator_adapter *adapter);
     .abi = HT_ABI, .struct_size = sizeof(ht_backend), .spawn = ht_adapter_spawn,                   \
     .kill = ht_adapter_kill, .resolve = ht_adapter_resolve, .visit = ht_adapter_visit,             \
     .clear = ht_adapter_clear, .check = ht_adapter_check
-
-#endif

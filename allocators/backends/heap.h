@@ -1,6 +1,5 @@
 /* The malloc that serves this process: which it is, what it holds, and how to make it let go. */
-#ifndef HT_HEAP_H
-#define HT_HEAP_H
+#pragma once
 
 #include "../backend.h"
 
@@ -28,5 +27,3 @@ bool ht_heap_read_setting(const char *name, int64_t *value);
 
 bool ht_heap_can_trim(void);
 void ht_heap_trim(void);
-
-#endif

@@ -1,5 +1,4 @@
-#ifndef HT_INSTANCE_H
-#define HT_INSTANCE_H
+#pragma once
 
 #include "../backend.h"
 
@@ -8,5 +7,3 @@ typedef struct ht_instance {
     const ht_backend *calls;
     void *table;
 } ht_instance;
-
-#endif

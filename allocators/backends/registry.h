@@ -1,6 +1,5 @@
 /* The built-in backends. */
-#ifndef HT_REGISTRY_H
-#define HT_REGISTRY_H
+#pragma once
 
 #include "../backend.h"
 
@@ -21,5 +20,3 @@ const ht_builtin *ht_builtin_named(const char *name);
 /* Used by the harness itself, and not listed. */
 extern const ht_backend ht_model_backend;
 extern const ht_backend ht_mapped_backend;
-
-#endif

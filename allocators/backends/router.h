@@ -1,7 +1,6 @@
 /* Opens a table on any backend. A same-size backend that is given varying sizes gets the router in
  * front: one table of its own per size class, and a mapping each for objects beyond the classes. */
-#ifndef HT_ROUTER_H
-#define HT_ROUTER_H
+#pragma once
 
 #include "instance.h"
 #include "size_class.h"
@@ -16,5 +15,3 @@ bool ht_instance_open(ht_instance *instance, const ht_backend *backend,
 
 /* Leaves out `account_heap`. */
 ht_usage ht_instance_usage(const ht_instance *instance);
-
-#endif

@@ -1,7 +1,6 @@
 /* Size classes, spaced as jemalloc's are: 8, then every 16 bytes to 128, then four to a doubling.
  */
-#ifndef HT_SIZE_CLASS_H
-#define HT_SIZE_CLASS_H
+#pragma once
 
 #include <stddef.h>
 
@@ -28,5 +27,3 @@ static inline size_t ht_class_bytes(size_t size_class) {
     }
     return (5 + (size_class - 9) % 4) << (5 + (size_class - 9) / 4);
 }
-
-#endif

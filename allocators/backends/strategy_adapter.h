@@ -1,6 +1,5 @@
 /* What the descriptors share in putting a strategy behind the backend interface. */
-#ifndef HT_STRATEGY_ADAPTER_H
-#define HT_STRATEGY_ADAPTER_H
+#pragma once
 
 #include "../setup.h"
 
@@ -113,5 +112,3 @@ static inline void *ht_keep_if(bool is_created, void *table, size_t struct_bytes
     }
     return table;
 }
-
-#endif

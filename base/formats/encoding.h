@@ -1,6 +1,5 @@
 /* Turns the bytes of a file into UTF-8 text. */
-#ifndef HT_ENCODING_H
-#define HT_ENCODING_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -14,5 +13,3 @@ const char *ht_encoding_of(const char *bytes, size_t length);
  * character that is not whole is left unread. Fails on broken UTF-16. With no encoding the bytes
  * pass unchecked, so that a Latin-1 comment does no harm. */
 bool ht_decode(const char *encoding, const char **bytes, size_t *length, char **text);
-
-#endif

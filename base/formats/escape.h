@@ -1,6 +1,5 @@
 /* Writes users' text so that it stays text. */
-#ifndef HT_ESCAPE_H
-#define HT_ESCAPE_H
+#pragma once
 
 #include <stdio.h>
 
@@ -18,5 +17,3 @@ void ht_put_csv(FILE *stream, const char *text);
 
 /* One word of a command that a person may paste into a shell. */
 void ht_put_shell_word(FILE *stream, const char *text);
-
-#endif

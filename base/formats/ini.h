@@ -1,7 +1,6 @@
 /* INI text as people write it: UTF-8 or UTF-16, any line ending, indented or not, with comments
  * after values and quotes around them. Every key keeps its line, for the errors that come later. */
-#ifndef HT_INI_H
-#define HT_INI_H
+#pragma once
 
 #include "base/settings.h"
 
@@ -27,5 +26,3 @@ bool ht_key_path_parse(const char *assignment, ht_key_path *path, ht_error *erro
 
 /* The left side again, in lower case. It is the caller's to free. */
 char *ht_key_path_join(const char *kind, const char *name, const char *key);
-
-#endif

@@ -1,6 +1,5 @@
 /* Forgiving reads of a JSON tree, and the project's rules for writing one. */
-#ifndef HT_JSON_H
-#define HT_JSON_H
+#pragma once
 
 #include "base/error.h"
 
@@ -28,5 +27,3 @@ json_t *ht_json_array_at(json_t *object, const char *key);
 json_t *ht_json_read(const char *path, ht_error *error);
 bool ht_json_write(const char *path, const json_t *json, ht_error *error);
 void ht_json_print(FILE *stream, const json_t *json);
-
-#endif

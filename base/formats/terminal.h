@@ -1,6 +1,5 @@
 /* What a terminal can show. */
-#ifndef HT_TERMINAL_H
-#define HT_TERMINAL_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -15,5 +14,3 @@ const char *ht_ansi_code(FILE *stream, ht_ansi_style kind);
 
 /* The columns that UTF-8 text takes. */
 size_t ht_terminal_width_of(const char *text);
-
-#endif

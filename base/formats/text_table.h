@@ -1,7 +1,6 @@
 /* A table of text, built once and written for a terminal, Markdown or HTML. Cells hold plain text,
  * and each writer keeps it so. */
-#ifndef HT_TEXT_TABLE_H
-#define HT_TEXT_TABLE_H
+#pragma once
 
 #include "base/memory.h"
 
@@ -28,5 +27,3 @@ void ht_text_table_print(const ht_text_table *table, FILE *stream);
 void ht_text_table_flush(ht_text_table *table, FILE *stream); /* prints it, and frees it */
 void ht_text_table_write_markdown(const ht_text_table *table, FILE *stream);
 void ht_text_table_write_html(const ht_text_table *table, FILE *stream);
-
-#endif

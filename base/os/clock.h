@@ -1,5 +1,4 @@
-#ifndef HT_CLOCK_H
-#define HT_CLOCK_H
+#pragma once
 
 #include <stdint.h>
 #include <time.h>
@@ -21,5 +20,3 @@ static inline void ht_sleep_until(uint64_t ns) {
     const struct timespec until = ht_timespec(ns);
     clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Files and folders. Texts that these return are the caller's to free. */
-#ifndef HT_FILES_H
-#define HT_FILES_H
+#pragma once
 
 #include "base/error.h"
 
@@ -54,5 +53,3 @@ char *ht_helper_path(const char *name, ht_error *error);
 
 /* A program on PATH, as an absolute path. Returns NULL if there is none. */
 char *ht_program_path(const char *name);
-
-#endif

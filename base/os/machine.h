@@ -1,6 +1,5 @@
 /* What a run was measured on, and with. */
-#ifndef HT_MACHINE_H
-#define HT_MACHINE_H
+#pragma once
 
 #include "base/memory.h"
 
@@ -27,5 +26,3 @@ void ht_note_huge_page_limits(ht_texts *notes);
 /* Adds a line for each thing about this machine, build or environment that could spoil a
  * measurement, saying what to do about it. */
 void ht_find_warnings(ht_texts *warnings);
-
-#endif

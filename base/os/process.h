@@ -1,7 +1,6 @@
 /* Other programs, started from an argument list and never through a shell. Each gets a process
  * group of its own, and dies when its parent does. */
-#ifndef HT_PROCESS_H
-#define HT_PROCESS_H
+#pragma once
 
 #include "base/memory.h"
 #include "base/text.h"
@@ -61,5 +60,3 @@ void ht_environment_add_plain(ht_texts *environment);
 /* After this, SIGINT, SIGTERM and SIGHUP set a flag, and stop whatever is being waited for. */
 void ht_catch_interrupts(void);
 bool ht_is_interrupted(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* Resident memory as the kernel counts it, read without allocating. */
-#ifndef HT_RSS_H
-#define HT_RSS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -40,5 +39,3 @@ uint64_t ht_process_data_bytes(pid_t process);
 
 /* Roughly what a process holds, with or without its files and shared memory. 0 if it is gone. */
 uint64_t ht_process_bytes(pid_t process, bool counts_shared);
-
-#endif

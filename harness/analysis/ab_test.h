@@ -4,8 +4,7 @@
  * interval. A difference counts only if it is at least half of what is to be caught, and its
  * interval clears a quarter of that; "same" needs an interval that rules the whole of it out. A
  * noisy machine therefore costs more pairs, and not more mistakes. */
-#ifndef HT_AB_TEST_H
-#define HT_AB_TEST_H
+#pragma once
 
 #include "harness/analysis/statistics.h"
 
@@ -22,5 +21,3 @@ ht_ab_verdict ht_ab_decide(ht_interval ratio, double effect);
 size_t ht_ab_most_pairs(double effect);
 
 const char *ht_ab_verdict_name(ht_ab_verdict verdict);
-
-#endif

@@ -1,6 +1,5 @@
 /* Holds a case against its scenario's [budget]. */
-#ifndef HT_BUDGET_H
-#define HT_BUDGET_H
+#pragma once
 
 #include "base/memory.h"
 #include "harness/store/run.h"
@@ -33,5 +32,3 @@ void ht_note_budget_verdict(const ht_case *measured, const ht_budget_verdict *ve
  * stayed above it. The last tick if the series never shows that. */
 size_t ht_breaking_tick(const ht_metric *metric, const ht_series *series, size_t warmup,
                         double limit);
-
-#endif

@@ -1,6 +1,5 @@
 /* The spread of a case's figures over its passes. */
-#ifndef HT_CASE_SPREAD_H
-#define HT_CASE_SPREAD_H
+#pragma once
 
 #include "harness/analysis/statistics.h"
 #include "harness/store/run.h"
@@ -22,5 +21,3 @@ ht_interval ht_case_range(const ht_case *measured, const char *metric);
 
 /* The first case that is ok. NULL if there is none. */
 const ht_case *ht_first_ok(const ht_scenario_run *scenario);
-
-#endif

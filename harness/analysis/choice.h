@@ -1,6 +1,5 @@
 /* Which of a scenario's backends lead in time and in memory, and which of them to choose. */
-#ifndef HT_CHOICE_H
-#define HT_CHOICE_H
+#pragma once
 
 #include "harness/analysis/relation.h"
 
@@ -55,5 +54,3 @@ void ht_selection_free(ht_selection *choice);
 
 /* Whether more timing passes of this case could settle the choice. */
 bool ht_needs_more_rounds(const ht_selection *choice, const ht_case *measured);
-
-#endif

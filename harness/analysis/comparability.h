@@ -1,6 +1,5 @@
 /* Whether two runs measured the same thing in the same surroundings. */
-#ifndef HT_COMPARABILITY_H
-#define HT_COMPARABILITY_H
+#pragma once
 
 #include "base/memory.h"
 #include "harness/store/methods.h"
@@ -25,5 +24,3 @@ char *ht_scenarios_differ(ht_subject base, ht_subject next, ht_texts *notes);
 /* Names the backend's options that differ, in a text to free; or returns NULL. An option that only
  * one run's backend has counts only if it was typed. */
 char *ht_options_differ(const ht_case *base, const ht_case *next);
-
-#endif

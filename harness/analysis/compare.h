@@ -1,7 +1,6 @@
 /* The verdict on a new run against a base run, as plain data. harness/report/tables/comparison.h
  * writes it out. It points into both runs, so they must outlive it. */
-#ifndef HT_COMPARE_H
-#define HT_COMPARE_H
+#pragma once
 
 #include "base/memory.h"
 #include "harness/analysis/rules.h"
@@ -54,5 +53,3 @@ typedef struct ht_comparison {
 bool ht_compare(ht_comparison *comparison, const ht_run *base, const ht_run *next,
                 const ht_rules *rules, ht_error *error);
 void ht_comparison_free(ht_comparison *comparison);
-
-#endif

@@ -1,6 +1,5 @@
 /* What a scenario's figures come to, in plain sentences. */
-#ifndef HT_FINDING_H
-#define HT_FINDING_H
+#pragma once
 
 #include "base/memory.h"
 #include "harness/store/run.h"
@@ -17,5 +16,3 @@ char *ht_finding_advice(const ht_scenario_run *scenario);
 bool ht_finding_make(ht_finding *finding, const ht_run *run, const ht_scenario_run *scenario,
                      ht_error *error);
 void ht_finding_free(ht_finding *finding);
-
-#endif

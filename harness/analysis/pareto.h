@@ -1,6 +1,5 @@
 /* The backends worth choosing between, when both time and memory count. */
-#ifndef HT_PARETO_H
-#define HT_PARETO_H
+#pragma once
 
 #include "harness/store/run.h"
 
@@ -13,5 +12,3 @@ bool ht_has_tradeoff(const ht_case *measured);
 /* Whether it has, and no other such case is better in one and at least as good in the other. This
  * goes by the medians, so a case that is off the front may be level in time with one on it. */
 bool ht_is_on_front(const ht_scenario_run *scenario, const ht_case *measured);
-
-#endif

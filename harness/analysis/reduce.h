@@ -1,6 +1,5 @@
 /* From a series to a metric. */
-#ifndef HT_REDUCE_H
-#define HT_REDUCE_H
+#pragma once
 
 #include "harness/store/metrics.h"
 
@@ -12,5 +11,3 @@ size_t ht_metric_first_tick(const ht_metric *metric, size_t warmup);
 
 /* NaN if unknown. For a time, `series` should be one raw pass. */
 double ht_metric_of(const ht_metric *metric, const ht_series *series, size_t warmup);
-
-#endif

@@ -1,7 +1,6 @@
 /* How one backend stands against another in one figure. The scheduler, the tables, the findings and
  * the sweeps all ask here, so they cannot disagree. */
-#ifndef HT_RELATION_H
-#define HT_RELATION_H
+#pragma once
 
 #include "harness/analysis/statistics.h"
 #include "harness/store/run.h"
@@ -49,5 +48,3 @@ ht_relation ht_relate(const ht_scenario_run *scenario, const ht_case *measured, 
 /* When rounds are added as needed, the results are looked at only after certain numbers of them.
  * Returns the first such number above `rounds`. */
 size_t ht_next_look(size_t rounds);
-
-#endif

@@ -1,7 +1,6 @@
 /* How far a metric may move before a comparison calls it a change: the defaults, and a user's
  * rules on top of them. docs/regressions.md describes both. */
-#ifndef HT_RULES_H
-#define HT_RULES_H
+#pragma once
 
 #include "harness/store/run.h"
 
@@ -38,5 +37,3 @@ ht_tolerance ht_default_tolerance(const ht_metric *metric, const ht_case *base,
 
 /* False if either value is unknown. */
 bool ht_is_beyond(ht_tolerance tolerance, double base, double next);
-
-#endif

@@ -1,6 +1,5 @@
 /* Saved runs in order of time, and each case's figures through them. */
-#ifndef HT_RUN_HISTORY_H
-#define HT_RUN_HISTORY_H
+#pragma once
 
 #include "base/memory.h"
 #include "harness/analysis/steps.h"
@@ -45,5 +44,3 @@ typedef struct ht_track {
 ht_track ht_history_track(const ht_run_history *history, const char *key, const char *id,
                           const ht_metric *metric);
 void ht_track_free(ht_track *track);
-
-#endif

@@ -1,6 +1,5 @@
 /* A case's worst ticks: what made them slow, and whether they are slow in every pass. */
-#ifndef HT_SPIKES_H
-#define HT_SPIKES_H
+#pragma once
 
 #include "harness/store/run.h"
 
@@ -26,5 +25,3 @@ typedef struct ht_spikes {
  * ticks are not frames. Fails if a series cannot be read. */
 bool ht_find_spikes(const ht_run *run, const ht_scenario_run *scenario, const ht_case *measured,
                     ht_spikes *spikes, ht_error *error);
-
-#endif

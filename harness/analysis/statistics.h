@@ -1,6 +1,5 @@
 /* Statistics that one disturbed pass cannot sway. An unknown result is NaN. */
-#ifndef HT_STATISTICS_H
-#define HT_STATISTICS_H
+#pragma once
 
 #include <stddef.h>
 
@@ -32,5 +31,3 @@ ht_interval ht_trimmed_mean(double *values, size_t count, double confidence);
 
 /* The t for which Student's distribution lies between -t and t with this chance. */
 double ht_student_bound(size_t freedom, double confidence);
-
-#endif

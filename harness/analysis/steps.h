@@ -1,6 +1,5 @@
 /* Where a figure that was measured again and again moved to a new level. */
-#ifndef HT_STEPS_H
-#define HT_STEPS_H
+#pragma once
 
 #include <stddef.h>
 
@@ -14,5 +13,3 @@ typedef struct ht_step {
  * holds for three values on each side, is well beyond their scatter, and is more than that share of
  * the lower level. `steps` needs room for `count`. Returns how many there are. */
 size_t ht_find_steps(const double *values, size_t count, double least_shift, ht_step *steps);
-
-#endif

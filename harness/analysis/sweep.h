@@ -1,6 +1,5 @@
 /* A sweep as a line or a grid of points, and who leads at each. */
-#ifndef HT_SWEEP_H
-#define HT_SWEEP_H
+#pragma once
 
 #include "harness/analysis/relation.h"
 
@@ -49,5 +48,3 @@ ht_standing ht_standing_at(const ht_scenario_run *point, const ht_case *measured
  * the one from `start` ends, and names those backends. So a shared lead is no change. */
 size_t ht_sweep_stretch(const ht_sweep *sweep, size_t row, size_t start, ht_criterion criterion,
                         char *names, size_t capacity);
-
-#endif

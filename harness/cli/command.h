@@ -1,6 +1,5 @@
 /* What the commands share: their flags, their exit codes, and how they print errors. */
-#ifndef HT_COMMAND_H
-#define HT_COMMAND_H
+#pragma once
 
 #include "base/memory.h"
 #include "harness/measure/pass_runner.h"
@@ -87,5 +86,3 @@ bool ht_read_scenario_flags(const ht_arguments *arguments, ht_request *request, 
 
 /* Writes a new run's findings and report, prints its verdict, and returns the exit code. */
 int ht_finish_run(const ht_run *run, const ht_arguments *arguments);
-
-#endif

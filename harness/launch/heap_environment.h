@@ -1,6 +1,5 @@
 /* The environment variables that give any program a chosen malloc and its tuning. */
-#ifndef HT_HEAP_ENVIRONMENT_H
-#define HT_HEAP_ENVIRONMENT_H
+#pragma once
 
 #include "base/memory.h"
 #include "harness/protocol/heap_choice.h"
@@ -8,5 +7,3 @@
 /* Adds each variable as NAME=VALUE; values are the user's text. Returns a descriptor that the
  * program must inherit and the caller must close, or else 0 or less. */
 int ht_environment_add_heap(ht_texts *environment, const ht_heap_choice *heap);
-
-#endif

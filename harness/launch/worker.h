@@ -1,6 +1,5 @@
 /* heaptick's side of a worker: makes the job, starts the process, and says how it ended. */
-#ifndef HT_WORKER_H
-#define HT_WORKER_H
+#pragma once
 
 #include "base/os/process.h"
 #include "harness/protocol/job.h"
@@ -40,5 +39,3 @@ bool ht_worker_run(const ht_worker *worker, const ht_texts *wrapper, const ht_co
                    ht_error *error);
 
 const char *ht_status_name(ht_status status);
-
-#endif

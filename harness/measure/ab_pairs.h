@@ -1,6 +1,5 @@
 /* Times two things in shuffled pairs of fresh processes, until there is a verdict. */
-#ifndef HT_AB_PAIRS_H
-#define HT_AB_PAIRS_H
+#pragma once
 
 #include "harness/analysis/ab_test.h"
 #include "harness/measure/pass_runner.h"
@@ -31,5 +30,3 @@ typedef struct ht_pairing {
 /* Fails if a pass does, or if the sides did different work. The results then sum up the pairs
  * that were finished, if there are any, and the verdict is inconclusive. */
 bool ht_pairing_run(ht_pairing *pairing, ht_progress *progress, ht_error *error);
-
-#endif

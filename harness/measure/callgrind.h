@@ -1,7 +1,6 @@
 /* Counts the instructions of a case's timed phases, after the warm-up, under valgrind's callgrind.
  */
-#ifndef HT_CALLGRIND_H
-#define HT_CALLGRIND_H
+#pragma once
 
 #include "harness/measure/pass_runner.h"
 
@@ -11,5 +10,3 @@ bool ht_callgrind_count(ht_pass_runner *runner, size_t backend, json_t **profile
 
 /* Reads a profile that was written without compressed names. Cuts `text` into lines. */
 json_t *ht_callgrind_parse(char *text);
-
-#endif

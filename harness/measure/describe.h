@@ -1,6 +1,5 @@
 /* A plan's entries in run.json, as they are before anything is measured. */
-#ifndef HT_DESCRIBE_H
-#define HT_DESCRIBE_H
+#pragma once
 
 #include "harness/plan/plan.h"
 
@@ -9,5 +8,3 @@ json_t *ht_describe_case(const ht_scenario_plan *planned, size_t backend);
 
 /* With no scenarios or cases yet. */
 json_t *ht_describe_run(char *const *command, const ht_texts *warnings);
-
-#endif

@@ -1,6 +1,5 @@
 /* Times a case as a whole process with hyperfine, as a check on the worker's own clock. */
-#ifndef HT_HYPERFINE_H
-#define HT_HYPERFINE_H
+#pragma once
 
 #include "harness/measure/pass_runner.h"
 
@@ -9,5 +8,3 @@ enum { HT_HYPERFINE_RUNS = 3 };
 /* Stores the figures as run.json has them; or NULL if the case failed, and its job then says why.
  */
 bool ht_hyperfine_time(ht_pass_runner *runner, size_t backend, json_t **timing, ht_error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* One scenario, ready for passes: its dry run is done, and every pass is held against that. */
-#ifndef HT_PASS_RUNNER_H
-#define HT_PASS_RUNNER_H
+#pragma once
 
 #include "harness/launch/worker.h"
 #include "harness/measure/progress.h"
@@ -39,5 +38,3 @@ bool ht_runner_take_pass(ht_pass_runner *runner, size_t backend, ht_job_kind kin
 /* The two halves of that, for a pass that another program starts. */
 ht_command ht_runner_prepare(ht_pass_runner *runner, size_t backend, ht_job_kind kind);
 void ht_runner_judge(const ht_pass_runner *runner);
-
-#endif

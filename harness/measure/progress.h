@@ -1,7 +1,6 @@
 /* How far a run has got, on standard error: a bar with the time left on a terminal, and plain lines
  * anywhere else. */
-#ifndef HT_PROGRESS_H
-#define HT_PROGRESS_H
+#pragma once
 
 #include "base/text.h"
 
@@ -28,5 +27,3 @@ void ht_progress_draw(void *progress);
 
 /* Clears the bar. */
 void ht_progress_end(const ht_progress *progress);
-
-#endif

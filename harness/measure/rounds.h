@@ -1,7 +1,6 @@
 /* How many passes a scenario gets, and which cases take them. This works on the entries of run.json
  * alone, so it does not depend on what a pass is. */
-#ifndef HT_ROUNDS_H
-#define HT_ROUNDS_H
+#pragma once
 
 #include "harness/store/run.h"
 
@@ -20,5 +19,3 @@ void ht_take_medians(json_t *entry, const json_t *passes);
  * the rest. A case never comes back, so its nth pass is always that of round n. */
 bool ht_drop_settled(json_t *scenario, json_t *cases, bool *is_racing, size_t *racing_count,
                      ht_error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* From workers' samples to series and metrics. */
-#ifndef HT_SAMPLES_H
-#define HT_SAMPLES_H
+#pragma once
 
 #include "harness/protocol/job.h"
 #include "harness/store/series.h"
@@ -19,5 +18,3 @@ json_t *ht_metrics_of_pass(const ht_series *pass, size_t warmup);
 
 /* All metrics, with the times unknown. */
 json_t *ht_metrics_of_case(const ht_series *series);
-
-#endif

@@ -43,7 +43,8 @@ size_t ht_measure_steps(const ht_scenario_plan *planned, const ht_method *method
     return 1 + planned->backend_count * passes;
 }
 
-void ht_shuffle(size_t *order, size_t count, ht_random *random) {
+/* Puts 0 to `count` - 1 in a random order. */
+static void shuffle(size_t *order, size_t count, ht_random *random) {
     for (size_t index = 0; index < count; index++) {
         const size_t other = ht_random_below(random, index + 1);
         order[index] = order[other];
@@ -215,7 +216,7 @@ static bool take_round(measuring *state, bool (*take)(measuring *, size_t, ht_er
                        size_t steps, ht_error *error) {
     ht_random random = ht_random_for(ht_now_ns(), (uint64_t)getpid(), 0);
     size_t *order = ht_allocate(state->case_count, sizeof *order);
-    ht_shuffle(order, state->case_count, &random);
+    shuffle(order, state->case_count, &random);
     bool is_going = true;
     for (size_t turn = 0; is_going && turn < state->case_count; turn++) {
         is_going =

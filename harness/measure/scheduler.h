@@ -1,6 +1,5 @@
 /* Measures one scenario on all its backends, and adds it to a run. */
-#ifndef HT_SCHEDULER_H
-#define HT_SCHEDULER_H
+#pragma once
 
 #include "harness/measure/pass_runner.h"
 #include "harness/store/run.h"
@@ -21,8 +20,3 @@ size_t ht_measure_steps(const ht_scenario_plan *planned, const ht_method *method
  * together. A case that fails is no failure here; a failed write or an interrupt is. */
 bool ht_measure(ht_run *run, const ht_scenario_plan *planned, const ht_method *method,
                 ht_progress *progress, ht_error *error);
-
-/* Puts 0 to `count` - 1 in a random order. */
-void ht_shuffle(size_t *order, size_t count, ht_random *random);
-
-#endif

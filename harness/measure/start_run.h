@@ -1,6 +1,5 @@
 /* Opens the folder that a plan is measured into: a new run, or one to carry on with. */
-#ifndef HT_START_RUN_H
-#define HT_START_RUN_H
+#pragma once
 
 #include "harness/measure/scheduler.h"
 
@@ -18,5 +17,3 @@ bool ht_start_run(ht_run *run, const ht_start *start, const ht_plan *plan, const
 
 /* Whether the plan's nth scenario belongs to this run's shard, and is not measured yet. */
 bool ht_is_due(const ht_run *run, const ht_start *start, const ht_plan *plan, size_t planned);
-
-#endif

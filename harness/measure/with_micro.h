@@ -1,6 +1,5 @@
 /* `run --with micro`: single operations on the run's backends. */
-#ifndef HT_WITH_MICRO_H
-#define HT_WITH_MICRO_H
+#pragma once
 
 #include "harness/measure/pass_runner.h"
 #include "harness/store/run.h"
@@ -17,5 +16,3 @@ bool ht_micro_is_whole(const ht_run *run, ht_error *error);
 
 /* One row for each backend, at the largest population. Prints nothing for a run without micro. */
 void ht_micro_print(const ht_run *run, FILE *stream);
-
-#endif

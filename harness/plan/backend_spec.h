@@ -1,6 +1,5 @@
 /* A backend as users write it: NAME[:OPTION=VALUE]..., where NAME may be a plug-in's path. */
-#ifndef HT_BACKEND_SPEC_H
-#define HT_BACKEND_SPEC_H
+#pragma once
 
 #include "harness/plan/spec.h"
 
@@ -28,5 +27,3 @@ void ht_installed_backends(ht_texts *names, ht_texts *absences);
 
 /* Makes this the job's only backend. */
 void ht_spec_fill_job(const ht_spec *spec, ht_job *job);
-
-#endif

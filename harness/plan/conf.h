@@ -1,7 +1,6 @@
 /* The mallocs' option `conf`: their own settings, in any of their own spellings. A setting is
  * NAME=VALUE or NAME:VALUE, and a comma, semicolon, plus sign, colon or space parts two. */
-#ifndef HT_CONF_H
-#define HT_CONF_H
+#pragma once
 
 #include "base/error.h"
 #include "harness/protocol/heap_choice.h"
@@ -21,5 +20,3 @@ const char *ht_conf_value(const ht_heap_choice *heap, const char *name);
 
 /* Whether both have the same settings, in any order. */
 bool ht_conf_equal(const ht_heap_choice *left, const ht_heap_choice *right);
-
-#endif

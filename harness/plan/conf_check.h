@@ -1,7 +1,6 @@
 /* A malloc ignores a setting that it does not know, mostly without a word. So each is asked, in
  * its own way, what it made of them. */
-#ifndef HT_CONF_CHECK_H
-#define HT_CONF_CHECK_H
+#pragma once
 
 #include "base/memory.h"
 #include "harness/protocol/heap_choice.h"
@@ -10,5 +9,3 @@
  * effect. `library_path` is the malloc's file. */
 bool ht_conf_check(const ht_heap_choice *heap, const char *library_path, ht_texts *notes,
                    ht_error *error);
-
-#endif

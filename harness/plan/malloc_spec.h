@@ -1,6 +1,5 @@
 /* From a malloc backend's options to the library and settings that its workers get. */
-#ifndef HT_MALLOC_SPEC_H
-#define HT_MALLOC_SPEC_H
+#pragma once
 
 #include "harness/plan/spec.h"
 
@@ -9,5 +8,3 @@ bool ht_malloc_spec_resolve(ht_spec *spec, ht_error *error);
 
 /* Adds the spec's notes, and one for each setting that this scenario leaves with no effect. */
 void ht_malloc_spec_note(const ht_spec *spec, const ht_settings *scenario, ht_texts *notes);
-
-#endif

@@ -1,7 +1,6 @@
 /* From a command line to one validated plan. Once there is a plan, nothing about the input can
  * still be wrong. */
-#ifndef HT_PLAN_H
-#define HT_PLAN_H
+#pragma once
 
 #include "harness/plan/scenario_plan.h"
 
@@ -30,5 +29,3 @@ typedef struct ht_plan {
 /* Free the plan even if this fails. */
 bool ht_plan_make(ht_plan *plan, const ht_request *request, ht_error *error);
 void ht_plan_free(ht_plan *plan);
-
-#endif

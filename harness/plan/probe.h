@@ -1,6 +1,5 @@
 /* Asks a worker whether a backend can be had. Answers are remembered. */
-#ifndef HT_PROBE_H
-#define HT_PROBE_H
+#pragma once
 
 #include "harness/protocol/job.h"
 
@@ -20,5 +19,3 @@ extern const ht_heap_choice ht_c_library_heap;
 
 /* `source` is as in ht_choice. The answer lasts as long as the process. */
 const ht_probe *ht_probe_backend(const char *source, const ht_heap_choice *heap);
-
-#endif

@@ -24,7 +24,7 @@ const ht_option ht_scenario_options[] = {
     {"workload", HT_OPTION_TEXT, "churn", 0, 0, NULL,
      "what a tick does; naming a trace implies trace"},
     {"ticks", HT_OPTION_COUNT, "1000", 1, HT_MAX_TICKS, NULL,
-     "after the founding, which is tick 0"},
+     "after start-up, which is tick 0"},
     {"warmup", HT_OPTION_COUNT, "0", 0, HT_MAX_TICKS, NULL, "ticks left out of the summary times"},
     {"seed", HT_OPTION_COUNT, "1", 0, (int64_t)1 << 53, NULL, "of all randomness"},
     {"pace", HT_OPTION_TIME, "0", 0, 10 * (int64_t)HT_SECOND_NS, NULL,

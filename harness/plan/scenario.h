@@ -1,6 +1,5 @@
 /* A scenario: read from a file or built in, overridden from the command line, and checked. */
-#ifndef HT_SCENARIO_H
-#define HT_SCENARIO_H
+#pragma once
 
 #include "base/memory.h"
 #include "workloads/workload.h"
@@ -51,5 +50,3 @@ bool ht_scenario_knows(const ht_scenario *scenario, const char *assignment);
 
 /* Every key as --set names it, with its value. */
 json_t *ht_scenario_describe(const ht_scenario *scenario);
-
-#endif

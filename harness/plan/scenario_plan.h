@@ -1,6 +1,5 @@
 /* One scenario, and its backends: those that its tables pin, and those under test. */
-#ifndef HT_SCENARIO_PLAN_H
-#define HT_SCENARIO_PLAN_H
+#pragma once
 
 #include "harness/plan/backend_spec.h"
 #include "harness/plan/scenario.h"
@@ -29,5 +28,3 @@ void ht_scenario_plan_fill_case(const ht_scenario_plan *planned, size_t backend,
 
 /* The backend that one table of one case runs on. */
 const ht_spec *ht_scenario_plan_spec(const ht_scenario_plan *planned, size_t backend, size_t table);
-
-#endif

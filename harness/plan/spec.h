@@ -1,6 +1,5 @@
 /* A backend with its options, once it has been read. */
-#ifndef HT_SPEC_H
-#define HT_SPEC_H
+#pragma once
 
 #include "base/memory.h"
 #include "harness/protocol/job.h"
@@ -18,5 +17,3 @@ typedef struct ht_spec {
     char heap_path[PATH_MAX]; /* where a malloc's library was found */
     ht_texts notes;           /* about options that have no effect */
 } ht_spec;
-
-#endif

@@ -1,6 +1,5 @@
 /* The keys that --vary steps through, and the names that their values give to scenarios. */
-#ifndef HT_SWEEP_AXES_H
-#define HT_SWEEP_AXES_H
+#pragma once
 
 #include "harness/plan/scenario_plan.h"
 
@@ -23,5 +22,3 @@ void ht_axis_label_point(ht_axis_plan *axis, size_t value, ht_scenario_plan *pla
 /* Returns the axis as run.json has it. Where its values have a unit, the points' params become
  * numbers. */
 json_t *ht_axis_finish(const ht_axis_plan *axis, ht_scenario_plan *points, size_t point_count);
-
-#endif

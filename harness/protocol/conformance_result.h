@@ -1,6 +1,5 @@
 /* What the conformance suite found. */
-#ifndef HT_CONFORMANCE_RESULT_H
-#define HT_CONFORMANCE_RESULT_H
+#pragma once
 
 #include <stdint.h>
 
@@ -21,5 +20,3 @@ typedef struct ht_conformance {
     ht_breach breach;
     char steps_text[HT_STEPS_TEXT_BYTES]; /* the current trial so far, to explain a crash */
 } ht_conformance;
-
-#endif

@@ -1,6 +1,5 @@
 /* The malloc that must serve a process, and how it is tuned. */
-#ifndef HT_HEAP_CHOICE_H
-#define HT_HEAP_CHOICE_H
+#pragma once
 
 #include <limits.h>
 #include <stdbool.h>
@@ -21,5 +20,3 @@ typedef struct ht_heap_choice {
     size_t setting_count;
     ht_heap_setting settings[HT_HEAP_SETTINGS_MAX];
 } ht_heap_choice;
-
-#endif

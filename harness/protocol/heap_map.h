@@ -1,6 +1,5 @@
 /* A case's heap map: how full each stretch of its addresses was, at ticks spread over the run. */
-#ifndef HT_HEAP_MAP_H
-#define HT_HEAP_MAP_H
+#pragma once
 
 #include <stdint.h>
 
@@ -13,5 +12,3 @@ typedef struct ht_heap_map {
     uint64_t ticks[HT_MAP_FRAMES];
     uint8_t percents[HT_MAP_FRAMES][HT_MAP_CELLS]; /* live bytes over held bytes, or HT_NOT_HELD */
 } ht_heap_map;
-
-#endif

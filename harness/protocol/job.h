@@ -1,8 +1,7 @@
 /* All that passes between heaptick and a worker: one shared mapping, with no pointers in it. The
  * worker parses nothing and allocates nothing to read it, and what it has written survives a crash.
  * Both programs come from one build, so this layout is no public format. */
-#ifndef HT_JOB_H
-#define HT_JOB_H
+#pragma once
 
 #include "allocators/backends/size_class.h"
 #include "base/settings.h"
@@ -129,5 +128,3 @@ typedef struct ht_job {
     ht_result result;
     ht_sample samples[]; /* ticks + 1 */
 } ht_job;
-
-#endif

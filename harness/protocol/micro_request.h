@@ -1,7 +1,6 @@
 /* The operations, and how a worker is asked for them. It answers each request with the measured
  * nanoseconds, as a uint64_t; or it ends, and leaves the reason in its job. */
-#ifndef HT_MICRO_REQUEST_H
-#define HT_MICRO_REQUEST_H
+#pragma once
 
 #include "allocators/backend.h"
 
@@ -45,5 +44,3 @@ static inline size_t ht_round_operations(ht_operation operation, size_t live) {
         return quarter < CHURN_BATCH ? quarter : CHURN_BATCH;
     }
 }
-
-#endif

@@ -1,11 +1,8 @@
 /* Taking a folder to write into, so that no run is overwritten and no two runs share one. */
-#ifndef HT_CLAIM_H
-#define HT_CLAIM_H
+#pragma once
 
 #include "base/error.h"
 
 /* Makes `wanted`, or with NULL a new folder under results/, and locks it until this process ends.
  * It must be writable, and empty unless `may_hold_files`. Returns its path, to free, or NULL. */
 char *ht_claim_folder(const char *wanted, bool may_hold_files, ht_error *error);
-
-#endif

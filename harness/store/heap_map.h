@@ -1,6 +1,5 @@
 /* A case's heap map in the run folder. */
-#ifndef HT_STORE_HEAP_MAP_H
-#define HT_STORE_HEAP_MAP_H
+#pragma once
 
 #include "harness/protocol/heap_map.h"
 #include "harness/store/run.h"
@@ -12,5 +11,3 @@ bool ht_case_write_heap_map(const ht_run *run, json_t *entry, const ht_heap_map 
 /* A case without one gives a map with no frames. */
 bool ht_case_read_heap_map(const ht_run *run, const ht_case *measured, ht_heap_map *map,
                            ht_error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* Puts the shards of one plan together as the run that it would have been. */
-#ifndef HT_MERGE_H
-#define HT_MERGE_H
+#pragma once
 
 #include "harness/store/run.h"
 
@@ -10,5 +9,3 @@ bool ht_merge_check(const ht_run *shards, size_t count, ht_error *error);
 /* Copies them into `folder`. Close `merged` even if this fails. */
 bool ht_merge(const ht_run *shards, size_t count, const char *folder, ht_run *merged,
               ht_error *error);
-
-#endif

@@ -1,7 +1,6 @@
 /* How figures are obtained changes between releases. Each method has a version, kept in run.json,
  * and one table says which figures each new version moved. */
-#ifndef HT_METHODS_H
-#define HT_METHODS_H
+#pragma once
 
 #include "harness/store/run.h"
 
@@ -62,5 +61,3 @@ bool ht_is_changed_default(ht_subject one, ht_subject other, const char *key);
 
 /* A change that can account for `ended` stopping earlier than `other`, or NULL. */
 const ht_method_change *ht_change_behind_status(ht_subject ended, ht_subject other);
-
-#endif

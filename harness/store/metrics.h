@@ -1,7 +1,6 @@
 /* The figures that sum up a case. One table names them, and says how each comes from the series
  * and how well it repeats. */
-#ifndef HT_METRICS_H
-#define HT_METRICS_H
+#pragma once
 
 #include "allocators/backend.h"
 #include "base/text.h"
@@ -45,5 +44,3 @@ const ht_metric *ht_metric_named(const char *name);
 
 /* Rounded for a reader, with its unit. */
 ht_str96 ht_metric_show(const ht_metric *metric, double value);
-
-#endif

@@ -2,8 +2,7 @@
  *
  * The JSON tree is the run, so fields that this build does not know survive a rewrite. The structs
  * here are checked views of it, and their texts are never NULL. */
-#ifndef HT_RUN_H
-#define HT_RUN_H
+#pragma once
 
 #include "base/formats/json.h"
 #include "base/memory.h"
@@ -96,5 +95,3 @@ bool ht_case_read_pass(const ht_run *run, const ht_case *measured, size_t pass, 
 
 /* A file name for any text, to free: safe characters only, and different for different texts. */
 char *ht_file_name_for(const char *text);
-
-#endif

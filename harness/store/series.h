@@ -1,6 +1,5 @@
 /* A case's figures for every tick, and their CSV file. */
-#ifndef HT_SERIES_H
-#define HT_SERIES_H
+#pragma once
 
 #include "base/error.h"
 
@@ -46,5 +45,3 @@ bool ht_series_write(const ht_series *series, const char *path, ht_error *error)
 
 /* Passes over columns that it does not know. */
 bool ht_series_read(ht_series *series, const char *path, ht_error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* Reads the backends' own accounts of their memory. */
-#ifndef HT_ACCOUNTING_H
-#define HT_ACCOUNTING_H
+#pragma once
 
 #include "base/os/rss.h"
 #include "workloads/world/world.h"
@@ -28,5 +27,3 @@ uint64_t ht_account_footprint(ht_accounting *accounting);
 /* Memory that a malloc already held, or counted as used, when the backend opened can hide this many
  * live bytes from its statistics and from the growth in RSS. */
 #define HT_HEAD_START_BYTES ((uint64_t)512 << 10)
-
-#endif

@@ -2,8 +2,7 @@
  *
  * A backend that lists its extents is mapped by them, so that the picture holds still when a region
  * moves. Anything else is mapped by address, and counts as held while it is resident. */
-#ifndef HT_HEAP_MAP_BUILDER_H
-#define HT_HEAP_MAP_BUILDER_H
+#pragma once
 
 #include "harness/protocol/heap_map.h"
 #include "workloads/world/world.h"
@@ -26,5 +25,3 @@ ht_heap_map_builder ht_heap_map_make(uint64_t peak_live_bytes);
 void ht_heap_map_tick(ht_heap_map_builder *builder, const ht_world *world, uint64_t ticks);
 
 void ht_heap_map_finish(ht_heap_map_builder *builder, ht_heap_map *map);
-
-#endif

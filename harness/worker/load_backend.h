@@ -1,6 +1,5 @@
 /* Turns a job's choice into a backend: a built-in, or a plug-in loaded into this worker. */
-#ifndef HT_LOAD_BACKEND_H
-#define HT_LOAD_BACKEND_H
+#pragma once
 
 #include "harness/protocol/job.h"
 
@@ -14,5 +13,3 @@ typedef struct ht_loaded {
 bool ht_load_backend(const ht_choice *choice, ht_loaded *loaded, ht_error *error);
 
 void ht_describe_backend(const ht_backend *backend, ht_description *description);
-
-#endif

@@ -106,7 +106,7 @@ static int page_in_module(struct dl_phdr_info *module, size_t size, void *contex
  * either scratch memory, whose size is known, or the backend's. */
 bool ht_sampler_start(ht_memory_sampler *sampler, ht_world *world, const ht_job *job,
                       uint64_t loaded_bytes, ht_error *error) {
-    *sampler = (ht_memory_sampler){.accounting = {world, &sampler->rss},
+    *sampler = (ht_memory_sampler){.accounting = {.world = world, .rss = &sampler->rss},
                                    .loaded_bytes = loaded_bytes,
                                    .peak_error_bytes = ht_rss_peak_error_bytes()};
     if (!ht_rss_open(&sampler->rss)) {

@@ -3,8 +3,7 @@
  * Memory is read after every phase that can take more, and wherever the workload says that it is
  * about to fall. What rises and falls again between two readings, as inside a realloc, is caught by
  * the kernel's own high-water mark. */
-#ifndef HT_MEMORY_SAMPLER_H
-#define HT_MEMORY_SAMPLER_H
+#pragma once
 
 #include "harness/protocol/job.h"
 #include "harness/worker/accounting.h"
@@ -27,5 +26,3 @@ bool ht_sampler_start(ht_memory_sampler *sampler, ht_world *world, const ht_job 
 /* Fills in the memory figures of a sample that has its live bytes. Fails if they cannot be true. */
 bool ht_sampler_end_tick(ht_memory_sampler *sampler, bool is_last, ht_sample *sample,
                          ht_error *error);
-
-#endif

@@ -1,11 +1,8 @@
 /* The benchmarks' bodies, which run in a worker. */
-#ifndef HT_MICRO_OPERATIONS_H
-#define HT_MICRO_OPERATIONS_H
+#pragma once
 
 #include "harness/worker/load_backend.h"
 
 /* Answers requests until the job's socket closes. A failure ends it, and is left in the result.
  * The result's `pass_ns` changes with every batch, to show that the worker is not stuck. */
 void ht_micro_serve(ht_job *job, const ht_loaded *loaded);
-
-#endif

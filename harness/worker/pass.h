@@ -1,6 +1,5 @@
 /* One pass of one case: the scenario from its founding to its last tick. */
-#ifndef HT_PASS_H
-#define HT_PASS_H
+#pragma once
 
 #include "harness/worker/load_backend.h"
 
@@ -10,5 +9,3 @@ void ht_run_pass(ht_job *job, const ht_loaded *backends);
 /* Callgrind counts only inside this, and finds it by name even in a stripped worker. */
 __attribute__((noinline, visibility("default"))) void ht_counted_phase(void (*work)(void *),
                                                                        void *argument);
-
-#endif

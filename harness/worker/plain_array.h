@@ -1,10 +1,7 @@
 /* The floor: a plain array, with indexes that nothing checks. It cannot kill, so a spawn writes the
  * next row, and starts again from the first when the array is full. */
-#ifndef HT_PLAIN_ARRAY_H
-#define HT_PLAIN_ARRAY_H
+#pragma once
 
 #include "allocators/backend.h"
 
 extern const ht_backend ht_array_floor;
-
-#endif

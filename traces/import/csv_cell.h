@@ -1,6 +1,5 @@
 /* The values in a CSV trace's cells. What a spreadsheet may have rounded or grouped is refused. */
-#ifndef HT_CSV_CELL_H
-#define HT_CSV_CELL_H
+#pragma once
 
 #include "base/error.h"
 
@@ -12,5 +11,3 @@ bool ht_cell_size(const char *text, uint64_t *size, ht_error *error);
 
 /* Any text, as a 64-bit hash. */
 bool ht_cell_id(const char *text, uint64_t *id, ht_error *error);
-
-#endif

@@ -1,7 +1,6 @@
 /* CSV as spreadsheets save it: finds the header among the first lines, whatever the separator, and
  * hands over the four columns that a format needs. */
-#ifndef HT_CSV_READER_H
-#define HT_CSV_READER_H
+#pragma once
 
 #include "traces/import/input_file.h"
 #include "traces/summary.h"
@@ -19,5 +18,3 @@ bool ht_csv_explain(const char *text, uint64_t *line, ht_error *error);
 /* Cells come trimmed, and empty where a row is short. Blank rows are skipped. */
 typedef bool (*ht_row_taker)(void *reader, const char *const *cells, ht_error *error);
 bool ht_csv_read(ht_input_file *source, ht_row_taker take, void *reader, ht_error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* A trace file's bytes or lines, unpacked if it is gzip or zstd, and decoded. */
-#ifndef HT_INPUT_FILE_H
-#define HT_INPUT_FILE_H
+#pragma once
 
 #include "base/error.h"
 
@@ -44,5 +43,3 @@ bool ht_input_line(ht_input_file *source, ht_line *line, ht_error *error);
 /* For a program's own log: hands over each whole line that is not blank, trimmed. */
 typedef bool (*ht_line_taker)(void *reader, char *line, ht_error *error);
 bool ht_input_each_line(ht_input_file *source, ht_line_taker take, void *reader, ht_error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* Reads a trace of any format into a trace builder. The format is told from the content. */
-#ifndef HT_TRACE_READ_H
-#define HT_TRACE_READ_H
+#pragma once
 
 #include "traces/trace_builder.h"
 
@@ -9,5 +8,3 @@ bool ht_trace_read(const char *path, ht_trace_builder *trace, ht_error *error);
 
 /* Whether a file is meant as a trace, sound or not. A pipe is not looked into. */
 bool ht_is_trace(const char *path);
-
-#endif

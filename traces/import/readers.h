@@ -1,6 +1,5 @@
 /* One reader for each format. Their errors name the cause alone. */
-#ifndef HT_READERS_H
-#define HT_READERS_H
+#pragma once
 
 #include "traces/import/input_file.h"
 #include "traces/trace_builder.h"
@@ -10,5 +9,3 @@ bool ht_read_mtrace(ht_input_file *source, ht_trace_builder *trace, ht_error *er
 bool ht_read_heaptrack(ht_input_file *source, ht_trace_builder *trace, ht_error *error);
 bool ht_read_lifetimes(ht_input_file *source, ht_trace_builder *trace, ht_error *error);
 bool ht_read_events(ht_input_file *source, ht_trace_builder *trace, ht_error *error);
-
-#endif

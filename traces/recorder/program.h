@@ -1,10 +1,7 @@
 /* Finds the program to record, and what can be known against it before it runs. */
-#ifndef HT_RECORD_PROGRAM_H
-#define HT_RECORD_PROGRAM_H
+#pragma once
 
 #include "base/error.h"
 
 /* Returns its path, to free; or NULL if it is missing, or can take no preloaded library. */
 char *ht_recordable_path(const char *name, ht_error *error);
-
-#endif

@@ -1,7 +1,6 @@
 /* Runs a program with the recorder preloaded, and writes its trace as it goes. The program keeps
  * the terminal, its signals and its standard streams, and outlives heaptick if need be. */
-#ifndef HT_RECORD_H
-#define HT_RECORD_H
+#pragma once
 
 #include "base/error.h"
 #include "traces/summary.h"
@@ -21,5 +20,3 @@ typedef struct ht_recording {
 
 /* Fills in the second part of `recording`, even if it fails. */
 bool ht_record_program(ht_recording *recording, ht_error *error);
-
-#endif

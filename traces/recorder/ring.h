@@ -1,8 +1,7 @@
 /* The memory that a recorded program shares with heaptick. The program only appends raw events;
  * heaptick does the rest in its own process, so nothing is lost when the program crashes. Both come
  * from one build, so this layout is no public format. */
-#ifndef HT_TRACE_RING_H
-#define HT_TRACE_RING_H
+#pragma once
 
 #include <stdatomic.h>
 #include <stdint.h>
@@ -50,5 +49,3 @@ typedef struct ht_ring {
     atomic_uint child_count;
     _Alignas(64) ht_ring_event events[HT_RING_LENGTH];
 } ht_ring;
-
-#endif

@@ -1,6 +1,5 @@
 /* heaptick's end of the ring: turns a running program's raw events into a trace builder. */
-#ifndef HT_RING_READER_H
-#define HT_RING_READER_H
+#pragma once
 
 #include "traces/address_map.h"
 #include "traces/recorder/ring.h"
@@ -28,5 +27,3 @@ static inline bool ht_ring_reader_is_empty(const ht_ring_reader *reader) {
 
 /* Takes some of the waiting events. */
 bool ht_ring_read_some(ht_ring_reader *reader, ht_error *error);
-
-#endif

@@ -1,7 +1,6 @@
 /* The ecosystem's objects and its timed systems. Each system reads and writes only what the backend
  * stores, and notes what should happen in lists that the workload has made room in. */
-#ifndef HT_CREATURE_H
-#define HT_CREATURE_H
+#pragma once
 
 #include "workloads/world/world.h"
 
@@ -67,5 +66,3 @@ void ht_collect_meals(void *habitat);
 void ht_digest_meals(void *habitat);
 void ht_move_creatures(void *habitat);
 void ht_chase_food(void *habitat);
-
-#endif

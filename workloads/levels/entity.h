@@ -1,7 +1,6 @@
 /* A level's entity: a head, and two parts whose sizes only its constructor knows. It finds them by
  * offset, so a backend may move it. */
-#ifndef HT_ENTITY_H
-#define HT_ENTITY_H
+#pragma once
 
 #include "workloads/world/world.h"
 
@@ -45,5 +44,3 @@ static inline void ht_entity_update(ht_entity *entity) {
     }
     entity->state++;
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* What a `levels` scenario says about its zones: their budgets, their overlays, and which of them
  * are loaded together. Reading it allocates nothing. */
-#ifndef HT_LEVEL_CONFIG_H
-#define HT_LEVEL_CONFIG_H
+#pragma once
 
 #include "base/settings.h"
 
@@ -39,5 +38,3 @@ bool ht_level_read(ht_level_config *config, const ht_settings *scenario, ht_erro
 static inline bool ht_zone_set_has(ht_zone_set set, size_t zone) {
     return set >> zone & 1;
 }
-
-#endif

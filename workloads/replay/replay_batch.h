@@ -2,8 +2,7 @@
  *
  * Births or deaths that come together go to the backend in one call. An object may be born and die
  * within the stretch, so each operation knows which later one needs its handle. */
-#ifndef HT_REPLAY_BATCH_H
-#define HT_REPLAY_BATCH_H
+#pragma once
 
 #include "traces/format.h"
 #include "workloads/world/world.h"
@@ -38,5 +37,3 @@ typedef struct ht_replay_batch {
 /* Adds a birth, a death or a resize, and plays the script if that fills it. */
 void ht_replay_batch_add(ht_replay_batch *batch, ht_record record);
 void ht_replay_batch_play(ht_replay_batch *batch);
-
-#endif

@@ -1,6 +1,5 @@
 /* The timed half of a tick's boundary: telling the backends what the world has decided. */
-#ifndef HT_APPLY_H
-#define HT_APPLY_H
+#pragma once
 
 #include "workloads/world/world.h"
 
@@ -11,5 +10,3 @@ void ht_apply_maintenance(ht_world *world);
 
 /* Grows the object being built to `size` bytes, and returns its start. NULL means no room. */
 void *ht_builder_grow(ht_builder *builder, size_t size);
-
-#endif

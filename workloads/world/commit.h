@@ -1,11 +1,8 @@
 /* The end of a tick: the deaths in id order, the births in id order, and maintenance. Each table's
  * `on_full` policy is applied here, so that a policy means the same on every backend. */
-#ifndef HT_COMMIT_H
-#define HT_COMMIT_H
+#pragma once
 
 #include "workloads/world/world.h"
 
 /* Returns false once the world has a fault. */
 bool ht_world_commit(ht_world *world);
-
-#endif

@@ -1,7 +1,6 @@
 /* Hashes of the bytes that a backend holds, read back through it. The order in which it keeps them
  * makes no difference. */
-#ifndef HT_CONTENT_HASH_H
-#define HT_CONTENT_HASH_H
+#pragma once
 
 #include "workloads/world/world.h"
 
@@ -14,5 +13,3 @@ uint64_t ht_hash_entry(const ht_table *table, const ht_object_info *entry);
 /* Reads every object twice: whole by its handle, and its first bytes by a visit. It also resolves
  * the handles of those that died lately. */
 uint64_t ht_hash_world(const ht_world *world);
-
-#endif

@@ -1,7 +1,6 @@
 /* The harness's own books on one table's live objects: who they are, how large, and in what order
  * they came. It is never touched inside a timer, and is the same whatever the backend. */
-#ifndef HT_OBJECT_INDEX_H
-#define HT_OBJECT_INDEX_H
+#pragma once
 
 #include "allocators/backend.h"
 #include "allocators/backends/size_class.h"
@@ -71,5 +70,3 @@ void ht_index_resize(ht_object_index *object_index, uint32_t entry, size_t size)
 void ht_index_touch(ht_object_index *object_index, uint32_t entry);
 void ht_index_swap(ht_object_index *object_index, size_t position, size_t other_position);
 void ht_index_free(ht_object_index *object_index);
-
-#endif

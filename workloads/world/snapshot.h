@@ -1,6 +1,5 @@
 /* Snapshots of a full table, kept in a nameless file under TMPDIR. Their time goes to `io_ns`. */
-#ifndef HT_SNAPSHOT_H
-#define HT_SNAPSHOT_H
+#pragma once
 
 #include "workloads/world/world.h"
 
@@ -9,5 +8,3 @@ bool ht_snapshot_write(ht_world *world, ht_table *table);
 
 /* Reads the nth object ever archived, from a table whose objects are all one size. */
 bool ht_snapshot_read(ht_world *world, const ht_table *table, uint64_t position, void *object);
-
-#endif

@@ -1,6 +1,5 @@
 /* Timed pieces that several workloads share. */
-#ifndef HT_SYSTEMS_H
-#define HT_SYSTEMS_H
+#pragma once
 
 #include "workloads/world/world.h"
 
@@ -59,5 +58,3 @@ HT_INLINE void ht_look_up(const ht_table *table, size_t count, const ht_handle *
         }
     }
 }
-
-#endif

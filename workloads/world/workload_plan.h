@@ -1,6 +1,5 @@
 /* What a workload will need for a scenario, known before any work is done. It holds no pointers. */
-#ifndef HT_WORKLOAD_PLAN_H
-#define HT_WORKLOAD_PLAN_H
+#pragma once
 
 #include "base/error.h"
 #include "traces/summary.h"
@@ -73,5 +72,3 @@ static inline void ht_plan_add_mark(ht_workload_plan *workload_plan, uint64_t ti
         workload_plan->marks[workload_plan->mark_count++] = (ht_tick_label){tick, label};
     }
 }
-
-#endif

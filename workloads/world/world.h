@@ -3,8 +3,7 @@
  *
  * Only what goes through `ht_world_timed` is measured. Everything else here is bookkeeping, and
  * must be called outside it. */
-#ifndef HT_WORLD_H
-#define HT_WORLD_H
+#pragma once
 
 #include "allocators/backends/instance.h"
 #include "base/random.h"
@@ -163,5 +162,3 @@ bool ht_world_fail_for_room(ht_world *world, const ht_table *table);
 
 #define HT_WORLD_FAIL(world, kind, ...)                                                            \
     ((world)->fault = (kind), HT_FAIL(&(world)->error, __VA_ARGS__))
-
-#endif

@@ -1,7 +1,6 @@
 /* Google Benchmark's flags. They are checked here, because it answers a bad value with its usage
  * and exit code 0, and because its versions spell some of them differently. */
-#ifndef HT_FLAGS_H
-#define HT_FLAGS_H
+#pragma once
 
 #include "harness/measure/micro/session.h"
 
@@ -14,5 +13,3 @@ typedef struct ht_micro_choices {
 /* Applies them to a session whose suite is listed, and drops what the filter leaves out. */
 bool ht_micro_read_flags(ht_session *session, const ht_texts *flags, ht_micro_choices *choices,
                          ht_error *error);
-
-#endif

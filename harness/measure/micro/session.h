@@ -1,6 +1,5 @@
 /* heaptick's side of heaptick-micro: makes a suite, and has it run. */
-#ifndef HT_SESSION_H
-#define HT_SESSION_H
+#pragma once
 
 #include "base/os/process.h"
 #include "harness/measure/micro/suite.h"
@@ -33,5 +32,3 @@ bool ht_session_run(ht_session *session, const ht_command *base_command, char **
 static inline bool ht_is_failure(ht_status status) {
     return status != HT_STATUS_OK && status != HT_STATUS_FULL && status != HT_STATUS_OVER_MEMORY;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Google Benchmark, for C. */
-#ifndef HT_SHIM_H
-#define HT_SHIM_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -36,6 +35,4 @@ bool ht_shim_run(int argc, char **argv, const ht_shim_output *output);
 
 #ifdef __cplusplus
 }
-#endif
-
 #endif

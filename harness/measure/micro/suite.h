@@ -1,7 +1,6 @@
 /* The benchmarks to run, as heaptick hands them to heaptick-micro: one shared mapping with no
  * pointers in it, in which the failures come back. */
-#ifndef HT_SUITE_H
-#define HT_SUITE_H
+#pragma once
 
 #include "harness/measure/micro/shim.h"
 #include "harness/protocol/job.h"
@@ -38,5 +37,3 @@ typedef struct ht_suite {
     size_t benchmark_count;
     ht_benchmark benchmarks[HT_SUITE_BACKENDS_MAX * HT_POPULATIONS_MAX * HT_OPERATION_COUNT];
 } ht_suite;
-
-#endif

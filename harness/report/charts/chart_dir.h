@@ -1,7 +1,6 @@
 /* The charts/ folder of a run. Charts are gathered in a draft folder, drawn together, and then
  * moved into place, so that each file appears whole. */
-#ifndef HT_CHART_DIR_H
-#define HT_CHART_DIR_H
+#pragma once
 
 #include "harness/report/charts/figures.h"
 
@@ -53,5 +52,3 @@ char *ht_chart_dir_read_svg(const ht_chart_dir *charts, size_t index, ht_error *
 
 /* Moves the scripts, the data and any pictures into charts/. */
 bool ht_chart_dir_publish(const ht_chart_dir *charts, ht_error *error);
-
-#endif

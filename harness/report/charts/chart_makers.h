@@ -1,6 +1,5 @@
 /* The charts besides the timelines, each made in a file of its own. The caller frees them. */
-#ifndef HT_CHART_MAKERS_H
-#define HT_CHART_MAKERS_H
+#pragma once
 
 #include "harness/report/gnuplot/chart.h"
 #include "harness/store/heap_map.h"
@@ -19,5 +18,3 @@ ht_chart ht_memory_chart(const ht_scenario_run *scenario, const ht_case *measure
                          const ht_series *series);
 ht_chart ht_heap_map_chart(const ht_scenario_run *scenario, const ht_case *measured,
                            const ht_heap_map *map);
-
-#endif

@@ -1,6 +1,5 @@
 /* Every chart of a report, made from the saved run and handed over one at a time. */
-#ifndef HT_FIGURES_H
-#define HT_FIGURES_H
+#pragma once
 
 #include "harness/report/gnuplot/chart.h"
 #include "harness/store/run.h"
@@ -39,5 +38,3 @@ bool ht_sweep_figures(const ht_run *run, ht_figure_sink sink, void *context, ht_
 bool ht_comparison_figures(const ht_run *base, const ht_scenario_run *before, const ht_run *run,
                            const ht_scenario_run *scenario, ht_figure_sink sink, void *context,
                            ht_error *error);
-
-#endif

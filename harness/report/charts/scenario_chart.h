@@ -1,6 +1,5 @@
 /* What the charts of a scenario have in common: titles, marks, budgets and scales. */
-#ifndef HT_SCENARIO_CHART_H
-#define HT_SCENARIO_CHART_H
+#pragma once
 
 #include "harness/report/gnuplot/chart.h"
 #include "harness/store/run.h"
@@ -44,5 +43,3 @@ void ht_add_budgets(ht_chart *chart, const ht_scenario_run *scenario, ht_column 
 /* Gives one `y.most` to those charts that it does not flatten, and notes which keep their own.
  * Charts without one are passed over. */
 void ht_share_scale(ht_chart *charts, size_t count);
-
-#endif

@@ -1,6 +1,5 @@
 /* Parts of a whole, laid one on another. */
-#ifndef HT_STACK_H
-#define HT_STACK_H
+#pragma once
 
 #include "harness/report/gnuplot/chart.h"
 #include "harness/store/series.h"
@@ -25,5 +24,3 @@ typedef struct ht_slice {
  * NULL. Returns the height of the stack. */
 double ht_add_stack(ht_chart *chart, const ht_part parts[HT_PART_COUNT], const ht_slice *slices,
                     size_t count, const char *rest);
-
-#endif

@@ -1,6 +1,5 @@
 /* A scenario's charts against the tick count, each with all of its backends. */
-#ifndef HT_TIMELINES_H
-#define HT_TIMELINES_H
+#pragma once
 
 #include "harness/report/gnuplot/chart.h"
 #include "harness/store/run.h"
@@ -28,5 +27,3 @@ void ht_timeline_add_work(ht_chart *chart, ht_timeline timeline, const ht_series
 
 /* Chooses the scale, and draws the budgets. */
 void ht_timeline_finish(ht_chart *chart, ht_timeline timeline, const ht_scenario_run *scenario);
-
-#endif

@@ -1,6 +1,5 @@
 /* A saved run in other tools' formats. docs/reports.md describes each. */
-#ifndef HT_EXPORT_H
-#define HT_EXPORT_H
+#pragma once
 
 #include "harness/report/export/exporter.h"
 
@@ -16,5 +15,3 @@ const ht_exporter *ht_exporter_named(const char *name, ht_error *error);
 
 /* Reads all that the exporter will, so that a damaged run is refused before any output. */
 bool ht_export_check(const ht_exporter *exporter, const ht_run *run, ht_error *error);
-
-#endif

@@ -1,9 +1,6 @@
 /* findings.json: each scenario's verdict, for scripts. docs/formats.md describes it. */
-#ifndef HT_FINDINGS_JSON_H
-#define HT_FINDINGS_JSON_H
+#pragma once
 
 #include "harness/store/run.h"
 
 bool ht_findings_write(const ht_run *run, ht_error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the exports agree on about a case's metrics. */
-#ifndef HT_METRIC_VALUES_H
-#define HT_METRIC_VALUES_H
+#pragma once
 
 #include "harness/analysis/statistics.h"
 #include "harness/store/run.h"
@@ -13,5 +12,3 @@ double *ht_pass_values(const ht_case *measured, const char *metric, size_t *coun
 ht_interval ht_figure_of(const ht_case *measured, const ht_metric *metric);
 
 const char *ht_unit_name(const ht_metric *metric);
-
-#endif

@@ -1,6 +1,5 @@
 /* What a chart shows, with nothing of how it is drawn. It keeps its own copy of every text. */
-#ifndef HT_CHART_H
-#define HT_CHART_H
+#pragma once
 
 #include "base/memory.h"
 #include "base/text.h"
@@ -116,5 +115,3 @@ void ht_chart_add_cell(ht_chart *chart, const char *label, ht_line_style style, 
 void ht_chart_add_mark(ht_chart *chart, const char *label, double x);
 
 double ht_curve_peak(const ht_curve *curve);
-
-#endif

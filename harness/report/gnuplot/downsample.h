@@ -1,6 +1,5 @@
 /* From a figure for every tick to few enough points to draw. */
-#ifndef HT_DOWNSAMPLE_H
-#define HT_DOWNSAMPLE_H
+#pragma once
 
 #include "harness/report/gnuplot/chart.h"
 
@@ -13,5 +12,3 @@ ht_point *ht_downsample(const double *values, size_t first, size_t length, size_
 /* The value that sorting would put at index `rank`. It is moved there, with no greater one before
  * it and no lesser one after. */
 double ht_select(double *values, size_t count, size_t rank);
-
-#endif

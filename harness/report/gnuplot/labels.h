@@ -1,6 +1,5 @@
 /* Finds room for the words in and above a plot. Those that have none are left out. */
-#ifndef HT_LABELS_H
-#define HT_LABELS_H
+#pragma once
 
 #include "harness/report/gnuplot/scale.h"
 
@@ -22,5 +21,3 @@ typedef struct ht_offset {
 /* One for each curve, shown for an HT_PLACE whose name covers no point and no other name. The
  * caller frees them. */
 ht_offset *ht_name_offsets(const ht_chart *chart);
-
-#endif

@@ -1,7 +1,6 @@
 /* Who gets which colour and dashes. Any two backends of a run differ, and the built-in ones look
  * the same in every run. */
-#ifndef HT_LINE_STYLES_H
-#define HT_LINE_STYLES_H
+#pragma once
 
 #include "harness/store/run.h"
 
@@ -19,5 +18,3 @@ extern const ht_line_style ht_limit_style;
 ht_line_style ht_style_for(const ht_run *run, const char *label);
 
 uint32_t ht_paler(uint32_t colour);
-
-#endif

@@ -1,6 +1,5 @@
 /* The plot command of a chart's script. */
-#ifndef HT_PLOTS_H
-#define HT_PLOTS_H
+#pragma once
 
 #include "harness/report/gnuplot/chart.h"
 
@@ -11,5 +10,3 @@ enum { HT_SPIKE_RATIO = 2 };
 
 /* Returns the backend of each of the command's plots, or "", in a list to free. */
 ht_texts ht_put_plots(FILE *stream, const ht_chart *chart);
-
-#endif

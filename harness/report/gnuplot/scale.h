@@ -1,6 +1,5 @@
 /* An axis's ends and its labelled steps, at figures that are round in their own unit. */
-#ifndef HT_SCALE_H
-#define HT_SCALE_H
+#pragma once
 
 #include "harness/report/gnuplot/chart.h"
 
@@ -22,5 +21,3 @@ ht_scale ht_scale_up(const ht_chart *chart);
 
 /* How far along the axis a value lies: 0 at its low end and 1 at its high one. */
 double ht_scale_share(const ht_scale *scale, const ht_axis *axis, double value);
-
-#endif

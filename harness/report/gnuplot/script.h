@@ -1,6 +1,5 @@
 /* A chart as a gnuplot script and the data file that it reads. */
-#ifndef HT_SCRIPT_H
-#define HT_SCRIPT_H
+#pragma once
 
 #include "harness/report/gnuplot/chart.h"
 
@@ -15,5 +14,3 @@
 ht_texts ht_chart_write_script(const ht_chart *chart, const char *name, const char *formats,
                                FILE *stream);
 void ht_chart_write_data(const ht_chart *chart, FILE *stream);
-
-#endif

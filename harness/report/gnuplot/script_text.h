@@ -1,6 +1,5 @@
 /* Text in a gnuplot script. */
-#ifndef HT_SCRIPT_TEXT_H
-#define HT_SCRIPT_TEXT_H
+#pragma once
 
 #include "base/memory.h"
 
@@ -14,5 +13,3 @@ void ht_put_gnuplot_text(FILE *stream, const char *text);
 
 /* `columns` is at least 1. Letters outside ASCII count double, as many are. */
 void ht_wrap(ht_texts *lines, const char *text, size_t columns);
-
-#endif

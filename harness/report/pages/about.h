@@ -1,6 +1,5 @@
 /* What a reader needs in order to trust a run and to repeat it. */
-#ifndef HT_ABOUT_H
-#define HT_ABOUT_H
+#pragma once
 
 #include "harness/report/pages/document.h"
 
@@ -11,5 +10,3 @@ void ht_put_machine(ht_document *document, const ht_scenario_run *scenario);
 
 /* The command, the seeds and checksums, the machine and the build. */
 void ht_put_about(ht_document *document, const ht_run *run, const char *heading);
-
-#endif

@@ -1,6 +1,5 @@
 /* A comparison as a page: the verdict, and the new run's charts over the base's. */
-#ifndef HT_COMPARISON_PAGE_H
-#define HT_COMPARISON_PAGE_H
+#pragma once
 
 #include "harness/analysis/compare.h"
 #include "harness/report/pages/report.h"
@@ -8,5 +7,3 @@
 /* Writes that one file, and leaves both runs' folders as they are. */
 ht_report_outcome ht_comparison_page_write(const ht_comparison *comparison, const char *path,
                                            ht_error *error);
-
-#endif

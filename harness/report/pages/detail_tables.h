@@ -1,6 +1,5 @@
 /* The tables that explain a finding. Each writes nothing if the run lacks its figures. */
-#ifndef HT_DETAIL_TABLES_H
-#define HT_DETAIL_TABLES_H
+#pragma once
 
 #include "harness/report/pages/document.h"
 
@@ -12,5 +11,3 @@ void ht_put_hottest(ht_document *document, const ht_scenario_run *scenario);
 
 /* A row for each backend and population, and a column for each operation. */
 void ht_put_operations(ht_document *document, const ht_run *run);
-
-#endif

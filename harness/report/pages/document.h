@@ -1,7 +1,6 @@
 /* A page, and a Markdown file written along with it from the same calls. The markup of their parts
  * is in parts.html and parts.md.txt. */
-#ifndef HT_DOCUMENT_H
-#define HT_DOCUMENT_H
+#pragma once
 
 #include "base/formats/text_table.h"
 #include "base/os/files.h"
@@ -44,5 +43,3 @@ bool ht_has_charts(const ht_document *document, const ht_scenario_run *scenario,
                    ht_figure_kind first, ht_figure_kind last);
 void ht_put_charts(ht_document *document, const ht_scenario_run *scenario, ht_figure_kind first,
                    ht_figure_kind last);
-
-#endif

@@ -1,6 +1,5 @@
 /* Draws a history: a chart for each scenario and metric, and the page that holds them. */
-#ifndef HT_HISTORY_PAGE_H
-#define HT_HISTORY_PAGE_H
+#pragma once
 
 #include "harness/analysis/run_history.h"
 #include "harness/report/pages/report.h"
@@ -8,5 +7,3 @@
 /* Writes history.html and charts/ in `folder`. `metrics` holds names from the table of metrics. */
 ht_report_outcome ht_history_page_write(const ht_run_history *history, const ht_texts *metrics,
                                         const char *folder, ht_error *error);
-
-#endif

@@ -1,10 +1,7 @@
 /* Draws a saved run: its charts, and the page that holds them. */
-#ifndef HT_REPORT_H
-#define HT_REPORT_H
+#pragma once
 
 #include "harness/report/charts/chart_dir.h"
 
 /* Writes report.html, report.md and charts/ in the run's folder. */
 ht_report_outcome ht_report_write(const ht_run *run, unsigned formats, ht_error *error);
-
-#endif

@@ -1,10 +1,7 @@
 /* What report.html and report.md say, and in what order. */
-#ifndef HT_REPORT_PAGE_H
-#define HT_REPORT_PAGE_H
+#pragma once
 
 #include "harness/report/pages/document.h"
 
 /* Fails if a file of the run cannot be read. */
 bool ht_page_write(ht_document *document, const ht_run *run, ht_error *error);
-
-#endif

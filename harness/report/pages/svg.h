@@ -1,6 +1,5 @@
 /* Sets gnuplot's SVG into a page. */
-#ifndef HT_SVG_H
-#define HT_SVG_H
+#pragma once
 
 #include "base/memory.h"
 
@@ -9,5 +8,3 @@
 /* Its ids get `number`, which no other picture in the page may have. Each plot gets its entry of
  * `plot_backends` as a data-backend attribute. */
 void ht_svg_embed(FILE *stream, const char *svg, size_t number, const ht_texts *plot_backends);
-
-#endif

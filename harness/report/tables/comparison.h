@@ -1,6 +1,5 @@
 /* Writes out a comparison of two runs. */
-#ifndef HT_COMPARISON_H
-#define HT_COMPARISON_H
+#pragma once
 
 #include "base/formats/text_table.h"
 #include "harness/analysis/compare.h"
@@ -32,5 +31,3 @@ bool ht_comparison_has_details(const ht_case_comparison *result);
 /* Each on a line of its own after `lead`, escaped by `put`. */
 void ht_put_lines(FILE *stream, const char *lead, const ht_texts *lines,
                   void (*put)(FILE *stream, const char *text));
-
-#endif

@@ -1,6 +1,5 @@
 /* A history as tables. `metrics` holds names from the table of metrics. */
-#ifndef HT_HISTORY_TABLES_H
-#define HT_HISTORY_TABLES_H
+#pragma once
 
 #include "base/formats/text_table.h"
 #include "harness/analysis/run_history.h"
@@ -11,5 +10,3 @@ ht_text_table ht_steps_table(const ht_run_history *history, const ht_texts *metr
 ht_text_table ht_events_table(const ht_run_history *history);
 
 ht_text_table ht_runs_table(const ht_run_history *history);
-
-#endif

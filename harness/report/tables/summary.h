@@ -1,6 +1,5 @@
 /* The tables and notes that sum up a scenario, shared by the terminal and the reports. */
-#ifndef HT_SUMMARY_H
-#define HT_SUMMARY_H
+#pragma once
 
 #include "base/formats/text_table.h"
 #include "harness/store/run.h"
@@ -25,5 +24,3 @@ void ht_summary_print(const ht_run *run, FILE *stream);
 
 /* What to choose for each scenario, or who leads across a sweep. It ends the output. */
 void ht_verdict_print(const ht_run *run, FILE *stream);
-
-#endif

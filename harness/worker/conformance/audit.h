@@ -1,6 +1,5 @@
 /* Each check is false at the first broken rule, which it names in the trial. */
-#ifndef HT_AUDIT_H
-#define HT_AUDIT_H
+#pragma once
 
 #include "harness/worker/conformance/trial_model.h"
 
@@ -12,5 +11,3 @@ bool ht_trial_audit_heap(ht_trial *trial);
 
 /* Checks a live object's address, and its first `bytes`. */
 bool ht_trial_inspect(ht_trial *trial, size_t number, const void *object, size_t bytes);
-
-#endif

@@ -1,6 +1,5 @@
 /* The conformance suite: seeded random operations on any backend, judged against a plain model. */
-#ifndef HT_CONFORMANCE_H
-#define HT_CONFORMANCE_H
+#pragma once
 
 #include "allocators/backend.h"
 #include "harness/protocol/conformance_result.h"
@@ -10,5 +9,3 @@
 /* `options` follows the backend's option table. Returns false at the first broken rule. */
 bool ht_conform(const ht_backend *backend, const ht_value *options, uint64_t seed,
                 ht_conformance *result);
-
-#endif

@@ -1,7 +1,6 @@
 /* One trial: a list of steps applied to a fresh table and to the model, with an audit after each.
  */
-#ifndef HT_TRIAL_H
-#define HT_TRIAL_H
+#pragma once
 
 #include "harness/worker/conformance/trial_model.h"
 
@@ -32,5 +31,3 @@ void ht_trial_destroy(ht_trial *trial);
 /* Uses `setting`. On failure `rule` and `steps_text` say what happened in the first `steps_taken`.
  */
 bool ht_trial_run(ht_trial *trial, const ht_step *steps, size_t count);
-
-#endif

@@ -1,6 +1,5 @@
 /* A table under trial, and the plain model that it must agree with. */
-#ifndef HT_TRIAL_MODEL_H
-#define HT_TRIAL_MODEL_H
+#pragma once
 
 #include "allocators/backends/router.h"
 #include "base/scratch.h"
@@ -68,5 +67,3 @@ static inline const unsigned char *ht_trial_pattern(const ht_trial *trial, size_
 /* Names the broken rule, and is false. */
 #define HT_BREACH(trial, ...)                                                                      \
     (ht_text_append((trial)->rule, sizeof(trial)->rule, __VA_ARGS__), false)
-
-#endif

@@ -1,5 +1,6 @@
 #include "traces/recorder/preload/ring_writer.h"
 
+#include "base/os/clock.h"
 #include "traces/mark.h"
 
 #include <errno.h>
@@ -22,12 +23,6 @@ typedef struct {
 
 static writer_state *shared;
 static _Thread_local volatile bool is_inside __attribute__((tls_model("initial-exec")));
-
-static uint64_t now_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
 
 /* A descendant may outlive heaptick, and the path may by then name something else. */
 static ht_ring *map_ring(void) {
@@ -65,7 +60,7 @@ static void attach(ht_ring *ring) {
         pthread_atfork(NULL, NULL, stop_in_child);
     }
     shared->room_until = ring->written_count;
-    shared->next_clock_ns = now_ns();
+    shared->next_clock_ns = ht_now_ns();
     shared->ring = ring;
     ht_ring_lock();
     ht_ring_put_and_unlock(HT_EVENT_START, NULL, 0, 0);
@@ -133,7 +128,7 @@ void ht_ring_put_and_unlock(ht_event_kind kind, const void *address, size_t size
                             uintptr_t old_address) {
     const uint64_t size_mask = ((uint64_t)1 << 56) - 1;
     ht_ring *ring = atomic_load_explicit(&shared->ring, memory_order_relaxed);
-    const uint64_t time_ns = ring && ring->period_ns ? now_ns() : 0;
+    const uint64_t time_ns = ring && ring->period_ns ? ht_now_ns() : 0;
     if (time_ns && time_ns >= shared->next_clock_ns) {
         const uint64_t count = (time_ns - shared->next_clock_ns) / ring->period_ns + 1;
         shared->next_clock_ns += count * ring->period_ns;

@@ -1,6 +1,5 @@
 /* The recorded program's end of the ring. None of this allocates, or changes errno. */
-#ifndef HT_RING_WRITER_H
-#define HT_RING_WRITER_H
+#pragma once
 
 #include "traces/recorder/ring.h"
 
@@ -25,5 +24,3 @@ void ht_ring_leave(void);
 void ht_ring_lock(void);
 void ht_ring_put_and_unlock(ht_event_kind kind, const void *address, size_t size,
                             uintptr_t old_address);
-
-#endif
