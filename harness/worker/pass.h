@@ -1,4 +1,4 @@
-/* One pass of one case: the scenario from its founding to its last tick. */
+/* One pass of one case: the scenario from its start-up to its last tick. */
 #pragma once
 
 #include "harness/worker/load_backend.h"

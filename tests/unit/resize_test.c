@@ -143,7 +143,7 @@ static void a_lone_buffer_can_fill_a_table_in_the_callers_memory(void **state) {
     (void)state;
     const ht_setup setup = {
         .capacity = 1, .capacity_bytes = 2 * MIB, .buffer = memory, .buffer_bytes = sizeof memory};
-    ht_handle handle;
+    ht_handle handle = 0;
     ht_zone zone;
     ht_evac evac;
     assert_true(ht_zone_create(&zone, &setup) && ht_zone_spawn(&zone, 1, &handle));

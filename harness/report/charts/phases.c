@@ -80,7 +80,7 @@ ht_chart ht_phases_chart(const ht_scenario_run *scenario, const ht_case *measure
     }
     ht_chart chart = ht_start_tick_chart("Time by phase", scenario, measured, last_tick,
                                          (ht_axis){"tick time", HT_OPTION_TIME, false, 0});
-    ht_texts_add(&chart.notes, "The founding, tick 0, is left out.");
+    ht_texts_add(&chart.notes, "Start-up, tick 0, is left out.");
     ht_note_shutdown(&chart, scenario);
     if (stride > 1) {
         ht_texts_add(&chart.notes, "Means of %s ticks.", ht_show_count((double)stride).text);

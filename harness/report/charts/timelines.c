@@ -25,7 +25,7 @@ typedef struct {
 static const timeline_spec timeline_specs[HT_TIMELINE_COUNT] = {
     {"tick-time",
      "Time per tick",
-     "Lower is better. The founding, tick 0, is left out.",
+     "Lower is better. Start-up, tick 0, is left out.",
      {"tick time", HT_OPTION_TIME, true, 0},
      HT_TICK_NS,
      1,

@@ -1,6 +1,6 @@
 /* The sample backend of ABI 1, with a footprint that its option "spare" raises. */
 #define ht_plugin_backend plain_backend
-#include "../plugins/abi-1.c"
+#include "../plugins/abi-1.c" /* NOLINT(bugprone-suspicious-include) */
 #undef ht_plugin_backend
 
 static void account_footprint(table *own, uint64_t usage[6]) {
