@@ -12,15 +12,17 @@ ALL_CFLAGS = -std=c11 $(COMMON_FLAGS) $(CPPFLAGS) $(CFLAGS)
 ALL_CXXFLAGS = -std=c++17 $(COMMON_FLAGS) $(CPPFLAGS) $(CXXFLAGS)
 # Binding at load time keeps the dynamic linker out of the timers.
 ALL_LDFLAGS = -pie -Wl,-z,now -Wl,--as-needed $(LDFLAGS)
-LIBS := -ljansson -lcsv -lzstd -lz -ldl -lm
+LIBS := -ljansson -lcsv -lelf -lzstd -lz -ldl -lm
 
 find = $(sort $(shell find $(1) -type f \( $(foreach pattern,$(2),-name '$(pattern)' -o) -false \)))
 objects = $(addprefix $(BUILD)/obj/,$(addsuffix .o,$(basename $(1))))
 
 LIBRARY_SOURCES := $(wildcard allocators/*.c)
 CLI_SOURCES := $(wildcard harness/cli/*.c)
+HOOK_SOURCES := $(wildcard traces/recorder/hooks/*.c)
+MONITOR_SOURCES := $(wildcard harness/monitor/*.c)
 RECORDER_SOURCES := $(wildcard traces/recorder/preload/*.c)
-MAIN_SOURCES := $(CLI_SOURCES) $(RECORDER_SOURCES) $(call find,harness,main.c)
+MAIN_SOURCES := $(CLI_SOURCES) $(HOOK_SOURCES) $(MONITOR_SOURCES) $(RECORDER_SOURCES) $(call find,harness,main.c)
 CORE_SOURCES := $(LIBRARY_SOURCES) \
 	$(filter-out $(MAIN_SOURCES),$(call find,allocators/backends base traces workloads harness,*.c))
 WORKER_SOURCES := $(LIBRARY_SOURCES) $(call find,allocators/backends workloads harness/worker,*.c)
@@ -29,7 +31,8 @@ BASE := $(BUILD)/libbase.a
 CORE := $(BUILD)/libcore.a
 LIBRARY := $(BUILD)/libheaptick.a
 # What heaptick looks for beside itself, or in libexec/heaptick once installed.
-HELPERS := $(BUILD)/heaptick-worker $(BUILD)/heaptick-micro $(BUILD)/heaptick-recorder.so
+HELPERS := $(BUILD)/heaptick-worker $(BUILD)/heaptick-micro $(BUILD)/heaptick-recorder.so \
+	$(BUILD)/heaptick-monitor.so
 PROGRAMS := $(BUILD)/heaptick $(HELPERS)
 
 FUZZERS := $(patsubst tests/fuzz/%.c,$(BUILD)/fuzzers/%,$(wildcard tests/fuzz/*.c))
@@ -147,7 +150,10 @@ $(BUILD)/heaptick-micro: $(call objects,harness/measure/micro/main.c harness/mea
 # operator new has to pass through.
 $(call objects,$(RECORDER_SOURCES)): private ALL_CFLAGS += -fno-builtin -funwind-tables
 $(BUILD)/heaptick-recorder.so: $(call objects,$(RECORDER_SOURCES))
-	$(CC) -shared -Wl,-z,now $(LDFLAGS) $^ -ldl -pthread -o $@
+$(BUILD)/heaptick-monitor.so: $(call objects,$(MONITOR_SOURCES) allocators/backends/heap.c \
+	traces/recorder/process_log.c)
+$(BUILD)/heaptick-recorder.so $(BUILD)/heaptick-monitor.so: $(call objects,$(HOOK_SOURCES)) $(BASE) $(LIBRARY)
+	$(CC) -shared -Wl,-z,now $(LDFLAGS) $(filter %.o,$^) $(filter %.a,$^) -ldl -pthread -o $@
 
 $(BUILD)/benchmarks/%: $(BUILD)/obj/benchmarks/%.o $(CORE)
 	@mkdir -p $(@D)

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 void ht_error_set(ht_error *error, const char *format, ...) {
-    ht_error fresh;
+    ht_error fresh = {.is_bad_input = false};
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(fresh.text, sizeof fresh.text, format, arguments);

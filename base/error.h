@@ -6,6 +6,7 @@
 
 typedef struct ht_error {
     char text[1024];
+    bool is_bad_input; /* though it showed only once measuring had begun */
 } ht_error;
 
 void ht_error_set(ht_error *error, const char *format, ...) HT_PRINTF(2, 3);

@@ -36,15 +36,27 @@ void *ht_shared_memory(const char *name, size_t bytes, int *file) {
     return memory == MAP_FAILED ? NULL : memory;
 }
 
+/* Closes the file. */
+static void *map_whole(int file, size_t least_bytes) {
+    struct stat status;
+    void *memory =
+        fstat(file, &status) == 0 && (size_t)status.st_size >= least_bytes
+            ? mmap(NULL, (size_t)status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)
+            : MAP_FAILED;
+    close(file);
+    return memory == MAP_FAILED ? NULL : memory;
+}
+
 void *ht_inherited_memory(const char *number, size_t layout_bytes) {
     const int file = (int)strtol(number, NULL, 10);
-    struct stat status;
-    if (file <= STDERR_FILENO || fstat(file, &status) != 0 ||
-        (size_t)status.st_size < layout_bytes) {
-        return NULL;
-    }
-    uint64_t *memory =
-        mmap(NULL, (size_t)status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    close(file);
-    return memory != MAP_FAILED && *memory == layout_bytes ? memory : NULL;
+    uint64_t *memory = file > STDERR_FILENO ? map_whole(file, layout_bytes) : NULL;
+    return memory && *memory == layout_bytes ? memory : NULL;
+}
+
+void *ht_named_memory(const char *path, const char *name, size_t least_bytes) {
+    ht_str96 target = {""};
+    return path && readlink(path, target.text, sizeof target.text - 1) > 0 &&
+                   ht_text_starts_with(target.text, ht_str96_format("/memfd:%s", name).text)
+               ? map_whole(open(path, O_RDWR | O_CLOEXEC), least_bytes)
+               : NULL;
 }

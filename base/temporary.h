@@ -21,3 +21,7 @@ void *ht_shared_memory(const char *name, size_t bytes, int *file);
 /* The other process's side: `number` is the file's, as text. The memory must start with a uint64_t
  * that holds `layout_bytes`, which catches a program from another build. Returns NULL otherwise. */
 void *ht_inherited_memory(const char *number, size_t layout_bytes);
+
+/* The same by a path from `ht_descriptor_path`, which may be NULL. A process may outlive the one
+ * that shared the memory, and the path then names something else, so the name must match too. */
+void *ht_named_memory(const char *path, const char *name, size_t least_bytes);

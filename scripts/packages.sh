@@ -14,6 +14,7 @@ build g++ cxx-header string
 build libjansson-dev header jansson.h
 build libxxhash-dev header xxhash.h
 build libcsv-dev header csv.h
+build libelf-dev header gelf.h
 build zlib1g-dev header zlib.h
 build libzstd-dev header zstd.h
 build libbenchmark-dev cxx-header benchmark/benchmark.h

@@ -1,14 +1,14 @@
-/* Tells `heaptick record` where a program's ticks end, and what happens inside its own pools.
+/* Tells heaptick where a program's ticks end, what phase it is in, and what its own pools do.
  *
  * Copy this file or include <heaptick/mark.h>, from C or C++. There is nothing to link, but for
- * -ldl before glibc 2.34. When the program is not being recorded, a mark is two loads and two
+ * -ldl before glibc 2.34. When the program runs without heaptick, a mark is two loads and two
  * branches; off Linux, or with HT_NO_MARKS defined, it is nothing. */
 #ifndef HT_MARK_H
 #define HT_MARK_H
 
 #include <stddef.h>
 
-enum { HT_MARK_TICK, HT_MARK_BIRTH, HT_MARK_DEATH };
+enum { HT_MARK_TICK, HT_MARK_BIRTH, HT_MARK_DEATH, HT_MARK_PHASE };
 
 #if defined(__linux__) && defined(__GNUC__) && !defined(HT_NO_MARKS)
 
@@ -39,6 +39,9 @@ static __inline__ void ht_mark(int kind, const void *object, size_t size) {
 
 /* Once a tick, from any thread. What comes before the first is tick 0, start-up. */
 #define ht_mark_tick() ht_mark(HT_MARK_TICK, NULL, 0)
+
+/* Names the stretch that starts in this tick, such as "loading", for the charts. */
+#define ht_mark_phase(name) ht_mark(HT_MARK_PHASE, name, 0)
 
 /* `object` is any pointer that no other live object of a pool has. */
 #define ht_mark_birth(object, size) ht_mark(HT_MARK_BIRTH, object, size)

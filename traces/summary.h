@@ -1,6 +1,7 @@
 /* What a trace holds, in figures. It has no pointers, so it goes to a worker as it is. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -53,6 +54,7 @@ typedef struct ht_trace_summary {
     uint64_t frees;
     uint64_t reallocs;
     uint64_t elapsed[HT_MEASURE_COUNT];
+    bool has_found_frames; /* HT_BY_CLOCK counts frames that the recorder found */
     uint64_t live_objects;
     uint64_t live_objects_at_tick[HT_BY_OPERATION]; /* as the last tick began */
     uint64_t live_bytes;

@@ -183,6 +183,13 @@ bool ht_trace_ticks(ht_trace_builder *trace, ht_trace_measure measure, uint64_t 
     return !trace->next || ht_trace_ticks(trace->next, measure, count, error);
 }
 
+void ht_trace_note_found_frames(ht_trace_builder *trace) {
+    for (; trace && !trace->summary.has_found_frames; trace = trace->next) {
+        trace->summary.has_found_frames = true;
+        put(trace, HT_RECORD_CLOCK, 0, 0);
+    }
+}
+
 void ht_trace_oddity(ht_trace_builder *trace, ht_oddity oddity, uint64_t count) {
     if (count) {
         trace->summary.oddities[oddity] += count;

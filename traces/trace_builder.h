@@ -47,4 +47,5 @@ bool ht_trace_resize(ht_trace_builder *trace, uint32_t slot, uint64_t size, ht_e
 
 bool ht_trace_ticks(ht_trace_builder *trace, ht_trace_measure measure, uint64_t count,
                     ht_error *error);
+void ht_trace_note_found_frames(ht_trace_builder *trace);
 void ht_trace_oddity(ht_trace_builder *trace, ht_oddity oddity, uint64_t count);

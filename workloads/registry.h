@@ -3,7 +3,7 @@
 
 #include "workloads/workload.h"
 
-extern const ht_workload ht_trace_workload;
+extern const ht_workload ht_trace_workload, ht_program_workload;
 
 /* NULL ends the list. */
 extern const ht_workload *const ht_workloads[];

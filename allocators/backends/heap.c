@@ -3,6 +3,7 @@
 #include "strategy_adapter.h"
 
 #include <dlfcn.h>
+#include <elf.h>
 #include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -191,10 +192,18 @@ static Dl_info home_of(const void *address) {
     return address && dladdr(address, &home) ? home : (Dl_info){0};
 }
 
+/* An executable that takes malloc's address answers for it with a stub of its own. */
+static Dl_info home_of_malloc(void) {
+    Dl_info home = {0};
+    const Elf64_Sym *symbol = NULL;
+    dladdr1(dlsym(RTLD_DEFAULT, "malloc"), &home, (void **)&symbol, RTLD_DL_SYMENT);
+    return symbol && symbol->st_shndx == SHN_UNDEF ? home_of(dlsym(RTLD_NEXT, "malloc")) : home;
+}
+
 /* A failed dlsym allocates its message, which would come from the heap under test. So only the
  * families that the library might be are tried: all of them, unless it is the C library. */
 static const heap_family *identify(void) {
-    const void *home = home_of(dlsym(RTLD_DEFAULT, "malloc")).dli_fbase;
+    const void *home = home_of_malloc().dli_fbase;
     const size_t count = sizeof families / sizeof *families;
     const bool is_libc = home == home_of(dlsym(RTLD_DEFAULT, "gnu_get_libc_version")).dli_fbase;
     for (size_t index = is_libc ? count - 1 : 0; index < count; index++) {
@@ -227,7 +236,7 @@ static uint64_t read_heap(ht_usage *usage) {
 }
 
 const char *ht_heap_library(void) {
-    return home_of(dlsym(RTLD_DEFAULT, "malloc")).dli_fname;
+    return home_of_malloc().dli_fname;
 }
 
 const char *ht_heap_family(void) {

@@ -108,7 +108,10 @@ static bool parse_line(ht_settings *settings, char *line, ht_origin origin, ht_e
     if (earlier) {
         return HT_FAIL(error, "\"%.60s\" is repeated from line %u", key, earlier->line);
     }
-    return ht_setting_put(settings, section, key, bare_value(sign + 1), origin, error);
+    /* The quotes in a list of words belong to its words. */
+    const bool is_words = ht_name_equal(key, "command") || ht_name_equal(key, "environment");
+    return ht_setting_put(settings, section, key,
+                          is_words ? ht_text_trim(sign + 1) : bare_value(sign + 1), origin, error);
 }
 
 bool ht_ini_parse(ht_settings *settings, const char *bytes, size_t length, const char *source,

@@ -5,11 +5,16 @@
 
 #define HT_SECOND_NS ((uint64_t)1000000000)
 
+/* 0 if there is no such clock. */
+static inline uint64_t ht_clock_ns(clockid_t clock) {
+    struct timespec now = {0};
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * HT_SECOND_NS + (uint64_t)now.tv_nsec;
+}
+
 /* Wall time. A thread's CPU clock costs forty times as much to read, and is no steadier. */
 static inline uint64_t ht_now_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * HT_SECOND_NS + (uint64_t)now.tv_nsec;
+    return ht_clock_ns(CLOCK_MONOTONIC);
 }
 
 static inline struct timespec ht_timespec(uint64_t ns) {

@@ -60,7 +60,10 @@ static void exec_child(const ht_command *command, int output_file, pid_t parent)
     }
     signal(SIGPIPE, SIG_DFL);
     signal(SIGTTOU, SIG_IGN); /* its group is not the terminal's foreground one */
-    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+    if (dup2(open(command->input_path ? command->input_path : "/dev/null", O_RDONLY | O_CLOEXEC),
+             STDIN_FILENO) < 0) {
+        return;
+    }
     if (!command->shows_output) {
         dup2(output_file, STDOUT_FILENO);
         dup2(output_file, STDERR_FILENO);
@@ -71,7 +74,7 @@ static void exec_child(const ht_command *command, int output_file, pid_t parent)
         }
     }
     if (!command->folder || chdir(command->folder) == 0) {
-        execve(command->arguments[0], command->arguments,
+        execve(command->program ? command->program : command->arguments[0], command->arguments,
                command->environment ? command->environment : environ);
     }
 }
@@ -135,11 +138,13 @@ static ht_ending_kind watch(const ht_process *process, const ht_command *command
     return HT_EXITED;
 }
 
-static void read_output(int file, ht_ending *ending) {
+void ht_process_take_output(const ht_process *process, ht_ending *ending) {
+    const int file = process->output_file;
     const off_t room = (off_t)sizeof ending->output - 1;
     const off_t end = lseek(file, 0, SEEK_END);
     const ssize_t length = pread(file, ending->output, (size_t)room, end > room ? end - room : 0);
     ending->output[length > 0 ? length : 0] = '\0';
+    close(file);
 }
 
 void ht_process_wait(ht_process *process, const ht_command *command, ht_ending *ending) {
@@ -159,8 +164,7 @@ void ht_process_wait(ht_process *process, const ht_command *command, ht_ending *
         ending->kind = is_interrupted ? HT_INTERRUPTED : HT_SIGNALLED;
     }
     ending->code = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status);
-    read_output(process->output_file, ending);
-    close(process->output_file);
+    ht_process_take_output(process, ending);
 }
 
 bool ht_process_run(const ht_command *command, ht_ending *ending, ht_error *error) {

@@ -9,7 +9,9 @@
 #include <sys/types.h>
 
 typedef struct ht_command {
-    char *const *arguments;   /* the first is the program's path */
+    char *const *arguments;
+    const char *program;      /* its path; NULL if that is the first argument */
+    const char *input_path;   /* NULL for no input */
     char *const *environment; /* NULL passes on this process's own */
     const char *folder;       /* to run in; NULL for this one */
     int shared_files[4];      /* descriptors that it inherits; 0 ends the list */
@@ -48,6 +50,9 @@ bool ht_process_run(const ht_command *command, ht_ending *ending, ht_error *erro
 
 /* Leaves nothing of the process's group running. */
 void ht_process_wait(ht_process *process, const ht_command *command, ht_ending *ending);
+
+/* Takes the end of what was captured, and closes it. */
+void ht_process_take_output(const ht_process *process, ht_ending *ending);
 
 bool ht_ended_well(const ht_ending *ending);
 

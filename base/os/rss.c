@@ -59,11 +59,15 @@ static bool follows_each_page(int statm, int rollup) {
     return is_exact;
 }
 
-bool ht_rss_open(ht_rss *rss) {
-    *rss = (ht_rss){open("/proc/self/statm", O_RDONLY | O_CLOEXEC),
+static ht_rss open_files(void) {
+    return (ht_rss){open("/proc/self/statm", O_RDONLY | O_CLOEXEC),
                     open("/proc/self/smaps_rollup", O_RDONLY | O_CLOEXEC),
                     open("/proc/self/status", O_RDONLY | O_CLOEXEC),
                     open("/proc/self/clear_refs", O_WRONLY | O_CLOEXEC)};
+}
+
+bool ht_rss_open(ht_rss *rss) {
+    *rss = open_files();
     if (rss->rollup >= 0 && follows_each_page(rss->statm, rss->rollup)) {
         close(rss->rollup);
         rss->rollup = -1;
@@ -100,6 +104,30 @@ uint64_t ht_rss_peak_bytes(const ht_rss *rss) {
 uint64_t ht_rss_peak_error_bytes(void) {
     const size_t batch_pages = ht_max(32, 2 * (size_t)sysconf(_SC_NPROCESSORS_ONLN));
     return 4 * batch_pages * ht_page_bytes();
+}
+
+ht_own_memory ht_read_own_memory(void) {
+    static bool has_looked;
+    static bool needs_rollup;
+    static uint64_t earlier_peak_bytes; /* that could not be restarted */
+    const ht_rss rss = open_files();
+    char text[TEXT_BYTES];
+    read_text(rss.status, text);
+    const uint64_t peak_bytes = field_bytes(text, "\nVmHWM:");
+    ht_own_memory memory = {.peak_rss_bytes = peak_bytes > earlier_peak_bytes ? peak_bytes : 0,
+                            .thread_count = field_bytes(text, "\nThreads:") / 1024};
+    earlier_peak_bytes = ht_rss_restart_peak(&rss) ? 0 : peak_bytes;
+    needs_rollup =
+        has_looked ? needs_rollup : rss.rollup >= 0 && !follows_each_page(rss.statm, rss.rollup);
+    has_looked = true;
+    const ht_resident now = needs_rollup ? read_rollup(rss.rollup) : read_statm(rss.statm);
+    memory.anonymous_bytes = now.anonymous_bytes;
+    memory.rss_bytes = now.anonymous_bytes + now.shared_bytes;
+    close(rss.statm);
+    close(rss.rollup);
+    close(rss.status);
+    close(rss.clear_refs);
+    return memory;
 }
 
 static int open_process_file(pid_t process, const char *name) {

@@ -34,6 +34,16 @@ bool ht_rss_restart_peak(const ht_rss *rss);
 uint64_t ht_rss_peak_bytes(const ht_rss *rss);
 uint64_t ht_rss_peak_error_bytes(void);
 
+typedef struct ht_own_memory {
+    uint64_t rss_bytes; /* 0 if it cannot be read */
+    uint64_t anonymous_bytes;
+    uint64_t peak_rss_bytes; /* since the last reading; 0 if the kernel cannot say */
+    uint64_t thread_count;
+} ht_own_memory;
+
+/* For code inside someone else's program, which may close any file: it keeps none open. */
+ht_own_memory ht_read_own_memory(void);
+
 /* Roughly what a process holds, the code of its program and libraries aside. 0 if it is gone. */
 uint64_t ht_process_data_bytes(pid_t process);
 

@@ -120,7 +120,8 @@ static json_t *settings_of(ht_subject subject) {
 typedef enum { HARMLESS, IN_ONE_RUN, CHANGED } setting_difference;
 
 static setting_difference classify_setting(ht_subject base, ht_subject next, const char *key) {
-    if (ht_text_equal(key, "title") || ht_text_starts_with(key, "budget.") ||
+    if (ht_text_equal(key, "title") || ht_text_equal(key, "folder") ||
+        ht_text_equal(key, "executable") || ht_text_starts_with(key, "budget.") ||
         ht_is_changed_default(base, next, key)) {
         return HARMLESS;
     }

@@ -225,6 +225,11 @@ static void judge_figures(pair *cases) {
         ht_texts_add(&result->findings, "the checksum changed from %s to %s: the work differs",
                      base->checksum, next->checksum);
     }
+    if (base->is_program && ht_has_frames(cases->base_subject.scenario) &&
+        base->length != next->length) {
+        ht_texts_add(&result->findings, "its frames went from %zu to %zu, so the work may differ",
+                     base->length - 1, next->length - 1);
+    }
     for (const ht_metric *metric = ht_metrics; metric->name; metric++) {
         if (metric->kind != HT_OF_TIME && !is_set_aside(cases, metric)) {
             judge_metric(cases, metric);

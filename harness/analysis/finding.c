@@ -117,7 +117,10 @@ static bool has_picks(const ht_selection *choice) {
 static void advise_among(char **text, const ht_case_set *set, const ht_selection *choice) {
     if (!ht_case_set_is_timed(set)) {
         add_names(text, &choice->for_memory.chosen, " or ");
-        ht_append(text, " for memory (there are too few passes to choose on time)");
+        ht_append(text, " for memory%s",
+                  ht_was_stopped_by_clock(set->scenario)
+                      ? ""
+                      : " (there are too few passes to choose on time)");
     } else if (choice->is_trade) {
         advise_a_trade(text, choice);
     } else {
@@ -178,11 +181,16 @@ static char *advise(const ht_case_set *set, const ht_selection *choice) {
     }
     const ht_case *first = set->cases[0];
     if (scenario->case_count == 1) {
-        return ht_format(
-            "Only %s was measured%s: its median tick takes %s, and its RSS peaks at %s.",
-            first->label, is_held ? ", and it fits the budget" : "",
-            ht_show_ns(ht_case_metric(first, "tick_p50_ns")).text,
-            show(first, HT_BY_PEAK_RSS).text);
+        const double tick_ns = ht_case_metric(first, "tick_p50_ns");
+        const double ns = isnan(tick_ns) ? ht_case_metric(first, "total_ns") : tick_ns;
+        return ht_format("Only %s was measured%s: %sits RSS peaks at %s.", first->label,
+                         is_held ? ", and it fits the budget" : "",
+                         isnan(ns) ? ""
+                                   : ht_str96_format("%s takes %s, and ",
+                                                     isnan(tick_ns) ? "it" : "its median tick",
+                                                     ht_show_ns(ns).text)
+                                         .text,
+                         show(first, HT_BY_PEAK_RSS).text);
     }
     if (set->count > 1 && !has_picks(choice)) {
         return choice->chosen.count && ht_case_set_is_timed(set)
@@ -209,6 +217,11 @@ char *ht_finding_advice(const ht_scenario_run *scenario) {
     ht_case_set eligible = ht_eligible_cases(scenario);
     ht_selection choice = ht_choose(&eligible);
     char *advice = advise(&eligible, &choice);
+    size_t index = 0;
+    const json_t *caveat = NULL;
+    json_array_foreach(json_object_get(scenario->json, "caveats"), index, caveat) {
+        ht_append(&advice, " %s", json_is_string(caveat) ? json_string_value(caveat) : "");
+    }
     ht_selection_free(&choice);
     ht_case_set_free(&eligible);
     return advice;
@@ -265,7 +278,7 @@ static void note_standings(const ht_case_set *set, const char *scope, ht_texts *
     if (set->count < 2) {
         return;
     }
-    if (!ht_case_set_is_timed(set)) {
+    if (!ht_case_set_is_timed(set) && !ht_was_stopped_by_clock(set->scenario)) {
         ht_texts_add(grounds, "Times are not ranked: that takes --repeats %d or more.",
                      HT_LEAST_PASSES);
     }

@@ -12,7 +12,9 @@ double ht_metric_at(const ht_metric *metric, const ht_series *series, size_t tic
     }
     double value = ht_series_at(series, metric->column, tick);
     if (metric->reduction == HT_ALLOCATOR_TOTAL) {
-        /* fmax reads an unknown as 0: a trace has neither phase. */
+        /* A program, which alone waits, has no phases. fmax reads an unknown as 0: a trace lacks
+         * these two. */
+        value = isnan(ht_series_at(series, HT_WAIT_NS, tick)) ? value : NAN;
         value -= fmax(ht_series_at(series, HT_UPDATE_NS, tick), 0);
         value -= fmax(ht_series_at(series, HT_LOOKUP_NS, tick), 0);
     }

@@ -12,6 +12,7 @@
 static const ht_tolerance for_instructions = {.relative = 0.01};
 static const ht_tolerance for_bytes = {.relative = 0.05, .absolute = 256 * 1024};
 static const ht_tolerance for_bytes_by_clock = {.relative = 0.25, .absolute = 4 * 1024 * 1024};
+static const ht_tolerance for_page_faults = {.relative = 0.25, .absolute = 1024};
 static const ht_tolerance for_fractions = {.relative = 0.05, .absolute = 0.05};
 
 /* Whether the case's malloc gives memory back after a delay, so that load moves its figures. */
@@ -42,8 +43,12 @@ ht_tolerance ht_default_tolerance(const ht_metric *metric, const ht_case *base,
     if (metric->kind == HT_OF_INSTRUCTIONS) {
         return for_instructions;
     }
+    if (metric->column == HT_PAGE_FAULTS && !releases_by_clock(base)) {
+        return for_page_faults;
+    }
     if (releases_by_clock(base)) {
-        const bool is_steady = metric->reduction != HT_FINAL && metric->reduction != HT_MEAN;
+        const bool is_steady = metric->reduction != HT_FINAL && metric->reduction != HT_MEAN &&
+                               metric->column != HT_PAGE_FAULTS;
         return is_steady ? for_bytes_by_clock : (ht_tolerance){.is_ignored = true};
     }
     return metric->unit == HT_OPTION_SHARE ? fraction_tolerance(metric, base) : for_bytes;

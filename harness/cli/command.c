@@ -2,6 +2,8 @@
 
 #include "base/formats/terminal.h"
 #include "base/formats/text_table.h"
+#include "base/formats/words.h"
+#include "traces/recorder/program.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -55,6 +57,7 @@ bool ht_arguments_parse(ht_arguments *arguments, char **words, bool *wants_help,
     for (bool takes_flags = true; *words && !*wants_help; words++) {
         if (!takes_flags || **words != '-' || !(*words)[1]) {
             ht_texts_add(&arguments->words, "%s", *words);
+            arguments->first_after_dashes += takes_flags;
         } else if (ht_text_equal(*words, "--")) {
             takes_flags = false;
         } else if (ht_text_equal(*words, "--help") || ht_text_equal(*words, "-h")) {
@@ -152,7 +155,7 @@ bool ht_flag_choices(const ht_arguments *arguments, const char *name, const char
 int ht_print_error(int code, const ht_error *error) {
     fflush(stdout);
     fprintf(stderr, "heaptick: %s\n", ht_is_interrupted() ? "interrupted" : error->text);
-    return ht_is_interrupted() ? HT_EXIT_INTERRUPTED : code;
+    return ht_is_interrupted() ? HT_EXIT_INTERRUPTED : error->is_bad_input ? HT_EXIT_USAGE : code;
 }
 
 void ht_print_messages(const char *kind, const ht_texts *lines) {
@@ -171,7 +174,7 @@ bool ht_flag_timeout(const ht_arguments *arguments, uint64_t *timeout_ns, ht_err
 
 bool ht_read_scenario_flags(const ht_arguments *arguments, ht_request *request, ht_limits *limits,
                             ht_error *error) {
-    static const char *const shortcuts[] = {"ticks", "seed"};
+    static const char *const shortcuts[] = {"ticks", "seed", "tick-on", "duration"};
     const ht_texts *assignments = ht_flag_values(arguments, "set");
     for (size_t index = 0; index < assignments->count; index++) {
         ht_request_set(request, assignments->items[index], "--set", assignments->items[index]);
@@ -188,4 +191,27 @@ bool ht_read_scenario_flags(const ht_arguments *arguments, ht_request *request, 
     return ht_flag_number(arguments, "max-memory", HT_OPTION_BYTES, 4096, (int64_t)1 << 50,
                           &limits->most_bytes, error) &&
            ht_flag_timeout(arguments, &limits->timeout_ns, error);
+}
+
+bool ht_has_command(const ht_arguments *arguments) {
+    const ht_texts *words = &arguments->words;
+    const size_t first = arguments->first_after_dashes;
+    return first < words->count && !ht_builtin_scenario_text(words->items[first]) &&
+           ht_is_program(words->items[first]);
+}
+
+void ht_read_scenarios(const ht_arguments *arguments, size_t count, ht_request *request) {
+    ht_texts_add_all(&request->scenarios, &(ht_texts){arguments->words.items, count});
+    if (!ht_has_command(arguments)) {
+        return;
+    }
+    char *command = ht_words_join(arguments->words.items + arguments->first_after_dashes);
+    char *source = ht_format(HT_COMMAND_SOURCE "%s", command);
+    if (count) {
+        ht_request_set(request, source, "--", command);
+    } else {
+        ht_texts_add(&request->scenarios, "%s", source);
+    }
+    free(source);
+    free(command);
 }

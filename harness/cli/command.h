@@ -26,8 +26,9 @@ typedef struct ht_cli_command ht_cli_command;
 
 typedef struct ht_arguments {
     const ht_cli_command *command;
-    char **whole;                  /* the command line as it came */
-    ht_texts words;                /* those that are not flags */
+    char **whole;              /* the command line as it came */
+    ht_texts words;            /* those that are not flags */
+    size_t first_after_dashes; /* the place in `words` of the first after "--", or their count */
     ht_texts values[HT_FLAGS_MAX]; /* for each of the command's flags, every time it came */
     ht_texts unknown_flags;        /* if the command passes them on */
 } ht_arguments;
@@ -73,16 +74,25 @@ int ht_print_error(int code, const ht_error *error);
 void ht_print_messages(const char *kind, const ht_texts *lines);
 
 /* The flags of every command that runs a scenario, and what they ask for. */
+#define HT_TICK_ON_FLAG                                                                            \
+    { "tick-on", 0, "FUNCTION", "end a program's frames where it calls this imported function" }
 #define HT_SCENARIO_FLAGS                                                                          \
     {"set", 0, "KEY=VALUE", "override a scenario key; may be repeated"},                           \
         {"ticks", 0, "N", "the same as --set ticks=N"},                                            \
-        {"seed", 0, "N", "the same as --set seed=N"},                                              \
+        {"seed", 0, "N", "the same as --set seed=N"}, HT_TICK_ON_FLAG,                             \
+        {"duration", 0, "TIME", "stop a program that has not ended by then"},                      \
         {"max-memory", 0, "SIZE", "end a case whose RSS passes this (half of what is available)"}, \
     {                                                                                              \
         "timeout", 0, "TIME", "end a pass that runs longer than this (30min)"                      \
     }
 bool ht_read_scenario_flags(const ht_arguments *arguments, ht_request *request, ht_limits *limits,
                             ht_error *error);
+
+/* What follows "--" is a command if its first word is a program, and not a scenario or a trace. */
+bool ht_has_command(const ht_arguments *arguments);
+
+/* Adds the first `count` words as scenarios. A command runs in each of them, or else alone. */
+void ht_read_scenarios(const ht_arguments *arguments, size_t count, ht_request *request);
 
 /* Writes a new run's findings and report, prints its verdict, and returns the exit code. */
 int ht_finish_run(const ht_run *run, const ht_arguments *arguments);

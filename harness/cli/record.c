@@ -6,7 +6,8 @@
 static const ht_flag flags[] = {
     {"output", 'o', "FILE", "the trace to write"},
     {"tick-every", 0, "TIME|N",
-     "for a program with no tick marker: such as 16ms, 60Hz, or 1000 operations"},
+     "for a program with no frames: such as 16ms, 60Hz, or 1000 operations"},
+    HT_TICK_ON_FLAG,
     {0},
 };
 
@@ -17,6 +18,11 @@ static bool read_flags(const ht_arguments *arguments, ht_recording *recording, h
     if (!recording->path || !*recording->path) {
         return HT_FAIL(error, "record needs -o, the trace to write");
     }
+    recording->tick_function = ht_flag_text(arguments, "tick-on");
+    if (period && recording->tick_function) {
+        return HT_FAIL(error, "give --tick-on or --tick-every, not both");
+    }
+    recording->tick_function = recording->tick_function ? recording->tick_function : "";
     if (period && ht_quantity_parse(period, HT_OPTION_COUNT, &count, error)) {
         return ht_flag_number(arguments, "tick-every", HT_OPTION_COUNT, 1, (int64_t)1 << 40,
                               &recording->tick_operations, error);
@@ -35,6 +41,10 @@ static void tell_outcome(const ht_recording *recording) {
         ht_texts_add(&lines, "%s allocated nothing, so no trace is written",
                      recording->program.text);
     }
+    if (recording->has_missed_tick_function) {
+        ht_texts_add(&lines, "--tick-on: %s never called %s as a function of another module",
+                     recording->program.text, recording->tick_function);
+    }
     ht_trace_list_oddities(&recording->summary, &lines);
     ht_print_messages("record", &lines);
     ht_texts_free(&lines);
@@ -52,7 +62,7 @@ static int record_command(const ht_arguments *arguments) {
 
 const ht_cli_command ht_record_command = {
     .name = "record",
-    .usage = "-o FILE [--tick-every TIME|N] -- COMMAND...",
+    .usage = "-o FILE [FLAGS] -- COMMAND...",
     .summary =
         "Record a program's allocations as a trace.\n"
         "The program keeps its input, output and exit code. \"heaptick run FILE\" replays it.",

@@ -39,7 +39,10 @@ static bool needs_program(const char *name, ht_error *error) {
 static bool read_flags(const ht_arguments *arguments, ht_request *request, ht_method *method,
                        ht_error *error) {
     ht_flag_list(arguments, "backend", &request->backends);
-    ht_texts_add_all(&request->scenarios, &arguments->words);
+    ht_read_scenarios(arguments,
+                      ht_has_command(arguments) ? arguments->first_after_dashes
+                                                : arguments->words.count,
+                      request);
     ht_texts_add_all(&request->variations, ht_flag_values(arguments, "vary"));
     unsigned tools = 0;
     if (!ht_flag_choices(arguments, "with", "micro|hyperfine|callgrind", &tools, error)) {
@@ -71,6 +74,13 @@ static bool check_budgets(const ht_plan *plan, const ht_method *method, bool enf
         const ht_settings *settings = &plan->scenarios[index].scenario->settings;
         has_budget = has_budget || json_object_size(budget);
         json_decref(described);
+        if (plan->scenarios[index].scenario->program.path &&
+            (method->with_callgrind || method->with_hyperfine)) {
+            return HT_FAIL(
+                error,
+                "--with: hyperfine and callgrind measure models and traces, and %s is a program",
+                plan->scenarios[index].key);
+        }
         if (limits_instructions && !method->with_callgrind) {
             return HT_FAIL_AT(settings, ht_section_find(settings, "budget", ""), "instructions",
                               error, "a budget on instructions needs --with callgrind");
@@ -166,7 +176,9 @@ static int enforce(const ht_run *run) {
             if (!ht_judge_budget(run, scenario, &scenario->cases[each], &verdict, &error)) {
                 return ht_print_error(HT_EXIT_NOT_MEASURED, &error);
             }
-            counts[verdict.fit]++;
+            const bool may_have_failed = json_is_false(
+                json_object_get(json_object_get(scenario->json, "program"), "exit_code_confirmed"));
+            counts[verdict.fit == HT_FITS && may_have_failed ? HT_CANNOT_SAY : verdict.fit]++;
         }
     }
     if (counts[HT_BREAKS]) {
@@ -184,6 +196,10 @@ static int measure_and_report(ht_run *run, const ht_start *start, const ht_plan 
     const bool is_done = measure_all(run, start, plan, method, &error);
     ht_summary_print(run, stdout);
     ht_micro_print(run, stdout);
+    if (!is_done && error.is_bad_input && !run->scenario_count && !start->resumes) {
+        ht_run_withdraw(run);
+        return ht_print_error(HT_EXIT_USAGE, &error);
+    }
     if (!is_done) {
         const int code = ht_print_error(HT_EXIT_NOT_MEASURED, &error);
         fprintf(stderr,
@@ -225,8 +241,9 @@ static int run_command(const ht_arguments *arguments) {
 
 const ht_cli_command ht_run_command = {
     .name = "run",
-    .usage = "[SCENARIO|FILE...] [FLAGS]",
+    .usage = "[SCENARIO|FILE...] [FLAGS] [-- COMMAND...]",
     .summary = "Measure scenarios on backends, and save the run with its report.\n"
+               "A command is your own program, which runs unmodified under each malloc.\n"
                "With no scenario it runs the default suite. Defaults are in brackets below.",
     .flags = flags,
     .most_words = SIZE_MAX,

@@ -17,7 +17,7 @@ static void add_joined(ht_texts *environment, const ht_heap_choice *heap, const 
     }
 }
 
-static void add_settings(ht_texts *environment, const ht_heap_choice *heap) {
+void ht_environment_add_tuning(ht_texts *environment, const ht_heap_choice *heap) {
     if (ht_text_equal(heap->family, "jemalloc")) {
         add_joined(environment, heap, "MALLOC_CONF=abort_conf:true,", ",", ':');
     } else if (ht_text_equal(heap->family, "glibc")) {
@@ -39,6 +39,15 @@ int ht_environment_add_heap(ht_texts *environment, const ht_heap_choice *heap) {
     } else if (heap->library[0]) {
         ht_texts_add(environment, "LD_PRELOAD=%s", heap->library);
     }
-    add_settings(environment, heap);
+    ht_environment_add_tuning(environment, heap);
     return library_file;
+}
+
+bool ht_tunes_malloc(const char *variable) {
+    static const char *const prefixes[] = {"MALLOC_", "MIMALLOC_", "TCMALLOC_", "GLIBC_TUNABLES="};
+    bool is_match = false;
+    for (size_t index = 0; index < HT_LENGTH(prefixes); index++) {
+        is_match |= ht_text_starts_with(variable, prefixes[index]);
+    }
+    return is_match;
 }

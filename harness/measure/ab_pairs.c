@@ -11,6 +11,13 @@
 #include <unistd.h>
 
 json_t *ht_pass_alone(ht_pass_runner *runner, size_t backend, ht_error *error) {
+    if (runner->program.duration_ns &&
+        runner->program.failure_count < runner->planned->backend_count) {
+        ht_error_set(
+            error,
+            "the program has no frames and was stopped by the clock, so it has no time to compare");
+        return NULL;
+    }
     if (!ht_runner_take_pass(runner, backend, HT_JOB_TIMING, NULL, error)) {
         return NULL;
     }
@@ -22,9 +29,10 @@ json_t *ht_pass_alone(ht_pass_runner *runner, size_t backend, ht_error *error) {
         return NULL;
     }
     ht_series series = ht_series_of_pass(runner->worker.job);
-    json_t *pass =
-        json_pack("{s:s, s:o}", "checksum", ht_str96_format("%016" PRIx64, result->checksum).text,
-                  "metrics", ht_metrics_of_pass(&series, runner->planned->scenario->warmup));
+    json_t *pass = json_pack(
+        "{s:s?, s:o}", "checksum",
+        ht_runs_program(runner) ? NULL : ht_str96_format("%016" PRIx64, result->checksum).text,
+        "metrics", ht_runner_time_metrics(runner, &series));
     ht_series_free(&series);
     return pass;
 }
@@ -44,8 +52,25 @@ static json_t *pass_elsewhere(const ht_texts *command, ht_error *error) {
     return pass;
 }
 
+/* A program's passes may differ in length, so a total is scaled to the length of the first. */
+static double scale_to_first_pass(const ht_pairing *pairing, const ht_side *side,
+                                  double *first_frames) {
+    const ht_metric *metric = ht_metric_named(pairing->metric);
+    if (side->command.count || !ht_runs_program(side->runner) ||
+        !ht_runner_times_ticks(side->runner) || metric->reduction != HT_TOTAL ||
+        metric->column == HT_SHUTDOWN_NS) {
+        return 1;
+    }
+    const ht_job *job = side->runner->worker.job;
+    const double frames = (double)job->result.sample_count - 1 -
+                          (job->workload_plan.shutdown_tick != 0) -
+                          (double)side->runner->planned->scenario->warmup;
+    *first_frames = *first_frames > 0 ? *first_frames : frames;
+    return *first_frames / frames;
+}
+
 /* `checksum` starts empty, and holds what every pass must then match. */
-static bool time_side(const ht_pairing *pairing, size_t which, ht_str96 *checksum, double *ns,
+static bool time_side(ht_pairing *pairing, size_t which, ht_str96 *checksum, double *ns,
                       ht_error *error) {
     const ht_side *side = &pairing->sides[which];
     json_t *pass = side->command.count ? pass_elsewhere(&side->command, error)
@@ -54,7 +79,8 @@ static bool time_side(const ht_pairing *pairing, size_t which, ht_str96 *checksu
         return false;
     }
     const ht_str96 own = ht_str96_format("%s", ht_json_text(pass, "checksum"));
-    *ns = ht_json_number(json_object_get(pass, "metrics"), pairing->metric);
+    *ns = ht_json_number(json_object_get(pass, "metrics"), pairing->metric) *
+          scale_to_first_pass(pairing, side, &pairing->first_frames);
     json_decref(pass);
     *checksum = *checksum->text ? *checksum : own;
     if (!ht_text_equal(own.text, checksum->text)) {
@@ -94,6 +120,7 @@ bool ht_pairing_run(ht_pairing *pairing, ht_progress *progress, ht_error *error)
     }
     for (size_t which = 0; which < 2; which++) {
         pairing->median_ns[which] = count ? ht_median(times[which], count) : NAN;
+        ht_work_seen_add(&pairing->work, &pairing->sides[which].runner->program.work);
         free(times[which]);
     }
     return is_going;

@@ -13,6 +13,7 @@ typedef struct ht_side {
     ht_pass_runner *runner;
     size_t backend;
     ht_texts command;
+    char *label;
 } ht_side;
 
 typedef struct ht_pairing {
@@ -23,6 +24,8 @@ typedef struct ht_pairing {
 
     size_t pair_count;
     double median_ns[2];
+    double first_frames; /* that were timed in a program's first pass */
+    ht_work_seen work;   /* of a program's passes, on both sides */
     ht_interval ratio;
     ht_ab_verdict verdict;
 } ht_pairing;

@@ -108,7 +108,7 @@ static json_t *describe_options(const ht_spec *spec) {
 json_t *ht_describe_case(const ht_scenario_plan *planned, size_t backend) {
     const ht_spec *spec = planned->backends[backend];
     const ht_workload_plan *workload_plan = &planned->scenario->workload_plan;
-    bool is_exact = true;
+    bool is_exact = workload_plan->table_count > 0;
     bool is_sized = false;
     size_t largest_routed = 0;
     for (size_t index = 0; index < workload_plan->table_count; index++) {
@@ -134,6 +134,9 @@ json_t *ht_describe_case(const ht_scenario_plan *planned, size_t backend) {
     json_object_set_new(json, "size_classes", json_boolean(largest_routed));
     json_object_set_new(json, "beyond_size_classes",
                         json_boolean(largest_routed > HT_LARGEST_CLASS_BYTES));
+    if (planned->scenario->program.path) {
+        json_object_set_new(json, "is_program", json_true());
+    }
     free(folder);
     free(file);
     return json;

@@ -2,8 +2,10 @@
 
 #include "allocators/backends/registry.h"
 #include "allocators/sizes.h"
+#include "base/formats/json.h"
 #include "base/os/clock.h"
 #include "base/os/machine.h"
+#include "harness/measure/samples.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -52,6 +54,14 @@ bool ht_runner_open(ht_pass_runner *runner, const ht_scenario_plan *planned, ht_
     runner->progress = progress;
     runner->limits.most_bytes = limits.most_bytes ? limits.most_bytes : ht_available_bytes() / 2;
     runner->limits.timeout_ns = limits.timeout_ns ? limits.timeout_ns : DEFAULT_TIMEOUT_NS;
+    if (ht_runs_program(runner)) {
+        const ht_command watch = {.timeout_ns = runner->limits.timeout_ns,
+                                  .most_bytes = runner->limits.most_bytes,
+                                  .on_wait = ht_progress_draw,
+                                  .context = progress};
+        return ht_program_open(&runner->program, planned, watch, error) &&
+               ht_worker_open(&runner->worker, runner->program.ticks, error);
+    }
     if (!ht_worker_open(&runner->worker, planned->scenario->ticks, error)) {
         return false;
     }
@@ -61,6 +71,7 @@ bool ht_runner_open(ht_pass_runner *runner, const ht_scenario_plan *planned, ht_
 
 void ht_runner_close(ht_pass_runner *runner) {
     ht_worker_close(&runner->worker);
+    ht_program_close(&runner->program);
     free(runner->hashes);
     runner->hashes = NULL;
 }
@@ -118,6 +129,10 @@ void ht_runner_judge(const ht_pass_runner *runner) {
 bool ht_runner_take_pass(ht_pass_runner *runner, size_t backend, ht_job_kind kind,
                          const ht_texts *wrapper, ht_error *error) {
     const ht_command limits = ht_runner_prepare(runner, backend, kind);
+    if (ht_runs_program(runner)) {
+        runner->worker.job->ticks = runner->program.ticks;
+        return ht_program_take_pass(&runner->program, backend, runner->worker.job, error);
+    }
     if (!runner->model.is_finished) {
         end_as_model_did(runner, &runner->worker.job->result, 0);
         return true;
@@ -127,4 +142,20 @@ bool ht_runner_take_pass(ht_pass_runner *runner, size_t backend, ht_job_kind kin
     }
     ht_runner_judge(runner);
     return true;
+}
+
+bool ht_runner_times_ticks(const ht_pass_runner *runner) {
+    return !ht_runs_program(runner) || runner->program.survey.choice.source != HT_NO_FRAMES;
+}
+
+json_t *ht_runner_time_metrics(const ht_pass_runner *runner, const ht_series *pass) {
+    json_t *metrics = ht_metrics_of_pass(pass, runner->planned->scenario->warmup);
+    for (const ht_metric *metric = ht_metrics; !ht_runner_times_ticks(runner) && metric->name;
+         metric++) {
+        if (metric->kind == HT_OF_TIME && metric->column != HT_CPU_NS &&
+            !(metric->column == HT_TICK_NS && metric->reduction == HT_TOTAL)) {
+            json_object_set_new(metrics, metric->name, json_null());
+        }
+    }
+    return metrics;
 }

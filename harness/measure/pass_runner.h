@@ -1,9 +1,12 @@
-/* One scenario, ready for passes: its dry run is done, and every pass is held against that. */
+/* One scenario, ready for passes: a model's or a trace's dry run is done, and every pass is held
+ * against that; or a program's first run is. */
 #pragma once
 
 #include "harness/launch/worker.h"
+#include "harness/measure/program_pass.h"
 #include "harness/measure/progress.h"
 #include "harness/plan/plan.h"
+#include "harness/store/metrics.h"
 
 typedef struct ht_limits {
     uint64_t most_bytes; /* of a case's RSS; 0 means half of what is available */
@@ -22,18 +25,29 @@ typedef struct ht_pass_runner {
     ht_worker worker;
     ht_result model;
     uint64_t peak_live_bytes;
-    ht_tick_hashes *hashes; /* the model's, by tick */
+    ht_tick_hashes *hashes;    /* the model's, by tick */
+    ht_program_runner program; /* in place of the last three */
 } ht_pass_runner;
 
-/* Does the dry run. Close the runner even if this fails. */
+static inline bool ht_runs_program(const ht_pass_runner *runner) {
+    return runner->planned->scenario->program.path != NULL;
+}
+
+/* Does the dry run or the first run. Close the runner even if this fails. */
 bool ht_runner_open(ht_pass_runner *runner, const ht_scenario_plan *planned, ht_limits limits,
                     ht_progress *progress, ht_error *error);
 void ht_runner_close(ht_pass_runner *runner);
 
-/* Runs one pass of one case in a fresh worker, and leaves its judged result and samples in
+/* Runs one pass of one case in a fresh process, and leaves its judged result and samples in
  * `worker.job`. `wrapper` is as in `ht_worker_run`, and so are the failures. */
 bool ht_runner_take_pass(ht_pass_runner *runner, size_t backend, ht_job_kind kind,
                          const ht_texts *wrapper, ht_error *error);
+
+/* The time metrics of a timing pass. */
+json_t *ht_runner_time_metrics(const ht_pass_runner *runner, const ht_series *pass);
+
+/* Whether a tick's time means anything. A program with no frames is timed only as a whole. */
+bool ht_runner_times_ticks(const ht_pass_runner *runner);
 
 /* The two halves of that, for a pass that another program starts. */
 ht_command ht_runner_prepare(ht_pass_runner *runner, size_t backend, ht_job_kind kind);

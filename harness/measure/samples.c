@@ -36,10 +36,12 @@ typedef struct {
     bool is_timing;
     bool is_interleaved; /* births and deaths are timed together, as in a replay */
     bool is_shutdown;
+    bool is_program;
 } sample_row;
 
 static double phase_ns(const sample_row *row, ht_phase phase) {
-    return row->is_shutdown || (row->is_interleaved && phase != HT_PHASE_MAINTAIN)
+    return row->is_shutdown || row->is_program ||
+                   (row->is_interleaved && phase != HT_PHASE_MAINTAIN)
                ? NAN
                : (double)row->sample->ns[phase];
 }
@@ -58,7 +60,9 @@ static void fill_row(ht_series *series, size_t tick, const sample_row *row) {
     const ht_usage *usage = &sample->usage;
     const bool has_TIMING = row->is_timing;
     const bool has_MEMORY = !row->is_timing;
-    const bool has_WORK = has_MEMORY;
+    const bool has_WORK = has_MEMORY && !row->is_program;
+    const bool has_PROGRAM_TIMING = has_TIMING && row->is_program && !row->is_shutdown;
+    const bool has_PROGRAM_MEMORY = has_MEMORY && row->is_program;
 #define COLUMN(id, name, unit, pass, value, help)                                                  \
     if (has_##pass) {                                                                              \
         ht_series_column(series, HT_##id)[tick] = (double)(value);                                 \
@@ -68,7 +72,7 @@ static void fill_row(ht_series *series, size_t tick, const sample_row *row) {
 
 ht_series ht_series_of_pass(const ht_job *job) {
     ht_series series = ht_series_make(job->result.sample_count);
-    sample_row row = {.is_timing = job->kind != HT_JOB_MEMORY};
+    sample_row row = {.is_timing = job->kind != HT_JOB_MEMORY, .is_program = job->is_program};
     for (ht_column column = 0; !row.is_timing && column < HT_COLUMN_COUNT; column++) {
         ht_series_column(&series, column);
     }
@@ -83,20 +87,25 @@ ht_series ht_series_of_pass(const ht_job *job) {
     return series;
 }
 
-/* Orders the passes by one cell, and returns the two in the middle: the same one twice if there is
- * an odd number. */
+/* Orders the passes that know one cell by it, and returns the two in the middle: the same one twice
+ * if there is an odd number. */
 static void find_middle(const ht_series *passes, size_t count, ht_column column, size_t tick,
                         const ht_series **order, const ht_series *middle[2]) {
+    size_t known_count = 0;
+    order[0] = passes;
     for (size_t pass = 0; pass < count; pass++) {
         const double value = ht_series_at(&passes[pass], column, tick);
-        size_t place = pass;
+        if (isnan(value)) {
+            continue;
+        }
+        size_t place = known_count++;
         for (; place > 0 && ht_series_at(order[place - 1], column, tick) > value; place--) {
             order[place] = order[place - 1];
         }
         order[place] = &passes[pass];
     }
-    middle[0] = order[(count - 1) / 2];
-    middle[1] = order[count / 2];
+    middle[0] = order[known_count ? (known_count - 1) / 2 : 0];
+    middle[1] = order[known_count / 2];
 }
 
 static double mean_of_two(const ht_series *const middle[2], ht_column column, size_t tick) {

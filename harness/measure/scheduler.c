@@ -7,6 +7,7 @@
 #include "harness/measure/callgrind.h"
 #include "harness/measure/describe.h"
 #include "harness/measure/hyperfine.h"
+#include "harness/measure/program_notes.h"
 #include "harness/measure/rounds.h"
 #include "harness/measure/samples.h"
 #include "harness/store/heap_map.h"
@@ -175,7 +176,10 @@ static bool take_timing_pass(measuring *state, size_t backend, ht_error *error) 
     ht_series series = ht_series_of_pass(job);
     json_t *pass =
         json_pack("{s:s, s:I, s:o}", "series", path, "pass_ns", (json_int_t)job->result.pass_ns,
-                  "metrics", ht_metrics_of_pass(&series, state->runner.planned->scenario->warmup));
+                  "metrics", ht_runner_time_metrics(&state->runner, &series));
+    if (job->is_program) {
+        ht_json_set_number(pass, "rows", (double)series.length);
+    }
     json_array_append_new(passes, pass);
     const bool is_written = write_series(state->run, pass, &series, error);
     ht_series_free(&series);
@@ -260,7 +264,7 @@ static bool add_rounds(measuring *state, uint64_t first_rounds_ns, ht_error *err
 static bool take_passes(measuring *state, ht_error *error) {
     ht_progress *progress = state->runner.progress;
     const char *key = state->runner.planned->key;
-    const size_t rounds = first_rounds(state->method);
+    const size_t rounds = state->runner.program.duration_ns ? 0 : first_rounds(state->method);
     ht_progress_stage(progress, "%s: memory pass", key);
     bool is_going = take_round(state, take_memory_passes, 1, error);
     const uint64_t start_ns = ht_now_ns();
@@ -268,7 +272,7 @@ static bool take_passes(measuring *state, ht_error *error) {
         ht_progress_stage(progress, "%s: timing round %zu of %zu", key, round, rounds);
         is_going = take_round(state, take_timing_pass, 1, error);
     }
-    if (is_going && !state->method->repeats) {
+    if (is_going && rounds && !state->method->repeats) {
         is_going = add_rounds(state, ht_now_ns() - start_ns, error);
     }
     if (is_going && state->method->with_hyperfine) {
@@ -310,8 +314,23 @@ static void add_worst_tick(json_t *passes, const ht_series *raw, const ht_series
     }
 }
 
+/* A program that runs for a set time has more frames where it is faster, and the same total. */
+static void keep_common_frames(const ht_pass_runner *runner, json_t *pass, ht_series *series) {
+    static const ht_column columns[] = {HT_TICK_NS, HT_WAIT_NS, HT_CPU_NS};
+    const ht_work_seen *work = &runner->program.work;
+    if (work->least_ticks != work->most_ticks && ht_runner_times_ticks(runner)) {
+        for (size_t cell = work->least_ticks * HT_LENGTH(columns);
+             cell < series->length * HT_LENGTH(columns); cell++) {
+            ht_series_column(series,
+                             columns[cell % HT_LENGTH(columns)])[cell / HT_LENGTH(columns)] = NAN;
+        }
+        json_object_set_new(pass, "metrics", ht_runner_time_metrics(runner, series));
+    }
+}
+
 /* A case that failed is never ranked, so it keeps no times. */
-static bool sum_up(const ht_run *run, json_t *entry, size_t warmup, ht_error *error) {
+static bool sum_up(const measuring *state, json_t *entry, ht_error *error) {
+    const ht_run *run = state->run;
     json_t *passes = ht_json_array_at(entry, "passes");
     if (!is_ok(entry)) {
         json_array_clear(passes);
@@ -321,11 +340,12 @@ static bool sum_up(const ht_run *run, json_t *entry, size_t warmup, ht_error *er
     bool is_done = read_series(run, entry, &all[count], error);
     for (size_t pass = 0; is_done && pass < count; pass++) {
         is_done = read_series(run, json_array_get(passes, pass), &all[pass], error);
+        keep_common_frames(&state->runner, json_array_get(passes, pass), &all[pass]);
     }
     if (is_done) {
-        ht_series_add_times(&all[count], all, count);
+        ht_series_add_times(&all[count], all, ht_runner_times_ticks(&state->runner) ? count : 0);
         json_object_set_new(entry, "metrics", ht_metrics_of_case(&all[count]));
-        add_worst_tick(passes, all, &all[count], warmup);
+        add_worst_tick(passes, all, &all[count], state->runner.planned->scenario->warmup);
         ht_take_medians(entry, passes);
         ht_take_medians(entry, json_object_get(entry, "memory_passes"));
         ht_json_set_number(json_object_get(entry, "metrics"), "instructions",
@@ -341,11 +361,26 @@ static bool sum_up(const ht_run *run, json_t *entry, size_t warmup, ht_error *er
     return is_done;
 }
 
+/* Only now is a program's length known: it is that of its longest series. */
+static void describe_program(const measuring *state) {
+    if (ht_runs_program(&state->runner)) {
+        double ticks = (double)state->runner.planned->scenario->warmup + 1;
+        for (size_t index = 0; index < state->case_count; index++) {
+            ticks = fmax(ticks, ht_json_number(json_array_get(state->cases, index), "rows") - 1);
+        }
+        ht_json_set_number(state->scenario, "ticks", ticks);
+        ht_describe_program(&state->runner.program, state->scenario);
+    }
+}
+
 static bool add_to_run(const measuring *state, ht_error *error) {
     const ht_result *model = &state->runner.model;
     json_t *scenario = json_incref(state->scenario);
     ht_json_set_text(scenario, "checksum",
-                     model->status == HT_STATUS_OK ? spell_checksum(model->checksum).text : NULL);
+                     model->is_finished && model->status == HT_STATUS_OK
+                         ? spell_checksum(model->checksum).text
+                         : NULL);
+    describe_program(state);
     json_object_set_new(ht_json_object_at(state->run->json, "scenarios"),
                         state->runner.planned->key, scenario);
     json_array_extend(ht_json_array_at(state->run->json, "cases"), state->cases);
@@ -365,13 +400,17 @@ bool ht_measure(ht_run *run, const ht_scenario_plan *planned, const ht_method *m
         json_array_append_new(state->cases, ht_describe_case(planned, backend));
         state->is_racing[backend] = true;
     }
-    ht_progress_stage(progress, "%s: dry run", planned->key);
+    ht_progress_stage(
+        progress, "%s: %s", planned->key,
+        planned->scenario->program.path
+            ? "first run, which is discarded (--ticks or --duration stops one that never ends)"
+            : "dry run");
     bool is_done = ht_runner_open(&state->runner, planned, method->limits, progress, error);
     ht_progress_step(progress, 1);
+    describe_program(state);
     is_done = is_done && take_passes(state, error);
     for (size_t backend = 0; is_done && backend < state->case_count; backend++) {
-        is_done =
-            sum_up(run, json_array_get(state->cases, backend), planned->scenario->warmup, error);
+        is_done = sum_up(state, json_array_get(state->cases, backend), error);
     }
     is_done = is_done && add_to_run(state, error);
     ht_runner_close(&state->runner);

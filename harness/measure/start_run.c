@@ -7,6 +7,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static uint64_t fold_text(uint64_t hash, const char *text) {
     do {
@@ -100,4 +101,11 @@ bool ht_start_run(ht_run *run, const ht_start *start, const ht_plan *plan, const
 bool ht_is_due(const ht_run *run, const ht_start *start, const ht_plan *plan, size_t planned) {
     return planned % start->shard_count + 1 == start->shard &&
            !json_object_get(json_object_get(run->json, "scenarios"), plan->scenarios[planned].key);
+}
+
+void ht_run_withdraw(const ht_run *run) {
+    char *index_path = ht_format("%s/run.json", run->folder);
+    unlink(index_path);
+    rmdir(run->folder);
+    free(index_path);
 }

@@ -17,3 +17,6 @@ bool ht_start_run(ht_run *run, const ht_start *start, const ht_plan *plan, const
 
 /* Whether the plan's nth scenario belongs to this run's shard, and is not measured yet. */
 bool ht_is_due(const ht_run *run, const ht_start *start, const ht_plan *plan, size_t planned);
+
+/* Removes a run that holds nothing yet, so that its folder can be used again. */
+void ht_run_withdraw(const ht_run *run);

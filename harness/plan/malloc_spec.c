@@ -119,13 +119,18 @@ bool ht_malloc_spec_resolve(ht_spec *spec, ht_error *error) {
     return probe->is_usable || HT_FAIL(error, "%s: %s", spec->name, probe->reason.text);
 }
 
+uint64_t ht_malloc_trim_period(const ht_spec *spec) {
+    return (uint64_t)option_number(spec, "trim");
+}
+
 void ht_malloc_spec_note(const ht_spec *spec, const ht_settings *scenario, ht_texts *notes) {
     static const char *const huge_page_settings[] = {"thp", "metadata_thp", "glibc.malloc.hugetlb"};
     const ht_heap_choice *heap = &spec->heap;
+    const bool is_program = ht_setting_find(scenario, HT_TOP, "command") != NULL;
     for (size_t index = 0; index < spec->notes.count; index++) {
         ht_texts_add(notes, "%s: %s", spec->label, spec->notes.items[index]);
     }
-    if ((has_timed_decay(heap) || is_on(heap, "background_thread")) &&
+    if ((has_timed_decay(heap) || is_on(heap, "background_thread")) && !is_program &&
         !ht_setting_size(scenario, HT_TOP, "pace")) {
         ht_texts_add(notes,
                      "%s: decay goes by wall time, so it has little or no effect on a pass that "

@@ -70,10 +70,11 @@ static bool plan_ticks(const ht_settings *scenario, ht_workload_plan *workload_p
 static void find_shutdown(const ht_settings *scenario, ht_workload_plan *workload_plan) {
     const ht_trace_measure measure = workload_plan->replay.measure;
     const ht_trace_summary *whole = &workload_plan->replay.file.whole;
-    workload_plan->has_no_frames = measure != HT_BY_MARK;
+    workload_plan->has_no_frames =
+        measure != HT_BY_MARK && !(measure == HT_BY_CLOCK && whole->has_found_frames);
     if (measure != HT_BY_OPERATION &&
         workload_plan->ticks > ht_setting_size(scenario, HT_TOP, "warmup") + 1 &&
-        ((measure == HT_BY_MARK && whole->kind == HT_TRACE_NATIVE) ||
+        ((!workload_plan->has_no_frames && whole->kind == HT_TRACE_NATIVE) ||
          2 * whole->live_objects < whole->live_objects_at_tick[measure])) {
         workload_plan->shutdown_tick = workload_plan->ticks;
     }

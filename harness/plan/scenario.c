@@ -3,11 +3,14 @@
 #include "base/embedded.h"
 #include "base/formats/ini.h"
 #include "base/formats/json.h"
+#include "base/formats/words.h"
 #include "base/os/clock.h"
 #include "base/os/files.h"
+#include "harness/plan/program_plan.h"
 #include "harness/plan/replay_plan.h"
 #include "harness/store/metrics.h"
 #include "traces/import/read.h"
+#include "traces/recorder/program.h"
 #include "workloads/registry.h"
 
 #include <inttypes.h>
@@ -22,14 +25,14 @@ enum { MOST_METRICS = 64 };
 const ht_option ht_scenario_options[] = {
     {"title", HT_OPTION_TEXT, NULL, 0, 0, NULL, "shown in tables and charts"},
     {"workload", HT_OPTION_TEXT, "churn", 0, 0, NULL,
-     "what a tick does; naming a trace implies trace"},
+     "what a tick does; naming a trace or a command implies it"},
     {"ticks", HT_OPTION_COUNT, "1000", 1, HT_MAX_TICKS, NULL, "after start-up, which is tick 0"},
     {"warmup", HT_OPTION_COUNT, "0", 0, HT_MAX_TICKS, NULL, "ticks left out of the summary times"},
     {"seed", HT_OPTION_COUNT, "1", 0, (int64_t)1 << 53, NULL, "of all randomness"},
     {"pace", HT_OPTION_TIME, "0", 0, 10 * (int64_t)HT_SECOND_NS, NULL,
      "a tick's length in wall time, such as 60Hz; 0 runs flat out"},
     {"huge_pages", HT_OPTION_CHOICE, NULL, 0, 0, "off|on|no|yes|false|true",
-     "allow transparent huge pages in timing passes; off by default"},
+     "allow transparent huge pages in timing passes; off by default, except for a program"},
     {0},
 };
 
@@ -45,7 +48,7 @@ const ht_option ht_table_options[] = {
 
 bool ht_wants_huge_pages(const ht_settings *settings) {
     const ht_setting *choice = ht_setting_find(settings, HT_TOP, "huge_pages");
-    return choice && choice->number % 2;
+    return choice ? choice->number % 2 : ht_setting_find(settings, HT_TOP, "command") != NULL;
 }
 
 void ht_builtin_scenarios(ht_texts *names) {
@@ -71,7 +74,9 @@ const char *ht_builtin_scenario_text(const char *name) {
 static bool check_top(ht_scenario *scenario, ht_error *error) {
     ht_settings *settings = &scenario->settings;
     const ht_setting *named = ht_setting_find(settings, HT_TOP, "workload");
-    const char *implied = ht_setting_find(settings, HT_TOP, "trace") ? "trace" : "churn";
+    const char *implied = ht_setting_find(settings, HT_TOP, "trace")     ? "trace"
+                          : ht_setting_find(settings, HT_TOP, "command") ? "program"
+                                                                         : "churn";
     ht_guess guess = {.typed = named ? ht_settings_text(settings, named->value) : implied};
     scenario->workload = ht_workload_named(guess.typed);
     if (!scenario->workload) {
@@ -200,6 +205,11 @@ static bool apply_table(ht_scenario *scenario, size_t section, ht_error *error) 
 
 static bool declare(ht_scenario *scenario, ht_error *error) {
     const ht_workload *workload = scenario->workload;
+    if (workload == &ht_program_workload) {
+        const bool has_ticks = !ht_setting_find(&scenario->settings, HT_TOP, "ticks")->is_preset;
+        scenario->workload_plan.ticks = has_ticks ? 0 : HT_DEFAULT_PROGRAM_TICKS;
+        return ht_plan_program(&scenario->settings, scenario->folder, &scenario->program, error);
+    }
     return (workload == &ht_trace_workload ? ht_plan_replay : workload->declare)(
         &scenario->settings, &scenario->workload_plan, error);
 }
@@ -240,7 +250,37 @@ static bool name_trace(ht_scenario *scenario, const char *path, ht_error *error)
     return ht_setting_put(&scenario->settings, HT_TOP, "trace", path, (ht_origin){path, 0}, error);
 }
 
+static bool is_launcher(const char *program) {
+    static const char *const names[] = {"env",     "xvfb-run", "taskset",    "nice",
+                                        "setarch", "timeout",  "gamemoderun"};
+    bool is_known = false;
+    for (size_t index = 0; index < HT_LENGTH(names); index++) {
+        is_known |= ht_text_equal(basename(program), names[index]);
+    }
+    return is_known;
+}
+
+/* "xvfb-run -a ./game" is called "game". */
+static bool name_command(ht_scenario *scenario, const char *command, ht_error *error) {
+    ht_texts words = {0};
+    const bool is_split = ht_words_split(command, &words, error);
+    const char *program = words.count ? words.items[0] : "program";
+    for (size_t index = 1; index < words.count; index++) {
+        program = is_launcher(program) && ht_is_program(words.items[index]) ? words.items[index]
+                                                                            : program;
+    }
+    scenario->name = ht_path_stem(program);
+    ht_text_make_printable(scenario->name);
+    ht_texts_free(&words);
+    ht_settings_init(&scenario->settings, "the command");
+    return is_split && ht_setting_put(&scenario->settings, HT_TOP, "command", command,
+                                      (ht_origin){"the command", 0}, error);
+}
+
 static bool read_source(ht_scenario *scenario, const char *source, ht_error *error) {
+    if (ht_text_starts_with(source, HT_COMMAND_SOURCE) && !ht_is_file(source)) {
+        return name_command(scenario, source + strlen(HT_COMMAND_SOURCE), error);
+    }
     const char *text = ht_builtin_scenario_text(source);
     scenario->name = text ? ht_duplicate(source) : ht_path_stem(source);
     ht_text_make_printable(scenario->name);
@@ -252,6 +292,9 @@ static bool read_source(ht_scenario *scenario, const char *source, ht_error *err
         ht_offer_builtin_scenarios(&guess);
         return HT_FAIL(error, "no scenario or file is called \"%s\"%s", source,
                        ht_guess_hint(&guess));
+    }
+    if (ht_is_file(source) && ht_is_program(source)) {
+        return HT_FAIL(error, "%s is a program; put -- before it", source);
     }
     if (ht_is_trace(source)) {
         return name_trace(scenario, source, error);
@@ -280,6 +323,7 @@ void ht_scenario_free(ht_scenario *scenario) {
     if (scenario) {
         free(scenario->name);
         free(scenario->folder);
+        ht_program_free(&scenario->program);
         free(scenario);
     }
 }
@@ -317,6 +361,14 @@ json_t *ht_scenario_describe(const ht_scenario *scenario) {
                          ht_text_equal(key, "trace") ? digest.text
                                                      : ht_settings_text(settings, setting->value));
         free(key);
+    }
+    if (scenario->program.path) {
+        char *command = ht_describe_command(&scenario->program);
+        ht_json_set_text(described, "command", command);
+        free(command);
+    }
+    if (scenario->program.input_path) {
+        ht_json_set_text(described, "input", basename(scenario->program.input_path));
     }
     return described;
 }

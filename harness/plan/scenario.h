@@ -1,7 +1,7 @@
 /* A scenario: read from a file or built in, overridden from the command line, and checked. */
 #pragma once
 
-#include "base/memory.h"
+#include "harness/launch/program.h"
 #include "workloads/workload.h"
 
 #include <jansson.h>
@@ -21,6 +21,7 @@ typedef struct ht_scenario {
     bool is_warmup_shortened;
     ht_settings settings;
     ht_workload_plan workload_plan;
+    ht_program program; /* its path is NULL for a model or a trace */
 } ht_scenario;
 
 /* The keys of every scenario, and of a [table]. */
@@ -37,7 +38,10 @@ void ht_offer_builtin_scenarios(ht_guess *guess);
 /* Returns NULL if there is no such built-in. */
 const char *ht_builtin_scenario_text(const char *name);
 
-/* `source` is a built-in's name or a file's path. Returns NULL on failure. */
+/* Starts a source that is a command, and no file. */
+#define HT_COMMAND_SOURCE "command="
+
+/* `source` is a built-in's name, a file's path or a command. Returns NULL on failure. */
 ht_scenario *ht_scenario_load(const char *source, const ht_override *overrides, size_t count,
                               ht_error *error);
 void ht_scenario_free(ht_scenario *scenario);

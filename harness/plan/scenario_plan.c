@@ -56,7 +56,7 @@ static bool pin_table(ht_scenario_plan *planned, size_t table, const ht_setting 
 static bool pin_tables(ht_scenario_plan *planned, bool *are_all_pinned, ht_error *error) {
     const ht_settings *settings = &planned->scenario->settings;
     const ht_workload_plan *workload_plan = &planned->scenario->workload_plan;
-    *are_all_pinned = true;
+    *are_all_pinned = workload_plan->table_count > 0;
     for (size_t table = 0; table < workload_plan->table_count; table++) {
         const size_t section =
             ht_section_find(settings, "table", workload_plan->tables[table].name);
@@ -95,6 +95,14 @@ static bool add_backend(ht_scenario_plan *planned, const char *text, const ht_te
     ht_spec *spec = parse_in(planned->scenario, text, false, error);
     if (!spec) {
         return false;
+    }
+    if (planned->scenario->program.path && !spec->is_malloc) {
+        ht_error_set(error,
+                     "%s cannot stand in for a program's malloc; to try it on the program's "
+                     "allocations, use \"heaptick record\" and run the trace",
+                     spec->label);
+        ht_spec_free(spec);
+        return !wanted->count;
     }
     if (!wanted->count && !check_one_malloc(planned, spec, error)) {
         ht_texts_add(notes, "%s: %s", planned->scenario->name, error->text);
@@ -165,7 +173,7 @@ static void note_idle_options(const ht_scenario_plan *planned, ht_texts *notes) 
     for (size_t index = 0; index < planned->backend_count; index++) {
         ht_malloc_spec_note(planned->backends[index], settings, notes);
     }
-    if (ht_wants_huge_pages(settings)) {
+    if (ht_setting_find(settings, HT_TOP, "huge_pages") && ht_wants_huge_pages(settings)) {
         ht_note_huge_page_limits(notes);
     }
 }

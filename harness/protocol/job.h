@@ -80,12 +80,18 @@ typedef struct ht_sample {
     uint64_t read_hash;
     uint64_t content_hash; /* not in a timing pass */
     union {
-        uint64_t ns[HT_PHASE_COUNT]; /* in a timing pass */
+        struct { /* in a timing pass */
+            uint64_t ns[HT_PHASE_COUNT];
+            uint64_t wait_ns; /* like the last two of the other kind, only for a program */
+            uint64_t cpu_ns;
+        };
         struct {
             ht_usage usage;
             uint64_t rss_bytes;
             uint64_t peak_rss_bytes;
             uint64_t peak_footprint_bytes; /* or HT_UNKNOWN */
+            uint64_t anonymous_bytes;
+            uint64_t page_faults;
         };
     };
 } ht_sample;
@@ -116,6 +122,7 @@ typedef struct ht_job {
     uint64_t peak_live_bytes; /* from the dry run */
     uint64_t most_bytes;      /* of RSS */
     uint64_t pace_ns;         /* the least time from one tick to the next */
+    bool is_program;          /* no worker ran: the samples are those of the monitor */
     bool has_huge_pages;      /* only ever in a timing pass */
     int socket;               /* for HT_JOB_MICRO */
     ht_heap_choice heap;

@@ -41,6 +41,7 @@ bool ht_case_view(json_t *json, ht_case *view, ht_error *error) {
                       .is_ok = ht_text_equal(ht_json_text(json, "status"), "ok"),
                       .is_exact = json_is_true(json_object_get(json, "exact")),
                       .pass_count = json_array_size(json_object_get(json, "passes"))};
+    view->is_program = json_is_true(json_object_get(json, "is_program"));
     view->memory_pass_count = json_array_size(json_object_get(json, "memory_passes"));
     view->is_sized_from_dry_run = json_is_true(json_object_get(json, "sized_from_dry_run"));
     const char *series = NULL;
@@ -53,7 +54,7 @@ bool ht_case_view(json_t *json, ht_case *view, ht_error *error) {
         return false;
     }
     if (view->is_ok) {
-        return read_text(json, "checksum", &view->checksum, error);
+        return view->is_program || read_text(json, "checksum", &view->checksum, error);
     }
     view->reason =
         ht_text_is_printable(ht_json_text(json, "reason")) ? ht_json_text(json, "reason") : "";
@@ -117,7 +118,8 @@ static bool add_case(ht_run *run, json_t *json, ht_error *error) {
     if (!scenario) {
         return HT_FAIL(error, "its scenario, \"%s\", is not listed", key);
     }
-    if (view.length > scenario->ticks + 1 || (view.is_ok && view.length <= scenario->ticks)) {
+    if (view.length > scenario->ticks + 1 ||
+        (view.is_ok && view.length <= (view.is_program ? 1 : scenario->ticks))) {
         return HT_FAIL(error, "its %zu rows do not fit its scenario's %zu ticks", view.length,
                        scenario->ticks);
     }
@@ -259,6 +261,15 @@ bool ht_has_frames(const ht_scenario_run *scenario) {
     return !json_is_false(json_object_get(scenario->json, "frames"));
 }
 
+bool ht_is_program_run(const ht_scenario_run *scenario) {
+    return json_object_get(scenario->json, "program") != NULL;
+}
+
+bool ht_was_stopped_by_clock(const ht_scenario_run *scenario) {
+    return json_is_true(
+        json_object_get(json_object_get(scenario->json, "program"), "stopped_by_clock"));
+}
+
 static bool read_series(const ht_run *run, const json_t *owner, size_t length, ht_series *series,
                         ht_error *error) {
     char *path = ht_run_path(run, ht_json_text(owner, "series"), error);
@@ -280,7 +291,9 @@ bool ht_case_read_series(const ht_run *run, const ht_case *measured, ht_series *
 
 bool ht_case_read_pass(const ht_run *run, const ht_case *measured, size_t pass, ht_series *series,
                        ht_error *error) {
-    return read_series(run, pass_of(measured, pass), measured->length, series, error);
+    const json_t *rows = json_object_get(pass_of(measured, pass), "rows");
+    return read_series(run, pass_of(measured, pass),
+                       rows ? (size_t)json_integer_value(rows) : measured->length, series, error);
 }
 
 char *ht_file_name_for(const char *text) {

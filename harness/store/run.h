@@ -20,6 +20,7 @@ typedef struct ht_case {
     size_t tick;
     const char *checksum;
     bool is_ok;
+    bool is_program; /* it has no checksum, and its passes may differ in length */
     bool is_sized_from_dry_run;
     bool is_exact;     /* its accounting repeats to the byte */
     size_t length;     /* of its series */
@@ -85,6 +86,10 @@ double ht_case_pass_metric(const ht_case *measured, size_t pass, const char *nam
 
 /* False if the scenario's ticks are only slices of a log, and no frames of a program. */
 bool ht_has_frames(const ht_scenario_run *scenario);
+
+/* Whether a user's own program ran; and whether it had no frames and no end, and so no times. */
+bool ht_is_program_run(const ht_scenario_run *scenario);
+bool ht_was_stopped_by_clock(const ht_scenario_run *scenario);
 
 bool ht_case_read_series(const ht_run *run, const ht_case *measured, ht_series *series,
                          ht_error *error);

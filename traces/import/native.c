@@ -19,6 +19,9 @@ static bool take(ht_trace_builder *trace, ht_record record, ht_error *error) {
     case HT_RECORD_MARKS:
         return ht_trace_ticks(trace, HT_BY_MARK, record.value, error);
     case HT_RECORD_CLOCK:
+        if (!record.value) {
+            ht_trace_note_found_frames(trace);
+        }
         return ht_trace_ticks(trace, HT_BY_CLOCK, record.value, error);
     case HT_RECORD_ODDITY:
         ht_trace_oddity(trace,

@@ -8,7 +8,6 @@
 #include "traces/recorder/ring_reader.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,15 +25,11 @@ typedef struct {
     pid_t child;
 } session;
 
-/* LD_PRELOAD splits at spaces and colons, so such a path goes by a descriptor. */
 static void preload(const char *library, int ring_file) {
     const char *others = getenv("LD_PRELOAD");
-    ht_str96 by_file;
-    if (strpbrk(library, " :")) {
-        by_file = ht_descriptor_path(open(library, O_RDONLY | O_CLOEXEC));
-        library = by_file.text;
-    }
-    char *list = ht_format("%s%s%s", library, others ? ":" : "", others ? others : "");
+    char *list = NULL;
+    ht_add_preload(&list, library);
+    ht_append(&list, "%s%s", others ? ":" : "", others ? others : "");
     setenv("LD_PRELOAD", list, true);
     setenv(HT_RING_VARIABLE, ht_descriptor_path(ring_file).text, true);
     free(list);
@@ -143,6 +138,8 @@ static bool run(session *state, const char *program, ht_error *error) {
     }
     ht_trace_oddity(trace, HT_ODD_CHILD, state->reader.ring->child_count);
     recording->summary = trace->summary;
+    recording->has_missed_tick_function =
+        *recording->tick_function && !state->reader.has_called_function;
     if (!is_done || !recording->is_saved) {
         ht_output_discard(&state->output);
         return is_done;
@@ -153,14 +150,18 @@ static bool run(session *state, const char *program, ht_error *error) {
 
 bool ht_record_program(ht_recording *recording, ht_error *error) {
     session state = {.recording = recording, .reader.ring_file = -1};
-    char *program = ht_recordable_path(recording->command[0], error);
+    char *program = ht_find_program(recording->command[0], NULL, error);
+    const char *obstacle = program ? ht_preload_obstacle(program) : NULL;
     char *library = program ? ht_helper_path("heaptick-recorder.so", error) : NULL;
     bool is_done =
         library &&
+        (!obstacle || HT_FAIL(error, "cannot record %s: %s", recording->command[0], obstacle)) &&
         (!ht_is_folder(recording->path) || HT_FAIL(error, "-o: %s is a folder", recording->path)) &&
         ht_ring_reader_open(&state.reader, recording->tick_ns, recording->tick_operations, error) &&
         ht_output_open(&state.output, recording->path, error);
     if (is_done) {
+        ht_text_copy(state.reader.ring->tick_function, HT_FUNCTION_NAME_BYTES,
+                     recording->tick_function);
         preload(library, state.reader.ring_file);
         is_done = run(&state, program, error);
     }

@@ -8,12 +8,14 @@
 typedef struct ht_recording {
     char *const *command;
     const char *path;
+    const char *tick_function; /* "" for none */
     uint64_t tick_ns;
     uint64_t tick_operations;
 
     bool has_run;
     int exit_code; /* as a shell would give it */
     bool is_saved; /* false if there was nothing to save, and then the path is untouched */
+    bool has_missed_tick_function;
     ht_str96 program;
     ht_trace_summary summary;
 } ht_recording;

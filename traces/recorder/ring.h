@@ -3,6 +3,8 @@
  * from one build, so this layout is no public format. */
 #pragma once
 
+#include "traces/frame_source.h"
+
 #include <stdatomic.h>
 #include <stdint.h>
 #include <sys/types.h>
@@ -22,6 +24,7 @@ typedef enum {
     HT_EVENT_POOL_DEATH,
     HT_EVENT_MARK,
     HT_EVENT_CLOCK, /* `size` counts the ticks */
+    HT_EVENT_FRAME, /* `size` is its source */
     HT_EVENT_START  /* of the program, or of the one that it became */
 } ht_event_kind;
 
@@ -41,6 +44,7 @@ typedef struct ht_ring {
     char program[64];
     _Atomic uint64_t written_count;
     uint64_t period_ns; /* of the clock's ticks, or 0 */
+    char tick_function[HT_FUNCTION_NAME_BYTES];
     pid_t reader;
     _Atomic pid_t writer;
     atomic_int start_errno;

@@ -40,6 +40,17 @@ static void start_afresh(ht_ring_reader *reader) {
     reader->has_started = true;
 }
 
+/* A period or a function that the user named comes before presents. */
+static bool take_frame(ht_ring_reader *reader, bool is_from_function, ht_error *error) {
+    reader->has_called_function |= is_from_function;
+    if (reader->tick_operations || reader->ring->period_ns ||
+        is_from_function != (*reader->ring->tick_function != '\0')) {
+        return true;
+    }
+    ht_trace_note_found_frames(&reader->trace);
+    return ht_trace_ticks(&reader->trace, HT_BY_CLOCK, 1, error);
+}
+
 static bool take(ht_ring_reader *reader, ht_ring_event event, ht_error *error) {
     ht_trace_builder *trace = &reader->trace;
     if (event.kind <= HT_EVENT_RESIZE && !event.address) {
@@ -65,6 +76,8 @@ static bool take(ht_ring_reader *reader, ht_ring_event event, ht_error *error) {
         return ht_trace_ticks(trace, HT_BY_MARK, 1, error);
     case HT_EVENT_CLOCK:
         return ht_trace_ticks(trace, HT_BY_CLOCK, event.size, error);
+    case HT_EVENT_FRAME:
+        return take_frame(reader, event.size == HT_FROM_FUNCTION, error);
     case HT_EVENT_START:
         start_afresh(reader);
         return true;

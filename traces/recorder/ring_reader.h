@@ -11,6 +11,7 @@ typedef struct ht_ring_reader {
     uint64_t tick_operations; /* a clock's tick starts after each so many; or 0 */
     uint64_t next_tick_operation;
     bool has_started;
+    bool has_called_function;
     ht_trace_builder trace;
     ht_address_map heap;
     ht_address_map pools;

@@ -80,6 +80,9 @@ static ht_text_table checksum_table(const ht_run *run) {
         const ht_scenario_run *scenario = &run->scenarios[place];
         const char *checksum = ht_json_text(scenario->json, "checksum");
         const json_t *seed = json_object_get(scenario->json, "seed");
+        if (ht_is_program_run(scenario)) {
+            continue;
+        }
         size_t matches = 0;
         for (size_t index = 0; index < scenario->case_count; index++) {
             const ht_case *measured = &scenario->cases[index];

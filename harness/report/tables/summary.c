@@ -156,11 +156,13 @@ void ht_work_notes(const ht_scenario_run *scenario, ht_texts *notes) {
                      least_rounds, most_rounds);
     }
     note_losses(first, notes);
-    if (ok_count > 1 && first->pass_count < HT_LEAST_PASSES) {
+    if (ok_count > 1 && !ht_was_stopped_by_clock(scenario) && first->pass_count < HT_LEAST_PASSES) {
         ht_texts_add(notes, "Intervals and standings need --repeats %d or more.", HT_LEAST_PASSES);
     }
-    ht_texts_add(notes, "Same work: %zu of %zu match the plain model's checksum, %s.", ok_count,
-                 scenario->case_count, first->checksum);
+    if (!first->is_program) {
+        ht_texts_add(notes, "Same work: %zu of %zu match the plain model's checksum, %s.", ok_count,
+                     scenario->case_count, first->checksum);
+    }
     size_t index = 0;
     const json_t *note = NULL;
     json_array_foreach(json_object_get(scenario->json, "notes"), index, note) {

@@ -23,7 +23,7 @@ static struct {
 } next;
 
 static volatile enum { UNSTARTED, STARTING, STARTED } stage;
-static _Thread_local volatile bool has_been_called __attribute__((tls_model("initial-exec")));
+static HT_THREAD_LOCAL volatile bool has_been_called;
 
 /* dlsym may allocate before it has found the real malloc. */
 static _Alignas(PLAIN_ALIGNMENT) char early_bytes[16 * 1024];
@@ -64,6 +64,7 @@ __attribute__((constructor)) static void start(void) {
     }
     void *(*its_malloc)(size_t) = (void *(*)(size_t))dlsym(RTLD_DEFAULT, "malloc");
     void (*its_free)(void *) = (void (*)(void *))dlsym(RTLD_DEFAULT, "free");
+    ht_ring_watch_frames();
     has_been_called = false;
     its_free(its_malloc(1));
     ht_ring_leave();

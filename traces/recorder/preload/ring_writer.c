@@ -1,14 +1,15 @@
 #include "traces/recorder/preload/ring_writer.h"
 
 #include "base/os/clock.h"
+#include "base/temporary.h"
 #include "traces/mark.h"
+#include "traces/recorder/hooks/frame_hooks.h"
+#include "traces/recorder/hooks/hooks.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -22,28 +23,7 @@ typedef struct {
 } writer_state;
 
 static writer_state *shared;
-static _Thread_local volatile bool is_inside __attribute__((tls_model("initial-exec")));
-
-/* A descendant may outlive heaptick, and the path may by then name something else. */
-static ht_ring *map_ring(void) {
-    static const char name[] = "/memfd:" HT_RING_NAME;
-    const char *path = getenv(HT_RING_VARIABLE);
-    char target[sizeof name - 1];
-    if (!path || readlink(path, target, sizeof target) != sizeof target ||
-        memcmp(target, name, sizeof target) != 0) {
-        return NULL;
-    }
-    const int file = open(path, O_RDWR | O_CLOEXEC);
-    struct stat status;
-    void *ring = MAP_FAILED;
-    if (file >= 0 && fstat(file, &status) == 0 && status.st_size == sizeof(ht_ring)) {
-        ring = mmap(NULL, sizeof(ht_ring), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    }
-    if (file >= 0) {
-        close(file);
-    }
-    return ring == MAP_FAILED ? NULL : ring;
-}
+static HT_THREAD_LOCAL volatile bool is_inside;
 
 static void stop_in_child(void) {
     shared->ring = NULL;
@@ -68,7 +48,7 @@ static void attach(ht_ring *ring) {
 
 void ht_ring_open(void) {
     const int saved_errno = errno;
-    ht_ring *ring = map_ring();
+    ht_ring *ring = ht_named_memory(getenv(HT_RING_VARIABLE), HT_RING_NAME, sizeof *ring);
     if (ring && ring->writer == getpid()) {
         attach(ring);
     } else if (ring) {
@@ -139,6 +119,20 @@ void ht_ring_put_and_unlock(ht_event_kind kind, const void *address, size_t size
                (ht_ring_event){kind & 0xFF, size & size_mask, (uintptr_t)address, old_address});
     }
     pthread_mutex_unlock(&shared->lock);
+}
+
+static void note_frame(ht_frame_source source, const char *function) {
+    (void)function;
+    if (ht_ring_enter()) {
+        ht_ring_lock();
+        ht_ring_put_and_unlock(HT_EVENT_FRAME, NULL, source, 0);
+        ht_ring_leave();
+    }
+}
+
+void ht_ring_watch_frames(void) {
+    ht_add_frame_hooks(note_frame, shared->ring->tick_function);
+    ht_hooks_install();
 }
 
 /* Programs built with mark.h look this up by name, so it must never change. */

@@ -1,14 +1,16 @@
 /* The recorded program's end of the ring. None of this allocates, or changes errno. */
 #pragma once
 
+#include "traces/recorder/hooks/thunks.h"
 #include "traces/recorder/ring.h"
 
 #include <stdbool.h>
 
-#define HT_EXPORT __attribute__((visibility("default")))
-
 /* Starts recording, if this is the process that heaptick started. */
 void ht_ring_open(void);
+
+/* Starts to note frames. The loader must have finished with the program's libraries. */
+void ht_ring_watch_frames(void);
 
 /* Tells heaptick whether the program's calls arrive here. Returns false if nothing is recorded. */
 bool ht_ring_report(ht_recorder_state state);

@@ -1,0 +1,31 @@
+/* One run of a user's command under the monitor, until nothing of it is left running. */
+#pragma once
+
+#include "base/os/process.h"
+#include "harness/launch/program.h"
+#include "harness/protocol/monitor_job.h"
+
+typedef struct ht_monitored_run {
+    ht_monitor_job *job;
+    size_t job_bytes;
+    int job_file;
+
+    ht_ending ending;        /* of the command, or of the subject if that outlived it */
+    bool was_stopped;        /* it had had its ticks or its time, so `ending` says nothing */
+    uint64_t subject_end_ns; /* 0 if a launcher saw it end, and not heaptick */
+    uint64_t cpu_ns;         /* of all its processes */
+    uint64_t output_hash;
+} ht_monitored_run;
+
+/* The job starts as zeros, but for its ticks. Close the run even if this fails. */
+bool ht_monitored_open(ht_monitored_run *run, size_t ticks, ht_error *error);
+void ht_monitored_close(ht_monitored_run *run);
+
+/* `limits` is as for a worker. `duration_ns` may be 0. Fails only if nothing could be started, or
+ * heaptick was interrupted. */
+bool ht_monitored_execute(ht_monitored_run *run, const ht_program *program,
+                          const ht_heap_choice *heap, ht_command limits, uint64_t duration_ns,
+                          ht_error *error);
+
+/* NULL if no process has become the subject. */
+const ht_process_entry *ht_monitored_subject(const ht_monitored_run *run);

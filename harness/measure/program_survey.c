@@ -1,0 +1,88 @@
+#include "harness/measure/program_survey.h"
+
+#include "harness/plan/program_plan.h"
+#include "traces/recorder/program.h"
+
+#include <stdlib.h>
+
+/* A process that did less than this is a launcher, or else too short to measure. */
+#define LEAST_CPU_NS (HT_SECOND_NS / 50)
+
+static ht_frame_source source_of(const ht_process_entry *entry) {
+    ht_frame_source source = HT_FROM_MARKS;
+    while (source != HT_NO_FRAMES && entry->frame_counts[source] < HT_LEAST_FRAMES) {
+        source--;
+    }
+    return source;
+}
+
+static bool is_likelier(const ht_process_entry *entry, const ht_process_entry *other) {
+    const ht_frame_source source = source_of(entry);
+    if (source != source_of(other)) {
+        return source > source_of(other);
+    }
+    return source == HT_NO_FRAMES ? entry->cpu_ns > other->cpu_ns
+                                  : entry->frame_counts[source] > other->frame_counts[source];
+}
+
+/* The process with the most frames, or else with the most CPU time. */
+static const ht_process_entry *find_subject(const ht_process_log *log, uint64_t *seen_cpu_ns) {
+    const ht_process_entry *subject = NULL;
+    for (const ht_process_entry *entry = log->entries; entry < log->entries + ht_process_count(log);
+         entry++) {
+        if (entry->has_loaded && (source_of(entry) || !ht_process_was_replaced(log, entry))) {
+            *seen_cpu_ns += entry->cpu_ns;
+            subject = !subject || is_likelier(entry, subject) ? entry : subject;
+        }
+    }
+    return subject;
+}
+
+/* Fails if a program started and never loaded the monitor. */
+static bool check_none_escaped(const ht_process_log *log, bool has_run_well, ht_error *error) {
+    for (const ht_process_entry *entry = log->entries + ht_process_count(log);
+         entry-- > log->entries;) {
+        char *path = entry->has_loaded || !entry->id || ht_process_was_replaced(log, entry)
+                         ? NULL
+                         : ht_find_program(entry->path, NULL, error);
+        const bool is_sound =
+            !path || (ht_check_executable(path, ht_process_name(entry), error) &&
+                      (!has_run_well ||
+                       HT_FAIL(error,
+                               "cannot choose the malloc of %s: its launcher replaces or clears "
+                               "LD_PRELOAD, or changes the user; have it keep the environment, or "
+                               "run the program directly",
+                               ht_process_name(entry))));
+        free(path);
+        if (!is_sound) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool ht_survey_read(ht_survey *survey, const ht_monitored_run *run, ht_error *error) {
+    const ht_process_log *log = &run->job->log;
+    uint64_t seen_cpu_ns = 0;
+    const ht_process_entry *subject = find_subject(log, &seen_cpu_ns);
+    *survey = (ht_survey){.choice.source = subject ? source_of(subject) : HT_NO_FRAMES};
+    const bool may_be_launcher =
+        !subject || (!survey->choice.source && (subject->cpu_ns < LEAST_CPU_NS ||
+                                                subject->cpu_ns + seen_cpu_ns < run->cpu_ns));
+    /* A program that the loader gave up on, for want of a library, says why itself. */
+    if (may_be_launcher &&
+        !check_none_escaped(log, run->was_stopped || run->ending.code != 127, error)) {
+        return false;
+    }
+    if (!subject) {
+        return true;
+    }
+    const char *functions[] = {"", subject->present_function, run->job->tick_function,
+                               "ht_mark_tick"};
+    ht_text_copy(survey->function, sizeof survey->function, functions[survey->choice.source]);
+    ht_text_copy(survey->choice.name, sizeof survey->choice.name, ht_process_name(subject));
+    survey->choice.instance = ht_process_instance(log, subject);
+    survey->frame_count = subject->frame_counts[survey->choice.source];
+    survey->is_launched = subject != &log->entries[1];
+    return ht_check_executable(subject->path, survey->choice.name, error);
+}

@@ -1,0 +1,108 @@
+#include "traces/recorder/hooks/process_hooks.h"
+
+#include "traces/recorder/hooks/hooks.h"
+
+#include <pthread.h>
+#include <string.h>
+#include <unistd.h>
+
+static ht_process_log *shared_log;
+static ht_process_entry *own_entry;
+static void (*fork_listener)(void);
+static void (*exit_listener)(void);
+
+ht_process_entry *ht_own_process(void) {
+    return own_entry;
+}
+
+static void add_own_entry(void) {
+    char path[sizeof own_entry->path] = "";
+    own_entry = readlink("/proc/self/exe", path, sizeof path - 1) > 0
+                    ? ht_process_add(shared_log, getpid(), path, true)
+                    : NULL;
+}
+
+static void note_fork(void) {
+    add_own_entry();
+    if (fork_listener) {
+        fork_listener();
+    }
+}
+
+/* A child of vfork runs in its parent's memory, and so has its parent's entry. */
+__attribute__((destructor)) static void note_exit(void) {
+    if (own_entry && own_entry->id == getpid() && !own_entry->has_exited) {
+        if (exit_listener) {
+            exit_listener();
+        }
+        own_entry->cpu_ns = ht_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+        own_entry->has_exited = true;
+    }
+}
+
+static void *enter_exit(ht_hooked_call call, ht_argument *arguments) {
+    (void)arguments;
+    note_exit();
+    return call.target;
+}
+
+/* A shell finds a program by trying each folder of PATH in turn. */
+static ht_process_entry *note_start(pid_t id, const char *name) {
+    char path[sizeof own_entry->path] = "";
+    if (!name || (strchr(name, '/') && access(name, X_OK) != 0)) {
+        return NULL;
+    }
+    const bool is_relative = *name != '/' && strchr(name, '/') && getcwd(path, sizeof path);
+    ht_text_append(path, sizeof path, "%s%s", is_relative ? "/" : "", name);
+    return ht_process_add(shared_log, id, path, false);
+}
+
+static void *enter_exec(ht_hooked_call call, ht_argument *arguments) {
+    note_start(getpid(), arguments[0].pointer);
+    return call.target;
+}
+
+static int spawn(pid_t *id, const char *name, void *actions, void *attributes, void *arguments,
+                 void *environment) {
+    __typeof__(&spawn) target = (__typeof__(&spawn))ht_current_call().target;
+    ht_process_entry *entry = note_start(0, name);
+    pid_t child = 0;
+    const int cause = target(&child, name, actions, attributes, arguments, environment);
+    if (entry && !cause) {
+        entry->id = child;
+    }
+    if (id && !cause) {
+        *id = child;
+    }
+    return cause;
+}
+
+static void *enter_spawn(ht_hooked_call call, ht_argument *arguments) {
+    (void)call;
+    (void)arguments;
+    return (void *)spawn;
+}
+
+void ht_add_process_hooks(ht_process_log *log, void (*on_fork)(void), void (*on_exit)(void)) {
+    static const ht_hook hooks[] = {
+        {"execve", enter_exec, 0, false},
+        {"execv", enter_exec, 0, false},
+        {"execvp", enter_exec, 0, false},
+        {"execvpe", enter_exec, 0, false},
+        {"execl", enter_exec, 0, false},
+        {"execlp", enter_exec, 0, false},
+        {"execle", enter_exec, 0, false},
+        {"posix_spawn", enter_spawn, 0, false},
+        {"posix_spawnp", enter_spawn, 0, false},
+        {"_exit", enter_exit, 0, false},
+        {"_Exit", enter_exit, 0, false},
+        {"quick_exit", enter_exit, 0, false},
+        {0},
+    };
+    shared_log = log;
+    fork_listener = on_fork;
+    exit_listener = on_exit;
+    add_own_entry();
+    pthread_atfork(NULL, NULL, note_fork);
+    ht_hooks_add(hooks);
+}

@@ -1,0 +1,11 @@
+/* Keeps the log of processes from inside each of them. */
+#pragma once
+
+#include "traces/recorder/process_log.h"
+
+/* Adds this process to the log, and hooks for the programs that it starts. `on_exit` runs when it
+ * exits, and `on_fork` in each child that it forks. Either may be NULL. */
+void ht_add_process_hooks(ht_process_log *log, void (*on_fork)(void), void (*on_exit)(void));
+
+/* NULL if the log is full. */
+ht_process_entry *ht_own_process(void);
