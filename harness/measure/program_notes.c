@@ -92,6 +92,10 @@ static void list_caveats(const ht_program_runner *runner, ht_texts *caveats, ht_
         ht_texts_add(caveats, "It sleeps or waits for most of its time, which hides differences in "
                               "speed; cpu_ns does not.");
     }
+    if (runner->wait_ns > 2 * runner->work_ns && runner->cpu_ns > 3 * runner->work_ns) {
+        ht_texts_add(caveats, "Most of its CPU time is spent while it presents, which tick times "
+                              "leave out; cpu_ns does not.");
+    }
     if (runner->anonymous_bytes > LEAST_NOTABLE_BYTES &&
         runner->heap_bytes < runner->anonymous_bytes / 10) {
         ht_texts_add(notes,

@@ -1,6 +1,6 @@
 #include "harness/measure/program_pass.h"
 
-#include "allocators/sizes.h"
+#include "allocators/backends/strategy_adapter.h"
 #include "base/quantity.h"
 #include "harness/plan/malloc_spec.h"
 
@@ -264,6 +264,10 @@ static void take_samples(ht_program_runner *runner, const ht_monitored_run *run,
     job->result.pass_ns = is_timing && count ? complete_times(run, count) : 0;
     job->workload_plan.shutdown_tick =
         monitored->has_shutdown && monitored->choice.source ? count - 1 : 0;
+    /* A mean must not be made of the few ticks before the first thread started. */
+    for (size_t tick = 0; monitored->has_hidden_heap && tick < count; tick++) {
+        run->job->frames[tick].usage = HT_USAGE_UNKNOWN;
+    }
     for (size_t tick = 0; tick < count; tick++) {
         job->samples[tick] = is_timing
                                  ? timing_sample(runner, &monitored->frames[tick],

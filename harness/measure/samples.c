@@ -37,6 +37,7 @@ typedef struct {
     bool is_interleaved; /* births and deaths are timed together, as in a replay */
     bool is_shutdown;
     bool is_program;
+    bool was_stopped; /* a program, before its shutdown */
 } sample_row;
 
 static double phase_ns(const sample_row *row, ht_phase phase) {
@@ -72,7 +73,9 @@ static void fill_row(ht_series *series, size_t tick, const sample_row *row) {
 
 ht_series ht_series_of_pass(const ht_job *job) {
     ht_series series = ht_series_make(job->result.sample_count);
-    sample_row row = {.is_timing = job->kind != HT_JOB_MEMORY, .is_program = job->is_program};
+    sample_row row = {.is_timing = job->kind != HT_JOB_MEMORY,
+                      .is_program = job->is_program,
+                      .was_stopped = job->is_program && !job->workload_plan.shutdown_tick};
     for (ht_column column = 0; !row.is_timing && column < HT_COLUMN_COUNT; column++) {
         ht_series_column(&series, column);
     }

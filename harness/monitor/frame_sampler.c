@@ -35,21 +35,22 @@ static ht_frame read_times(void) {
 }
 
 /* mimalloc lists only the calling thread's pages. */
-static ht_usage read_heap(uint64_t tick, uint64_t thread_count) {
+static ht_usage read_heap(ht_monitor_job *job, uint64_t thread_count) {
     static uint64_t due_tick;
     ht_usage usage = HT_USAGE_UNKNOWN;
     const char *family = ht_heap_family();
-    if (tick >= due_tick && family && !(thread_count > 1 && ht_text_equal(family, "mimalloc"))) {
-        due_tick = tick + ht_heap_account(&usage);
+    job->has_hidden_heap |= family && thread_count > 1 && ht_text_equal(family, "mimalloc");
+    if (job->frame_count >= due_tick && !job->has_hidden_heap) {
+        due_tick = job->frame_count + ht_heap_account(&usage);
     }
     return usage;
 }
 
-static ht_frame read_memory(uint64_t tick, bool is_exiting) {
+static ht_frame read_memory(ht_monitor_job *job, bool is_exiting) {
     const uint64_t page_faults = count_page_faults() - start.page_faults;
     const ht_own_memory memory = ht_read_own_memory();
     const ht_frame frame = {
-        .usage = is_exiting ? HT_USAGE_UNKNOWN : read_heap(tick, memory.thread_count),
+        .usage = is_exiting ? HT_USAGE_UNKNOWN : read_heap(job, memory.thread_count),
         .rss_bytes = memory.rss_bytes,
         .peak_rss_bytes = ht_max(memory.peak_rss_bytes, ht_max(memory.rss_bytes, start.rss_bytes)),
         .anonymous_bytes = memory.anonymous_bytes,
@@ -75,7 +76,7 @@ void ht_sample_frame(ht_monitor_job *job, bool is_exiting) {
     if (job->mode == HT_MONITOR_TIMING) {
         job->frames[tick] = read_times();
     } else {
-        job->frames[tick] = read_memory(tick, is_exiting);
+        job->frames[tick] = read_memory(job, is_exiting);
         release_samples(job, &job->frames[tick]);
         start.page_faults = count_page_faults();
     }

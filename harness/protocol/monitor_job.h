@@ -61,6 +61,7 @@ typedef struct ht_monitor_job {
     _Atomic uint64_t frame_count;
     char malloc_path[PATH_MAX];
     bool has_glibc_malloc;
+    bool has_hidden_heap; /* its malloc could not be asked about every thread */
     size_t phase_count;
     ht_tick_label phases[HT_MARKS_MAX];
     ht_process_log log;

@@ -74,7 +74,8 @@ static bool fill(chart_set *made, bool is_detailed, ht_error *error) {
         ht_share_scale(made->details[detail], scenario->case_count);
     }
     made->tradeoff = ht_tradeoff_chart(made->run, scenario);
-    return ht_tail_chart(made->run, scenario, &made->tail, error);
+    return !ht_timeline_applies(HT_TIMELINE_TIME, scenario) ||
+           ht_tail_chart(made->run, scenario, &made->tail, error);
 }
 
 /* No stem holds a full stop, so one parts the scenario from the backend. */
@@ -95,10 +96,12 @@ static bool emit(const chart_set *made, ht_figure_kind kind, const char *ending,
 static bool emit_all(const chart_set *made, ht_error *error) {
     bool is_going = emit(made, HT_FIGURE_TRADEOFF, "tradeoff", NULL, &made->tradeoff, error);
     for (ht_timeline kind = 0; is_going && kind < HT_TIMELINE_COUNT; kind++) {
-        is_going = emit(made, HT_FIGURE_TIMELINE, ht_timeline_name(kind), NULL,
+        is_going = !ht_timeline_applies(kind, made->scenario) ||
+                   emit(made, HT_FIGURE_TIMELINE, ht_timeline_name(kind), NULL,
                         &made->timelines[kind], error);
     }
-    is_going = is_going && emit(made, HT_FIGURE_TAIL, "tail", NULL, &made->tail, error);
+    is_going = is_going &&
+               (!made->tail.title || emit(made, HT_FIGURE_TAIL, "tail", NULL, &made->tail, error));
     for (size_t detail = 0; detail < DETAIL_COUNT; detail++) {
         for (size_t index = 0; is_going && index < made->scenario->case_count; index++) {
             const ht_chart *chart = &made->details[detail][index];

@@ -8,11 +8,17 @@
 /* Each stretch of ticks gives two slices, and so do the ends. */
 enum { MOST_STRETCHES = 70, MOST_SLICES = 2 * MOST_STRETCHES + 2 };
 
-static const ht_part parts[HT_PART_COUNT] = {{"live", HT_LIVE_BYTES, 0x77AADD},
-                                             {"padding", HT_PADDING_BYTES, 0xEEDD88},
-                                             {"metadata", HT_METADATA_BYTES, 0x2A9D7C},
-                                             {"holes", HT_HOLE_BYTES, 0xEE8866},
-                                             {"spare", HT_SPARE_BYTES, 0xDDDDDD}};
+static const ht_part model_parts[HT_PART_COUNT] = {{"live", HT_LIVE_BYTES, 0x77AADD},
+                                                   {"padding", HT_PADDING_BYTES, 0xEEDD88},
+                                                   {"metadata", HT_METADATA_BYTES, 0x2A9D7C},
+                                                   {"holes", HT_HOLE_BYTES, 0xEE8866},
+                                                   {"spare", HT_SPARE_BYTES, 0xDDDDDD}};
+
+static const ht_part program_parts[HT_PART_COUNT] = {{"in use", HT_IN_USE_BYTES, 0x77AADD},
+                                                     {NULL, HT_PADDING_BYTES, 0},
+                                                     {"metadata", HT_METADATA_BYTES, 0x2A9D7C},
+                                                     {"holes", HT_HOLE_BYTES, 0xEE8866},
+                                                     {"spare", HT_SPARE_BYTES, 0xDDDDDD}};
 
 static bool is_ever_known(const ht_series *series, ht_column column) {
     for (size_t tick = 0; tick < series->length; tick++) {
@@ -74,7 +80,8 @@ static double add_column(ht_chart *chart, ht_curve_kind kind, const char *label,
 }
 
 /* Without the backend's accounting, all that is known to be held is the RSS. */
-static double add_parts(ht_chart *chart, const ht_series *series, size_t stride) {
+static double add_parts(ht_chart *chart, const ht_part *parts, const ht_series *series,
+                        size_t stride) {
     const ht_column whole = is_ever_known(series, HT_FOOTPRINT_BYTES) ? HT_FOOTPRINT_BYTES
                             : is_ever_known(series, HT_RSS_BYTES)     ? HT_RSS_BYTES
                                                                       : HT_LIVE_BYTES;
@@ -95,9 +102,9 @@ static double add_parts(ht_chart *chart, const ht_series *series, size_t stride)
     return fmax(peak_bytes, ht_add_stack(chart, parts, slices, count, NULL));
 }
 
-static double add_rss(ht_chart *chart, const ht_series *series, size_t stride) {
+static double add_rss(ht_chart *chart, const char *name, const ht_series *series, size_t stride) {
     const ht_column column = series->columns[HT_PEAK_RSS_BYTES] ? HT_PEAK_RSS_BYTES : HT_RSS_BYTES;
-    const double highest = add_column(chart, HT_LINE, "RSS growth", 0, series, column, stride);
+    const double highest = add_column(chart, HT_LINE, name, 0, series, column, stride);
     if (ht_peaks_inside_ticks(series, HT_RSS_BYTES)) {
         add_column(chart, HT_THIN_LINE, "RSS at the tick's end", 0, series, HT_RSS_BYTES, stride);
         ht_texts_add(&chart->notes, "Thick line: the most inside each tick. Thin line: its end.");
@@ -117,8 +124,9 @@ ht_chart ht_memory_chart(const ht_scenario_run *scenario, const ht_case *measure
         ht_texts_add(&chart.notes, "Drawn through the least and greatest of every %s ticks.",
                      ht_show_count((double)stride).text);
     }
-    const double stack_bytes = add_parts(&chart, series, stride);
-    chart.y.most = fmax(stack_bytes, add_rss(&chart, series, stride));
+    const double stack_bytes =
+        add_parts(&chart, measured->is_program ? program_parts : model_parts, series, stride);
+    chart.y.most = fmax(stack_bytes, add_rss(&chart, ht_rss_name(scenario), series, stride));
     if (!chart.curve_count) {
         ht_chart_free(&chart);
     }

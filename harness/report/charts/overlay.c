@@ -105,8 +105,9 @@ bool ht_comparison_figures(const ht_run *base, const ht_scenario_run *before, co
         char *name = ht_format("%s-%s-compared", stem, ht_timeline_name(kind));
         ht_timeline_finish(&both.charts[kind], kind, scenario);
         is_going =
-            is_going &&
-            sink(&(ht_figure){HT_FIGURE_TIMELINE, name, NULL, &both.charts[kind]}, context, error);
+            is_going && (!ht_timeline_applies(kind, scenario) ||
+                         sink(&(ht_figure){HT_FIGURE_TIMELINE, name, NULL, &both.charts[kind]},
+                              context, error));
         ht_chart_free(&both.charts[kind]);
         free(name);
     }

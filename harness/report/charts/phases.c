@@ -75,7 +75,7 @@ ht_chart ht_phases_chart(const ht_scenario_run *scenario, const ht_case *measure
     const size_t stride = (last_tick - 1) / MOST_SLICES + 1;
     ht_slice slices[MOST_SLICES];
     const size_t count = slice_up(series, ht_frames_end(scenario, series->length), stride, slices);
-    if (!count) {
+    if (!count || measured->is_program) {
         return (ht_chart){0};
     }
     ht_chart chart = ht_start_tick_chart("Time by phase", scenario, measured, last_tick,

@@ -44,7 +44,9 @@ ht_chart ht_start_chart(const char *subject, const ht_scenario_run *scenario,
 
 ht_chart ht_start_tick_chart(const char *subject, const ht_scenario_run *scenario,
                              const ht_case *measured, size_t last_tick, ht_axis y) {
-    const ht_axis ticks = {"tick", HT_OPTION_COUNT, false, (double)last_tick};
+    const ht_axis ticks = {
+        ht_is_program_run(scenario) && !ht_has_frames(scenario) ? "tick (10 ms each)" : "tick",
+        HT_OPTION_COUNT, false, (double)last_tick};
     ht_chart chart = ht_start_chart(subject, scenario, measured, ticks, y);
     size_t index = 0;
     const json_t *mark = NULL;
@@ -163,4 +165,8 @@ void ht_share_scale(ht_chart *charts, size_t count) {
             ht_texts_add(&charts[index].notes, "The scale differs from the other backends'.");
         }
     }
+}
+
+const char *ht_rss_name(const ht_scenario_run *scenario) {
+    return ht_is_program_run(scenario) ? "RSS" : "RSS growth";
 }

@@ -43,3 +43,6 @@ void ht_add_budgets(ht_chart *chart, const ht_scenario_run *scenario, ht_column 
 /* Gives one `y.most` to those charts that it does not flatten, and notes which keep their own.
  * Charts without one are passed over. */
 void ht_share_scale(ht_chart *charts, size_t count);
+
+/* A program's is the whole process's, and a worker's only what the backend added. */
+const char *ht_rss_name(const ht_scenario_run *scenario);

@@ -44,7 +44,7 @@ double ht_add_stack(ht_chart *chart, const ht_part parts[HT_PART_COUNT], const h
     for (size_t part = HT_PART_COUNT; part--;) {
         if (is_known[part]) {
             add_layer(chart, parts[part].name, parts[part].colour, slices, count, part + 1);
-        } else {
+        } else if (parts[part].name) {
             ht_text_append(unknown.text, sizeof unknown.text, "%s%s", *unknown.text ? ", " : "",
                            parts[part].name);
         }

@@ -65,6 +65,12 @@ static size_t stride_for(const timeline_spec *kind, size_t last_tick) {
     return last_tick <= kind->most_whole_ticks ? 1 : (last_tick - 1) / kind->most_points + 1;
 }
 
+bool ht_timeline_applies(ht_timeline timeline, const ht_scenario_run *scenario) {
+    return !ht_is_program_run(scenario) ||
+           (timeline != HT_TIMELINE_WASTE &&
+            (timeline != HT_TIMELINE_TIME || ht_has_frames(scenario)));
+}
+
 ht_column ht_timeline_column(ht_timeline timeline) {
     return timeline_specs[timeline].column;
 }
@@ -72,8 +78,12 @@ ht_column ht_timeline_column(ht_timeline timeline) {
 ht_chart ht_timeline_start(ht_timeline timeline, const ht_scenario_run *scenario,
                            size_t last_tick) {
     const timeline_spec *kind = &timeline_specs[timeline];
-    ht_chart chart = ht_start_tick_chart(kind->title, scenario, NULL, last_tick, kind->axis);
-    ht_texts_add(&chart.notes, "%s", kind->note);
+    const bool is_whole_rss = timeline == HT_TIMELINE_RSS && ht_is_program_run(scenario);
+    ht_axis axis = kind->axis;
+    axis.title = is_whole_rss ? ht_rss_name(scenario) : axis.title;
+    ht_chart chart = ht_start_tick_chart(kind->title, scenario, NULL, last_tick, axis);
+    ht_texts_add(&chart.notes, "%s",
+                 is_whole_rss ? "Lower is better. This is the whole process." : kind->note);
     if (timeline == HT_TIMELINE_TIME) {
         ht_note_shutdown(&chart, scenario);
     }

@@ -27,3 +27,6 @@ void ht_timeline_add_work(ht_chart *chart, ht_timeline timeline, const ht_series
 
 /* Chooses the scale, and draws the budgets. */
 void ht_timeline_finish(ht_chart *chart, ht_timeline timeline, const ht_scenario_run *scenario);
+
+/* A program's live bytes are unknown, and without frames so are its ticks' times. */
+bool ht_timeline_applies(ht_timeline timeline, const ht_scenario_run *scenario);

@@ -38,9 +38,11 @@ static void add_front(ht_chart *chart, const ht_scenario_run *scenario) {
 }
 
 ht_chart ht_tradeoff_chart(const ht_run *run, const ht_scenario_run *scenario) {
-    ht_chart chart = ht_start_chart("Time against memory", scenario, NULL,
-                                    (ht_axis){"peak RSS growth", HT_OPTION_BYTES, true, 0},
-                                    (ht_axis){"time of all ticks", HT_OPTION_TIME, true, 0});
+    ht_chart chart =
+        ht_start_chart("Time against memory", scenario, NULL,
+                       (ht_axis){ht_is_program_run(scenario) ? "peak RSS" : "peak RSS growth",
+                                 HT_OPTION_BYTES, true, 0},
+                       (ht_axis){"time of all ticks", HT_OPTION_TIME, true, 0});
     ht_texts_add(
         &chart.notes,
         "Lower left is better. No backend beats one on the front in both, going by the medians.");

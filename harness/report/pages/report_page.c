@@ -34,6 +34,7 @@ static void put_finding(ht_document *document, const ht_scenario_run *scenario,
         HT_PUT(document, "note", notes.items[index]);
     }
     ht_texts_free(&notes);
+    ht_put_table(document, ht_program_table(scenario));
 }
 
 /* A folded section has its heading as the fold's summary. */

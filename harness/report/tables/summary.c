@@ -79,15 +79,20 @@ static const ht_case *base_of(const ht_scenario_run *scenario) {
 
 ht_text_table ht_summary_table(const ht_scenario_run *scenario) {
     const ht_case *base = base_of(scenario);
-    ht_text_table table = ht_text_table_make("lrrrllrrrr", "backend|tick p50|p99|max");
+    static const char *const times[][3] = {{"tick_p50_ns", "tick_p99_ns", "tick_max_ns"},
+                                           {"total_ns", "cpu_ns", "page_faults"}};
+    const bool is_whole = ht_is_program_run(scenario) && !ht_has_frames(scenario);
+    ht_text_table table =
+        ht_text_table_make("lrrrllrrrr", is_whole ? "backend|whole run|CPU time|page faults"
+                                                  : "backend|tick p50|p99|max");
     ht_text_table_add(&table, "time%s%s", base ? " / " : "", base ? base->label : "");
     ht_texts_split(&table.cells, "standing|peak RSS|mean RSS|final RSS|frag", '|');
     for (size_t index = 0; index < scenario->case_count; index++) {
         const ht_case *measured = &scenario->cases[index];
         ht_text_table_add(&table, "%s", measured->label);
-        add_metric(&table, measured, "tick_p50_ns");
-        add_metric(&table, measured, "tick_p99_ns");
-        add_metric(&table, measured, "tick_max_ns");
+        for (size_t column = 0; column < HT_LENGTH(*times); column++) {
+            add_metric(&table, measured, times[is_whole][column]);
+        }
         add_ratio(&table, scenario, measured, base);
         add_metric(&table, measured, "peak_rss_bytes");
         add_metric(&table, measured, "mean_rss_bytes");
@@ -209,6 +214,23 @@ ht_text_table ht_hyperfine_table(const ht_scenario_run *scenario) {
     return table;
 }
 
+ht_text_table ht_program_table(const ht_scenario_run *scenario) {
+    static const char *const metrics[] = {"startup_ns",  "total_ns", "wait_ns",
+                                          "shutdown_ns", "cpu_ns",   "page_faults"};
+    ht_text_table table = ht_text_table_make(
+        "lrrrrrr", "backend|start-up|frames|waiting|shutdown|frames' CPU|page faults");
+    for (size_t index = 0; ht_has_frames(scenario) && index < scenario->case_count; index++) {
+        const ht_case *measured = &scenario->cases[index];
+        if (measured->is_program && measured->is_ok) {
+            ht_text_table_add(&table, "%s", measured->label);
+            for (size_t metric = 0; metric < HT_LENGTH(metrics); metric++) {
+                add_metric(&table, measured, metrics[metric]);
+            }
+        }
+    }
+    return table;
+}
+
 ht_text_table ht_designs_table(const ht_run *run) {
     static const char *const metrics[] = {"tick_p50_ns", "peak_rss_bytes", "final_hole_bytes",
                                           "history_misses"};
@@ -234,20 +256,21 @@ static void print_scenario(const ht_run *run, const ht_scenario_run *scenario, F
             ht_ansi_code(stream, HT_PLAIN), has_title ? ": " : "", has_title ? scenario->title : "",
             ht_show_count((double)scenario->ticks).text, scenario->ticks == 1 ? "" : "s");
     ht_text_table summary = ht_summary_table(scenario);
-    ht_text_table hyperfine = ht_hyperfine_table(scenario);
+    ht_text_table details =
+        ht_is_program_run(scenario) ? ht_program_table(scenario) : ht_hyperfine_table(scenario);
     ht_texts notes = {0};
     add_notes(run, scenario, &notes);
     ht_text_table_print(&summary, stream);
     for (size_t index = 0; index < notes.count; index++) {
         fprintf(stream, "  %s\n", notes.items[index]);
     }
-    if (ht_text_table_rows(&hyperfine)) {
+    if (ht_text_table_rows(&details)) {
         fputc('\n', stream);
-        ht_text_table_print(&hyperfine, stream);
+        ht_text_table_print(&details, stream);
     }
     fputc('\n', stream);
     ht_texts_free(&notes);
-    ht_text_table_free(&hyperfine);
+    ht_text_table_free(&details);
     ht_text_table_free(&summary);
 }
 

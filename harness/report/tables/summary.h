@@ -24,3 +24,6 @@ void ht_summary_print(const ht_run *run, FILE *stream);
 
 /* What to choose for each scenario, or who leads across a sweep. It ends the output. */
 void ht_verdict_print(const ht_run *run, FILE *stream);
+
+/* Where a program's time went, and its page faults. It has no rows for a model or a trace. */
+ht_text_table ht_program_table(const ht_scenario_run *scenario);
