@@ -37,8 +37,9 @@ PROGRAMS := $(BUILD)/heaptick $(HELPERS)
 
 FUZZERS := $(patsubst tests/fuzz/%.c,$(BUILD)/fuzzers/%,$(wildcard tests/fuzz/*.c))
 BENCHMARKS := $(patsubst %.c,$(BUILD)/%,$(wildcard benchmarks/*.c))
+BENCHMARK_PROGRAMS := $(addprefix $(BUILD)/benchmarks/programs/,game present_counter.so)
 
-.PHONY: benchmarks speed clear-cost ab-study verdict-study
+.PHONY: benchmarks speed clear-cost ab-study verdict-study program-overhead games
 .PHONY: baseline regress fuzz fuzzers
 .PHONY: all bench lint format clean help FORCE
 .SECONDARY:
@@ -75,6 +76,14 @@ ab-study: test-programs ## benchmark: the error rates of heaptick ab; slow, and 
 verdict-study: test-programs ## benchmark: whether verdicts repeat; resumes; PARTS="copies slower suite"
 	@benchmarks/verdict-study.sh $(BUILD) $(PARTS)
 
+program-overhead: all $(BENCHMARK_PROGRAMS) ## benchmark: what a timing pass costs a program; takes PAIRS=N
+	@benchmarks/program-overhead.sh $(BUILD)
+
+games: ## benchmark: install real games, run and check them; takes GAMES="doom crawl" and REPEATS=N
+	@scripts/packages.sh install build run games
+	@$(MAKE) --no-print-directory -s -j$(JOBS) all $(BENCHMARK_PROGRAMS)
+	@benchmarks/games.sh $(BUILD) $(GAMES)
+
 regress: all ## compare the strategies' exact figures with results/baseline/
 	@scripts/baseline.sh check $(BUILD)
 
@@ -88,9 +97,9 @@ clean: ## remove build/
 	rm -rf $(BUILD)
 
 help: ## list the targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(filter Makefile %.mk,$(MAKEFILE_LIST)) | expand -t 12
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(filter Makefile %.mk,$(MAKEFILE_LIST)) | expand -t 18
 
-benchmarks: $(BENCHMARKS)
+benchmarks: $(BENCHMARKS) $(BENCHMARK_PROGRAMS)
 fuzzers: $(FUZZERS)
 
 # Writes standard input to the target only if it differs, so that nothing is rebuilt for nothing.
@@ -158,6 +167,15 @@ $(BUILD)/heaptick-recorder.so $(BUILD)/heaptick-monitor.so: $(call objects,$(HOO
 $(BUILD)/benchmarks/%: $(BUILD)/obj/benchmarks/%.o $(CORE)
 	@mkdir -p $(@D)
 	$(CC) $(ALL_LDFLAGS) $^ $(LIBS) -o $@
+
+# These stand for a user's program, so they take nothing from heaptick.
+$(BUILD)/benchmarks/programs/%.so: $(BUILD)/obj/benchmarks/programs/%.o
+	@mkdir -p $(@D)
+	$(CC) -shared -Wl,-soname,$(@F) $(LDFLAGS) $^ -ldl -o $@
+
+$(BUILD)/benchmarks/programs/game: $(BUILD)/obj/benchmarks/programs/game.o \
+	$(BUILD)/benchmarks/programs/empty_present.so
+	$(CC) $(ALL_LDFLAGS) -Wl,-rpath,'$$ORIGIN' $^ -o $@
 
 $(BUILD)/fuzzers/%: $(BUILD)/obj/tests/fuzz/%.o $(CORE)
 	@mkdir -p $(@D)

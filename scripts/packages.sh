@@ -1,7 +1,7 @@
 #!/bin/sh
 # Usage: packages.sh check|install GROUP...
 #
-# Finds what the groups (build, run, test, lint, fuzz, deb) need and this machine lacks. `check` names it.
+# Finds what the groups (build, run, test, lint, fuzz, deb, games) need and this machine lacks. `check` names it.
 # `install` also installs it, on Debian and Ubuntu.
 set -eu
 
@@ -46,6 +46,20 @@ lint clang-tidy program clang-tidy
 lint shellcheck program shellcheck
 fuzz libclang-rt-dev fuzzer
 deb dpkg-dev program dpkg-shlibdeps
+games jq program jq
+games time file /usr/bin/time
+games xvfb program xvfb-run
+games xauth program xauth
+games chocolate-doom file /usr/games/chocolate-doom
+games freedoom file /usr/share/games/doom/freedoom1.wad
+games mesa-utils program glxgears
+games libgl1-mesa-dri file /usr/share/doc/libgl1-mesa-dri
+games vulkan-tools program vkcube
+games mesa-vulkan-drivers file /usr/share/doc/mesa-vulkan-drivers
+games crawl file /usr/games/crawl
+games openttd file /usr/games/openttd
+games openttd-opengfx file /usr/share/games/openttd/baseset/opengfx
+games freeciv-server file /usr/games/freeciv-server
 END
 }
 
