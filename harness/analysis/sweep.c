@@ -1,6 +1,7 @@
 #include "harness/analysis/sweep.h"
 
 #include "base/memory.h"
+#include "harness/analysis/budget.h"
 #include "harness/analysis/choice.h"
 
 #include <math.h>
@@ -94,9 +95,9 @@ const ht_case *ht_leader(const ht_scenario_run *point, ht_criterion criterion) {
     if (!point) {
         return NULL;
     }
-    ht_case_set finished = ht_finished_cases(point);
-    const ht_case *best = ht_case_set_best(&finished, &(ht_case_set){0}, criterion);
-    ht_case_set_free(&finished);
+    ht_case_set eligible = ht_eligible_cases(point);
+    const ht_case *best = ht_case_set_best(&eligible, &(ht_case_set){0}, criterion);
+    ht_case_set_free(&eligible);
     return best;
 }
 
@@ -105,6 +106,10 @@ ht_standing ht_standing_at(const ht_scenario_run *point, const ht_case *measured
     const ht_case *best = ht_leader(point, criterion);
     if (!best || measured == best) {
         return best ? HT_BETTER : HT_WORSE;
+    }
+    const ht_fit fit = ht_budget_fit(point, measured);
+    if (fit != HT_FITS && fit != HT_NO_BUDGET) {
+        return HT_WORSE;
     }
     const ht_relation relation = ht_relate(point, measured, best, criterion);
     return isnan(relation.ratio.low) ? HT_WORSE : relation.standing;

@@ -36,7 +36,7 @@ void ht_sweeps_free(ht_sweep *sweeps, size_t count);
 
 const char *ht_sweep_label(const ht_sweep_axis *axis, size_t index);
 
-/* The ok case that is likeliest to be best. NULL if there is none, or no point. */
+/* Of the ok cases that fit any budget, the likeliest best. NULL if there is none, or no point. */
 const ht_case *ht_leader(const ht_scenario_run *point, ht_criterion criterion);
 
 /* Against the leader, which itself is HT_BETTER. A case with too few passes for an interval goes by

@@ -91,6 +91,23 @@ cell() {
     [[ $output == *"peak RSS on long-run: pool and dense from live=1000 to 3000."* ]]
 }
 
+@test "a sweep's winners fit the budget, and carry the scenario's caveats" {
+    printf 'live = 1000\nticks = 2\n[budget]\nfinal_rss_bytes = 1MiB\n' >game.ini
+    heaptick run game.ini -b pool,dense --vary live=1k,2k,3k --repeats 1 --no-report -o out
+    # Planted: pool is ahead in time and level in peak, but fits only at the first point; dense
+    # fits at the first two.
+    jq 'reduce range(6) as $case (.; (10 + $case % 2 * 10) as $ns
+            | .cases[$case] |= (del(.memory_passes) | .passes[0].metrics.total_ns = $ns
+                | .metrics += {total_ns: $ns, peak_rss_bytes: 3000000,
+                    final_rss_bytes: [1, 1, 2000000, 1, 2000000, 2000000][$case]}))
+        | .scenarios[].caveats = ["It may be wrong."]' out/run.json >planted.json
+    mv planted.json out/run.json
+    run -0 heaptick report out --format svg
+    local lead="on game, within the budget:" rest="then none at live=3000. It may be wrong."$'\n'
+    [[ $output == *"whole ticks $lead pool at live=1000; then dense at live=2000; $rest"* ]]
+    [[ $output == *"peak RSS $lead dense from live=1000 to 2000, level with others in places; $rest"* ]]
+}
+
 @test "a heap map shows nothing held where a malloc has unmapped an object" {
     quick levels -b malloc --ticks 79 --set stay=20
     local map=out/maps/levels/malloc.csv held

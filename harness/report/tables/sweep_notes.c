@@ -3,11 +3,12 @@
 #include "harness/analysis/case_spread.h"
 #include "harness/analysis/sweep.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* What to add if the lead is in doubt, or is shared with a backend that `names` leaves out. */
-static const char *caveat(const ht_sweep *sweep, size_t row, size_t start, size_t end,
-                          ht_criterion criterion, const char *names) {
+static const char *doubt(const ht_sweep *sweep, size_t row, size_t start, size_t end,
+                         ht_criterion criterion, const char *names) {
     size_t named = 1;
     for (const char *rest = names; (rest = strstr(rest, " and ")); rest++) {
         named++;
@@ -28,6 +29,29 @@ static const char *caveat(const ht_sweep *sweep, size_t row, size_t start, size_
     return is_shared ? ", level with others in places" : "";
 }
 
+static bool has_budget(const ht_scenario_run *const *points, size_t count) {
+    for (size_t index = 0; index < count; index++) {
+        if (points[index] && json_object_size(json_object_get(points[index]->json, "budget"))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Says once what several points share. */
+static void append_caveats(char **line, const ht_scenario_run *const *points, size_t count) {
+    for (size_t column = 0; column < count; column++) {
+        const json_t *all =
+            points[column] ? json_object_get(points[column]->json, "caveats") : NULL;
+        for (size_t index = 0; index < json_array_size(all); index++) {
+            const char *caveat = json_string_value(json_array_get(all, index));
+            if (caveat && !strstr(*line, caveat)) {
+                ht_append(line, " %s", caveat);
+            }
+        }
+    }
+}
+
 static void note_row(const ht_sweep *sweep, size_t row, const ht_sweep_measure *shown,
                      ht_texts *notes) {
     const ht_sweep_axis *axis = &sweep->axes[0];
@@ -43,15 +67,19 @@ static void note_row(const ht_sweep *sweep, size_t row, const ht_sweep_measure *
                            ht_sweep_label(axis, start), ht_sweep_label(axis, end - 1));
         }
         ht_text_append(text, sizeof text, "%s",
-                       caveat(sweep, row, start, end, shown->criterion, names));
+                       doubt(sweep, row, start, end, shown->criterion, names));
     }
-    ht_text_make_printable(text);
+    const ht_scenario_run *const *points = sweep->points + row * axis->count;
+    char *line = ht_format("%s on %s%s", shown->best, sweep->name,
+                           has_budget(points, axis->count) ? ", within the budget" : "");
     if (sweep->axes[1].key) {
-        ht_texts_add(notes, "%s on %s, with %s=%s: %s.", shown->best, sweep->name,
-                     sweep->axes[1].key, ht_sweep_label(&sweep->axes[1], row), text);
-    } else {
-        ht_texts_add(notes, "%s on %s: %s.", shown->best, sweep->name, text);
+        ht_append(&line, ", with %s=%s", sweep->axes[1].key, ht_sweep_label(&sweep->axes[1], row));
     }
+    ht_append(&line, ": %s.", text);
+    append_caveats(&line, points, axis->count);
+    ht_text_make_printable(line);
+    ht_texts_add(notes, "%s", line);
+    free(line);
 }
 
 void ht_sweep_notes(const ht_run *run, ht_texts *notes) {
