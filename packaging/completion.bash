@@ -26,7 +26,10 @@ _heaptick_expected() {
 
 _heaptick_candidates() {
     local word=$1 previous=$2 expected kind
-    if [ "$COMP_CWORD" = 1 ] || [ "${COMP_WORDS[1]}" = help ]; then
+    if [[ " ${COMP_WORDS[*]:0:COMP_CWORD} " == *" -- "* ]]; then
+        # The rest is a user's command, whose arguments heaptick knows nothing of.
+        [[ $previous != -- || $word == */* ]] || compgen -c -- "$word"
+    elif [ "$COMP_CWORD" = 1 ] || [ "${COMP_WORDS[1]}" = help ]; then
         _heaptick_names command --help
         printf '%s\n' --help --version
     elif [[ $word == -* ]]; then

@@ -107,6 +107,8 @@ offers() {
     [ "$(offers check po)" = pool ]
     [ "$(offers show chu)" = churn ]
     [ -z "$(offers run -o die)" ]
+    [[ " $(offers run -- gnuplo) " == *" gnuplot "* ]]
+    [ -z "$(offers run -- ./game --)" ]
 }
 
 @test "DESTDIR stages the files, and uninstall removes those and no others" {
