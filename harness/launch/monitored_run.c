@@ -94,24 +94,38 @@ static void reap(watching *state) {
     }
 }
 
-/* A launcher may leave the program running and end. In a survey nothing is the subject, so it is
- * any process with frames that is waited for. */
+static bool has_any_frames(const ht_process_entry *entry) {
+    return entry->frame_counts[HT_FROM_PRESENTS] || entry->frame_counts[HT_FROM_FUNCTION] ||
+           entry->frame_counts[HT_FROM_MARKS];
+}
+
+/* Whether a process runs that may yet become the subject, however long it takes to load. In a
+ * survey that is any with frames, or else the busiest. */
+static bool has_candidate(const ht_monitor_job *job) {
+    const ht_process_entry *busiest = job->log.entries;
+    bool has_seen_frames = false;
+    for (size_t index = 0; index < ht_process_count(&job->log); index++) {
+        const ht_process_entry *entry = &job->log.entries[index];
+        const bool is_named = job->choice.source != HT_NO_FRAMES &&
+                              ht_text_equal(ht_process_name(entry), job->choice.name);
+        if ((is_named || has_any_frames(entry)) && entry->id > 0 && kill(entry->id, 0) == 0) {
+            return true;
+        }
+        has_seen_frames |= has_any_frames(entry);
+        busiest = entry->cpu_ns > busiest->cpu_ns ? entry : busiest;
+    }
+    return job->mode == HT_MONITOR_SURVEY && !has_seen_frames && kill(busiest->id, 0) == 0;
+}
+
+/* A launcher may leave the program running and end. */
 static bool is_running(const watching *state) {
-    const ht_process_log *log = &state->run->job->log;
     const ht_process_entry *subject = ht_monitored_subject(state->run);
     if (!state->command_end_ns || subject) {
         return !state->command_end_ns || kill(subject->id, 0) == 0;
     }
-    for (const ht_process_entry *entry = log->entries; entry < log->entries + ht_process_count(log);
-         entry++) {
-        for (ht_frame_source source = 0; source < HT_FRAME_SOURCE_COUNT; source++) {
-            if (entry->frame_counts[source] && kill(entry->id, 0) == 0) {
-                return true;
-            }
-        }
-    }
-    return ht_now_ns() - state->command_end_ns < 4 * GRACE_NS && !state->status &&
-           ht_descendants_signal(&state->descendants, 0);
+    return has_candidate(state->run->job) ||
+           (ht_now_ns() - state->command_end_ns < 4 * GRACE_NS && !state->status &&
+            ht_descendants_signal(&state->descendants, 0));
 }
 
 /* Also keeps their CPU times current, since one that is stopped cannot report its own. */
@@ -171,9 +185,7 @@ static void stop_all(watching *state) {
     bool has_asked = false;
     for (const ht_process_entry *entry = log->entries;
          !state->command_end_ns && entry < log->entries + ht_process_count(log); entry++) {
-        const bool has_frames =
-            entry->frame_counts[HT_FROM_PRESENTS] || entry->frame_counts[HT_FROM_MARKS];
-        if ((entry == subject || has_frames) && !entry->has_exited && entry->id > 0) {
+        if ((entry == subject || has_any_frames(entry)) && !entry->has_exited && entry->id > 0) {
             has_asked |= kill(entry->id, SIGTERM) == 0;
         }
     }

@@ -38,6 +38,18 @@ static const ht_process_entry *find_subject(const ht_process_log *log, uint64_t 
     return subject;
 }
 
+/* Counting from the start is the last resort, since a first run may start more helpers than later
+ * ones. It is needed where the same program had frames earlier, as in a splash screen. */
+static size_t choose_instance(const ht_process_log *log, const ht_process_entry *subject) {
+    const ht_frame_source source = source_of(subject);
+    bool must_count = source == HT_NO_FRAMES;
+    for (const ht_process_entry *entry = log->entries; entry < subject; entry++) {
+        must_count |= entry->frame_counts[source] &&
+                      ht_text_equal(ht_process_name(entry), ht_process_name(subject));
+    }
+    return must_count ? ht_process_instance(log, subject) : 0;
+}
+
 /* Fails if a program started and never loaded the monitor. */
 static bool check_none_escaped(const ht_process_log *log, bool has_run_well, ht_error *error) {
     for (const ht_process_entry *entry = log->entries + ht_process_count(log);
@@ -66,6 +78,10 @@ bool ht_survey_read(ht_survey *survey, const ht_monitored_run *run, ht_error *er
     uint64_t seen_cpu_ns = 0;
     const ht_process_entry *subject = find_subject(log, &seen_cpu_ns);
     *survey = (ht_survey){.choice.source = subject ? source_of(subject) : HT_NO_FRAMES};
+    if (!survey->choice.source && log->count > HT_PROCESS_LOG_LENGTH) {
+        return HT_FAIL(error, "the command starts too many processes to tell which is the program; "
+                              "run the program directly");
+    }
     const bool may_be_launcher =
         !subject || (!survey->choice.source && (subject->cpu_ns < LEAST_CPU_NS ||
                                                 subject->cpu_ns + seen_cpu_ns < run->cpu_ns));
@@ -81,7 +97,7 @@ bool ht_survey_read(ht_survey *survey, const ht_monitored_run *run, ht_error *er
                                "ht_mark_tick"};
     ht_text_copy(survey->function, sizeof survey->function, functions[survey->choice.source]);
     ht_text_copy(survey->choice.name, sizeof survey->choice.name, ht_process_name(subject));
-    survey->choice.instance = ht_process_instance(log, subject);
+    survey->choice.instance = choose_instance(log, subject);
     survey->frame_count = subject->frame_counts[survey->choice.source];
     survey->is_launched = subject != &log->entries[1];
     return ht_check_executable(subject->path, survey->choice.name, error);

@@ -51,6 +51,7 @@ static bool become_subject(void) {
     size_t none = 0;
     is_subject =
         ht_text_equal(ht_process_name(own), job->choice.name) &&
+        (!job->choice.instance || ht_process_instance(&job->log, own) >= job->choice.instance) &&
         atomic_compare_exchange_strong(&job->subject, &none, (size_t)(own - job->log.entries) + 1);
     if (is_subject) {
         ht_text_copy(job->malloc_path, sizeof job->malloc_path,

@@ -44,7 +44,8 @@ typedef struct ht_frame {
 typedef struct ht_subject_choice {
     ht_frame_source source;
     char name[NAME_MAX + 1];
-    size_t instance; /* among those of that name; with frames, the first to have one is taken */
+    size_t
+        instance; /* among those of that name; with frames, the first from there on to have one */
 } ht_subject_choice;
 
 typedef struct ht_monitor_job {
