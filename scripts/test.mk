@@ -39,21 +39,25 @@ test-builds: test-programs sanitized
 sanitized_in = BUILD=$(BUILD)/$(1) SANITIZED=$(1) CC=gcc CXX=g++ CFLAGS='-O1 -g $(SANITIZE) $(2)' \
 	LDFLAGS='$(SANITIZE) $(2) -static-libasan -static-libubsan'
 
+# The preloaded libraries run inside a user's program, which has no ASan, and so get UBSan alone.
+PRELOADS := $(notdir $(filter %.so,$(PROGRAMS)))
+EXECUTABLES := $(notdir $(filter-out %.so,$(PROGRAMS)))
+WITHOUT_ASAN = $(call sanitized_in,sanitized-suite,-fno-sanitize=address)
+
 sanitized:
-	@$(MAKE) --no-print-directory $(PROGRAMS:$(BUILD)/%=$(BUILD)/sanitized/%) $(call sanitized_in,sanitized)
+	@$(MAKE) --no-print-directory $(EXECUTABLES:%=$(BUILD)/$@/%) $(call sanitized_in,$@)
+	@$(MAKE) --no-print-directory $(PRELOADS:%=$(BUILD)/sanitized-suite/%) $(WITHOUT_ASAN)
+	@cp $(PRELOADS:%=$(BUILD)/sanitized-suite/%) $(BUILD)/$@
 
 # ASan replaces malloc and adds to the RSS, and most command-line tests look at one or the other.
 sanitized-suite: sanitized
-	@$(MAKE) --no-print-directory $(BUILD)/$@/heaptick-worker $(call sanitized_in,$@,-fno-sanitize=address)
-	@cp $(patsubst $(BUILD)/%,$(BUILD)/sanitized/%,$(filter-out %-worker,$(PROGRAMS))) $(BUILD)/$@
+	@$(MAKE) --no-print-directory $(BUILD)/$@/heaptick-worker $(WITHOUT_ASAN)
+	@cp $(addprefix $(BUILD)/sanitized/,$(filter-out %-worker,$(EXECUTABLES))) $(BUILD)/$@
 
 ifdef SANITIZED
 $(PROGRAMS): $(call objects,tests/sanitizers/options.c)
 # The runtimes call these files before they can check anything.
 $(BUILD)/obj/tests/sanitizers/%.o: private ALL_CFLAGS += -fno-sanitize=all
-# The recorder replaces malloc, as ASan does.
-$(call objects,$(RECORDER_SOURCES)): private ALL_CFLAGS += -fno-sanitize=address
-$(BUILD)/heaptick-recorder.so: private override LDFLAGS += -fno-sanitize=address
 endif
 
 ifeq ($(SANITIZED),sanitized)
