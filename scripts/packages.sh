@@ -41,6 +41,13 @@ test clang program clang
 test procps program pgrep
 test bsdutils program script
 test groff-base program groff
+test libsdl2-dev header SDL2/SDL.h
+test xvfb program xvfb-run
+test xauth program xauth
+test mesa-utils program glxgears
+test libgl1-mesa-dri file /usr/share/doc/libgl1-mesa-dri
+test vulkan-tools program vkcube
+test mesa-vulkan-drivers library libvulkan_lvp.so
 lint clang-format program clang-format
 lint clang-tidy program clang-tidy
 lint shellcheck program shellcheck
