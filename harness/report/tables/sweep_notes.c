@@ -55,6 +55,10 @@ static void append_caveats(char **line, const ht_scenario_run *const *points, si
 static void note_row(const ht_sweep *sweep, size_t row, const ht_sweep_measure *shown,
                      ht_texts *notes) {
     const ht_sweep_axis *axis = &sweep->axes[0];
+    const ht_scenario_run *const *points = sweep->points + row * axis->count;
+    if (shown->criterion == HT_BY_ALLOCATOR_TIME && *points && ht_is_program_run(*points)) {
+        return;
+    }
     char text[2048] = "";
     for (size_t start = 0, end = 0; start < axis->count; start = end) {
         char names[HT_SWEEP_NAMES_BYTES];
@@ -69,7 +73,6 @@ static void note_row(const ht_sweep *sweep, size_t row, const ht_sweep_measure *
         ht_text_append(text, sizeof text, "%s",
                        doubt(sweep, row, start, end, shown->criterion, names));
     }
-    const ht_scenario_run *const *points = sweep->points + row * axis->count;
     char *line = ht_format("%s on %s%s", shown->best, sweep->name,
                            has_budget(points, axis->count) ? ", within the budget" : "");
     if (sweep->axes[1].key) {
