@@ -7,6 +7,8 @@
 
 #ifndef __clang_analyzer__
 #define XXH_INLINE_ALL
+#else
+#define XXH_STATIC_LINKING_ONLY
 #endif
 #include <errno.h>
 #include <fcntl.h>

@@ -14,7 +14,7 @@
 #define HT_MONITOR_JOB_NAME "heaptick-monitor-job"
 
 /* A tick's length, where a program has no frames. */
-#define HT_SAMPLE_PERIOD_NS (HT_SECOND_NS / 100)
+#define HT_SAMPLE_PERIOD_NS ((uint64_t)10 * 1000 * 1000)
 
 typedef enum {
     HT_MONITOR_SURVEY, /* count every process's frames, and measure nothing */
