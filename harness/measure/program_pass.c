@@ -182,6 +182,11 @@ static bool try_first_run(ht_program_runner *runner, bool *has_ended_well, ht_er
         runner->exit_code = stated ? (int)stated->number : is_believed ? run.ending.code : 0;
         *has_ended_well =
             is_going && check_ending(runner, &run, &runner->failures[runner->failure_count]);
+        if (is_going && !*has_ended_well && runner->survey.frame_count) {
+            ht_error_prefix(&runner->failures[runner->failure_count].reason,
+                            "in frame %zu of the first run, which is not measured",
+                            (size_t)runner->survey.frame_count);
+        }
         runner->failure_count += !*has_ended_well;
         is_going = is_going && (!*has_ended_well || take_survey(runner, &run, error));
         error->is_bad_input = !is_going;

@@ -71,7 +71,10 @@ is_refused() {
         rm -rf out
         run -3 quick -b jemalloc,malloc -- $launcher "$GAME" 5 crash-in-jemalloc@3
         holds '[.cases[].status] == ["crashed", "ok"] and
-            (.cases[0].reason | contains("SIGABRT") and contains("last words"))'
+            (.cases[0].reason | test("frame 3 .*SIGABRT.*last words"))'
+        rm -rf out
+        run -3 quick -b malloc,jemalloc -- $launcher "$GAME" 5 crash-in-jemalloc@3
+        [[ $output == *"jemalloc: crashed at tick 3: "*SIGABRT*"last words"* ]]
     done
 }
 
