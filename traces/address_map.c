@@ -103,6 +103,12 @@ bool ht_addresses_resize(ht_address_map *map, uint64_t old_address, uint64_t add
     return ht_trace_resize(map->trace, slot, size, error);
 }
 
+void ht_addresses_touch(const ht_address_map *map, uint64_t address, uint64_t offset,
+                        uint64_t bytes) {
+    const cell *found = find(map, address);
+    ht_trace_touch(map->trace, found ? found->slot : HT_NO_SLOT, offset, bytes);
+}
+
 void ht_addresses_kill_all(ht_address_map *map) {
     for (size_t index = 0; index < map->cell_count; index++) {
         if (map->cells[index].is_used) {

@@ -18,5 +18,7 @@ bool ht_addresses_birth(ht_address_map *map, uint64_t address, uint64_t size, ht
 void ht_addresses_death(ht_address_map *map, uint64_t address);
 bool ht_addresses_resize(ht_address_map *map, uint64_t old_address, uint64_t address, uint64_t size,
                          ht_error *error);
+void ht_addresses_touch(const ht_address_map *map, uint64_t address, uint64_t offset,
+                        uint64_t bytes);
 void ht_addresses_kill_all(ht_address_map *map);
 void ht_addresses_free(ht_address_map *map);

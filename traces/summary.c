@@ -14,6 +14,7 @@ const ht_oddity_text ht_oddity_texts[HT_ODDITY_COUNT] = {
     {"unknown_lines", "lines of an unknown kind, left out"},
     {"empty_lifetimes", "rows whose lower equals their upper, left out"},
     {"repeated_ids", "rows with an earlier row's id, counted as objects of their own"},
+    {"merged_threads", "threads past 256 at once, counted as one of the others"},
 };
 
 const char *ht_trace_kind_name(ht_trace_kind kind) {

@@ -1,6 +1,8 @@
 /* What a trace holds, in figures. It has no pointers, so it goes to a worker as it is. */
 #pragma once
 
+#include "base/text.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -31,6 +33,7 @@ typedef enum {
     HT_ODD_UNKNOWN_LINE,
     HT_ODD_EMPTY_LIFETIME,
     HT_ODD_REPEATED_ID,
+    HT_ODD_MERGED_THREAD,
     HT_ODDITY_COUNT
 } ht_oddity;
 
@@ -44,6 +47,25 @@ extern const ht_oddity_text ht_oddity_texts[HT_ODDITY_COUNT];
 /* Ticks that the program marked, ticks that a clock or a count made, and single operations. */
 typedef enum { HT_BY_MARK, HT_BY_CLOCK, HT_BY_OPERATION, HT_MEASURE_COUNT } ht_trace_measure;
 
+/* What a trace says about itself; 0 where it does not. The numbers are part of the trace format. */
+typedef enum {
+    HT_FACT_FOUND_FRAMES,   /* 1: HT_BY_CLOCK counts frames that the recorder found */
+    HT_FACT_KNOWS_THREADS,  /* 1: each operation's thread is the real one */
+    HT_FACT_KNOWS_TOUCHES,  /* 1: large blocks are marked as sparse, and their touches given */
+    HT_FACT_HIDES_THREADS,  /* 1: several threads allocated, and the trace cannot tell them apart */
+    HT_FACT_PEAK_RSS_BYTES, /* of the whole recorded process */
+    HT_FACT_UNSEEN_BYTES,   /* the most that its malloc held for calls that were not recorded */
+    HT_FACT_LOST_PROCESSES, /* that may have mattered, and were not recorded */
+    HT_FACT_COUNT
+} ht_trace_fact;
+
+typedef struct ht_trace_phase {
+    uint64_t elapsed[HT_MEASURE_COUNT];
+    ht_str96 name;
+} ht_trace_phase;
+
+enum { HT_TRACE_MOST_PHASES = 128, HT_LARGE_OBJECT_BYTES = 1 << 20 };
+
 /* Bucket 0 is for zero, and bucket n for 2^(n-1) to 2^n - 1. */
 enum { HT_BUCKETS = 65 };
 
@@ -54,7 +76,6 @@ typedef struct ht_trace_summary {
     uint64_t frees;
     uint64_t reallocs;
     uint64_t elapsed[HT_MEASURE_COUNT];
-    bool has_found_frames; /* HT_BY_CLOCK counts frames that the recorder found */
     uint64_t live_objects;
     uint64_t live_objects_at_tick[HT_BY_OPERATION]; /* as the last tick began */
     uint64_t live_bytes;
@@ -66,6 +87,17 @@ typedef struct ht_trace_summary {
     uint64_t sizes[HT_BUCKETS];
     uint64_t lifetimes[HT_MEASURE_COUNT][HT_BUCKETS];
     uint64_t oddities[HT_ODDITY_COUNT];
+    uint64_t facts[HT_FACT_COUNT];
+    uint64_t threads;
+    uint64_t cross_thread_frees;
+    uint64_t arena_resets;
+    uint64_t max_alignment;    /* that was asked for, or 0 */
+    uint64_t peak_large_bytes; /* in objects of HT_LARGE_OBJECT_BYTES or more, at the peak */
+    uint64_t timed_ticks;      /* that have a real time, start-up aside */
+    uint64_t work_ns;          /* of all those */
+    uint64_t wait_ns;
+    size_t phase_count;
+    ht_trace_phase phases[HT_TRACE_MOST_PHASES];
     uint64_t digest; /* of the records, where the trace was written out */
 } ht_trace_summary;
 

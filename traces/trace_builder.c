@@ -14,52 +14,105 @@ typedef struct ht_trace_object {
     uint64_t born_operation;
     uint32_t born_ticks[HT_BY_OPERATION];
     uint32_t link; /* its slot in the next builder; or, once freed, the slot freed before it */
+    uint32_t stack;
+    uint32_t thread; /* by its serial number */
     bool is_live;
     bool is_pooled;
 } object;
 
-static void put_varint(FILE *stream, uint64_t value) {
-    for (; value >= 0x80; value >>= 7) {
-        putc_unlocked((unsigned char)(value | 0x80), stream);
-    }
-    putc_unlocked((unsigned char)value, stream);
-}
-
 static inline void put(ht_trace_builder *trace, ht_record_kind kind, uint64_t value,
                        uint64_t extra) {
-    if (!trace->stream) {
-        return;
-    }
-    put_varint(trace->stream, value << 3 | kind);
-    if (ht_record_has_extra(kind)) {
-        put_varint(trace->stream, extra);
-    }
-    trace->summary.digest =
-        ht_record_digest(trace->summary.digest, (ht_record){kind, value, extra});
+    ht_write_record(&trace->writer, kind, value, extra);
 }
 
 void ht_trace_write_to(ht_trace_builder *trace, FILE *stream) {
-    trace->stream = stream;
-    fputs(HT_TRACE_MAGIC, stream);
-    fputc(HT_TRACE_FORMAT, stream);
+    ht_write_header(&trace->writer, stream);
 }
 
 void ht_trace_write_end(ht_trace_builder *trace) {
-    put(trace, HT_RECORD_END, 0, trace->summary.digest);
+    put(trace, HT_RECORD_TAGGED, HT_TAG_END, trace->writer.digest);
+    trace->summary.digest = trace->writer.digest;
 }
 
 void ht_trace_free(ht_trace_builder *trace) {
     free(trace->objects);
     trace->objects = NULL;
+    ht_call_stacks_free(&trace->stacks);
 }
+
+/* ---- Threads ---- */
+
+static uint32_t find_thread(const ht_trace_threads *threads, uint64_t key) {
+    uint32_t number = 0;
+    while (number < threads->used && !(threads->serials[number] && threads->keys[number] == key)) {
+        number++;
+    }
+    return number;
+}
+
+static uint32_t add_thread(ht_trace_builder *trace) {
+    ht_trace_threads *threads = &trace->threads;
+    uint32_t number = 0;
+    while (number < HT_TRACE_MOST_THREADS && threads->serials[number]) {
+        number++;
+    }
+    if (number == HT_TRACE_MOST_THREADS) {
+        number = 1 + (uint32_t)(threads->wanted_key % (HT_TRACE_MOST_THREADS - 1));
+        ht_trace_oddity(trace, HT_ODD_MERGED_THREAD,
+                        !trace->summary.oddities[HT_ODD_MERGED_THREAD]);
+    } else {
+        threads->serials[number] = (uint32_t)++trace->summary.threads;
+    }
+    threads->keys[number] = threads->wanted_key;
+    threads->used += number == threads->used;
+    return number;
+}
+
+/* Returns its serial number. */
+static inline uint32_t enter_thread(ht_trace_builder *trace) {
+    ht_trace_threads *threads = &trace->threads;
+    if (!threads->serials[threads->current] ||
+        threads->keys[threads->current] != threads->wanted_key) {
+        uint32_t number = find_thread(threads, threads->wanted_key);
+        number = number < threads->used ? number : add_thread(trace);
+        if (number != threads->current) {
+            put(trace, HT_RECORD_TAGGED, HT_TAG_THREAD, number);
+        }
+        threads->current = number;
+    }
+    return threads->serials[threads->current];
+}
+
+void ht_trace_set_thread(ht_trace_builder *trace, uint64_t key) {
+    for (; trace; trace = trace->next) {
+        trace->threads.wanted_key = key;
+    }
+}
+
+void ht_trace_end_thread(ht_trace_builder *trace, uint64_t key) {
+    for (; trace; trace = trace->next) {
+        const uint32_t number = find_thread(&trace->threads, key);
+        if (number && number < trace->threads.used) {
+            trace->threads.serials[number] = 0;
+            put(trace, HT_RECORD_TAGGED, HT_TAG_THREAD_END, number);
+        }
+    }
+}
+
+/* ---- Operations ---- */
 
 static size_t bucket_of(uint64_t value) {
     return value ? 64 - (size_t)__builtin_clzll(value) : 0;
 }
 
+static uint64_t if_large(uint64_t size) {
+    return size >= HT_LARGE_OBJECT_BYTES ? size : 0;
+}
+
 /* Counts an operation that changes an object's size, from 0 if it is being born. */
-static inline bool count_size(ht_trace_summary *summary, uint64_t old_size, uint64_t size,
+static inline bool count_size(ht_trace_builder *trace, uint64_t old_size, uint64_t size,
                               ht_error *error) {
+    ht_trace_summary *summary = &trace->summary;
     if (size > HT_TRACE_MOST_SIZE || summary->live_bytes - old_size + size > MOST_LIVE_BYTES) {
         return HT_FAIL(error, "an object of %" PRIu64 " bytes is past what any machine holds",
                        size);
@@ -69,11 +122,37 @@ static inline bool count_size(ht_trace_summary *summary, uint64_t old_size, uint
     summary->max_size = size > summary->max_size ? size : summary->max_size;
     summary->live_bytes = summary->live_bytes - old_size + size;
     summary->elapsed[HT_BY_OPERATION]++;
+    trace->large_bytes += if_large(size) - if_large(old_size);
     if (summary->live_bytes > summary->peak_live_bytes) {
         summary->peak_live_bytes = summary->live_bytes;
+        summary->peak_large_bytes = trace->large_bytes;
         summary->peak_operation = summary->elapsed[HT_BY_OPERATION];
     }
     return true;
+}
+
+/* Gives an object the current thread and stack, and writes what its record does not hold. Returns
+ * its traits. */
+static inline unsigned take_context(ht_trace_builder *trace, object *changed) {
+    const unsigned traits = trace->traits;
+    const uint64_t alignment =
+        traits & HT_ALIGNMENT_BITS ? (uint64_t)1 << (traits & HT_ALIGNMENT_BITS) : 0;
+    changed->thread = enter_thread(trace);
+    changed->stack = trace->stack;
+    if (trace->stack) {
+        trace->stacks.stacks[trace->stack].live_bytes += changed->size;
+    }
+    if (trace->stack != trace->written_stack) {
+        put(trace, HT_RECORD_TAGGED, HT_TAG_STACK, trace->stack);
+        trace->written_stack = trace->stack;
+    }
+    if (traits) {
+        put(trace, HT_RECORD_TAGGED, HT_TAG_TRAITS, traits);
+        trace->summary.max_alignment =
+            alignment > trace->summary.max_alignment ? alignment : trace->summary.max_alignment;
+        trace->traits = 0;
+    }
+    return traits;
 }
 
 static uint32_t take_slot(ht_trace_builder *trace) {
@@ -88,11 +167,12 @@ static uint32_t take_slot(ht_trace_builder *trace) {
 }
 
 /* An object that a resize takes into or out of the filter is born or dies there. */
-static bool pass_on(ht_trace_builder *trace, object *changed, ht_error *error) {
+static bool pass_on(ht_trace_builder *trace, object *changed, unsigned traits, ht_error *error) {
     const ht_trace_filter *filter = &trace->filter;
     const bool is_kept = changed->size >= filter->min_size && changed->size <= filter->max_size &&
                          (changed->is_pooled ? filter->keeps_pools : filter->keeps_malloc);
     if (is_kept) {
+        trace->next->traits = traits;
         return changed->link == HT_NO_SLOT
                    ? ht_trace_birth(trace->next, changed->size, changed->is_pooled, &changed->link,
                                     error)
@@ -112,7 +192,7 @@ bool ht_trace_birth(ht_trace_builder *trace, uint64_t size, bool is_pooled, uint
         return HT_FAIL(error, "more objects are live than the limit of %s",
                        ht_show_count(HT_TRACE_MOST_OBJECTS).text);
     }
-    if (!count_size(summary, 0, size, error)) {
+    if (!count_size(trace, 0, size, error)) {
         return false;
     }
     *slot = take_slot(trace);
@@ -130,8 +210,13 @@ bool ht_trace_birth(ht_trace_builder *trace, uint64_t size, bool is_pooled, uint
     if (++summary->live_objects > summary->peak_live_objects) {
         summary->peak_live_objects = summary->live_objects;
     }
+    if (trace->stack) {
+        trace->stacks.stacks[trace->stack].allocations++;
+        trace->stacks.stacks[trace->stack].bytes += size;
+    }
+    const unsigned traits = take_context(trace, &trace->objects[*slot]);
     put(trace, is_pooled ? HT_RECORD_POOL_BIRTH : HT_RECORD_BIRTH, size, 0);
-    return !trace->next || pass_on(trace, &trace->objects[*slot], error);
+    return !trace->next || pass_on(trace, &trace->objects[*slot], traits, error);
 }
 
 bool ht_trace_is_live(const ht_trace_builder *trace, uint64_t slot) {
@@ -147,6 +232,16 @@ void ht_trace_death(ht_trace_builder *trace, uint32_t slot) {
     }
     summary->lifetimes[HT_BY_OPERATION]
                       [bucket_of(++summary->elapsed[HT_BY_OPERATION] - freed->born_operation)]++;
+    if (freed->stack) {
+        ht_call_stack *stack = &trace->stacks.stacks[freed->stack];
+        stack->live_bytes -= freed->size;
+        for (size_t measure = 0; measure < HT_BY_OPERATION; measure++) {
+            stack->same_tick_frees[measure] +=
+                summary->elapsed[measure] == freed->born_ticks[measure];
+        }
+    }
+    summary->cross_thread_frees += enter_thread(trace) != freed->thread;
+    trace->large_bytes -= if_large(freed->size);
     summary->frees++;
     summary->live_objects--;
     summary->live_bytes -= freed->size;
@@ -160,14 +255,35 @@ void ht_trace_death(ht_trace_builder *trace, uint32_t slot) {
 }
 
 bool ht_trace_resize(ht_trace_builder *trace, uint32_t slot, uint64_t size, ht_error *error) {
-    if (!count_size(&trace->summary, trace->objects[slot].size, size, error)) {
+    if (!count_size(trace, trace->objects[slot].size, size, error)) {
         return false;
     }
-    trace->objects[slot].size = size;
+    object *changed = &trace->objects[slot];
+    if (changed->stack) {
+        trace->stacks.stacks[changed->stack].live_bytes -= changed->size;
+    }
+    if (trace->stack) {
+        trace->stacks.stacks[trace->stack].reallocs++;
+        trace->stacks.stacks[trace->stack].bytes += size > changed->size ? size - changed->size : 0;
+    }
+    changed->size = size;
+    const unsigned traits = take_context(trace, changed);
     trace->summary.reallocs++;
     put(trace, HT_RECORD_RESIZE, slot, size);
-    return !trace->next || pass_on(trace, &trace->objects[slot], error);
+    return !trace->next || pass_on(trace, changed, traits, error);
 }
+
+void ht_trace_touch(ht_trace_builder *trace, uint32_t slot, uint64_t offset, uint64_t bytes) {
+    for (; slot != HT_NO_SLOT && bytes && offset < trace->objects[slot].size;
+         slot = trace->objects[slot].link, trace = trace->next) {
+        const uint64_t room = trace->objects[slot].size - offset;
+        enter_thread(trace);
+        ht_write_payload(&trace->writer, HT_TAG_TOUCH,
+                         (uint64_t[]){slot, offset, bytes < room ? bytes : room}, 3, NULL);
+    }
+}
+
+/* ---- Ticks, and all else ---- */
 
 bool ht_trace_ticks(ht_trace_builder *trace, ht_trace_measure measure, uint64_t count,
                     ht_error *error) {
@@ -183,10 +299,42 @@ bool ht_trace_ticks(ht_trace_builder *trace, ht_trace_measure measure, uint64_t 
     return !trace->next || ht_trace_ticks(trace->next, measure, count, error);
 }
 
-void ht_trace_note_found_frames(ht_trace_builder *trace) {
-    for (; trace && !trace->summary.has_found_frames; trace = trace->next) {
-        trace->summary.has_found_frames = true;
-        put(trace, HT_RECORD_CLOCK, 0, 0);
+static bool is_past_start_up(const ht_trace_summary *summary) {
+    return summary->elapsed[HT_BY_MARK] || summary->elapsed[HT_BY_CLOCK];
+}
+
+void ht_trace_tick_work(ht_trace_builder *trace, uint64_t ns) {
+    trace->summary.timed_ticks += is_past_start_up(&trace->summary);
+    trace->summary.work_ns += is_past_start_up(&trace->summary) ? ns : 0;
+    put(trace, HT_RECORD_TAGGED, HT_TAG_WORK_NS, ns);
+}
+
+void ht_trace_tick_wait(ht_trace_builder *trace, uint64_t ns) {
+    trace->summary.wait_ns += is_past_start_up(&trace->summary) ? ns : 0;
+    if (ns) {
+        put(trace, HT_RECORD_TAGGED, HT_TAG_WAIT_NS, ns);
+    }
+}
+
+void ht_trace_arena_reset(ht_trace_builder *trace, uint64_t death_count) {
+    trace->summary.arena_resets++;
+    put(trace, HT_RECORD_TAGGED, HT_TAG_ARENA_RESET, death_count);
+}
+
+void ht_trace_start_phase(ht_trace_builder *trace, const char *name) {
+    ht_write_payload(&trace->writer, HT_TAG_PHASE, NULL, 0, (const char *[]){name, NULL});
+    for (; trace && trace->summary.phase_count < HT_TRACE_MOST_PHASES; trace = trace->next) {
+        ht_trace_phase *phase = &trace->summary.phases[trace->summary.phase_count++];
+        memcpy(phase->elapsed, trace->summary.elapsed, sizeof phase->elapsed);
+        phase->name = ht_str96_format("%s", name);
+        ht_text_make_printable(phase->name.text);
+    }
+}
+
+void ht_trace_set_fact(ht_trace_builder *trace, ht_trace_fact fact, uint64_t value) {
+    if (trace->summary.facts[fact] != value) {
+        trace->summary.facts[fact] = value;
+        put(trace, HT_RECORD_TAGGED, HT_TAG_FIRST_FACT + 2 * (uint64_t)fact, value);
     }
 }
 

@@ -6,8 +6,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "traces/format.h"
-#include "traces/summary.h"
+#include "traces/call_stacks.h"
 
 #include <stdio.h>
 
@@ -20,10 +19,25 @@ typedef struct ht_trace_filter {
     bool keeps_pools;
 } ht_trace_filter;
 
+/* A thread gets the lowest free number at its first operation. */
+typedef struct ht_trace_threads {
+    uint64_t wanted_key;
+    uint32_t current;
+    uint32_t used; /* numbers, ever */
+    uint64_t keys[HT_TRACE_MOST_THREADS];
+    uint32_t serials[HT_TRACE_MOST_THREADS]; /* from 1, never reused; 0 where the number is free */
+} ht_trace_threads;
+
 /* All zeros is an empty builder. */
 typedef struct ht_trace_builder {
     ht_trace_summary summary;
-    FILE *stream;
+    ht_record_writer writer;
+    ht_call_stacks stacks; /* they do not go on to `next`, nor do times and resets */
+    uint32_t stack;        /* yours to set: that of the births and resizes from now on */
+    unsigned traits;       /* yours to set: HT_ZEROED and so on, of the next birth or resize only */
+    uint32_t written_stack;
+    ht_trace_threads threads;
+    uint64_t large_bytes;
     struct ht_trace_builder *next;
     ht_trace_filter filter; /* of what goes on to `next` */
     struct ht_trace_object *objects;
@@ -47,5 +61,23 @@ bool ht_trace_resize(ht_trace_builder *trace, uint32_t slot, uint64_t size, ht_e
 
 bool ht_trace_ticks(ht_trace_builder *trace, ht_trace_measure measure, uint64_t count,
                     ht_error *error);
-void ht_trace_note_found_frames(ht_trace_builder *trace);
 void ht_trace_oddity(ht_trace_builder *trace, ht_oddity oddity, uint64_t count);
+
+/* Says that the program wrote to these bytes of a sparse object. What lies past its end is ignored.
+ */
+void ht_trace_touch(ht_trace_builder *trace, uint32_t slot, uint64_t offset, uint64_t bytes);
+
+/* `key` is any number that no other live thread has. The first to operate stands for the main one.
+ */
+void ht_trace_set_thread(ht_trace_builder *trace, uint64_t key);
+void ht_trace_end_thread(ht_trace_builder *trace, uint64_t key);
+
+/* Give these just before the tick's end. */
+void ht_trace_tick_work(ht_trace_builder *trace, uint64_t ns);
+void ht_trace_tick_wait(ht_trace_builder *trace, uint64_t ns);
+
+/* Give it just before the deaths. */
+void ht_trace_arena_reset(ht_trace_builder *trace, uint64_t death_count);
+
+void ht_trace_start_phase(ht_trace_builder *trace, const char *name);
+void ht_trace_set_fact(ht_trace_builder *trace, ht_trace_fact fact, uint64_t value);

@@ -71,7 +71,7 @@ static void find_shutdown(const ht_settings *scenario, ht_workload_plan *workloa
     const ht_trace_measure measure = workload_plan->replay.measure;
     const ht_trace_summary *whole = &workload_plan->replay.file.whole;
     workload_plan->has_no_frames =
-        measure != HT_BY_MARK && !(measure == HT_BY_CLOCK && whole->has_found_frames);
+        measure != HT_BY_MARK && !(measure == HT_BY_CLOCK && whole->facts[HT_FACT_FOUND_FRAMES]);
     if (measure != HT_BY_OPERATION &&
         workload_plan->ticks > ht_setting_size(scenario, HT_TOP, "warmup") + 1 &&
         ((!workload_plan->has_no_frames && whole->kind == HT_TRACE_NATIVE) ||

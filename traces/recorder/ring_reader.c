@@ -47,7 +47,7 @@ static bool take_frame(ht_ring_reader *reader, bool is_from_function, ht_error *
         is_from_function != (*reader->ring->tick_function != '\0')) {
         return true;
     }
-    ht_trace_note_found_frames(&reader->trace);
+    ht_trace_set_fact(&reader->trace, HT_FACT_FOUND_FRAMES, 1);
     return ht_trace_ticks(&reader->trace, HT_BY_CLOCK, 1, error);
 }
 

@@ -112,8 +112,8 @@ static void tick(void *context, ht_world *world) {
             const ht_trace_measure measure =
                 record.kind == HT_RECORD_MARKS ? HT_BY_MARK : HT_BY_CLOCK;
             state->elapsed += measure == plan->measure ? record.value : 0;
-        } else if (record.kind == HT_RECORD_END) {
-            state->has_ended = true;
+        } else if (record.kind >= HT_RECORD_ODDITY) {
+            state->has_ended = record.kind == HT_RECORD_TAGGED && record.value == HT_TAG_END;
         } else {
             ht_replay_batch_add(&state->batch, record);
             state->elapsed += plan->measure == HT_BY_OPERATION;

@@ -1,0 +1,68 @@
+/* The call stacks of a trace, what is known of the code in them, and what each allocated.
+ *
+ * Modules, locations and stacks are numbered from 1 as they are added, and 0 stands for none. Each
+ * is written to the trace as it is added, so that the trace opens without the program's files. */
+#pragma once
+
+#include "base/memory.h"
+#include "traces/record_writer.h"
+#include "traces/summary.h"
+
+enum { HT_MOST_STACK_DEPTH = 256 };
+
+typedef struct ht_module {
+    char *path;
+    char *build_id; /* in hexadecimal, or "" */
+} ht_module;
+
+/* Any text may be "", and the line 0. */
+typedef struct ht_symbol {
+    char *function;
+    char *file;
+    uint32_t line;
+} ht_symbol;
+
+typedef struct ht_location {
+    uint32_t module;
+    uint64_t offset; /* of the return address, as the module's own file counts addresses */
+    size_t symbol_count;
+    ht_symbol *symbols; /* an inlined function comes before the one that holds it */
+} ht_location;
+
+typedef struct ht_call_stack {
+    size_t depth;
+    uint32_t *locations; /* innermost first */
+    uint64_t allocations;
+    uint64_t reallocs;
+    uint64_t bytes; /* asked for, with the growth of reallocs */
+    uint64_t same_tick_frees[HT_BY_OPERATION];
+    uint64_t live_bytes; /* a resize brings its object to its own stack */
+} ht_call_stack;
+
+/* All zeros is empty. Item 0 of each array is unused, and the counts leave it out. */
+typedef struct ht_call_stacks {
+    ht_module *modules;
+    ht_location *locations;
+    ht_call_stack *stacks;
+    uint32_t module_count;
+    uint32_t location_count;
+    uint32_t stack_count;
+    size_t module_room;
+    size_t location_room;
+    size_t stack_room;
+    ht_texts wrappers; /* that the user named */
+} ht_call_stacks;
+
+/* None of these looks for an equal item, or checks the numbers that it is given. Texts are made
+ * printable. */
+uint32_t ht_add_module(ht_call_stacks *stacks, ht_record_writer *writer, const char *path,
+                       const char *build_id);
+uint32_t ht_add_location(ht_call_stacks *stacks, ht_record_writer *writer, uint32_t module,
+                         uint64_t offset);
+uint32_t ht_add_call_stack(ht_call_stacks *stacks, ht_record_writer *writer,
+                           const uint32_t *locations, size_t depth);
+void ht_add_symbol(ht_call_stacks *stacks, ht_record_writer *writer, uint32_t location,
+                   const char *function, const char *file, uint32_t line);
+void ht_add_wrapper(ht_call_stacks *stacks, ht_record_writer *writer, const char *function);
+
+void ht_call_stacks_free(ht_call_stacks *stacks);
