@@ -12,7 +12,7 @@ ALL_CFLAGS = -std=c11 $(COMMON_FLAGS) $(CPPFLAGS) $(CFLAGS)
 ALL_CXXFLAGS = -std=c++17 $(COMMON_FLAGS) $(CPPFLAGS) $(CXXFLAGS)
 # Binding at load time keeps the dynamic linker out of the timers.
 ALL_LDFLAGS = -pie -Wl,-z,now -Wl,--as-needed $(LDFLAGS)
-LIBS := -ljansson -lcsv -lelf -lzstd -lz -ldl -lm
+LIBS := -ljansson -lcsv -ldw -lelf -lstdc++ -lzstd -lz -ldl -lm
 
 find = $(sort $(shell find $(1) -type f \( $(foreach pattern,$(2),-name '$(pattern)' -o) -false \)))
 objects = $(addprefix $(BUILD)/obj/,$(addsuffix .o,$(basename $(1))))

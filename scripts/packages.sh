@@ -15,6 +15,7 @@ build libjansson-dev header jansson.h
 build libxxhash-dev header xxhash.h
 build libcsv-dev header csv.h
 build libelf-dev header gelf.h
+build libdw-dev header elfutils/libdw.h
 build zlib1g-dev header zlib.h
 build libzstd-dev header zstd.h
 build libbenchmark-dev cxx-header benchmark/benchmark.h

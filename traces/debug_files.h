@@ -1,0 +1,17 @@
+/* Opens a module's ELF file, and the separate file that may hold its debug information. It looks
+ * only on this machine. */
+#pragma once
+
+#include "traces/call_stacks.h"
+
+#include <libelf.h>
+
+/* Either is NULL unless it is there and has the module's build id. Where the module has none, its
+ * own file is taken on trust. */
+typedef struct ht_debug_files {
+    Elf *own;
+    Elf *separate;
+} ht_debug_files;
+
+ht_debug_files ht_debug_files_open(const ht_module *module);
+void ht_debug_files_close(ht_debug_files *files);
