@@ -26,6 +26,7 @@ static Elf *open_elf(const char *path, const char *build_id) {
     if (descriptor < 0) {
         return NULL;
     }
+    elf_version(EV_CURRENT);
     Elf *elf = elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
     char *found_id = build_id_of(elf);
     if (elf_kind(elf) != ELF_K_ELF || (*build_id && strcasecmp(found_id, build_id) != 0) ||
@@ -60,7 +61,6 @@ static Elf *open_separate(const char *path, Elf *own, const char *build_id) {
 }
 
 ht_debug_files ht_debug_files_open(const ht_module *module) {
-    elf_version(EV_CURRENT);
     ht_debug_files files = {.own = open_elf(module->path, module->build_id)};
     char *build_id = files.own ? build_id_of(files.own) : ht_duplicate(module->build_id);
     if (strlen(build_id) > 2) {
@@ -74,4 +74,14 @@ void ht_debug_files_close(ht_debug_files *files) {
     elf_end(files->own);
     elf_end(files->separate);
     *files = (ht_debug_files){0};
+}
+
+uint64_t ht_module_first_address(const ht_module *module) {
+    Elf *elf = open_elf(module->path, module->build_id);
+    GElf_Phdr segment = {0};
+    for (int index = 0; segment.p_type != PT_LOAD && gelf_getphdr(elf, index, &segment);) {
+        index++;
+    }
+    elf_end(elf);
+    return segment.p_type == PT_LOAD ? segment.p_vaddr - segment.p_offset : 0;
 }

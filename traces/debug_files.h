@@ -15,3 +15,7 @@ typedef struct ht_debug_files {
 
 ht_debug_files ht_debug_files_open(const ht_module *module);
 void ht_debug_files_close(ht_debug_files *files);
+
+/* The address that the module's file gives to its first byte. It is 0 in a shared library, in a
+ * position-independent program, and if the file cannot be read. */
+uint64_t ht_module_first_address(const ht_module *module);

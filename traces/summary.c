@@ -15,12 +15,19 @@ const ht_oddity_text ht_oddity_texts[HT_ODDITY_COUNT] = {
     {"empty_lifetimes", "rows whose lower equals their upper, left out"},
     {"repeated_ids", "rows with an earlier row's id, counted as objects of their own"},
     {"merged_threads", "threads past 256 at once, counted as one of the others"},
+    {"unknown_threads", "operations whose thread cell is empty, counted as the first thread's"},
 };
 
 const char *ht_trace_kind_name(ht_trace_kind kind) {
     static const char *const names[] = {"heaptick",     "mtrace",    "heaptrack",
                                         "lifetime-csv", "event-csv", "unknown"};
     return names[kind];
+}
+
+bool ht_trace_knows_threads(const ht_trace_summary *summary) {
+    return !summary->facts[HT_FACT_HIDES_THREADS] &&
+           (summary->facts[HT_FACT_KNOWS_THREADS] || summary->kind == HT_TRACE_EVENTS ||
+            summary->kind == HT_TRACE_LIFETIMES);
 }
 
 ht_trace_measure ht_trace_measure_of(const ht_trace_summary *summary) {

@@ -34,6 +34,7 @@ typedef enum {
     HT_ODD_EMPTY_LIFETIME,
     HT_ODD_REPEATED_ID,
     HT_ODD_MERGED_THREAD,
+    HT_ODD_UNKNOWN_THREAD,
     HT_ODDITY_COUNT
 } ht_oddity;
 
@@ -109,6 +110,10 @@ typedef struct ht_replay_file {
 } ht_replay_file;
 
 const char *ht_trace_kind_name(ht_trace_kind kind);
+
+/* Whether `threads` and `cross_thread_frees` are the program's. A CSV that names no threads has
+ * one. */
+bool ht_trace_knows_threads(const ht_trace_summary *summary);
 
 /* What the trace's ticks go by. HT_BY_OPERATION means that it has too few to use. */
 ht_trace_measure ht_trace_measure_of(const ht_trace_summary *summary);

@@ -52,6 +52,61 @@ static void add_fact(ht_text_table *table, const char *name, ht_str96 value) {
     ht_text_table_add(table, "%s", value.text);
 }
 
+static double if_known(bool is_known, uint64_t value) {
+    return is_known ? (double)value : NAN;
+}
+
+static double per_tick(const ht_trace_summary *summary, uint64_t ns) {
+    return summary->timed_ticks ? round((double)ns / (double)summary->timed_ticks) : NAN;
+}
+
+/* What only some traces know. */
+static void add_further_facts(ht_text_table *table, const ht_trace_summary *summary) {
+    const uint64_t *facts = summary->facts;
+    const bool knows_threads = ht_trace_knows_threads(summary);
+    const struct {
+        const char *name;
+        bool is_shown;
+        ht_str96 value;
+    } rows[] = {{"threads", knows_threads, count_text(summary->threads)},
+                {"threads", facts[HT_FACT_HIDES_THREADS], {"several, merged"}},
+                {"frees by another thread", knows_threads && summary->threads > 1,
+                 count_text(summary->cross_thread_frees)},
+                {"real work a tick, mean", summary->timed_ticks,
+                 ht_show_ns(per_tick(summary, summary->work_ns))},
+                {"real wait a tick, mean", summary->timed_ticks && summary->wait_ns,
+                 ht_show_ns(per_tick(summary, summary->wait_ns))},
+                {"arena resets", summary->arena_resets, count_text(summary->arena_resets)},
+                {"largest alignment", summary->max_alignment,
+                 ht_show_bytes((double)summary->max_alignment)},
+                {"peak RSS while recorded", facts[HT_FACT_PEAK_RSS_BYTES],
+                 ht_show_bytes((double)facts[HT_FACT_PEAK_RSS_BYTES])},
+                {"heap that was not recorded", facts[HT_FACT_UNSEEN_BYTES],
+                 ht_show_bytes((double)facts[HT_FACT_UNSEEN_BYTES])},
+                {"processes not recorded", facts[HT_FACT_LOST_PROCESSES],
+                 count_text(facts[HT_FACT_LOST_PROCESSES])}};
+    for (size_t row = 0; row < HT_LENGTH(rows); row++) {
+        if (rows[row].is_shown) {
+            add_fact(table, rows[row].name, rows[row].value);
+        }
+    }
+}
+
+static void print_phases(const ht_trace_summary *summary, FILE *stream) {
+    const ht_trace_measure measure = ht_trace_measure_of(summary);
+    if (!summary->phase_count) {
+        return;
+    }
+    ht_text_table table = ht_text_table_make(
+        "lr", measure == HT_BY_OPERATION ? "phase|from operation" : "phase|from tick");
+    for (size_t index = 0; index < summary->phase_count; index++) {
+        add_fact(&table, summary->phases[index].name.text,
+                 count_text(summary->phases[index].elapsed[measure]));
+    }
+    fputc('\n', stream);
+    ht_text_table_flush(&table, stream);
+}
+
 void ht_trace_print(const ht_trace_summary *summary, FILE *stream) {
     const ht_trace_measure measure = ht_trace_measure_of(summary);
     ht_text_table table = ht_text_table_make(
@@ -70,8 +125,9 @@ void ht_trace_print(const ht_trace_summary *summary, FILE *stream) {
     add_fact(&table, "peak live objects", count_text(summary->peak_live_objects));
     add_fact(&table, "live bytes at end", ht_show_bytes((double)summary->live_bytes));
     add_fact(&table, "live objects at end", count_text(summary->live_objects));
-    ht_text_table_print(&table, stream);
-    ht_text_table_free(&table);
+    add_further_facts(&table, summary);
+    ht_text_table_flush(&table, stream);
+    print_phases(summary, stream);
     print_buckets("size in bytes|allocations|share|", summary->sizes, summary->allocations, stream);
     print_buckets(measure == HT_BY_OPERATION ? "lifetime in operations|frees|share|"
                                              : "lifetime in ticks|frees|share|",
@@ -99,6 +155,49 @@ static json_t *describe_buckets(const uint64_t *counts) {
     return buckets;
 }
 
+static void describe_further_facts(json_t *json, const ht_trace_summary *summary) {
+    const uint64_t *facts = summary->facts;
+    const bool knows_threads = ht_trace_knows_threads(summary);
+    /* A recording that knows its threads was made by a recorder that looks for the rest too. */
+    const bool is_watched = summary->kind == HT_TRACE_NATIVE && facts[HT_FACT_KNOWS_THREADS];
+    const struct {
+        const char *key;
+        double value;
+    } figures[] = {
+        {"threads", if_known(knows_threads, summary->threads)},
+        {"cross_thread_frees", if_known(knows_threads, summary->cross_thread_frees)},
+        {"tick_work_mean_ns", per_tick(summary, summary->work_ns)},
+        {"tick_wait_mean_ns", per_tick(summary, summary->wait_ns)},
+        {"arena_resets", (double)summary->arena_resets},
+        {"max_alignment_bytes", if_known(summary->max_alignment, summary->max_alignment)},
+        {"recorded_peak_rss_bytes",
+         if_known(facts[HT_FACT_PEAK_RSS_BYTES], facts[HT_FACT_PEAK_RSS_BYTES])},
+        {"unseen_bytes", if_known(facts[HT_FACT_UNSEEN_BYTES], facts[HT_FACT_UNSEEN_BYTES])},
+        {"lost_processes",
+         if_known(is_watched || facts[HT_FACT_LOST_PROCESSES], facts[HT_FACT_LOST_PROCESSES])}};
+    for (size_t index = 0; index < HT_LENGTH(figures); index++) {
+        ht_json_set_number(json, figures[index].key, figures[index].value);
+    }
+    json_object_set_new(json, "hides_threads", json_boolean(facts[HT_FACT_HIDES_THREADS]));
+    json_object_set_new(json, "knows_touches", json_boolean(facts[HT_FACT_KNOWS_TOUCHES]));
+    json_object_set_new(json, "found_frames", json_boolean(facts[HT_FACT_FOUND_FRAMES]));
+}
+
+static json_t *describe_phases(const ht_trace_summary *summary) {
+    const ht_trace_measure measure = ht_trace_measure_of(summary);
+    json_t *phases = json_array();
+    for (size_t index = 0; index < summary->phase_count; index++) {
+        const ht_trace_phase *phase = &summary->phases[index];
+        json_t *entry = json_object();
+        ht_json_set_text(entry, "name", phase->name.text);
+        ht_json_set_number(entry, "tick",
+                           if_known(measure != HT_BY_OPERATION, phase->elapsed[measure]));
+        ht_json_set_number(entry, "operation", (double)phase->elapsed[HT_BY_OPERATION]);
+        json_array_append_new(phases, entry);
+    }
+    return phases;
+}
+
 json_t *ht_trace_describe(const ht_trace_summary *summary) {
     const ht_trace_measure measure = ht_trace_measure_of(summary);
     const struct {
@@ -119,6 +218,8 @@ json_t *ht_trace_describe(const ht_trace_summary *summary) {
     for (size_t index = 0; index < HT_LENGTH(figures); index++) {
         ht_json_set_number(json, figures[index].key, (double)figures[index].value);
     }
+    describe_further_facts(json, summary);
+    json_object_set_new(json, "phases", describe_phases(summary));
     for (size_t oddity = 0; oddity < HT_ODDITY_COUNT; oddity++) {
         ht_json_set_number(ht_json_object_at(json, "oddities"), ht_oddity_texts[oddity].key,
                            (double)summary->oddities[oddity]);

@@ -3,6 +3,7 @@
 #include "traces/symbols.h"
 
 #include "traces/debug_files.h"
+#include "traces/function_name.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
@@ -10,9 +11,6 @@
 #include <stdlib.h>
 
 enum { MOST_NESTING = 200 };
-
-char *demangle(const char *name, char *buffer, size_t *length,
-               int *status) __asm__("__cxa_demangle");
 
 typedef struct {
     uint32_t module;
@@ -56,18 +54,6 @@ static query *first_from(const resolver *state, uint64_t address) {
 
 static bool is_open(const resolver *state, const query *asked) {
     return !state->stacks->locations[asked->location].symbol_count;
-}
-
-/* Copies that the compiler makes, such as "load.cold" or "load.part.0", count as the function. */
-static char *readable_name(const char *name) {
-    char *plain = ht_format("%.*s", (int)strcspn(name, strchr(name, '$') ? "@" : ".@"), name);
-    int status = 0;
-    char *demangled =
-        ht_text_starts_with(plain, "_Z") ? demangle(plain, NULL, NULL, &status) : NULL;
-    if (demangled) {
-        free(plain);
-    }
-    return demangled ? demangled : plain;
 }
 
 /* ---- Symbol tables ---- */
@@ -218,9 +204,9 @@ static char *function_name(const resolver *state, Dwarf_Die *die, const char *el
     const char *mangled = text_of(die, DW_AT_linkage_name);
     const char *name = text_of(die, DW_AT_name);
     if (mangled && ht_text_starts_with(mangled, "_Z")) {
-        return readable_name(mangled);
+        return ht_name_from_symbol(mangled);
     }
-    return name ? qualified_name(state, die, name) : readable_name(elf_name ? elf_name : "");
+    return name ? qualified_name(state, die, name) : ht_name_from_symbol(elf_name ? elf_name : "");
 }
 
 static const char *calling_file(Dwarf_Die *inlined) {
@@ -247,7 +233,7 @@ static void answer(resolver *state, query *asked, Dwarf_Die *unit) {
     dwarf_lineno(row, &first_line);
     uint64_t line = (uint64_t)first_line;
     if (!asked->function_count && file && asked->elf_name) {
-        add_symbol(state, asked, readable_name(asked->elf_name), file, line);
+        add_symbol(state, asked, ht_name_from_symbol(asked->elf_name), file, line);
     }
     for (size_t index = asked->function_count; index-- > 0;) {
         Dwarf_Die *die = &asked->functions[index];
@@ -284,7 +270,7 @@ static void resolve_module(resolver *state, const ht_module *module) {
     }
     for (query *asked = state->queries; asked < state->end; asked++) {
         if (is_open(state, asked) && asked->elf_name) {
-            add_symbol(state, asked, readable_name(asked->elf_name), NULL, 0);
+            add_symbol(state, asked, ht_name_from_symbol(asked->elf_name), NULL, 0);
         }
         free(asked->functions);
     }

@@ -35,6 +35,7 @@ typedef struct ht_trace_builder {
     ht_call_stacks stacks; /* they do not go on to `next`, nor do times and resets */
     uint32_t stack;        /* yours to set: that of the births and resizes from now on */
     unsigned traits;       /* yours to set: HT_ZEROED and so on, of the next birth or resize only */
+    bool wants_symbols;    /* yours to set: a reader may name addresses from the program's files */
     uint32_t written_stack;
     ht_trace_threads threads;
     uint64_t large_bytes;

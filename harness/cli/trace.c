@@ -1,32 +1,46 @@
 #include "base/formats/json.h"
 #include "harness/cli/command.h"
 #include "traces/import/read.h"
+#include "traces/sites_output.h"
 #include "traces/summary_output.h"
 
-static const ht_flag flags[] = {{"json", 0, NULL, "print the figures as JSON"}, {0}};
+static const ht_flag flags[] = {
+    {"json", 0, NULL, "print the figures as JSON, with every call site"},
+    {"wrapper", 0, "NAME",
+     "name sites by the callers of this function; takes * and may be repeated"},
+    {0}};
 
-static int trace_command(const ht_arguments *arguments) {
-    ht_trace_builder trace = {0};
-    ht_error error;
-    const bool is_read = ht_trace_read(arguments->words.items[0], &trace, &error);
-    ht_trace_free(&trace);
-    if (!is_read) {
-        return ht_print_error(HT_EXIT_USAGE, &error);
-    }
-    if (ht_flag_text(arguments, "json")) {
-        json_t *json = ht_trace_describe(&trace.summary);
+static void print_trace(const ht_trace_builder *trace, bool as_json) {
+    ht_sites sites = ht_sites_find(&trace->stacks);
+    if (as_json) {
+        json_t *json = ht_trace_describe(&trace->summary);
+        json_object_set_new(json, "sites",
+                            ht_sites_describe(&sites, &trace->stacks, &trace->summary));
         ht_json_print(stdout, json);
         json_decref(json);
     } else {
-        ht_trace_print(&trace.summary, stdout);
+        ht_trace_print(&trace->summary, stdout);
+        ht_sites_print(&sites, &trace->summary, stdout);
     }
-    return HT_EXIT_DONE;
+    ht_sites_free(&sites);
+}
+
+static int trace_command(const ht_arguments *arguments) {
+    ht_trace_builder trace = {.wants_symbols = true};
+    ht_error error;
+    const bool is_read = ht_trace_read(arguments->words.items[0], &trace, &error);
+    if (is_read) {
+        ht_texts_add_all(&trace.stacks.wrappers, ht_flag_values(arguments, "wrapper"));
+        print_trace(&trace, ht_flag_text(arguments, "json") != NULL);
+    }
+    ht_trace_free(&trace);
+    return is_read ? HT_EXIT_DONE : ht_print_error(HT_EXIT_USAGE, &error);
 }
 
 const ht_cli_command ht_trace_command = {
     .name = "trace",
-    .usage = "FILE [--json]",
-    .summary = "Sum up a trace: its sizes, lifetimes, peaks and oddities.\n"
+    .usage = "FILE [--json] [--wrapper NAME]",
+    .summary = "Sum up a trace: its sizes, lifetimes, peaks, threads, call sites and oddities.\n"
                "It reads heaptick's own, mtrace, heaptrack, event CSV and lifetime CSV; plain, "
                "gzip or zstd.",
     .flags = flags,

@@ -1,7 +1,6 @@
 #include "traces/import/csv_cell.h"
 
 #include "base/quantity.h"
-#include "traces/trace_builder.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -72,4 +71,15 @@ bool ht_cell_size(const char *text, uint64_t *size, ht_error *error) {
 bool ht_cell_id(const char *text, uint64_t *id, ht_error *error) {
     *id = XXH3_64bits(text, strlen(text));
     return check_cell(text, error) || HT_FAIL_IN(error, "id");
+}
+
+bool ht_cell_thread(const char *text, uint64_t *key, ht_error *error) {
+    *key = text && *text ? XXH3_64bits(text, strlen(text)) : 0;
+    return !*key || check_cell(text, error) || HT_FAIL_IN(error, "thread");
+}
+
+void ht_cell_enter_thread(ht_trace_builder *trace, uint64_t key) {
+    ht_trace_set_fact(trace, HT_FACT_KNOWS_THREADS, 1);
+    ht_trace_oddity(trace, HT_ODD_UNKNOWN_THREAD, !key);
+    ht_trace_set_thread(trace, key ? key : trace->threads.keys[0]);
 }

@@ -6,10 +6,11 @@
 #include <string.h>
 #include <strings.h>
 
-enum { HEADER_LINES = 100, LONGEST_HEADER = 16 * 1024, CELL_BYTES = 1024, NAME_COUNT = 6 };
-enum { LIFETIME_NAMES = 0x0F, EVENT_NAMES = 0x33 };
+enum { HEADER_LINES = 100, LONGEST_HEADER = 16 * 1024, CELL_BYTES = 1024, NAME_COUNT = 8 };
+enum { LIFETIME_NAMES = 0x0F, EVENT_NAMES = 0x33, OPTIONAL_NAMES = 0xC0 };
 
-static const char *const names[NAME_COUNT] = {"id", "size", "lower", "upper", "tick", "op"};
+static const char *const names[NAME_COUNT] = {"id",   "size", "lower",  "upper",
+                                              "tick", "op",   "thread", "site"};
 
 typedef struct {
     uint64_t line;
@@ -114,9 +115,10 @@ static void take_cell(void *text, size_t length, void *context) {
                                      state->titles.width, state->titles.separator);
     }
     for (size_t cell = 0; length && cell < HT_CELL_COUNT; cell++) {
-        if (state->columns[cell] == column && length < CELL_BYTES) {
-            memcpy(state->cells[cell], text, length);
-            state->cells[cell][length] = '\0';
+        if (state->columns[cell] == column && (length < CELL_BYTES || cell == HT_CELL_SITE)) {
+            const size_t kept = length < CELL_BYTES ? length : CELL_BYTES - 1;
+            memcpy(state->cells[cell], text, kept);
+            state->cells[cell][kept] = '\0';
         } else if (state->columns[cell] == column) {
             state->has_failed =
                 !HT_FAIL(state->error, "a cell is longer than %d bytes", CELL_BYTES - 1);
@@ -131,6 +133,9 @@ static void take_row(int ending, void *context) {
     for (size_t cell = 0; cell < HT_CELL_COUNT; cell++) {
         cells[cell] = ht_text_trim(state->cells[cell]);
     }
+    if (state->columns[HT_CELL_THREAD] == SIZE_MAX) {
+        cells[HT_CELL_THREAD] = NULL;
+    }
     if (state->has_text && !state->has_failed) {
         state->has_failed = !state->take(state->reader, cells, state->error);
     }
@@ -142,11 +147,11 @@ static void take_row(int ending, void *context) {
 }
 
 static bool check_header(const header *titles, ht_error *error) {
-    const unsigned repeated = titles->repeated & nearest_names(titles);
+    const unsigned repeated = titles->repeated & (nearest_names(titles) | OPTIONAL_NAMES);
     if (repeated) {
         return HT_FAIL(error, "two columns are called \"%s\"", names[__builtin_ctz(repeated)]);
     }
-    return titles->found != (LIFETIME_NAMES | EVENT_NAMES) ||
+    return (titles->found & ~(unsigned)OPTIONAL_NAMES) != (LIFETIME_NAMES | EVENT_NAMES) ||
            HT_FAIL(error, "the header has both tick,op and lower,upper; remove one pair");
 }
 
@@ -189,8 +194,9 @@ bool ht_csv_read(ht_input_file *source, ht_row_taker take, void *reader, ht_erro
         return false;
     }
     for (size_t name = 0, cell = 0; name < NAME_COUNT; name++) {
-        if (nearest_names(&state.titles) >> name & 1) {
-            state.columns[cell++] = state.titles.columns[name];
+        if ((nearest_names(&state.titles) | OPTIONAL_NAMES) >> name & 1) {
+            state.columns[cell++] =
+                state.titles.found >> name & 1 ? state.titles.columns[name] : SIZE_MAX;
         }
     }
     struct csv_parser parser;

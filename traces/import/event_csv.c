@@ -1,8 +1,9 @@
-/* Event CSV: tick,op,id,size, in the order that things happened. */
+/* Event CSV: tick,op,id,size and perhaps thread and site, in the order that things happened. */
 #include "base/text.h"
 #include "traces/address_map.h"
 #include "traces/import/csv_cell.h"
 #include "traces/import/csv_reader.h"
+#include "traces/import/imported_stacks.h"
 #include "traces/import/readers.h"
 
 #include <inttypes.h>
@@ -12,6 +13,7 @@ typedef enum { BIRTH, DEATH, RESIZE, OPERATION_COUNT } operation;
 
 typedef struct {
     ht_address_map map;
+    json_t *sites;
     bool has_begun;
     int64_t tick;
 } reader;
@@ -48,14 +50,20 @@ static bool advance(reader *state, int64_t tick, ht_error *error) {
 
 static bool take_row(void *context, const char *const *cells, ht_error *error) {
     reader *state = context;
+    ht_trace_builder *trace = state->map.trace;
     operation parsed = BIRTH;
     int64_t tick = 0;
     uint64_t id = 0;
     uint64_t size = 0;
+    uint64_t thread = 0;
     if (!ht_cell_time(cells[HT_CELL_TICK], "tick", &tick, error) ||
         !parse_operation(cells[HT_CELL_OP], &parsed, error) ||
-        !ht_cell_id(cells[HT_CELL_ID], &id, error) || !advance(state, tick, error)) {
+        !ht_cell_id(cells[HT_CELL_ID], &id, error) ||
+        !ht_cell_thread(cells[HT_CELL_THREAD], &thread, error) || !advance(state, tick, error)) {
         return false;
+    }
+    if (cells[HT_CELL_THREAD]) {
+        ht_cell_enter_thread(trace, thread);
     }
     if (parsed == DEATH) {
         ht_addresses_death(&state->map, id);
@@ -64,6 +72,7 @@ static bool take_row(void *context, const char *const *cells, ht_error *error) {
     if (!ht_cell_size(cells[HT_CELL_SIZE], &size, error)) {
         return false;
     }
+    trace->stack = ht_import_named_site(trace, &state->sites, cells[HT_CELL_SITE]);
     if (parsed == RESIZE) {
         return ht_addresses_resize(&state->map, id, id, size, error);
     }
@@ -75,6 +84,7 @@ static bool take_row(void *context, const char *const *cells, ht_error *error) {
 bool ht_read_events(ht_input_file *source, ht_trace_builder *trace, ht_error *error) {
     reader state = {.map.trace = trace};
     const bool is_read = ht_csv_read(source, take_row, &state, error);
+    json_decref(state.sites);
     ht_addresses_free(&state.map);
     return is_read;
 }

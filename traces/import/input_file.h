@@ -20,7 +20,8 @@ typedef struct ht_input_file {
     bool is_cut;     /* the compressed stream, or a log's last line, stops part way */
     bool is_packed;
     bool has_failed;
-    uint64_t line; /* the number of the last line that was read */
+    int64_t modified_at; /* in seconds since 1970 */
+    uint64_t line;       /* the number of the last line that was read */
     struct ht_unpacker *unpacker;
 } ht_input_file;
 

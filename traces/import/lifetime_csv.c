@@ -1,9 +1,10 @@
 /* Lifetime CSV: id,lower,upper,size, in any order. Each distinct time becomes a tick, in which the
- * frees come first. */
+ * frees come first. A row's thread, if it has one, both allocates and frees. */
 #include "base/memory.h"
 #include "base/quantity.h"
 #include "traces/import/csv_cell.h"
 #include "traces/import/csv_reader.h"
+#include "traces/import/imported_stacks.h"
 #include "traces/import/readers.h"
 
 #include <stdlib.h>
@@ -16,10 +17,14 @@ typedef struct {
     uint64_t size;
     int64_t lower;
     int64_t upper;
+    uint64_t thread;
+    uint32_t stack;
 } lifetime;
 
 typedef struct {
     ht_trace_builder *trace;
+    json_t *sites;
+    bool has_threads;
     lifetime *rows;
     size_t count;
     size_t room;
@@ -39,7 +44,8 @@ static bool take_row(void *context, const char *const *cells, ht_error *error) {
     if (!ht_cell_id(cells[HT_CELL_ID], &row.id, error) ||
         !ht_cell_time(cells[HT_CELL_LOWER], "lower", &row.lower, error) ||
         !ht_cell_time(cells[HT_CELL_UPPER], "upper", &row.upper, error) ||
-        !ht_cell_size(cells[HT_CELL_SIZE], &row.size, error)) {
+        !ht_cell_size(cells[HT_CELL_SIZE], &row.size, error) ||
+        !ht_cell_thread(cells[HT_CELL_THREAD], &row.thread, error)) {
         return false;
     }
     if (state->count > 1 && row.size == state->size_sum &&
@@ -61,6 +67,8 @@ static bool take_row(void *context, const char *const *cells, ht_error *error) {
         return HT_FAIL(error, "there are more rows than the limit of %s; write tick,op,id,size",
                        ht_show_count(MOST_ROWS).text);
     }
+    row.stack = ht_import_named_site(state->trace, &state->sites, cells[HT_CELL_SITE]);
+    state->has_threads = cells[HT_CELL_THREAD] != NULL;
     state->rows = ht_make_room(state->rows, &state->room, state->count, sizeof row);
     state->rows[state->count++] = row;
     return true;
@@ -72,8 +80,9 @@ static bool take_row(void *context, const char *const *cells, ht_error *error) {
 static int compare_rows(const void *left_row, const void *right_row) {
     const lifetime *left = left_row;
     const lifetime *right = right_row;
-    return 8 * ORDER(left->id, right->id) + 4 * ORDER(left->lower, right->lower) +
-           2 * ORDER(left->upper, right->upper) + ORDER(left->size, right->size);
+    return 16 * ORDER(left->id, right->id) + 8 * ORDER(left->lower, right->lower) +
+           4 * ORDER(left->upper, right->upper) + 2 * ORDER(left->size, right->size) +
+           ORDER(left->thread, right->thread);
 }
 
 static int compare_events(const void *left_event, const void *right_event) {
@@ -98,6 +107,10 @@ static bool build_trace(const reader *state, ht_error *error) {
     for (const event *next = events; is_valid && next < events + 2 * state->count; next++) {
         is_valid = ht_trace_ticks(state->trace, HT_BY_MARK,
                                   next == events || next->time != next[-1].time, error);
+        state->trace->stack = state->rows[next->row].stack;
+        if (state->has_threads) {
+            ht_cell_enter_thread(state->trace, state->rows[next->row].thread);
+        }
         if (next->is_birth) {
             is_valid = is_valid && ht_trace_birth(state->trace, state->rows[next->row].size, false,
                                                   &slots[next->row], error);
@@ -114,6 +127,7 @@ bool ht_read_lifetimes(ht_input_file *source, ht_trace_builder *trace, ht_error 
     reader state = {.trace = trace};
     const bool is_read = ht_csv_read(source, take_row, &state, error) &&
                          (!state.count || build_trace(&state, error));
+    json_decref(state.sites);
     free(state.rows);
     return is_read;
 }

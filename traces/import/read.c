@@ -48,6 +48,8 @@ bool ht_trace_read(const char *path, ht_trace_builder *trace, ht_error *error) {
     ht_input_file source;
     bool is_read = ht_input_open(&source, path, error);
     if (is_read) {
+        struct stat status;
+        source.modified_at = stat(path, &status) == 0 ? status.st_mtime : 0;
         trace->summary.kind = recognise(&source);
         is_read = readers[trace->summary.kind](&source, trace, error);
     }

@@ -1,0 +1,12 @@
+/* A function's name as its author would say it: "Pool<int>::take", without parameters or a return
+ * type. Each result is to be freed. */
+#pragma once
+
+/* From a name in a symbol table, which may be mangled. */
+char *ht_name_from_symbol(const char *symbol);
+
+/* From what a demangler gives. */
+char *ht_name_from_signature(const char *signature);
+
+/* "Pool::take" */
+char *ht_name_without_template_arguments(const char *name);
