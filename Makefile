@@ -40,7 +40,7 @@ BENCHMARKS := $(patsubst %.c,$(BUILD)/%,$(wildcard benchmarks/*.c))
 BENCHMARK_PROGRAMS := $(addprefix $(BUILD)/benchmarks/programs/,game present_counter.so)
 
 .PHONY: benchmarks speed clear-cost ab-study verdict-study program-overhead games
-.PHONY: baseline regress fuzz fuzzers
+.PHONY: sites-check baseline regress fuzz fuzzers
 .PHONY: all bench lint format clean help FORCE
 .SECONDARY:
 .DELETE_ON_ERROR:
@@ -78,6 +78,11 @@ verdict-study: test-programs ## benchmark: whether verdicts repeat; resumes; PAR
 
 program-overhead: all $(BENCHMARK_PROGRAMS) ## benchmark: what a timing pass costs a program; takes PAIRS=N
 	@benchmarks/program-overhead.sh $(BUILD)
+
+sites-check: ## benchmark: whether allocation counts by site agree with heaptrack's
+	@scripts/packages.sh install build test
+	@$(MAKE) --no-print-directory -s -j$(JOBS) all
+	@benchmarks/sites-check.sh $(BUILD)
 
 games: ## benchmark: install real games, run and check them; takes GAMES="doom crawl" and REPEATS=N
 	@scripts/packages.sh install build run games

@@ -32,6 +32,7 @@ test locales file /usr/share/i18n/locales/de_DE
 test zstd program zstd
 test parallel program parallel
 test valgrind program valgrind
+test heaptrack program heaptrack
 test git program git
 test pkg-config program pkg-config
 test libplf-colony-dev cxx-header plf_colony.h

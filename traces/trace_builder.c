@@ -326,7 +326,7 @@ void ht_trace_start_phase(ht_trace_builder *trace, const char *name) {
     for (; trace && trace->summary.phase_count < HT_TRACE_MOST_PHASES; trace = trace->next) {
         ht_trace_phase *phase = &trace->summary.phases[trace->summary.phase_count++];
         memcpy(phase->elapsed, trace->summary.elapsed, sizeof phase->elapsed);
-        phase->name = ht_str96_format("%s", name);
+        ht_text_copy(phase->name.text, sizeof phase->name.text, name);
         ht_text_make_printable(phase->name.text);
     }
 }

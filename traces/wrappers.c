@@ -30,7 +30,8 @@ static const char *const wrappers[] = {
     "g_slice_alloc*", "g_strdup*", "g_strndup", "g_memdup*", "CRYPTO_*alloc", "av_*alloc",
     "av_mallocz", "Perl_safesys*alloc", "PyMem_*alloc", "_PyMem_*alloc", "PyObject_*alloc",
     "_PyObject_*alloc", "luaM_*", "l_alloc", "ImGui::MemAlloc", "FMemory::*alloc*",
-    "Memory::*alloc_static", NULL};
+    "Memory::*alloc_static", "sqlite3*[Mm]alloc*", "sqlite3*[Rr]ealloc*", "jv_mem_*alloc*",
+    "fc_real_*alloc", NULL};
 
 static const char *const standard_modules[] = {
     "libc.so*", "libc-[0-9]*", "libpthread[.-]*", "libdl[.-]*", "ld-linux*", "ld-[0-9]*",

@@ -59,7 +59,7 @@ static bool take_number(ht_trace_builder *trace, uint64_t tag, uint64_t number) 
         return (uint64_t)1 << (number & HT_ALIGNMENT_BITS) <= HT_TRACE_MOST_SIZE;
     case HT_TAG_THREAD_END:
         ht_trace_end_thread(trace, number);
-        return true;
+        return number < HT_TRACE_MOST_THREADS;
     case HT_TAG_WORK_NS:
         ht_trace_tick_work(trace, number);
         return true;
