@@ -12,7 +12,7 @@ ALL_CFLAGS = -std=c11 $(COMMON_FLAGS) $(CPPFLAGS) $(CFLAGS)
 ALL_CXXFLAGS = -std=c++17 $(COMMON_FLAGS) $(CPPFLAGS) $(CXXFLAGS)
 # Binding at load time keeps the dynamic linker out of the timers.
 ALL_LDFLAGS = -pie -Wl,-z,now -Wl,--as-needed $(LDFLAGS)
-LIBS := -ljansson -lcsv -ldw -lelf -lstdc++ -lzstd -lz -ldl -lm
+LIBS := -ljansson -lcsv -ldw -lelf -lstdc++ -lzstd -lz -ldl -lm -pthread
 
 find = $(sort $(shell find $(1) -type f \( $(foreach pattern,$(2),-name '$(pattern)' -o) -false \)))
 objects = $(addprefix $(BUILD)/obj/,$(addsuffix .o,$(basename $(1))))
@@ -155,7 +155,7 @@ $(BUILD)/heaptick: $(call objects,$(CLI_SOURCES)) $(CORE)
 
 # The worker takes no library that might call the malloc under test.
 $(BUILD)/heaptick-worker: $(call objects,$(WORKER_SOURCES)) $(BASE)
-	$(CC) $(ALL_LDFLAGS) -rdynamic $^ -ldl -lm -o $@
+	$(CC) $(ALL_LDFLAGS) -rdynamic $^ -ldl -lm -pthread -o $@
 
 $(BUILD)/heaptick-micro: $(call objects,harness/measure/micro/main.c harness/measure/micro/shim.cc) $(CORE)
 	$(CXX) $(ALL_LDFLAGS) $^ -lbenchmark -pthread $(LIBS) -o $@

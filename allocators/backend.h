@@ -1,7 +1,8 @@
 /* The backend interface: all that a plug-in includes. It compiles as C11 and as C++11.
  *
  * A backend stores the objects of one table. It works in batches and spans, because an indirect
- * call costs more than visiting a row. All calls come from one thread.
+ * call costs more than visiting a row. No two calls overlap, unless the backend says that
+ * it is thread-safe.
  *
  * The ABI grows by adding fields to the end of a struct. Structs that a plug-in defines begin with
  * their own size, so heaptick reads only what an older plug-in has; `ht_table_config` does the
@@ -109,7 +110,12 @@ enum {
     /* The table is sized once, from `capacity`. */
     HT_NEVER_GROWS = 2,
     /* The same calls give the same accounting, to the byte, in every run. */
-    HT_EXACT = 4
+    HT_EXACT = 4,
+    /* An object stays where it is until it dies or is resized, so a program can hold pointers. */
+    HT_STABLE_ADDRESSES = 8,
+    /* Objects may be made, resized and freed by several threads at once. Any other backend is
+     * called behind a lock. */
+    HT_THREAD_SAFE = 16
 };
 
 /* Pointers to objects last until the next call that changes the table. */
@@ -169,6 +175,15 @@ typedef struct ht_allocator {
     void *(*allocate)(void *state, size_t size, size_t alignment); /* size is at least 1 */
     void (*free)(void *state, void *object, size_t size);
     void (*destroy)(void *state);
+
+    /* The rest may be 0. */
+
+    uint64_t flags; /* HT_THREAD_SAFE */
+    /* Like calloc. Without it, heaptick writes the zeros. */
+    void *(*allocate_zeroed)(void *state, size_t size, size_t alignment);
+    /* Like realloc. NULL declines and changes nothing; heaptick then allocates, copies and frees.
+     */
+    void *(*resize)(void *state, void *object, size_t old_size, size_t new_size, size_t alignment);
 } ht_allocator;
 
 /* A plug-in defines one of these two. */

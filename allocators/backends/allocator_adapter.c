@@ -182,11 +182,19 @@ void ht_adapter_resolve(void *table, size_t count, const ht_handle *handles, voi
     }
 }
 
-void *ht_adapter_reallocate(ht_allocator_adapter *adapter, ht_handle handle, size_t size,
-                            void *(*reallocate)(void *, size_t)) {
+void *ht_adapter_resize(void *table, ht_handle handle, size_t old_size, size_t new_size) {
+    ht_allocator_adapter *adapter = table;
+    const size_t size = ht_max(new_size, 1);
     ht_handle_entry *entry = ht_handle_map_find(&adapter->map, handle);
-    void *before = entry && fit_one_far(adapter) ? object_at(adapter, entry->place) : NULL;
-    void *object = before ? reallocate(before, size) : NULL;
+    void *before = entry && adapter->allocator->resize && fit_one_far(adapter)
+                       ? object_at(adapter, entry->place)
+                       : NULL;
+    void *object = before ? adapter->allocator->resize(adapter->state, before, ht_max(old_size, 1),
+                                                       size, adapter->alignment)
+                          : NULL;
+    if (object && adapter->keeps_sizes) {
+        size_list(adapter)[entry - ht_handle_map_entries(&adapter->map)] = size;
+    }
     if (object) {
         adapter->has_relocated |= object != before;
         release_place(adapter, entry->place);

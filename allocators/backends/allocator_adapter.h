@@ -41,10 +41,7 @@ void ht_adapter_clear(void *table);
 void ht_adapter_maintain(void *table);
 const char *ht_adapter_check(void *table);
 
-/* Calls `reallocate` on the object, and keeps the address that it returns. Returns NULL for a stale
- * handle or without room. Not for a table whose `free` is sized. */
-void *ht_adapter_reallocate(ht_allocator_adapter *adapter, ht_handle handle, size_t size,
-                            void *(*reallocate)(void *, size_t));
+void *ht_adapter_resize(void *table, ht_handle handle, size_t old_size, size_t new_size);
 
 /* The bytes of the tables alone. */
 size_t ht_adapter_metadata_bytes(const ht_allocator_adapter *adapter);

@@ -24,7 +24,7 @@ const ht_backend ht_fixed_backend = {
     HT_FORWARDED,
     .name = "fixed",
     .summary = "an array allocated up front; lowest free slot first; never grows",
-    .flags = HT_SAME_SIZE | HT_NEVER_GROWS | HT_EXACT,
+    .flags = HT_SAME_SIZE | HT_NEVER_GROWS | HT_EXACT | HT_STABLE_ADDRESSES,
     .open = open_table,
     .spawn = spawn,
     .resolve = resolve,

@@ -37,6 +37,7 @@ static heap_function reader;
 static heap_function trimmer;
 static heap_function helper;
 static ht_usage at_start;
+static bool is_hidden;
 
 static uint64_t minus(uint64_t whole, uint64_t part) {
     return whole == HT_UNKNOWN ? HT_UNKNOWN : whole - ht_min(whole, part);
@@ -232,7 +233,12 @@ static const heap_family *family(void) {
 
 static uint64_t read_heap(ht_usage *usage) {
     *usage = HT_USAGE_UNKNOWN;
-    return family() ? family()->read(usage) : 1;
+    return family() && !is_hidden ? family()->read(usage) : 1;
+}
+
+bool ht_heap_note_threads(void) {
+    is_hidden = family() && family()->read == read_mimalloc;
+    return !is_hidden;
 }
 
 const char *ht_heap_library(void) {

@@ -18,6 +18,10 @@ bool ht_heap_counts_allocations(void);
 /* From here on, statistics leave out what the heap already holds. */
 void ht_heap_mark_start(void);
 
+/* Says that other threads allocate too. Returns whether the statistics still cover the whole heap:
+ * mimalloc lists only the calling thread's pages, so from here on its figures are unknown. */
+bool ht_heap_note_threads(void);
+
 /* As `account_heap` in ht_backend. */
 uint64_t ht_heap_account(ht_usage *usage);
 

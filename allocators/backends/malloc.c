@@ -5,6 +5,7 @@
 #include "strategy_adapter.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { OPTION_TRIM, OPTION_LIB };
 
@@ -47,6 +48,20 @@ static void *allocate(void *state, size_t size, size_t alignment) {
     return aligned_alloc(alignment, ht_round_up(size, alignment));
 }
 
+static void *allocate_zeroed(void *state, size_t size, size_t alignment) {
+    if (alignment <= _Alignof(max_align_t)) {
+        return calloc(1, ht_max(size, alignment));
+    }
+    void *object = allocate(state, size, alignment);
+    return object ? memset(object, 0, size) : NULL;
+}
+
+static void *reallocate(void *state, void *object, size_t old_size, size_t size, size_t alignment) {
+    (void)state;
+    (void)old_size;
+    return alignment <= _Alignof(max_align_t) ? realloc(object, ht_max(size, alignment)) : NULL;
+}
+
 static void release(void *state, void *object, size_t size) {
     (void)state;
     (void)size;
@@ -54,7 +69,11 @@ static void release(void *state, void *object, size_t size) {
 }
 
 static void *open_table(const ht_table_config *config) {
-    static const ht_allocator allocator = {.allocate = allocate, .free = release};
+    static const ht_allocator allocator = {.allocate = allocate,
+                                           .free = release,
+                                           .flags = HT_THREAD_SAFE,
+                                           .allocate_zeroed = allocate_zeroed,
+                                           .resize = reallocate};
     void *table = ht_adapter_open(&allocator, config, false);
     if (!trimming.table && config->options[OPTION_TRIM].number > 0) {
         trimming.table = table;
@@ -87,21 +106,13 @@ static void account(void *table, ht_usage *usage) {
                             ((const ht_allocator_adapter *)table)->has_relocated ? HT_UNKNOWN : 0};
 }
 
-static void *resize(void *table, ht_handle handle, size_t old_size, size_t new_size) {
-    (void)old_size;
-    ht_allocator_adapter *adapter = table;
-    if (adapter->alignment > _Alignof(max_align_t)) {
-        return NULL;
-    }
-    return ht_adapter_reallocate(adapter, handle, ht_max(new_size, adapter->alignment), realloc);
-}
-
 #define MALLOC_BACKEND(backend_name, backend_summary, backend_options)                             \
     {                                                                                              \
         HT_ADAPTER_CALLS, .name = (backend_name), .summary = (backend_summary),                    \
                           .options = (backend_options), .open = open_table, .close = close_table,  \
                           .maintain = maintain, .account = account,                                \
-                          .account_heap = ht_heap_account, .resize = resize                        \
+                          .account_heap = ht_heap_account, .resize = ht_adapter_resize,            \
+                          .flags = HT_STABLE_ADDRESSES | HT_THREAD_SAFE                            \
     }
 
 const ht_backend ht_malloc_backend =

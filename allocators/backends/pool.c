@@ -35,7 +35,7 @@ const ht_backend ht_pool_backend = {
     HT_FORWARDED,
     .name = "pool",
     .summary = "generational recycling: a stack of free slots",
-    .flags = HT_SAME_SIZE | HT_EXACT,
+    .flags = HT_SAME_SIZE | HT_EXACT | HT_STABLE_ADDRESSES,
     .open = open_table,
     .spawn = spawn,
     .resolve = resolve,

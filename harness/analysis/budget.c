@@ -64,7 +64,9 @@ ht_fit ht_budget_fit(const ht_scenario_run *scenario, const ht_case *measured) {
     if (json_object_size(limits) == 0) {
         return HT_NO_BUDGET;
     }
-    ht_fit fit = measured->is_ok ? HT_FITS : HT_BREAKS;
+    const bool lacks_allocations =
+        json_is_true(json_object_get(scenario->json, "lacks_allocations"));
+    ht_fit fit = !measured->is_ok ? HT_BREAKS : lacks_allocations ? HT_CANNOT_SAY : HT_FITS;
     for (const ht_metric *metric = ht_metrics; metric->name && fit != HT_BREAKS; metric++) {
         const double limit = ht_json_number(limits, metric->name);
         const double value = held_value(measured, metric);

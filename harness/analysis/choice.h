@@ -15,7 +15,8 @@ void ht_case_set_add(ht_case_set *set, const ht_case *measured);
 bool ht_case_set_has(const ht_case_set *set, const ht_case *measured);
 void ht_case_set_free(ht_case_set *set);
 
-/* The cases that ran to the end, and those of them that are known to fit any budget. */
+/* The cases that ran to the end, and those of them that are known to fit any budget. None is
+ * eligible where there is to be no verdict. */
 ht_case_set ht_finished_cases(const ht_scenario_run *scenario);
 ht_case_set ht_eligible_cases(const ht_scenario_run *scenario);
 

@@ -130,42 +130,73 @@ static void advise_among(char **text, const ht_case_set *set, const ht_selection
     advise_on_the_rest(text, choice);
 }
 
+static void name_pick(char **text, const ht_pick *pick) {
+    for (size_t index = 0; index < pick->chosen.count; index++) {
+        const ht_case *measured = pick->chosen.cases[index];
+        ht_append(text, "%s%s%s", index ? " or " : "", measured->label,
+                  measured->needs_handles           ? " with handles"
+                  : measured->is_sized_from_dry_run ? " with a known peak"
+                                                    : "");
+    }
+}
+
 static void name_picks(char **text, const ht_selection *choice) {
     if (choice->is_trade) {
-        add_names(text, &choice->for_speed.chosen, " or ");
+        name_pick(text, &choice->for_speed);
         ht_append(text, " for speed and ");
     }
-    add_names(text, &choice->for_memory.chosen, " or ");
+    name_pick(text, &choice->for_memory);
     ht_append(text, "%s", choice->is_trade ? " for memory" : "");
 }
 
-/* A backend that knew its peaks had help that a real program may not be able to give it. */
-static void advise_without_foresight(char **text, const ht_case_set *set,
-                                     const ht_selection *choice) {
-    ht_case_set told = {.scenario = set->scenario};
-    ht_case_set rest = told;
-    for (size_t index = 0; index < set->count; index++) {
-        const ht_case *measured = set->cases[index];
-        if (!measured->is_sized_from_dry_run) {
-            ht_case_set_add(&rest, measured);
-        } else if (ht_case_set_has(&choice->chosen, measured)) {
-            ht_case_set_add(&told, measured);
+/* Something that a backend was granted, and that a real program may not be able to give it. */
+typedef struct {
+    bool (*applies)(const ht_case *measured);
+    const char *of_one;
+    const char *of_several;
+    const char *otherwise;
+} condition;
+
+static bool was_told_its_peaks(const ht_case *measured) {
+    return measured->is_sized_from_dry_run;
+}
+
+static bool needs_handles(const ht_case *measured) {
+    return measured->needs_handles;
+}
+
+static const condition conditions[] = {
+    {needs_handles, "needs handles in place of the program's pointers",
+     "need handles in place of the program's pointers", "if it keeps its pointers"},
+    {was_told_its_peaks, "was told the peak load in advance", "were told the peak load in advance",
+     "if you cannot know it"}};
+
+static void state_conditions(char **text, const ht_case_set *set, const ht_selection *choice) {
+    for (const condition *next = conditions; next < conditions + HT_LENGTH(conditions); next++) {
+        ht_case_set granted = {.scenario = set->scenario};
+        ht_case_set rest = granted;
+        for (size_t index = 0; index < set->count; index++) {
+            if (!next->applies(set->cases[index])) {
+                ht_case_set_add(&rest, set->cases[index]);
+            } else if (ht_case_set_has(&choice->chosen, set->cases[index])) {
+                ht_case_set_add(&granted, set->cases[index]);
+            }
         }
-    }
-    if (told.count) {
-        ht_append(text, " (");
-        add_names(text, &told, " and ");
-        ht_append(text, " %s told the peak load in advance", told.count == 1 ? "was" : "were");
-        ht_selection second = ht_choose(&rest);
-        if (has_picks(&second)) {
-            ht_append(text, "; if you cannot know it, choose ");
-            name_picks(text, &second);
+        if (granted.count) {
+            ht_append(text, " (");
+            add_names(text, &granted, " and ");
+            ht_append(text, " %s", granted.count == 1 ? next->of_one : next->of_several);
+            ht_selection second = ht_choose(&rest);
+            if (has_picks(&second)) {
+                ht_append(text, "; %s, choose ", next->otherwise);
+                name_picks(text, &second);
+            }
+            ht_append(text, ")");
+            ht_selection_free(&second);
         }
-        ht_append(text, ")");
-        ht_selection_free(&second);
+        ht_case_set_free(&rest);
+        ht_case_set_free(&granted);
     }
-    ht_case_set_free(&rest);
-    ht_case_set_free(&told);
 }
 
 static bool has_budget(const ht_scenario_run *scenario) {
@@ -175,6 +206,9 @@ static bool has_budget(const ht_scenario_run *scenario) {
 static char *advise(const ht_case_set *set, const ht_selection *choice) {
     const ht_scenario_run *scenario = set->scenario;
     const bool is_held = has_budget(scenario);
+    if (*ht_no_verdict_reason(scenario)) {
+        return ht_format("No verdict: %s.", ht_no_verdict_reason(scenario));
+    }
     if (!set->count) {
         return ht_duplicate(!ht_first_ok(scenario) ? "No backend ran to the end."
                                                    : "No backend is known to fit the budget.");
@@ -205,7 +239,7 @@ static char *advise(const ht_case_set *set, const ht_selection *choice) {
         ht_append(&text, "%s: it alone %s", first->label,
                   is_held ? "fits the budget" : "ran to the end");
     }
-    advise_without_foresight(&text, set, choice);
+    state_conditions(&text, set, choice);
     ht_append(&text, ".");
     if (set->count > 1) {
         note_undecided(&text, set, choice);
@@ -319,7 +353,9 @@ static void note_grounds(const ht_scenario_run *scenario, ht_texts *grounds) {
 bool ht_finding_make(ht_finding *finding, const ht_run *run, const ht_scenario_run *scenario,
                      ht_error *error) {
     *finding = (ht_finding){.advice = ht_finding_advice(scenario)};
-    note_grounds(scenario, &finding->grounds);
+    if (!*ht_no_verdict_reason(scenario)) {
+        note_grounds(scenario, &finding->grounds);
+    }
     for (size_t index = 0; index < scenario->case_count; index++) {
         ht_budget_verdict verdict;
         if (!ht_judge_budget(run, scenario, &scenario->cases[index], &verdict, error)) {

@@ -4,8 +4,8 @@
 #include "allocators/backends/size_class.h"
 #include "base/os/commit.h"
 #include "base/os/machine.h"
+#include "harness/measure/replay_notes.h"
 #include "harness/store/methods.h"
-#include "traces/summary_output.h"
 
 #include <stdlib.h>
 #include <time.h>
@@ -26,48 +26,6 @@ static json_t *describe_budget(const ht_scenario *scenario) {
         }
     }
     return budget;
-}
-
-/* For the report: how the ticks were made, what was left out, and what cannot be shown. */
-static void note_replay(const ht_workload_plan *workload_plan, ht_texts *notes) {
-    const ht_replay_plan *replay = &workload_plan->replay;
-    const ht_trace_summary *whole = &replay->file.whole;
-    const ht_trace_summary *kept = &replay->file.kept;
-    const uint64_t elapsed = kept->elapsed[replay->measure];
-    ht_texts_add(notes, "A replay merges the program's threads into one, and its reads are not "
-                        "recorded, so neither contention nor locality shows.");
-    ht_texts_add(notes, "Every object is written in full, and reached by a handle. Moving backends "
-                        "assume that the program could let objects move.");
-    if (replay->measure == HT_BY_OPERATION) {
-        const uint64_t every =
-            replay->tick_every ? replay->tick_every : elapsed / workload_plan->ticks;
-        ht_texts_add(notes, "The ticks are not the program's own. Operations in each: about %s.",
-                     ht_show_count((double)every).text);
-    } else if (elapsed != workload_plan->ticks) {
-        ht_texts_add(notes, "The trace's %s ticks are merged into %s.",
-                     ht_show_count((double)elapsed).text,
-                     ht_show_count((double)workload_plan->ticks).text);
-    }
-    if (kept->elapsed[HT_BY_OPERATION] != whole->elapsed[HT_BY_OPERATION]) {
-        ht_texts_add(notes, "The filter keeps %s of the trace's %s operations.",
-                     ht_show_count((double)kept->elapsed[HT_BY_OPERATION]).text,
-                     ht_show_count((double)whole->elapsed[HT_BY_OPERATION]).text);
-    }
-    if (kept->pool_allocations && kept->pool_allocations != kept->allocations) {
-        ht_texts_add(notes, "A pool that came from malloc counts beside its objects; keep = pools "
-                            "or keep = malloc replays one kind.");
-    }
-    ht_trace_list_oddities(whole, notes);
-}
-
-static void describe_replay(const ht_workload_plan *workload_plan, json_t *scenario) {
-    ht_texts notes = {0};
-    note_replay(workload_plan, &notes);
-    json_object_set_new(scenario, "trace", ht_trace_describe(&workload_plan->replay.file.whole));
-    for (size_t index = 0; index < notes.count; index++) {
-        json_array_append_new(ht_json_array_at(scenario, "notes"), json_string(notes.items[index]));
-    }
-    ht_texts_free(&notes);
 }
 
 json_t *ht_describe_planned(const ht_scenario_plan *planned) {
@@ -91,7 +49,7 @@ json_t *ht_describe_planned(const ht_scenario_plan *planned) {
         ht_json_set_number(json, "shutdown_tick", (double)scenario->workload_plan.shutdown_tick);
     }
     if (*scenario->workload_plan.replay.file.path) {
-        describe_replay(&scenario->workload_plan, json);
+        ht_describe_replay(&scenario->workload_plan, json);
     }
     return json;
 }
@@ -134,6 +92,10 @@ json_t *ht_describe_case(const ht_scenario_plan *planned, size_t backend) {
     json_object_set_new(json, "size_classes", json_boolean(largest_routed));
     json_object_set_new(json, "beyond_size_classes",
                         json_boolean(largest_routed > HT_LARGEST_CLASS_BYTES));
+    if (*workload_plan->replay.file.path) {
+        ht_describe_replayed_case(workload_plan, ht_scenario_plan_spec(planned, backend, 0)->flags,
+                                  json);
+    }
     if (planned->scenario->program.path) {
         json_object_set_new(json, "is_program", json_true());
     }

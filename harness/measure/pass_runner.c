@@ -76,6 +76,22 @@ void ht_runner_close(ht_pass_runner *runner) {
     runner->hashes = NULL;
 }
 
+static size_t most_born_at_once(size_t size) {
+    return ht_min(HT_THREADED_BATCH_STEPS, HT_THREADED_BATCH_BYTES / ht_max(size, 1) + 1);
+}
+
+/* Threads that run freely may allocate before others have freed, and so pass the dry run's peaks.
+ * That must not fail a backend that is sized from them. Its memory pass gets no such room. */
+static void allow_for_threads(ht_table_peaks *peaks, size_t min_size) {
+    peaks->count += most_born_at_once(min_size);
+    for (size_t size_class = 0; size_class < HT_OVERSIZE_CLASS; size_class++) {
+        peaks->by_class[size_class] +=
+            peaks->by_class[size_class]
+                ? most_born_at_once(size_class ? ht_class_bytes(size_class - 1) : 0)
+                : 0;
+    }
+}
+
 /* The whole job is written afresh, in case the last worker scribbled on it. */
 ht_command ht_runner_prepare(ht_pass_runner *runner, size_t backend, ht_job_kind kind) {
     ht_job *job = runner->worker.job;
@@ -88,6 +104,9 @@ ht_command ht_runner_prepare(ht_pass_runner *runner, size_t backend, ht_job_kind
     memcpy(job->peaks, runner->model.peaks, sizeof job->peaks);
     ht_scenario_plan_fill_scenario(runner->planned, job);
     ht_scenario_plan_fill_case(runner->planned, backend, job);
+    if (kind == HT_JOB_TIMING && job->workload_plan.thread_count > 1) {
+        allow_for_threads(job->peaks, job->workload_plan.tables[0].min_size);
+    }
     return limits_for(runner);
 }
 

@@ -3,6 +3,7 @@
 #include "base/formats/json.h"
 #include "base/quantity.h"
 #include "harness/plan/malloc_spec.h"
+#include "harness/plan/program_plan.h"
 
 #include <stdlib.h>
 
@@ -38,9 +39,12 @@ static void note_ticks(const ht_program_runner *runner, ht_texts *notes) {
                      "of the clock. "
                      "--tick-on or ht_mark_tick can tell it the frames.",
                      ht_show_ns(HT_SAMPLE_PERIOD_NS).text);
+        if (runner->planned->scenario->ticks != HT_DEFAULT_PROGRAM_TICKS) {
+            ht_texts_add(notes, "--ticks has no effect without frames; --duration stops it.");
+        }
         return;
     }
-    ht_texts_add(notes, "%s frames, ended by %s. Tick 0 is start-up, %s.",
+    ht_texts_add(notes, "Frames: %s, ended by %s. Tick 0 is start-up, %s.",
                  ht_show_count((double)work->most_ticks).text, survey->function,
                  work->has_shutdown ? "and the last tick is shutdown"
                                     : "and the program was stopped after its last tick");

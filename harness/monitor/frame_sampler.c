@@ -34,12 +34,10 @@ static ht_frame read_times(void) {
     return frame;
 }
 
-/* mimalloc lists only the calling thread's pages. */
 static ht_usage read_heap(ht_monitor_job *job, uint64_t thread_count) {
     static uint64_t due_tick;
     ht_usage usage = HT_USAGE_UNKNOWN;
-    const char *family = ht_heap_family();
-    job->has_hidden_heap |= family && thread_count > 1 && ht_text_equal(family, "mimalloc");
+    job->has_hidden_heap |= thread_count > 1 && !ht_heap_note_threads();
     if (job->frame_count >= due_tick && !job->has_hidden_heap) {
         due_tick = job->frame_count + ht_heap_account(&usage);
     }

@@ -80,6 +80,18 @@ static void find_shutdown(const ht_settings *scenario, ht_workload_plan *workloa
     }
 }
 
+static void mark_phases(ht_workload_plan *workload_plan) {
+    const ht_trace_summary *kept = &workload_plan->replay.file.kept;
+    const ht_trace_measure measure = workload_plan->replay.measure;
+    const uint64_t total = kept->elapsed[measure];
+    for (const ht_trace_phase *phase = kept->phases; phase < kept->phases + kept->phase_count;
+         phase++) {
+        ht_plan_add_mark(workload_plan,
+                         (phase->elapsed[measure] * workload_plan->ticks + total - 1) / total,
+                         phase->name);
+    }
+}
+
 static bool refuse_limits(const ht_settings *scenario, ht_error *error) {
     static const char *const keys[] = {"capacity", "capacity_bytes", "on_full", "victim"};
     for (size_t section = HT_TOP;
@@ -101,12 +113,23 @@ bool ht_plan_replay(const ht_settings *scenario, ht_workload_plan *workload_plan
         return false;
     }
     const ht_trace_summary *kept = &workload_plan->replay.file.kept;
-    ht_plan_add_table(workload_plan, "heap", kept->max_size,
-                      ht_setting_size(scenario, HT_TOP, "alignment"))
+    const size_t alignment = ht_setting_size(scenario, HT_TOP, "alignment");
+    if (kept->max_alignment > (uint64_t)HT_MAX_OBJECT_BYTES / 2) {
+        return HT_FAIL(error, "%s: an alignment of %s is past the limit",
+                       ht_setting_text(scenario, HT_TOP, "trace"),
+                       ht_show_bytes((double)kept->max_alignment).text);
+    }
+    workload_plan->thread_count = kept->threads;
+    workload_plan->replay.holds_pointers =
+        ht_text_equal(ht_setting_text(scenario, HT_TOP, "references"), "pointers");
+    ht_plan_add_table(workload_plan, "heap",
+                      kept->max_size + (kept->max_alignment > alignment ? kept->max_alignment : 0),
+                      alignment)
         ->min_size = kept->min_size;
     if (!plan_ticks(scenario, workload_plan, error)) {
         return false;
     }
     find_shutdown(scenario, workload_plan);
+    mark_phases(workload_plan);
     return true;
 }

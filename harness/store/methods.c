@@ -98,6 +98,12 @@ const ht_method_change ht_method_changes[] = {
      .metrics = TIMES "," ACCOUNTING,
      .case_flag = "beyond_size_classes",
      .older_statuses = "over-memory"},
+    {.method = "references",
+     .version = 2,
+     .summary = "a replay holds raw pointers where the backend lets it",
+     .metrics = TIMES "," RSS "," ACCOUNTING,
+     .workloads = "trace",
+     .case_flag = "bare_allocator"},
     {0},
 };
 

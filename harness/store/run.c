@@ -41,6 +41,8 @@ bool ht_case_view(json_t *json, ht_case *view, ht_error *error) {
                       .is_ok = ht_text_equal(ht_json_text(json, "status"), "ok"),
                       .is_exact = json_is_true(json_object_get(json, "exact")),
                       .pass_count = json_array_size(json_object_get(json, "passes"))};
+    view->needs_handles = json_is_true(json_object_get(json, "needs_handles"));
+    view->is_behind_lock = json_is_true(json_object_get(json, "behind_lock"));
     view->is_program = json_is_true(json_object_get(json, "is_program"));
     view->memory_pass_count = json_array_size(json_object_get(json, "memory_passes"));
     view->is_sized_from_dry_run = json_is_true(json_object_get(json, "sized_from_dry_run"));
@@ -259,6 +261,10 @@ double ht_case_pass_metric(const ht_case *measured, size_t pass, const char *nam
 
 bool ht_has_frames(const ht_scenario_run *scenario) {
     return !json_is_false(json_object_get(scenario->json, "frames"));
+}
+
+const char *ht_no_verdict_reason(const ht_scenario_run *scenario) {
+    return ht_json_text(scenario->json, "no_verdict");
 }
 
 bool ht_is_program_run(const ht_scenario_run *scenario) {

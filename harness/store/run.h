@@ -20,6 +20,8 @@ typedef struct ht_case {
     size_t tick;
     const char *checksum;
     bool is_ok;
+    bool needs_handles; /* it may move objects, and the scenario holds pointers */
+    bool is_behind_lock;
     bool is_program; /* it has no checksum, and its passes may differ in length */
     bool is_sized_from_dry_run;
     bool is_exact;     /* its accounting repeats to the byte */
@@ -90,6 +92,9 @@ bool ht_has_frames(const ht_scenario_run *scenario);
 /* Whether a user's own program ran; and whether it had no frames and no end, and so no times. */
 bool ht_is_program_run(const ht_scenario_run *scenario);
 bool ht_was_stopped_by_clock(const ht_scenario_run *scenario);
+
+/* Why the scenario gets no verdict, as a clause; or "". */
+const char *ht_no_verdict_reason(const ht_scenario_run *scenario);
 
 bool ht_case_read_series(const ht_run *run, const ht_case *measured, ht_series *series,
                          ht_error *error);

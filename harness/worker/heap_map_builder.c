@@ -156,20 +156,11 @@ static void walk_table(walk *state, const ht_table *table) {
     if (instance->calls->extents) {
         instance->calls->extents(instance->table, note_extent, state);
     }
-    for (size_t first = 0; first < ht_index_count(object_index); first += HT_BATCH_MAX) {
-        const size_t count = ht_min(ht_index_count(object_index) - first, HT_BATCH_MAX);
-        ht_handle handles[HT_BATCH_MAX];
-        void *objects[HT_BATCH_MAX];
-        for (size_t index = 0; index < count; index++) {
-            handles[index] =
-                ht_index_info(object_index, ht_index_at(object_index, first + index))->handle;
-        }
-        instance->calls->resolve(instance->table, count, handles, objects);
-        for (size_t index = 0; index < count; index++) {
-            const size_t size =
-                ht_index_info(object_index, ht_index_at(object_index, first + index))->size;
-            note_object(state, (uintptr_t)objects[index], objects[index] ? size : 0);
-        }
+    for (size_t position = 0; position < ht_index_count(object_index); position++) {
+        const ht_object_info *entry =
+            ht_index_info(object_index, ht_index_at(object_index, position));
+        const void *object = ht_table_resolve(table, entry->handle);
+        note_object(state, (uintptr_t)object, object ? entry->size : 0);
     }
 }
 

@@ -36,7 +36,7 @@ static void *(*const openers[HT_CHOICES_MAX])(const ht_table_config *) = {
 
 static void account_tables_alone(void *table, ht_usage *usage) {
     usage->metadata_bytes = ht_adapter_metadata_bytes(table);
-    usage->moved_bytes = 0;
+    usage->moved_bytes = ((const ht_allocator_adapter *)table)->has_relocated ? HT_UNKNOWN : 0;
 }
 
 /* ---- Descriptors ---- */
@@ -74,8 +74,10 @@ static bool wrap_allocator(const ht_allocator *found, ht_backend *backend, ht_er
                             .name = allocator->name,
                             .summary = allocator->summary,
                             .options = allocator->options,
+                            .flags = HT_STABLE_ADDRESSES | (allocator->flags & HT_THREAD_SAFE),
                             .open = openers[allocator_count++],
                             .close = ht_adapter_close,
+                            .resize = allocator->resize ? ht_adapter_resize : NULL,
                             .maintain = ht_adapter_maintain,
                             .account = account_tables_alone};
     return (allocator->allocate && allocator->free) || HT_FAIL(error, "it lacks allocate or free");

@@ -144,7 +144,8 @@ bool ht_sampler_end_tick(ht_memory_sampler *sampler, bool is_last, ht_sample *sa
     sample->peak_footprint_bytes = ht_max(peak_footprint_bytes, sample->peak_live_bytes);
     sampler->peak_rss_bytes = sample->rss_bytes;
     sampler->peak_footprint_bytes = footprint_bytes;
-    return covers("RSS", sample->rss_bytes, sample->live_bytes, error) &&
-           covers("peak RSS", sample->peak_rss_bytes, sample->peak_live_bytes, error) &&
+    const ht_world *world = sampler->accounting.world;
+    return covers("RSS", sample->rss_bytes, sample->live_bytes - world->unwritten_bytes, error) &&
+           covers("peak RSS", sample->peak_rss_bytes, world->peak_written_bytes, error) &&
            covers("peak footprint", peak_footprint_bytes, sample->peak_live_bytes, error);
 }

@@ -1,5 +1,6 @@
 #include "harness/worker/pass.h"
 
+#include "allocators/backends/heap.h"
 #include "base/os/clock.h"
 #include "base/quantity.h"
 #include "harness/worker/heap_map_builder.h"
@@ -25,9 +26,11 @@ typedef struct {
 } pass;
 
 static void time_phase(void *context, ht_phase phase, void (*work)(void *), void *argument) {
+    pass *state = context;
+    state->world.handover_ns = 0;
     const uint64_t start_ns = ht_now_ns();
     work(argument);
-    ((pass *)context)->ns[phase] += ht_now_ns() - start_ns;
+    state->ns[phase] += ht_now_ns() - start_ns - state->world.handover_ns;
 }
 
 void ht_counted_phase(void (*work)(void *), void *argument) {
@@ -173,6 +176,20 @@ static void run_ticks(pass *state) {
     job->result.checksum = world->fault ? 0 : ht_fold(world->read_hash, ht_hash_world(world));
 }
 
+/* A backend that runs behind a lock cannot tell threads apart, so one thread gives it the same
+ * memory, and the same in every run. */
+static ht_threading choose_threading(const pass *state) {
+    const ht_job *job = state->job;
+    uint64_t flags = 0;
+    for (size_t index = 0; index < job->workload_plan.table_count; index++) {
+        flags |= state->hosts[index].backend->flags;
+    }
+    return job->workload_plan.thread_count < 2                      ? HT_ONE_THREAD
+           : job->kind == HT_JOB_TIMING                             ? HT_THREADS_FREE
+           : job->kind == HT_JOB_MEMORY && (flags & HT_THREAD_SAFE) ? HT_THREADS_IN_STEP
+                                                                    : HT_ONE_THREAD;
+}
+
 /* The world is never closed: the process is about to end. */
 void ht_run_pass(ht_job *job, const ht_loaded *backends) {
     static const ht_status statuses[] = {HT_STATUS_OK, HT_STATUS_FULL, HT_STATUS_DIVERGED,
@@ -190,6 +207,10 @@ void ht_run_pass(ht_job *job, const ht_loaded *backends) {
         const ht_loaded *loaded = &backends[job->choice_of_table[index]];
         state->hosts[index] = (ht_table_host){&loaded->backend, loaded->options,
                                               job->peaks[index].count, job->peaks[index].by_class};
+    }
+    world->threading = choose_threading(state);
+    if (world->threading != HT_ONE_THREAD) {
+        ht_heap_note_threads();
     }
     touch_stack();
     if (!samples_memory(job)) {

@@ -129,7 +129,7 @@ END
         .final_live_bytes == $trace.live_bytes_at_end and unknown("birth_ns"))'
     rm -r out
     heaptick run busy.csv -b malloc,evac --repeats 1 -o out
-    grep -q "merges the program.*threads" out/report.html
+    grep -q "A replay has only the heap" out/report.html
     grep -q "reads are not recorded" out/report.md
     grep -q "| births and deaths, " out/report.md
     [ -s out/charts/busy-rss.png ]

@@ -1,4 +1,4 @@
-/* Replays a recorded program in one table, keeping the order of its operations. */
+/* Replays a recorded program in one table, keeping the order of each thread's operations. */
 #include "allocators/sizes.h"
 #include "workloads/replay/replay_batch.h"
 #include "workloads/workload.h"
@@ -22,6 +22,8 @@ static const ht_option options[] = {
      "what went through malloc, what the engine reported from its pools, or both"},
     {"alignment", HT_OPTION_BYTES, "16", 1, 4096, NULL,
      "of every object, as malloc gives it; a power of two"},
+    {"references", HT_OPTION_CHOICE, "pointers", 0, 0, "pointers|handles",
+     "how the program reaches its objects; with handles, every malloc gets a handle table"},
     {0},
 };
 
@@ -38,8 +40,7 @@ typedef struct {
 static void *open_trace(ht_world *world, const ht_settings *scenario) {
     (void)scenario;
     replay *state = ht_scratch_take(sizeof *state);
-    state->batch.world = world;
-    state->batch.table = &world->tables[0];
+    ht_replay_batch_open(&state->batch, world);
     state->file = open(world->workload_plan->replay.file.path, O_RDONLY | O_CLOEXEC);
     if (state->file < 0 || lseek(state->file, HT_TRACE_HEADER_BYTES, SEEK_SET) < 0) {
         (void)HT_WORLD_FAIL(world, HT_FAULT_SYSTEM, "cannot open the trace's working copy: %s",
@@ -58,7 +59,7 @@ static bool read_record(replay *state, ht_record *record) {
         const ssize_t more =
             read(state->file, state->bytes + state->end, sizeof state->bytes - state->end);
         if (more <= 0) {
-            return HT_WORLD_FAIL(state->batch.world, HT_FAULT_SYSTEM,
+            return HT_WORLD_FAIL(state->batch.player.world, HT_FAULT_SYSTEM,
                                  "cannot read the trace's working copy");
         }
         state->end += (size_t)more;
@@ -101,7 +102,8 @@ static void tick(void *context, ht_world *world) {
     replay *state = context;
     const ht_replay_plan *plan = &world->workload_plan->replay;
     const uint64_t stop =
-        plan->measure == HT_BY_OPERATION
+        world->tick == world->workload_plan->ticks ? UINT64_MAX
+        : plan->measure == HT_BY_OPERATION
             ? operations_by(world->workload_plan, world->tick)
             : plan->file.kept.elapsed[plan->measure] * world->tick / world->workload_plan->ticks +
                   1;
@@ -112,16 +114,16 @@ static void tick(void *context, ht_world *world) {
             const ht_trace_measure measure =
                 record.kind == HT_RECORD_MARKS ? HT_BY_MARK : HT_BY_CLOCK;
             state->elapsed += measure == plan->measure ? record.value : 0;
-        } else if (record.kind >= HT_RECORD_ODDITY) {
-            state->has_ended = record.kind == HT_RECORD_TAGGED && record.value == HT_TAG_END;
+        } else if (record.kind == HT_RECORD_TAGGED && record.value == HT_TAG_END) {
+            state->has_ended = true;
         } else {
             ht_replay_batch_add(&state->batch, record);
-            state->elapsed += plan->measure == HT_BY_OPERATION;
+            state->elapsed += plan->measure == HT_BY_OPERATION && record.kind < HT_RECORD_ODDITY;
         }
     }
     ht_replay_batch_play(&state->batch);
     if (!world->fault) {
-        observe_one(world, state->batch.table);
+        observe_one(world, &world->tables[0]);
     }
 }
 

@@ -1,178 +1,221 @@
 #include "workloads/replay/replay_batch.h"
 
 #include "allocators/sizes.h"
-#include "workloads/world/content_hash.h"
-#include "workloads/world/systems.h"
 
-enum { NO_NEXT_STEP = HT_REPLAY_BATCH_LENGTH };
+/* Few enough to stay in the cache, and enough to hide the reading of the clock. */
+enum { BATCH_STEPS = 1024 };
 
-/* A backend may give back an object of this size as soon as it dies. */
-enum { LARGE_BYTES = 64 * 1024 };
+/* Threads that keep in step may differ from the recorded order by no more than this. */
+enum { IN_STEP_BYTES = 64 * 1024 };
 
-static void probe(const ht_replay_batch *batch) {
-    if (batch->world->probe) {
-        batch->world->probe(batch->world->meter_context);
-    }
+_Static_assert((int)HT_TRACE_MOST_THREADS <= (int)HT_TEAM_MOST_MEMBERS,
+               "each thread of a trace gets a real one");
+
+typedef struct {
+    uint32_t batch;
+    uint32_t step : 24;
+    uint32_t thread : 8;
+} last_use;
+
+void ht_replay_batch_open(ht_replay_batch *batch, ht_world *world) {
+    ht_replay_player_open(&batch->player, world);
+    batch->team.world = world;
+    batch->team.work = ht_replay_play;
+    batch->team.context = &batch->player;
+    batch->number = 1;
 }
 
-/* ---- Timed ---- */
-
-static bool play_births(ht_replay_batch *batch, size_t first, size_t count) {
-    const ht_instance *instance = &batch->table->instance;
-    void *objects[HT_REPLAY_BATCH_LENGTH];
-    if (instance->calls->spawn(instance->table, count, batch->sizes + first, batch->handles + first,
-                               objects) < count) {
-        return false;
-    }
-    for (size_t index = 0, step = first; index < count; index++, step++) {
-        ht_prefetch_newborn(objects, index, count);
-        ht_fill(objects[index], batch->sizes[step], (uint32_t)batch->ids[step]);
-        if (batch->sizes[step] >= sizeof *batch->ids) {
-            memcpy(objects[index], &batch->ids[step], sizeof *batch->ids);
+static void take_results(ht_replay_batch *batch, size_t number) {
+    ht_replay_player *player = &batch->player;
+    ht_replay_thread *thread = &player->threads[number];
+    const ht_replay_step *steps = thread->steps.items;
+    const uint32_t *entries = batch->entries[number].items;
+    for (size_t index = 0; index < thread->steps.count; index++) {
+        if (entries[index] == HT_NO_ENTRY && !player->table->holds_pointers) {
+            ht_table_add_stale_handle(player->table, steps[index].handle);
+        } else if (entries[index] != HT_NO_ENTRY && steps[index].next == index &&
+                   steps[index].next_thread == number) {
+            ht_index_info(&player->table->object_index, entries[index])->handle =
+                steps[index].handle;
         }
-        batch->handles[batch->next_steps[step]] = batch->handles[step];
     }
-    return true;
+    player->world->content_hash += thread->content_hash;
+    thread->content_hash = 0;
+    thread->steps.count = 0;
+    batch->entries[number].count = 0;
 }
-
-static bool play_resize(ht_replay_batch *batch, size_t step) {
-    const ht_instance *instance = &batch->table->instance;
-    const ht_handle handle = batch->handles[step];
-    const size_t size = batch->sizes[step];
-    const size_t old_size = batch->old_sizes[step];
-    const size_t kept_bytes = ht_min(size, old_size);
-    void *object = instance->calls->resize
-                       ? instance->calls->resize(instance->table, handle, old_size, size)
-                       : NULL;
-    const bool must_copy = !object && size != old_size;
-    if (must_copy) {
-        void *old_object = NULL;
-        if (!instance->calls->spawn(instance->table, 1, &size, &batch->handles[step], &object)) {
-            return false;
-        }
-        instance->calls->resolve(instance->table, 1, &handle, &old_object);
-        memcpy(object, old_object, kept_bytes);
-    }
-    if (object && size > kept_bytes) {
-        ht_fill((char *)object + kept_bytes, size - kept_bytes,
-                (uint32_t)(batch->ids[step] + size));
-    }
-    if (must_copy) {
-        if (old_size >= LARGE_BYTES) {
-            probe(batch);
-        }
-        instance->calls->kill(instance->table, 1, &handle);
-    }
-    batch->handles[batch->next_steps[step]] = batch->handles[step];
-    return true;
-}
-
-static void content_hash(const ht_replay_batch *batch, size_t first, size_t count) {
-    for (size_t step = first; step < first + count; step++) {
-        const ht_object_info dying = {
-            .handle = batch->handles[step], .id = batch->ids[step], .size = batch->old_sizes[step]};
-        batch->world->content_hash += ht_hash_entry(batch->table, &dying);
-    }
-}
-
-static void play(void *context) {
-    ht_replay_batch *batch = context;
-    const ht_instance *instance = &batch->table->instance;
-    size_t first = 0;
-    for (size_t index = 0; index < batch->run_count && !batch->has_no_room; index++) {
-        const ht_replay_batch_run run = batch->runs[index];
-        if (run.kind == HT_RECORD_DEATH) {
-            if (batch->world->hashes_contents) {
-                content_hash(batch, first, run.count);
-            }
-            instance->calls->kill(instance->table, run.count, batch->handles + first);
-        } else {
-            batch->has_no_room = run.kind == HT_RECORD_BIRTH ? !play_births(batch, first, run.count)
-                                                             : !play_resize(batch, first);
-        }
-        if (run.is_probed) {
-            probe(batch);
-        }
-        first += run.count;
-    }
-}
-
-/* ---- Outside the timers ---- */
 
 void ht_replay_batch_play(ht_replay_batch *batch) {
-    if (batch->peak_run) {
-        batch->runs[batch->peak_run - 1].is_probed = true;
+    ht_replay_player *player = &batch->player;
+    const size_t thread_count = batch->team.called_count;
+    if (batch->peak_step && player->world->probe) {
+        ht_steps_of(player, batch->peak_thread)[batch->peak_step - 1].flags |= HT_PROBED;
     }
-    if (batch->count && !batch->world->fault) {
-        ht_world_timed(batch->world, HT_PHASE_INTERLEAVED, play, batch);
+    player->may_probe = thread_count == 1;
+    ht_team_run(&batch->team, HT_PHASE_INTERLEAVED);
+    if (player->has_no_room) {
+        ht_world_fail_for_room(player->world, player->table);
     }
-    if (batch->has_no_room) {
-        ht_world_fail_for_room(batch->world, batch->table);
+    for (size_t index = 0; index < thread_count; index++) {
+        take_results(batch, batch->team.called[index]);
     }
-    for (size_t step = 0; step < batch->count; step++) {
-        if (batch->entries[step] == HT_NO_ENTRY) {
-            ht_table_add_stale_handle(batch->table, batch->handles[step]);
-        } else if (batch->next_steps[step] == NO_NEXT_STEP) {
-            ht_index_info(&batch->table->object_index, batch->entries[step])->handle =
-                batch->handles[step];
-        }
-    }
-    batch->played_count += batch->count;
-    batch->count = 0;
-    batch->run_count = 0;
-    batch->peak_run = 0;
+    batch->number++;
+    batch->step_count = 0;
+    batch->step_bytes = 0;
+    batch->peak_step = 0;
 }
 
-static void add_to_runs(ht_replay_batch *batch, ht_record_kind kind) {
-    if (!batch->run_count || batch->runs[batch->run_count - 1].kind != kind ||
-        kind == HT_RECORD_RESIZE) {
-        batch->runs[batch->run_count++] = (ht_replay_batch_run){.kind = (uint16_t)kind};
+static bool has_room(const ht_replay_batch *batch, uint64_t bytes) {
+    const ht_threading threading = batch->player.world->threading;
+    if (threading == HT_THREADS_FREE) {
+        return batch->step_count < HT_THREADED_BATCH_STEPS &&
+               batch->step_bytes < HT_THREADED_BATCH_BYTES;
     }
-    batch->runs[batch->run_count - 1].count++;
+    const bool is_alone = batch->player.threads[batch->thread].steps.count == batch->step_count;
+    return batch->step_count < BATCH_STEPS &&
+           (is_alone || batch->step_bytes + bytes <= IN_STEP_BYTES);
+}
+
+/* Has the step before on the same object hand this one its handle. */
+static void link_step(ht_replay_batch *batch, uint32_t entry, size_t place) {
+    last_use *use =
+        (last_use *)ht_list_reserve(&batch->last_uses, (entry + (size_t)1) * sizeof *use) + entry;
+    ht_replay_step *step = &ht_steps_of(&batch->player, batch->thread)[place];
+    if (step->kind != HT_REPLAY_BIRTH && use->batch == batch->number) {
+        ht_replay_step *earlier = &ht_steps_of(&batch->player, use->thread)[use->step];
+        earlier->next = step->next;
+        earlier->next_thread = step->next_thread;
+        step->handle = 0;
+        if (use->thread != batch->thread) {
+            earlier->flags |= HT_SIGNALS;
+            step->flags |= HT_AWAITS;
+        }
+    }
+    *use = (last_use){batch->number, step->next, step->next_thread};
+}
+
+/* The object is as it was before the step, or has just been added. */
+static ht_replay_step *add_step(ht_replay_batch *batch, ht_replay_kind kind, uint32_t entry,
+                                uint64_t size) {
+    const ht_world *world = batch->player.world;
+    const ht_object_info *object = ht_index_info(&batch->player.table->object_index, entry);
+    ht_list *steps = &batch->player.threads[batch->thread].steps;
+    const size_t place = steps->count;
+    const bool frees = kind == HT_REPLAY_DEATH || kind == HT_REPLAY_RESIZE;
+    if (!place) {
+        ht_team_call(&batch->team, batch->thread);
+    } else if (frees && object->size >= HT_RELEASED_AT_ONCE_BYTES && world->probe) {
+        ((ht_replay_step *)steps->items)[place - 1].flags |= HT_PROBED;
+    }
+    ht_replay_step *step = ht_list_add(steps, sizeof *step);
+    *step = (ht_replay_step){.handle = object->handle,
+                             .id = object->id,
+                             .size = (uint32_t)size,
+                             .old_size = object->size,
+                             .next = place & 0xFFFFFF,
+                             .next_thread = batch->thread & 0xFF,
+                             .kind = (uint8_t)kind,
+                             .old_padding_bits = object->padding_bits};
+    if (kind == HT_REPLAY_DEATH && world->hashes_contents) {
+        step->flags = HT_HASHED | (object->is_sparse ? HT_WAS_SPARSE : 0);
+    }
+    HT_PUSH(&batch->entries[batch->thread], uint32_t,
+            kind == HT_REPLAY_DEATH ? HT_NO_ENTRY : entry);
+    link_step(batch, entry, place);
+    batch->step_count++;
+    return step;
+}
+
+static void make_room(ht_replay_batch *batch, uint64_t bytes) {
+    if (!has_room(batch, bytes)) {
+        ht_replay_batch_play(batch);
+    }
+    batch->step_bytes += bytes;
+}
+
+static void note_growth(ht_replay_batch *batch, ht_object_info *object, unsigned traits) {
+    ht_world *world = batch->player.world;
+    const uint64_t live_bytes = batch->player.table->object_index.live_bytes;
+    object->is_sparse |= (traits & HT_SPARSE) != 0;
+    world->unwritten_bytes += object->is_sparse ? object->size : 0;
+    if (live_bytes > world->peak_live_bytes ||
+        live_bytes - world->unwritten_bytes > world->peak_written_bytes) {
+        batch->peak_thread = batch->thread;
+        batch->peak_step = batch->entries[batch->thread].count;
+        ht_world_note_growth(world);
+    }
+}
+
+static void add_birth(ht_replay_batch *batch, uint64_t size, unsigned traits) {
+    ht_table *table = batch->player.table;
+    const bool is_aligned_anyway =
+        (uint64_t)1 << (traits & HT_ALIGNMENT_BITS) <=
+        ht_natural_alignment(table->plan, table->holds_pointers ? size : SIZE_MAX);
+    traits &= is_aligned_anyway ? ~(unsigned)HT_ALIGNMENT_BITS : ~0U;
+    make_room(batch, size);
+    const uint32_t entry =
+        ht_index_add_padded(&table->object_index, table->next_id++, size,
+                            table->holds_pointers ? 0 : traits & HT_ALIGNMENT_BITS);
+    add_step(batch, HT_REPLAY_BIRTH, entry, size)->traits = (uint8_t)traits;
+    batch->player.world->counts.births++;
+    batch->player.world->counts.born_bytes += size;
+    note_growth(batch, ht_index_info(&table->object_index, entry), traits);
 }
 
 /* The object index reuses numbers as the trace format reuses slots, so entry n + 1 is slot n. */
-void ht_replay_batch_add(ht_replay_batch *batch, ht_record record) {
-    ht_object_index *object_index = &batch->table->object_index;
-    ht_tick_counts *counts = &batch->world->counts;
-    const bool is_birth = record.kind == HT_RECORD_BIRTH || record.kind == HT_RECORD_POOL_BIRTH;
-    const uint32_t number = is_birth
-                                ? ht_index_add(object_index, batch->table->next_id++, record.value)
-                                : (uint32_t)record.value + 1;
-    const ht_object_info *entry = ht_index_info(object_index, number);
-    uint64_t *last_use =
-        (uint64_t *)ht_list_reserve(&batch->last_uses, (number + (size_t)1) * sizeof(uint64_t)) +
-        number;
-    const size_t step = batch->count++;
-    if (!is_birth && *last_use > batch->played_count) {
-        batch->next_steps[*last_use - batch->played_count - 1] = (uint16_t)step;
+static void add_change(ht_replay_batch *batch, ht_record record, unsigned traits) {
+    ht_world *world = batch->player.world;
+    ht_object_index *object_index = &batch->player.table->object_index;
+    const uint32_t entry = (uint32_t)record.value + 1;
+    ht_object_info *object = ht_index_info(object_index, entry);
+    make_room(batch, ht_max(object->size, record.extra));
+    world->unwritten_bytes -= object->is_sparse ? object->size : 0;
+    if (record.kind == HT_RECORD_DEATH) {
+        add_step(batch, HT_REPLAY_DEATH, entry, 0);
+        world->counts.deaths++;
+        ht_index_remove(object_index, entry);
+        return;
     }
-    *last_use = batch->played_count + batch->count;
-    batch->handles[step] = entry->handle;
-    batch->ids[step] = entry->id;
-    batch->old_sizes[step] = entry->size;
-    batch->sizes[step] = is_birth ? record.value : record.extra;
-    batch->next_steps[step] = NO_NEXT_STEP;
-    batch->entries[step] = record.kind == HT_RECORD_DEATH ? HT_NO_ENTRY : number;
-    add_to_runs(batch, is_birth ? HT_RECORD_BIRTH : record.kind);
-    if (!is_birth && entry->size >= LARGE_BYTES && batch->run_count > 1) {
-        batch->runs[batch->run_count - 2].is_probed = true;
+    add_step(batch, HT_REPLAY_RESIZE, entry, record.extra)->traits = traits & HT_SPARSE;
+    world->counts.born_bytes += record.extra - ht_min(record.extra, object->size);
+    ht_index_resize(object_index, entry, record.extra);
+    note_growth(batch, object, traits);
+}
+
+static void add_touch(ht_replay_batch *batch, ht_payload payload) {
+    const uint32_t entry = (uint32_t)ht_payload_number(&payload) + 1;
+    const uint64_t offset = ht_payload_number(&payload);
+    const uint64_t bytes = ht_payload_number(&payload);
+    if (ht_index_info(&batch->player.table->object_index, entry)->is_sparse) {
+        make_room(batch, bytes);
+        add_step(batch, HT_REPLAY_TOUCH, entry, bytes)->old_size = (uint32_t)offset;
     }
-    if (is_birth) {
-        counts->births++;
-        counts->born_bytes += record.value;
-    } else if (record.kind == HT_RECORD_DEATH) {
-        counts->deaths++;
-        ht_index_remove(object_index, number);
-    } else {
-        counts->born_bytes += record.extra - ht_min(record.extra, entry->size);
-        ht_index_resize(object_index, number, record.extra);
-    }
-    if (object_index->live_bytes > batch->world->peak_live_bytes) {
-        batch->peak_run = batch->run_count;
-        ht_world_note_growth(batch->world);
-    }
-    if (batch->count == HT_REPLAY_BATCH_LENGTH) {
+}
+
+static void take_tagged(ht_replay_batch *batch, ht_record record) {
+    const bool has_threads = batch->player.world->threading != HT_ONE_THREAD;
+    if (record.value == HT_TAG_TRAITS) {
+        batch->traits = (unsigned)record.extra;
+    } else if (record.value == HT_TAG_TOUCH) {
+        add_touch(batch, ht_payload_of(record));
+    } else if (record.value == HT_TAG_THREAD && has_threads) {
+        batch->thread = record.extra;
+    } else if (record.value == HT_TAG_THREAD_END && has_threads) {
         ht_replay_batch_play(batch);
+        ht_team_retire(&batch->team, record.extra);
+    }
+}
+
+void ht_replay_batch_add(ht_replay_batch *batch, ht_record record) {
+    const unsigned traits = batch->traits;
+    if (record.kind == HT_RECORD_TAGGED) {
+        take_tagged(batch, record);
+        return;
+    }
+    batch->traits = 0;
+    if (record.kind == HT_RECORD_BIRTH || record.kind == HT_RECORD_POOL_BIRTH) {
+        add_birth(batch, record.value, traits);
+    } else if (record.kind == HT_RECORD_DEATH || record.kind == HT_RECORD_RESIZE) {
+        add_change(batch, record, traits);
     }
 }

@@ -1,39 +1,27 @@
-/* A stretch of a trace's operations, made ready outside the timers and then played in order.
- *
- * Births or deaths that come together go to the backend in one call. An object may be born and die
- * within the stretch, so each operation knows which later one needs its handle. */
+/* Turns a stretch of a trace's records into each thread's steps, keeps the books on its objects,
+ * and has the steps played when the stretch is full. */
 #pragma once
 
-#include "traces/format.h"
-#include "workloads/world/world.h"
+#include "workloads/replay/replay_player.h"
+#include "workloads/world/thread_team.h"
 
-enum { HT_REPLAY_BATCH_LENGTH = HT_BATCH_MAX };
-
-typedef struct ht_replay_batch_run {
-    uint16_t kind;
-    uint16_t count;
-    bool is_probed; /* memory may fall after it */
-} ht_replay_batch_run;
-
-/* Zero but for its first two fields, it is empty. */
 typedef struct ht_replay_batch {
-    ht_world *world;
-    ht_table *table;
-    size_t count;
-    size_t run_count;
-    size_t peak_run; /* that raised the tick's peak of live bytes last, counted from 1 */
-    bool has_no_room;
-    uint64_t played_count;
-    ht_list last_uses; /* by entry: the number of its latest operation, from 1 */
-    ht_replay_batch_run runs[HT_REPLAY_BATCH_LENGTH];
-    ht_handle handles[HT_REPLAY_BATCH_LENGTH + 1];
-    size_t sizes[HT_REPLAY_BATCH_LENGTH];
-    uint32_t old_sizes[HT_REPLAY_BATCH_LENGTH];
-    uint64_t ids[HT_REPLAY_BATCH_LENGTH];
-    uint16_t next_steps[HT_REPLAY_BATCH_LENGTH];
-    uint32_t entries[HT_REPLAY_BATCH_LENGTH]; /* HT_NO_ENTRY for a death */
+    ht_replay_player player;
+    ht_team team;
+    size_t thread;   /* whose records come now */
+    unsigned traits; /* of the next birth or resize */
+    size_t step_count;
+    uint64_t step_bytes;                    /* that those are born with, free or touch */
+    uint32_t number;                        /* of this batch, from 1 */
+    ht_list last_uses;                      /* by entry */
+    ht_list entries[HT_TRACE_MOST_THREADS]; /* by step; HT_NO_ENTRY for a death */
+    size_t peak_thread;
+    size_t peak_step; /* that raised the tick's peak of live bytes last, counted from 1 */
 } ht_replay_batch;
 
-/* Adds a birth, a death or a resize, and plays the script if that fills it. */
+/* The batch starts as zeros. */
+void ht_replay_batch_open(ht_replay_batch *batch, ht_world *world);
+
+/* Takes any record but a tick's. */
 void ht_replay_batch_add(ht_replay_batch *batch, ht_record record);
 void ht_replay_batch_play(ht_replay_batch *batch);

@@ -14,13 +14,15 @@ uint64_t ht_hash_object(const ht_table *table, const ht_object_info *entry, cons
     if (!object) {
         return ht_scramble(~entry->id);
     }
-    return XXH3_64bits_withSeed((const char *)object + skipped, entry->size - skipped, entry->id);
+    const size_t size = entry->is_sparse ? ht_min(entry->size, HT_SPARSE_HEAD_BYTES) : entry->size;
+    return XXH3_64bits_withSeed((const char *)object + skipped, size - skipped, entry->id);
 }
 
 uint64_t ht_hash_entry(const ht_table *table, const ht_object_info *entry) {
-    void *object = NULL;
-    table->instance.calls->resolve(table->instance.table, 1, &entry->handle, &object);
-    return ht_hash_object(table, entry, object) + (uintptr_t)object % table->plan->alignment;
+    const void *object = ht_table_resolve(table, entry->handle);
+    const size_t alignment = table->holds_pointers ? ht_natural_alignment(table->plan, entry->size)
+                                                   : table->plan->alignment;
+    return ht_hash_object(table, entry, object) + (uintptr_t)object % alignment;
 }
 
 typedef struct {
@@ -36,6 +38,21 @@ static void digest_visited(void *object, void *context) {
 
 static void digest_span(const ht_span *span, void *context) {
     ht_span_each(span, digest_visited, context);
+}
+
+/* A bare allocator keeps no list of its objects. */
+static void visit(const ht_table *table, visit_digest *digest) {
+    const ht_object_index *object_index = &table->object_index;
+    if (!table->holds_pointers) {
+        table->instance.calls->visit(table->instance.table, digest_span, digest);
+    }
+    for (size_t position = 0; table->holds_pointers && position < ht_index_count(object_index);
+         position++) {
+        digest_visited(
+            ht_table_resolve(
+                table, ht_index_info(object_index, ht_index_at(object_index, position))->handle),
+            digest);
+    }
 }
 
 static uint64_t count_revived(const ht_table *table) {
@@ -55,7 +72,7 @@ uint64_t ht_hash_world(const ht_world *world) {
         const ht_table *table = &world->tables[index];
         const size_t skipped = table->plan->handle_bytes;
         visit_digest visited = {skipped, ht_min(table->plan->min_size - skipped, VISITED_BYTES), 0};
-        table->instance.calls->visit(table->instance.table, digest_span, &visited);
+        visit(table, &visited);
         uint64_t resolved = 0;
         for (size_t position = 0; position < ht_index_count(&table->object_index); position++) {
             resolved +=

@@ -52,17 +52,17 @@ uint32_t ht_index_earlier(const ht_object_index *object_index, ht_order order, u
     return object_index->entries.count ? link_of(object_index, order, entry)->earlier : HT_NO_ENTRY;
 }
 
-static void count_in(ht_object_index *object_index, size_t size) {
-    const size_t size_class = ht_size_class(size);
+static void count_in(ht_object_index *object_index, const ht_object_info *object) {
+    const size_t size_class = ht_size_class(ht_padded_size(object->size, object->padding_bits));
     if (++object_index->class_counts[size_class] > object_index->class_peaks[size_class]) {
         object_index->class_peaks[size_class] = object_index->class_counts[size_class];
     }
-    object_index->live_bytes += size;
+    object_index->live_bytes += object->size;
 }
 
-static void count_out(ht_object_index *object_index, size_t size) {
-    object_index->class_counts[ht_size_class(size)]--;
-    object_index->live_bytes -= size;
+static void count_out(ht_object_index *object_index, const ht_object_info *object) {
+    object_index->class_counts[ht_size_class(ht_padded_size(object->size, object->padding_bits))]--;
+    object_index->live_bytes -= object->size;
 }
 
 static uint32_t take_entry(ht_object_index *object_index) {
@@ -77,20 +77,24 @@ static uint32_t take_entry(ht_object_index *object_index) {
     return (uint32_t)object_index->entries.count - 1;
 }
 
-uint32_t ht_index_add(ht_object_index *object_index, uint64_t id, size_t size) {
+uint32_t ht_index_add_padded(ht_object_index *object_index, uint64_t id, size_t size,
+                             uint8_t padding_bits) {
     if (ht_index_count(object_index) == object_index->buckets.count) {
         double_buckets(object_index);
     }
     const uint32_t entry = take_entry(object_index);
-    *ht_index_info(object_index, entry) = (ht_object_info){
-        .id = id, .size = (uint32_t)size, .position = (uint32_t)object_index->live.count};
+    *ht_index_info(object_index, entry) =
+        (ht_object_info){.id = id,
+                         .size = (uint32_t)size,
+                         .padding_bits = padding_bits,
+                         .position = (uint32_t)object_index->live.count};
     HT_PUSH(&object_index->live, uint32_t, entry);
     add_to_bucket(object_index, entry);
     link_last(object_index, HT_BY_AGE, entry);
     if (object_index->tracks_use) {
         link_last(object_index, HT_BY_USE, entry);
     }
-    count_in(object_index, size);
+    count_in(object_index, ht_index_info(object_index, entry));
     if (ht_index_count(object_index) > object_index->peak_count) {
         object_index->peak_count = ht_index_count(object_index);
     }
@@ -110,7 +114,7 @@ void ht_index_remove(ht_object_index *object_index, uint32_t entry) {
     }
     ht_index_swap(object_index, leaver->position, ht_index_count(object_index) - 1);
     object_index->live.count--;
-    count_out(object_index, leaver->size);
+    count_out(object_index, leaver);
     leaver->next = object_index->first_unused;
     object_index->first_unused = entry;
 }
@@ -132,9 +136,11 @@ uint32_t ht_index_find(const ht_object_index *object_index, uint64_t id) {
 }
 
 void ht_index_resize(ht_object_index *object_index, uint32_t entry, size_t size) {
-    count_out(object_index, ht_index_info(object_index, entry)->size);
-    count_in(object_index, size);
-    ht_index_info(object_index, entry)->size = (uint32_t)size;
+    ht_object_info *object = ht_index_info(object_index, entry);
+    count_out(object_index, object);
+    object->size = (uint32_t)size;
+    object->padding_bits = 0;
+    count_in(object_index, object);
 }
 
 void ht_index_touch(ht_object_index *object_index, uint32_t entry) {

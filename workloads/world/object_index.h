@@ -25,6 +25,9 @@ typedef struct ht_object_info {
     uint32_t position; /* in the list of the live */
     uint32_t next;     /* in its id's bucket, or among the unused entries */
     bool is_dying;
+    bool is_sparse; /* only its head is sure to be written */
+    uint8_t
+        padding_bits; /* if not 0, the backend was asked for 2 to this power more, to align it */
     ht_link links[HT_ORDER_COUNT];
 } ht_object_info;
 
@@ -40,6 +43,12 @@ typedef struct ht_object_index {
     size_t class_counts[HT_CLASS_COUNT];
     size_t class_peaks[HT_CLASS_COUNT];
 } ht_object_index;
+
+enum { HT_SPARSE_HEAD_BYTES = 64 };
+
+static inline size_t ht_padded_size(size_t size, uint8_t padding_bits) {
+    return size + (padding_bits ? (size_t)1 << padding_bits : 0);
+}
 
 static inline size_t ht_index_count(const ht_object_index *object_index) {
     return object_index->live.count;
@@ -58,12 +67,20 @@ static inline uint32_t ht_index_at(const ht_object_index *object_index, size_t p
 uint32_t ht_index_later(const ht_object_index *object_index, ht_order order, uint32_t entry);
 uint32_t ht_index_earlier(const ht_object_index *object_index, ht_order order, uint32_t entry);
 
-uint32_t ht_index_add(ht_object_index *object_index, uint64_t id, size_t size);
+uint32_t ht_index_add_padded(ht_object_index *object_index, uint64_t id, size_t size,
+                             uint8_t padding_bits);
+
+static inline uint32_t ht_index_add(ht_object_index *object_index, uint64_t id, size_t size) {
+    return ht_index_add_padded(object_index, id, size, 0);
+}
+
 void ht_index_remove(ht_object_index *object_index, uint32_t entry);
 
 /* Asks for the memory that removing an entry will touch. */
 void ht_index_prefetch_removal(const ht_object_index *object_index, uint32_t entry);
 uint32_t ht_index_find(const ht_object_index *object_index, uint64_t id);
+
+/* It also takes any padding away. */
 void ht_index_resize(ht_object_index *object_index, uint32_t entry, size_t size);
 
 /* Makes an entry the most recently used. */

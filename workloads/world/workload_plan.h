@@ -1,6 +1,7 @@
 /* What a workload will need for a scenario, known before any work is done. It holds no pointers. */
 #pragma once
 
+#include "allocators/backend.h"
 #include "base/error.h"
 #include "traces/summary.h"
 
@@ -31,6 +32,11 @@ typedef struct ht_table_plan {
     ht_victim victim;
 } ht_table_plan;
 
+/* What malloc promises: an object of 8 bytes or less needs no more than 8. */
+static inline size_t ht_natural_alignment(const ht_table_plan *table, size_t size) {
+    return size <= 8 && table->alignment == 16 ? 8 : table->alignment;
+}
+
 /* Something that happens at a tick, for the charts to show. */
 typedef struct ht_tick_label {
     uint64_t tick;
@@ -40,13 +46,23 @@ typedef struct ht_tick_label {
 typedef struct ht_replay_plan {
     ht_replay_file file; /* its path is empty for any other workload */
     ht_trace_measure measure;
+    bool holds_pointers; /* where the backend lets it */
     uint64_t tick_every; /* operations, or 0 */
 } ht_replay_plan;
+
+/* The most that a replay's threads do between two waits for each other. */
+enum { HT_THREADED_BATCH_STEPS = 1 << 18, HT_THREADED_BATCH_BYTES = 64 << 20 };
+
+/* A handle table in front of a thread-safe allocator is not thread-safe. */
+static inline bool ht_replay_needs_lock(const ht_replay_plan *replay, uint64_t backend_flags) {
+    return !replay->holds_pointers || !(backend_flags & HT_THREAD_SAFE);
+}
 
 typedef struct ht_workload_plan {
     size_t ticks;         /* if not 0, the workload decides the scenario's length */
     bool has_no_frames;   /* its ticks were cut by a count or a clock */
     size_t shutdown_tick; /* from which on the program is ending; 0 for none */
+    size_t thread_count;  /* in all; 0 or 1 for the main one alone */
     ht_replay_plan replay;
     size_t table_count;
     ht_table_plan tables[HT_TABLES_MAX];

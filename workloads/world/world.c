@@ -1,6 +1,7 @@
 #include "workloads/world/world.h"
 
 #include "allocators/backends/router.h"
+#include "allocators/sizes.h"
 #include "base/quantity.h"
 
 #include <string.h>
@@ -94,7 +95,9 @@ static uint64_t live_bytes_of(const ht_world *world) {
 bool ht_world_note_growth(ht_world *world) {
     const uint64_t bytes = live_bytes_of(world);
     world->peak_live_bytes = bytes > world->peak_live_bytes ? bytes : world->peak_live_bytes;
-    return !world->most_live_bytes || bytes <= world->most_live_bytes ||
+    const uint64_t written_bytes = bytes - world->unwritten_bytes;
+    world->peak_written_bytes = ht_max(world->peak_written_bytes, written_bytes);
+    return !world->most_live_bytes || written_bytes <= world->most_live_bytes ||
            HT_WORLD_FAIL(world, HT_FAULT_MEMORY, "the live objects alone pass the limit of %s",
                          ht_show_bytes((double)world->most_live_bytes).text);
 }
@@ -107,6 +110,7 @@ void ht_world_advance(ht_world *world) {
     }
     world->counts = (ht_tick_counts){0};
     world->peak_live_bytes = live_bytes_of(world);
+    world->peak_written_bytes = world->peak_live_bytes - world->unwritten_bytes;
     world->tick++;
     world->random = ht_random_for(world->seed, VICTIM_STREAM, world->tick);
 }

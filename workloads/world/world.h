@@ -54,6 +54,8 @@ typedef struct ht_table {
     const ht_backend *backend;
     ht_instance instance;
     ht_constructor constructor; /* the workload sets it */
+    bool holds_pointers; /* the workload goes round the backend's handle table: a handle is an
+                            address */
     ht_object_index object_index;
     size_t capacity; /* as the plan's, until they grow */
     size_t capacity_bytes;
@@ -88,12 +90,20 @@ typedef enum {
     HT_FAULT_MEMORY
 } ht_fault;
 
+/* What a pass needs from a workload that has threads. */
+typedef enum {
+    HT_ONE_THREAD,      /* one thread does everyone's work, in order */
+    HT_THREADS_IN_STEP, /* they keep so close to that order that memory repeats */
+    HT_THREADS_FREE
+} ht_threading;
+
 typedef struct ht_world {
     uint64_t seed;
     uint64_t tick;
     ht_meter meter;               /* may be NULL */
     void (*probe)(void *context); /* may be NULL; for a phase to say that memory is about to fall */
     void *meter_context;
+    ht_threading threading;
     uint64_t most_live_bytes; /* 0 for no limit */
     bool
         hashes_contents; /* hash every object as it dies; this warms caches, so never when timing */
@@ -101,10 +111,13 @@ typedef struct ht_world {
     const ht_workload_plan *workload_plan;
     size_t table_count;
     ht_table tables[HT_TABLES_MAX];
-    ht_tick_counts counts;    /* of this tick */
-    uint64_t peak_live_bytes; /* of this tick */
-    ht_random random;         /* of this tick, for choosing victims */
-    uint64_t read_hash;       /* a hash of all that has been counted or read back so far */
+    ht_tick_counts counts;       /* of this tick */
+    uint64_t peak_live_bytes;    /* of this tick */
+    uint64_t unwritten_bytes;    /* of the live bytes, those that need not be resident */
+    uint64_t peak_written_bytes; /* of this tick, at least */
+    uint64_t handover_ns; /* what the latest phase spent on waking threads, which is not measured */
+    ht_random random;     /* of this tick, for choosing victims */
+    uint64_t read_hash;   /* a hash of all that has been counted or read back so far */
     uint64_t content_hash;
     ht_fault fault; /* ends the case */
     ht_error error;
@@ -149,6 +162,14 @@ void ht_table_queue_deaths(ht_world *world, ht_table *table, ht_victim victim, s
 
 /* Queues the clearing of the whole table, which comes before the tick's births. */
 void ht_table_queue_clear(ht_table *table);
+
+static inline void *ht_table_resolve(const ht_table *table, ht_handle handle) {
+    void *object = (void *)(uintptr_t)handle; /* NOLINT(performance-no-int-to-ptr) */
+    if (!table->holds_pointers) {
+        table->instance.calls->resolve(table->instance.table, 1, &handle, &object);
+    }
+    return object;
+}
 
 /* Returns 0 for an object that is not live. */
 ht_handle ht_table_handle(const ht_table *table, uint64_t id);

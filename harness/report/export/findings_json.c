@@ -23,6 +23,14 @@ static json_t *describe(const ht_scenario_run *scenario) {
                   "fastest", is_ranked ? labels_of(&choice.fastest) : json_array(), "smallest",
                   labels_of(&choice.smallest), "undecided", labels_of(&choice.undecided), "beaten",
                   labels_of(&choice.beaten), "verdict", ht_json_from_text(verdict), "advice");
+    ht_case_set with_handles = {.scenario = scenario};
+    for (size_t index = 0; index < scenario->case_count; index++) {
+        if (scenario->cases[index].needs_handles) {
+            ht_case_set_add(&with_handles, &scenario->cases[index]);
+        }
+    }
+    json_object_set_new(described, "needs_handles", labels_of(&with_handles));
+    ht_case_set_free(&with_handles);
     free(verdict);
     ht_selection_free(&choice);
     ht_case_set_free(&eligible);

@@ -140,6 +140,31 @@ static void note_budget(const ht_run *run, const ht_scenario_run *scenario, ht_t
     }
 }
 
+static void note_demands(const ht_scenario_run *scenario, ht_texts *notes) {
+    char *moving = NULL;
+    char *locked = NULL;
+    for (const ht_case *measured = scenario->cases;
+         measured < scenario->cases + scenario->case_count; measured++) {
+        if (measured->needs_handles) {
+            ht_append(&moving, "%s%s", moving ? ", " : "", measured->label);
+        }
+        if (measured->is_behind_lock) {
+            ht_append(&locked, "%s%s", locked ? ", " : "", measured->label);
+        }
+    }
+    if (moving) {
+        ht_texts_add(
+            notes,
+            "These may move objects, so the program would need handles in place of pointers: %s.",
+            moving);
+    }
+    if (locked) {
+        ht_texts_add(notes, "These are not thread-safe, and ran behind a lock: %s.", locked);
+    }
+    free(moving);
+    free(locked);
+}
+
 void ht_work_notes(const ht_scenario_run *scenario, ht_texts *notes) {
     const ht_case *first = ht_first_ok(scenario);
     if (!first) {
@@ -161,6 +186,7 @@ void ht_work_notes(const ht_scenario_run *scenario, ht_texts *notes) {
                      least_rounds, most_rounds);
     }
     note_losses(first, notes);
+    note_demands(scenario, notes);
     if (ok_count > 1 && !ht_was_stopped_by_clock(scenario) && first->pass_count < HT_LEAST_PASSES) {
         ht_texts_add(notes, "Intervals and standings need --repeats %d or more.", HT_LEAST_PASSES);
     }

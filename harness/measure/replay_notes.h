@@ -1,0 +1,11 @@
+/* What run.json says about a replay: what it leaves out, and whether the trace can bear a verdict.
+ */
+#pragma once
+
+#include "workloads/world/workload_plan.h"
+
+#include <jansson.h>
+
+void ht_describe_replay(const ht_workload_plan *workload_plan, json_t *scenario);
+void ht_describe_replayed_case(const ht_workload_plan *workload_plan, uint64_t backend_flags,
+                               json_t *entry);

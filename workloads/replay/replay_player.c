@@ -1,0 +1,334 @@
+#include "workloads/replay/replay_player.h"
+
+#include "allocators/region.h"
+#include "workloads/world/content_hash.h"
+#include "workloads/world/systems.h"
+
+#include <sched.h>
+#include <sys/mman.h>
+
+enum { TOUCH_STRIDE_BYTES = 4096, LONGEST_RUN = 256, YIELDS_BEFORE_SLEEP = 64 };
+
+void ht_replay_player_open(ht_replay_player *player, ht_world *world) {
+    ht_table *table = &world->tables[0];
+    const bool wants_pointers = world->workload_plan->replay.holds_pointers;
+    player->world = world;
+    player->table = table;
+    table->holds_pointers = wants_pointers && table->instance.calls->spawn == ht_adapter_spawn;
+    player->adapter = table->holds_pointers ? table->instance.table : NULL;
+    player->needs_lock = world->threading != HT_ONE_THREAD &&
+                         ht_replay_needs_lock(&world->workload_plan->replay, table->backend->flags);
+    pthread_mutex_init(&player->lock, NULL);
+    for (size_t thread = 0; thread < HT_TRACE_MOST_THREADS; thread++) {
+        sem_init(&player->threads[thread].handed_over, 0, 0);
+    }
+}
+
+/* ---- Between threads ---- */
+
+static void wake(ht_replay_thread *thread) {
+    if (thread->is_waiting && atomic_exchange(&thread->is_waiting, false)) {
+        sem_post(&thread->handed_over);
+    }
+}
+
+static void give_up(ht_replay_player *player) {
+    player->has_no_room = true;
+    for (size_t thread = 0; thread < HT_TRACE_MOST_THREADS; thread++) {
+        wake(&player->threads[thread]);
+    }
+}
+
+static bool has_handle(const ht_replay_step *step) {
+    return __atomic_load_n(&step->handle, __ATOMIC_SEQ_CST) != 0;
+}
+
+/* Returns false if the handle will never come. */
+static bool await_handle(ht_replay_player *player, ht_replay_thread *thread,
+                         const ht_replay_step *step) {
+    for (size_t turn = 0; !has_handle(step) && !player->has_no_room; turn++) {
+        if (turn < YIELDS_BEFORE_SLEEP) {
+            sched_yield();
+        } else if (atomic_exchange(&thread->is_waiting, true)) {
+            sem_wait(&thread->handed_over);
+        }
+    }
+    return has_handle(step);
+}
+
+static void hand_on(ht_replay_player *player, const ht_replay_step *step, ht_handle handle) {
+    ht_handle *next = &ht_steps_of(player, step->next_thread)[step->next].handle;
+    if (step->flags & HT_SIGNALS) {
+        __atomic_store_n(next, handle, __ATOMIC_SEQ_CST);
+        wake(&player->threads[step->next_thread]);
+    } else {
+        *next = handle;
+    }
+}
+
+static void probe(const ht_replay_player *player) {
+    if (player->world->probe && player->may_probe) {
+        player->world->probe(player->world->meter_context);
+    }
+}
+
+/* ---- What the program did to its objects ---- */
+
+HT_INLINE void write_head(void *object, size_t size, uint64_t id) {
+    ht_fill(object, size, (uint32_t)id);
+    if (size >= sizeof id) {
+        memcpy(object, &id, sizeof id);
+    }
+}
+
+static size_t written_size(const ht_replay_step *step) {
+    return step->traits & HT_SPARSE ? ht_min(step->size, HT_SPARSE_HEAD_BYTES) : step->size;
+}
+
+/* For a backend with no calloc. Whole pages of a sparse object are zeroed by giving them back, as
+ * an allocator would, and not by making them resident. */
+static void write_zeros(unsigned char *object, const ht_replay_step *step) {
+    const size_t head = ht_round_up((uintptr_t)object, ht_page_bytes()) - (uintptr_t)object;
+    const size_t whole = (step->size - ht_min(step->size, head)) & ~(ht_page_bytes() - 1);
+    if ((step->traits & HT_SPARSE) && whole && madvise(object + head, whole, MADV_DONTNEED) == 0) {
+        memset(object, 0, head);
+        memset(object + head + whole, 0, step->size - head - whole);
+    } else {
+        explicit_bzero(object, step->size);
+    }
+}
+
+static void write_tail(unsigned char *object, const ht_replay_step *step) {
+    if (written_size(step) > step->old_size) {
+        ht_fill(object + step->old_size, written_size(step) - step->old_size,
+                (uint32_t)(step->id + step->size));
+    }
+}
+
+static void touch(unsigned char *object, const ht_replay_step *step) {
+    for (size_t offset = step->old_size; offset < (size_t)step->old_size + step->size;
+         offset += TOUCH_STRIDE_BYTES) {
+        if (offset >= HT_SPARSE_HEAD_BYTES) {
+            ((volatile unsigned char *)object)[offset] = 1;
+        }
+    }
+}
+
+static void hash_dying(const ht_replay_player *player, ht_replay_thread *thread,
+                       const ht_replay_step *step) {
+    const ht_object_info dying = {.handle = step->handle,
+                                  .id = step->id,
+                                  .size = step->old_size,
+                                  .is_sparse = step->flags & HT_WAS_SPARSE};
+    thread->content_hash += step->flags & HT_HASHED ? ht_hash_entry(player->table, &dying) : 0;
+}
+
+/* ---- On a bare allocator. Each returns how many steps it played, or 0 without room. ---- */
+
+static size_t alignment_of(const ht_replay_player *player, const ht_replay_step *step) {
+    const unsigned bits = step->traits & HT_ALIGNMENT_BITS;
+    return bits ? (size_t)1 << bits : ht_natural_alignment(player->table->plan, step->size);
+}
+
+static void *allocate(const ht_replay_player *player, const ht_replay_step *step) {
+    const ht_allocator *allocator = player->adapter->allocator;
+    const bool is_zeroed = step->traits & HT_ZEROED;
+    void *object = (is_zeroed && allocator->allocate_zeroed ? allocator->allocate_zeroed
+                                                            : allocator->allocate)(
+        player->adapter->state, ht_max(step->size, 1), alignment_of(player, step));
+    if (object && is_zeroed && !allocator->allocate_zeroed) {
+        write_zeros(object, step);
+    }
+    return object;
+}
+
+static void *reallocate(const ht_replay_player *player, const ht_replay_step *step, void *before) {
+    ht_allocator_adapter *adapter = player->adapter;
+    const ht_allocator *allocator = adapter->allocator;
+    const size_t old_size = ht_max(step->old_size, 1);
+    void *object = allocator->resize
+                       ? allocator->resize(adapter->state, before, old_size, ht_max(step->size, 1),
+                                           alignment_of(player, step))
+                       : NULL;
+    if (object && object != before) {
+        __atomic_store_n(&adapter->has_relocated, true, __ATOMIC_RELAXED);
+    } else if (!object && (object = allocate(player, step))) {
+        memcpy(object, before, ht_min(step->size, step->old_size));
+        if (step->old_size >= HT_RELEASED_AT_ONCE_BYTES) {
+            probe(player);
+        }
+        allocator->free(adapter->state, before, old_size);
+    }
+    return object;
+}
+
+static size_t play_pointer(ht_replay_player *player, ht_replay_thread *thread,
+                           ht_replay_step *step) {
+    void *object = ht_table_resolve(player->table, step->handle);
+    if (step->kind == HT_REPLAY_DEATH) {
+        hash_dying(player, thread, step);
+        player->adapter->allocator->free(player->adapter->state, object, ht_max(step->old_size, 1));
+        return 1;
+    }
+    if (step->kind == HT_REPLAY_TOUCH) {
+        touch(object, step);
+    } else if (step->kind == HT_REPLAY_BIRTH && (object = allocate(player, step))) {
+        write_head(object, written_size(step), step->id);
+    } else if (step->kind == HT_REPLAY_RESIZE && (object = reallocate(player, step, object))) {
+        write_tail(object, step);
+    }
+    if (object) {
+        hand_on(player, step, (uintptr_t)object);
+    }
+    return object != NULL;
+}
+
+/* Most steps are plain births and deaths, and cost here what they cost the program. Returns the
+ * first step that is not, or that found no room. */
+static ht_replay_step *play_plain_pointers(const ht_replay_player *player, ht_replay_step *steps,
+                                           ht_replay_step *step, const ht_replay_step *end) {
+    const ht_allocator allocator = *player->adapter->allocator;
+    const size_t alignments[] = {player->table->plan->alignment,
+                                 ht_natural_alignment(player->table->plan, 0)};
+    void *const state = player->adapter->state;
+    for (; step < end && !(step->flags | step->traits); step++) {
+        if (step->kind == HT_REPLAY_DEATH) {
+            allocator.free(state, (void *)(uintptr_t)step->handle,
+                           ht_max(step->old_size, 1)); /* NOLINT(performance-no-int-to-ptr) */
+            continue;
+        }
+        void *object =
+            step->kind == HT_REPLAY_BIRTH
+                ? allocator.allocate(state, ht_max(step->size, 1), alignments[step->size <= 8])
+                : NULL;
+        if (!object) {
+            break;
+        }
+        write_head(object, step->size, step->id);
+        steps[step->next].handle = (uintptr_t)object;
+    }
+    return step;
+}
+
+/* ---- Through a backend's handles, where an alignment beyond the table's costs padding ---- */
+
+static size_t play_births(ht_replay_player *player, const ht_replay_step *steps, size_t count) {
+    const ht_instance *instance = &player->table->instance;
+    size_t sizes[LONGEST_RUN];
+    ht_handle handles[LONGEST_RUN];
+    void *objects[LONGEST_RUN];
+    for (size_t index = 0; index < count; index++) {
+        sizes[index] = ht_padded_size(steps[index].size, steps[index].traits & HT_ALIGNMENT_BITS);
+    }
+    if (instance->calls->spawn(instance->table, count, sizes, handles, objects) < count) {
+        return 0;
+    }
+    for (size_t index = 0; index < count; index++) {
+        ht_prefetch_newborn(objects, index, count);
+        if (steps[index].traits & HT_ZEROED) {
+            write_zeros(objects[index], &steps[index]);
+        }
+        write_head(objects[index], written_size(&steps[index]), steps[index].id);
+        hand_on(player, &steps[index], handles[index]);
+    }
+    return count;
+}
+
+static size_t play_deaths(const ht_replay_player *player, ht_replay_thread *thread,
+                          const ht_replay_step *steps, size_t count) {
+    ht_handle handles[LONGEST_RUN];
+    for (size_t index = 0; index < count; index++) {
+        if (steps[index].flags & HT_HASHED) {
+            hash_dying(player, thread, &steps[index]);
+        }
+        handles[index] = steps[index].handle;
+    }
+    player->table->instance.calls->kill(player->table->instance.table, count, handles);
+    return count;
+}
+
+static size_t play_resize(ht_replay_player *player, const ht_replay_step *step) {
+    const ht_instance *instance = &player->table->instance;
+    const ht_handle old_handle = step->handle;
+    const size_t size = step->size;
+    const size_t old_size = ht_padded_size(step->old_size, step->old_padding_bits);
+    ht_handle handle = old_handle;
+    void *object = instance->calls->resize
+                       ? instance->calls->resize(instance->table, handle, old_size, size)
+                       : NULL;
+    const bool must_copy = !object && size != old_size;
+    if (must_copy) {
+        if (!instance->calls->spawn(instance->table, 1, &size, &handle, &object)) {
+            return 0;
+        }
+        memcpy(object, ht_table_resolve(player->table, old_handle), ht_min(size, step->old_size));
+    }
+    if (object || size > step->old_size) {
+        write_tail(object ? object : ht_table_resolve(player->table, handle), step);
+    }
+    if (must_copy) {
+        if (old_size >= HT_RELEASED_AT_ONCE_BYTES) {
+            probe(player);
+        }
+        instance->calls->kill(instance->table, 1, &old_handle);
+    }
+    hand_on(player, step, handle);
+    return 1;
+}
+
+/* Births or deaths that come together go to the backend in one call. */
+static size_t play_handles(ht_replay_player *player, ht_replay_thread *thread,
+                           const ht_replay_step *step, size_t left) {
+    if (step->kind == HT_REPLAY_RESIZE) {
+        return play_resize(player, step);
+    }
+    if (step->kind == HT_REPLAY_TOUCH) {
+        touch(ht_table_resolve(player->table, step->handle), step);
+        hand_on(player, step, step->handle);
+        return 1;
+    }
+    size_t count = 1;
+    while (count < ht_min(left, LONGEST_RUN) && step[count].kind == step->kind &&
+           !(step[count - 1].flags & HT_PROBED) &&
+           (!(step[count].flags & HT_AWAITS) || has_handle(&step[count]))) {
+        count++;
+    }
+    return step->kind == HT_REPLAY_BIRTH ? play_births(player, step, count)
+                                         : play_deaths(player, thread, step, count);
+}
+
+static size_t play_some(ht_replay_player *player, ht_replay_thread *thread, ht_replay_step *step,
+                        size_t left) {
+    if ((step->flags & HT_AWAITS) && !await_handle(player, thread, step)) {
+        return 0;
+    }
+    if (player->needs_lock) {
+        pthread_mutex_lock(&player->lock);
+    }
+    const size_t count = player->adapter ? play_pointer(player, thread, step)
+                                         : play_handles(player, thread, step, left);
+    if (player->needs_lock) {
+        pthread_mutex_unlock(&player->lock);
+    }
+    if (count && (step[count - 1].flags & HT_PROBED)) {
+        probe(player);
+    }
+    return count;
+}
+
+void ht_replay_play(void *context, size_t number) {
+    ht_replay_player *player = context;
+    ht_replay_thread *thread = &player->threads[number];
+    ht_replay_step *const steps = thread->steps.items;
+    ht_replay_step *const end = steps + thread->steps.count;
+    const bool has_plain_path = player->adapter && !player->needs_lock;
+    for (ht_replay_step *step = steps; step < end;) {
+        step = has_plain_path ? play_plain_pointers(player, steps, step, end) : step;
+        const size_t count = step < end ? play_some(player, thread, step, (size_t)(end - step)) : 0;
+        if (step < end && !count) {
+            give_up(player);
+            return;
+        }
+        step += count;
+    }
+}
