@@ -232,9 +232,6 @@ static void answer(resolver *state, query *asked, Dwarf_Die *unit) {
     int first_line = 0;
     dwarf_lineno(row, &first_line);
     uint64_t line = (uint64_t)first_line;
-    if (!asked->function_count && file && asked->elf_name) {
-        add_symbol(state, asked, ht_name_from_symbol(asked->elf_name), file, line);
-    }
     for (size_t index = asked->function_count; index-- > 0;) {
         Dwarf_Die *die = &asked->functions[index];
         add_symbol(state, asked, function_name(state, die, index ? NULL : asked->elf_name), file,
@@ -247,11 +244,13 @@ static void answer(resolver *state, query *asked, Dwarf_Die *unit) {
 static bool read_dwarf(resolver *state, Elf *elf) {
     Dwarf *dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
     Dwarf_Die unit;
+    Dwarf_Die split; /* the unit's entries, where -gsplit-dwarf put them in a file of their own */
+    uint8_t type = 0;
     for (Dwarf_CU *at = NULL;
-         dwarf && dwarf_get_units(dwarf, at, &at, NULL, NULL, &unit, NULL) == 0;) {
+         dwarf && dwarf_get_units(dwarf, at, &at, NULL, &type, &unit, &split) == 0;) {
         if (visit_covered(state, &unit, NULL)) {
             state->scope_count = 0;
-            walk(state, &unit, 0, 0);
+            walk(state, type == DW_UT_skeleton && split.cu ? &split : &unit, 0, 0);
             visit_covered(state, &unit, answer);
         }
     }

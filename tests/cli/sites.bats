@@ -73,7 +73,7 @@ has_site() {
 
 @test "an event CSV may name threads and sites" {
     printf '%s\n' 'Site;Tick;op;id;size; THREAD' 'load;0;alloc;w;100;main' '"draw (hud; 2)";1;alloc;a;10;job 1' \
-        ';1;free;a;;main' '"draw (hud; 2)";1;alloc;b;20;job 1' 'grow;2;realloc;w;150;main' ';2;free;b;;job 1' \
+        ';1;free;a;;main' '"draw (hud; 2)";1;alloc;b;20;job 1' 'grow;2;realloc;w;150;main' ';2;free;b;;Job 1' \
         ';3;alloc;c;1;' >e.csv
     [ "$(sites e.csv)" = '[["draw (hud; 2)",2,0,30,1,0],["load",1,0,100,0,0],["grow",0,1,50,0,150]]' ]
     sum_up e.csv

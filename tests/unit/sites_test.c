@@ -19,6 +19,7 @@ static void expect_names(char *(*convert)(const char *), const char *const (*pai
 }
 
 static void a_signature_loses_its_parameters_and_return_type(void **state) {
+    (void)state;
     static const char *const pairs[][2] = {
         {"main", "main"},
         {"game::Hud::draw(int) const &", "game::Hud::draw"},
@@ -38,6 +39,7 @@ static void a_signature_loses_its_parameters_and_return_type(void **state) {
 }
 
 static void a_symbol_is_demangled(void **state) {
+    (void)state;
     static const char *const pairs[][2] = {
         {"_ZN4game3Hud4drawEi.part.0", "game::Hud::draw"},
         {"load.cold", "load"},
@@ -51,6 +53,7 @@ static void a_symbol_is_demangled(void **state) {
 }
 
 static void wrappers_are_told_from_callers(void **state) {
+    (void)state;
     static const struct {
         const char *function;
         const char *file;
@@ -103,6 +106,7 @@ static uint32_t allocate_at(ht_trace_builder *trace, uint32_t inner, uint32_t ou
 }
 
 static void stacks_are_grouped_by_their_first_caller(void **state) {
+    (void)state;
     ht_trace_builder trace = {0};
     ht_add_module(&trace.stacks, &trace.writer, "/opt/game", "");
     const uint32_t wrapper = add_place(&trace, "xmalloc", 1);

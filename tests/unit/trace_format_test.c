@@ -110,6 +110,7 @@ static void expect_same_stacks(const ht_call_stacks *left, const ht_call_stacks 
 }
 
 static void what_is_read_is_written_again_byte_for_byte(void **state) {
+    (void)state;
     uint64_t merged = 0;
     for (uint64_t seed = 1; seed <= 60; seed++) {
         ht_trace_builder first = {0};
@@ -135,6 +136,7 @@ static void what_is_read_is_written_again_byte_for_byte(void **state) {
 }
 
 static void a_filtered_copy_reads_back_with_its_own_figures(void **state) {
+    (void)state;
     for (uint64_t seed = 1; seed <= 30; seed++) {
         ht_trace_builder kept = {0};
         ht_trace_builder whole = {.next = &kept, .filter = {16, 5000, true, seed % 2}};
@@ -158,6 +160,7 @@ static void a_filtered_copy_reads_back_with_its_own_figures(void **state) {
 }
 
 static void a_trace_cut_at_any_byte_gives_what_came_before(void **state) {
+    (void)state;
     ht_trace_builder whole = {0};
     buffer file = write_random(&whole, 7, 300, 4);
     uint64_t operations = 0;
@@ -177,6 +180,7 @@ static void a_trace_cut_at_any_byte_gives_what_came_before(void **state) {
 }
 
 static void a_changed_byte_never_passes_for_a_whole_trace(void **state) {
+    (void)state;
     ht_trace_builder whole = {0};
     buffer file = write_random(&whole, 8, 300, 4);
     ht_random random = {8};
@@ -229,6 +233,7 @@ static bool read_with(tagged record, ht_trace_summary *summary, ht_error *error)
 }
 
 static void unknown_tags_and_added_fields_are_skipped(void **state) {
+    (void)state;
     const tagged records[] = {{62, 1, {UINT64_MAX}},
                               {HT_TAG_FIRST_FACT + 2 * HT_FACT_COUNT, 1, {5}},
                               {63, 0, {0}},
@@ -246,6 +251,7 @@ static void unknown_tags_and_added_fields_are_skipped(void **state) {
 }
 
 static void references_to_nothing_and_short_payloads_are_refused(void **state) {
+    (void)state;
     const tagged records[] = {{HT_TAG_THREAD, 1, {HT_TRACE_MOST_THREADS}},
                               {HT_TAG_THREAD_END, 1, {HT_TRACE_MOST_THREADS}},
                               {HT_TAG_STACK, 1, {2}},
@@ -272,6 +278,7 @@ static void references_to_nothing_and_short_payloads_are_refused(void **state) {
 }
 
 static void a_thread_that_takes_an_ended_threads_number_is_another_thread(void **state) {
+    (void)state;
     ht_trace_builder trace = {0};
     ht_error error;
     uint32_t slots[3];
@@ -290,6 +297,7 @@ static void a_thread_that_takes_an_ended_threads_number_is_another_thread(void *
 }
 
 static void the_longest_texts_and_stacks_fit_their_records(void **state) {
+    (void)state;
     char *text = ht_format("%9000s", "");
     uint32_t locations[2 * HT_MOST_STACK_DEPTH];
     ht_trace_builder trace = {0};

@@ -1,7 +1,9 @@
 #include "traces/import/csv_cell.h"
 
 #include "base/quantity.h"
+#include "base/random.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -74,7 +76,10 @@ bool ht_cell_id(const char *text, uint64_t *id, ht_error *error) {
 }
 
 bool ht_cell_thread(const char *text, uint64_t *key, ht_error *error) {
-    *key = text && *text ? XXH3_64bits(text, strlen(text)) : 0;
+    *key = 0;
+    for (const char *letter = text; letter && *letter; letter++) {
+        *key = ht_fold(*key, (uint64_t)tolower((unsigned char)*letter));
+    }
     return !*key || check_cell(text, error) || HT_FAIL_IN(error, "thread");
 }
 

@@ -10,7 +10,7 @@ bool ht_cell_size(const char *text, uint64_t *size, ht_error *error);
 /* Any text, as a 64-bit hash. */
 bool ht_cell_id(const char *text, uint64_t *id, ht_error *error);
 
-/* Any text, as a key. An empty cell, or NULL for no column, gives 0. */
+/* Any text, in any letter case, as a key. An empty cell, or NULL for no column, gives 0. */
 bool ht_cell_thread(const char *text, uint64_t *key, ht_error *error);
 
 /* Makes it the thread of the operations that follow, in a file that has the column. */
