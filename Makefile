@@ -39,7 +39,7 @@ FUZZERS := $(patsubst tests/fuzz/%.c,$(BUILD)/fuzzers/%,$(wildcard tests/fuzz/*.
 BENCHMARKS := $(patsubst %.c,$(BUILD)/%,$(wildcard benchmarks/*.c))
 BENCHMARK_PROGRAMS := $(addprefix $(BUILD)/benchmarks/programs/,game present_counter.so)
 
-.PHONY: benchmarks speed clear-cost ab-study verdict-study program-overhead games
+.PHONY: benchmarks speed clear-cost replay-cost ab-study verdict-study program-overhead games
 .PHONY: sites-check baseline regress fuzz fuzzers
 .PHONY: all bench lint format clean help FORCE
 .SECONDARY:
@@ -69,6 +69,9 @@ speed: all benchmarks peers ## benchmark: the tuning targets; takes SEED=N and P
 
 clear-cost: $(BUILD)/benchmarks/clear ## benchmark: clearing a zone, beside malloc
 	@$<
+
+replay-cost: all $(BUILD)/benchmarks/replay_loop ## benchmark: a replay against a plain loop
+	@benchmarks/replay-cost.sh $(BUILD)
 
 ab-study: test-programs ## benchmark: the error rates of heaptick ab; slow, and resumes
 	@benchmarks/ab-study.sh $(BUILD)

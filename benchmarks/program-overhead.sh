@@ -4,6 +4,8 @@
 # What a timing pass of `heaptick run -- COMMAND` costs the program, by the program's own clock.
 # PAIRS sets another number of pairs. Exits with 1 if a median misses its target.
 set -euo pipefail
+# shellcheck source=benchmarks/judge.sh
+source "$(dirname "$0")/judge.sh"
 
 build=$(realpath "$1")
 pairs=${PAIRS:-41}
@@ -31,21 +33,6 @@ measure() {
         done
         tail -qn 1 alone monitored | paste -s
     done | awk -v frames="$1" '{ print $1 / frames / 1000, $2 / frames / 1000 }'
-}
-
-# judge TITLE LEAST MOST prints the median of its input, with the sign test's 95% interval.
-judge() {
-    sort -g | awk -v title="$1" -v least="$2" -v most="$3" '
-        { value[NR] = $1 }
-        END {
-            for (chance = -NR * log(2); (tail += exp(chance)) <= 0.025; rank++)
-                chance += log((NR - rank) / (rank + 1))
-            median = (value[int((NR + 1) / 2)] + value[int(NR / 2) + 1]) / 2
-            is_met = median >= least && median <= most
-            printf "%s: %s: %.3f (95%% interval %.3f to %.3f, %d pairs; target %s to %s)\n",
-                is_met ? "met" : "MISSED", title, median, value[rank], value[NR + 1 - rank], NR, least, most
-            exit !is_met
-        }'
 }
 
 export LC_ALL=C
