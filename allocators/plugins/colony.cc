@@ -109,7 +109,7 @@ template <size_t Bytes> class colony_table final : public peer::table {
 } // namespace
 
 const ht_backend *ht_plugin_backend(void) {
-    static constexpr ht_backend backend =
-        peer::describe<colony_table>("colony", "plf::colony, with a table of its iterators");
+    static constexpr ht_backend backend = peer::describe<colony_table>(
+        "colony", "plf::colony, with a table of its iterators", HT_STABLE_ADDRESSES);
     return &backend;
 }

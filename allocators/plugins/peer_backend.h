@@ -54,14 +54,14 @@ inline table *table_of(void *state) {
 }
 
 template <template <size_t> class Table>
-constexpr ht_backend describe(const char *name, const char *summary) noexcept {
+constexpr ht_backend describe(const char *name, const char *summary, uint64_t flags = 0) noexcept {
     ht_backend backend = {};
     backend.abi = HT_ABI;
     backend.struct_size = sizeof backend;
     backend.name = name;
     backend.summary = summary;
     backend.options = options;
-    backend.flags = HT_SAME_SIZE | HT_EXACT;
+    backend.flags = HT_SAME_SIZE | HT_EXACT | flags;
     backend.open = open<Table>;
     backend.close = [](void *state) { delete table_of(state); };
     backend.spawn = [](void *state, size_t count, const size_t *, ht_handle *handles,

@@ -18,6 +18,15 @@ bool ht_trial_inspect(ht_trial *trial, size_t number, const void *object, size_t
            HT_BREACH(trial, "contents must survive, but those of #%zu have changed", number);
 }
 
+static bool note_address(ht_trial *trial, size_t number, const void *address) {
+    const void *before = trial->objects[number].address;
+    trial->objects[number].address = address;
+    return !(trial->backend->flags & HT_STABLE_ADDRESSES) || !before || !address ||
+           address == before ||
+           HT_BREACH(trial, "HT_STABLE_ADDRESSES must keep objects in place, but #%zu has moved",
+                     number);
+}
+
 /* Resolves every handle ever given out, and lists the live objects by address. */
 static bool audit_handles(ht_trial *trial) {
     const ht_instance *instance = &trial->instance;
@@ -40,7 +49,9 @@ static bool audit_handles(ht_trial *trial) {
                 if (!ht_trial_inspect(trial, number, objects[index], 0)) {
                     return false;
                 }
-                trial->objects[number].address = objects[index];
+                if (!note_address(trial, number, objects[index])) {
+                    return false;
+                }
                 const ht_keyed place = {(uintptr_t)objects[index], number};
                 HT_PUSH(&trial->resolved, ht_keyed, place);
             } else if (objects[index]) {

@@ -137,6 +137,7 @@ static bool fill(ht_trial *trial, size_t number, void *object) {
         return HT_BREACH(trial, "a returned pointer must be good, but #%zu resolves elsewhere",
                          number);
     }
+    trial->objects[number].address = object;
     memcpy(object, ht_trial_pattern(trial, number), trial->objects[number].size);
     return true;
 }

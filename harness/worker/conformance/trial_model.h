@@ -27,7 +27,7 @@ typedef struct ht_trial_object {
     ht_handle handle;
     size_t size;
     bool is_live;
-    const void *address; /* as of the latest audit */
+    const void *address; /* as of the latest audit, birth or resize */
 } ht_trial_object;
 
 typedef struct ht_trial {
