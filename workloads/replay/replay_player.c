@@ -18,6 +18,7 @@ void ht_replay_player_open(ht_replay_player *player, ht_world *world) {
     player->adapter = table->holds_pointers ? table->instance.table : NULL;
     player->needs_lock = world->threading != HT_ONE_THREAD &&
                          ht_replay_needs_lock(&world->workload_plan->replay, table->backend->flags);
+    player->keeps_addresses = table->backend->flags & HT_STABLE_ADDRESSES;
     pthread_mutex_init(&player->lock, NULL);
     for (size_t thread = 0; thread < HT_TRACE_MOST_THREADS; thread++) {
         sem_init(&player->threads[thread].handed_over, 0, 0);
@@ -63,6 +64,18 @@ static void hand_on(ht_replay_player *player, const ht_replay_step *step, ht_han
         wake(&player->threads[step->next_thread]);
     } else {
         *next = handle;
+    }
+}
+
+static void lock(ht_replay_player *player, bool is_due) {
+    if (player->needs_lock && is_due) {
+        pthread_mutex_lock(&player->lock);
+    }
+}
+
+static void unlock(ht_replay_player *player, bool is_due) {
+    if (player->needs_lock && is_due) {
+        pthread_mutex_unlock(&player->lock);
     }
 }
 
@@ -167,20 +180,29 @@ static size_t play_pointer(ht_replay_player *player, ht_replay_thread *thread,
     void *object = ht_table_resolve(player->table, step->handle);
     if (step->kind == HT_REPLAY_DEATH) {
         hash_dying(player, thread, step);
+        lock(player, true);
         player->adapter->allocator->free(player->adapter->state, object, ht_max(step->old_size, 1));
+        unlock(player, true);
         return 1;
+    }
+    if (step->kind != HT_REPLAY_TOUCH) {
+        lock(player, true);
+        object = step->kind == HT_REPLAY_BIRTH ? allocate(player, step)
+                                               : reallocate(player, step, object);
+        unlock(player, true);
+    }
+    if (!object) {
+        return 0;
     }
     if (step->kind == HT_REPLAY_TOUCH) {
         touch(object, step);
-    } else if (step->kind == HT_REPLAY_BIRTH && (object = allocate(player, step))) {
+    } else if (step->kind == HT_REPLAY_BIRTH) {
         write_head(object, written_size(step), step->id);
-    } else if (step->kind == HT_REPLAY_RESIZE && (object = reallocate(player, step, object))) {
+    } else {
         write_tail(object, step);
     }
-    if (object) {
-        hand_on(player, step, (uintptr_t)object);
-    }
-    return object != NULL;
+    hand_on(player, step, (uintptr_t)object);
+    return 1;
 }
 
 /* Most steps are plain births and deaths, and cost here what they cost the program. Returns the
@@ -220,10 +242,12 @@ static size_t play_births(ht_replay_player *player, const ht_replay_step *steps,
     for (size_t index = 0; index < count; index++) {
         sizes[index] = ht_padded_size(steps[index].size, steps[index].traits & HT_ALIGNMENT_BITS);
     }
-    if (instance->calls->spawn(instance->table, count, sizes, handles, objects) < count) {
-        return 0;
-    }
-    for (size_t index = 0; index < count; index++) {
+    lock(player, true);
+    const bool has_room =
+        instance->calls->spawn(instance->table, count, sizes, handles, objects) == count;
+    /* A program would fill its objects outside the lock, unless they might move meanwhile. */
+    unlock(player, player->keeps_addresses);
+    for (size_t index = 0; has_room && index < count; index++) {
         ht_prefetch_newborn(objects, index, count);
         if (steps[index].traits & HT_ZEROED) {
             write_zeros(objects[index], &steps[index]);
@@ -231,12 +255,14 @@ static size_t play_births(ht_replay_player *player, const ht_replay_step *steps,
         write_head(objects[index], written_size(&steps[index]), steps[index].id);
         hand_on(player, &steps[index], handles[index]);
     }
-    return count;
+    unlock(player, !player->keeps_addresses);
+    return has_room ? count : 0;
 }
 
-static size_t play_deaths(const ht_replay_player *player, ht_replay_thread *thread,
+static size_t play_deaths(ht_replay_player *player, ht_replay_thread *thread,
                           const ht_replay_step *steps, size_t count) {
     ht_handle handles[LONGEST_RUN];
+    lock(player, true);
     for (size_t index = 0; index < count; index++) {
         if (steps[index].flags & HT_HASHED) {
             hash_dying(player, thread, &steps[index]);
@@ -244,6 +270,7 @@ static size_t play_deaths(const ht_replay_player *player, ht_replay_thread *thre
         handles[index] = steps[index].handle;
     }
     player->table->instance.calls->kill(player->table->instance.table, count, handles);
+    unlock(player, true);
     return count;
 }
 
@@ -276,16 +303,27 @@ static size_t play_resize(ht_replay_player *player, const ht_replay_step *step) 
     return 1;
 }
 
+static size_t play_touch(ht_replay_player *player, const ht_replay_step *step) {
+    lock(player, true);
+    void *object = ht_table_resolve(player->table, step->handle);
+    unlock(player, player->keeps_addresses);
+    touch(object, step);
+    unlock(player, !player->keeps_addresses);
+    hand_on(player, step, step->handle);
+    return 1;
+}
+
 /* Births or deaths that come together go to the backend in one call. */
 static size_t play_handles(ht_replay_player *player, ht_replay_thread *thread,
                            const ht_replay_step *step, size_t left) {
     if (step->kind == HT_REPLAY_RESIZE) {
-        return play_resize(player, step);
+        lock(player, true);
+        const size_t count = play_resize(player, step);
+        unlock(player, true);
+        return count;
     }
     if (step->kind == HT_REPLAY_TOUCH) {
-        touch(ht_table_resolve(player->table, step->handle), step);
-        hand_on(player, step, step->handle);
-        return 1;
+        return play_touch(player, step);
     }
     size_t count = 1;
     while (count < ht_min(left, LONGEST_RUN) && step[count].kind == step->kind &&
@@ -302,14 +340,8 @@ static size_t play_some(ht_replay_player *player, ht_replay_thread *thread, ht_r
     if ((step->flags & HT_AWAITS) && !await_handle(player, thread, step)) {
         return 0;
     }
-    if (player->needs_lock) {
-        pthread_mutex_lock(&player->lock);
-    }
     const size_t count = player->adapter ? play_pointer(player, thread, step)
                                          : play_handles(player, thread, step, left);
-    if (player->needs_lock) {
-        pthread_mutex_unlock(&player->lock);
-    }
     if (count && (step[count - 1].flags & HT_PROBED)) {
         probe(player);
     }

@@ -49,6 +49,7 @@ typedef struct ht_replay_player {
     ht_table *table;
     ht_allocator_adapter *adapter; /* whose allocator is called directly, or NULL */
     bool needs_lock;
+    bool keeps_addresses;
     bool may_probe; /* only one thread is playing */
     atomic_bool has_no_room;
     _Alignas(64) pthread_mutex_t lock;

@@ -53,9 +53,11 @@ typedef struct ht_replay_plan {
 /* The most that a replay's threads do between two waits for each other. */
 enum { HT_THREADED_BATCH_STEPS = 1 << 18, HT_THREADED_BATCH_BYTES = 64 << 20 };
 
-/* A handle table in front of a thread-safe allocator is not thread-safe. */
+/* Neither a handle table nor the size-class router is thread-safe, whatever is behind it. Nor can a
+ * thread write to an object that another's call may move. */
 static inline bool ht_replay_needs_lock(const ht_replay_plan *replay, uint64_t backend_flags) {
-    return !replay->holds_pointers || !(backend_flags & HT_THREAD_SAFE);
+    const uint64_t needed = HT_THREAD_SAFE | HT_STABLE_ADDRESSES;
+    return !replay->holds_pointers || (backend_flags & (needed | HT_SAME_SIZE)) != needed;
 }
 
 typedef struct ht_workload_plan {
