@@ -18,7 +18,7 @@ test-sanitized: ## run all the command-line tests under sanitizers; slow
 	@HEAPTICK_SANITIZED=1 scripts/test.sh $(BUILD) tests/cli/*.bats
 
 unit-tests: $(UNIT_TESTS)
-test-programs: all $(FIXTURES)
+test-programs: all $(FIXTURES) $(BUILD)/fixtures/make_trace
 
 # A unit test names any flags of its own in a line "/* link: FLAGS */".
 $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(TEST_SUPPORT) $(CORE)
@@ -29,6 +29,10 @@ $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(TEST_SUPPORT) $(CORE)
 $(BUILD)/fixtures/%.so: $(BUILD)/obj/tests/fixtures/%.o $(CORE)
 	@mkdir -p $(@D)
 	$(CC) -shared $(LDFLAGS) $^ -ldl -o $@
+
+$(BUILD)/fixtures/make_trace: $(BUILD)/obj/tests/programs/make_trace.o $(CORE)
+	@mkdir -p $(@D)
+	$(CC) $(ALL_LDFLAGS) $^ $(LIBS) -o $@
 
 test-builds: test-programs sanitized
 	@$(MAKE) --no-print-directory unit-tests $(call sanitized_in,sanitized)
