@@ -166,7 +166,7 @@ $(BUILD)/heaptick-micro: $(call objects,harness/measure/micro/main.c harness/mea
 # Without -fno-builtin the compiler would turn a hook into a call to itself. An exception from
 # operator new has to pass through.
 $(call objects,$(RECORDER_SOURCES)): private ALL_CFLAGS += -fno-builtin -funwind-tables
-$(BUILD)/heaptick-recorder.so: $(call objects,$(RECORDER_SOURCES))
+$(BUILD)/heaptick-recorder.so: $(call objects,$(RECORDER_SOURCES) allocators/backends/heap.c)
 $(BUILD)/heaptick-monitor.so: $(call objects,$(MONITOR_SOURCES) allocators/backends/heap.c \
 	traces/recorder/process_log.c)
 $(BUILD)/heaptick-recorder.so $(BUILD)/heaptick-monitor.so: $(call objects,$(HOOK_SOURCES)) $(BASE) $(LIBRARY)

@@ -118,6 +118,48 @@ void ht_addresses_kill_all(ht_address_map *map) {
     ht_addresses_free(map);
 }
 
+uint32_t ht_addresses_find(const ht_address_map *map, uint64_t address) {
+    const cell *found = find(map, address);
+    return found ? found->slot : HT_NO_SLOT;
+}
+
+uint32_t ht_addresses_take(ht_address_map *map, uint64_t address) {
+    cell *found = find(map, address);
+    return found ? take_out(map, found) : HT_NO_SLOT;
+}
+
+void ht_addresses_put(ht_address_map *map, uint64_t address, uint32_t slot) {
+    claim(map, address)->slot = slot;
+}
+
+static int compare_addresses(const void *left, const void *right) {
+    return (*(const uint64_t *)left > *(const uint64_t *)right) -
+           (*(const uint64_t *)left < *(const uint64_t *)right);
+}
+
+uint64_t *ht_addresses_list(const ht_address_map *map, uint64_t start, uint64_t bytes,
+                            size_t *count) {
+    uint64_t *list = ht_reallocate(NULL, map->live + 1, sizeof *list);
+    *count = 0;
+    for (size_t index = 0; index < map->cell_count; index++) {
+        if (map->cells[index].is_used && map->cells[index].address - start < bytes) {
+            list[(*count)++] = map->cells[index].address;
+        }
+    }
+    qsort(list, *count, sizeof *list, compare_addresses);
+    return list;
+}
+
+void ht_addresses_reset(ht_address_map *map, uint64_t start, uint64_t bytes) {
+    size_t count = 0;
+    uint64_t *list = ht_addresses_list(map, start, bytes, &count);
+    ht_trace_arena_reset(map->trace, count);
+    for (size_t index = 0; index < count; index++) {
+        ht_addresses_death(map, list[index]);
+    }
+    free(list);
+}
+
 void ht_addresses_free(ht_address_map *map) {
     free(map->cells);
     *map = (ht_address_map){.trace = map->trace, .is_pooled = map->is_pooled};

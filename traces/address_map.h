@@ -21,4 +21,18 @@ bool ht_addresses_resize(ht_address_map *map, uint64_t old_address, uint64_t add
 void ht_addresses_touch(const ht_address_map *map, uint64_t address, uint64_t offset,
                         uint64_t bytes);
 void ht_addresses_kill_all(ht_address_map *map);
+
+/* Ends the objects in a range of addresses, as one reset of an arena. */
+void ht_addresses_reset(ht_address_map *map, uint64_t start, uint64_t bytes);
+
+/* These leave the trace alone, so a map also serves as a plain table of numbers. The first two
+ * return HT_NO_SLOT for an address that is not there, and the third needs such an address. */
+uint32_t ht_addresses_find(const ht_address_map *map, uint64_t address);
+uint32_t ht_addresses_take(ht_address_map *map, uint64_t address);
+void ht_addresses_put(ht_address_map *map, uint64_t address, uint32_t slot);
+
+/* Lists those in a range, in order. The list is to be freed. */
+uint64_t *ht_addresses_list(const ht_address_map *map, uint64_t start, uint64_t bytes,
+                            size_t *count);
+
 void ht_addresses_free(ht_address_map *map);

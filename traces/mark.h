@@ -8,7 +8,7 @@
 
 #include <stddef.h>
 
-enum { HT_MARK_TICK, HT_MARK_BIRTH, HT_MARK_DEATH, HT_MARK_PHASE };
+enum { HT_MARK_TICK, HT_MARK_BIRTH, HT_MARK_DEATH, HT_MARK_PHASE, HT_MARK_RESET };
 
 #if defined(__linux__) && defined(__GNUC__) && !defined(HT_NO_MARKS)
 
@@ -46,5 +46,8 @@ static __inline__ void ht_mark(int kind, const void *object, size_t size) {
 /* `object` is any pointer that no other live object of a pool has. */
 #define ht_mark_birth(object, size) ht_mark(HT_MARK_BIRTH, object, size)
 #define ht_mark_death(object) ht_mark(HT_MARK_DEATH, object, 0)
+
+/* Ends every marked object in these bytes at once, as the reset of an arena does. */
+#define ht_mark_reset(start, size) ht_mark(HT_MARK_RESET, start, size)
 
 #endif

@@ -223,6 +223,10 @@ bool ht_trace_is_live(const ht_trace_builder *trace, uint64_t slot) {
     return slot < trace->slot_count && trace->objects[slot].is_live;
 }
 
+uint64_t ht_trace_size_of(const ht_trace_builder *trace, uint32_t slot) {
+    return trace->objects[slot].size;
+}
+
 void ht_trace_death(ht_trace_builder *trace, uint32_t slot) {
     ht_trace_summary *summary = &trace->summary;
     object *freed = &trace->objects[slot];
@@ -290,6 +294,10 @@ bool ht_trace_ticks(ht_trace_builder *trace, ht_trace_measure measure, uint64_t 
     if (count > UINT32_MAX - trace->summary.elapsed[measure]) {
         return HT_FAIL(error, "there are more ticks than the limit of %s",
                        ht_show_count(UINT32_MAX).text);
+    }
+    if (count && measure == HT_BY_MARK && !trace->summary.elapsed[HT_BY_MARK]) {
+        /* Marks win, so the frames that were timed so far belong to start-up. */
+        trace->summary.timed_ticks = trace->summary.work_ns = trace->summary.wait_ns = 0;
     }
     if (count) {
         trace->summary.elapsed[measure] += count;

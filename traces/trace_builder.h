@@ -56,7 +56,8 @@ bool ht_trace_birth(ht_trace_builder *trace, uint64_t size, bool is_pooled, uint
                     ht_error *error);
 bool ht_trace_is_live(const ht_trace_builder *trace, uint64_t slot);
 
-/* These two need a live slot. */
+/* These three need a live slot. */
+uint64_t ht_trace_size_of(const ht_trace_builder *trace, uint32_t slot);
 void ht_trace_death(ht_trace_builder *trace, uint32_t slot);
 bool ht_trace_resize(ht_trace_builder *trace, uint32_t slot, uint64_t size, ht_error *error);
 

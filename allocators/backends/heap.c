@@ -38,6 +38,7 @@ static heap_function trimmer;
 static heap_function helper;
 static ht_usage at_start;
 static bool is_hidden;
+static const void *named_malloc;
 
 static uint64_t minus(uint64_t whole, uint64_t part) {
     return whole == HT_UNKNOWN ? HT_UNKNOWN : whole - ht_min(whole, part);
@@ -197,7 +198,8 @@ static Dl_info home_of(const void *address) {
 static Dl_info home_of_malloc(void) {
     Dl_info home = {0};
     const Elf64_Sym *symbol = NULL;
-    dladdr1(dlsym(RTLD_DEFAULT, "malloc"), &home, (void **)&symbol, RTLD_DL_SYMENT);
+    dladdr1(named_malloc ? named_malloc : dlsym(RTLD_DEFAULT, "malloc"), &home, (void **)&symbol,
+            RTLD_DL_SYMENT);
     return symbol && symbol->st_shndx == SHN_UNDEF ? home_of(dlsym(RTLD_NEXT, "malloc")) : home;
 }
 
@@ -239,6 +241,10 @@ static uint64_t read_heap(ht_usage *usage) {
 bool ht_heap_note_threads(void) {
     is_hidden = family() && family()->read == read_mimalloc;
     return !is_hidden;
+}
+
+void ht_heap_name_malloc(const void *real_malloc) {
+    named_malloc = real_malloc;
 }
 
 const char *ht_heap_library(void) {

@@ -5,6 +5,9 @@
 
 #include <stdbool.h>
 
+/* For a library that itself defines `malloc`, in front of the real one. Call it first. */
+void ht_heap_name_malloc(const void *real_malloc);
+
 /* The path of the library that defines `malloc`, as the loader knows it. NULL if it cannot say. */
 const char *ht_heap_library(void);
 

@@ -8,6 +8,8 @@ static const ht_flag flags[] = {
     {"tick-every", 0, "TIME|N",
      "for a program with no frames: such as 16ms, 60Hz, or 1000 operations"},
     HT_TICK_ON_FLAG,
+    {"no-stacks", 0, NULL, "leave out call stacks, which is faster"},
+    {"wrapper", 0, "FUNCTION", "name sites by this function's callers; may be repeated"},
     {0},
 };
 
@@ -17,6 +19,11 @@ static bool read_flags(const ht_arguments *arguments, ht_recording *recording, h
     recording->path = ht_flag_text(arguments, "output");
     if (!recording->path || !*recording->path) {
         return HT_FAIL(error, "record needs -o, the trace to write");
+    }
+    recording->omits_stacks = ht_flag_text(arguments, "no-stacks") != NULL;
+    recording->wrappers = ht_flag_values(arguments, "wrapper");
+    if (recording->omits_stacks && recording->wrappers->count) {
+        return HT_FAIL(error, "--wrapper needs the stacks that --no-stacks leaves out");
     }
     recording->tick_function = ht_flag_text(arguments, "tick-on");
     if (period && recording->tick_function) {
@@ -45,6 +52,7 @@ static void tell_outcome(const ht_recording *recording) {
         ht_texts_add(&lines, "--tick-on: %s never called %s as a function of another module",
                      recording->program.text, recording->tick_function);
     }
+    ht_texts_add_all(&lines, &recording->notes);
     ht_trace_list_oddities(&recording->summary, &lines);
     ht_print_messages("record", &lines);
     ht_texts_free(&lines);
@@ -53,11 +61,15 @@ static void tell_outcome(const ht_recording *recording) {
 static int record_command(const ht_arguments *arguments) {
     ht_recording recording = {.command = arguments->words.items};
     ht_error error;
-    if (!read_flags(arguments, &recording, &error) || !ht_record_program(&recording, &error)) {
-        return ht_print_error(recording.has_run ? HT_EXIT_NOT_MEASURED : HT_EXIT_USAGE, &error);
+    const bool is_done =
+        read_flags(arguments, &recording, &error) && ht_record_program(&recording, &error);
+    if (is_done) {
+        tell_outcome(&recording);
     }
-    tell_outcome(&recording);
-    return recording.exit_code;
+    ht_texts_free(&recording.notes);
+    return is_done
+               ? recording.exit_code
+               : ht_print_error(recording.has_run ? HT_EXIT_NOT_MEASURED : HT_EXIT_USAGE, &error);
 }
 
 const ht_cli_command ht_record_command = {

@@ -17,7 +17,7 @@ own='([.sizes[] | select(.min >= 4096 and .max < 65536) | .count] | add)'
 @test "every allocating call is recorded, and a failed one is counted" {
     heaptick record -o t -- "$SUBJECT" calls
     sums_up '[.allocations, .frees, .reallocs, .peak_live_bytes, .live_bytes_at_end] ==
-        [7, 6, 1, 66400, 20000] and .oddities.failed_calls == 1 and .oddities.over_aligned == 3'
+        [7, 6, 1, 66400, 20000] and .oddities.failed_calls == 1 and .oddities.over_aligned == 0'
 }
 
 @test "new and delete are recorded once, with the C++ library's and with jemalloc's" {
@@ -34,9 +34,9 @@ own='([.sizes[] | select(.min >= 4096 and .max < 65536) | .count] | add)'
     sums_up "$own == 400000 and .reallocs > 90000 and (.oddities | add) == 0"
 }
 
-@test "children are not recorded, and a program that replaces itself is" {
+@test "the trace is of the busiest process, after its last exec" {
     heaptick record -o t -- "$SUBJECT" children
-    sums_up "$own == 10 and .oddities.children == 1"
+    sums_up "$own == 500 and .oddities.children == 2"
     run -0 heaptick record -o t -- env A=B "$SUBJECT" calls
     [[ $output == *"operations of subject"* ]]
     sums_up '.oddities.execs == 1 and .live_bytes_at_end == 20000'
@@ -79,7 +79,9 @@ own='([.sizes[] | select(.min >= 4096 and .max < 65536) | .count] | add)'
     refused "not on PATH" heaptick record -o t -- no-such-program
     refused "needs -o" heaptick record -- "$SUBJECT"
     refused "--tick-every" heaptick record -o t --tick-every soon -- "$SUBJECT"
-    run -0 heaptick record -o t -- "$SUBJECT"
+    run -3 heaptick record -o t -- "$SUBJECT"
+    [[ $output == *"allocated nothing"*"still the old file"* ]]
+    run -0 heaptick record -o t2 -- "$SUBJECT"
     [[ $output == *"allocated nothing"* ]]
     [ "$(cat t*)" = old ]
 }

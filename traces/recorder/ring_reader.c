@@ -7,105 +7,70 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { EVENTS_AT_ONCE = 16 * 1024 };
+enum { PATIENCE_NS = 200000000 };
 
-bool ht_ring_reader_open(ht_ring_reader *reader, uint64_t tick_ns, uint64_t tick_operations,
-                         ht_error *error) {
-    *reader = (ht_ring_reader){.tick_operations = tick_operations,
-                               .heap = {.trace = &reader->trace},
-                               .pools = {.trace = &reader->trace, .is_pooled = true}};
+bool ht_ring_reader_open(ht_ring_reader *reader, ht_error *error) {
+    *reader = (ht_ring_reader){0};
     reader->ring = ht_shared_memory(HT_RING_NAME, sizeof(ht_ring), &reader->ring_file);
     if (!reader->ring) {
         return HT_FAIL(error, "cannot share memory with the program: %s", strerror(errno));
     }
-    reader->ring->reader = getpid();
-    reader->ring->period_ns = tick_ns;
+    pthread_mutexattr_t attributes;
+    pthread_mutexattr_init(&attributes);
+    pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
+    pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
+    pthread_mutex_init(&reader->ring->reader_alive, &attributes);
+    pthread_mutexattr_destroy(&attributes);
+    pthread_mutex_lock(&reader->ring->reader_alive);
     return true;
 }
 
 void ht_ring_reader_close(ht_ring_reader *reader) {
     if (reader->ring) {
+        reader->ring->is_abandoned = true;
+        pthread_mutex_unlock(&reader->ring->reader_alive);
         munmap(reader->ring, sizeof(ht_ring));
     }
     close(reader->ring_file);
-    ht_addresses_free(&reader->heap);
-    ht_addresses_free(&reader->pools);
-    ht_trace_free(&reader->trace);
 }
 
-static void start_afresh(ht_ring_reader *reader) {
-    ht_trace_oddity(&reader->trace, HT_ODD_EXEC, reader->has_started);
-    ht_addresses_kill_all(&reader->heap);
-    ht_addresses_kill_all(&reader->pools);
-    reader->has_started = true;
+/* One wait covers every place that had room when it began, however many writers died. */
+static bool is_overdue(ht_ring_reader *reader) {
+    if (reader->read_count >= reader->stalled_count) {
+        const uint64_t claimed = reader->ring->claimed_count;
+        const uint64_t room = reader->ring->read_count + HT_RING_LENGTH;
+        reader->stalled_count = claimed < room ? claimed : room;
+        reader->stalled_ns = ht_now_ns();
+    }
+    return reader->read_count < reader->overdue_count ||
+           (reader->read_count < reader->stalled_count &&
+            ht_now_ns() - reader->stalled_ns > PATIENCE_NS);
 }
 
-/* A period or a function that the user named comes before presents. */
-static bool take_frame(ht_ring_reader *reader, bool is_from_function, ht_error *error) {
-    reader->has_called_function |= is_from_function;
-    if (reader->tick_operations || reader->ring->period_ns ||
-        is_from_function != (*reader->ring->tick_function != '\0')) {
-        return true;
-    }
-    ht_trace_set_fact(&reader->trace, HT_FACT_FOUND_FRAMES, 1);
-    return ht_trace_ticks(&reader->trace, HT_BY_CLOCK, 1, error);
-}
-
-static bool take(ht_ring_reader *reader, ht_ring_event event, ht_error *error) {
-    ht_trace_builder *trace = &reader->trace;
-    if (event.kind <= HT_EVENT_RESIZE && !event.address) {
-        ht_trace_oddity(trace, HT_ODD_FAILED_CALL, 1);
-        return true;
-    }
-    switch (event.kind) {
-    case HT_EVENT_BIRTH:
-    case HT_EVENT_ALIGNED_BIRTH:
-        ht_trace_oddity(trace, HT_ODD_OVER_ALIGNED, event.kind == HT_EVENT_ALIGNED_BIRTH);
-        return ht_addresses_birth(&reader->heap, event.address, event.size, error);
-    case HT_EVENT_POOL_BIRTH:
-        return ht_addresses_birth(&reader->pools, event.address, event.size, error);
-    case HT_EVENT_DEATH:
-    case HT_EVENT_POOL_DEATH:
-        ht_addresses_death(event.kind == HT_EVENT_DEATH ? &reader->heap : &reader->pools,
-                           event.address);
-        return true;
-    case HT_EVENT_RESIZE:
-        return ht_addresses_resize(&reader->heap, event.old_address, event.address, event.size,
-                                   error);
-    case HT_EVENT_MARK:
-        return ht_trace_ticks(trace, HT_BY_MARK, 1, error);
-    case HT_EVENT_CLOCK:
-        return ht_trace_ticks(trace, HT_BY_CLOCK, event.size, error);
-    case HT_EVENT_FRAME:
-        return take_frame(reader, event.size == HT_FROM_FUNCTION, error);
-    case HT_EVENT_START:
-        start_afresh(reader);
-        return true;
-    default:
-        return HT_FAIL(error, "the program wrote over the recording's memory");
-    }
-}
-
-static bool count_tick(ht_ring_reader *reader, ht_error *error) {
-    const uint64_t operations = reader->trace.summary.elapsed[HT_BY_OPERATION];
-    if (!reader->tick_operations || operations < reader->next_tick_operation) {
-        return true;
-    }
-    reader->next_tick_operation = operations + reader->tick_operations;
-    return ht_trace_ticks(&reader->trace, HT_BY_CLOCK, 1, error);
-}
-
-bool ht_ring_read_some(ht_ring_reader *reader, ht_error *error) {
-    const uint64_t waiting = reader->ring->written_count - reader->read_count;
-    if (waiting > HT_RING_LENGTH) {
-        return HT_FAIL(error, "the program wrote over the recording's memory");
-    }
-    for (uint64_t left = waiting < EVENTS_AT_ONCE ? waiting : EVENTS_AT_ONCE; left; left--) {
-        const ht_ring_event event = reader->ring->events[reader->read_count++ % HT_RING_LENGTH];
-        if (!count_tick(reader, error) || !take(reader, event, error)) {
-            return false;
+size_t ht_ring_read(ht_ring_reader *reader, ht_ring_event *events, size_t most) {
+    const uint64_t claimed = reader->ring->claimed_count;
+    size_t count = 0;
+    for (size_t turn = 0; turn < most && reader->read_count < claimed; turn++) {
+        ht_ring_place *place = &reader->ring->places[reader->read_count % HT_RING_LENGTH];
+        ht_event_header header = {place->header};
+        if (header.bits == HT_RETIRED_PLACE) {
+            reader->read_count++;
+        } else if (header.lap == ht_ring_lap(reader->read_count)) {
+            events[count].header = header;
+            memcpy(events[count++].values, place->values, sizeof place->values);
+            reader->read_count++;
+        } else if (is_overdue(reader)) {
+            atomic_compare_exchange_strong(&place->header, &header.bits, HT_RETIRED_PLACE);
+        } else {
+            break;
         }
     }
     reader->ring->read_count = reader->read_count;
-    return true;
+    return count;
+}
+
+uint64_t ht_ring_stop_waiting(ht_ring_reader *reader) {
+    const uint64_t claimed = reader->ring->claimed_count;
+    const uint64_t room = reader->read_count + HT_RING_LENGTH;
+    return reader->overdue_count = claimed < room ? claimed : room;
 }

@@ -6,11 +6,15 @@
 #include <errno.h>
 #include <string.h>
 
-enum { MOST_HOOKS = 128, MOST_IMPORTS = 512 };
+enum { MOST_HOOKS = 192, MOST_IMPORTS = 512 };
 
 static const ht_hook *hooks[MOST_HOOKS];
 static size_t hook_count;
 static bool is_in_executable[MOST_HOOKS];
+static bool is_for_deep_modules[MOST_HOOKS];
+
+/* The modules from here on come from this thread's last dlopen, which had RTLD_DEEPBIND. */
+static HT_THREAD_LOCAL size_t first_deep_module = SIZE_MAX;
 
 void ht_hooks_add(const ht_hook *table) {
     for (; table->name && hook_count < MOST_HOOKS; table++) {
@@ -18,13 +22,24 @@ void ht_hooks_add(const ht_hook *table) {
     }
 }
 
-static const char *hooked_name(const char *name) {
+void ht_hooks_add_deep(const ht_hook *table) {
+    const size_t first = hook_count;
+    ht_hooks_add(table);
+    memset(is_for_deep_modules + first, true, hook_count - first);
+}
+
+static const char *hooked_import(const char *name, size_t module) {
     for (size_t index = 0; name && index < hook_count; index++) {
-        if (*hooks[index]->name == *name && strcmp(hooks[index]->name, name) == 0) {
+        if (*hooks[index]->name == *name && strcmp(hooks[index]->name, name) == 0 &&
+            (!is_for_deep_modules[index] || module >= first_deep_module)) {
             return hooks[index]->name;
         }
     }
     return NULL;
+}
+
+static const char *hooked_name(const char *name) {
+    return hooked_import(name, 0);
 }
 
 /* `import` is NULL for a function that was looked up. Several hooks may share a name. */
@@ -44,10 +59,11 @@ static void *wrap(const char *name, void *target, const ht_import *import) {
 
 static void redirect_new_imports(void) {
     const int saved_errno = errno;
+    static unsigned long long load_count;
     ht_import imports[MOST_IMPORTS];
-    const size_t count = ht_find_imports(hooked_name, imports, MOST_IMPORTS);
+    const size_t count = ht_find_imports(hooked_import, &load_count, imports, MOST_IMPORTS);
     for (const ht_import *import = imports; import < imports + count; import++) {
-        void *target = ht_import_target(import);
+        void *target = ht_import_target(import, import->module >= first_deep_module);
         void *thunk = wrap(import->name, target, import);
         if (thunk != target) {
             ht_import_redirect(import, thunk);
@@ -88,6 +104,10 @@ static void *open_module(HT_ANY_PARAMETERS) {
 
 static void *enter_dlopen(ht_hooked_call call, ht_argument *arguments) {
     const char *path = arguments[0].pointer;
+    if (first_deep_module != SIZE_MAX) {
+        redirect_new_imports();
+    }
+    first_deep_module = arguments[1].number & RTLD_DEEPBIND ? ht_module_count() : SIZE_MAX;
     return path && strchr(path, '/') && !strchr(path, '$') ? (void *)open_module : call.target;
 }
 

@@ -9,4 +9,9 @@
 
 /* Add every table before installing. */
 void ht_hooks_add(const ht_hook *table);
+
+/* For functions that the library exports as well. Only modules that were opened with RTLD_DEEPBIND
+ * get past those, so only they are hooked. */
+void ht_hooks_add_deep(const ht_hook *table);
+
 void ht_hooks_install(void);

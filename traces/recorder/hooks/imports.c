@@ -13,7 +13,8 @@ enum { CALL_SLOT = R_AARCH64_JUMP_SLOT, ADDRESS_SLOT = R_AARCH64_GLOB_DAT };
 #endif
 
 typedef struct {
-    const char *(*wanted)(const char *name);
+    const char *(*wanted)(const char *name, size_t module);
+    unsigned long long *load_count;
     ht_import *imports;
     size_t most;
     size_t count;
@@ -59,25 +60,24 @@ static void search_relocations(search *state, const module *loaded, const ElfW(R
         const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(relocation->r_info)];
         const char *name = (type == CALL_SLOT || type == ADDRESS_SLOT) &&
                                    ELF64_ST_TYPE(symbol->st_info) != STT_OBJECT
-                               ? state->wanted(names + symbol->st_name)
+                               ? state->wanted(names + symbol->st_name, state->module_count - 1)
                                : NULL;
         const uintptr_t slot = loaded->base + relocation->r_offset;
         if (name) {
             state->imports[state->count++] =
-                (ht_import){name, at(slot), state->module_count == 1,
+                (ht_import){name, at(slot), state->module_count - 1, state->module_count == 1,
                             slot >= loaded->read_only_start && slot < loaded->read_only_end};
         }
     }
 }
 
 static int search_module(struct dl_phdr_info *info, size_t size, void *context) {
-    static unsigned long long load_count;
     search *state = context;
     (void)size;
-    if (state->module_count++ == 0 && load_count == info->dlpi_adds) {
+    if (state->module_count++ == 0 && *state->load_count == info->dlpi_adds) {
         return 1;
     }
-    load_count = info->dlpi_adds;
+    *state->load_count = info->dlpi_adds;
     module loaded = {.base = info->dlpi_addr};
     for (const ElfW(Phdr) *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum;
          segment++) {
@@ -99,16 +99,29 @@ static int search_module(struct dl_phdr_info *info, size_t size, void *context) 
     return 0;
 }
 
-size_t ht_find_imports(const char *(*wanted)(const char *name), ht_import *imports, size_t most) {
-    search state = {.wanted = wanted, .imports = imports, .most = most};
+size_t ht_find_imports(const char *(*wanted)(const char *name, size_t module),
+                       unsigned long long *load_count, ht_import *imports, size_t most) {
+    search state = {.wanted = wanted, .load_count = load_count, .imports = imports, .most = most};
     dl_iterate_phdr(search_module, &state);
     return state.count;
 }
 
+static int count_module(struct dl_phdr_info *info, size_t size, void *count) {
+    (void)info, (void)size;
+    ++*(size_t *)count;
+    return 0;
+}
+
+size_t ht_module_count(void) {
+    size_t count = 0;
+    dl_iterate_phdr(count_module, &count);
+    return count;
+}
+
 /* An executable that takes a function's address answers for it with a stub, which leads back
  * through its slot. So the search starts after the executable. */
-static void *bind(const char *name, const char *module_path) {
-    void *target = dlsym(RTLD_NEXT, name);
+static void *bind(const char *name, const char *module_path, bool is_deep) {
+    void *target = is_deep ? NULL : dlsym(RTLD_NEXT, name);
     void *handle = target ? NULL : dlopen(module_path, RTLD_LAZY | RTLD_NOLOAD);
     if (handle) {
         target = dlsym(handle, name);
@@ -122,7 +135,7 @@ static void *bind(const char *name, const char *module_path) {
 
 /* dladdr waits for a dlopen in another thread, which may not have filled the slot yet. A slot that
  * is not bound points into its own module, at a stub that would overwrite it. */
-void *ht_import_target(const ht_import *import) {
+void *ht_import_target(const ht_import *import, bool is_deep) {
     Dl_info owner;
     Dl_info home;
     if (!dladdr((void *)import->slot, &owner)) {
@@ -131,7 +144,7 @@ void *ht_import_target(const ht_import *import) {
     void *target = *import->slot;
     const bool is_unbound = target && dladdr(target, &home) && home.dli_fbase == owner.dli_fbase &&
                             home.dli_saddr != target;
-    return is_unbound ? bind(import->name, owner.dli_fname) : target;
+    return is_unbound ? bind(import->name, owner.dli_fname, is_deep) : target;
 }
 
 void ht_import_redirect(const ht_import *import, void *function) {

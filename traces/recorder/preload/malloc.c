@@ -1,5 +1,7 @@
 /* Preloaded into a recorded program: stands in front of its malloc, whichever that is. */
-#include "traces/recorder/preload/ring_writer.h"
+#include "traces/recorder/hooks/thunks.h"
+#include "traces/recorder/preload/calls.h"
+#include "traces/recorder/preload/recorder.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -20,6 +22,7 @@ static struct {
     void *(*memalign)(size_t, size_t);
     void *(*valloc)(size_t);
     void *(*pvalloc)(size_t);
+    size_t (*_Atomic usable_size)(void *); /* NULL unless the same library defines it */
 } next;
 
 static volatile enum { UNSTARTED, STARTING, STARTED } stage;
@@ -50,38 +53,39 @@ static bool is_ready(void) {
         stage = STARTING;
         FIND(malloc), FIND(calloc), FIND(realloc), FIND(free), FIND(posix_memalign);
         FIND(aligned_alloc), FIND(memalign), FIND(valloc), FIND(pvalloc);
-        ht_ring_open();
+        ht_recorder_open();
         stage = STARTED;
     }
     return stage == STARTED;
 }
 
-/* A malloc in the executable itself comes before any that is preloaded. Such a program is stopped
- * here, before it has done anything. */
+static void find_usable_size(void) {
+    void *found = dlsym(RTLD_NEXT, "malloc_usable_size");
+    Dl_info home;
+    Dl_info malloc_home;
+    if (dladdr(found, &home) && dladdr((void *)next.malloc, &malloc_home) &&
+        home.dli_fbase == malloc_home.dli_fbase) {
+        next.usable_size = (size_t(*)(void *))found;
+    }
+}
+
+/* A malloc in the executable itself comes before any that is preloaded. */
 __attribute__((constructor)) static void start(void) {
-    if (!is_ready() || !ht_ring_enter()) {
+    const int saved_errno = errno;
+    if (!is_ready() || !ht_own_work_begin()) {
         return;
     }
     void *(*its_malloc)(size_t) = (void *(*)(size_t))dlsym(RTLD_DEFAULT, "malloc");
     void (*its_free)(void *) = (void (*)(void *))dlsym(RTLD_DEFAULT, "free");
-    ht_ring_watch_frames();
     has_been_called = false;
     its_free(its_malloc(1));
-    ht_ring_leave();
-    if (ht_ring_report(has_been_called ? HT_RECORDING : HT_HAS_OWN_MALLOC) && !has_been_called) {
-        _exit(EXIT_FAILURE);
+    if (!has_been_called) {
+        ht_recorder_refuse((void *)its_malloc);
     }
-}
-
-/* Ends a call that `is_recorded`, or passes one on that is not. */
-static void *note_birth(bool is_recorded, void *object, size_t size, size_t alignment) {
-    if (is_recorded) {
-        ht_ring_lock();
-        ht_ring_put_and_unlock(
-            alignment > PLAIN_ALIGNMENT ? HT_EVENT_ALIGNED_BIRTH : HT_EVENT_BIRTH, object, size, 0);
-        ht_ring_leave();
-    }
-    return object;
+    find_usable_size();
+    ht_recorder_install((void *)next.malloc);
+    ht_own_work_end();
+    errno = saved_errno;
 }
 
 HT_EXPORT void *malloc(size_t size) {
@@ -89,31 +93,26 @@ HT_EXPORT void *malloc(size_t size) {
     if (!is_ready()) {
         return allocate_early(size);
     }
-    const bool is_recorded = ht_ring_enter();
-    return note_birth(is_recorded, next.malloc(size), size, 0);
+    const ht_call call = ht_call_begin();
+    return ht_call_end_birth(call, next.malloc(size), size, 0);
 }
 
 HT_EXPORT void *calloc(size_t count, size_t size) {
     if (!is_ready()) {
         return allocate_early(count * size);
     }
-    const bool is_recorded = ht_ring_enter();
-    return note_birth(is_recorded, next.calloc(count, size), count * size, 0);
+    const ht_call call = ht_call_begin();
+    return ht_call_end_birth(call, next.calloc(count, size), count * size, HT_ZEROED);
 }
 
 HT_EXPORT void free(void *object) {
     if (!object || is_early(object) || !is_ready()) {
         return;
     }
-    const bool is_recorded = ht_ring_enter();
-    if (is_recorded) {
-        ht_ring_lock();
-        ht_ring_put_and_unlock(HT_EVENT_DEATH, object, 0, 0);
-    }
+    const ht_call call = ht_call_begin();
+    ht_call_note_death(call, object);
     next.free(object);
-    if (is_recorded) {
-        ht_ring_leave();
-    }
+    ht_call_end(call);
 }
 
 HT_EXPORT void *realloc(void *object, size_t size) {
@@ -122,28 +121,47 @@ HT_EXPORT void *realloc(void *object, size_t size) {
         const size_t left = object ? (size_t)(early_bytes + early_used - (char *)object) : 0;
         return copy && object ? memmove(copy, object, size < left ? size : left) : copy;
     }
-    const bool is_recorded = ht_ring_enter();
-    if (!object || !is_recorded) {
-        return note_birth(is_recorded, next.realloc(object, size), size, 0);
+    const ht_call call = ht_call_begin();
+    if (!object) {
+        return ht_call_end_birth(call, next.realloc(object, size), size, 0);
     }
-    ht_ring_lock();
-    void *moved = next.realloc(object, size);
-    if (moved || size) {
-        ht_ring_put_and_unlock(HT_EVENT_RESIZE, moved, size, (uintptr_t)object);
-    } else {
-        ht_ring_put_and_unlock(HT_EVENT_DEATH, object, 0, 0);
+    const size_t kept_bytes = next.usable_size ? next.usable_size(object) : SIZE_MAX;
+    ht_watched_block old;
+    ht_call_note_resize(call, object, &old);
+    return ht_call_end_resize(call, &old, kept_bytes, next.realloc(object, size), size, 0);
+}
+
+/* The C library makes the next three of malloc and realloc, but a replacement may bypass those.
+ * They call the exported names, which a program with its own malloc has taken over. */
+HT_EXPORT void *reallocarray(void *object, size_t count, size_t size) {
+    size_t bytes = 0;
+    return realloc(object, __builtin_mul_overflow(count, size, &bytes) ? SIZE_MAX : bytes);
+}
+
+static char *copy_text(const char *text, size_t length) {
+    char *copy = malloc(length + 1);
+    if (copy) {
+        memcpy(copy, text, length);
+        copy[length] = '\0';
     }
-    ht_ring_leave();
-    return moved;
+    return copy;
+}
+
+HT_EXPORT char *strdup(const char *text) {
+    return copy_text(text, strlen(text));
+}
+
+HT_EXPORT char *strndup(const char *text, size_t most) {
+    return copy_text(text, strnlen(text, most));
 }
 
 HT_EXPORT int posix_memalign(void **object, size_t alignment, size_t size) {
     if (!is_ready()) {
         return ENOMEM;
     }
-    const bool is_recorded = ht_ring_enter();
+    const ht_call call = ht_call_begin();
     const int result = next.posix_memalign(object, alignment, size);
-    note_birth(is_recorded, result ? NULL : *object, size, alignment);
+    ht_call_end_birth(call, result ? NULL : *object, size, ht_alignment_trait(alignment));
     return result;
 }
 
@@ -152,11 +170,11 @@ HT_EXPORT int posix_memalign(void **object, size_t alignment, size_t size) {
         if (!is_ready()) {                                                                         \
             return NULL;                                                                           \
         }                                                                                          \
-        const bool is_recorded = ht_ring_enter();                                                  \
-        return note_birth(is_recorded, next.name arguments, size, boundary);                       \
+        const ht_call call = ht_call_begin();                                                      \
+        return ht_call_end_birth(call, next.name arguments, size, ht_alignment_trait(boundary));   \
     }
 
 ALIGNED(aligned_alloc, (size_t alignment, size_t size), (alignment, size), alignment)
 ALIGNED(memalign, (size_t alignment, size_t size), (alignment, size), alignment)
-ALIGNED(valloc, (size_t size), (size), SIZE_MAX)
-ALIGNED(pvalloc, (size_t size), (size), SIZE_MAX)
+ALIGNED(valloc, (size_t size), (size), (size_t)getpagesize())
+ALIGNED(pvalloc, (size_t size), (size), (size_t)getpagesize())

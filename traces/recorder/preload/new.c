@@ -3,14 +3,16 @@
  * The C++ library's own call malloc, and so does a pool that replaces them, so those are left to do
  * their work. But jemalloc and its like bring ones that bypass malloc, and here they are made to
  * use it. Only a failure goes on to the real one, which may throw. */
-#include "traces/recorder/preload/ring_writer.h"
+#include "traces/recorder/hooks/thunks.h"
+#include "traces/recorder/preload/calls.h"
 
 #include <dlfcn.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 /* Returns NULL if the operator that would have run must be bypassed. */
 static void *find_operator(const char *name) {
-    const bool has_entered = ht_ring_enter();
+    const bool has_entered = ht_own_work_begin();
     void *found = dlsym(RTLD_NEXT, name);
     Dl_info operator_home;
     Dl_info malloc_home;
@@ -22,7 +24,7 @@ static void *find_operator(const char *name) {
         found = NULL;
     }
     if (has_entered) {
-        ht_ring_leave();
+        ht_own_work_end();
     }
     return found;
 }

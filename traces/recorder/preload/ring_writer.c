@@ -1,146 +1,126 @@
 #include "traces/recorder/preload/ring_writer.h"
 
-#include "base/os/clock.h"
 #include "base/temporary.h"
-#include "traces/mark.h"
-#include "traces/recorder/hooks/frame_hooks.h"
-#include "traces/recorder/hooks/hooks.h"
 
 #include <errno.h>
-#include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
-/* In a page that a forked child finds zeroed, so that it records nothing and waits for no lock. */
+/* In a page that a child finds zeroed, even one that was made without the C library's fork. */
 typedef struct {
-    _Atomic(ht_ring *) ring;
-    pthread_mutex_t lock;
-    uint64_t room_until;
-    uint64_t next_clock_ns;
+    atomic_bool is_joined;
+    uint16_t process;
+    _Atomic uint64_t room_until;
+    _Atomic uint64_t next_clock_ns;
 } writer_state;
 
-static writer_state *shared;
-static HT_THREAD_LOCAL volatile bool is_inside;
+static ht_ring *ring;
+static writer_state *state;
+static HT_THREAD_LOCAL bool knows_thread;
+static HT_THREAD_LOCAL uint32_t thread;
 
-static void stop_in_child(void) {
-    shared->ring = NULL;
-}
-
-static void attach(ht_ring *ring) {
-    writer_state *page =
-        mmap(NULL, sizeof *page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+ht_ring *ht_ring_open(void) {
+    ring = ht_named_memory(getenv(HT_RING_VARIABLE), HT_RING_NAME, sizeof *ring);
+    void *page =
+        ring ? mmap(NULL, sizeof *state, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+             : MAP_FAILED;
     if (page == MAP_FAILED) {
-        return;
+        return NULL;
     }
-    shared = page;
-    if (madvise(page, sizeof *page, MADV_WIPEONFORK) != 0) {
-        pthread_atfork(NULL, NULL, stop_in_child);
-    }
-    shared->room_until = ring->written_count;
-    shared->next_clock_ns = ht_now_ns();
-    shared->ring = ring;
-    ht_ring_lock();
-    ht_ring_put_and_unlock(HT_EVENT_START, NULL, 0, 0);
+    madvise(page, sizeof *state, MADV_WIPEONFORK);
+    state = page;
+    return ring;
 }
 
-void ht_ring_open(void) {
-    const int saved_errno = errno;
-    ht_ring *ring = ht_named_memory(getenv(HT_RING_VARIABLE), HT_RING_NAME, sizeof *ring);
-    if (ring && ring->writer == getpid()) {
-        attach(ring);
-    } else if (ring) {
-        ring->child_count++;
-        munmap(ring, sizeof *ring);
-    }
-    errno = saved_errno;
+void ht_ring_join(unsigned process) {
+    knows_thread = false;
+    state->process = (uint16_t)process;
+    state->next_clock_ns = ht_now_ns();
+    state->is_joined = process < HT_MOST_PROCESSES && !ring->is_abandoned;
 }
 
-bool ht_ring_report(ht_recorder_state state) {
-    ht_ring *ring = shared ? shared->ring : NULL;
-    if (ring) {
-        strncpy(ring->program, program_invocation_short_name, sizeof ring->program - 1);
-        ring->state = state;
-    }
-    return ring != NULL;
+bool ht_ring_is_joined(void) {
+    return state && atomic_load_explicit(&state->is_joined, memory_order_relaxed);
 }
 
-bool ht_ring_enter(void) {
-    if (is_inside || !shared || !atomic_load_explicit(&shared->ring, memory_order_relaxed)) {
-        return false;
-    }
-    is_inside = true;
-    return true;
-}
-
-void ht_ring_leave(void) {
-    is_inside = false;
-}
-
-void ht_ring_lock(void) {
-    pthread_mutex_lock(&shared->lock);
+void ht_ring_quit(void) {
+    state->is_joined = false;
 }
 
 /* Gives up once heaptick has gone. The raw call is no point at which a thread can be cancelled. */
-static bool wait_for_room(ht_ring *ring, uint64_t count) {
+static bool wait_for_room(uint64_t count) {
     const int saved_errno = errno;
-    while ((shared->room_until = ring->read_count + HT_RING_LENGTH) == count && shared->ring) {
-        syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, &(struct timespec){0, 100000}, NULL);
-        if (ring->is_abandoned || getppid() != ring->reader) {
-            shared->ring = NULL;
+    while (count >= (state->room_until = ring->read_count + HT_RING_LENGTH) && state->is_joined) {
+        syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, &(struct timespec){0, 200000}, NULL);
+        if (ring->is_abandoned || pthread_mutex_trylock(&ring->reader_alive) != EBUSY) {
+            ring->is_abandoned = true;
+            ht_ring_quit();
         }
     }
     errno = saved_errno;
-    return shared->room_until != count;
+    return state->is_joined;
 }
 
-static void append(ht_ring *ring, ht_ring_event event) {
-    const uint64_t count = atomic_load_explicit(&ring->written_count, memory_order_relaxed);
-    if (count != shared->room_until || wait_for_room(ring, count)) {
-        ring->events[count % HT_RING_LENGTH] = event;
-        atomic_store_explicit(&ring->written_count, count + 1, memory_order_release);
+static void append(ht_event_kind kind, size_t traits, const uint64_t *values) {
+    if (!knows_thread) {
+        thread = gettid() == getpid() ? 0 : (uint32_t)gettid();
+        knows_thread = true;
+    }
+    while (ht_ring_is_joined()) {
+        const uint64_t count = ring->claimed_count++;
+        if (count >= state->room_until && !wait_for_room(count)) {
+            return;
+        }
+        ht_ring_place *place = &ring->places[count % HT_RING_LENGTH];
+        const ht_event_header header = {.lap = ht_ring_lap(count),
+                                        .kind = kind & 0xFF,
+                                        .traits = traits & 0xFF,
+                                        .process = state->process,
+                                        .thread = thread & 0xFFFFFF};
+        uint64_t before = place->header;
+        memcpy(place->values, values, sizeof place->values);
+        if (before != HT_RETIRED_PLACE &&
+            atomic_compare_exchange_strong(&place->header, &before, header.bits)) {
+            return;
+        }
     }
 }
 
-void ht_ring_put_and_unlock(ht_event_kind kind, const void *address, size_t size,
-                            uintptr_t old_address) {
-    const uint64_t size_mask = ((uint64_t)1 << 56) - 1;
-    ht_ring *ring = atomic_load_explicit(&shared->ring, memory_order_relaxed);
-    const uint64_t time_ns = ring && ring->period_ns ? ht_now_ns() : 0;
-    if (time_ns && time_ns >= shared->next_clock_ns) {
-        const uint64_t count = (time_ns - shared->next_clock_ns) / ring->period_ns + 1;
-        shared->next_clock_ns += count * ring->period_ns;
-        append(ring, (ht_ring_event){.kind = HT_EVENT_CLOCK, .size = count & size_mask});
-    }
-    if (ring) {
-        append(ring,
-               (ht_ring_event){kind & 0xFF, size & size_mask, (uintptr_t)address, old_address});
-    }
-    pthread_mutex_unlock(&shared->lock);
-}
-
-static void note_frame(ht_frame_source source, const char *function) {
-    (void)function;
-    if (ht_ring_enter()) {
-        ht_ring_lock();
-        ht_ring_put_and_unlock(HT_EVENT_FRAME, NULL, source, 0);
-        ht_ring_leave();
+static void follow_clock(void) {
+    const uint64_t now_ns = ht_now_ns();
+    uint64_t due_ns = state->next_clock_ns;
+    const uint64_t count = now_ns >= due_ns ? (now_ns - due_ns) / ring->period_ns + 1 : 0;
+    if (count && atomic_compare_exchange_strong(&state->next_clock_ns, &due_ns,
+                                                due_ns + count * ring->period_ns)) {
+        append(HT_EVENT_CLOCK, 0, (uint64_t[3]){count});
     }
 }
 
-void ht_ring_watch_frames(void) {
-    ht_add_frame_hooks(note_frame, shared->ring->tick_function);
-    ht_hooks_install();
+void ht_ring_put(ht_event_kind kind, unsigned traits, uint64_t first, uint64_t second,
+                 uint64_t third) {
+    if (ring->period_ns && kind < HT_EVENT_CLOCK) {
+        follow_clock();
+    }
+    append(kind, traits, (uint64_t[]){first, second, third});
 }
 
-/* Programs built with mark.h look this up by name, so it must never change. */
-HT_EXPORT void ht_recorder_mark(int kind, const void *object, size_t size) {
-    static const ht_event_kind kinds[] = {HT_EVENT_MARK, HT_EVENT_POOL_BIRTH, HT_EVENT_POOL_DEATH};
-    if (kind >= HT_MARK_TICK && kind <= HT_MARK_DEATH && ht_ring_enter()) {
-        ht_ring_lock();
-        ht_ring_put_and_unlock(kinds[kind], object, size, 0);
-        ht_ring_leave();
+void ht_ring_attach(const void *bytes, size_t count) {
+    uint64_t values[3] = {0};
+    for (size_t done = 0; done < count; done += sizeof values) {
+        const size_t length = count - done < sizeof values ? count - done : sizeof values;
+        memcpy(values, (const char *)bytes + done, length);
+        append(HT_EVENT_ATTACHMENT, length, values);
     }
+}
+
+void ht_ring_attach_text(const char *text) {
+    ht_ring_attach(text, strlen(text) + 1);
+}
+
+void ht_ring_end_thread(void) {
+    ht_ring_put(HT_EVENT_THREAD_END, 0, 0, 0, 0);
+    thread = 0;
 }

@@ -1,28 +1,25 @@
-/* The recorded program's end of the ring. None of this allocates, or changes errno. */
+/* A recorded program's end of the ring. None of this allocates, takes a lock or changes errno. */
 #pragma once
 
 #include "traces/recorder/hooks/thunks.h"
 #include "traces/recorder/ring.h"
 
-#include <stdbool.h>
+/* Returns NULL if heaptick is not recording. */
+ht_ring *ht_ring_open(void);
 
-/* Starts recording, if this is the process that heaptick started. */
-void ht_ring_open(void);
-
-/* Starts to note frames. The loader must have finished with the program's libraries. */
-void ht_ring_watch_frames(void);
-
-/* Tells heaptick whether the program's calls arrive here. Returns false if nothing is recorded. */
-bool ht_ring_report(ht_recorder_state state);
-
-/* Returns false if the call is not to be recorded: there is no recording, or this thread is already
- * inside one that is. Otherwise `ht_ring_leave` must follow. */
-bool ht_ring_enter(void);
-void ht_ring_leave(void);
+/* Starts to put events, as the process of that number. A forked child puts none until it has. */
+void ht_ring_join(unsigned process);
+bool ht_ring_is_joined(void);
+void ht_ring_quit(void);
 
 /* Events from all threads are put in one order. A death must be put before it happens and a birth
- * after, and a resize needs the lock throughout; otherwise an address would seem to be live twice.
- */
-void ht_ring_lock(void);
-void ht_ring_put_and_unlock(ht_event_kind kind, const void *address, size_t size,
-                            uintptr_t old_address);
+ * after; otherwise an address would seem to be live twice. */
+void ht_ring_put(ht_event_kind kind, unsigned traits, uint64_t first, uint64_t second,
+                 uint64_t third);
+
+/* Adds bytes to the next event of this thread that takes any. */
+void ht_ring_attach(const void *bytes, size_t count);
+void ht_ring_attach_text(const char *text);
+
+/* Whatever this thread does afterwards, as the C library tidies up, counts as the main thread's. */
+void ht_ring_end_thread(void);

@@ -1,0 +1,26 @@
+/* Turns one process's return addresses into a trace's modules, locations and stacks. */
+#pragma once
+
+#include "traces/address_map.h"
+
+/* All zeros is empty. */
+typedef struct ht_recorded_stacks {
+    struct ht_mapped_module *modules;
+    size_t module_count;
+    size_t module_room;
+    ht_address_map locations; /* by address */
+    ht_address_map stacks;    /* by key */
+} ht_recorded_stacks;
+
+/* `values` are those of HT_EVENT_MODULE. */
+void ht_recorded_module(ht_recorded_stacks *known, const uint64_t *values, const char *build_id,
+                        const char *path);
+void ht_recorded_modules_copy(ht_recorded_stacks *to, const ht_recorded_stacks *from);
+
+void ht_recorded_stack(ht_recorded_stacks *known, ht_trace_builder *trace, uint64_t key,
+                       const uint64_t *addresses, size_t depth);
+
+/* Its number in the trace, or 0. */
+uint32_t ht_recorded_stack_number(const ht_recorded_stacks *known, uint64_t key);
+
+void ht_recorded_stacks_free(ht_recorded_stacks *known);
