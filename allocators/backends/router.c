@@ -76,7 +76,8 @@ static bool open_lane(router *table, size_t lane, size_t capacity) {
     return table->lanes[lane].table != NULL;
 }
 
-static void kill_grouped(const router *table, size_t count, const ht_handle *handles) {
+__attribute__((noinline)) static void kill_grouped(const router *table, size_t count,
+                                                   const ht_handle *handles) {
     batch sorted;
     group_handles(&sorted, count, handles);
     for (size_t lane = 0; lane < HT_CLASS_COUNT; lane++) {
@@ -195,8 +196,8 @@ static bool spawn_singly(router *table, size_t count, const size_t *sizes, ht_ha
     return called_again != 0;
 }
 
-static size_t spawn(void *table, size_t count, const size_t *sizes, ht_handle *handles,
-                    void **objects) {
+__attribute__((noinline)) static size_t
+spawn_several(void *table, size_t count, const size_t *sizes, ht_handle *handles, void **objects) {
     bool may_have_moved = false;
     if (count > FEW) {
         spawn_grouped(table, count, sizes, handles, objects);
@@ -215,6 +216,16 @@ static size_t spawn(void *table, size_t count, const size_t *sizes, ht_handle *h
         resolve(table, made, handles, objects);
     }
     return made;
+}
+
+static size_t spawn(void *table, size_t count, const size_t *sizes, ht_handle *handles,
+                    void **objects) {
+    if (count != 1) {
+        return spawn_several(table, count, sizes, handles, objects);
+    }
+    const size_t lane = ht_size_class(*sizes);
+    spawn_in_lane(table, lane, 1, &(size_t){size_in_lane(lane, *sizes)}, handles, objects);
+    return *handles != 0;
 }
 
 /* Steps through the lanes that are open; `inner` starts as NULL. */

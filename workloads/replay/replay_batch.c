@@ -5,6 +5,8 @@
 /* Few enough to stay in the cache, and enough to hide the reading of the clock. */
 enum { BATCH_STEPS = 1024 };
 
+enum { SHORTEST_RUN = 16 };
+
 /* Threads that keep in step may differ from the recorded order by no more than this. */
 enum { IN_STEP_BYTES = 64 * 1024 };
 
@@ -94,6 +96,14 @@ static void link_step(ht_replay_batch *batch, uint32_t entry, size_t place) {
     *use = (last_use){batch->number, step->next, step->next_thread};
 }
 
+static void mark_run(ht_replay_batch *batch, ht_replay_step *step, size_t place) {
+    size_t *length = &batch->run_lengths[batch->thread];
+    *length = place && step[-1].kind == step->kind ? *length + 1 : 1;
+    if (*length >= SHORTEST_RUN && !batch->player.adapter) {
+        step[1 - SHORTEST_RUN].flags |= HT_STARTS_RUN;
+    }
+}
+
 /* The object is as it was before the step, or has just been added. */
 static ht_replay_step *add_step(ht_replay_batch *batch, ht_replay_kind kind, uint32_t entry,
                                 uint64_t size) {
@@ -122,6 +132,7 @@ static ht_replay_step *add_step(ht_replay_batch *batch, ht_replay_kind kind, uin
     HT_PUSH(&batch->entries[batch->thread], uint32_t,
             kind == HT_REPLAY_DEATH ? HT_NO_ENTRY : entry);
     link_step(batch, entry, place);
+    mark_run(batch, step, place);
     batch->step_count++;
     return step;
 }

@@ -11,10 +11,11 @@ typedef struct ht_replay_batch {
     size_t thread;   /* whose records come now */
     unsigned traits; /* of the next birth or resize */
     size_t step_count;
-    uint64_t step_bytes;                    /* that those are born with, free or touch */
-    uint32_t number;                        /* of this batch, from 1 */
-    ht_list last_uses;                      /* by entry */
-    ht_list entries[HT_TRACE_MOST_THREADS]; /* by step; HT_NO_ENTRY for a death */
+    uint64_t step_bytes;                       /* that those are born with, free or touch */
+    uint32_t number;                           /* of this batch, from 1 */
+    ht_list last_uses;                         /* by entry */
+    ht_list entries[HT_TRACE_MOST_THREADS];    /* by step; HT_NO_ENTRY for a death */
+    size_t run_lengths[HT_TRACE_MOST_THREADS]; /* the latest steps that are of one kind */
     size_t peak_thread;
     size_t peak_step; /* that raised the tick's peak of live bytes last, counted from 1 */
 } ht_replay_batch;

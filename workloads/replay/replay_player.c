@@ -335,6 +335,27 @@ static size_t play_handles(ht_replay_player *player, ht_replay_thread *thread,
                                          : play_deaths(player, thread, step, count);
 }
 
+/* As play_plain_pointers. A long run of one kind is left for a single call. */
+static ht_replay_step *play_plain_handles(const ht_replay_player *player, ht_replay_step *steps,
+                                          ht_replay_step *step, const ht_replay_step *end) {
+    const ht_backend *calls = player->table->instance.calls;
+    void *const table = player->table->instance.table;
+    for (; step < end && !(step->flags | step->traits); step++) {
+        if (step->kind == HT_REPLAY_DEATH) {
+            calls->kill(table, 1, &step->handle);
+            continue;
+        }
+        const size_t size = step->size;
+        void *object = NULL;
+        if (step->kind != HT_REPLAY_BIRTH ||
+            !calls->spawn(table, 1, &size, &steps[step->next].handle, &object)) {
+            break;
+        }
+        write_head(object, size, step->id);
+    }
+    return step;
+}
+
 static size_t play_some(ht_replay_player *player, ht_replay_thread *thread, ht_replay_step *step,
                         size_t left) {
     if ((step->flags & HT_AWAITS) && !await_handle(player, thread, step)) {
@@ -353,9 +374,11 @@ void ht_replay_play(void *context, size_t number) {
     ht_replay_thread *thread = &player->threads[number];
     ht_replay_step *const steps = thread->steps.items;
     ht_replay_step *const end = steps + thread->steps.count;
-    const bool has_plain_path = player->adapter && !player->needs_lock;
     for (ht_replay_step *step = steps; step < end;) {
-        step = has_plain_path ? play_plain_pointers(player, steps, step, end) : step;
+        if (!player->needs_lock) {
+            step = (player->adapter ? play_plain_pointers : play_plain_handles)(player, steps, step,
+                                                                                end);
+        }
         const size_t count = step < end ? play_some(player, thread, step, (size_t)(end - step)) : 0;
         if (step < end && !count) {
             give_up(player);

@@ -14,11 +14,12 @@
 typedef enum { HT_REPLAY_BIRTH, HT_REPLAY_DEATH, HT_REPLAY_RESIZE, HT_REPLAY_TOUCH } ht_replay_kind;
 
 enum {
-    HT_AWAITS = 1,     /* its handle comes from another thread */
-    HT_SIGNALS = 2,    /* and here it goes to one */
-    HT_PROBED = 4,     /* memory may fall after it */
-    HT_HASHED = 8,     /* a death whose contents are read first */
-    HT_WAS_SPARSE = 16 /* the object, before this step */
+    HT_AWAITS = 1,      /* its handle comes from another thread */
+    HT_SIGNALS = 2,     /* and here it goes to one */
+    HT_PROBED = 4,      /* memory may fall after it */
+    HT_HASHED = 8,      /* a death whose contents are read first */
+    HT_WAS_SPARSE = 16, /* the object, before this step */
+    HT_STARTS_RUN = 32  /* of so many births or deaths that one call for them all is cheaper */
 };
 
 /* A backend may give back an object of this size as soon as it dies. */
