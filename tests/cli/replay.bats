@@ -130,3 +130,9 @@ all_match_the_model() {
     heaptick run t.trace -b pool,malloc --repeats 1 -o out
     holds '.[] | .choice == [] and (.verdict | test("No verdict: several threads"))' out/findings.json
 }
+
+@test "check holds a backend to its claim of stable addresses" {
+    run -1 heaptick check "$FIXTURES/drifter.so"
+    [[ $output == *"must keep objects in place"* ]]
+    heaptick check pool
+}
