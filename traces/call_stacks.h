@@ -34,9 +34,9 @@ typedef struct ht_call_stack {
     uint32_t *locations; /* innermost first */
     uint64_t allocations;
     uint64_t reallocs;
-    uint64_t bytes; /* asked for, with the growth of reallocs */
-    uint64_t same_tick_frees[HT_BY_OPERATION];
-    uint64_t live_bytes; /* a resize brings its object to its own stack */
+    uint64_t bytes;                            /* asked for, with the growth of reallocs */
+    uint64_t same_tick_frees[HT_BY_OPERATION]; /* of its allocations, resized or not */
+    uint64_t live_bytes;                       /* a resize brings its object to its own stack */
 } ht_call_stack;
 
 /* All zeros is empty. Item 0 of each array is unused, and the counts leave it out. */

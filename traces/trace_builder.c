@@ -8,16 +8,18 @@
 #include <stdlib.h>
 
 #define MOST_LIVE_BYTES ((uint64_t)1 << 53)
+#define SERIAL_BITS 0x3FFFFFFFU
 
 typedef struct ht_trace_object {
     uint64_t size;
     uint64_t born_operation;
     uint32_t born_ticks[HT_BY_OPERATION];
     uint32_t link; /* its slot in the next builder; or, once freed, the slot freed before it */
-    uint32_t stack;
-    uint32_t thread; /* by its serial number */
-    bool is_live;
-    bool is_pooled;
+    uint32_t born_stack;
+    uint32_t stack;       /* of its birth or its last resize */
+    unsigned thread : 30; /* by its serial number */
+    bool is_live : 1;
+    bool is_pooled : 1;
 } object;
 
 static inline void put(ht_trace_builder *trace, ht_record_kind kind, uint64_t value,
@@ -137,7 +139,7 @@ static inline unsigned take_context(ht_trace_builder *trace, object *changed) {
     const unsigned traits = trace->traits;
     const uint64_t alignment =
         traits & HT_ALIGNMENT_BITS ? (uint64_t)1 << (traits & HT_ALIGNMENT_BITS) : 0;
-    changed->thread = enter_thread(trace);
+    changed->thread = enter_thread(trace) & SERIAL_BITS;
     changed->stack = trace->stack;
     if (trace->stack) {
         trace->stacks.stacks[trace->stack].live_bytes += changed->size;
@@ -201,6 +203,7 @@ bool ht_trace_birth(ht_trace_builder *trace, uint64_t size, bool is_pooled, uint
                                      .born_ticks = {(uint32_t)summary->elapsed[HT_BY_MARK],
                                                     (uint32_t)summary->elapsed[HT_BY_CLOCK]},
                                      .link = HT_NO_SLOT,
+                                     .born_stack = trace->stack,
                                      .is_live = true,
                                      .is_pooled = is_pooled};
     summary->allocations++;
@@ -237,14 +240,16 @@ void ht_trace_death(ht_trace_builder *trace, uint32_t slot) {
     summary->lifetimes[HT_BY_OPERATION]
                       [bucket_of(++summary->elapsed[HT_BY_OPERATION] - freed->born_operation)]++;
     if (freed->stack) {
-        ht_call_stack *stack = &trace->stacks.stacks[freed->stack];
-        stack->live_bytes -= freed->size;
+        trace->stacks.stacks[freed->stack].live_bytes -= freed->size;
+    }
+    if (freed->born_stack) {
+        ht_call_stack *stack = &trace->stacks.stacks[freed->born_stack];
         for (size_t measure = 0; measure < HT_BY_OPERATION; measure++) {
             stack->same_tick_frees[measure] +=
                 summary->elapsed[measure] == freed->born_ticks[measure];
         }
     }
-    summary->cross_thread_frees += enter_thread(trace) != freed->thread;
+    summary->cross_thread_frees += (enter_thread(trace) & SERIAL_BITS) != freed->thread;
     trace->large_bytes -= if_large(freed->size);
     summary->frees++;
     summary->live_objects--;
