@@ -26,7 +26,11 @@ seed() {
         printf 'table.entities.capacity=1k,2k' >sweep
         ;;
     runs) printf 12345678 >edits ;;
-    native) cp "$traces"/*.trace . ;;
+    native)
+        cp "$traces"/*.trace .
+        # Without its end, which holds a digest, an edited trace is still read.
+        head -c -12 "$traces/format-2.trace" >unended
+        ;;
     packed)
         gzip <"$traces/events.csv" >events.gz
         zstd --no-check <"$traces/mtrace.txt" >mtrace.zst

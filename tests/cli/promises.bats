@@ -26,6 +26,16 @@ SAMPLES=$ROOT/tests/samples
     [ "$(column out/format-1/zone.csv live_bytes | xargs)" = "6500 6640 6880 300080" ]
 }
 
+@test "a trace of format 2 opens and replays" {
+    heaptick trace --json "$SAMPLES/traces/format-2.trace" >summary.json
+    holds '[.allocations, .frees, .reallocs, .ticks, .threads, .cross_thread_frees, .arena_resets,
+        .max_alignment_bytes, .tick_work_mean_ns, .phases[0].name] == [13, 11, 3, 5, 2, 1, 3, 64, 182785, "battle"]' summary.json
+    holds '[.sites[:3][] | [.function, .line, .allocations, .same_tick_frees, .stack[0].function]] ==
+        [["main", 13, 3, 3, "xmalloc"], ["main", 16, 3, 3, "ht_mark"], ["main", 17, 3, 3, "ht_mark"]]' summary.json
+    quick "$SAMPLES/traces/format-2.trace" -b zone
+    [ "$(column out/format-2/zone.csv live_bytes | xargs)" = "8388608 8388608 8388608 8388608 8389040 432" ]
+}
+
 @test "a trace that is newer or damaged is refused, and one cut short says so" {
     local sample=$SAMPLES/traces/format-1.trace
     { head -c 8 "$sample" && printf '\x03' && tail -c +10 "$sample"; } >newer

@@ -103,3 +103,35 @@ has_site() {
     grep -F '%s%n ?[2J"<b>' text
     iconv -f UTF-8 -t UTF-8 text | grep -F 'éé...'
 }
+
+@test "a recording of optimised C++ names its sites, past the standard library and wrappers" {
+    cp "$GAME" game
+    heaptick record -o game.trace -- ./game
+    rm game
+    sum_up game.trace
+    has_site draw 300
+    has_site spawn 10
+    has_site take_memory 10
+    holds '.sites[0] | [.function, .bytes, .same_tick_frees, .live_bytes_at_end] == ["game::Hud::draw", 30000, 300, 0]
+        and any(.stack[]; .function == "main")' summary.json
+    holds '([.sites[].allocations] | add) == .allocations and .threads == 1' summary.json
+    sum_up --wrapper 'take_*' game.trace
+    has_site load 10
+    heaptick record --wrapper take_memory -o wrapped.trace -- "$GAME"
+    sum_up wrapped.trace
+    has_site load 10
+    heaptick trace game.trace | grep -E '^ +300 .* game::Hud::draw \(sites.cc:[0-9]+\)$'
+}
+
+@test "a stripped program gives offsets, unless a debug file of the same build lies beside it" {
+    objcopy --only-keep-debug "$GAME" game.debug
+    objcopy --strip-all --add-gnu-debuglink game.debug "$GAME" game
+    heaptick record -o game.trace -- ./game
+    sum_up game.trace
+    has_site draw 300
+    c++ -g -I"$ROOT" -pthread -Wl,--build-id "$SOURCE" -ldl -o game.debug
+    heaptick record -o game.trace -- ./game
+    sum_up game.trace
+    holds '.sites[0] | (.function | test("^game\\+0x")) and [.allocations, .line] == [300, null]' summary.json
+    addr2line -fiC -e "$GAME" "$(printf %x "$(jq '.sites[0].offset - 1' summary.json)")" | grep Hud::draw
+}
