@@ -274,10 +274,10 @@ static void take_samples(ht_program_runner *runner, const ht_monitored_run *run,
         run->job->frames[tick].usage = HT_USAGE_UNKNOWN;
     }
     for (size_t tick = 0; tick < count; tick++) {
-        job->samples[tick] = is_timing
-                                 ? timing_sample(runner, &monitored->frames[tick],
-                                                 tick && tick != job->workload_plan.shutdown_tick)
-                                 : memory_sample(runner, &monitored->frames[tick]);
+        job->samples[tick] = is_timing ? timing_sample(runner, &monitored->frames[tick],
+                                                       tick > runner->planned->scenario->warmup &&
+                                                           tick != job->workload_plan.shutdown_tick)
+                                       : memory_sample(runner, &monitored->frames[tick]);
     }
     if (!is_timing && monitored->phase_count > runner->phase_count) {
         runner->phase_count = ht_min(monitored->phase_count, HT_MARKS_MAX);

@@ -16,10 +16,21 @@ static ht_frame_source source_of(const ht_process_entry *entry) {
     return source;
 }
 
+/* Its own start may well cost more than all of a small program. */
+static bool is_idle_shell(const ht_process_entry *entry) {
+    const char *name = ht_process_name(entry);
+    return entry->cpu_ns < LEAST_CPU_NS &&
+           (ht_text_equal(name, "dash") || ht_text_equal(name, "bash") ||
+            ht_text_equal(name, "sh"));
+}
+
 static bool is_likelier(const ht_process_entry *entry, const ht_process_entry *other) {
     const ht_frame_source source = source_of(entry);
     if (source != source_of(other)) {
         return source > source_of(other);
+    }
+    if (source == HT_NO_FRAMES && is_idle_shell(entry) != is_idle_shell(other)) {
+        return is_idle_shell(other);
     }
     return source == HT_NO_FRAMES ? entry->cpu_ns > other->cpu_ns
                                   : entry->frame_counts[source] > other->frame_counts[source];
