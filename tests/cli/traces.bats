@@ -130,7 +130,7 @@ END
     rm -r out
     heaptick run busy.csv -b malloc,evac --repeats 1 -o out
     grep -q "A replay has only the heap" out/report.html
-    grep -q "reads are not recorded" out/report.md
+    grep -q "its work between calls" out/report.md
     grep -q "| births and deaths, " out/report.md
     [ -s out/charts/busy-rss.png ]
 }
