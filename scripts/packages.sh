@@ -22,6 +22,7 @@ build libbenchmark-dev cxx-header benchmark/benchmark.h
 run gnuplot-nox program gnuplot
 run fonts-dejavu-core font
 run hyperfine program hyperfine
+run libunwind8 library libunwind.so.8
 run libjemalloc2 library libjemalloc.so
 run libmimalloc-dev library libmimalloc.so
 run libtcmalloc-minimal4 library libtcmalloc

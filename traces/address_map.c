@@ -74,6 +74,12 @@ static cell *claim(ht_address_map *map, uint64_t address) {
     return claimed;
 }
 
+void ht_addresses_prefetch(const ht_address_map *map, uint64_t address) {
+    if (map->cells) {
+        __builtin_prefetch(&map->cells[home_of(map, address)]);
+    }
+}
+
 bool ht_addresses_hold(const ht_address_map *map, uint64_t address) {
     return find(map, address) != NULL;
 }

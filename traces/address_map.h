@@ -13,6 +13,9 @@ typedef struct ht_address_map {
     size_t live;
 } ht_address_map;
 
+/* For a caller that knows what is coming: a large map is slow mostly for its cache misses. */
+void ht_addresses_prefetch(const ht_address_map *map, uint64_t address);
+
 bool ht_addresses_hold(const ht_address_map *map, uint64_t address);
 bool ht_addresses_birth(ht_address_map *map, uint64_t address, uint64_t size, ht_error *error);
 void ht_addresses_death(ht_address_map *map, uint64_t address);

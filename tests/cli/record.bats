@@ -1,23 +1,18 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2154
 load common
+load record
 
 setup_file() {
     export SUBJECT=$BATS_FILE_TMPDIR/subject
-    cc -D_GNU_SOURCE -I"$ROOT" -fno-builtin -pthread "$ROOT/tests/programs/subject.c" -ldl -o "$SUBJECT"
+    build_program subject "$SUBJECT"
 }
-
-sums_up() {
-    heaptick trace --json "${2:-t}" >summary.json
-    holds "$1" summary.json || { cat summary.json && false; }
-}
-
-# The program's own objects, without the C library's.
-own='([.sizes[] | select(.min >= 4096 and .max < 65536) | .count] | add)'
 
 @test "every allocating call is recorded, and a failed one is counted" {
     heaptick record -o t -- "$SUBJECT" calls
     sums_up '[.allocations, .frees, .reallocs, .peak_live_bytes, .live_bytes_at_end] ==
-        [7, 6, 1, 66400, 20000] and .oddities.failed_calls == 1 and .oddities.over_aligned == 0'
+        [7, 6, 1, 66400, 20000] and .oddities.failed_calls == 1 and .oddities.over_aligned == 0 and
+        .max_alignment_bytes == 4096'
 }
 
 @test "new and delete are recorded once, with the C++ library's and with jemalloc's" {

@@ -83,7 +83,7 @@ static void start_process(ht_process_set *set, ht_recorded_process *process,
     ht_text_make_printable(process->path);
 }
 
-bool ht_processes_take(ht_process_set *set, const ht_ring_event *event, ht_error *error) {
+static bool take(ht_process_set *set, const ht_ring_event *event, ht_error *error) {
     ht_recorded_process *process = process_at(set, event->header.process);
     const ht_event_kind kind = event->header.kind;
     if (kind > HT_EVENT_OWN_MALLOC || (kind == HT_EVENT_START && process->path)) {
@@ -106,6 +106,29 @@ bool ht_processes_take(ht_process_set *set, const ht_ring_event *event, ht_error
         }
     }
     return ht_process_trace_take(process->trace, event, error);
+}
+
+static void prefetch(const ht_process_set *set, const ht_ring_event *event) {
+    const size_t number = event->header.process;
+    const ht_process_trace *trace = number < set->count ? set->processes[number]->trace : NULL;
+    if (trace) {
+        ht_addresses_prefetch(&trace->heap, event->values[0]);
+        ht_addresses_prefetch(&trace->stacks.stacks, event->values[2]);
+    }
+}
+
+bool ht_processes_take(ht_process_set *set, const ht_ring_event *events, size_t count,
+                       ht_error *error) {
+    enum { AHEAD = 8 };
+    for (size_t index = 0; index < count; index++) {
+        if (index + AHEAD < count) {
+            prefetch(set, &events[index + AHEAD]);
+        }
+        if (!take(set, &events[index], error)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 void ht_processes_check(ht_process_set *set, const ht_ring *ring) {

@@ -25,7 +25,8 @@ typedef struct ht_process_set {
     ht_recorded_process *best_ended;
 } ht_process_set;
 
-bool ht_processes_take(ht_process_set *set, const ht_ring_event *event, ht_error *error);
+bool ht_processes_take(ht_process_set *set, const ht_ring_event *events, size_t count,
+                       ht_error *error);
 
 /* Notes which have gone, and ends those whose events have all been read. */
 void ht_processes_check(ht_process_set *set, const ht_ring *ring);

@@ -216,8 +216,10 @@ static bool take_heap_event(ht_process_trace *process, const ht_ring_event *even
         set_context(process, event);
         return ht_addresses_resize(&process->heap, resizing, address, size, error);
     }
-    if (kind == HT_EVENT_DEATH || (kind == HT_EVENT_NO_RESIZE && !size)) {
-        take_death(process, kind == HT_EVENT_DEATH ? address : resizing);
+    if (kind == HT_EVENT_DEATH) {
+        ht_addresses_death(&process->heap, address);
+    } else if (kind == HT_EVENT_NO_RESIZE && !size) {
+        take_death(process, resizing);
     } else if (kind == HT_EVENT_RESIZE_START) {
         rename_block(process, address, resizing);
     } else {

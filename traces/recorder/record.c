@@ -30,6 +30,7 @@ typedef struct {
     const ht_recorded_process *linked;
     pid_t child;
     uint64_t child_end_ns;
+    uint64_t signal_ns; /* of the first to come after the command had ended */
     uint64_t check_ns;
     bool has_left_some;
 } session;
@@ -150,10 +151,8 @@ static bool read_until(session *state, uint64_t count, ht_error *error) {
          state->reader.read_count < count && state->reader.read_count != before;) {
         before = state->reader.read_count;
         const size_t ready = ht_ring_read(&state->reader, events, HT_LENGTH(events));
-        for (size_t index = 0; index < ready; index++) {
-            if (!ht_processes_take(&state->processes, &events[index], error)) {
-                return false;
-            }
+        if (!ht_processes_take(&state->processes, events, ready, error)) {
+            return false;
         }
     }
     return true;
@@ -161,7 +160,8 @@ static bool read_until(session *state, uint64_t count, ht_error *error) {
 
 /* The command may end and leave the program running, as a daemon or a launcher does. */
 static bool is_running(session *state) {
-    if (!state->child_end_ns || ht_processes_candidate(&state->processes)) {
+    const bool is_told_to_stop = state->signal_ns && ht_now_ns() - state->signal_ns > GRACE_NS;
+    if (!state->child_end_ns || (!is_told_to_stop && ht_processes_candidate(&state->processes))) {
         return true;
     }
     const ht_recorded_process *leader = ht_processes_leader(&state->processes);
@@ -173,11 +173,11 @@ static bool is_running(session *state) {
 static void pass_on_signals(session *state, uint64_t wait_ns) {
     const ht_recorded_process *heir =
         state->child_end_ns ? ht_processes_candidate(&state->processes) : NULL;
-    ht_relay_wait(&state->relay,
-                  !state->child_end_ns ? state->child
-                  : heir               ? heir->id
-                                       : 0,
-                  wait_ns);
+    const pid_t program = !state->child_end_ns ? state->child : heir ? heir->id : 0;
+    if (ht_relay_wait(&state->relay, program, wait_ns) && state->child_end_ns &&
+        !state->signal_ns) {
+        state->signal_ns = ht_now_ns();
+    }
 }
 
 /* A program is never stopped because its trace cannot be written. */
@@ -231,7 +231,7 @@ static bool keep(session *state, ht_recorded_process *kept, size_t lost_count, h
     }
     if (state->has_left_some) {
         ht_texts_add(&recording->notes,
-                     "the command left processes running, which were followed for only 2 seconds");
+                     "the command left processes running, which were not followed to their end");
     }
     ht_list_omissions(&state->processes, kept, state->reader.ring, &recording->notes);
     ht_trace_oddity(trace, HT_ODD_EXEC, kept->exec_count);

@@ -69,6 +69,7 @@ static void redirect_new_imports(void) {
             ht_import_redirect(import, thunk);
         }
     }
+    first_deep_module = SIZE_MAX;
     errno = saved_errno;
 }
 
@@ -99,6 +100,7 @@ static void *open_module(HT_ANY_PARAMETERS) {
     if (handle) {
         redirect_new_imports();
     }
+    first_deep_module = SIZE_MAX;
     return handle;
 }
 

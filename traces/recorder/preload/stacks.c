@@ -1,6 +1,5 @@
 #include "traces/recorder/preload/stacks.h"
 
-#include "base/random.h"
 #include "traces/recorder/hooks/imports.h"
 #include "traces/recorder/preload/modules.h"
 #include "traces/recorder/preload/ring_writer.h"
@@ -72,40 +71,52 @@ void ht_stacks_restart_in_child(bool had_threads) {
 
 /* The loader allocates while it changes a thread's local storage, which libunwind uses. */
 static size_t unwind(void *caller, void **frames) {
-    int count = 0;
-    if (backtrace && !ht_range_holds(loader, caller)) {
-        count = backtrace(frames, HT_RECORDED_DEPTH + MOST_OWN_FRAMES);
-    }
+    const int count = backtrace && !ht_range_holds(loader, caller)
+                          ? backtrace(frames, HT_RECORDED_DEPTH + MOST_OWN_FRAMES)
+                          : 0;
     if (count <= 0) {
         frames[0] = caller;
-        count = 1;
     }
+    return count > 0 ? (size_t)count : 1;
+}
+
+/* Every frame counts, with its place. No product waits for another, which makes this quick. */
+static uint64_t key_of(void *const *frames, size_t count) {
+    const uint64_t odd = 0x9E3779B97F4A7C15;
+    uint64_t key = fork_count;
+    uint64_t salt = 0;
+    for (size_t index = 0; index < count; index++) {
+        salt += odd;
+        const __uint128_t product = (__uint128_t)((uintptr_t)frames[index] ^ salt) * odd;
+        key += (uint64_t)product ^ (uint64_t)(product >> 64);
+    }
+    return key;
+}
+
+static void put_stack(uint64_t key, void **frames, size_t count) {
     size_t depth = 0;
-    for (int index = 0; index < count && depth < HT_RECORDED_DEPTH; index++) {
-        frames[depth] = frames[index];
-        depth += !ht_range_holds(recorder, frames[index]);
+    for (size_t index = 0; index < count && depth < HT_RECORDED_DEPTH; index++) {
+        if (!ht_range_holds(recorder, frames[index])) {
+            frames[depth++] = frames[index];
+        }
     }
-    return depth;
+    if (may_ask_loader) {
+        ht_report_modules();
+    }
+    ht_ring_attach((void *)frames, depth * sizeof *frames);
+    ht_ring_put(HT_EVENT_STACK, 0, key, 0, 0);
 }
 
 uint64_t ht_current_stack(void *caller) {
     void *frames[HT_RECORDED_DEPTH + MOST_OWN_FRAMES];
-    const size_t depth = is_on ? unwind(caller, frames) : 0;
-    if (!depth) {
+    if (!is_on) {
         return 0;
     }
-    uint64_t key = fork_count << 48;
-    for (size_t index = 0; index < depth; index++) {
-        key = (key ^ (uintptr_t)frames[index]) * 0x9E3779B97F4A7C15;
-        key ^= key >> 32;
-    }
-    _Atomic uint64_t *known = &sent[ht_scramble(key) % SENT_LENGTH];
+    const size_t count = unwind(caller, frames);
+    const uint64_t key = key_of(frames, count);
+    _Atomic uint64_t *known = &sent[key % SENT_LENGTH];
     if (*known != key) {
-        if (may_ask_loader) {
-            ht_report_modules();
-        }
-        ht_ring_attach((void *)frames, depth * sizeof *frames);
-        ht_ring_put(HT_EVENT_STACK, 0, key, 0, 0);
+        put_stack(key, frames, count);
         *known = key;
     }
     return key;
