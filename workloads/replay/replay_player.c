@@ -4,10 +4,9 @@
 #include "workloads/world/content_hash.h"
 #include "workloads/world/systems.h"
 
-#include <sched.h>
 #include <sys/mman.h>
 
-enum { TOUCH_STRIDE_BYTES = 4096, LONGEST_RUN = 256, YIELDS_BEFORE_SLEEP = 64 };
+enum { TOUCH_STRIDE_BYTES = 4096, LONGEST_RUN = 256, SPINS_BEFORE_SLEEP = 1024 };
 
 void ht_replay_player_open(ht_replay_player *player, ht_world *world) {
     ht_table *table = &world->tables[0];
@@ -44,13 +43,13 @@ static bool has_handle(const ht_replay_step *step) {
     return __atomic_load_n(&step->handle, __ATOMIC_SEQ_CST) != 0;
 }
 
-/* Returns false if the handle will never come. */
+/* Returns false if the handle will never come. It does not yield, which on a busy machine would
+ * give a whole time slice to another program; nor spin for long, as the giver may need this core.
+ */
 static bool await_handle(ht_replay_player *player, ht_replay_thread *thread,
                          const ht_replay_step *step) {
     for (size_t turn = 0; !has_handle(step) && !player->has_no_room; turn++) {
-        if (turn < YIELDS_BEFORE_SLEEP) {
-            sched_yield();
-        } else if (atomic_exchange(&thread->is_waiting, true)) {
+        if (turn >= SPINS_BEFORE_SLEEP && atomic_exchange(&thread->is_waiting, true)) {
             sem_wait(&thread->handed_over);
         }
     }
@@ -215,8 +214,8 @@ static ht_replay_step *play_plain_pointers(const ht_replay_player *player, ht_re
     void *const state = player->adapter->state;
     for (; step < end && !(step->flags | step->traits); step++) {
         if (step->kind == HT_REPLAY_DEATH) {
-            allocator.free(state, (void *)(uintptr_t)step->handle,
-                           ht_max(step->old_size, 1)); /* NOLINT(performance-no-int-to-ptr) */
+            /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+            allocator.free(state, (void *)(uintptr_t)step->handle, ht_max(step->old_size, 1));
             continue;
         }
         void *object =
