@@ -56,6 +56,15 @@ has_records() {
         (.sites[0] | [.function, .allocations]) == ["play", 40]'
 }
 
+@test "the wait in a present is kept apart from work, and counted once if there are marks too" {
+    build_program graphics libgraphics.so -shared -fPIC
+    build_program presenter presenter -L. -lgraphics -Wl,-rpath,"$PWD"
+    heaptick record -o t -- ./presenter nested 5000
+    sums_up '.ticks == 12 and .tick_wait_mean_ns >= 5e6'
+    heaptick record -o t -- ./presenter marks 5000
+    sums_up '.ticks == 4 and .tick_wait_mean_ns >= 3 * 5e6'
+}
+
 @test "stacks are taken without frame pointers, and --wrapper and --no-stacks change the sites" {
     heaptick record -o t -- "$PROGRAM" bullets
     sums_up '.sites[0] | .allocations == 1000 and (.function | startswith("take")) and

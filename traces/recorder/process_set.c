@@ -161,14 +161,16 @@ const ht_recorded_process *ht_processes_candidate(const ht_process_set *set) {
     const bool may_be_succeeded = !leader || !ht_process_trace_has_frames(leader->trace);
     for (size_t number = 0; number < set->count; number++) {
         const ht_recorded_process *process = set->processes[number];
+        if (process->id <= 0 || process->has_ended || process->end_count) {
+            continue;
+        }
         const ht_recorded_process *origin = process;
         for (size_t step = 0; may_be_succeeded && !ht_is_launcher(process) && origin != leader &&
                               origin->parent && step < set->count;
              step++) {
             origin = origin->parent;
         }
-        if (process->id > 0 && !process->has_ended && !process->end_count &&
-            (origin == leader || (!leader && origin != process))) {
+        if (origin == leader || (!leader && origin != process)) {
             return process;
         }
     }

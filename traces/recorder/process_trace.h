@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/os/files.h"
-#include "traces/recorder/record.h"
 #include "traces/recorder/recorded_stacks.h"
+#include "traces/recorder/recording.h"
 #include "traces/recorder/ring.h"
 
 typedef struct ht_process_trace {

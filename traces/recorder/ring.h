@@ -71,6 +71,7 @@ typedef struct ht_ring_place {
     uint64_t values[3];
 } ht_ring_place;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each count has its own cache line. */
 typedef struct ht_ring {
     _Alignas(64) _Atomic uint64_t read_count;
     _Alignas(64) _Atomic uint64_t claimed_count;

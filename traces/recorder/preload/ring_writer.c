@@ -53,13 +53,14 @@ void ht_ring_quit(void) {
 /* Gives up once heaptick has gone. The raw call is no point at which a thread can be cancelled. */
 static bool wait_for_room(uint64_t count) {
     const int saved_errno = errno;
-    while (count >= (state->room_until = ring->read_count + HT_RING_LENGTH) && state->is_joined) {
+    while (count >= ring->read_count + HT_RING_LENGTH && state->is_joined) {
         syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, &(struct timespec){0, 200000}, NULL);
         if (ring->is_abandoned || pthread_mutex_trylock(&ring->reader_alive) != EBUSY) {
             ring->is_abandoned = true;
             ht_ring_quit();
         }
     }
+    state->room_until = ring->read_count + HT_RING_LENGTH;
     errno = saved_errno;
     return state->is_joined;
 }

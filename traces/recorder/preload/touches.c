@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 enum { BUCKET_COUNT = 1024, BUCKET_LENGTH = 8, LENGTH = BUCKET_COUNT * BUCKET_LENGTH };
-enum { PAGES_AT_ONCE = 2048, FREE_SCANNING_NS = 20000000 };
+enum { PAGES_AT_ONCE = 2048, FREE_SCANNING_NS = 20000000, PAGE_FAULT_NS = 2000 };
 
 /* Every free looks for its block here, with no lock. A block that is written in full stays until
  * its place is needed, so that its free is known to be a large one. */
@@ -25,6 +25,10 @@ static ht_watched_block blocks[LENGTH];
 static uint64_t unfinished[LENGTH / 64];
 static uint64_t start_ns;
 static uint64_t spent_ns;
+
+/* Blocks that were freed after being written in full, and what it has cost to drop them again. */
+static _Atomic uint64_t filled_blocks[BUCKET_COUNT];
+static _Atomic uint64_t refault_ns;
 
 static size_t page_bytes;
 static bool is_watching;
@@ -201,6 +205,7 @@ bool ht_touches_start(void) {
     page_bytes = (size_t)getpagesize();
     start_ns = ht_now_ns();
     spent_ns = 0;
+    refault_ns = 0;
     const long pagemap = open_pagemap();
     uint64_t entry = 0;
     syscall(SYS_pread64, pagemap, &entry, sizeof entry,
@@ -212,10 +217,26 @@ bool ht_touches_start(void) {
 
 /* ---- Births and deaths ---- */
 
+static uint64_t block_key(const void *object, size_t size) {
+    return ht_scramble((uintptr_t)object) ^ size / page_bytes;
+}
+
+/* A buffer that is allocated, filled and freed over and over would spend its life in page faults.
+ * Past a tenth of the time it keeps its pages, which then count as written. */
+static bool is_worth_dropping(const ht_new_block *born, size_t page_count) {
+    const uint64_t key = block_key(born->object, born->size);
+    if (filled_blocks[key % BUCKET_COUNT] != key) {
+        return true;
+    }
+    const bool has_time_left = refault_ns < (ht_now_ns() - start_ns) / 10 + FREE_SCANNING_NS;
+    refault_ns += has_time_left ? page_count * PAGE_FAULT_NS : 0;
+    return has_time_left;
+}
+
 /* The bytes past `kept_bytes` are either undefined or zero, and come back as zero. */
 static void drop_pages(const ht_new_block *born) {
     const size_t count = whole_pages(born->object, born->kept_bytes, born->size);
-    if (count) {
+    if (count && is_worth_dropping(born, count)) {
         madvise((char *)born->object + page_start_after(born->object, born->kept_bytes),
                 count * page_bytes, MADV_DONTNEED);
     }
@@ -273,6 +294,8 @@ void ht_touches_release(void *object, ht_watched_block *old) {
     const size_t index = find(object);
     if (index < LENGTH) {
         scan(HT_SCAN_TIMELY, index);
+        const uint64_t key = block_key(object, blocks[index].size);
+        filled_blocks[key % BUCKET_COUNT] = blocks[index].unwritten_count ? 0 : key;
         if (old) {
             *old = blocks[index];
         } else {
