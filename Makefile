@@ -33,19 +33,20 @@ LIBRARY := $(BUILD)/libheaptick.a
 # What heaptick looks for beside itself, or in libexec/heaptick once installed.
 HELPERS := $(BUILD)/heaptick-worker $(BUILD)/heaptick-micro $(BUILD)/heaptick-recorder.so \
 	$(BUILD)/heaptick-monitor.so
-PROGRAMS := $(BUILD)/heaptick $(HELPERS)
+BINARIES := $(BUILD)/heaptick $(HELPERS)
 
 FUZZERS := $(patsubst tests/fuzz/%.c,$(BUILD)/fuzzers/%,$(wildcard tests/fuzz/*.c))
 BENCHMARKS := $(patsubst %.c,$(BUILD)/%,$(wildcard benchmarks/*.c))
 BENCHMARK_PROGRAMS := $(addprefix $(BUILD)/benchmarks/programs/,game present_counter.so)
+PLAIN_PROGRAMS := $(addprefix $(BUILD)/benchmarks/programs/,asset_loader sparse_buffers long_churn peak_heap)
 
 .PHONY: benchmarks speed clear-cost replay-cost ab-study verdict-study program-overhead games
-.PHONY: sites-check baseline regress fuzz fuzzers
+.PHONY: fidelity record-cost long-trace sites-check baseline regress fuzz fuzzers
 .PHONY: all bench lint format clean help FORCE
 .SECONDARY:
 .DELETE_ON_ERROR:
 
-all: $(PROGRAMS) $(LIBRARY) ## build build/heaptick and the library; installs nothing
+all: $(BINARIES) $(LIBRARY) ## build build/heaptick and the library; installs nothing
 
 bench: ## install what is missing, build, and run the default suite with micro and hyperfine
 	@scripts/packages.sh install build run
@@ -87,6 +88,21 @@ sites-check: ## benchmark: whether allocation counts by site agree with heaptrac
 	@$(MAKE) --no-print-directory -s -j$(JOBS) all
 	@benchmarks/sites-check.sh $(BUILD)
 
+fidelity: ## benchmark: replayed peaks against real programs'; takes PROGRAMS="jq crawl"
+	@scripts/packages.sh install build run replays
+	@$(MAKE) --no-print-directory -s -j$(JOBS) all $(PLAIN_PROGRAMS)
+	@benchmarks/fidelity.sh $(BUILD) $(PROGRAMS)
+
+record-cost: ## benchmark: the time of recording, against heaptrack's
+	@scripts/packages.sh install build replays
+	@$(MAKE) --no-print-directory -s -j$(JOBS) all
+	@benchmarks/record-cost.sh $(BUILD)
+
+long-trace: ## benchmark: heaptick's memory at 10 and 100 million operations
+	@scripts/packages.sh install build replays
+	@$(MAKE) --no-print-directory -s -j$(JOBS) all $(PLAIN_PROGRAMS)
+	@benchmarks/long-trace.sh $(BUILD)
+
 games: ## benchmark: install real games, run and check them; takes GAMES="doom crawl" and REPEATS=N
 	@scripts/packages.sh install build run games
 	@$(MAKE) --no-print-directory -s -j$(JOBS) all $(BENCHMARK_PROGRAMS)
@@ -107,7 +123,7 @@ clean: ## remove build/
 help: ## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(filter Makefile %.mk,$(MAKEFILE_LIST)) | expand -t 18
 
-benchmarks: $(BENCHMARKS) $(BENCHMARK_PROGRAMS)
+benchmarks: $(BENCHMARKS) $(BENCHMARK_PROGRAMS) $(PLAIN_PROGRAMS)
 fuzzers: $(FUZZERS)
 
 # Writes standard input to the target only if it differs, so that nothing is rebuilt for nothing.
@@ -180,6 +196,10 @@ $(BUILD)/benchmarks/%: $(BUILD)/obj/benchmarks/%.o $(CORE)
 $(BUILD)/benchmarks/programs/%.so: $(BUILD)/obj/benchmarks/programs/%.o
 	@mkdir -p $(@D)
 	$(CC) -shared -Wl,-soname,$(@F) $(LDFLAGS) $^ -ldl -o $@
+
+$(PLAIN_PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o
+	@mkdir -p $(@D)
+	$(CC) $(ALL_LDFLAGS) $^ -pthread -o $@
 
 $(BUILD)/benchmarks/programs/game: $(BUILD)/obj/benchmarks/programs/game.o \
 	$(BUILD)/benchmarks/programs/empty_present.so

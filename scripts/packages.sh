@@ -1,7 +1,7 @@
 #!/bin/sh
 # Usage: packages.sh check|install GROUP...
 #
-# Finds what the groups (build, run, test, lint, fuzz, deb, games) need and this machine lacks. `check` names it.
+# Finds what the groups (build, run, test, lint, fuzz, deb, games, replays) need and this machine lacks. `check` names it.
 # `install` also installs it, on Debian and Ubuntu.
 set -eu
 
@@ -70,6 +70,12 @@ games crawl file /usr/games/crawl
 games openttd file /usr/games/openttd
 games openttd-opengfx file /usr/share/games/openttd/baseset/opengfx
 games freeciv-server file /usr/games/freeciv-server
+replays jq program jq
+replays perl-base program perl
+replays procps program pgrep
+replays heaptrack program heaptrack
+replays crawl file /usr/games/crawl
+replays freeciv-server file /usr/games/freeciv-server
 END
 }
 

@@ -44,8 +44,8 @@ sanitized_in = BUILD=$(BUILD)/$(1) SANITIZED=$(1) CC=gcc CXX=g++ CFLAGS='-O1 -g 
 	LDFLAGS='$(SANITIZE) $(2) -static-libasan -static-libubsan'
 
 # The preloaded libraries run inside a user's program, which has no ASan, and so get UBSan alone.
-PRELOADS := $(notdir $(filter %.so,$(PROGRAMS)))
-EXECUTABLES := $(notdir $(filter-out %.so,$(PROGRAMS)))
+PRELOADS := $(notdir $(filter %.so,$(BINARIES)))
+EXECUTABLES := $(notdir $(filter-out %.so,$(BINARIES)))
 WITHOUT_ASAN = $(call sanitized_in,sanitized-suite,-fno-sanitize=address)
 
 sanitized:
@@ -59,7 +59,7 @@ sanitized-suite: sanitized
 	@cp $(addprefix $(BUILD)/sanitized/,$(filter-out %-worker,$(EXECUTABLES))) $(BUILD)/$@
 
 ifdef SANITIZED
-$(PROGRAMS): $(call objects,tests/sanitizers/options.c)
+$(BINARIES): $(call objects,tests/sanitizers/options.c)
 # The runtimes call these files before they can check anything.
 $(BUILD)/obj/tests/sanitizers/%.o: private ALL_CFLAGS += -fno-sanitize=all
 endif
