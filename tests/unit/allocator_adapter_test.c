@@ -19,9 +19,10 @@ static void *give(void *state, size_t size, size_t alignment) {
     return (void *)next_address; /* NOLINT(performance-no-int-to-ptr) */
 }
 
-static void *move(void *object, size_t size) {
+static void *move(void *state, void *object, size_t old_size, size_t size, size_t alignment) {
+    (void)old_size;
     freed_sum += (uintptr_t)object;
-    return give(NULL, size, 1);
+    return give(state, size, alignment);
 }
 
 static void take(void *state, void *object, size_t size) {
@@ -35,7 +36,7 @@ static void add_span(const ht_span *span, void *sum) {
     }
 }
 
-static const ht_allocator allocator = {.allocate = give, .free = take};
+static const ht_allocator allocator = {.allocate = give, .free = take, .resize = move};
 static const ht_table_config config = {.min_size = 8, .max_size = 8, .alignment = 1};
 static const uintptr_t first_address = (uintptr_t)1 << 44;
 
@@ -57,7 +58,7 @@ static void any_address_comes_back(void **state) {
             assert_int_equal(ht_adapter_spawn(adapter, 1, &(size_t){8}, &handles[which], &object),
                              1);
         } else if (dice >> 63) {
-            assert_non_null(ht_adapter_reallocate(adapter, handles[which], 8, move));
+            assert_non_null(ht_adapter_resize(adapter, handles[which], 8, 8));
         } else {
             ht_adapter_kill(adapter, 1, &handles[which]);
             next_address = 0;
