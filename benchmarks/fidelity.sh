@@ -33,7 +33,7 @@ PATH=$work:$PATH
 measure() {
     local label replayed_bytes library
     quietly heaptick record -o program.trace -- "${command[@]}"
-    quietly heaptick run program.trace -b malloc,jemalloc,mimalloc,tcmalloc --repeats 1 --no-report -o run
+    quietly heaptick run program.trace -b malloc,jemalloc,mimalloc,tcmalloc --repeats 3 --no-report -o run
     jq -r '.cases[] | [.label, .metrics.peak_rss_bytes // error("\(.label) has no peak"), .malloc_path] | @tsv' \
         run/run.json >replayed.tsv
     while IFS=$'\t' read -r label replayed_bytes library; do
@@ -72,7 +72,6 @@ judge_smallest() {
 }
 
 printf '%-8s %-9s %7s %15s %7s %8s  (peak MiB)\n' program malloc real range replay error
-status=0
 # A subshell that is tested by `if` or `||` would lose `set -e`.
 set +e
 for program; do
@@ -83,12 +82,12 @@ for program; do
         cd "$HOME"
         "prepare_$program"
         measure >peaks.txt
-        judge_peaks "$program" || status=1
-        judge_smallest "$program" || status=1
-        exit $status
+        judge_peaks "$program" || touch "$work/failed"
+        judge_smallest "$program"
     )
-    status=$(($? != 0))
+    status=$?
+    [ $status = 0 ] || touch "$work/failed"
     rm -rf "$build/fidelity/$program"
     cp -R "$work/$program" "$build/fidelity/$program"
 done
-exit $status
+[ ! -e "$work/failed" ]

@@ -1,7 +1,7 @@
 /* Usage: long_churn OPERATIONS
  *
- * Replaces random objects among 4,096, from call stacks of eight depths, until it has made that many
- * allocations and frees. */
+ * Replaces random objects among 4,096, from call stacks of eight depths, until it has made that
+ * many allocations and frees. */
 #include <stdlib.h>
 
 enum { LIVE_OBJECTS = 4096, DEPTHS = 8, SIZE_SPAN_BYTES = 256 };

@@ -1,10 +1,13 @@
 /* Usage: peak_heap FILE PRELOAD COMMAND...
  *
  * Runs the command with that LD_PRELOAD, and adds a line to the file with the peak of its heap in
- * bytes, by the kernel's count. Anonymous memory falls only in a few system calls, so the program is
- * stopped before each of them and no peak is missed. This shares no code with heaptick. */
+ * bytes, by the kernel's count. Anonymous memory falls only in a few system calls, so the program
+ * is stopped before each of them and no peak is missed. This shares no code with heaptick. */
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <signal.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,7 +18,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { LINE_BYTES = 8192, SYSTEM_CALL_STOP = SIGTRAP | 0x80 };
+enum { LINE_BYTES = 8192, FILTER_STOP = SIGTRAP | PTRACE_EVENT_SECCOMP << 8 };
 
 static uint64_t peak_anonymous_bytes;
 static uint64_t peak_heap_bytes;
@@ -78,17 +81,6 @@ static uint64_t heap_bytes(pid_t thread) {
     return bytes;
 }
 
-static bool may_release_memory(pid_t thread) {
-    struct __ptrace_syscall_info call;
-    if (ptrace(PTRACE_GET_SYSCALL_INFO, thread, sizeof call, &call) < 0 ||
-        call.op != PTRACE_SYSCALL_INFO_ENTRY) {
-        return false;
-    }
-    const uint64_t number = call.entry.nr;
-    return number == SYS_brk || number == SYS_mmap || number == SYS_mremap ||
-           number == SYS_munmap || number == SYS_madvise || number == SYS_exit_group;
-}
-
 /* smaps walks every page, so it is read only at a new high. */
 static void note_peak(pid_t thread) {
     const uint64_t now_bytes = anonymous_bytes(thread);
@@ -99,27 +91,48 @@ static void note_peak(pid_t thread) {
     }
 }
 
+#define STOP_AT(call)                                                                              \
+    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1), BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRACE)
+
+/* Other calls run at full speed, because some mallocs return memory by the clock. */
+static bool stop_at_releases(void) {
+    struct sock_filter steps[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        STOP_AT(SYS_brk),
+        STOP_AT(SYS_mmap),
+        STOP_AT(SYS_mremap),
+        STOP_AT(SYS_munmap),
+        STOP_AT(SYS_madvise),
+        STOP_AT(SYS_exit_group),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    const struct sock_fprog filter = {sizeof steps / sizeof *steps, steps};
+    return prctl(PR_SET_NO_NEW_PRIVS, 1UL, 0UL, 0UL, 0UL) == 0 &&
+           prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0;
+}
+
 /* Huge pages are off, as they are in a replay. */
 static pid_t start(const char *preload, char **command) {
     const pid_t program = fork();
     if (program == 0) {
         if (prctl(PR_SET_THP_DISABLE, 1UL, 0UL, 0UL, 0UL) == 0 &&
-            setenv("LD_PRELOAD", preload, 1) == 0 && ptrace(PTRACE_TRACEME, 0, NULL, NULL) == 0) {
+            setenv("LD_PRELOAD", preload, 1) == 0 && ptrace(PTRACE_TRACEME, 0, NULL, NULL) == 0 &&
+            stop_at_releases()) {
             execvp(command[0], command);
         }
         fail(command[0]);
     }
-    const long options =
-        PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_EXITKILL;
+    const long options = PTRACE_O_TRACESECCOMP | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
+                         PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_EXITKILL;
     if (program < 0 || waitpid(program, NULL, 0) < 0 ||
         ptrace(PTRACE_SETOPTIONS, program, NULL, options) < 0 ||
-        ptrace(PTRACE_SYSCALL, program, NULL, NULL) < 0) {
+        ptrace(PTRACE_CONT, program, NULL, NULL) < 0) {
         fail("cannot trace the program");
     }
     return program;
 }
 
-/* Returns the program's wait status. */
+/* Returns the program's wait status. Its children inherit the filter, so they are followed too. */
 static int follow(pid_t program) {
     for (;;) {
         int status = 0;
@@ -129,12 +142,11 @@ static int follow(pid_t program) {
         }
         if (WIFSTOPPED(status)) {
             const long number = WSTOPSIG(status);
-            const bool is_ours =
-                number == SYSTEM_CALL_STOP || number == SIGTRAP || number == SIGSTOP;
-            if (number == SYSTEM_CALL_STOP && may_release_memory(thread)) {
+            const bool is_ours = number == SIGTRAP || number == SIGSTOP;
+            if (status >> 8 == FILTER_STOP) {
                 note_peak(thread);
             }
-            ptrace(PTRACE_SYSCALL, thread, NULL, is_ours ? 0 : number);
+            ptrace(PTRACE_CONT, thread, NULL, is_ours ? 0 : number);
         } else if (thread == program) {
             return status;
         }
