@@ -61,7 +61,8 @@ static void note_limits(const ht_workload_plan *workload_plan, ht_texts *notes) 
     ht_texts_add(notes,
                  "A replay has only the heap: the program's code, stacks, globals and own mappings "
                  "are left out%s. "
-                 "So is its work between calls, and with it any effect on its caches.",
+                 "So is its work between calls, and with it any effect on its caches, "
+                 "or on a malloc that returns memory by the clock.",
                  process_bytes ? ht_str96_format(" (the recorded process peaked at %s)",
                                                  ht_show_bytes((double)process_bytes).text)
                                      .text
