@@ -184,6 +184,10 @@ typedef struct ht_allocator {
     /* Like realloc. NULL declines and changes nothing; heaptick then allocates, copies and frees.
      */
     void *(*resize)(void *state, void *object, size_t old_size, size_t new_size, size_t alignment);
+    /* As in ht_backend. heaptick adds its handle table to the account. Neither overlaps another
+     * call. */
+    void (*account)(void *state, ht_usage *usage);
+    void (*maintain)(void *state);
 } ht_allocator;
 
 /* A plug-in defines one of these two. */

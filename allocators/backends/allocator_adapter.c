@@ -248,6 +248,9 @@ void ht_adapter_clear(void *table) {
 
 void ht_adapter_maintain(void *table) {
     ht_allocator_adapter *adapter = table;
+    if (adapter->allocator->maintain) {
+        adapter->allocator->maintain(adapter->state);
+    }
     ht_handle_map_trim(&adapter->map, adapter->live);
     const size_t used = adapter->map.slots.used;
     ht_region_trim(&adapter->live_bits, ht_bitmap_word_count(used) * sizeof(uint64_t));
@@ -274,4 +277,20 @@ size_t ht_adapter_metadata_bytes(const ht_allocator_adapter *adapter) {
     return ht_round_up(sizeof *adapter, ht_page_bytes()) + adapter->map.entries.committed_bytes +
            adapter->live_bits.committed_bytes + adapter->far_addresses.committed_bytes +
            adapter->sizes.committed_bytes;
+}
+
+/* A resize that changes the address may have copied or remapped, and only the allocator knows
+ * which. */
+void ht_adapter_account(void *table, ht_usage *usage) {
+    const ht_allocator_adapter *adapter = table;
+    const size_t bytes = ht_adapter_metadata_bytes(adapter);
+    usage->metadata_bytes = adapter->allocator->account ? HT_UNKNOWN : 0;
+    if (adapter->allocator->account) {
+        adapter->allocator->account(adapter->state, usage);
+    }
+    usage->metadata_bytes = ht_known_sum(usage->metadata_bytes, bytes);
+    usage->footprint_bytes = ht_known_sum(usage->footprint_bytes, bytes);
+    if (usage->moved_bytes == HT_UNKNOWN && !adapter->has_relocated) {
+        usage->moved_bytes = 0;
+    }
 }

@@ -39,6 +39,7 @@ void ht_adapter_resolve(void *table, size_t count, const ht_handle *handles, voi
 void ht_adapter_visit(void *table, ht_visitor visitor, void *context);
 void ht_adapter_clear(void *table);
 void ht_adapter_maintain(void *table);
+void ht_adapter_account(void *table, ht_usage *usage);
 const char *ht_adapter_check(void *table);
 
 void *ht_adapter_resize(void *table, ht_handle handle, size_t old_size, size_t new_size);

@@ -34,11 +34,6 @@ DEFINE_OPEN(7)
 static void *(*const openers[HT_CHOICES_MAX])(const ht_table_config *) = {
     open_0, open_1, open_2, open_3, open_4, open_5, open_6, open_7};
 
-static void account_tables_alone(void *table, ht_usage *usage) {
-    usage->metadata_bytes = ht_adapter_metadata_bytes(table);
-    usage->moved_bytes = ((const ht_allocator_adapter *)table)->has_relocated ? HT_UNKNOWN : 0;
-}
-
 /* ---- Descriptors ---- */
 
 /* How both kinds of descriptor start. */
@@ -79,7 +74,7 @@ static bool wrap_allocator(const ht_allocator *found, ht_backend *backend, ht_er
                             .close = ht_adapter_close,
                             .resize = allocator->resize ? ht_adapter_resize : NULL,
                             .maintain = ht_adapter_maintain,
-                            .account = account_tables_alone};
+                            .account = ht_adapter_account};
     return (allocator->allocate && allocator->free) || HT_FAIL(error, "it lacks allocate or free");
 }
 
