@@ -1,7 +1,7 @@
 /* Births and deaths at stated rates, in one table. */
 #include "allocators/sizes.h"
 #include "base/distribution.h"
-#include "workloads/expiry_queue.h"
+#include "workloads/churn/expiry_queue.h"
 #include "workloads/workload.h"
 #include "workloads/world/systems.h"
 

@@ -1,4 +1,4 @@
-#include "workloads/expiry_queue.h"
+#include "workloads/churn/expiry_queue.h"
 
 #include <stdbool.h>
 
