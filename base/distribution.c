@@ -14,10 +14,11 @@ static bool take_word(const char **cursor, const char *word) {
 }
 
 static bool scan_value(const char **cursor, uint32_t type, int64_t *value, ht_error *error) {
+    const int64_t least = type == HT_OPTION_BYTES;
     return ht_quantity_scan(cursor, type, value, error) &&
-           ((*value >= 1 && *value <= HT_MAX_OBJECT_BYTES) ||
-            HT_FAIL(error, "%s is not between 1 and %s", ht_quantity_spell(type, *value).text,
-                    ht_quantity_spell(type, HT_MAX_OBJECT_BYTES).text));
+           ((*value >= least && *value <= HT_MAX_OBJECT_BYTES) ||
+            HT_FAIL(error, "%s is not between %d and %s", ht_quantity_spell(type, *value).text,
+                    (int)least, ht_quantity_spell(type, HT_MAX_OBJECT_BYTES).text));
 }
 
 static bool expect_end(const char *cursor, ht_error *error) {

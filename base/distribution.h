@@ -27,7 +27,7 @@ typedef struct ht_sizes {
     uint32_t quantiles[HT_QUANTILE_STEPS + 1]; /* of a log-normal; drawing needs only integers */
 } ht_sizes;
 
-/* Values lie between 1 and HT_MAX_OBJECT_BYTES. */
+/* Values are at most HT_MAX_OBJECT_BYTES, and a size is at least 1. */
 bool ht_mix_parse(const char *text, uint32_t type, ht_mix *mix, ht_error *error);
 void ht_mix_spell(const ht_mix *mix, uint32_t type, char *text, size_t capacity);
 int64_t ht_mix_draw(const ht_mix *mix, ht_random *random);

@@ -15,7 +15,8 @@ typedef struct ht_workload {
     const char *name;
     const char *summary;
     const ht_option *options;
-    ht_section_form sections[3]; /* a NULL name ends them */
+    const ht_option *table_options; /* further keys of a [table]; may be NULL */
+    ht_section_form sections[3];    /* a NULL name ends them */
 
     /* Checks what the option tables cannot, and lists the tables. The scenario's [table] sections
      * are applied afterwards. NULL where that means reading files, which harness/plan/ does. */

@@ -28,8 +28,9 @@ static void show_workload(const ht_workload *workload) {
         printf("\n[%s NAME] %s\n", form->name, form->summary);
         print_options(form->options, NULL);
     }
-    puts("\n[table NAME] limits one table");
-    print_options(ht_table_options, NULL);
+    printf("\n[table NAME] %s one table\n",
+           workload->table_options ? "declares or limits" : "limits");
+    print_options(ht_table_options, workload->table_options);
     puts("\n[backend NAME] sets that backend's options\n"
          "[budget] limits any metric; see \"heaptick show metrics\"");
 }

@@ -7,6 +7,7 @@
 #include "harness/measure/replay_notes.h"
 #include "harness/store/methods.h"
 
+#include <sched.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -48,8 +49,14 @@ json_t *ht_describe_planned(const ht_scenario_plan *planned) {
     if (scenario->workload_plan.shutdown_tick) {
         ht_json_set_number(json, "shutdown_tick", (double)scenario->workload_plan.shutdown_tick);
     }
-    if (*scenario->workload_plan.replay.file.path) {
+    if (ht_is_replay(&scenario->workload_plan)) {
         ht_describe_replay(&scenario->workload_plan, json);
+    } else if (scenario->workload_plan.thread_count > 1) {
+        json_array_append_new(
+            ht_json_array_at(json, "notes"),
+            json_sprintf("%zu threads share the births and deaths, and a phase's time is that of "
+                         "the slowest. Visits and lookups run on one.",
+                         scenario->workload_plan.thread_count));
     }
     return json;
 }
@@ -61,6 +68,33 @@ static json_t *describe_options(const ht_spec *spec) {
         ht_json_set_text(options, spec->options[index].name, *text ? text : NULL);
     }
     return options;
+}
+
+/* What pointers and threads ask of a case's backends. Threads may reach a thread-safe one in any
+ * order, so its accounting need not repeat. */
+static void describe_demands(const ht_scenario_plan *planned, size_t backend, json_t *entry) {
+    const ht_workload_plan *workload_plan = &planned->scenario->workload_plan;
+    const bool has_threads = workload_plan->thread_count > 1;
+    bool may_move = false;
+    bool is_locked = false;
+    uint64_t any_flags = 0;
+    for (size_t index = 0; index < workload_plan->table_count; index++) {
+        const uint64_t flags = ht_scenario_plan_spec(planned, backend, index)->flags;
+        may_move |= !(flags & HT_STABLE_ADDRESSES);
+        is_locked |= ht_needs_lock(workload_plan, flags);
+        any_flags |= flags;
+    }
+    if (workload_plan->holds_pointers || has_threads || ht_is_replay(workload_plan)) {
+        json_object_set_new(entry, "needs_handles",
+                            json_boolean(workload_plan->holds_pointers && may_move));
+        json_object_set_new(
+            entry, "bare_allocator",
+            json_boolean(workload_plan->holds_pointers && !may_move && !(any_flags & HT_EXACT)));
+        json_object_set_new(entry, "behind_lock", json_boolean(is_locked));
+    }
+    if (has_threads && (any_flags & HT_THREAD_SAFE)) {
+        json_object_set_new(entry, "exact", json_false());
+    }
 }
 
 json_t *ht_describe_case(const ht_scenario_plan *planned, size_t backend) {
@@ -92,10 +126,7 @@ json_t *ht_describe_case(const ht_scenario_plan *planned, size_t backend) {
     json_object_set_new(json, "size_classes", json_boolean(largest_routed));
     json_object_set_new(json, "beyond_size_classes",
                         json_boolean(largest_routed > HT_LARGEST_CLASS_BYTES));
-    if (*workload_plan->replay.file.path) {
-        ht_describe_replayed_case(workload_plan, ht_scenario_plan_spec(planned, backend, 0)->flags,
-                                  json);
-    }
+    describe_demands(planned, backend, json);
     if (planned->scenario->program.path) {
         json_object_set_new(json, "is_program", json_true());
     }
@@ -125,4 +156,17 @@ json_t *ht_describe_run(char *const *command, const ht_texts *warnings) {
                               ht_json_from_text(warnings->items[index]));
     }
     return run;
+}
+
+void ht_note_crowded_cores(const ht_scenario_plan *planned, json_t *scenario) {
+    const size_t thread_count = planned->scenario->workload_plan.thread_count;
+    cpu_set_t cores;
+    if (sched_getaffinity(0, sizeof cores, &cores) == 0 &&
+        thread_count > (size_t)CPU_COUNT(&cores)) {
+        json_array_append_new(
+            ht_json_array_at(scenario, "caveats"),
+            json_sprintf("There are more threads (%zu) than cores (%d), so the figures for memory "
+                         "hold, and those for time do not show real contention.",
+                         thread_count, CPU_COUNT(&cores)));
+    }
 }

@@ -6,5 +6,8 @@
 json_t *ht_describe_planned(const ht_scenario_plan *planned);
 json_t *ht_describe_case(const ht_scenario_plan *planned, size_t backend);
 
+/* This depends on the machine, so it is no part of the plan's description. */
+void ht_note_crowded_cores(const ht_scenario_plan *planned, json_t *scenario);
+
 /* With no scenarios or cases yet. */
 json_t *ht_describe_run(char *const *command, const ht_texts *warnings);

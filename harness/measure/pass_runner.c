@@ -104,7 +104,8 @@ ht_command ht_runner_prepare(ht_pass_runner *runner, size_t backend, ht_job_kind
     memcpy(job->peaks, runner->model.peaks, sizeof job->peaks);
     ht_scenario_plan_fill_scenario(runner->planned, job);
     ht_scenario_plan_fill_case(runner->planned, backend, job);
-    if (kind == HT_JOB_TIMING && job->workload_plan.thread_count > 1) {
+    if (kind == HT_JOB_TIMING && job->workload_plan.thread_count > 1 &&
+        ht_is_replay(&job->workload_plan)) {
         allow_for_threads(job->peaks, job->workload_plan.tables[0].min_size);
     }
     return limits_for(runner);

@@ -76,7 +76,7 @@ static void note_limits(const ht_workload_plan *workload_plan, ht_texts *notes) 
             "Its %zu threads are replayed as real ones, and a tick's time is that of the slowest.",
             workload_plan->thread_count);
     }
-    if (!workload_plan->replay.holds_pointers) {
+    if (!workload_plan->holds_pointers) {
         ht_texts_add(notes,
                      "Every object is reached by a handle, so the mallocs pay for a handle table.");
     }
@@ -120,22 +120,4 @@ void ht_describe_replay(const ht_workload_plan *workload_plan, json_t *scenario)
     }
     ht_texts_free(&notes);
     qualify_verdict(&workload_plan->replay.file, scenario);
-}
-
-void ht_describe_replayed_case(const ht_workload_plan *workload_plan, uint64_t backend_flags,
-                               json_t *entry) {
-    const bool has_threads = workload_plan->thread_count > 1;
-    json_object_set_new(entry, "needs_handles",
-                        json_boolean(workload_plan->replay.holds_pointers &&
-                                     !(backend_flags & HT_STABLE_ADDRESSES)));
-    json_object_set_new(entry, "bare_allocator",
-                        json_boolean(workload_plan->replay.holds_pointers &&
-                                     (backend_flags & HT_STABLE_ADDRESSES) &&
-                                     !(backend_flags & HT_EXACT)));
-    json_object_set_new(
-        entry, "behind_lock",
-        json_boolean(has_threads && ht_replay_needs_lock(&workload_plan->replay, backend_flags)));
-    if (has_threads && (backend_flags & HT_THREAD_SAFE)) {
-        json_object_set_new(entry, "exact", json_false());
-    }
 }

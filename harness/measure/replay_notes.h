@@ -7,5 +7,3 @@
 #include <jansson.h>
 
 void ht_describe_replay(const ht_workload_plan *workload_plan, json_t *scenario);
-void ht_describe_replayed_case(const ht_workload_plan *workload_plan, uint64_t backend_flags,
-                               json_t *entry);

@@ -394,6 +394,7 @@ bool ht_measure(ht_run *run, const ht_scenario_plan *planned, const ht_method *m
     state->method = method;
     state->cases = json_array();
     state->scenario = ht_describe_planned(planned);
+    ht_note_crowded_cores(planned, state->scenario);
     state->case_count = planned->backend_count;
     state->is_racing = ht_allocate(state->case_count, sizeof *state->is_racing);
     for (size_t backend = 0; backend < state->case_count; backend++) {

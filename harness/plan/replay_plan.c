@@ -120,7 +120,7 @@ bool ht_plan_replay(const ht_settings *scenario, ht_workload_plan *workload_plan
                        ht_show_bytes((double)kept->max_alignment).text);
     }
     workload_plan->thread_count = kept->threads;
-    workload_plan->replay.holds_pointers =
+    workload_plan->holds_pointers =
         ht_text_equal(ht_setting_text(scenario, HT_TOP, "references"), "pointers");
     ht_plan_add_table(workload_plan, "heap",
                       kept->max_size + (kept->max_alignment > alignment ? kept->max_alignment : 0),

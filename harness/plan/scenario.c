@@ -149,7 +149,9 @@ static const ht_option *options_of_kind(const ht_scenario *scenario, ht_guess *k
 static bool check_section(ht_scenario *scenario, size_t section, ht_error *error) {
     ht_settings *settings = &scenario->settings;
     ht_guess kind = {.typed = ht_section_kind(settings, section)};
-    const ht_option *const tables[] = {options_of_kind(scenario, &kind), NULL};
+    const ht_option *const tables[] = {
+        options_of_kind(scenario, &kind),
+        ht_text_equal(kind.typed, "table") ? scenario->workload->table_options : NULL, NULL};
     const bool needs_name = !ht_text_equal(kind.typed, "budget");
     if (!tables[0] && !ht_text_equal(kind.typed, "backend")) {
         return HT_FAIL_AT(settings, section, NULL, error, "unknown section \"%.60s\"%s", kind.typed,

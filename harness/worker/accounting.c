@@ -62,7 +62,10 @@ static ht_usage read_heap(ht_accounting *accounting, const ht_backend *backend, 
 
 static ht_usage read_table(ht_accounting *accounting, size_t index, bool wants_parts) {
     const ht_table *table = &accounting->world->tables[index];
-    const ht_usage usage = ht_instance_usage(&table->instance);
+    const uint64_t list_bytes = table->pointer_list.pointers.committed_bytes;
+    const ht_usage usage =
+        ht_usage_sum(ht_instance_usage(&table->instance),
+                     (ht_usage){.metadata_bytes = list_bytes, .footprint_bytes = list_bytes});
     return is_first_with_its_heap(accounting->world, index)
                ? ht_usage_sum(usage, read_heap(accounting, table->backend, wants_parts))
                : usage;

@@ -1,135 +1,16 @@
-/* Births and deaths at stated rates, in one table. */
-#include "allocators/sizes.h"
-#include "base/distribution.h"
-#include "workloads/churn/expiry_queue.h"
-#include "workloads/workload.h"
-#include "workloads/world/systems.h"
+#include "workloads/churn/population.h"
 
-enum { VICTIMS_RANDOM, VICTIMS_OLDEST, VICTIMS_NEWEST, VICTIMS_LIFETIMES };
-#define VICTIMS_WORDS "random|oldest|newest|lifetimes"
+#include "workloads/churn/expiry_queue.h"
+#include "workloads/world/systems.h"
 
 /* Stands for the entity in the random stream that picks the held handles. */
 #define LOOKUP_STREAM (UINT64_MAX - 1)
-
-static const ht_option options[] = {
-    {"live", HT_OPTION_COUNT, "10000", 0, HT_MAX_POPULATION, NULL, "founders, born in tick 0"},
-    {"size", HT_OPTION_SIZES, "32", 0, 0, NULL,
-     "32, or uniform 100 150, or lognormal 32 4KiB mean 256, or 90% 32, 10% 1KiB"},
-    {"alignment", HT_OPTION_BYTES, "8", 1, 4096, NULL, "of every object; a power of two"},
-    {"births", HT_OPTION_COUNT, "100", 0, HT_MAX_POPULATION, NULL, "each tick"},
-    {"deaths", HT_OPTION_COUNT, "100", 0, HT_MAX_POPULATION, NULL, "each tick"},
-    {"victims", HT_OPTION_CHOICE, "random", 0, 0, VICTIMS_WORDS,
-     "who dies; with lifetimes, those whose time is most nearly up"},
-    {"lifetimes", HT_OPTION_COUNT_MIX, "100", 0, 0, NULL,
-     "in ticks, such as 90% 10, 10% 900; each varies by half either way"},
-    {"lookups", HT_OPTION_COUNT, "1000", 0, HT_MAX_POPULATION, NULL,
-     "held handles resolved each tick"},
-    {"stale", HT_OPTION_SHARE, "10%", 0, HT_SHARE_WHOLE, NULL,
-     "the share of those whose objects have died"},
-    {"update", HT_OPTION_CHOICE, "yes", 0, 0, "no|yes", "whether each tick visits every object"},
-    {0},
-};
-
-static const ht_option phase_options[] = {
-    {"at", HT_OPTION_COUNT, NULL, 1, HT_MAX_TICKS, NULL, "the tick in which it begins"},
-    {"kill", HT_OPTION_SHARE, NULL, 0, HT_SHARE_WHOLE, NULL,
-     "the share that dies at random in that tick, in place of its usual deaths"},
-    {"size", HT_OPTION_SIZES, NULL, 0, 0, NULL, "from then on"},
-    {"births", HT_OPTION_COUNT, NULL, 0, HT_MAX_POPULATION, NULL, "from then on"},
-    {"deaths", HT_OPTION_COUNT, NULL, 0, HT_MAX_POPULATION, NULL, "from then on"},
-    {"victims", HT_OPTION_CHOICE, NULL, 0, 0, VICTIMS_WORDS, "from then on"},
-    {"lifetimes", HT_OPTION_COUNT_MIX, NULL, 0, 0, NULL, "from then on"},
-    {0},
-};
 
 /* How every object starts. Filler follows. */
 typedef struct {
     uint32_t id;
     uint32_t state;
 } head;
-
-typedef struct {
-    const ht_settings *scenario;
-    ht_table *table;
-    bool has_heads; /* false if some objects are too small, and then only first bytes are used */
-    bool updates;
-    size_t lookups;
-    size_t stale_lookups;
-    ht_list phases; /* ht_keyed: tick and section, in order */
-    size_t next_phase;
-
-    ht_sizes sizes;
-    ht_mix lifetimes;
-    size_t births;
-    size_t deaths;
-    int64_t victims;
-    bool tracks_expiry;
-    ht_list expiry_queue;
-
-    ht_list held;
-    uint64_t visited;
-    uint64_t read_sum;
-    uint64_t null_count;
-} churn;
-
-/* ---- Before the run ---- */
-
-static bool uses_lifetimes(const ht_settings *scenario) {
-    size_t section = HT_TOP;
-    do {
-        if (ht_setting_number(scenario, section, "victims") == VICTIMS_LIFETIMES) {
-            return true;
-        }
-    } while ((section = ht_section_next(scenario, "phase", section)) != HT_TOP);
-    return false;
-}
-
-static bool declare_phase(const ht_settings *scenario, size_t section,
-                          ht_workload_plan *workload_plan, ht_error *error) {
-    const size_t tick = ht_setting_size(scenario, section, "at");
-    if (!ht_check_tick(scenario, section, "at", error)) {
-        return false;
-    }
-    for (size_t other = HT_TOP; (other = ht_section_next(scenario, "phase", other)) != section;) {
-        if (ht_setting_size(scenario, other, "at") == tick) {
-            return HT_FAIL_AT(scenario, section, "at", error,
-                              "at: [phase %s] begins in tick %zu too",
-                              ht_section_name(scenario, other), tick);
-        }
-    }
-    if (tick <= ht_setting_size(scenario, HT_TOP, "ticks")) {
-        ht_plan_add_mark(workload_plan, tick,
-                         ht_str96_format("%s", ht_section_name(scenario, section)));
-    }
-    return true;
-}
-
-static bool declare(const ht_settings *scenario, ht_workload_plan *workload_plan, ht_error *error) {
-    const size_t alignment = ht_setting_size(scenario, HT_TOP, "alignment");
-    if (!ht_check_alignment(scenario, error)) {
-        return false;
-    }
-    ht_table_plan *table = ht_plan_add_table(workload_plan, "entities", 0, alignment);
-    table->min_size = SIZE_MAX;
-    size_t section = HT_TOP;
-    do {
-        const ht_setting *lifetimes = ht_setting_find(scenario, section, "lifetimes");
-        ht_sizes sizes;
-        if (section != HT_TOP && !declare_phase(scenario, section, workload_plan, error)) {
-            return false;
-        }
-        if (lifetimes && !lifetimes->is_preset && !uses_lifetimes(scenario) &&
-            ht_setting_find(scenario, HT_TOP, "victims")->is_preset) {
-            return HT_FAIL_AT(scenario, section, "lifetimes", error,
-                              "lifetimes has no effect without \"victims = lifetimes\"");
-        }
-        if (ht_sizes_parse(ht_setting_text(scenario, section, "size"), &sizes, error)) {
-            table->min_size = ht_min(table->min_size, (size_t)sizes.min);
-            table->max_size = ht_max(table->max_size, (size_t)sizes.max);
-        }
-    } while ((section = ht_section_next(scenario, "phase", section)) != HT_TOP);
-    return true;
-}
 
 /* ---- Timed ---- */
 
@@ -162,7 +43,7 @@ static inline void update_byte(void *object, void *visited) {
 }
 
 static void update_span(const ht_span *span, void *context) {
-    churn *state = context;
+    ht_population *state = context;
     uint64_t visited = 0;
     if (state->has_heads) {
         ht_span_each(span, update_head, &visited);
@@ -173,8 +54,8 @@ static void update_span(const ht_span *span, void *context) {
 }
 
 static void update(void *context) {
-    churn *state = context;
-    state->table->instance.calls->visit(state->table->instance.table, update_span, state);
+    ht_population *state = context;
+    ht_table_visit(state->table, update_span, state);
 }
 
 typedef struct {
@@ -196,7 +77,7 @@ static inline void read_held(size_t position, void *object, void *context) {
 }
 
 static void look_up(void *context) {
-    churn *state = context;
+    ht_population *state = context;
     reading found = {.has_heads = state->has_heads};
     ht_look_up(state->table, state->held.count, state->held.items, read_held, &found);
     state->read_sum = found.sum;
@@ -205,45 +86,60 @@ static void look_up(void *context) {
 
 /* ---- Deciding, outside the timers ---- */
 
-static void take_rules(churn *state, size_t section) {
-    const ht_settings *scenario = state->scenario;
+static void take_rules(ht_population *state, ht_churn_keys keys) {
     ht_error checked_before;
-    if (ht_setting_find(scenario, section, "size")) {
-        ht_sizes_parse(ht_setting_text(scenario, section, "size"), &state->sizes, &checked_before);
+    if (ht_churn_key(keys, "size")) {
+        ht_sizes_parse(ht_churn_text(keys, "size"), &state->sizes, &checked_before);
     }
-    if (ht_setting_find(scenario, section, "lifetimes")) {
-        ht_mix_parse(ht_setting_text(scenario, section, "lifetimes"), HT_OPTION_COUNT,
-                     &state->lifetimes, &checked_before);
+    if (ht_churn_key(keys, "lifetimes")) {
+        ht_mix_parse(ht_churn_text(keys, "lifetimes"), HT_OPTION_COUNT, &state->lifetimes,
+                     &checked_before);
     }
-    if (ht_setting_find(scenario, section, "births")) {
-        state->births = ht_setting_size(scenario, section, "births");
-    }
-    if (ht_setting_find(scenario, section, "deaths")) {
-        state->deaths = ht_setting_size(scenario, section, "deaths");
-    }
-    if (ht_setting_find(scenario, section, "victims")) {
-        state->victims = ht_setting_number(scenario, section, "victims");
-    }
+    state->births = ht_churn_number(keys, "births", state->births);
+    state->deaths = ht_churn_number(keys, "deaths", state->deaths);
+    state->victims = ht_churn_number(keys, "victims", state->victims);
 }
 
-static void *open_churn(ht_world *world, const ht_settings *scenario) {
-    churn *state = ht_scratch_take(sizeof *state);
+static size_t mean_of(const ht_mix *mix) {
+    int64_t sum = 0;
+    for (size_t kind = 0; kind < mix->count; kind++) {
+        sum += mix->shares[kind] * mix->values[kind];
+    }
+    return (size_t)((sum + HT_SHARE_WHOLE / 2) / HT_SHARE_WHOLE);
+}
+
+/* Where a table says nothing else, it is in a steady state. */
+void ht_population_open(ht_population *state, ht_world *world, const ht_settings *scenario,
+                        size_t index) {
+    const ht_churn_keys keys = ht_churn_keys_of(scenario, world->tables[index].plan->name);
+    ht_error checked_before;
     state->scenario = scenario;
-    state->table = &world->tables[0];
+    state->table = &world->tables[index];
+    state->stream = (uint64_t)index << 48;
     state->table->constructor = (ht_constructor){sizeof(head), write_newborns, NULL};
     state->has_heads = state->table->plan->min_size >= sizeof(head);
-    state->updates = ht_setting_number(scenario, HT_TOP, "update");
-    state->lookups = ht_setting_size(scenario, HT_TOP, "lookups");
+    ht_sizes_parse(HT_CHURN_SIZE, &state->sizes, &checked_before);
+    ht_mix_parse(HT_CHURN_LIFETIMES, HT_OPTION_COUNT, &state->lifetimes, &checked_before);
+    state->deaths = ht_churn_number(keys, "births", 0);
+    state->victims = ht_churn_victims(keys);
+    take_rules(state, keys);
+    state->tracks_expiry = ht_churn_uses_lifetimes(scenario, world->workload_plan, index);
+    state->founders = ht_churn_number(
+        keys, "live",
+        state->tracks_expiry ? ht_min(state->births * mean_of(&state->lifetimes), HT_MAX_POPULATION)
+                             : 0);
+    state->table->is_visited =
+        ht_churn_number(keys, "update", state->founders || state->victims != HT_VICTIMS_EXPIRED);
+    state->lookups = ht_churn_number(keys, "lookups", 0);
     state->stale_lookups =
-        state->lookups * ht_setting_size(scenario, HT_TOP, "stale") / HT_SHARE_WHOLE;
-    state->tracks_expiry = uses_lifetimes(scenario);
+        state->lookups * ht_churn_number(keys, "stale", HT_SHARE_WHOLE / 10) / HT_SHARE_WHOLE;
     for (size_t phase = HT_TOP; (phase = ht_section_next(scenario, "phase", phase)) != HT_TOP;) {
-        HT_PUSH(&state->phases, ht_keyed,
-                ((ht_keyed){ht_setting_size(scenario, phase, "at"), phase}));
+        if (ht_churn_table_of_phase(scenario, world->workload_plan, phase) == index) {
+            HT_PUSH(&state->phases, ht_keyed,
+                    ((ht_keyed){ht_setting_size(scenario, phase, "at"), phase}));
+        }
     }
     ht_list_sort(&state->phases, &world->spare);
-    take_rules(state, HT_TOP);
-    return state;
 }
 
 static uint64_t vary_by_half(uint64_t mean, ht_random *random) {
@@ -256,6 +152,9 @@ static uint64_t draw_remaining_life(const ht_mix *lifetimes, ht_random *random) 
     int64_t weight = 0;
     for (size_t kind = 0; kind < lifetimes->count; kind++) {
         weight += lifetimes->shares[kind] * lifetimes->values[kind];
+    }
+    if (!weight) {
+        return 0;
     }
     weight = (int64_t)ht_random_below(random, (uint64_t)weight);
     size_t kind = 0;
@@ -272,10 +171,10 @@ static uint64_t draw_remaining_life(const ht_mix *lifetimes, ht_random *random) 
     return life - age;
 }
 
-static void queue_births(churn *state, const ht_world *world, size_t count) {
+static void queue_births(ht_population *state, const ht_world *world, size_t count) {
     for (size_t index = 0; index < count; index++) {
         const uint64_t id = state->table->next_id;
-        ht_random random = ht_random_for(world->seed, id, world->tick);
+        ht_random random = ht_random_for(world->seed, state->stream + id, world->tick);
         head *seed = ht_table_birth(state->table, ht_sizes_draw(&state->sizes, &random));
         *seed = (head){(uint32_t)id, (uint32_t)ht_random_next(&random)};
         if (state->tracks_expiry) {
@@ -283,14 +182,25 @@ static void queue_births(churn *state, const ht_world *world, size_t count) {
                 world->tick
                     ? vary_by_half((uint64_t)ht_mix_draw(&state->lifetimes, &random), &random)
                     : draw_remaining_life(&state->lifetimes, &random);
-            ht_expiry_add(&state->expiry_queue, world->tick + life, id);
+            if (life) {
+                ht_expiry_add(&state->expiry_queue, world->tick + life, id);
+            } else {
+                ht_table_make_transient(state->table);
+            }
         }
     }
 }
 
-static void queue_deaths(churn *state, ht_world *world) {
+static void queue_deaths(ht_population *state, ht_world *world) {
     static const ht_victim victims[] = {HT_RANDOM, HT_OLDEST, HT_NEWEST};
-    if (state->victims != VICTIMS_LIFETIMES) {
+    if (state->victims == HT_VICTIMS_EXPIRED) {
+        while (state->expiry_queue.count &&
+               ((const ht_keyed *)state->expiry_queue.items)->key <= world->tick) {
+            ht_table_queue_death(state->table, ht_expiry_take(&state->expiry_queue));
+        }
+        return;
+    }
+    if (state->victims != HT_VICTIMS_LIFETIMES) {
         ht_table_queue_deaths(world, state->table, victims[state->victims], state->deaths);
         return;
     }
@@ -300,9 +210,9 @@ static void queue_deaths(churn *state, ht_world *world) {
 }
 
 /* The stale handles are scattered among the live ones, as they would be in a game. */
-static void choose_held(churn *state, const ht_world *world) {
+static void choose_held(ht_population *state, const ht_world *world) {
     ht_object_index *object_index = &state->table->object_index;
-    ht_random random = ht_random_for(world->seed, LOOKUP_STREAM, world->tick);
+    ht_random random = ht_random_for(world->seed, LOOKUP_STREAM - state->stream, world->tick);
     size_t stale_left = state->table->stale_handles.count ? state->stale_lookups : 0;
     state->held.count = 0;
     for (size_t left = state->lookups; left > 0; left--) {
@@ -318,9 +228,9 @@ static void choose_held(churn *state, const ht_world *world) {
     }
 }
 
-static void run_systems(churn *state, ht_world *world) {
+static void run_systems(ht_population *state, ht_world *world) {
     choose_held(state, world);
-    if (state->updates) {
+    if (state->table->is_visited) {
         ht_world_timed(world, HT_PHASE_UPDATE, update, state);
         ht_world_observe(world, state->visited);
     }
@@ -331,10 +241,9 @@ static void run_systems(churn *state, ht_world *world) {
     }
 }
 
-static void tick(void *context, ht_world *world) {
-    churn *state = context;
+void ht_population_tick(ht_population *state, ht_world *world) {
     if (world->tick == 0) {
-        queue_births(state, world, ht_setting_size(state->scenario, HT_TOP, "live"));
+        queue_births(state, world, state->founders);
         return;
     }
     run_systems(state, world);
@@ -343,7 +252,7 @@ static void tick(void *context, ht_world *world) {
     if (state->next_phase < state->phases.count && phases[state->next_phase].key == world->tick) {
         const size_t section = phases[state->next_phase++].value;
         killed_share = ht_setting_size(state->scenario, section, "kill");
-        take_rules(state, section);
+        take_rules(state, (ht_churn_keys){state->scenario, section, false});
     }
     if (killed_share) {
         ht_table_queue_deaths(world, state->table, HT_RANDOM,
@@ -354,13 +263,3 @@ static void tick(void *context, ht_world *world) {
     }
     queue_births(state, world, state->births);
 }
-
-const ht_workload ht_churn_workload = {
-    .name = "churn",
-    .summary = "births and deaths at stated rates, in the table \"entities\"",
-    .options = options,
-    .sections = {{"phase", phase_options, "changes the rules from a tick on"}},
-    .declare = declare,
-    .open = open_churn,
-    .tick = tick,
-};

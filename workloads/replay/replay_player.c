@@ -10,13 +10,11 @@ enum { TOUCH_STRIDE_BYTES = 4096, LONGEST_RUN = 256, SPINS_BEFORE_SLEEP = 1024 }
 
 void ht_replay_player_open(ht_replay_player *player, ht_world *world) {
     ht_table *table = &world->tables[0];
-    const bool wants_pointers = world->workload_plan->replay.holds_pointers;
     player->world = world;
     player->table = table;
-    table->holds_pointers = wants_pointers && table->instance.calls->spawn == ht_adapter_spawn;
     player->adapter = table->holds_pointers ? table->instance.table : NULL;
     player->needs_lock = world->threading != HT_ONE_THREAD &&
-                         ht_replay_needs_lock(&world->workload_plan->replay, table->backend->flags);
+                         ht_needs_lock(world->workload_plan, table->backend->flags);
     player->keeps_addresses = table->backend->flags & HT_STABLE_ADDRESSES;
     pthread_mutex_init(&player->lock, NULL);
     for (size_t thread = 0; thread < HT_TRACE_MOST_THREADS; thread++) {

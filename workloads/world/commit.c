@@ -8,23 +8,48 @@
 
 enum { REMOVAL_LOOKAHEAD = 8 };
 
-/* Takes an object off the books, and returns its handle. */
-static ht_handle remove_object(ht_world *world, ht_table *table, uint32_t entry) {
-    const ht_handle handle = ht_index_info(&table->object_index, entry)->handle;
-    if (world->hashes_contents) {
-        world->content_hash += ht_hash_entry(table, ht_index_info(&table->object_index, entry));
+/* The thread that made it, or else for a stated share of the objects one of the others. */
+static size_t freeing_thread(const ht_world *world, const ht_object_info *object) {
+    if (world->share_count == 1) {
+        return 0;
     }
-    ht_table_add_stale_handle(table, handle);
-    ht_index_remove(&table->object_index, entry);
-    world->counts.deaths++;
-    return handle;
+    ht_random random = ht_random_for(~world->seed, object->id, 0);
+    const bool is_remote =
+        ht_random_below(&random, HT_SHARE_WHOLE) < world->workload_plan->remote_frees;
+    return (object->thread +
+            (is_remote ? 1 + ht_random_below(&random, world->share_count - 1) : 0)) %
+           world->share_count;
 }
 
+/* Takes an object off the books. Unless the whole table is to be cleared, it is also to be killed.
+ */
+static void remove_object(ht_world *world, ht_table *table, uint32_t entry, bool is_cleared) {
+    const ht_object_info *object = ht_index_info(&table->object_index, entry);
+    ht_table_share *share = &table->shares[freeing_thread(world, object)];
+    if (world->hashes_contents) {
+        world->content_hash += ht_hash_entry(table, object);
+    }
+    if (!is_cleared) {
+        HT_PUSH(&share->kills, ht_handle, object->handle);
+    }
+    if (table->holds_pointers) {
+        HT_PUSH(&share->kill_sizes, uint32_t, object->size);
+    }
+    if (table->holds_pointers && table->is_visited) {
+        ht_pointer_list_remove(&table->pointer_list, entry);
+    }
+    ht_table_add_stale_handle(table, object->handle);
+    ht_index_remove(&table->object_index, entry);
+    world->counts.deaths++;
+}
+
+/* A bare allocator has no call that frees everything. */
 static void remove_all(ht_world *world, ht_table *table) {
     while (ht_index_count(&table->object_index)) {
-        remove_object(world, table, ht_index_earlier(&table->object_index, HT_BY_AGE, HT_NO_ENTRY));
+        remove_object(world, table, ht_index_earlier(&table->object_index, HT_BY_AGE, HT_NO_ENTRY),
+                      !table->holds_pointers);
     }
-    table->is_clear_due = true;
+    table->is_clear_due = !table->holds_pointers;
 }
 
 static void remove_dying(ht_world *world, ht_table *table) {
@@ -38,8 +63,7 @@ static void remove_dying(ht_world *world, ht_table *table) {
                 ht_index_prefetch_removal(&table->object_index,
                                           (uint32_t)dying[index + REMOVAL_LOOKAHEAD].value);
             }
-            const ht_handle handle = remove_object(world, table, (uint32_t)dying[index].value);
-            HT_PUSH(&table->kills, ht_handle, handle);
+            remove_object(world, table, (uint32_t)dying[index].value, false);
         }
     }
     table->dying.count = 0;
@@ -63,8 +87,7 @@ static bool evict_one(ht_world *world, ht_table *table) {
                                 ht_random_below(&world->random, ht_index_count(object_index)));
         } while (!ht_index_info(object_index, entry)->handle);
     }
-    const ht_handle handle = remove_object(world, table, entry);
-    HT_PUSH(&table->kills, ht_handle, handle);
+    remove_object(world, table, entry, false);
     world->counts.evicted++;
     return true;
 }
@@ -143,6 +166,19 @@ static void admit_births(ht_world *world, ht_table *table) {
     }
 }
 
+static bool remove_transients(ht_world *world) {
+    bool has_any = false;
+    for (ht_table *table = world->tables; table < world->tables + world->table_count; table++) {
+        const uint64_t *ids = table->transients.items;
+        for (size_t index = 0; index < table->transients.count; index++) {
+            has_any |= ht_table_queue_death(table, ids[index]);
+        }
+        table->transients.count = 0;
+        remove_dying(world, table);
+    }
+    return !has_any || ht_apply_changes(world);
+}
+
 bool ht_world_commit(ht_world *world) {
     ht_table *const end = world->tables + world->table_count;
     for (ht_table *table = world->tables; table < end; table++) {
@@ -151,7 +187,7 @@ bool ht_world_commit(ht_world *world) {
     for (ht_table *table = world->tables; table < end; table++) {
         admit_births(world, table);
     }
-    if (world->fault || !ht_apply_changes(world)) {
+    if (world->fault || !ht_apply_changes(world) || !remove_transients(world)) {
         return false;
     }
     for (ht_table *table = world->tables; table < end; table++) {

@@ -25,13 +25,12 @@ static bool fail(ht_world *world, const char *verb, int cause) {
 
 static void gather_and_write(void *argument) {
     transfer *job = argument;
-    const ht_instance *instance = &job->table->instance;
     const size_t count = ht_index_count(&job->table->object_index);
     unsigned char *cursor = job->bytes;
     for (size_t first = 0; first < count; first += HT_BATCH_MAX) {
         void *objects[HT_BATCH_MAX];
         const size_t length = ht_min(count - first, HT_BATCH_MAX);
-        instance->calls->resolve(instance->table, length, job->handles + first, objects);
+        ht_table_resolve_many(job->table, length, job->handles + first, objects);
         for (size_t index = 0; index < length; index++) {
             if (objects[index]) {
                 memcpy(cursor, objects[index], job->sizes[first + index]);

@@ -49,7 +49,7 @@ HT_INLINE void ht_look_up(const ht_table *table, size_t count, const ht_handle *
     void *objects[HT_BATCH_MAX];
     for (size_t first = 0; first < count; first += HT_BATCH_MAX) {
         const size_t length = count - first < HT_BATCH_MAX ? count - first : HT_BATCH_MAX;
-        table->instance.calls->resolve(table->instance.table, length, handles + first, objects);
+        ht_table_resolve_many(table, length, handles + first, objects);
         for (size_t index = 0; index < length; index++) {
             if (index + AHEAD < length) {
                 __builtin_prefetch(objects[index + AHEAD]);

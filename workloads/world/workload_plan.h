@@ -46,25 +46,20 @@ typedef struct ht_tick_label {
 typedef struct ht_replay_plan {
     ht_replay_file file; /* its path is empty for any other workload */
     ht_trace_measure measure;
-    bool holds_pointers; /* where the backend lets it */
     uint64_t tick_every; /* operations, or 0 */
 } ht_replay_plan;
 
 /* The most that a replay's threads do between two waits for each other. */
 enum { HT_THREADED_BATCH_STEPS = 1 << 18, HT_THREADED_BATCH_BYTES = 64 << 20 };
 
-/* Neither a handle table nor the size-class router is thread-safe, whatever is behind it. Nor can a
- * thread write to an object that another's call may move. */
-static inline bool ht_replay_needs_lock(const ht_replay_plan *replay, uint64_t backend_flags) {
-    const uint64_t needed = HT_THREAD_SAFE | HT_STABLE_ADDRESSES;
-    return !replay->holds_pointers || (backend_flags & (needed | HT_SAME_SIZE)) != needed;
-}
-
 typedef struct ht_workload_plan {
-    size_t ticks;         /* if not 0, the workload decides the scenario's length */
-    bool has_no_frames;   /* its ticks were cut by a count or a clock */
-    size_t shutdown_tick; /* from which on the program is ending; 0 for none */
-    size_t thread_count;  /* in all; 0 or 1 for the main one alone */
+    size_t ticks;             /* if not 0, the workload decides the scenario's length */
+    bool has_no_frames;       /* its ticks were cut by a count or a clock */
+    size_t shutdown_tick;     /* from which on the program is ending; 0 for none */
+    size_t thread_count;      /* in all; 0 or 1 for the main one alone */
+    uint64_t remote_frees;    /* of a model: the share of objects that another thread frees */
+    uint64_t thread_lifetime; /* of a model, in ticks; 0 for threads that never end */
+    bool holds_pointers;      /* where the backend lets it */
     ht_replay_plan replay;
     size_t table_count;
     ht_table_plan tables[HT_TABLES_MAX];
@@ -72,6 +67,18 @@ typedef struct ht_workload_plan {
     ht_tick_label marks[HT_MARKS_MAX];
     size_t total_bytes; /* if not 0, the budget for peak RSS unless the scenario states one */
 } ht_workload_plan;
+
+/* Neither a handle table nor the size-class router is thread-safe, whatever is behind it. Nor can a
+ * thread write to an object that another's call may move. */
+static inline bool ht_needs_lock(const ht_workload_plan *workload_plan, uint64_t backend_flags) {
+    const uint64_t needed = HT_THREAD_SAFE | HT_STABLE_ADDRESSES;
+    return workload_plan->thread_count > 1 &&
+           (!workload_plan->holds_pointers || (backend_flags & (needed | HT_SAME_SIZE)) != needed);
+}
+
+static inline bool ht_is_replay(const ht_workload_plan *workload_plan) {
+    return *workload_plan->replay.file.path;
+}
 
 /* The caller sees to it that there is room. */
 static inline ht_table_plan *ht_plan_add_table(ht_workload_plan *workload_plan, const char *name,

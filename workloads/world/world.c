@@ -1,5 +1,6 @@
 #include "workloads/world/world.h"
 
+#include "allocators/backends/allocator_adapter.h"
 #include "allocators/backends/router.h"
 #include "allocators/sizes.h"
 #include "base/quantity.h"
@@ -45,15 +46,20 @@ bool ht_world_open(ht_world *world, const ht_workload_plan *workload_plan,
                    const ht_table_host *hosts) {
     world->workload_plan = workload_plan;
     world->table_count = workload_plan->table_count;
+    world->share_count = ht_is_replay(workload_plan) ? 1 : ht_max(workload_plan->thread_count, 1);
     world->random = ht_random_for(world->seed, VICTIM_STREAM, 0);
     for (size_t index = 0; index < world->table_count; index++) {
         const ht_table_plan *plan = &workload_plan->tables[index];
-        world->tables[index] = (ht_table){.plan = plan,
-                                          .backend = hosts[index].backend,
-                                          .object_index.tracks_use = plan->on_full == HT_EVICT &&
-                                                                     plan->victim == HT_LEAST_USED,
-                                          .capacity = plan->capacity,
-                                          .capacity_bytes = plan->capacity_bytes};
+        world->tables[index] = (ht_table){
+            .plan = plan,
+            .backend = hosts[index].backend,
+            .object_index.tracks_use = plan->on_full == HT_EVICT && plan->victim == HT_LEAST_USED,
+            .needs_lock = world->threading != HT_ONE_THREAD &&
+                          ht_needs_lock(workload_plan, hosts[index].backend->flags),
+            .lock = PTHREAD_MUTEX_INITIALIZER,
+            .shares = ht_scratch_take(world->share_count * sizeof(ht_table_share)),
+            .capacity = plan->capacity,
+            .capacity_bytes = plan->capacity_bytes};
     }
     ht_world_timed(world, HT_PHASE_BIRTH, open_tables, &(opening){world, hosts});
     for (size_t index = 0; index < world->table_count; index++) {
@@ -61,6 +67,9 @@ bool ht_world_open(ht_world *world, const ht_workload_plan *workload_plan,
             return HT_WORLD_FAIL(world, HT_FAULT_FULL, "the backend could not open table \"%s\"",
                                  workload_plan->tables[index].name);
         }
+        world->tables[index].holds_pointers =
+            workload_plan->holds_pointers &&
+            world->tables[index].instance.calls->spawn == ht_adapter_spawn;
     }
     return true;
 }
@@ -68,11 +77,17 @@ bool ht_world_open(ht_world *world, const ht_workload_plan *workload_plan,
 void ht_world_close(ht_world *world) {
     for (ht_table *table = world->tables; table < world->tables + world->table_count; table++) {
         ht_list *const lists[] = {
-            &table->dying,         &table->birth_sizes,   &table->birth_seeds,  &table->kills,
+            &table->dying,         &table->birth_sizes,   &table->birth_seeds,  &table->transients,
             &table->birth_entries, &table->birth_handles, &table->stale_handles};
         for (size_t index = 0; index < HT_LENGTH(lists); index++) {
             ht_list_free(lists[index]);
         }
+        for (size_t share = 0; share < world->share_count; share++) {
+            ht_list_free(&table->shares[share].kills);
+            ht_list_free(&table->shares[share].kill_sizes);
+        }
+        ht_scratch_give(table->shares, world->share_count * sizeof *table->shares);
+        ht_pointer_list_free(&table->pointer_list);
         if (table->instance.table) {
             table->instance.calls->close(table->instance.table);
         }
@@ -131,6 +146,10 @@ void *ht_table_birth(ht_table *table, size_t size) {
     return ht_list_add(&table->birth_seeds, table->constructor.seed_bytes);
 }
 
+void ht_table_make_transient(ht_table *table) {
+    HT_PUSH(&table->transients, uint64_t, table->next_id - 1);
+}
+
 static bool queue_death(ht_table *table, uint32_t number) {
     ht_object_info *entry = ht_index_info(&table->object_index, number);
     if (entry->is_dying) {
@@ -170,6 +189,25 @@ void ht_table_queue_clear(ht_table *table) {
     table->is_clear_queued = true;
 }
 
+void ht_table_resolve_many(const ht_table *table, size_t count, const ht_handle *handles,
+                           void **objects) {
+    if (!table->holds_pointers) {
+        table->instance.calls->resolve(table->instance.table, count, handles, objects);
+        return;
+    }
+    for (size_t index = 0; index < count; index++) {
+        objects[index] = ht_table_resolve(table, handles[index]);
+    }
+}
+
+void ht_table_visit(const ht_table *table, ht_visitor visitor, void *context) {
+    if (table->holds_pointers) {
+        ht_pointer_list_visit(&table->pointer_list, visitor, context);
+    } else {
+        table->instance.calls->visit(table->instance.table, visitor, context);
+    }
+}
+
 ht_handle ht_table_handle(const ht_table *table, uint64_t id) {
     const uint32_t entry = ht_index_find(&table->object_index, id);
     return entry == HT_NO_ENTRY ? 0 : ht_index_info(&table->object_index, entry)->handle;
@@ -186,7 +224,8 @@ void ht_table_add_stale_handle(ht_table *table, ht_handle handle) {
     if (table->stale_handles.count < HT_STALE_HANDLES) {
         ht_list_add(&table->stale_handles, sizeof handle);
     }
-    ((ht_handle *)table->stale_handles.items)[table->death_count++ % HT_STALE_HANDLES] = handle;
+    ((ht_handle *)table->stale_handles.items)[table->death_count++ % HT_STALE_HANDLES] =
+        table->holds_pointers ? 0 : handle;
 }
 
 bool ht_world_fail_for_room(ht_world *world, const ht_table *table) {

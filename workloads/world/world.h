@@ -8,7 +8,10 @@
 #include "allocators/backends/instance.h"
 #include "base/random.h"
 #include "workloads/world/object_index.h"
+#include "workloads/world/pointer_list.h"
 #include "workloads/world/workload_plan.h"
+
+#include <pthread.h>
 
 typedef enum {
     HT_PHASE_UPDATE,
@@ -49,6 +52,14 @@ typedef struct ht_constructor {
 
 enum { HT_STALE_HANDLES = 4096 };
 
+/* One thread's part of what a table's backend has yet to be told. */
+typedef struct ht_table_share {
+    _Alignas(64) ht_list kills;
+    ht_list kill_sizes; /* where the table holds pointers */
+    size_t next_birth;
+    size_t births_end;
+} ht_table_share;
+
 typedef struct ht_table {
     const ht_table_plan *plan;
     const ht_backend *backend;
@@ -56,6 +67,10 @@ typedef struct ht_table {
     ht_constructor constructor; /* the workload sets it */
     bool holds_pointers; /* the workload goes round the backend's handle table: a handle is an
                             address */
+    bool is_visited; /* the workload sets it, if a table that may hold pointers is ever visited */
+    ht_pointer_list pointer_list;
+    bool needs_lock;
+    pthread_mutex_t lock;
     ht_object_index object_index;
     size_t capacity; /* as the plan's, until they grow */
     size_t capacity_bytes;
@@ -67,9 +82,10 @@ typedef struct ht_table {
     bool is_clear_queued;
     ht_list birth_sizes;
     ht_list birth_seeds;
+    ht_list transients; /* the ids of those that die in the tick of their birth */
 
     /* What the backend has yet to be told. The admitted births lie at the front of the queue. */
-    ht_list kills;
+    ht_table_share *shares; /* by thread */
     bool is_clear_due;
     ht_list birth_entries;
     ht_list birth_handles;
@@ -122,6 +138,8 @@ typedef struct ht_world {
     ht_fault fault; /* ends the case */
     ht_error error;
     ht_list spare;
+    size_t share_count; /* the threads that births and deaths are split among */
+    struct ht_team *team;
 } ht_world;
 
 /* What one table runs on. The peaks come from a dry run, for a backend that never grows. */
@@ -154,6 +172,9 @@ static inline void ht_world_observe(ht_world *world, uint64_t value) {
 /* Queues a birth with the id `table->next_id`, and returns its seed to fill in. */
 void *ht_table_birth(ht_table *table, size_t size);
 
+/* Has the birth that was queued last die at the end of its own tick, once all are born. */
+void ht_table_make_transient(ht_table *table);
+
 /* Queues a death. Returns false if the object is already dead or dying. */
 bool ht_table_queue_death(ht_table *table, uint64_t id);
 
@@ -171,10 +192,16 @@ static inline void *ht_table_resolve(const ht_table *table, ht_handle handle) {
     return object;
 }
 
+/* As the backend's own calls, whether or not the table holds pointers. */
+void ht_table_resolve_many(const ht_table *table, size_t count, const ht_handle *handles,
+                           void **objects);
+void ht_table_visit(const ht_table *table, ht_visitor visitor, void *context);
+
 /* Returns 0 for an object that is not live. */
 ht_handle ht_table_handle(const ht_table *table, uint64_t id);
 
-/* The handle of an object that died lately, or 0 if none has. */
+/* The handle of an object that died lately, or 0 if none has. A pointer to one has been set to
+ * null. */
 ht_handle ht_table_stale_handle(const ht_table *table, ht_random *random);
 
 /* For a workload that calls the backend itself: notes a death's handle, and a refused birth. */
