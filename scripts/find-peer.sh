@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: find-peer.sh colony|entt [BUILD_DIR]
+# Usage: find-peer.sh colony|entt|pmr|pmr_sync [BUILD_DIR]
 #
 # Prints the folder to add to the include path for a peer, or nothing if the compiler finds its
 # header unaided. Exits 1 if the header is missing, and 2 if $ENTT is set but does not hold it.
@@ -8,6 +8,7 @@ set -eu
 case $1 in
 colony) header=plf_colony.h ;;
 entt) header=entt/entity/storage.hpp ;;
+pmr | pmr_sync) header=memory_resource ;;
 esac
 
 # Takes an installed prefix, a source checkout, or the include folder itself.

@@ -49,4 +49,6 @@ tidy '\.c$' -std=c11 || status=1
 tidy '(^|/)(base|benchmarks|traces|workloads|harness|tests)/.*\.cc$' -std=c++17 || status=1
 tidy_peer colony || status=1
 tidy_peer entt || status=1
+tidy_peer pmr || status=1
+tidy_peer pmr_sync || status=1
 [ $status = 0 ] && echo "lint is clean"

@@ -1,8 +1,10 @@
 # The example plug-ins and the peers.
 
-PEERS := colony entt
+PEERS := colony entt pmr pmr_sync
 HOW_TO_GET_colony := install libplf-colony-dev
 HOW_TO_GET_entt := run "make entt", or name a copy with ENTT=DIR
+HOW_TO_GET_pmr := install g++
+HOW_TO_GET_pmr_sync := $(HOW_TO_GET_pmr)
 
 # One file holds dozens of instances of a container. At its usual limit GCC would stop inlining
 # part way through them, which no program with one instance would suffer. Debugging
@@ -13,7 +15,7 @@ PEER_FLAGS = -std=c++17 -Iallocators -DNDEBUG -fPIC -fvisibility=hidden -falign-
 
 .PHONY: peers entt $(PEERS:%=peer-%)
 
-peers: $(PEERS:%=peer-%) ## build plf::colony and EnTT as plug-ins, where their headers are found
+peers: $(PEERS:%=peer-%) ## build plf::colony, EnTT and std::pmr as plug-ins, where their headers are found
 
 entt: ## fetch EnTT from conda-forge into build/, with micromamba, for make peers
 	@command -v micromamba >/dev/null || \

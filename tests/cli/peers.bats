@@ -44,6 +44,44 @@ agrees() {
     does_the_same_work
 }
 
+@test "pmr and pmr_sync pass the conformance suite, and only pmr_sync claims threads" {
+    need pmr
+    run -0 heaptick check "$PEER"
+    [[ $output != *warning* && $output != *HT_THREAD_SAFE* ]]
+    need pmr_sync
+    run -0 heaptick check "$PEER"
+    [[ $output != *warning* && $output == *"HT_THREAD_SAFE held"* ]]
+}
+
+@test "pmr matches the built-in checksums, and counts its footprint" {
+    need pmr
+    does_the_same_work
+    holds '.cases[1].metrics | unknown("peak_hole_bytes") and .peak_footprint_bytes > .peak_live_bytes'
+}
+
+@test "pmr serves and takes back an object that is aligned beyond its table, as in a replay" {
+    need pmr
+    cc -include "$ROOT/allocators/backend.h" -x c - -x none "$PEER" -o aligned <<'END'
+int main(void) {
+    const ht_allocator *pmr = ht_plugin_allocator();
+    const ht_value options[2] = {{0}};
+    void *state = pmr->create(&(ht_table_config){.alignment = 16, .options = options});
+    ht_usage usage[2];
+    for (int round = 0; round < 20; round++) {
+        void *objects[900];
+        for (int index = 0; index < 900; index++) {
+            objects[index] = pmr->allocate(state, 20, 16 << index % 9);
+            if ((uintptr_t)objects[index] % (16 << index % 9)) return 1;
+        }
+        for (int index = 0; index < 900; index++) pmr->free(state, objects[index], 20);
+        pmr->account(state, &usage[round > 0]);
+    }
+    return usage[0].footprint_bytes != usage[1].footprint_bytes;
+}
+END
+    ./aligned
+}
+
 @test "entt gives memory back as its table empties, unless told not to" {
     need entt
     quick heavy-churn --ticks 250 --set live=50000 --set births=0 --set deaths=190 \
