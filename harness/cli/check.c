@@ -39,6 +39,37 @@ static void print_failure(const ht_spec *spec, uint64_t seed, const ht_result *r
     } else {
         puts("  steps: load it");
     }
+    if (result->conformance.reuse.freed_bytes) {
+        printf(
+            "  hint:  it ended after %s of frees. If it does not reuse freed memory, it may have "
+            "run out of room, and must then refuse.\n",
+            ht_show_bytes((double)result->conformance.reuse.freed_bytes).text);
+    }
+}
+
+/* This is no failure: the objects are sound, and an append-only store is meant to work so. */
+static void print_lack_of_reuse(const ht_spec *spec, const ht_reuse *reuse) {
+    printf("warning: %s does not reuse freed memory: with at most 512 small objects live, it %s %s "
+           "while %s were freed\n"
+           "  That suits objects that are kept, or cleared together. Under churn, its memory grows "
+           "with every birth.\n",
+           spec->label, reuse->has_run_out ? "ran out of room after spreading over" : "spread over",
+           ht_show_bytes((double)reuse->spread_bytes).text,
+           ht_show_bytes((double)reuse->freed_bytes).text);
+}
+
+static void print_pass(const ht_spec *spec, uint64_t seed, const ht_conformance *found) {
+    printf("%s passes the check: %s operations on %" PRIu64 " tables, with seed %" PRIu64 "\n",
+           spec->label, ht_show_count((double)found->operations).text, found->trials, seed);
+    if (*found->threads_cut_short) {
+        printf("warning: HT_THREAD_SAFE was not tried in full, because %s\n",
+               found->threads_cut_short);
+    } else if (found->threads) {
+        printf("  HT_THREAD_SAFE held on %" PRIu64 " threads\n", found->threads);
+    }
+    if (found->reuse.is_lacking) {
+        print_lack_of_reuse(spec, &found->reuse);
+    }
 }
 
 static int check(const ht_spec *spec, uint64_t seed, uint64_t timeout_ns) {
@@ -57,9 +88,7 @@ static int check(const ht_spec *spec, uint64_t seed, uint64_t timeout_ns) {
     if (!ht_worker_run(&worker, NULL, &limits, &error)) {
         code = ht_print_error(HT_EXIT_NOT_MEASURED, &error);
     } else if (result->status == HT_STATUS_OK) {
-        printf("%s passes the check: %s operations on %" PRIu64 " tables, with seed %" PRIu64 "\n",
-               spec->label, ht_show_count((double)result->conformance.operations).text,
-               result->conformance.trials, seed);
+        print_pass(spec, seed, &result->conformance);
     } else if (result->conformance.trials == 0 && result->is_finished) {
         code = ht_print_error(HT_EXIT_NOT_MEASURED, &result->reason);
     } else {

@@ -2,6 +2,7 @@
 #include "base/os/clock.h"
 #include "base/temporary.h"
 #include "harness/worker/conformance/conformance.h"
+#include "harness/worker/conformance/reuse.h"
 #include "harness/worker/micro_operations.h"
 #include "harness/worker/pass.h"
 #include "harness/worker/verify_malloc.h"
@@ -30,8 +31,11 @@ static bool work(ht_job *job) {
         ht_describe_backend(&backends[0].backend, &result->description);
         return true;
     case HT_JOB_CHECK:
-        if (!ht_conform(&backends[0].backend, backends[0].options, job->seed,
-                        &result->conformance)) {
+        if (ht_conform(&backends[0].backend, backends[0].options, job->seed,
+                       &result->conformance)) {
+            ht_measure_reuse(&backends[0].backend, backends[0].options, job->most_bytes,
+                             &result->conformance);
+        } else {
             result->status = HT_STATUS_DIVERGED;
         }
         return true;

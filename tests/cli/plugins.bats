@@ -39,6 +39,7 @@ END
     for backend in $(jq -r '.cases[].backend' out/run.json | nonempty); do
         run -0 heaptick check "$backend"
         [[ $output == "$backend passes the check: "*" operations on "* ]]
+        [[ $backend == append || $output != *warning* ]]
     done
 }
 
@@ -53,6 +54,62 @@ END
     [[ $output == *"seed:  1"*SIGSEGV*"steps:"*"end the tick" ]]
     run -1 heaptick check "$FIXTURES/faulty.so:fault=hang:at=0" --timeout 1s
     [[ $output == *"timeout"*"steps:"*"end the tick" ]]
+}
+
+@test "check passes a sound allocator with every optional call, even if it delays reuse" {
+    for fault in none delay; do
+        run -0 heaptick check "$FIXTURES/free_list.so:fault=$fault"
+        [[ $output == *"HT_THREAD_SAFE held on 32 threads"* && $output != *warning* ]]
+    done
+}
+
+@test "check fails a wrong allocate_zeroed or resize" {
+    run -1 heaptick check "$FIXTURES/free_list.so:fault=dirty"
+    [[ $output == *"rule:  allocate_zeroed must return zeros"* ]]
+    run -1 heaptick check "$FIXTURES/free_list.so:fault=forget"
+    [[ $output == *"rule:  contents must survive"*"resize #"* ]]
+}
+
+@test "check fails a false claim of thread safety" {
+    for fault in race owner; do
+        run -1 heaptick check "$FIXTURES/free_list.so:fault=$fault" --timeout 20s
+        [[ $output == *"fails the check"*"on 4 threads at once"* ]]
+    done
+}
+
+@test "check warns of memory that is never reused, and still passes" {
+    for backend in append "$FIXTURES"/free_list.so:fault={leak,books}; do
+        run -0 heaptick check "$backend"
+        [[ $output == *"passes the check"*"does not reuse freed memory"*"it spread over"* ]]
+    done
+    run -0 heaptick check "$FIXTURES/free_list.so:fault=scarce"
+    [[ $output == *"does not reuse freed memory"*"ran out of room"* ]]
+    run -0 heaptick check append:compact=100
+    [[ $output != *warning* ]]
+}
+
+@test "a bump allocator that aborts when it is full fails, with lack of reuse as the hint" {
+    plugin bump <<'END'
+#include <stdlib.h>
+static _Alignas(4096) char buffer[100 << 20];
+static size_t top;
+static void *create(const ht_table_config *config) { top = 0; return buffer; }
+static void *allocate(void *state, size_t size, size_t alignment) {
+    top = (top + alignment - 1) / alignment * alignment + size;
+    if (top > sizeof buffer) abort();
+    return buffer + top - size;
+}
+static void release(void *state, void *object, size_t size) {}
+static const ht_allocator bump = {HT_ABI, sizeof bump, "bump", "", 0, create, allocate, release};
+const ht_allocator *ht_plugin_allocator(void) { return &bump; }
+END
+    run -1 heaptick check ./bump.so
+    [[ $output == *SIGABRT*"hint:"*"does not reuse freed memory"* ]]
+}
+
+@test "an allocator's maintain runs in each tick, and its account reaches the results" {
+    quick birth-death --ticks 20 -b "$FIXTURES/free_list.so"
+    holds '.cases[0].metrics.peak_spare_bytes / 1048576 | . == 20 or . == 21'
 }
 
 @test "a plug-in gets options, charts and the gate, under its own name" {
@@ -75,7 +132,8 @@ quick_elsewhere() {
     allocator longer -DDESTROY=0
     heaptick check ./longer.so
     allocator shorter -DDESTROY=1 '-DHEAD=HT_ABI, offsetof(ht_allocator, destroy)'
-    heaptick check ./shorter.so
+    run -0 heaptick check ./shorter.so
+    [[ $output != *HT_THREAD_SAFE* ]]
 }
 
 @test "a plug-in that cannot be used gets one line and exit code 2" {

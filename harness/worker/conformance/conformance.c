@@ -1,7 +1,9 @@
 #include "harness/worker/conformance/conformance.h"
 
 #include "base/random.h"
+#include "harness/worker/conformance/threads.h"
 #include "harness/worker/conformance/trial.h"
+#include "harness/worker/conformance/zeroed.h"
 
 #include <string.h>
 
@@ -202,5 +204,6 @@ bool ht_conform(const ht_backend *backend, const ht_value *options, uint64_t see
     ht_trial_create(&trial, backend, options, result->steps_text);
     const bool is_sound = attempt_all(&trial, seed, result);
     ht_trial_destroy(&trial);
-    return is_sound;
+    return is_sound && ht_conform_zeroed(backend, options, seed, result) &&
+           ht_conform_threads(backend, options, seed, result);
 }
