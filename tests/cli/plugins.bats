@@ -109,7 +109,7 @@ END
 
 @test "an allocator's maintain runs in each tick, and its account reaches the results" {
     quick birth-death --ticks 20 -b "$FIXTURES/free_list.so"
-    holds '.cases[0].metrics.peak_spare_bytes / 1048576 | . == 20 or . == 21'
+    holds '.cases[0].metrics.peak_hole_bytes / 1048576 | . == 20 or . == 21'
 }
 
 @test "a plug-in gets options, charts and the gate, under its own name" {
