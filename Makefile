@@ -38,10 +38,10 @@ BINARIES := $(BUILD)/heaptick $(HELPERS)
 FUZZERS := $(patsubst tests/fuzz/%.c,$(BUILD)/fuzzers/%,$(wildcard tests/fuzz/*.c))
 BENCHMARKS := $(patsubst %.c,$(BUILD)/%,$(wildcard benchmarks/*.c))
 BENCHMARK_PROGRAMS := $(addprefix $(BUILD)/benchmarks/programs/,game present_counter.so)
-PLAIN_PROGRAMS := $(addprefix $(BUILD)/benchmarks/programs/,asset_loader sparse_buffers long_churn peak_heap)
+PLAIN_PROGRAMS := $(addprefix $(BUILD)/benchmarks/programs/,asset_loader job_system sparse_buffers long_churn peak_heap)
 
 .PHONY: benchmarks speed clear-cost replay-cost ab-study verdict-study program-overhead games
-.PHONY: fidelity record-cost long-trace sites-check baseline regress fuzz fuzzers
+.PHONY: jobs-check fidelity record-cost long-trace sites-check baseline regress fuzz fuzzers
 .PHONY: all bench lint format clean help FORCE
 .SECONDARY:
 .DELETE_ON_ERROR:
@@ -73,6 +73,10 @@ clear-cost: $(BUILD)/benchmarks/clear ## benchmark: clearing a zone, beside mall
 
 replay-cost: all $(BUILD)/benchmarks/replay_loop ## benchmark: a replay against a plain loop
 	@benchmarks/replay-cost.sh $(BUILD)
+
+jobs-check: all $(BUILD)/benchmarks/programs/job_system ## benchmark: `jobs` against a real program
+	@scripts/packages.sh install run test
+	@benchmarks/jobs-check.sh $(BUILD)
 
 ab-study: test-programs ## benchmark: the error rates of heaptick ab; slow, and resumes
 	@benchmarks/ab-study.sh $(BUILD)
@@ -199,7 +203,7 @@ $(BUILD)/benchmarks/programs/%.so: $(BUILD)/obj/benchmarks/programs/%.o
 
 $(PLAIN_PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o
 	@mkdir -p $(@D)
-	$(CC) $(ALL_LDFLAGS) $^ -pthread -o $@
+	$(CC) $(ALL_LDFLAGS) $^ -pthread -lm -o $@
 
 $(BUILD)/benchmarks/programs/game: $(BUILD)/obj/benchmarks/programs/game.o \
 	$(BUILD)/benchmarks/programs/empty_present.so

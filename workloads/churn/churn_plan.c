@@ -39,10 +39,15 @@ static bool describes_objects(const ht_settings *scenario, size_t section) {
     return option->name != NULL;
 }
 
+/* Only a file declares tables, so that a misspelt --set is refused. */
+static bool declares_table(const ht_settings *scenario, size_t section) {
+    return scenario->sections[section].line && describes_objects(scenario, section);
+}
+
 static bool has_top_table(const ht_settings *scenario) {
     size_t section = HT_TOP;
     while ((section = ht_section_next(scenario, "table", section)) != HT_TOP &&
-           !describes_objects(scenario, section)) {
+           !declares_table(scenario, section)) {
     }
     return section == HT_TOP || describes_objects(scenario, HT_TOP);
 }
@@ -195,7 +200,7 @@ bool ht_churn_declare(const ht_settings *scenario, ht_workload_plan *workload_pl
     for (size_t section = HT_TOP;
          is_valid && (section = ht_section_next(scenario, "table", section)) != HT_TOP;) {
         const char *name = ht_section_name(scenario, section);
-        is_valid = !describes_objects(scenario, section) ||
+        is_valid = !declares_table(scenario, section) ||
                    (has_top && ht_name_equal(name, TOP_TABLE)) ||
                    declare_table(scenario, name, workload_plan, error);
     }
