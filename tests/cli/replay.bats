@@ -2,7 +2,7 @@
 load common
 
 WITNESS_SO=$FIXTURES/witness.so
-EVERY_BACKEND=malloc,jemalloc,mimalloc,tcmalloc,fixed,pool,dense,append,zone,evac,$WITNESS_SO
+EVERY_BACKEND=malloc,jemalloc,mimalloc,tcmalloc,fixed,pool,dense,append,zone,evac,arena,$WITNESS_SO
 
 # make_trace SHAPE [NUMBER] writes t.trace. See tests/programs/make_trace.c.
 make_trace() {

@@ -43,6 +43,7 @@ static void option_variants_conform(void **state) {
     expect_conformance(ht_builtin_named("zone")->backend, "budget", 100);
     expect_conformance(ht_builtin_named("evac")->backend, "budget", 100);
     expect_conformance(ht_builtin_named("evac")->backend, "slack", 0);
+    expect_conformance(ht_builtin_named("arena")->backend, "block", 0);
     expect_conformance(ht_builtin_named("malloc")->backend, "trim", 2);
 }
 
