@@ -9,6 +9,7 @@
 enum { MOST_VALUES = 64 };
 
 static const char *const mallocs[] = {"malloc", "jemalloc", "mimalloc", "tcmalloc", NULL};
+static const char *const glibc[] = {"malloc", NULL};
 static const char *const peers[] = {"entt", "colony", NULL};
 static ht_text_table table;
 static ht_error error;
@@ -136,6 +137,9 @@ int main(void) {
                     best_of(steady.scenarios, mallocs, "alloc_ns"), 1.2);
     add_time(steady.scenarios, "alloc_ns", "zone", mallocs, 2.0);
     add_rss(steady.scenarios, "zone", 1.45);
+    add_time(steady.scenarios, "alloc_ns", "tlsf", glibc, 1.0);
+    add_rss_against(steady.scenarios, "peak_rss_bytes", "tlsf",
+                    ht_case_labelled(steady.scenarios, glibc[0]), 1.05);
     /* That run ends 50 ticks after the die-off. */
     const ht_case *leanest = best_of(die_off.scenarios, mallocs, "final_rss_bytes");
     add_rss_against(die_off.scenarios, "final_rss_bytes", "evac", leanest, 0.3);

@@ -37,7 +37,7 @@ measure() {
 }
 
 measure churn heavy-churn.ini -b "$mallocs,pool,dense$peers" --repeats 11
-measure steady mixed-steady.ini -b "$mallocs,zone,evac" --repeats 7
+measure steady mixed-steady.ini -b "$mallocs,zone,evac,tlsf" --repeats 7
 measure die-off die-off.ini -b "$mallocs,zone,evac" --ticks 550 --repeats 1
 measure shifts shift-w?.ini -b evac --repeats 1
 heaptick micro -b pool,dense --live $((1000 * percent)) --benchmark_filter=^visit/ \

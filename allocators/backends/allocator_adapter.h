@@ -47,7 +47,10 @@ void *ht_adapter_resize(void *table, ht_handle handle, size_t old_size, size_t n
 /* The bytes of the tables alone. */
 size_t ht_adapter_metadata_bytes(const ht_allocator_adapter *adapter);
 
-#define HT_ADAPTER_CALLS                                                                           \
+/* For a backend whose `check` also walks its allocator. */
+#define HT_ADAPTER_CALLS_BUT_CHECK                                                                 \
     .abi = HT_ABI, .struct_size = sizeof(ht_backend), .spawn = ht_adapter_spawn,                   \
     .kill = ht_adapter_kill, .resolve = ht_adapter_resolve, .visit = ht_adapter_visit,             \
-    .clear = ht_adapter_clear, .check = ht_adapter_check
+    .clear = ht_adapter_clear
+
+#define HT_ADAPTER_CALLS HT_ADAPTER_CALLS_BUT_CHECK, .check = ht_adapter_check

@@ -4,7 +4,7 @@
 
 extern const ht_backend ht_malloc_backend, ht_jemalloc_backend, ht_mimalloc_backend,
     ht_tcmalloc_backend, ht_fixed_backend, ht_pool_backend, ht_dense_backend, ht_append_backend,
-    ht_zone_backend, ht_evac_backend, ht_arena_backend;
+    ht_zone_backend, ht_evac_backend, ht_arena_backend, ht_tlsf_backend;
 
 const ht_builtin ht_builtins[] = {
     {.backend = &ht_malloc_backend},
@@ -20,6 +20,7 @@ const ht_builtin ht_builtins[] = {
     {.backend = &ht_zone_backend},
     {.backend = &ht_evac_backend},
     {.backend = &ht_arena_backend},
+    {.backend = &ht_tlsf_backend},
     {0},
 };
 

@@ -2,7 +2,7 @@
 load common
 
 WITNESS_SO=$FIXTURES/witness.so
-EVERY_BACKEND=malloc,jemalloc,mimalloc,tcmalloc,fixed,pool,dense,append,zone,evac,arena,$WITNESS_SO
+EVERY_BACKEND=malloc,jemalloc,mimalloc,tcmalloc,fixed,pool,dense,append,zone,evac,arena,tlsf,$WITNESS_SO
 
 # make_trace SHAPE [NUMBER] writes t.trace. See tests/programs/make_trace.c.
 make_trace() {
@@ -85,7 +85,7 @@ all_match_the_model() {
     for traits in 0 64; do
         make_trace sparse "$traits"
         rm -rf out
-        quick t.trace -b malloc,pool,evac
+        quick t.trace -b malloc,pool,evac,tlsf
         holds '.cases[].metrics | .peak_live_bytes == 268435456 and
             .peak_rss_bytes >= 4194304 and .peak_rss_bytes < 6000000'
     done

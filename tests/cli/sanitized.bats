@@ -3,7 +3,7 @@
 load common
 
 PATH=$BUILD/sanitized:$PATH
-STRATEGIES=malloc,fixed,pool,dense,append,zone,evac,arena
+STRATEGIES=malloc,fixed,pool,dense,append,zone,evac,arena,tlsf
 
 @test "every workload runs on every strategy" {
     quick mixed-sizes event-log ecosystem levels -b $STRATEGIES --ticks 24 --set live=500 --set stay=5 \

@@ -7,8 +7,8 @@ load common
         for (step = 2; step <= 4096; step++) {
             print int(step / 64) ",realloc,buffer," step * 4096
             print int(step / 64) ",alloc,other" step ",100" } }' >growing.csv
-    quick growing.csv -b fixed,pool,dense,append,zone,evac
-    holds '(.cases | length) == 6 and all(.cases[]; .status == "ok"
+    quick growing.csv -b fixed,pool,dense,append,zone,evac,tlsf
+    holds '(.cases | length) == 7 and all(.cases[]; .status == "ok"
         and .metrics.moved_bytes > 0 and .metrics.moved_bytes < 8 * 16777216)'
 }
 

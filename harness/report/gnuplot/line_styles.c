@@ -4,7 +4,7 @@ const ht_line_style ht_floor_style = {0xDDDDDD, NULL};
 const ht_line_style ht_peak_floor_style = {0xEDE3F5, NULL};
 const ht_line_style ht_limit_style = {0xB00020, "12,4"};
 
-/* The colours are Okabe and Ito's and Paul Tol's, made for colour-blind readers. Ten are too many
+/* The colours are Okabe and Ito's and Paul Tol's, made for colour-blind readers. There are too many
  * to tell apart by hue alone, so those that come close differ most in their dashes. */
 static const struct {
     const char *label;
@@ -16,6 +16,7 @@ static const struct {
     {"dense", {0x332288, "4,4"}},        {"append", {0x999933, "10,4,1,4,1,4"}},
     {"zone", {0xD55E00, NULL}},          {"evac", {0x009E73, "20,4"}},
     {"arena", {0xEE3377, "2,3,10,3"}},
+    {"tlsf", {0x663333, "12,3,4,3"}},
 };
 
 /* The lengths share no factor, so every pairing comes before one repeats. */
