@@ -20,3 +20,10 @@ load common
     quick sizes.csv -b pool
     holds '.cases[0].status == "ok"'
 }
+
+@test "tlsf in a buffer holds just that buffer, and ends as full in one too small" {
+    run quick mixed-steady --ticks 20 --set warmup=0 --set live=2000 --set births=20 --set deaths=20 \
+        -b tlsf:buffer=1MiB,tlsf:buffer=256KiB
+    holds '[.cases[].status] == ["ok", "full"] and
+        (.cases[0].metrics.peak_footprint_bytes | . > 1048576 and . < 1048576 + 65536)'
+}
