@@ -16,7 +16,7 @@ mkdir -p "$work"
 # The run records its command line, which must hold no path of this machine.
 (
     cd "$work"
-    PATH=$build:$PATH heaptick run mixed-sizes ecosystem -b fixed,pool,dense,append,zone,evac,arena \
+    PATH=$build:$PATH heaptick run mixed-sizes ecosystem -b fixed,pool,dense,append,zone,evac,arena,tlsf \
         --ticks 100 --set live=2000 --repeats 1 --no-report -o run
 ) >"$work/log" 2>&1 || {
     cat "$work/log" >&2
