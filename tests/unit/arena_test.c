@@ -240,7 +240,7 @@ static void consume(ht_arena_cursor *own, size_t *message) {
 }
 
 static void *swap_messages(void *seed) {
-    ht_random random = {(uintptr_t)seed};
+    ht_random random = {*(const uint64_t *)seed};
     ht_arena_cursor own = {0};
     for (size_t step = 0; step < STEPS; step++) {
         size_t words = 1 + ht_random_below(&random, step % 500 ? 40 : 4000);
@@ -266,8 +266,9 @@ static void threads_free_each_others_objects(void **state) {
     destroy(state);
     assert_true(ht_arena_create(&arena, &(ht_setup){0}, 4096));
     pthread_t threads[THREADS];
+    uint64_t seeds[THREADS] = {1, 2, 3, 4};
     for (size_t index = 0; index < THREADS; index++) {
-        assert_int_equal(pthread_create(&threads[index], NULL, swap_messages, (void *)index), 0);
+        assert_int_equal(pthread_create(&threads[index], NULL, swap_messages, &seeds[index]), 0);
     }
     for (size_t index = 0; index < THREADS; index++) {
         pthread_join(threads[index], NULL);
