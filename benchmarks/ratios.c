@@ -117,6 +117,12 @@ static void add_shifts(const ht_run *run) {
     add_rss(worst, "evac", 1.6);
 }
 
+static void add_frame_scratch(void) {
+    static ht_run run;
+    need(ht_run_open(&run, "scratch", &error));
+    add_time(run.scenarios, "alloc_ns", "arena", mallocs, 0.5);
+}
+
 int main(void) {
     static ht_run churn, steady, die_off, shifts;
     need(ht_run_open(&churn, "churn", &error) && ht_run_open(&steady, "steady", &error) &&
@@ -145,6 +151,7 @@ int main(void) {
     add_rss_against(die_off.scenarios, "final_rss_bytes", "evac", leanest, 0.3);
     add_rss_against(die_off.scenarios, "final_rss_bytes", "zone", leanest, 0.3);
     add_shifts(&shifts);
+    add_frame_scratch();
     ht_text_table_print(&table, stdout);
     return 0;
 }
