@@ -22,6 +22,9 @@ extern "C" {
 /* No call passes more handles or sizes than this. */
 #define HT_BATCH_MAX 1024
 
+/* No table has more fields than this. */
+#define HT_FIELDS_MAX 16
+
 /* A figure that the backend cannot know. Never report zero in its place. */
 #define HT_UNKNOWN UINT64_MAX
 
@@ -74,6 +77,9 @@ typedef struct ht_table_config {
     /* When not 0, a test asks that a slot be retired after this many uses. It may be ignored. */
     uint32_t generations;
     const ht_value *options; /* in the order of the backend's option table */
+    /* Only for a backend's `columns`: the fields' sizes, which add up to `max_size`. */
+    size_t field_count;
+    const size_t *field_sizes;
 } ht_table_config;
 
 /* Some of a table's objects: `pointers`, or else `rows` that lie `stride` bytes apart. */
@@ -86,6 +92,15 @@ typedef struct ht_span {
 } ht_span;
 
 typedef void (*ht_visitor)(const ht_span *span, void *context);
+
+/* Some objects of a table in columns. Field f of row i lies i times its size past `columns[f]`. */
+typedef struct ht_column_span {
+    size_t count;
+    void *const *columns;
+    const uint64_t *live; /* optional, as in ht_span */
+} ht_column_span;
+
+typedef void (*ht_column_visitor)(const ht_column_span *span, void *context);
 
 /* Receives one range of addresses that holds objects. `key` names the range for as long as the
  * table lives, even if the range moves or grows. */
@@ -160,6 +175,16 @@ typedef struct ht_backend {
      * its start. NULL means no room, and abandons it. No other call comes before `seal`. */
     void *(*build)(void *table, size_t size);
     ht_handle (*seal)(void *table);
+
+    /* The calls for a table that stores an array for each field. They may be this descriptor's own.
+     * Their `spawn`, `resolve` and `visit` yield each object's first field, and they must have the
+     * two calls below. The name, options and flags stay this descriptor's. */
+    const struct ht_backend *columns;
+    /* Fills `places[field]` with `count` pointers, for each field where that is not NULL. A field
+     * is aligned to the table's alignment, or to the largest power of two that divides its size. */
+    void (*resolve_fields)(void *table, size_t count, const ht_handle *handles,
+                           void **const *places);
+    void (*visit_columns)(void *table, ht_column_visitor visitor, void *context);
 } ht_backend;
 
 /* The easy way in: an allocator with no notion of handles. heaptick adds the handle table and the
@@ -229,6 +254,28 @@ HT_INLINE void ht_span_each(const ht_span *span, void (*each)(void *object, void
         if (first < count) {
             for (uint64_t bits = live[first / 64]; bits; bits &= bits - 1) {
                 each(rows + (first + (size_t)__builtin_ctzll(bits)) * stride, context);
+            }
+            first += 64;
+        }
+    }
+}
+
+/* The same for a span of columns, with each live row's number. */
+HT_INLINE void ht_column_span_each(const ht_column_span *span,
+                                   void (*each)(size_t row, void *context), void *context) {
+    const size_t count = span->count;
+    const uint64_t *const live = span->live;
+    for (size_t first = 0; first < count;) {
+        size_t end = live ? first : count;
+        while (end < count && live[end / 64] == UINT64_MAX) {
+            end += 64;
+        }
+        for (; first < end; first++) {
+            each(first, context);
+        }
+        if (first < count) {
+            for (uint64_t bits = live[first / 64]; bits; bits &= bits - 1) {
+                each(first + (size_t)__builtin_ctzll(bits), context);
             }
             first += 64;
         }

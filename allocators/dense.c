@@ -72,7 +72,7 @@ static inline void copy_row(unsigned char *to, const unsigned char *from, size_t
 
 /* With `taken`, rows are pointers. `stride` is apart so that a caller can make it a constant. */
 HT_INLINE void remove_each(ht_dense *dense, size_t count, const ht_handle *handles, size_t stride,
-                           ht_dense_taken *taken) {
+                           ht_dense_taken *taken, uint32_t *gaps) {
     ht_handle_entry *entries = ht_handle_map_entries(&dense->map);
     uint32_t *owner = owners(dense);
     for (size_t index = 0; index < count; index++) {
@@ -93,6 +93,9 @@ HT_INLINE void remove_each(ht_dense *dense, size_t count, const ht_handle *handl
             memcpy(&taken->pointer, dense->rows.base + row * stride, sizeof(void *));
             taken++->slot = owner[row];
         }
+        if (gaps) {
+            *gaps++ = row;
+        }
         if (row != last) {
             copy_row(dense->rows.base + row * stride, dense->rows.base + last * stride, stride);
             owner[row] = owner[last];
@@ -104,24 +107,31 @@ HT_INLINE void remove_each(ht_dense *dense, size_t count, const ht_handle *handl
 }
 
 HT_INLINE void remove_rows(ht_dense *dense, size_t count, const ht_handle *handles, size_t stride,
-                           ht_dense_taken *taken) {
+                           ht_dense_taken *taken, uint32_t *gaps) {
     if (count <= HT_FEW) {
-        remove_each(dense, count, handles, stride, taken);
+        remove_each(dense, count, handles, stride, taken, gaps);
         return;
     }
     ht_dense local = *dense;
-    remove_each(&local, count, handles, stride, taken);
+    remove_each(&local, count, handles, stride, taken, gaps);
     *dense = local;
 }
 
 void ht_dense_kill_many(ht_dense *dense, size_t count, const ht_handle *handles) {
-    remove_rows(dense, count, handles, dense->stride, NULL);
+    remove_rows(dense, count, handles, dense->stride, NULL, NULL);
+}
+
+size_t ht_dense_kill_listing_rows(ht_dense *dense, size_t count, const ht_handle *handles,
+                                  uint32_t *gaps) {
+    const size_t before = dense->live;
+    remove_rows(dense, count, handles, dense->stride, NULL, gaps);
+    return before - dense->live;
 }
 
 size_t ht_dense_take_pointers(ht_dense *dense, size_t count, const ht_handle *handles,
                               ht_dense_taken *taken) {
     const size_t before = dense->live;
-    remove_rows(dense, count, handles, sizeof(void *), taken);
+    remove_rows(dense, count, handles, sizeof(void *), taken, NULL);
     return before - dense->live;
 }
 

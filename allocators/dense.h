@@ -43,6 +43,11 @@ void ht_dense_kill(ht_dense *dense, ht_handle handle);
 size_t ht_dense_spawn_many(ht_dense *dense, size_t count, ht_handle *handles, void **objects);
 void ht_dense_kill_many(ht_dense *dense, size_t count, const ht_handle *handles);
 
+/* Kills, and lists the row that each death left for the last row to fill, so that arrays beside the
+ * table can follow. Returns how many died. */
+size_t ht_dense_kill_listing_rows(ht_dense *dense, size_t count, const ht_handle *handles,
+                                  uint32_t *gaps);
+
 typedef struct ht_dense_taken {
     void *pointer;
     uint32_t slot;

@@ -1,5 +1,6 @@
 #include "../append.h"
 #include "../headroom.h"
+#include "columns.h"
 #include "strategy_adapter.h"
 
 typedef struct {
@@ -69,8 +70,15 @@ static void maintain(void *state) {
 }
 
 const ht_backend ht_append_backend = {
-    HT_FORWARDED,       .name = "append",   .summary = "append-only: a death leaves a tombstone",
-    .options = options, .flags = HT_EXACT,  .open = open_table,
-    .spawn = spawn,     .resolve = resolve, .maintain = maintain,
+    HT_FORWARDED,
+    .name = "append",
+    .summary = "append-only: a death leaves a tombstone",
+    .options = options,
+    .flags = HT_EXACT,
+    .open = open_table,
+    .spawn = spawn,
+    .resolve = resolve,
+    .maintain = maintain,
     .resize = resize,
+    .columns = &ht_append_columns,
 };

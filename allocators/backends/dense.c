@@ -1,4 +1,5 @@
 #include "../dense.h"
+#include "columns.h"
 #include "strategy_adapter.h"
 
 HT_FORWARD(dense, ht_dense)
@@ -34,4 +35,5 @@ const ht_backend ht_dense_backend = {
     .spawn = spawn,
     .resolve = resolve,
     .maintain = maintain,
+    .columns = &ht_dense_columns,
 };

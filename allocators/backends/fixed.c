@@ -1,4 +1,5 @@
 #include "../fixed.h"
+#include "columns.h"
 #include "strategy_adapter.h"
 
 HT_FORWARD(fixed, ht_fixed)
@@ -28,4 +29,5 @@ const ht_backend ht_fixed_backend = {
     .open = open_table,
     .spawn = spawn,
     .resolve = resolve,
+    .columns = &ht_fixed_columns,
 };

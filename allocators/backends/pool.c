@@ -1,4 +1,5 @@
 #include "../pool.h"
+#include "columns.h"
 #include "strategy_adapter.h"
 
 HT_FORWARD(pool, ht_pool)
@@ -40,4 +41,5 @@ const ht_backend ht_pool_backend = {
     .spawn = spawn,
     .resolve = resolve,
     .maintain = maintain,
+    .columns = &ht_pool_columns,
 };

@@ -357,7 +357,9 @@ static router *open_router(const ht_backend *backend, const ht_table_config *con
 
 bool ht_instance_open(ht_instance *instance, const ht_backend *backend,
                       const ht_table_config *config, const size_t class_peaks[HT_CLASS_COUNT]) {
-    if ((backend->flags & HT_SAME_SIZE) && config->min_size != config->max_size) {
+    if (config->field_count) {
+        *instance = (ht_instance){backend->columns, backend->columns->open(config)};
+    } else if ((backend->flags & HT_SAME_SIZE) && config->min_size != config->max_size) {
         *instance = (ht_instance){&router_calls, open_router(backend, config, class_peaks)};
     } else {
         *instance = (ht_instance){backend, backend->open(config)};

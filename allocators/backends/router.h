@@ -9,7 +9,8 @@
 
 /* `class_peaks` holds the most objects of each class that will be live together. Only a backend
  * that never grows reads it, and then only if sizes vary. The table's name and the option texts
- * must outlive it. Returns false without room. */
+ * must outlive it. Only a backend with `columns` may be given fields. Returns false without room.
+ */
 bool ht_instance_open(ht_instance *instance, const ht_backend *backend,
                       const ht_table_config *config, const size_t class_peaks[HT_CLASS_COUNT]);
 

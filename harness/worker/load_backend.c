@@ -78,16 +78,35 @@ static bool wrap_allocator(const ht_allocator *found, ht_backend *backend, ht_er
     return (allocator->allocate && allocator->free) || HT_FAIL(error, "it lacks allocate or free");
 }
 
+static const char *missing_call(const ht_backend *backend) {
+    return !backend->open                     ? "open"
+           : !backend->close                  ? "close"
+           : !backend->spawn                  ? "spawn"
+           : !backend->kill                   ? "kill"
+           : !backend->resolve                ? "resolve"
+           : !backend->visit                  ? "visit"
+           : !backend->clear                  ? "clear"
+           : backend->build && !backend->seal ? "seal"
+                                              : NULL;
+}
+
+/* Points the backend at a copy, which has every field that this heaptick knows. */
+static bool adopt_columns(ht_backend *backend, ht_backend *copy, ht_error *error) {
+    if (!backend->columns) {
+        return true;
+    }
+    if (!copy_descriptor(copy, sizeof *copy, backend->columns, error)) {
+        return HT_FAIL_IN(error, "its descriptor for columns");
+    }
+    backend->columns = copy;
+    const char *missing = !copy->resolve_fields  ? "resolve_fields"
+                          : !copy->visit_columns ? "visit_columns"
+                                                 : missing_call(copy);
+    return !missing || HT_FAIL(error, "its descriptor for columns lacks %s", missing);
+}
+
 static bool check_descriptor(const ht_backend *backend, ht_error *error) {
-    const char *missing = !backend->open                     ? "open"
-                          : !backend->close                  ? "close"
-                          : !backend->spawn                  ? "spawn"
-                          : !backend->kill                   ? "kill"
-                          : !backend->resolve                ? "resolve"
-                          : !backend->visit                  ? "visit"
-                          : !backend->clear                  ? "clear"
-                          : backend->build && !backend->seal ? "seal"
-                                                             : NULL;
+    const char *missing = missing_call(backend);
     if (missing) {
         return HT_FAIL(error, "its descriptor lacks %s", missing);
     }
@@ -131,7 +150,8 @@ bool ht_load_backend(const ht_choice *choice, ht_loaded *loaded, ht_error *error
     }
     if (choice->source[0] == '/') {
         const uint64_t before = ht_process_data_bytes(getpid());
-        const bool is_loaded = load_plugin(choice->source, &loaded->backend, error);
+        const bool is_loaded = load_plugin(choice->source, &loaded->backend, error) &&
+                               adopt_columns(&loaded->backend, &loaded->columns, error);
         const uint64_t after = ht_process_data_bytes(getpid());
         loaded->resident_bytes = after > before + RUNTIME_BYTES ? after - before : 0;
         return is_loaded;

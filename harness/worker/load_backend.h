@@ -5,6 +5,7 @@
 
 typedef struct ht_loaded {
     ht_backend backend; /* with any fields that an older plug-in lacks zeroed */
+    ht_backend columns; /* of a plug-in that has them */
     ht_value options[HT_OPTIONS_MAX];
     uint64_t resident_bytes; /* that a plug-in took for itself as it was loaded */
 } ht_loaded;
