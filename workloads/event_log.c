@@ -1,5 +1,7 @@
 #include "workloads/event_log.h"
 
+#include "allocators/sizes.h"
+#include "workloads/world/fields.h"
 #include "workloads/world/snapshot.h"
 #include "workloads/world/systems.h"
 
@@ -8,8 +10,11 @@
 
 ht_table_plan *ht_event_logs_declare(ht_workload_plan *workload_plan) {
     static const char *const names[HT_LOG_COUNT] = {"eaten", "born", "dead"};
+    static const size_t field_sizes[] = {sizeof(uint32_t), sizeof(uint32_t), sizeof(int32_t)};
     for (size_t kind = 0; kind < HT_LOG_COUNT; kind++) {
-        ht_plan_add_table(workload_plan, names[kind], sizeof(ht_event), _Alignof(ht_event));
+        ht_plan_set_fields(
+            ht_plan_add_table(workload_plan, names[kind], sizeof(ht_event), _Alignof(ht_event)),
+            HT_LENGTH(field_sizes), field_sizes);
     }
     return &workload_plan->tables[workload_plan->table_count - HT_LOG_COUNT];
 }
@@ -33,11 +38,35 @@ static inline void read_event(size_t position, void *object, void *context) {
     history->null_count += !event;
 }
 
+static void read_columns(ht_event_logs *history, const ht_table *log, const ht_list *held) {
+    enum { BATCH = 256 };
+    void *ticks[BATCH];
+    void *entities[BATCH];
+    void *values[BATCH];
+    void **const places[HT_FIELDS_MAX] = {ticks, entities, values};
+    for (size_t first = 0; first < held->count; first += BATCH) {
+        const size_t length = ht_min(held->count - first, BATCH);
+        ht_table_resolve_fields(log, length, (const ht_handle *)held->items + first, places);
+        for (size_t index = 0; index < length; index++) {
+            read_event(first + index,
+                       ticks[index]
+                           ? &(ht_event){*(uint32_t *)ticks[index], *(uint32_t *)entities[index],
+                                         *(int32_t *)values[index]}
+                           : NULL,
+                       history);
+        }
+    }
+}
+
 static void read_held(void *context) {
     ht_event_logs *history = context;
     for (size_t kind = 0; kind < HT_LOG_COUNT; kind++) {
-        ht_look_up(&history->logs[kind], history->held[kind].count, history->held[kind].items,
-                   read_event, history);
+        if (history->logs[kind].has_columns) {
+            read_columns(history, &history->logs[kind], &history->held[kind]);
+        } else {
+            ht_look_up(&history->logs[kind], history->held[kind].count, history->held[kind].items,
+                       read_event, history);
+        }
     }
 }
 

@@ -97,6 +97,21 @@ static void describe_demands(const ht_scenario_plan *planned, size_t backend, js
     }
 }
 
+static void describe_layout(const ht_scenario_plan *planned, size_t backend, json_t *entry) {
+    const ht_workload_plan *workload_plan = &planned->scenario->workload_plan;
+    bool wants_columns = false;
+    bool keeps_rows = false;
+    for (size_t index = 0; index < workload_plan->table_count; index++) {
+        if (workload_plan->tables[index].wants_columns) {
+            wants_columns = true;
+            keeps_rows |= !ht_scenario_plan_spec(planned, backend, index)->has_columns;
+        }
+    }
+    if (wants_columns) {
+        json_object_set_new(entry, "kept_rows", json_boolean(keeps_rows));
+    }
+}
+
 json_t *ht_describe_case(const ht_scenario_plan *planned, size_t backend) {
     const ht_spec *spec = planned->backends[backend];
     const ht_workload_plan *workload_plan = &planned->scenario->workload_plan;
@@ -127,6 +142,7 @@ json_t *ht_describe_case(const ht_scenario_plan *planned, size_t backend) {
     json_object_set_new(json, "beyond_size_classes",
                         json_boolean(largest_routed > HT_LARGEST_CLASS_BYTES));
     describe_demands(planned, backend, json);
+    describe_layout(planned, backend, json);
     if (planned->scenario->program.path) {
         json_object_set_new(json, "is_program", json_true());
     }

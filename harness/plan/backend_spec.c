@@ -127,6 +127,7 @@ static bool find_plugin(ht_spec *spec, const char *path, const char *folder, ht_
     spec->name = probe->has_died ? ht_path_stem(path) : ht_duplicate(probe->description.name);
     spec->summary = ht_duplicate(probe->description.summary);
     spec->flags = probe->description.flags;
+    spec->has_columns = probe->description.has_columns;
     spec->options = probe->options;
     ht_text_make_printable(spec->name);
     return true;
@@ -144,6 +145,7 @@ static bool find_backend(ht_spec *spec, const char *name, const char *folder, ht
             spec->name = ht_duplicate(backend->name);
             spec->summary = ht_duplicate(backend->summary);
             spec->flags = backend->flags;
+            spec->has_columns = backend->columns != NULL;
             spec->options = backend->options;
             spec->is_malloc = backend->account_heap != NULL;
             return true;

@@ -18,6 +18,7 @@
 #include <string.h>
 
 #define BUILTIN_FOLDER "workloads/scenarios/"
+#define LAYOUT_WORDS "rows|columns"
 #define MOST_CAPACITY_BYTES ((int64_t)1 << 40)
 
 enum { MOST_METRICS = 64 };
@@ -33,6 +34,8 @@ const ht_option ht_scenario_options[] = {
      "a tick's length in wall time, such as 60Hz; 0 runs flat out"},
     {"huge_pages", HT_OPTION_CHOICE, NULL, 0, 0, "off|on|no|yes|false|true",
      "allow transparent huge pages in timing passes; off by default, except for a program"},
+    {"layout", HT_OPTION_CHOICE, NULL, 0, 0, LAYOUT_WORDS,
+     "of the tables that have fields: whole structs, by default, or an array for each field"},
     {0},
 };
 
@@ -42,6 +45,7 @@ const ht_option ht_table_options[] = {
      "the most bytes that they ask for"},
     {"on_full", HT_OPTION_CHOICE, NULL, 0, 0, HT_POLICY_WORDS, "grow, unless the workload says"},
     {"victim", HT_OPTION_CHOICE, NULL, 0, 0, HT_VICTIM_WORDS, "who is evicted; oldest by default"},
+    {"layout", HT_OPTION_CHOICE, NULL, 0, 0, LAYOUT_WORDS, "the scenario's if not given"},
     {"backend", HT_OPTION_TEXT, NULL, 0, 0, NULL, "pins this table, whatever is under test"},
     {0},
 };
@@ -205,6 +209,28 @@ static bool apply_table(ht_scenario *scenario, size_t section, ht_error *error) 
     return true;
 }
 
+static bool apply_layouts(ht_scenario *scenario, ht_error *error) {
+    const ht_settings *settings = &scenario->settings;
+    bool has_fields = false;
+    for (size_t index = 0; index < scenario->workload_plan.table_count; index++) {
+        ht_table_plan *table = &scenario->workload_plan.tables[index];
+        const size_t section = ht_section_find(settings, "table", table->name);
+        const bool has_own = section != HT_TOP && ht_setting_find(settings, section, "layout");
+        const bool wants_columns =
+            ht_setting_number(settings, has_own ? section : HT_TOP, "layout");
+        if (has_own && wants_columns && !table->field_count) {
+            return HT_FAIL_AT(settings, section, "layout", error,
+                              "layout: the table \"%s\" has no fields to store in columns",
+                              table->name);
+        }
+        table->wants_columns = wants_columns && table->field_count;
+        has_fields |= table->field_count > 0;
+    }
+    return has_fields || !ht_setting_number(settings, HT_TOP, "layout") ||
+           HT_FAIL_AT(settings, HT_TOP, "layout", error,
+                      "layout: no table has fields to store in columns");
+}
+
 static bool declare(ht_scenario *scenario, ht_error *error) {
     const ht_workload *workload = scenario->workload;
     if (workload == &ht_program_workload) {
@@ -227,7 +253,7 @@ bool ht_scenario_check(ht_scenario *scenario, ht_error *error) {
          is_valid && (section = ht_section_next(settings, "table", section)) != HT_TOP;) {
         is_valid = apply_table(scenario, section, error);
     }
-    return is_valid;
+    return is_valid && apply_layouts(scenario, error);
 }
 
 /* ---- Loading ---- */

@@ -10,6 +10,7 @@ typedef struct ht_spec {
     char *name;
     char *summary;
     uint64_t flags;
+    bool has_columns;
     const ht_option *options; /* may be NULL; lasts as long as the process */
     bool is_malloc;           /* it decides which malloc its worker has */
     ht_choice choice;

@@ -63,6 +63,7 @@ typedef struct ht_description {
     char name[HT_NAME_BYTES];
     char summary[256];
     uint64_t flags;
+    bool has_columns;
     size_t option_count;
     ht_option_copy options[HT_OPTIONS_MAX];
 } ht_description;

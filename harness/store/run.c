@@ -43,6 +43,7 @@ bool ht_case_view(json_t *json, ht_case *view, ht_error *error) {
                       .pass_count = json_array_size(json_object_get(json, "passes"))};
     view->needs_handles = json_is_true(json_object_get(json, "needs_handles"));
     view->is_behind_lock = json_is_true(json_object_get(json, "behind_lock"));
+    view->has_kept_rows = json_is_true(json_object_get(json, "kept_rows"));
     view->is_program = json_is_true(json_object_get(json, "is_program"));
     view->memory_pass_count = json_array_size(json_object_get(json, "memory_passes"));
     view->is_sized_from_dry_run = json_is_true(json_object_get(json, "sized_from_dry_run"));

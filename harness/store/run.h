@@ -22,7 +22,8 @@ typedef struct ht_case {
     bool is_ok;
     bool needs_handles; /* it may move objects, and the scenario holds pointers */
     bool is_behind_lock;
-    bool is_program; /* it has no checksum, and its passes may differ in length */
+    bool has_kept_rows; /* the scenario asks for columns, and the backend has none */
+    bool is_program;    /* it has no checksum, and its passes may differ in length */
     bool is_sized_from_dry_run;
     bool is_exact;     /* its accounting repeats to the byte */
     size_t length;     /* of its series */

@@ -1,6 +1,7 @@
 #include "harness/worker/heap_map_builder.h"
 
 #include "allocators/region.h"
+#include "workloads/world/fields.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -149,12 +150,29 @@ static void note_object(walk *state, uintptr_t address, size_t size) {
     }
 }
 
+static void note_columns(walk *state, const ht_table *table) {
+    const ht_object_index *object_index = &table->object_index;
+    for (size_t field = 0; field < table->plan->field_count; field++) {
+        for (size_t position = 0; position < ht_index_count(object_index); position++) {
+            const uint32_t entry = ht_index_at(object_index, position);
+            void *place = NULL;
+            ht_table_resolve_field(table, field, 1, &ht_index_info(object_index, entry)->handle,
+                                   &place);
+            note_object(state, (uintptr_t)place, place ? table->plan->field_sizes[field] : 0);
+        }
+    }
+}
+
 static void walk_table(walk *state, const ht_table *table) {
     const ht_instance *instance = &table->instance;
     const ht_object_index *object_index = &table->object_index;
     state->extents.count = 0;
     if (instance->calls->extents) {
         instance->calls->extents(instance->table, note_extent, state);
+    }
+    if (table->has_columns) {
+        note_columns(state, table);
+        return;
     }
     for (size_t position = 0; position < ht_index_count(object_index); position++) {
         const ht_object_info *entry =

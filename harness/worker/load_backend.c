@@ -171,6 +171,7 @@ void ht_describe_backend(const ht_backend *backend, ht_description *description)
     copy_text(description->name, sizeof description->name, backend->name);
     copy_text(description->summary, sizeof description->summary, backend->summary);
     description->flags = backend->flags;
+    description->has_columns = backend->columns != NULL;
     description->option_count = ht_option_count(backend->options);
     for (size_t index = 0; index < description->option_count; index++) {
         const ht_option *option = &backend->options[index];

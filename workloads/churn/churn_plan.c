@@ -2,6 +2,7 @@
 
 #include "allocators/sizes.h"
 #include "base/distribution.h"
+#include "workloads/churn/field_plan.h"
 
 #define TOP_TABLE "entities"
 
@@ -9,6 +10,8 @@ const ht_option ht_churn_table_options[] = {
     {"live", HT_OPTION_COUNT, NULL, 0, HT_MAX_POPULATION, NULL,
      "born in tick 0; with lifetimes, their steady state, and otherwise none"},
     {"size", HT_OPTION_SIZES, NULL, 0, 0, NULL, "of each object; " HT_CHURN_SIZE " if not given"},
+    {"fields", HT_OPTION_TEXT, NULL, 0, 0, NULL,
+     "names and sizes, such as position 12, health 4; in place of size"},
     {"alignment", HT_OPTION_BYTES, NULL, 1, 4096, NULL, "the scenario's if not given"},
     {"births", HT_OPTION_COUNT, NULL, 0, HT_MAX_POPULATION, NULL, "each tick"},
     {"deaths", HT_OPTION_COUNT, NULL, 0, HT_MAX_POPULATION, NULL,
@@ -21,7 +24,7 @@ const ht_option ht_churn_table_options[] = {
     {"stale", HT_OPTION_SHARE, NULL, 0, HT_SHARE_WHOLE, NULL,
      "the share of those; 10% if not given"},
     {"update", HT_OPTION_CHOICE, NULL, 0, 0, "no|yes",
-     "yes, unless its objects all die in their own tick"},
+     "yes, unless it has systems or its objects all die in their own tick"},
     {0},
 };
 
@@ -112,6 +115,18 @@ static void take_sizes(ht_table_plan *table, const char *text) {
     }
 }
 
+static bool declare_fields(ht_churn_keys keys, ht_table_plan *table, ht_error *error) {
+    if (is_stated(ht_churn_key(keys, "size"))) {
+        return HT_FAIL_AT(keys.scenario, section_with(keys, "size"), "size", error,
+                          "size: a table with fields is as large as they are together");
+    }
+    if (!ht_plan_fields(ht_churn_text(keys, "fields"), table, error)) {
+        ht_settings_locate(keys.scenario, section_with(keys, "fields"), "fields", error);
+        return false;
+    }
+    return true;
+}
+
 static bool declare_table(const ht_settings *scenario, const char *name,
                           ht_workload_plan *workload_plan, ht_error *error) {
     const ht_churn_keys keys = ht_churn_keys_of(scenario, name);
@@ -130,6 +145,9 @@ static bool declare_table(const ht_settings *scenario, const char *name,
                           "deaths has no effect with \"victims = expired\"");
     }
     ht_table_plan *table = ht_plan_add_table(workload_plan, name, 0, alignment);
+    if (ht_churn_key(keys, "fields")) {
+        return declare_fields(keys, table, error);
+    }
     table->min_size = SIZE_MAX;
     take_sizes(table, ht_churn_key(keys, "size") ? ht_churn_text(keys, "size") : HT_CHURN_SIZE);
     return true;
@@ -176,6 +194,10 @@ static bool declare_phase(const ht_settings *scenario, size_t section,
         ht_plan_add_mark(workload_plan, tick,
                          ht_str96_format("%s", ht_section_name(scenario, section)));
     }
+    if (workload_plan->tables[table].field_count && ht_setting_find(scenario, section, "size")) {
+        return HT_FAIL_AT(scenario, section, "size", error,
+                          "size: a table with fields cannot change its size");
+    }
     take_sizes(&workload_plan->tables[table], ht_setting_text(scenario, section, "size"));
     return check_lifetimes(scenario, workload_plan, table, section, error);
 }
@@ -207,6 +229,10 @@ bool ht_churn_declare(const ht_settings *scenario, ht_workload_plan *workload_pl
     for (size_t section = HT_TOP;
          is_valid && (section = ht_section_next(scenario, "phase", section)) != HT_TOP;) {
         is_valid = declare_phase(scenario, section, workload_plan, error);
+    }
+    for (size_t section = HT_TOP;
+         is_valid && (section = ht_section_next(scenario, "system", section)) != HT_TOP;) {
+        is_valid = ht_plan_system(scenario, workload_plan, section, &(ht_system_plan){0}, error);
     }
     for (size_t index = 0; is_valid && index < HT_LENGTH(thread_keys); index++) {
         is_valid = !ht_setting_find(scenario, HT_TOP, thread_keys[index]) ||

@@ -1,5 +1,6 @@
 #include "workloads/churn/population.h"
 
+#include "allocators/sizes.h"
 #include "workloads/churn/expiry_queue.h"
 #include "workloads/world/systems.h"
 
@@ -27,6 +28,34 @@ static void write_newborns(size_t count, void *const *objects, const size_t *siz
             ht_fill(object + sizeof(head), sizes[index] - sizeof(head), heads[index].id);
         }
     }
+}
+
+/* The bytes that `write_newborns` puts at this place in a row. */
+HT_INLINE void write_each_field(size_t count, void *const *places, size_t offset, size_t size,
+                                const head *heads) {
+    const size_t head_words =
+        offset < sizeof(head) ? ht_min(sizeof(head) - offset, size) / HT_WORD_BYTES : 0;
+    for (size_t index = 0; index < count; index++) {
+        unsigned char *place = places[index];
+        ht_prefetch_newborn(places, index, count);
+        ht_fill(place, size, heads[index].id);
+        if (head_words == 2) {
+            memcpy(place, &heads[index], sizeof(head));
+        } else if (head_words) {
+            memcpy(place, offset ? &heads[index].state : &heads[index].id, HT_WORD_BYTES);
+        }
+    }
+}
+
+static void write_field(size_t count, void *const *places, size_t offset, size_t bytes,
+                        const void *seeds) {
+    HT_WITH_CONSTANT_SIZE(size, bytes, write_each_field(count, places, offset, size, seeds))
+}
+
+/* A row too short for a head is all filler. */
+static void write_short_field(size_t count, void *const *places, size_t offset, size_t bytes,
+                              const void *seeds) {
+    write_field(count, places, offset + sizeof(head), bytes, seeds);
 }
 
 static inline void update_head(void *object, void *visited) {
@@ -108,6 +137,23 @@ static size_t mean_of(const ht_mix *mix) {
     return (size_t)((sum + HT_SHARE_WHOLE / 2) / HT_SHARE_WHOLE);
 }
 
+/* The update and the lookups keep to the first field, so they are the same in either layout. */
+static void take_fields(ht_population *state, const ht_world *world, size_t index) {
+    const ht_table_plan *plan = state->table->plan;
+    ht_error checked_before;
+    state->has_heads = plan->field_sizes[0] >= sizeof(head);
+    state->table->write_field = plan->max_size < sizeof(head) ? write_short_field : write_field;
+    ht_sizes_parse(ht_str96_format("%zu", plan->max_size).text, &state->sizes, &checked_before);
+    for (size_t section = HT_TOP;
+         (section = ht_section_next(state->scenario, "system", section)) != HT_TOP;) {
+        ht_system_plan system;
+        ht_plan_system(state->scenario, world->workload_plan, section, &system, &checked_before);
+        if (system.table == index) {
+            HT_PUSH(&state->systems, ht_system, ht_system_make(state->table, &system));
+        }
+    }
+}
+
 /* Where a table says nothing else, it is in a steady state. */
 void ht_population_open(ht_population *state, ht_world *world, const ht_settings *scenario,
                         size_t index) {
@@ -128,8 +174,15 @@ void ht_population_open(ht_population *state, ht_world *world, const ht_settings
         keys, "live",
         state->tracks_expiry ? ht_min(state->births * mean_of(&state->lifetimes), HT_MAX_POPULATION)
                              : 0);
-    state->table->is_visited =
-        ht_churn_number(keys, "update", state->founders || state->victims != HT_VICTIMS_EXPIRED);
+    if (state->table->plan->field_count) {
+        take_fields(state, world, index);
+    }
+    const ht_setting *update_key = ht_churn_key(keys, "update");
+    state->updates = state->systems.count
+                         ? update_key && !update_key->is_preset && update_key->number
+                         : ht_churn_number(keys, "update",
+                                           state->founders || state->victims != HT_VICTIMS_EXPIRED);
+    state->table->is_visited = state->updates || state->systems.count;
     state->lookups = ht_churn_number(keys, "lookups", 0);
     state->stale_lookups =
         state->lookups * ht_churn_number(keys, "stale", HT_SHARE_WHOLE / 10) / HT_SHARE_WHOLE;
@@ -230,7 +283,12 @@ static void choose_held(ht_population *state, const ht_world *world) {
 
 static void run_systems(ht_population *state, ht_world *world) {
     choose_held(state, world);
-    if (state->table->is_visited) {
+    ht_system *systems = state->systems.items;
+    for (size_t index = 0; index < state->systems.count; index++) {
+        ht_world_timed(world, HT_PHASE_UPDATE, ht_system_run, &systems[index]);
+        ht_world_observe(world, systems[index].total);
+    }
+    if (state->updates) {
         ht_world_timed(world, HT_PHASE_UPDATE, update, state);
         ht_world_observe(world, state->visited);
     }

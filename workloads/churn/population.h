@@ -2,13 +2,15 @@
 #pragma once
 
 #include "base/distribution.h"
-#include "workloads/churn/churn_plan.h"
+#include "workloads/churn/field_system.h"
 
 typedef struct ht_population {
     const ht_settings *scenario;
     ht_table *table;
     uint64_t stream; /* keeps its random numbers apart from the other tables' */
     bool has_heads;  /* false if some objects are too small, and then only first bytes are used */
+    bool updates;
+    ht_list systems; /* ht_system */
     size_t founders;
     size_t lookups;
     size_t stale_lookups;

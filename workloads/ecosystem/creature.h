@@ -17,6 +17,18 @@ typedef struct ht_creature {
     uint32_t age;
 } ht_creature;
 
+/* The columns of a creature. Its x and y are one field, and so are its speeds. */
+enum {
+    HT_FOOD_FIELD,
+    HT_ID_FIELD,
+    HT_POSITION_FIELD,
+    HT_SPEED_FIELD,
+    HT_ENERGY_FIELD,
+    HT_AGE_FIELD,
+    HT_CREATURE_FIELDS
+};
+extern const size_t ht_creature_field_sizes[HT_CREATURE_FIELDS];
+
 typedef struct ht_food {
     uint32_t id;
     uint32_t x;
@@ -46,9 +58,10 @@ typedef struct ht_habitat {
     /* One handle a cell, so that finding food is one read. Handles of rotted food stay here. */
     ht_handle *food_in_cell;
 
-    ht_list digested;           /* ht_meal; a creature that has died since has its handle zeroed */
-    ht_list held;               /* ht_handle: to resolve */
-    ht_list holders;            /* ht_creature *: who holds each */
+    ht_list digested; /* ht_meal; a creature that has died since has its handle zeroed */
+    ht_list held;     /* ht_handle: to resolve */
+    ht_list holders;  /* who holds each: an ht_creature *, or in columns a span and a row */
+    ht_list spans;    /* in columns: where those of this tick's visit start */
     ht_list dying_or_splitting; /* ht_creature: copies of those that starve or split */
     ht_list claims;             /* ht_claim */
     uint64_t energy_sum;

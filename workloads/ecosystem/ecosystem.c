@@ -47,8 +47,10 @@ typedef struct {
 static bool declare(const ht_settings *scenario, ht_workload_plan *workload_plan, ht_error *error) {
     (void)error;
     const size_t live = ht_setting_size(scenario, HT_TOP, "live");
-    ht_plan_add_table(workload_plan, "creatures", sizeof(ht_creature), 8)->handle_bytes =
-        sizeof(ht_handle);
+    ht_table_plan *creatures =
+        ht_plan_add_table(workload_plan, "creatures", sizeof(ht_creature), 8);
+    creatures->handle_bytes = sizeof(ht_handle);
+    ht_plan_set_fields(creatures, HT_CREATURE_FIELDS, ht_creature_field_sizes);
 
     ht_table_plan *food = ht_plan_add_table(workload_plan, "food", sizeof(ht_food), 4);
     food->capacity = live / 2;
@@ -191,6 +193,7 @@ static void run_systems(ecosystem *state, ht_world *world) {
     ht_list_reserve(&habitat->holders, room * sizeof(ht_creature *));
     ht_list_reserve(&habitat->dying_or_splitting, room * sizeof(ht_creature));
     ht_list_reserve(&habitat->claims, room * sizeof(ht_claim));
+    ht_list_reserve(&habitat->spans, 1);
     habitat->stale_count = 0;
     ht_event_logs_ask(&state->history, world, state->queries);
     ht_world_timed(world, HT_PHASE_UPDATE, ht_collect_meals, habitat);

@@ -1,6 +1,7 @@
 #include "workloads/world/apply.h"
 
 #include "allocators/backends/allocator_adapter.h"
+#include "workloads/world/fields.h"
 #include "workloads/world/thread_team.h"
 
 #include <string.h>
@@ -119,6 +120,16 @@ static size_t spawn_whole(ht_table *table, spawn_batch births) {
     return made;
 }
 
+static size_t spawn_in_columns(ht_table *table, spawn_batch births) {
+    void *firsts[HT_BATCH_MAX];
+    lock(table);
+    const size_t made = table->instance.calls->spawn(table->instance.table, births.count,
+                                                     births.sizes, births.handles, firsts);
+    ht_table_write_columns(table, made, births.handles, firsts, births.seeds);
+    unlock(table);
+    return made;
+}
+
 static size_t build_in_place(const ht_table *table, spawn_batch births) {
     ht_builder builder = {.instance = &table->instance};
     size_t made = 0;
@@ -150,6 +161,9 @@ static size_t give_birth(const ht_world *world, ht_table *table, size_t first, s
                                 (const unsigned char *)table->birth_seeds.items +
                                     first * table->constructor.seed_bytes,
                                 (ht_handle *)table->birth_handles.items + first};
+    if (table->has_columns) {
+        return spawn_in_columns(table, births);
+    }
     if (table->constructor.write) {
         return spawn_whole(table, births);
     }

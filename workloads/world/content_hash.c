@@ -1,6 +1,9 @@
 #include "workloads/world/content_hash.h"
 
 #include "allocators/sizes.h"
+#include "workloads/world/fields.h"
+
+#include <string.h>
 
 #ifndef __clang_analyzer__
 #define XXH_INLINE_ALL
@@ -19,6 +22,10 @@ uint64_t ht_hash_object(const ht_table *table, const ht_object_info *entry, cons
 }
 
 uint64_t ht_hash_entry(const ht_table *table, const ht_object_info *entry) {
+    if (table->has_columns) {
+        const bool is_live = ht_table_gather(table, 1, &entry->handle, table->gathered);
+        return ht_hash_object(table, entry, is_live ? table->gathered : NULL);
+    }
     const void *object = ht_table_resolve(table, entry->handle);
     const size_t alignment = table->holds_pointers ? ht_natural_alignment(table->plan, entry->size)
                                                    : table->plan->alignment;
@@ -40,10 +47,36 @@ static void digest_span(const ht_span *span, void *context) {
     ht_span_each(span, digest_visited, context);
 }
 
+typedef struct {
+    const ht_table *table;
+    visit_digest *digest;
+    const ht_column_span *span;
+} column_digest;
+
+static void digest_row(size_t row, void *context) {
+    const column_digest *job = context;
+    const size_t wanted = job->digest->skipped_bytes + job->digest->read_bytes;
+    for (size_t field = 0, offset = 0; offset < wanted; field++) {
+        const size_t size = job->table->plan->field_sizes[field];
+        memcpy((char *)job->table->gathered + offset,
+               (const char *)job->span->columns[field] + row * size, size);
+        offset += size;
+    }
+    digest_visited(job->table->gathered, job->digest);
+}
+
+static void digest_columns(const ht_column_span *span, void *context) {
+    column_digest *job = context;
+    job->span = span;
+    ht_column_span_each(span, digest_row, job);
+}
+
 /* A bare allocator keeps no list of its objects. */
 static void visit(const ht_table *table, visit_digest *digest) {
     const ht_object_index *object_index = &table->object_index;
-    if (!table->holds_pointers) {
+    if (table->has_columns) {
+        ht_table_visit_columns(table, digest_columns, &(column_digest){table, digest, NULL});
+    } else if (!table->holds_pointers) {
         table->instance.calls->visit(table->instance.table, digest_span, digest);
     }
     for (size_t position = 0; table->holds_pointers && position < ht_index_count(object_index);

@@ -3,6 +3,7 @@
 #include "allocators/sizes.h"
 #include "base/temporary.h"
 #include "workloads/world/content_hash.h"
+#include "workloads/world/fields.h"
 
 #include <errno.h>
 #include <string.h>
@@ -23,9 +24,7 @@ static bool fail(ht_world *world, const char *verb, int cause) {
                          ht_temporary_folder(), strerror(cause));
 }
 
-static void gather_and_write(void *argument) {
-    transfer *job = argument;
-    const size_t count = ht_index_count(&job->table->object_index);
+static void gather_rows(const transfer *job, size_t count) {
     unsigned char *cursor = job->bytes;
     for (size_t first = 0; first < count; first += HT_BATCH_MAX) {
         void *objects[HT_BATCH_MAX];
@@ -37,6 +36,17 @@ static void gather_and_write(void *argument) {
             }
             cursor += job->sizes[first + index];
         }
+    }
+}
+
+/* The file holds rows in either layout, so that a query reads an entry with one call. */
+static void gather_and_write(void *argument) {
+    transfer *job = argument;
+    const size_t count = ht_index_count(&job->table->object_index);
+    if (job->table->has_columns) {
+        ht_table_gather(job->table, count, job->handles, job->bytes);
+    } else {
+        gather_rows(job, count);
     }
     for (size_t done = 0; done < job->byte_count && !job->cause;) {
         const ssize_t length =

@@ -30,7 +30,20 @@ typedef struct ht_table_plan {
     size_t capacity_bytes;
     ht_policy on_full;
     ht_victim victim;
+    size_t field_count; /* 0 for none; in a row they lie end to end */
+    size_t field_sizes[HT_FIELDS_MAX];
+    bool wants_columns; /* a backend that has none keeps rows */
 } ht_table_plan;
+
+static inline void ht_plan_set_fields(ht_table_plan *table, size_t count, const size_t *sizes) {
+    table->field_count = count;
+    table->max_size = 0;
+    for (size_t field = 0; field < count; field++) {
+        table->field_sizes[field] = sizes[field];
+        table->max_size += sizes[field];
+    }
+    table->min_size = table->max_size;
+}
 
 /* What malloc promises: an object of 8 bytes or less needs no more than 8. */
 static inline size_t ht_natural_alignment(const ht_table_plan *table, size_t size) {

@@ -37,7 +37,10 @@ static void open_tables(void *argument) {
                                         .alignment = table->plan->alignment,
                                         .capacity = capacity_for(table->plan, host),
                                         .capacity_bytes = table->plan->capacity_bytes,
-                                        .options = host->options};
+                                        .options = host->options,
+                                        .field_count =
+                                            table->has_columns ? table->plan->field_count : 0,
+                                        .field_sizes = table->plan->field_sizes};
         ht_instance_open(&table->instance, host->backend, &config, host->class_peaks);
     }
 }
@@ -50,9 +53,12 @@ bool ht_world_open(ht_world *world, const ht_workload_plan *workload_plan,
     world->random = ht_random_for(world->seed, VICTIM_STREAM, 0);
     for (size_t index = 0; index < world->table_count; index++) {
         const ht_table_plan *plan = &workload_plan->tables[index];
+        const bool has_columns = plan->wants_columns && hosts[index].backend->columns;
         world->tables[index] = (ht_table){
             .plan = plan,
             .backend = hosts[index].backend,
+            .has_columns = has_columns,
+            .gathered = has_columns ? ht_scratch_take(plan->max_size) : NULL,
             .object_index.tracks_use = plan->on_full == HT_EVICT && plan->victim == HT_LEAST_USED,
             .needs_lock = world->threading != HT_ONE_THREAD &&
                           ht_needs_lock(workload_plan, hosts[index].backend->flags),
@@ -87,6 +93,9 @@ void ht_world_close(ht_world *world) {
             ht_list_free(&table->shares[share].kill_sizes);
         }
         ht_scratch_give(table->shares, world->share_count * sizeof *table->shares);
+        if (table->gathered) {
+            ht_scratch_give(table->gathered, table->plan->max_size);
+        }
         ht_pointer_list_free(&table->pointer_list);
         if (table->instance.table) {
             table->instance.calls->close(table->instance.table);

@@ -143,10 +143,14 @@ static void note_budget(const ht_run *run, const ht_scenario_run *scenario, ht_t
 static void note_demands(const ht_scenario_run *scenario, ht_texts *notes) {
     char *moving = NULL;
     char *locked = NULL;
+    char *in_rows = NULL;
     for (const ht_case *measured = scenario->cases;
          measured < scenario->cases + scenario->case_count; measured++) {
         if (measured->needs_handles) {
             ht_append(&moving, "%s%s", moving ? ", " : "", measured->label);
+        }
+        if (measured->has_kept_rows) {
+            ht_append(&in_rows, "%s%s", in_rows ? ", " : "", measured->label);
         }
         if (measured->is_behind_lock) {
             ht_append(&locked, "%s%s", locked ? ", " : "", measured->label);
@@ -161,6 +165,10 @@ static void note_demands(const ht_scenario_run *scenario, ht_texts *notes) {
     if (locked) {
         ht_texts_add(notes, "These are not thread-safe, and ran behind a lock: %s.", locked);
     }
+    if (in_rows) {
+        ht_texts_add(notes, "These cannot store columns, and kept whole rows: %s.", in_rows);
+    }
+    free(in_rows);
     free(moving);
     free(locked);
 }
