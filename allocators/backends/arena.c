@@ -104,6 +104,11 @@ static void maintain(void *table) {
     ht_arena_trim(table);
 }
 
+static const char *check(void *table) {
+    const char *broken = ht_adapter_check(table);
+    return broken ? broken : ht_arena_check(((const ht_allocator_adapter *)table)->state);
+}
+
 static void *open_table(const ht_table_config *config) {
     static const ht_allocator allocator = {.create = create,
                                            .allocate = allocate,
@@ -117,7 +122,7 @@ static void *open_table(const ht_table_config *config) {
 }
 
 const ht_backend ht_arena_backend = {
-    HT_ADAPTER_CALLS,
+    HT_ADAPTER_CALLS_BUT_CHECK,
     .name = "arena",
     .summary = "a bump pointer in blocks, each reused when all in it are dead",
     .options = options,
@@ -126,5 +131,6 @@ const ht_backend ht_arena_backend = {
     .close = ht_adapter_close,
     .maintain = ht_adapter_maintain,
     .account = ht_adapter_account,
+    .check = check,
     .resize = ht_adapter_resize,
 };

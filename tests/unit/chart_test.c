@@ -92,7 +92,8 @@ static void every_backend_has_a_style_of_its_own(void **state) {
     (void)state;
     ht_texts labels = {0};
     ht_texts_split(
-        &labels, "x,malloc,jemalloc,mimalloc,tcmalloc,fixed,pool,dense,append,zone,evac,tlsf", ',');
+        &labels, "x,malloc,jemalloc,mimalloc,tcmalloc,fixed,pool,dense,append,zone,evac,arena,tlsf",
+        ',');
     for (int budget = 1; budget <= 12; budget++) {
         ht_texts_add(&labels, "zone:budget=%dMiB", budget);
     }

@@ -15,8 +15,7 @@ static const struct {
     {"fixed", {0x56B4E9, "14,5"}},       {"pool", {0x0072B2, NULL}},
     {"dense", {0x332288, "4,4"}},        {"append", {0x999933, "10,4,1,4,1,4"}},
     {"zone", {0xD55E00, NULL}},          {"evac", {0x009E73, "20,4"}},
-    {"arena", {0xEE3377, "2,3,10,3"}},
-    {"tlsf", {0x663333, "12,3,4,3"}},
+    {"arena", {0xEE3377, "2,2"}},        {"tlsf", {0x663333, "12,3,4,3"}},
 };
 
 /* The lengths share no factor, so every pairing comes before one repeats. */
