@@ -52,6 +52,31 @@ static void the_wrapper_without_a_fault_conforms(void **state) {
     expect_conformance(ht_faulty_backend(HT_FAULT_NONE), NULL, 0);
 }
 
+static const ht_backend *sound_columns;
+
+/* The last column of the span starts one row late. */
+static void shift_span(const ht_column_span *span, void *context) {
+    void *const *next = context;
+    void *const columns[] = {span->columns[0], (char *)span->columns[1] + 4};
+    ((ht_column_visitor)next[0])(&(ht_column_span){span->count, columns, span->live}, next[1]);
+}
+
+static void visit_out_of_step(void *table, ht_column_visitor visitor, void *context) {
+    sound_columns->visit_columns(table, shift_span, (void *[]){visitor, context});
+}
+
+static void columns_out_of_step_are_caught(void **state) {
+    (void)state;
+    ht_backend backend = *ht_builtin_named("dense")->backend;
+    ht_backend columns = *(sound_columns = backend.columns);
+    columns.visit_columns = visit_out_of_step;
+    backend.columns = &columns;
+    ht_conformance result;
+    assert_false(ht_conform(&backend, NULL, 1, &result));
+    assert_string_equal(result.breach.rule, "an object must have the same row in every column");
+    assert_string_equal(result.breach.setting, "columns of 8 4 bytes");
+}
+
 static size_t count_lines(const char *text) {
     size_t count = 0;
     for (; *text; text++) {
@@ -109,6 +134,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_builtin_conforms),
         cmocka_unit_test(the_model_conforms),
+        cmocka_unit_test(columns_out_of_step_are_caught),
         cmocka_unit_test(option_variants_conform),
         cmocka_unit_test(the_wrapper_without_a_fault_conforms),
         cmocka_unit_test(each_fault_is_named_and_shown_in_a_few_steps),

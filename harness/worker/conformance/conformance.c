@@ -1,6 +1,7 @@
 #include "harness/worker/conformance/conformance.h"
 
 #include "base/random.h"
+#include "harness/worker/conformance/columns.h"
 #include "harness/worker/conformance/threads.h"
 #include "harness/worker/conformance/trial.h"
 #include "harness/worker/conformance/zeroed.h"
@@ -204,6 +205,7 @@ bool ht_conform(const ht_backend *backend, const ht_value *options, uint64_t see
     ht_trial_create(&trial, backend, options, result->steps_text);
     const bool is_sound = attempt_all(&trial, seed, result);
     ht_trial_destroy(&trial);
-    return is_sound && ht_conform_zeroed(backend, options, seed, result) &&
+    return is_sound && ht_conform_columns(backend, options, seed, result) &&
+           ht_conform_zeroed(backend, options, seed, result) &&
            ht_conform_threads(backend, options, seed, result);
 }
