@@ -107,6 +107,23 @@ static void add_overhead(const json_t *document) {
             ht_median_interval(shares, count, HT_CONFIDENCE), 0.02);
 }
 
+static void add_ecs(const json_t *document, const char *layout, const char *rival,
+                    const char *rival_name, double target) {
+    const json_t *rounds[] = {json_object_get(document, layout), json_object_get(document, rival)};
+    double ns[2][MOST_VALUES] = {{0}};
+    size_t count = 0;
+    if (!rounds[1]) {
+        fprintf(stderr, "No %s to compare %s with; see docs/plugins.md.\n", rival_name, layout);
+        return;
+    }
+    for (; count < json_array_size(rounds[0]) && count < MOST_VALUES; count++) {
+        ns[0][count] = json_number_value(json_array_get(rounds[0], count));
+        ns[1][count] = json_number_value(json_array_get(rounds[1], count));
+    }
+    add_row("ecs", ht_str96_format("update_ns, dense in %s / %s", layout, rival_name),
+            ht_paired_ratio(ns[0], ns[1], count, HT_CONFIDENCE), target);
+}
+
 static void add_shifts(const ht_run *run) {
     const ht_scenario_run *worst = run->scenarios;
     for (size_t index = 1; index < run->scenario_count; index++) {
@@ -129,7 +146,8 @@ int main(void) {
          ht_run_open(&die_off, "die-off", &error) && ht_run_open(&shifts, "shifts", &error));
     const json_t *micro = ht_json_read("micro.json", &error);
     const json_t *overhead = ht_json_read("overhead.json", &error);
-    need(micro && overhead);
+    const json_t *ecs = ht_json_read("ecs.json", &error);
+    need(micro && ecs && overhead);
     table = ht_text_table_make("llrrrl", "scenario|measure|ratio|95% interval|at most|");
     add_time(churn.scenarios, "tick_p50_ns", "pool", mallocs, 0.42);
     add_time(churn.scenarios, "tick_p50_ns", "dense", mallocs, 0.55);
@@ -151,6 +169,10 @@ int main(void) {
     add_rss_against(die_off.scenarios, "final_rss_bytes", "evac", leanest, 0.3);
     add_rss_against(die_off.scenarios, "final_rss_bytes", "zone", leanest, 0.3);
     add_shifts(&shifts);
+    add_ecs(ecs, "columns", "rows", "in rows", 0.5);
+    add_ecs(ecs, "columns", "arrays", "plain arrays", 1.1);
+    add_ecs(ecs, "columns", "entt", "EnTT views", 1.0);
+    add_ecs(ecs, "rows", "structs", "plain structs", 1.1);
     add_frame_scratch();
     ht_text_table_print(&table, stdout);
     return 0;

@@ -15,7 +15,7 @@ rm -rf "$build/speed"
 mkdir "$build/speed"
 cd "$build/speed"
 
-for name in heavy-churn mixed-steady die-off frame-scratch shift-w{1..8}; do
+for name in heavy-churn mixed-steady die-off frame-scratch ecs shift-w{1..8}; do
     heaptick show "$name" | awk -v percent="$percent" '
         $1 ~ /^(live|births|deaths|capacity_bytes)$/ && match($3, /^[0-9]+/) {
             $3 = int($3 * percent / 100) substr($3, RLENGTH + 1)
@@ -45,4 +45,5 @@ heaptick micro -b pool,dense --live $((1000 * percent)) --benchmark_filter=^visi
     --benchmark_min_time=20ms --benchmark_repetitions=21 --benchmark_enable_random_interleaving \
     --benchmark_out=micro.json >log 2>&1
 "$build/benchmarks/overhead" heavy-churn.ini >overhead.json
+"$build/benchmarks/ecs_loops" ecs.ini "$seed" >ecs.json
 "$build/benchmarks/ratios"

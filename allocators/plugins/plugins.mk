@@ -33,6 +33,14 @@ $(PEERS:%=peer-%): peer-%: $(filter entt,$(MAKECMDGOALS))
 	*) exit 1 ;; \
 	esac
 
+# The yardsticks for the systems of `ecs` get the compiler's best, and EnTT's views if it is found.
+ENTT_INCLUDE = $(shell CXX=$(call quote,$(CXX)) scripts/find-peer.sh entt $(BUILD))
+BY_HAND_FLAGS = -O3 -DNDEBUG $(if $(ENTT_INCLUDE),-isystem $(call quote,$(ENTT_INCLUDE)))
+$(BUILD)/benchmarks/ecs_loops: $(BUILD)/obj/benchmarks/ecs_by_hand.o
+$(BUILD)/obj/benchmarks/ecs_by_hand.o: private ALL_CXXFLAGS += $(BY_HAND_FLAGS)
+$(BUILD)/obj/benchmarks/ecs_by_hand.o: $(BUILD)/peers/ecs_by_hand.flags
+$(BUILD)/peers/ecs_by_hand.flags: PEER_FLAGS = $(BY_HAND_FLAGS)
+
 $(BUILD)/peers/%.flags: FORCE
 	@mkdir -p $(@D)
 	@echo $(call quote,$(CXX) $(PEER_FLAGS) $(LDFLAGS)) | $(update)
