@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/personality.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -57,6 +58,9 @@ static void exec_child(const ht_command *command, int output_file, pid_t parent)
     }
     if (command->forbids_huge_pages) {
         prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+    }
+    if (command->has_fixed_addresses) {
+        personality((unsigned long)personality(0xFFFFFFFF) | ADDR_NO_RANDOMIZE);
     }
     signal(SIGPIPE, SIG_DFL);
     signal(SIGTTOU, SIG_IGN); /* its group is not the terminal's foreground one */

@@ -17,6 +17,7 @@ typedef struct ht_command {
     int shared_files[4];      /* descriptors that it inherits; 0 ends the list */
     bool shows_output;        /* otherwise standard output and error are captured */
     bool forbids_huge_pages;  /* transparent ones, from its first instruction and in its children */
+    bool has_fixed_addresses; /* without random layout, where the system allows that */
     uint64_t timeout_ns;      /* 0 for none */
     uint64_t most_bytes; /* of anonymous memory, checked fifty times a second; 0 for no limit */
     bool counts_shared_bytes;       /* against that limit too */

@@ -56,6 +56,9 @@ void ht_launch_prepare(ht_launch *launch, const ht_worker *worker, const ht_text
     }
     /* One touch of a huge page would count as 2 MiB, and a malloc may touch one before main. */
     launch->command.forbids_huge_pages = !worker->job->has_huge_pages;
+    /* tcmalloc takes 2 MiB more whenever its heap happens to cross a multiple of 2 GiB. Timing
+     * passes stay random, so that no one layout decides them. */
+    launch->command.has_fixed_addresses = worker->job->kind == HT_JOB_MEMORY;
     launch->command.arguments = launch->arguments.items;
     launch->command.environment = launch->environment.items;
     launch->command.shared_files[0] = worker->job_file;

@@ -116,3 +116,14 @@ END
     [ "$(grep -c on "$log")" = 4 ] # the timing pass, and hyperfine's three
     [ "$(grep -c off "$log")" -ge 2 ] # the probe and the memory pass
 }
+
+@test "tcmalloc's peak does not depend on where its heap happens to lie" {
+    setarch -R true || skip "this system does not let a process turn off random addresses"
+    printf '%s\n' 'ticks = 1' 'live = 100k' 'size = 4KiB' 'births = 0' 'deaths = 0' >big.ini
+    for _ in 1 2 3 4 5 6; do
+        rm -rf out
+        quick big.ini -b tcmalloc
+        jq -e '.cases[0].metrics.peak_rss_bytes' out/run.json >>peaks
+    done
+    [ $(($(sort -n peaks | tail -1) - $(sort -n peaks | head -1))) -lt 1000000 ]
+}
