@@ -72,29 +72,28 @@ template <class Written, class Read> void add_in_arrays() {
 
 } // namespace
 
-const ecs_store ecs_structs = {[](const void *row) { array<entity>.push_back(entity_of(row)); },
-                               swap_remove<entity>,
-                               [] {
-                                   add_in_structs<velocity, force>();
-                                   add_in_structs<position, velocity>();
-                                   add_in_structs<health, healing>();
-                                   uint32_t total = 0;
-                                   for (const entity &each : array<entity>) {
-                                       total += each.position::sum() + each.radius::sum();
-                                   }
-                                   return total;
-                               },
-                               [] {
-                                   uint32_t total = 0;
-                                   for (const entity &each : array<entity>) {
-                                       each_field([&](auto kind) {
-                                           total += static_cast<const decltype(kind) &>(each).sum();
-                                       });
-                                   }
-                                   return total;
-                               }};
+constexpr ecs_store ecs_structs = {
+    [](const void *row) { array<entity>.push_back(entity_of(row)); }, swap_remove<entity>,
+    [] {
+        add_in_structs<velocity, force>();
+        add_in_structs<position, velocity>();
+        add_in_structs<health, healing>();
+        uint32_t total = 0;
+        for (const entity &each : array<entity>) {
+            total += each.position::sum() + each.radius::sum();
+        }
+        return total;
+    },
+    [] {
+        uint32_t total = 0;
+        for (const entity &each : array<entity>) {
+            each_field(
+                [&](auto kind) { total += static_cast<const decltype(kind) &>(each).sum(); });
+        }
+        return total;
+    }};
 
-const ecs_store ecs_arrays = {
+constexpr ecs_store ecs_arrays = {
     [](const void *row) {
         const entity born = entity_of(row);
         each_field([&](auto kind) { array<decltype(kind)>.push_back(born); });
@@ -135,7 +134,7 @@ template <class Written, class Read> void add_in_view() {
 
 } // namespace
 
-const ecs_store ecs_views = {
+constexpr ecs_store ecs_views = {
     [](const void *row) {
         const entity born = entity_of(row);
         const entt::entity id = registry().create();
@@ -163,5 +162,5 @@ const ecs_store ecs_views = {
         return total;
     }};
 #else
-const ecs_store ecs_views = {};
+constexpr ecs_store ecs_views = {};
 #endif

@@ -85,6 +85,12 @@ all_agree() {
     all_agree 4
 }
 
+@test "fields at the top of a file describe entities" {
+    printf 'ticks = 5\nlive = 300\nfields = a 8, b 4\n[system move]\nreads = a\nwrites = b\n' >top.ini
+    quick top.ini -b dense --vary layout=rows,columns
+    all_agree 2
+}
+
 @test "bad fields are refused" {
     fields() { quick ecs --set "table.entities.fields=$1"; }
     refused '"position" needs a size' fields "position, velocity 12"

@@ -76,6 +76,7 @@ static void verify_row(size_t row, void *context) {
 }
 
 static void verify_span(const ht_column_span *span, void *context) {
+    (void)context;
     ht_column_span_each(span, verify_row, (void *)span);
 }
 
@@ -94,6 +95,7 @@ static ht_column_setup setup_for(int strategy) {
 }
 
 static void columns_stay_in_step(void **state) {
+    (void)state;
     for (int strategy = 0; strategy < STRATEGIES; strategy++) {
         const ht_column_setup setup = setup_for(strategy);
         ht_random random = ht_random_for(1, 0, 0);
@@ -120,6 +122,7 @@ static void columns_stay_in_step(void **state) {
 }
 
 static void columns_fill_a_buffer_and_stop(void **state) {
+    (void)state;
     for (int strategy = 0; strategy < STRATEGIES; strategy++) {
         ht_column_setup setup = setup_for(strategy);
         const size_t bytes = ht_columns_buffer_bytes(&setup);
@@ -144,6 +147,7 @@ static void columns_fill_a_buffer_and_stop(void **state) {
 }
 
 static void a_pools_fields_never_move(void **state) {
+    (void)state;
     const ht_column_setup setup = setup_for(HT_POOL_COLUMNS);
     table.live = 0;
     assert_true(ht_columns_create(&table.columns, &setup));
@@ -155,6 +159,7 @@ static void a_pools_fields_never_move(void **state) {
 }
 
 static void bad_fields_are_refused(void **state) {
+    (void)state;
     const size_t empty[] = {4, 0};
     const ht_column_setup setups[] = {{HT_DENSE_COLUMNS, 0, sizes},
                                       {HT_DENSE_COLUMNS, HT_FIELDS_MAX + 1, sizes},

@@ -154,9 +154,10 @@ bool ht_plan_system(const ht_settings *scenario, const ht_workload_plan *workloa
     if (!find_table(scenario, workload_plan, section, &system->table, error)) {
         return false;
     }
-    const ht_churn_keys keys =
-        ht_churn_keys_of(scenario, workload_plan->tables[system->table].name);
-    parse_fields(ht_churn_text(keys, "fields"), &fields, error);
+    const size_t home =
+        ht_section_find(scenario, "table", workload_plan->tables[system->table].name);
+    const bool has_own = ht_setting_find(scenario, home, "fields") != NULL;
+    parse_fields(ht_setting_text(scenario, has_own ? home : HT_TOP, "fields"), &fields, error);
     if (!parse_names(ht_setting_text(scenario, section, "writes"), &fields, 0, system->writes,
                      &system->write_count, error)) {
         return fail_at_key(scenario, section, "writes", error);

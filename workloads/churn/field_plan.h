@@ -1,7 +1,7 @@
 /* Reads a table's `fields`, and the [system] sections that name them. */
 #pragma once
 
-#include "workloads/churn/churn_plan.h"
+#include "workloads/workload.h"
 
 /* Fields are made of words of this size, which systems compute with. */
 enum { HT_WORD_BYTES = 4 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/distribution.h"
+#include "workloads/churn/churn_plan.h"
 #include "workloads/churn/field_system.h"
 
 typedef struct ht_population {

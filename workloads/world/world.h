@@ -65,13 +65,13 @@ typedef struct ht_table {
     const ht_backend *backend;
     ht_instance instance;
     ht_constructor constructor; /* the workload sets it */
-    /* A table in columns yields only each object's first field, except through fields.h. */
-    bool has_columns;
     /* In columns, writes the field that lies `offset` bytes into a row. The workload sets it,
      * unless its objects are copies of their seeds. */
     void (*write_field)(size_t count, void *const *places, size_t offset, size_t size,
                         const void *seeds);
-    void *gathered;      /* in columns: room for one row */
+    void *gathered; /* in columns: room for one row */
+    /* A table in columns yields only each object's first field, except through fields.h. */
+    bool has_columns;
     bool holds_pointers; /* the workload goes round the backend's handle table: a handle is an
                             address */
     bool is_visited; /* the workload sets it, if a table that may hold pointers is ever visited */
