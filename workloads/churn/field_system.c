@@ -58,6 +58,7 @@ typedef struct {
     size_t read_bytes;
     size_t written_offset; /* from a row's start */
     size_t read_offset;
+    size_t later_offsets[2];
     unsigned char *written_column;
     const unsigned char *read_column;
     totals sums;
@@ -79,6 +80,14 @@ HT_INLINE void step_object(void *object, void *context) {
 HT_INLINE void step_rows(cursor *at, size_t row, size_t count) {
     step_once(at, at->written_column + row * at->written_bytes,
               at->read_column + row * at->read_bytes, count);
+}
+
+/* One loop would ask for all of a row's fields at once, so each step asks for the next one's. */
+HT_INLINE void step_object_ahead(void *object, void *context) {
+    const cursor *at = context;
+    __builtin_prefetch((char *)object + at->later_offsets[0]);
+    __builtin_prefetch((char *)object + at->later_offsets[1]);
+    step_object(object, context);
 }
 
 /* Columns of one width are, between their holes, just two arrays of words. */
@@ -112,6 +121,7 @@ typedef struct {
     ht_span span;
     void *const *columns;
     size_t first;
+    const ht_system_step *next_step; /* NULL during the last */
 } block;
 
 HT_INLINE uint32_t step_sized(const ht_system_step *step, const block *objects,
@@ -126,6 +136,10 @@ HT_INLINE uint32_t step_sized(const ht_system_step *step, const block *objects,
         at.read_column =
             (const unsigned char *)objects->columns[step->read] + objects->first * read_bytes;
         step_columns(&at, objects->span.count, objects->span.live);
+    } else if (objects->next_step) {
+        at.later_offsets[0] = objects->next_step->written_offset;
+        at.later_offsets[1] = objects->next_step->read_offset;
+        ht_span_each(&objects->span, step_object_ahead, &at);
     } else {
         ht_span_each(&objects->span, step_object, &at);
     }
@@ -155,12 +169,13 @@ DEFINE_STEP(write_12, 12)
 DEFINE_STEP(write_16, 16)
 DEFINE_STEP(write_more, step->written_bytes)
 
-static void run_steps(ht_system *system, const block *objects) {
+static void run_steps(ht_system *system, block *objects) {
     static uint32_t (*const by_words[])(const ht_system_step *, const block *) = {
         write_none, write_4, write_8, write_12, write_16, write_more};
     for (const ht_system_step *step = system->steps; step < system->steps + system->step_count;
          step++) {
         const size_t words = ht_min(step->written_bytes / HT_WORD_BYTES, HT_LENGTH(by_words) - 1);
+        objects->next_step = step + 1 < system->steps + system->step_count ? step + 1 : NULL;
         system->total += by_words[words](step, objects);
     }
 }
@@ -172,7 +187,7 @@ static void run_blocks(ht_system *system, ht_span span, void *const *columns) {
                               span.pointers ? span.pointers + first : NULL,
                               span.rows ? (char *)span.rows + first * span.stride : NULL,
                               span.stride, span.live ? span.live + first / 64 : NULL};
-        run_steps(system, &(block){part, columns, first});
+        run_steps(system, &(block){part, columns, first, NULL});
     }
 }
 
