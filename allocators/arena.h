@@ -150,6 +150,23 @@ static inline void *ht_arena_alloc(ht_arena *arena, ht_arena_cursor *cursor, siz
                : ht_arena_alloc_slowly(arena, cursor, size, alignment);
 }
 
+/* Allocates as many of the objects as fit in the cursor's block, and returns how many that is. */
+static inline size_t ht_arena_bump_many(const ht_arena *arena, ht_arena_cursor *cursor,
+                                        size_t count, const size_t *sizes, void **objects) {
+    const size_t grain = arena->grain;
+    ht_arena_cursor local = *cursor;
+    size_t made = 0;
+    for (size_t bytes = 0;
+         made < count &&
+         (bytes = ht_round_up(ht_max(sizes[made], 1), grain)) - 1 < local.room_bytes;
+         made++) {
+        objects[made] = ht_arena_bump(&local, bytes);
+    }
+    cursor->top = local.top;
+    cursor->room_bytes = local.room_bytes;
+    return made;
+}
+
 /* `object` is live, and `size` is its present size. The bytes of the cursor's last object are used
  * again at once, as on a stack. */
 static inline void ht_arena_free(ht_arena *arena, ht_arena_cursor *cursor, void *object,

@@ -213,6 +213,12 @@ typedef struct ht_allocator {
      * call. */
     void (*account)(void *state, ht_usage *usage);
     void (*maintain)(void *state);
+    /* For an allocator that a program would inline, where a call for each object would cost more
+     * than the work. Makes the first n objects and returns n, as `spawn` does. */
+    size_t (*allocate_many)(void *state, size_t count, const size_t *sizes, size_t alignment,
+                            void **objects);
+    /* Frees every object, as a frame arena does. It overlaps no other call. */
+    void (*reset)(void *state);
 } ht_allocator;
 
 /* A plug-in defines one of these two. */

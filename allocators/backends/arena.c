@@ -80,6 +80,24 @@ static void *allocate(void *table, size_t size, size_t alignment) {
                          : allocate_first(table, size, alignment);
 }
 
+static size_t allocate_many(void *state, size_t count, const size_t *sizes, size_t alignment,
+                            void **objects) {
+    arena_table *table = state;
+    size_t made = 0;
+    while (made < count && (objects[made] = allocate(table, sizes[made], alignment))) {
+        made++;
+        if (alignment <= table->arena.grain) {
+            made += ht_arena_bump_many(&table->arena, own_cursor(table), count - made, sizes + made,
+                                       objects + made);
+        }
+    }
+    return made;
+}
+
+static void reset(void *table) {
+    ht_arena_reset(table);
+}
+
 static void release(void *table, void *object, size_t size) {
     ht_arena_free(table, own_cursor(table), object, size);
 }
@@ -117,7 +135,9 @@ static void *open_table(const ht_table_config *config) {
                                            .flags = HT_THREAD_SAFE,
                                            .resize = resize,
                                            .account = account,
-                                           .maintain = maintain};
+                                           .maintain = maintain,
+                                           .allocate_many = allocate_many,
+                                           .reset = reset};
     return ht_adapter_open(&allocator, config, true);
 }
 

@@ -163,3 +163,36 @@ END
     write_engine
     refused 'unknown table "partciles" (did you mean "particles"?)' quick engine.ini --set table.partciles.births=5
 }
+
+@test "an allocator that can reset is spared the frees, but only when its whole table dies" {
+    cat >frame.c <<'END'
+#include "allocators/backend.h"
+#include <fcntl.h>
+#include <unistd.h>
+static _Alignas(16) char bytes[1 << 20];
+static size_t used;
+static int file;
+static void *create(const ht_table_config *config) { file = open("calls", O_WRONLY | O_CREAT | O_TRUNC, 0600); return &file; }
+static void *allocate(void *state, size_t size, size_t alignment) { return bytes + (used += 32); }
+static size_t allocate_many(void *state, size_t count, const size_t *sizes, size_t alignment, void **objects) {
+    for (size_t index = 0; index < count; index++) objects[index] = allocate(state, 0, 0);
+    return write(file, "many\n", 5) ? count : 0;
+}
+static void release(void *state, void *object, size_t size) { write(file, "free\n", 5); }
+static void reset(void *state) { used = 0, write(file, "reset\n", 6); }
+const ht_allocator *ht_plugin_allocator(void) {
+    static const ht_allocator allocator = {HT_ABI, sizeof allocator, "frame", "", NULL, create, allocate, release,
+                                           .allocate_many = allocate_many, .reset = reset};
+    return &allocator;
+}
+END
+    cc -w -shared -fPIC -I"$ROOT" frame.c -o frame.so
+    printf '%s\n' 'ticks = 5' 'references = pointers' '[table scratch]' 'births = 10' 'lifetimes = 0' >scratch.ini
+    quick scratch.ini -b ./frame.so
+    [ "$(sort calls | uniq -c | xargs)" = "5 many 5 reset" ]
+    rm -r out
+    quick scratch.ini -b ./frame.so --set table.scratch.lifetimes='50% 0, 50% 100' --set table.scratch.live=50
+    all_match_the_model
+    grep -q free calls
+    run ! grep -q reset calls
+}

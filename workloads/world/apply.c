@@ -53,6 +53,15 @@ static void free_pointers(const ht_table *table, size_t count, const ht_handle *
     }
 }
 
+static void clear(const ht_table *table) {
+    const ht_allocator_adapter *adapter = table->instance.table;
+    if (table->holds_pointers) {
+        adapter->allocator->reset(adapter->state);
+    } else {
+        table->instance.calls->clear(table->instance.table);
+    }
+}
+
 static void apply_deaths(void *argument, size_t thread) {
     ht_world *world = argument;
     for (ht_table *table = world->tables; table < world->tables + world->table_count; table++) {
@@ -71,7 +80,7 @@ static void apply_deaths(void *argument, size_t thread) {
         }
         if (thread == 0 && table->is_clear_due) {
             lock(table);
-            table->instance.calls->clear(table->instance.table);
+            clear(table);
             unlock(table);
             table->is_clear_due = false;
         }
@@ -94,10 +103,17 @@ static size_t allocate_pointers(const ht_table *table, spawn_batch births, void 
     void *const state = adapter->state;
     const size_t alignment = adapter->alignment;
     size_t made = 0;
-    for (; made < births.count && (objects[made] = allocate(state, births.sizes[made], alignment));
-         made++) {
-        births.handles[made] = (uintptr_t)objects[made];
+    if (adapter->allocator->allocate_many) {
+        made = adapter->allocator->allocate_many(state, births.count, births.sizes, alignment,
+                                                 objects);
+    } else {
+        while (made < births.count &&
+               (objects[made] = allocate(state, births.sizes[made], alignment))) {
+            made++;
+        }
     }
+    _Static_assert(sizeof(ht_handle) == sizeof(void *), "a handle holds a pointer");
+    memcpy(births.handles, (void *)objects, made * sizeof(ht_handle));
     return made;
 }
 

@@ -1,5 +1,6 @@
 #include "workloads/world/commit.h"
 
+#include "allocators/backends/allocator_adapter.h"
 #include "workloads/world/apply.h"
 #include "workloads/world/content_hash.h"
 #include "workloads/world/snapshot.h"
@@ -32,7 +33,7 @@ static void remove_object(ht_world *world, ht_table *table, uint32_t entry, bool
     if (!is_cleared) {
         HT_PUSH(&share->kills, ht_handle, object->handle);
     }
-    if (table->holds_pointers) {
+    if (!is_cleared && table->holds_pointers) {
         HT_PUSH(&share->kill_sizes, uint32_t, object->size);
     }
     if (table->holds_pointers && table->is_visited) {
@@ -43,13 +44,17 @@ static void remove_object(ht_world *world, ht_table *table, uint32_t entry, bool
     world->counts.deaths++;
 }
 
-/* A bare allocator has no call that frees everything. */
+static bool can_reset(const ht_table *table) {
+    return table->holds_pointers &&
+           ((const ht_allocator_adapter *)table->instance.table)->allocator->reset;
+}
+
 static void remove_all(ht_world *world, ht_table *table) {
+    table->is_clear_due = !table->holds_pointers || can_reset(table);
     while (ht_index_count(&table->object_index)) {
         remove_object(world, table, ht_index_earlier(&table->object_index, HT_BY_AGE, HT_NO_ENTRY),
-                      !table->holds_pointers);
+                      table->is_clear_due);
     }
-    table->is_clear_due = !table->holds_pointers;
 }
 
 static void remove_dying(ht_world *world, ht_table *table) {
@@ -58,12 +63,14 @@ static void remove_dying(ht_world *world, ht_table *table) {
     } else if (table->dying.count) {
         ht_list_sort(&table->dying, &world->spare);
         const ht_keyed *dying = table->dying.items;
+        table->is_clear_due =
+            can_reset(table) && table->dying.count == ht_index_count(&table->object_index);
         for (size_t index = 0; index < table->dying.count; index++) {
             if (index + REMOVAL_LOOKAHEAD < table->dying.count) {
                 ht_index_prefetch_removal(&table->object_index,
                                           (uint32_t)dying[index + REMOVAL_LOOKAHEAD].value);
             }
-            remove_object(world, table, (uint32_t)dying[index].value, false);
+            remove_object(world, table, (uint32_t)dying[index].value, table->is_clear_due);
         }
     }
     table->dying.count = 0;
