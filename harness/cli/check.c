@@ -39,12 +39,6 @@ static void print_failure(const ht_spec *spec, uint64_t seed, const ht_result *r
     } else {
         puts("  steps: load it");
     }
-    if (result->conformance.reuse.freed_bytes) {
-        printf(
-            "  hint:  it ended after %s of frees. If it does not reuse freed memory, it may have "
-            "run out of room, and must then refuse.\n",
-            ht_show_bytes((double)result->conformance.reuse.freed_bytes).text);
-    }
 }
 
 /* This is no failure: the objects are sound, and an append-only store is meant to work so. */
@@ -67,9 +61,32 @@ static void print_pass(const ht_spec *spec, uint64_t seed, const ht_conformance 
     } else if (found->threads) {
         printf("  HT_THREAD_SAFE held on %" PRIu64 " threads\n", found->threads);
     }
-    if (found->reuse.is_lacking) {
-        print_lack_of_reuse(spec, &found->reuse);
+}
+
+static void print_cut_short(const ht_spec *spec, const ht_result *result) {
+    printf("warning: %s did not finish the test of reuse: after %s of frees, the worker ended as "
+           "%s: %s\n"
+           "  If it does not reuse freed memory, it may have run out of room. It should then "
+           "refuse.\n",
+           spec->label, ht_show_bytes((double)result->conformance.reuse.freed_bytes).text,
+           ht_status_name(result->status), result->reason.text);
+}
+
+/* A process of its own, because a bump allocator that never checks for room may overrun anything
+ * in it, and that must not cost it the verdict. */
+static int check_reuse(const ht_spec *spec, const ht_worker *worker, const ht_command *limits) {
+    const ht_result *result = &worker->job->result;
+    ht_error error;
+    worker->job->kind = HT_JOB_REUSE;
+    if (!ht_worker_run(worker, NULL, limits, &error)) {
+        return ht_print_error(HT_EXIT_NOT_MEASURED, &error);
     }
+    if (result->status != HT_STATUS_OK) {
+        print_cut_short(spec, result);
+    } else if (result->conformance.reuse.is_lacking) {
+        print_lack_of_reuse(spec, &result->conformance.reuse);
+    }
+    return HT_EXIT_DONE;
 }
 
 static int check(const ht_spec *spec, uint64_t seed, uint64_t timeout_ns) {
@@ -89,6 +106,7 @@ static int check(const ht_spec *spec, uint64_t seed, uint64_t timeout_ns) {
         code = ht_print_error(HT_EXIT_NOT_MEASURED, &error);
     } else if (result->status == HT_STATUS_OK) {
         print_pass(spec, seed, &result->conformance);
+        code = check_reuse(spec, &worker, &limits);
     } else if (result->conformance.trials == 0 && result->is_finished) {
         code = ht_print_error(HT_EXIT_NOT_MEASURED, &result->reason);
     } else {

@@ -25,6 +25,7 @@ typedef enum {
     HT_JOB_TIMING,   /* read only the clock */
     HT_JOB_COUNTING, /* under callgrind: mark what a timing pass would sum up */
     HT_JOB_CHECK,    /* the conformance suite, on the first backend */
+    HT_JOB_REUSE,    /* see whether the first backend reuses freed memory */
     HT_JOB_MICRO     /* answer requests for single operations, on the first backend */
 } ht_job_kind;
 

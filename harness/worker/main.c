@@ -31,13 +31,14 @@ static bool work(ht_job *job) {
         ht_describe_backend(&backends[0].backend, &result->description);
         return true;
     case HT_JOB_CHECK:
-        if (ht_conform(&backends[0].backend, backends[0].options, job->seed,
-                       &result->conformance)) {
-            ht_measure_reuse(&backends[0].backend, backends[0].options, job->most_bytes,
-                             &result->conformance);
-        } else {
+        if (!ht_conform(&backends[0].backend, backends[0].options, job->seed,
+                        &result->conformance)) {
             result->status = HT_STATUS_DIVERGED;
         }
+        return true;
+    case HT_JOB_REUSE:
+        ht_measure_reuse(&backends[0].backend, backends[0].options, job->most_bytes,
+                         &result->conformance);
         return true;
     case HT_JOB_MICRO:
         ht_micro_serve(job, &backends[0]);

@@ -88,23 +88,27 @@ END
     [[ $output != *warning* ]]
 }
 
-@test "a bump allocator that aborts when it is full fails, with lack of reuse as the hint" {
-    plugin bump <<'END'
+@test "a bump allocator that aborts or overruns in the test of reuse passes, with a warning" {
+    cat >bump.c <<'END'
 #include <stdlib.h>
 static _Alignas(4096) char buffer[100 << 20];
 static size_t top;
 static void *create(const ht_table_config *config) { top = 0; return buffer; }
 static void *allocate(void *state, size_t size, size_t alignment) {
     top = (top + alignment - 1) / alignment * alignment + size;
-    if (top > sizeof buffer) abort();
+    if (ABORTS && top > sizeof buffer) abort();
     return buffer + top - size;
 }
 static void release(void *state, void *object, size_t size) {}
 static const ht_allocator bump = {HT_ABI, sizeof bump, "bump", "", 0, create, allocate, release};
 const ht_allocator *ht_plugin_allocator(void) { return &bump; }
 END
-    run -1 heaptick check ./bump.so
-    [[ $output == *SIGABRT*"hint:"*"does not reuse freed memory"* ]]
+    plugin aborts -DABORTS=1 <bump.c
+    run -0 heaptick check ./aborts.so
+    [[ $output == *"passes the check"*"warning:"*SIGABRT*"does not reuse freed memory"* ]]
+    plugin overruns -DABORTS=0 <bump.c
+    run -0 heaptick check ./overruns.so
+    [[ $output == *"passes the check"*"warning:"*"does not reuse freed memory"* ]]
 }
 
 @test "an allocator's maintain runs in each tick, and its account reaches the results" {
