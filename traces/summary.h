@@ -90,6 +90,7 @@ typedef struct ht_trace_summary {
     uint64_t oddities[HT_ODDITY_COUNT];
     uint64_t facts[HT_FACT_COUNT];
     uint64_t threads;
+    uint64_t peak_threads; /* the most at once */
     uint64_t cross_thread_frees;
     uint64_t arena_resets;
     uint64_t max_alignment;    /* that was asked for, or 0 */

@@ -67,6 +67,7 @@ static uint32_t add_thread(ht_trace_builder *trace) {
     }
     threads->keys[number] = threads->wanted_key;
     threads->used += number == threads->used;
+    trace->summary.peak_threads = threads->used;
     return number;
 }
 

@@ -73,7 +73,8 @@ static void note_limits(const ht_workload_plan *workload_plan, ht_texts *notes) 
     if (workload_plan->thread_count > 1) {
         ht_texts_add(
             notes,
-            "Its %zu threads are replayed as real ones, and a tick's time is that of the slowest.",
+            "Its threads, up to %zu at once, are replayed as real ones, and a tick's time is that "
+            "of the slowest.",
             workload_plan->thread_count);
     }
     if (!workload_plan->holds_pointers) {

@@ -119,7 +119,7 @@ bool ht_plan_replay(const ht_settings *scenario, ht_workload_plan *workload_plan
                        ht_setting_text(scenario, HT_TOP, "trace"),
                        ht_show_bytes((double)kept->max_alignment).text);
     }
-    workload_plan->thread_count = kept->threads;
+    workload_plan->thread_count = kept->peak_threads;
     workload_plan->holds_pointers =
         ht_text_equal(ht_setting_text(scenario, HT_TOP, "references"), "pointers");
     ht_plan_add_table(workload_plan, "heap",

@@ -57,6 +57,28 @@ all_match_the_model() {
     run ! grep overlap log
 }
 
+@test "threads that follow one another do not count as crowding the cores" {
+    cat >relay.c <<'END'
+#include <pthread.h>
+#include <stdlib.h>
+static void *work(void *unused) { return malloc(100); }
+int main(void) {
+    for (int job = 0; job < 20; job++) {
+        pthread_t thread;
+        void *result;
+        pthread_create(&thread, NULL, work, NULL);
+        pthread_join(thread, &result);
+        free(result);
+    }
+}
+END
+    cc -pthread relay.c -o relay
+    heaptick record -o t.trace -- ./relay
+    run -0 taskset -c 0 heaptick run t.trace --repeats 1 --no-report -b malloc -o out
+    holds '.scenarios[].trace.threads == 21'
+    [[ $output == *"more threads (2) than cores (1)"* ]]
+}
+
 @test "alignment, calloc and realloc reach an allocator, but never a field that it lacks" {
     make_trace traits
     witness extras-calls

@@ -69,7 +69,7 @@ typedef struct ht_workload_plan {
     size_t ticks;             /* if not 0, the workload decides the scenario's length */
     bool has_no_frames;       /* its ticks were cut by a count or a clock */
     size_t shutdown_tick;     /* from which on the program is ending; 0 for none */
-    size_t thread_count;      /* in all; 0 or 1 for the main one alone */
+    size_t thread_count;      /* at once; 0 or 1 for the main one alone */
     uint64_t remote_frees;    /* of a model: the share of objects that another thread frees */
     uint64_t thread_lifetime; /* of a model, in ticks; 0 for threads that never end */
     bool holds_pointers;      /* where the backend lets it */
