@@ -9,6 +9,7 @@
 
 #include <sched.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 static json_t *describe_budget(const ht_scenario *scenario) {
@@ -27,6 +28,35 @@ static json_t *describe_budget(const ht_scenario *scenario) {
         }
     }
     return budget;
+}
+
+/* Whether the table runs on its own backend, beside others that run on the one under test. */
+static bool is_pinned_aside(const ht_scenario_plan *planned, size_t table) {
+    return planned->pin_of_table[table] &&
+           memchr(planned->pin_of_table, 0, planned->scenario->workload_plan.table_count);
+}
+
+/* What a pinned backend demands holds in every case, and says nothing of the one under test. */
+static void describe_pins(const ht_scenario_plan *planned, json_t *json) {
+    const ht_workload_plan *workload_plan = &planned->scenario->workload_plan;
+    for (size_t index = 0; index < workload_plan->table_count; index++) {
+        if (!is_pinned_aside(planned, index)) {
+            continue;
+        }
+        const ht_spec *spec = ht_scenario_plan_spec(planned, 0, index);
+        const char *table = workload_plan->tables[index].name;
+        json_array_append_new(
+            ht_json_array_at(json, "notes"),
+            json_sprintf("The table %s runs on %s in every case%s.", table, spec->label,
+                         ht_needs_lock(workload_plan, spec->flags) ? ", behind a lock" : ""));
+        if (workload_plan->holds_pointers && !(spec->flags & HT_STABLE_ADDRESSES)) {
+            json_array_append_new(
+                ht_json_array_at(json, "caveats"),
+                json_sprintf("The table %s needs handles in place of pointers, because %s may "
+                             "move its objects.",
+                             table, spec->label));
+        }
+    }
 }
 
 json_t *ht_describe_planned(const ht_scenario_plan *planned) {
@@ -54,10 +84,11 @@ json_t *ht_describe_planned(const ht_scenario_plan *planned) {
     } else if (scenario->workload_plan.thread_count > 1) {
         json_array_append_new(
             ht_json_array_at(json, "notes"),
-            json_sprintf("%zu threads share the births and deaths, and a phase's time is that of "
-                         "the slowest. Visits and lookups run on one.",
+            json_sprintf("%zu threads share the births and deaths, and the slowest one's time "
+                         "counts. Visits and lookups run on one.",
                          scenario->workload_plan.thread_count));
     }
+    describe_pins(planned, json);
     return json;
 }
 
@@ -80,8 +111,10 @@ static void describe_demands(const ht_scenario_plan *planned, size_t backend, js
     uint64_t any_flags = 0;
     for (size_t index = 0; index < workload_plan->table_count; index++) {
         const uint64_t flags = ht_scenario_plan_spec(planned, backend, index)->flags;
-        may_move |= !(flags & HT_STABLE_ADDRESSES);
-        is_locked |= ht_needs_lock(workload_plan, flags);
+        if (!is_pinned_aside(planned, index)) {
+            may_move |= !(flags & HT_STABLE_ADDRESSES);
+            is_locked |= ht_needs_lock(workload_plan, flags);
+        }
         any_flags |= flags;
     }
     if (workload_plan->holds_pointers || has_threads || ht_is_replay(workload_plan)) {

@@ -118,6 +118,18 @@ witness() {
     holds '.cases[0].behind_lock'
 }
 
+@test "a pinned table's lock and handles are not blamed on the backend under test" {
+    printf '%s\n' 'ticks = 2' 'threads = 2' '[table rows]' 'live = 100' \
+        '[table sparks]' 'live = 100' 'backend = dense' >pinned.ini
+    quick pinned.ini -b malloc,zone
+    holds '[.cases[] | .behind_lock, .needs_handles] == [false, false, true, true]'
+    holds '.scenarios[].notes | any(. == "The table sparks runs on dense in every case, behind a lock.")'
+    holds '.[].verdict | test("sparks needs handles")' out/findings.json
+    rm -r out
+    quick pinned.ini --set table.rows.backend=pool
+    holds '[.cases[] | .behind_lock, .needs_handles] == [true, true]'
+}
+
 @test "the stated share of objects is freed by another thread" {
     cat >owner.c <<'END'
 #include "allocators/backend.h"
