@@ -208,3 +208,34 @@ END
     grep -q free calls
     run ! grep -q reset calls
 }
+
+@test "calls that must not overlap do not, even on different tables" {
+    cat >shared.c <<'END'
+#include "allocators/backend.h"
+#include <stdlib.h>
+#include <unistd.h>
+static _Atomic int inside;
+static void linger(int must_be_alone) {
+    const int others = inside++;
+    usleep(200);
+    if ((--inside || others) && must_be_alone) abort();
+}
+static void *create(const ht_table_config *config) { return &inside; }
+static void *allocate(void *state, size_t size, size_t alignment) { linger(!FLAGS); return malloc(size); }
+static void release(void *state, void *object, size_t size) { linger(!FLAGS); free(object); }
+static void reset(void *state) { linger(1); }
+const ht_allocator *ht_plugin_allocator(void) {
+    static const ht_allocator allocator = {HT_ABI, sizeof allocator, "shared", "", NULL, create, allocate, release,
+                                           .flags = FLAGS, .reset = reset};
+    return &allocator;
+}
+END
+    printf '%s\n' 'ticks = 20' 'threads = 3' '[table scratch]' 'births = 6' 'lifetimes = 0' \
+        '[table messages]' 'live = 10' 'births = 12' 'lifetimes = 80% 0, 20% 100' >two.ini
+    for flags in 0 HT_THREAD_SAFE; do
+        cc -w -shared -fPIC -I"$ROOT" -DFLAGS=$flags shared.c -o shared.so
+        rm -rf out
+        quick two.ini -b ./shared.so
+        all_match_the_model
+    done
+}

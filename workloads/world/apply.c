@@ -16,15 +16,15 @@ void *ht_builder_grow(ht_builder *builder, size_t size) {
                             : builder->instance->calls->build(builder->instance->table, size);
 }
 
-static void lock(ht_table *table) {
-    if (table->needs_lock) {
-        pthread_mutex_lock(&table->lock);
+static void lock(const ht_table *table) {
+    if (table->lock) {
+        pthread_mutex_lock(table->lock);
     }
 }
 
-static void unlock(ht_table *table) {
-    if (table->needs_lock) {
-        pthread_mutex_unlock(&table->lock);
+static void unlock(const ht_table *table) {
+    if (table->lock) {
+        pthread_mutex_unlock(table->lock);
     }
 }
 
@@ -62,6 +62,17 @@ static void clear(const ht_table *table) {
     }
 }
 
+/* Not among the threads' shares, because a reset may overlap no other call. */
+static void apply_clears(void *argument) {
+    ht_world *world = argument;
+    for (ht_table *table = world->tables; table < world->tables + world->table_count; table++) {
+        if (table->is_clear_due) {
+            clear(table);
+            table->is_clear_due = false;
+        }
+    }
+}
+
 static void apply_deaths(void *argument, size_t thread) {
     ht_world *world = argument;
     for (ht_table *table = world->tables; table < world->tables + world->table_count; table++) {
@@ -77,12 +88,6 @@ static void apply_deaths(void *argument, size_t thread) {
                 table->instance.calls->kill(table->instance.table, count, kills + first);
             }
             unlock(table);
-        }
-        if (thread == 0 && table->is_clear_due) {
-            lock(table);
-            clear(table);
-            unlock(table);
-            table->is_clear_due = false;
         }
         share->kills.count = 0;
         share->kill_sizes.count = 0;
@@ -255,7 +260,7 @@ static bool record_handles(ht_world *world, ht_table *table, size_t thread) {
 static bool deal_out(const ht_world *world, ht_table *table) {
     const size_t count = table->birth_entries.count - table->spawned_count;
     const size_t turn = world->tick % world->share_count;
-    bool has_deaths = table->is_clear_due;
+    bool has_deaths = false;
     for (size_t thread = 0; thread < world->share_count; thread++) {
         ht_table_share *share = &table->shares[thread];
         share->next_birth = table->spawned_count + (count * thread + turn) / world->share_count;
@@ -269,12 +274,14 @@ static bool deal_out(const ht_world *world, ht_table *table) {
 bool ht_apply_changes(ht_world *world) {
     ht_table *const end = world->tables + world->table_count;
     bool has_deaths = false;
+    bool has_clears = false;
     bool has_births = false;
     if (!ht_world_note_growth(world)) {
         return false;
     }
     for (ht_table *table = world->tables; table < end; table++) {
         has_deaths |= deal_out(world, table);
+        has_clears |= table->is_clear_due;
         has_births |= table->spawned_count < table->birth_entries.count;
         ht_list_reserve(&table->birth_handles, table->birth_entries.count * sizeof(ht_handle));
         if (table->constructor.build) {
@@ -283,6 +290,9 @@ bool ht_apply_changes(ht_world *world) {
     }
     if (has_deaths) {
         run_shares(world, HT_PHASE_DEATH, apply_deaths);
+    }
+    if (has_clears) {
+        ht_world_timed(world, HT_PHASE_DEATH, apply_clears, world);
     }
     if (has_births) {
         run_shares(world, HT_PHASE_BIRTH, apply_births);

@@ -51,18 +51,19 @@ bool ht_world_open(ht_world *world, const ht_workload_plan *workload_plan,
     world->table_count = workload_plan->table_count;
     world->share_count = ht_is_replay(workload_plan) ? 1 : ht_max(workload_plan->thread_count, 1);
     world->random = ht_random_for(world->seed, VICTIM_STREAM, 0);
+    pthread_mutex_init(&world->lock, NULL);
     for (size_t index = 0; index < world->table_count; index++) {
         const ht_table_plan *plan = &workload_plan->tables[index];
         const bool has_columns = plan->wants_columns && hosts[index].backend->columns;
+        const bool needs_lock = world->threading != HT_ONE_THREAD &&
+                                ht_needs_lock(workload_plan, hosts[index].backend->flags);
         world->tables[index] = (ht_table){
             .plan = plan,
             .backend = hosts[index].backend,
             .has_columns = has_columns,
             .gathered = has_columns ? ht_scratch_take(plan->max_size) : NULL,
             .object_index.tracks_use = plan->on_full == HT_EVICT && plan->victim == HT_LEAST_USED,
-            .needs_lock = world->threading != HT_ONE_THREAD &&
-                          ht_needs_lock(workload_plan, hosts[index].backend->flags),
-            .lock = PTHREAD_MUTEX_INITIALIZER,
+            .lock = needs_lock ? &world->lock : NULL,
             .shares = ht_scratch_take(world->share_count * sizeof(ht_table_share)),
             .capacity = plan->capacity,
             .capacity_bytes = plan->capacity_bytes};

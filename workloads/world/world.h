@@ -76,8 +76,7 @@ typedef struct ht_table {
                             address */
     bool is_visited; /* the workload sets it, if a table that may hold pointers is ever visited */
     ht_pointer_list pointer_list;
-    bool needs_lock;
-    pthread_mutex_t lock;
+    pthread_mutex_t *lock; /* the world's, or NULL if the backend needs none */
     ht_object_index object_index;
     size_t capacity; /* as the plan's, until they grow */
     size_t capacity_bytes;
@@ -147,6 +146,8 @@ typedef struct ht_world {
     ht_list spare;
     size_t share_count; /* the threads that births and deaths are split among */
     struct ht_team *team;
+    /* One for all tables, since a backend may keep state that they share. */
+    pthread_mutex_t lock;
 } ht_world;
 
 /* What one table runs on. The peaks come from a dry run, for a backend that never grows. */
