@@ -61,14 +61,15 @@ static bool resume(ht_run *run, const char *folder, const json_t *fresh, ht_erro
     if (!ht_run_open(run, folder, error)) {
         return false;
     }
+    /* First, because another build may make a different plan of the same command. */
+    if (!json_equal(json_object_get(run->json, "build"), json_object_get(fresh, "build"))) {
+        return HT_FAIL(error, "--resume: %s was started by a different build of heaptick", folder);
+    }
     if (!json_equal(json_object_get(run->json, "plan"), json_object_get(fresh, "plan"))) {
         return HT_FAIL(error,
                        "--resume: %s holds a run of a different plan: give the scenarios, "
                        "backends and flags of \"command\" in its run.json",
                        folder);
-    }
-    if (!json_equal(json_object_get(run->json, "build"), json_object_get(fresh, "build"))) {
-        return HT_FAIL(error, "--resume: %s was started by a different build of heaptick", folder);
     }
     return true;
 }

@@ -51,6 +51,10 @@ sweep=(mixed-sizes --ticks 20 -b "pool,zone" --vary "live=500,1k,2k" --vary "bac
         whole/run.json >out/run.json
     run -2 heaptick run "${sweep[@]}" -o out --resume --seed 2
     [[ $output == *"a different plan"* ]]
+    cp -r out older
+    jq '.build.version = "0.0.1" | .plan.id = "0"' out/run.json >older/run.json
+    run -2 heaptick run "${sweep[@]}" -o older --resume
+    [[ $output == *"a different build"* ]]
     heaptick run "${sweep[@]}" -o out --resume
     diff <(exact whole) <(exact out)
     holds ".complete and .cases[0] == $(jq -c '.cases[0]' whole/run.json)"
