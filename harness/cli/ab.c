@@ -142,6 +142,10 @@ static void print_result(const ht_pairing *pairing) {
         printf(" (99%% interval %.3f-%.3f)", pairing->ratio.low, pairing->ratio.high);
     }
     printf(", from %zu pairs, catching %g%%\n", pairing->pair_count, 100 * pairing->effect);
+    if (pairing->has_other_methods) {
+        puts("The two builds of heaptick measure by different methods, so the ratio may not be "
+             "the backend's doing alone.");
+    }
     char *differences = ht_work_differences(&pairing->work, pairing->first_frames > 0);
     if (differences) {
         printf("%s%s\n", differences,

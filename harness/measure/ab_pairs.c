@@ -3,6 +3,7 @@
 #include "base/formats/json.h"
 #include "base/os/clock.h"
 #include "harness/measure/samples.h"
+#include "harness/store/methods.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -30,9 +31,9 @@ json_t *ht_pass_alone(ht_pass_runner *runner, size_t backend, ht_error *error) {
     }
     ht_series series = ht_series_of_pass(runner->worker.job);
     json_t *pass = json_pack(
-        "{s:s?, s:o}", "checksum",
+        "{s:s?, s:o, s:o}", "checksum",
         ht_runs_program(runner) ? NULL : ht_str96_format("%016" PRIx64, result->checksum).text,
-        "metrics", ht_runner_time_metrics(runner, &series));
+        "metrics", ht_runner_time_metrics(runner, &series), "methods", ht_describe_methods());
     ht_series_free(&series);
     return pass;
 }
@@ -50,6 +51,13 @@ static json_t *pass_elsewhere(const ht_texts *command, ht_error *error) {
         ht_error_prefix(error, "\"%s pass\" gave no result", command->items[0]);
     }
     return pass;
+}
+
+static bool has_our_methods(const json_t *pass) {
+    json_t *ours = ht_describe_methods();
+    const bool is_same = json_equal(ours, json_object_get(pass, "methods"));
+    json_decref(ours);
+    return is_same;
 }
 
 /* A program's passes may differ in length, so a total is scaled to the length of the first. */
@@ -81,6 +89,7 @@ static bool time_side(ht_pairing *pairing, size_t which, ht_str96 *checksum, dou
     const ht_str96 own = ht_str96_format("%s", ht_json_text(pass, "checksum"));
     *ns = ht_json_number(json_object_get(pass, "metrics"), pairing->metric) *
           scale_to_first_pass(pairing, side, &pairing->first_frames);
+    pairing->has_other_methods |= !has_our_methods(pass);
     json_decref(pass);
     *checksum = *checksum->text ? *checksum : own;
     if (!ht_text_equal(own.text, checksum->text)) {

@@ -4,8 +4,8 @@
 #include "harness/analysis/ab_test.h"
 #include "harness/measure/pass_runner.h"
 
-/* One timing pass of one case, as `heaptick pass` prints it: its checksum and time metrics. Returns
- * NULL on failure, and for a case that does not end ok. */
+/* One timing pass of one case, as `heaptick pass` prints it: its checksum, time metrics and
+ * methods. Returns NULL on failure, and for a case that does not end ok. */
 json_t *ht_pass_alone(ht_pass_runner *runner, size_t backend, ht_error *error);
 
 /* A side is a case of a runner; or, if `command` has words, a `heaptick pass` of some build. */
@@ -24,8 +24,9 @@ typedef struct ht_pairing {
 
     size_t pair_count;
     double median_ns[2];
-    double first_frames; /* that were timed in a program's first pass */
-    ht_work_seen work;   /* of a program's passes, on both sides */
+    double first_frames;    /* that were timed in a program's first pass */
+    ht_work_seen work;      /* of a program's passes, on both sides */
+    bool has_other_methods; /* one side is a build of heaptick that measures in another way */
     ht_interval ratio;
     ht_ab_verdict verdict;
 } ht_pairing;

@@ -42,6 +42,15 @@ END
     [[ $output == *"different work"* ]]
 }
 
+@test "ab says when the other build measures by other methods" {
+    run heaptick ab "${small[@]}" pool pool --max-pairs 10 --base-exe "$PROGRAMS/heaptick"
+    [[ $output == *"new / base"* && $output != *"different methods"* ]]
+    printf '#!/bin/sh\n"%s/heaptick" "$@" | jq "del(.methods)"\n' "$PROGRAMS" >older
+    chmod +x older
+    run heaptick ab "${small[@]}" pool pool --max-pairs 10 --base-exe ./older
+    [[ $output == *"new / base"*"different methods"* ]]
+}
+
 @test "ab gives no verdict on a backend that is wrong" {
     run -3 heaptick ab "${small[@]}" pool "$FIXTURES/faulty.so:fault=lose:at=2"
     [[ $output == *"diverged at tick 2"* ]]
