@@ -171,6 +171,13 @@ END
     refused 'unknown key "births"' quick ecosystem --set table.creatures.births=5
 }
 
+@test "a key at the top is refused where a table of the file describes the entities" {
+    refused 'as table.entities.live' quick jobs --vary live=100,200
+    refused 'as table.entities.lookups' quick jobs --set lookups=5
+    quick heavy-churn --ticks 1 -b pool --set table.entities.live=10 --set births=0 --set deaths=0
+    holds '.cases[0].metrics.births == 10'
+}
+
 @test "--set cannot declare a table by misspelling one" {
     write_engine
     refused 'unknown table "partciles" (did you mean "particles"?)' quick engine.ini --set table.partciles.births=5

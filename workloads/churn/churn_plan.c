@@ -55,6 +55,30 @@ static bool has_top_table(const ht_settings *scenario) {
     return section == HT_TOP || describes_objects(scenario, HT_TOP);
 }
 
+/* The first key about objects, alignment aside, that the section states, or NULL. */
+static const char *first_object_key(const ht_settings *scenario, size_t section,
+                                    bool must_be_in_file) {
+    for (const ht_option *option = ht_churn_table_options; option->name; option++) {
+        const ht_setting *setting = ht_setting_find(scenario, section, option->name);
+        if (is_stated(setting) && (setting->line || !must_be_in_file) &&
+            !ht_text_equal(option->name, "alignment")) {
+            return option->name;
+        }
+    }
+    return NULL;
+}
+
+/* A key at the top would lose to the table's own, and bring in the top's other defaults. */
+static bool check_described_once(const ht_settings *scenario, ht_error *error) {
+    const size_t section = ht_section_find(scenario, "table", TOP_TABLE);
+    const char *key = first_object_key(scenario, HT_TOP, false);
+    return !key || section == HT_TOP || !first_object_key(scenario, section, true) ||
+           HT_FAIL_AT(scenario, HT_TOP, key, error,
+                      "%s: [table " TOP_TABLE "] describes these objects, so state it there, or "
+                      "as table." TOP_TABLE ".%s",
+                      key, key);
+}
+
 ht_churn_keys ht_churn_keys_of(const ht_settings *scenario, const char *table) {
     return (ht_churn_keys){scenario, ht_section_find(scenario, "table", table),
                            ht_name_equal(table, TOP_TABLE) && has_top_table(scenario)};
@@ -217,7 +241,7 @@ bool ht_churn_declare(const ht_settings *scenario, ht_workload_plan *workload_pl
                       ht_error *error) {
     static const char *const thread_keys[] = {"remote_frees", "thread_lifetime"};
     const bool has_top = has_top_table(scenario);
-    bool is_valid = ht_check_alignment(scenario, error) &&
+    bool is_valid = ht_check_alignment(scenario, error) && check_described_once(scenario, error) &&
                     (!has_top || declare_table(scenario, TOP_TABLE, workload_plan, error));
     for (size_t section = HT_TOP;
          is_valid && (section = ht_section_next(scenario, "table", section)) != HT_TOP;) {

@@ -163,7 +163,9 @@ static void note_demands(const ht_scenario_run *scenario, ht_texts *notes) {
             moving);
     }
     if (locked) {
-        ht_texts_add(notes, "These are not thread-safe, and ran behind a lock: %s.", locked);
+        ht_texts_add(
+            notes, "These, or their handle tables, are not thread-safe, and ran behind a lock: %s.",
+            locked);
     }
     if (in_rows) {
         ht_texts_add(notes, "These cannot store columns, and kept whole rows: %s.", in_rows);
