@@ -60,7 +60,14 @@ static void show_columns(void) {
     ht_text_table_flush(&table, stdout);
 }
 
-/* A file shows as it is understood: every key, with its default or its value's one spelling. */
+static bool is_ignored(const ht_scenario *scenario, const ht_setting *setting) {
+    const ht_settings *settings = &scenario->settings;
+    return setting->section == HT_TOP && scenario->workload->ignores_key &&
+           scenario->workload->ignores_key(settings, ht_settings_text(settings, setting->key));
+}
+
+/* A file shows as it is understood: every key that counts, with its default or its value's one
+ * spelling. */
 static bool show_file(const char *path, ht_error *error) {
     ht_scenario *scenario = ht_scenario_load(path, NULL, 0, error);
     const ht_settings *settings = scenario ? &scenario->settings : NULL;
@@ -73,7 +80,7 @@ static bool show_file(const char *path, ht_error *error) {
             const ht_setting *setting = &settings->settings[index];
             const char *value = ht_settings_text(settings, setting->value);
             const char *quote = strpbrk(value, "#;\"'") ? "\"" : "";
-            if (setting->section == section) {
+            if (setting->section == section && !is_ignored(scenario, setting)) {
                 printf("%s = %s%s%s\n", ht_settings_text(settings, setting->key), quote, value,
                        quote);
             }

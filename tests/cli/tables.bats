@@ -178,6 +178,18 @@ END
     holds '.cases[0].metrics.births == 10'
 }
 
+@test "a file of tables does the same work after show has printed it" {
+    write_engine
+    printf '%s\n' 'ticks = 3' '[table sparks]' 'live = 10' >sparks.ini
+    for file in engine.ini sparks.ini; do
+        quick "$file" -b pool
+        expected=$(checksum)
+        heaptick show "$file" >shown.ini
+        quick shown.ini -b pool
+        [ "$(checksum)" = "$expected" ]
+    done
+}
+
 @test "--set cannot declare a table by misspelling one" {
     write_engine
     refused 'unknown table "partciles" (did you mean "particles"?)' quick engine.ini --set table.partciles.births=5

@@ -69,4 +69,5 @@ const ht_workload ht_churn_workload = {
     .declare = ht_churn_declare,
     .open = open_churn,
     .tick = tick,
+    .ignores_key = ht_churn_ignores_key,
 };

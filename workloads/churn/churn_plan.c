@@ -79,6 +79,14 @@ static bool check_described_once(const ht_settings *scenario, ht_error *error) {
                       key, key);
 }
 
+bool ht_churn_ignores_key(const ht_settings *scenario, const char *key) {
+    const ht_option *option = ht_churn_table_options;
+    while (option->name && !ht_text_equal(option->name, key)) {
+        option++;
+    }
+    return option->name && !ht_text_equal(key, "alignment") && !has_top_table(scenario);
+}
+
 ht_churn_keys ht_churn_keys_of(const ht_settings *scenario, const char *table) {
     return (ht_churn_keys){scenario, ht_section_find(scenario, "table", table),
                            ht_name_equal(table, TOP_TABLE) && has_top_table(scenario)};

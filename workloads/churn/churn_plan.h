@@ -32,6 +32,8 @@ const ht_setting *ht_churn_key(ht_churn_keys keys, const char *key);
 const char *ht_churn_text(ht_churn_keys keys, const char *key);
 size_t ht_churn_number(ht_churn_keys keys, const char *key, size_t otherwise);
 
+bool ht_churn_ignores_key(const ht_settings *scenario, const char *key);
+
 size_t ht_churn_victims(ht_churn_keys keys);
 bool ht_churn_uses_lifetimes(const ht_settings *scenario, const ht_workload_plan *workload_plan,
                              size_t table);
