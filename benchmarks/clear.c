@@ -37,7 +37,12 @@ static double time_call(void (*call)(void *), void *table) {
  * neither finds the caches warmer. */
 static bool measure(const char *name, int64_t first_option) {
     const ht_value options[HT_OPTIONS_MAX] = {{first_option, ""}};
-    const ht_table_config config = {sizeof config, "zone", 32, 128, 8, 0, 0, 0, options};
+    const ht_table_config config = {.struct_size = sizeof config,
+                                    .name = "zone",
+                                    .min_size = 32,
+                                    .max_size = 128,
+                                    .alignment = 8,
+                                    .options = options};
     ht_instance tables[2];
     double clear_ns[2][ROUNDS] = {{0}};
     double release_ns[2][ROUNDS];
