@@ -1,0 +1,30 @@
+/* What to change in a profiled program, and what each change would buy. It follows from the run
+ * folder alone, and is already in words, so that the terminal and the pages cannot disagree. */
+#pragma once
+
+#include "harness/store/run.h"
+
+/* One change that is worth making. */
+typedef struct ht_advice_item {
+    char *text;       /* a sentence or two, with no number in front */
+    ht_texts details; /* sentences that belong under it */
+    json_t *json;     /* its entry in findings.json */
+    double weight;    /* by which the items are ranked */
+} ht_advice_item;
+
+typedef struct ht_advice {
+    char *headline; /* the frames, their allocations and the peak */
+    size_t count;
+    ht_advice_item *items; /* the greatest gain first */
+    char *conclusion;      /* stands in for the items if there are none; NULL otherwise */
+    ht_texts tried;        /* the changes that are not advised, and what they would have bought */
+    ht_texts notes;        /* what the figures rest on, and what was not measured */
+} ht_advice;
+
+/* Whether `heaptick profile` made the scenario. No other has advice. */
+bool ht_has_advice(const ht_scenario_run *scenario);
+
+/* Fails if the profile cannot be read. Free the advice even then. */
+bool ht_advice_make(ht_advice *advice, const ht_run *run, const ht_scenario_run *scenario,
+                    ht_error *error);
+void ht_advice_free(ht_advice *advice);
