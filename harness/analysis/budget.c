@@ -17,6 +17,10 @@ size_t ht_breaking_tick(const ht_metric *metric, const ht_series *series, size_t
     const bool is_total = reduction == HT_TOTAL || reduction == HT_ALLOCATOR_TOTAL;
     const bool can_recover = reduction == HT_FINAL || reduction == HT_MEAN;
     const size_t first = ht_metric_first_tick(metric, warmup);
+    /* Growth is a figure of the whole of play, and no one tick breaks it. */
+    if (reduction == HT_GROWTH) {
+        return first;
+    }
     const double allowed = ticks_allowed_above(reduction, (double)series->length - (double)first);
     size_t above_since = SIZE_MAX;
     double above_count = 0;
@@ -24,7 +28,7 @@ size_t ht_breaking_tick(const ht_metric *metric, const ht_series *series, size_t
     double value = 0;
     for (size_t tick = first; tick < series->length; tick++) {
         const double known = ht_metric_at(metric, series, tick);
-        value = !isnan(known) ? known : is_total ? 0 : value;
+        value = !isnan(known) ? known : is_total || ht_is_of_play(metric) ? 0 : value;
         total += value;
         above_count += value > limit;
         if (!can_recover && (is_total ? total > limit : above_count > allowed)) {

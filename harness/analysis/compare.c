@@ -152,7 +152,7 @@ static void judge_metric(const pair *cases, const ht_metric *metric) {
     /* Less work is other work, not better work. */
     const bool is_better = change.next < change.base && metric->kind != HT_OF_WORK;
     change.standing = is_better ? HT_IMPROVED : HT_REGRESSED;
-    if (metric->reduction != HT_NOT_IN_SERIES) {
+    if (metric->reduction != HT_NOT_IN_SERIES && metric->reduction != HT_GROWTH) {
         change.tick = first_difference(cases, metric->column, change.tolerance);
     }
     if (metric->kind == HT_OF_INSTRUCTIONS && !is_better) {

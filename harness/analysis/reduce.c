@@ -2,12 +2,14 @@
 
 #include "base/memory.h"
 #include "harness/analysis/statistics.h"
+#include "traces/growth.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 double ht_metric_at(const ht_metric *metric, const ht_series *series, size_t tick) {
-    if (metric->reduction == HT_NOT_IN_SERIES) {
+    if (metric->reduction == HT_NOT_IN_SERIES ||
+        (ht_is_of_play(metric) && isnan(ht_series_at(series, HT_FRAME_BIRTHS, tick)))) {
         return NAN;
     }
     double value = ht_series_at(series, metric->column, tick);
@@ -22,7 +24,8 @@ double ht_metric_at(const ht_metric *metric, const ht_series *series, size_t tic
 }
 
 size_t ht_metric_first_tick(const ht_metric *metric, size_t warmup) {
-    return metric->kind == HT_OF_TIME && metric->reduction != HT_FIRST ? warmup + 1 : 0;
+    const bool is_frame_time = metric->kind == HT_OF_TIME && metric->reduction != HT_FIRST;
+    return is_frame_time || ht_is_of_play(metric) ? warmup + 1 : 0;
 }
 
 static double reduce(ht_reduction reduction, double *values, size_t count) {
@@ -45,14 +48,17 @@ static double reduce(ht_reduction reduction, double *values, size_t count) {
         return round(ht_median(values, count));
     case HT_P99:
         return ht_quantile(values, count, 0.99);
+    case HT_GROWTH:
+        return ht_growth_per_tick(values, count);
     default:
         return total;
     }
 }
 
-/* A time is unknown only in ticks that it does not cover, such as the shutdown. */
+/* A time or a figure of play is unknown only in ticks that it does not cover, such as the shutdown.
+ */
 static bool is_of_every_tick(const ht_metric *metric) {
-    return metric->kind != HT_OF_TIME &&
+    return metric->kind != HT_OF_TIME && !ht_is_of_play(metric) &&
            (metric->reduction == HT_PEAK || metric->reduction == HT_TOTAL);
 }
 
@@ -73,5 +79,9 @@ double ht_metric_of(const ht_metric *metric, const ht_series *series, size_t war
     }
     const double result = count ? reduce(metric->reduction, values, count) : NAN;
     free(values);
+    /* Any growth at all must break a limit of 0. */
+    if (metric->reduction == HT_GROWTH && result > 0) {
+        return fmax(round(result), 1);
+    }
     return metric->unit == HT_OPTION_SHARE ? round(result * 1e6) / 1e6 : round(result);
 }

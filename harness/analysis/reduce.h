@@ -6,7 +6,7 @@
 /* What one tick adds to the metric. NaN if unknown. */
 double ht_metric_at(const ht_metric *metric, const ht_series *series, size_t tick);
 
-/* The first tick that counts: times leave out start-up and the warm-up. */
+/* The first tick that counts: times and figures of play leave out start-up and the warm-up. */
 size_t ht_metric_first_tick(const ht_metric *metric, size_t warmup);
 
 /* NaN if unknown. For a time, `series` should be one raw pass. */

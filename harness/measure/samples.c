@@ -36,6 +36,7 @@ typedef struct {
     bool is_timing;
     bool is_interleaved; /* births and deaths are timed together, as in a replay */
     bool is_shutdown;
+    bool is_frame;
     bool is_program;
     bool was_stopped; /* a program, before its shutdown */
 } sample_row;
@@ -85,6 +86,7 @@ ht_series ht_series_of_pass(const ht_job *job) {
     for (size_t tick = 0; tick < series.length; tick++) {
         row.sample = &job->samples[tick];
         row.is_shutdown = tick && tick == job->workload_plan.shutdown_tick;
+        row.is_frame = tick && !row.is_shutdown && !job->workload_plan.has_no_frames;
         fill_row(&series, tick, &row);
     }
     return series;
@@ -149,11 +151,11 @@ json_t *ht_metrics_of_pass(const ht_series *pass, size_t warmup) {
     return metrics;
 }
 
-json_t *ht_metrics_of_case(const ht_series *series) {
+json_t *ht_metrics_of_case(const ht_series *series, size_t warmup) {
     json_t *metrics = json_object();
     for (const ht_metric *metric = ht_metrics; metric->name; metric++) {
         ht_json_set_number(metrics, metric->name,
-                           metric->kind == HT_OF_TIME ? NAN : ht_metric_of(metric, series, 0));
+                           metric->kind == HT_OF_TIME ? NAN : ht_metric_of(metric, series, warmup));
     }
     return metrics;
 }

@@ -17,4 +17,4 @@ void ht_series_add_times(ht_series *series, const ht_series *passes, size_t pass
 json_t *ht_metrics_of_pass(const ht_series *pass, size_t warmup);
 
 /* All metrics, with the times unknown. */
-json_t *ht_metrics_of_case(const ht_series *series);
+json_t *ht_metrics_of_case(const ht_series *series, size_t warmup);

@@ -142,7 +142,8 @@ static bool take_memory_passes(measuring *state, size_t backend, ht_error *error
     } while (is_done && is_ok(entry) &&
              ht_needs_memory_pass(entry, passes, state->method->repeats));
     size_t kept = count - 1;
-    json_object_set_new(entry, "metrics", ht_metrics_of_case(&all[kept]));
+    json_object_set_new(entry, "metrics",
+                        ht_metrics_of_case(&all[kept], state->runner.planned->scenario->warmup));
     if (is_ok(entry) && count > 1) {
         json_object_set(entry, "memory_passes", passes);
         ht_take_medians(entry, passes);
@@ -344,7 +345,9 @@ static bool sum_up(const measuring *state, json_t *entry, ht_error *error) {
     }
     if (is_done) {
         ht_series_add_times(&all[count], all, ht_runner_times_ticks(&state->runner) ? count : 0);
-        json_object_set_new(entry, "metrics", ht_metrics_of_case(&all[count]));
+        json_object_set_new(
+            entry, "metrics",
+            ht_metrics_of_case(&all[count], state->runner.planned->scenario->warmup));
         add_worst_tick(passes, all, &all[count], state->runner.planned->scenario->warmup);
         ht_take_medians(entry, passes);
         ht_take_medians(entry, json_object_get(entry, "memory_passes"));

@@ -18,6 +18,10 @@ const ht_metric *ht_metric_named(const char *name) {
     return NULL;
 }
 
+bool ht_is_of_play(const ht_metric *metric) {
+    return metric->column == HT_FRAME_BIRTHS || metric->reduction == HT_GROWTH;
+}
+
 ht_str96 ht_metric_show(const ht_metric *metric, double value) {
     return ht_show_quantity(metric->unit, value);
 }

@@ -17,6 +17,7 @@ typedef enum {
     HT_P50,
     HT_P99,
     HT_ALLOCATOR_TOTAL, /* of the tick less its update and lookups */
+    HT_GROWTH,          /* as traces/growth.h defines it */
     HT_NOT_IN_SERIES
 } ht_reduction;
 
@@ -41,6 +42,9 @@ typedef struct ht_metric {
 extern const ht_metric ht_metrics[];
 
 const ht_metric *ht_metric_named(const char *name);
+
+/* Whether it covers only play: the frames after start-up and the warm-up, and before shutdown. */
+bool ht_is_of_play(const ht_metric *metric);
 
 /* Rounded for a reader, with its unit. */
 ht_str96 ht_metric_show(const ht_metric *metric, double value);

@@ -188,6 +188,7 @@ static void add_change(ht_replay_batch *batch, ht_record record, unsigned traits
         return;
     }
     add_step(batch, HT_REPLAY_RESIZE, entry, record.extra)->traits = traits & HT_SPARSE;
+    world->counts.resizes++;
     world->counts.born_bytes += record.extra - ht_min(record.extra, object->size);
     ht_index_resize(object_index, entry, record.extra);
     note_growth(batch, object, traits);
