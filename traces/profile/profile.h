@@ -1,0 +1,263 @@
+/* What each call site of a trace does over time, and the habits among them.
+ *
+ * Ticks are numbered as in a replay with `ticks = last_tick`: tick 0 is start-up. "Play" is the
+ * ticks from `first_play` to `last_play`, and a figure is of play unless it says otherwise. Without
+ * `has_frames` a tick is a slice of the run, and nothing may be said to happen "a frame".
+ * Bytes are those asked for, with the growth of reallocs. An unknown double is NaN, and an unknown
+ * text is "". */
+#pragma once
+
+#include "base/memory.h"
+#include "traces/summary.h"
+
+/* Without frames, an object is short-lived if it dies within this many operations. */
+enum { HT_SHORT_LIFE_OPERATIONS = 1024 };
+
+/* The lifetime bucket of objects that were never freed. */
+enum { HT_NEVER_FREED = HT_BUCKETS };
+
+typedef struct ht_profile_options {
+    ht_texts wrappers; /* the user's patterns */
+    size_t first_tick; /* of play; 0 for the end of loading */
+    size_t last_tick;  /* 0 for the last before shutdown */
+    const char *phase; /* or NULL; play is the first phase of this name */
+} ht_profile_options;
+
+/* Over the ticks of play. A site's median is exact below 128, and otherwise within 2%. */
+typedef struct ht_per_tick {
+    double mean;
+    double median;
+    double max;
+} ht_per_tick;
+
+typedef struct ht_profile_tick {
+    uint64_t allocations;
+    uint64_t reallocs;
+    uint64_t frees;
+    uint64_t bytes;
+    uint64_t live_bytes; /* at its end */
+    uint64_t peak_bytes; /* the most that were live within it */
+    double work_ns;      /* real, while it was recorded */
+} ht_profile_tick;
+
+/* A line of code. */
+typedef struct ht_place {
+    char *function; /* "game+0x1a2b" where it has no name */
+    char *file;     /* its base name */
+    uint64_t line;  /* or 0 */
+    char *module;   /* its base name */
+} ht_place;
+
+/* Objects born in play, by the buckets of summary.h. Lifetimes are in frames if the profile has
+ * frames, and otherwise in operations. */
+typedef struct ht_life_cell {
+    uint64_t size_bucket;
+    uint64_t lifetime_bucket; /* or HT_NEVER_FREED */
+    uint64_t count;
+} ht_life_cell;
+
+typedef enum {
+    HT_TREND_FLAT,
+    HT_TREND_GROWING,    /* steadily, and still at the end */
+    HT_TREND_LEVELS_OFF, /* as a cache does */
+    HT_TREND_STEPS,      /* rose in a few ticks, as when a level is loaded */
+    HT_TREND_FALLING,
+    HT_TREND_VARIES,
+    HT_TREND_COUNT
+} ht_trend;
+
+typedef struct ht_profile_site {
+    ht_place place;  /* the function is "(unknown)" for calls that have no stack */
+    char *selector;  /* names it in a [route]; "" for "(unknown)" */
+    char *wrapper;   /* the outermost inferred wrapper that its busiest stack calls, or "" */
+    bool is_own;     /* it is not in a library of the system */
+    ht_place caller; /* if it is not: the innermost own line of its busiest stack, if any */
+
+    uint64_t total_allocations; /* in the whole trace */
+    uint64_t total_bytes;       /* likewise */
+    uint64_t pool_allocations;  /* those of the whole trace that an engine reported from a pool */
+    uint64_t threads;           /* that allocated here, up to 64; 0 if the trace cannot tell */
+    uint64_t bytes_at_peak;     /* at the profile's peak */
+    uint64_t leaked_bytes;      /* live when the trace ends */
+
+    uint64_t allocations;
+    uint64_t reallocs;
+    uint64_t bytes;
+    ht_per_tick allocations_per_tick;
+    ht_per_tick reallocs_per_tick;
+    ht_per_tick bytes_per_tick;
+    uint64_t active_ticks; /* in which it allocated or resized */
+    uint64_t min_size;
+    uint64_t max_size;
+    uint64_t common_size; /* the largest of the commonest sizes that lie within 2% of each other */
+    uint64_t common_size_count;
+    uint64_t most_live_objects;
+    uint64_t most_live_bytes;
+    uint64_t live_bytes; /* at the end of play */
+
+    ht_trend trend;
+    double growth_bytes_per_tick; /* the typical slope, which a single step does not move */
+    uint64_t rise_bytes;          /* the most that its live bytes rose within one tick */
+    uint64_t rise_tick;
+
+    /* Objects born in play that outlive their frame; without frames, that are not short-lived. */
+    uint64_t survivors;
+    uint64_t first_survivor_tick; /* of its birth */
+    uint64_t first_survivor_size;
+
+    /* Only the leading sites and those with a habit have cells. */
+    ht_life_cell *cells;
+    size_t cell_count;
+} ht_profile_site;
+
+/* A leading site over the whole trace. Bin n holds `bin_ticks` ticks, from tick n * bin_ticks. */
+typedef struct ht_site_bin {
+    uint64_t allocations; /* the sum over the bin */
+    uint64_t live_bytes;  /* at its end */
+    uint64_t peak_bytes;  /* the site's own most within it */
+} ht_site_bin;
+
+#define HT_OTHER_SITES SIZE_MAX
+
+typedef struct ht_site_series {
+    size_t site; /* or HT_OTHER_SITES, which comes last */
+    ht_site_bin *bins;
+    size_t bin_count;
+} ht_site_series;
+
+/* The smallest stacks of a site are merged into one that holds the site's place alone. */
+typedef struct ht_profile_stack {
+    size_t site;
+    size_t *places; /* indices in the profile's, innermost first, without the allocator itself */
+    size_t depth;   /* at least 1 */
+    uint64_t allocations;
+    uint64_t bytes;
+    uint64_t total_allocations; /* in the whole trace */
+    uint64_t total_bytes;
+    uint64_t bytes_at_peak;
+} ht_profile_stack;
+
+/* What one of a tick's leading sites did in it, exactly. */
+typedef struct ht_tick_leader {
+    size_t tick;
+    size_t site;
+    uint64_t allocations; /* reallocs included */
+    uint64_t frees;
+    uint64_t bytes;
+    uint64_t rise_bytes;
+} ht_tick_leader;
+
+typedef enum {
+    HT_HABIT_ARENA,       /* dies in its frame */
+    HT_HABIT_SHORT_LIVED, /* the same, in a trace with no frames at which to reset an arena */
+    HT_HABIT_POOL,        /* one size, with high turnover */
+    HT_HABIT_RESERVE,     /* a buffer that grows step by step */
+    HT_HABIT_GROWTH,
+    HT_HABIT_SPIKE,
+    HT_HABIT_PINNING, /* a few survivors keep many pages in use */
+    HT_HABIT_COUNT
+} ht_habit_kind;
+
+/* Sites that one change would mend. A site has at most one of the first four kinds. A figure that
+ * is not of the habit's kind is 0. */
+typedef struct ht_habit {
+    ht_habit_kind kind;
+    size_t *sites; /* the one that matters most comes first */
+    size_t site_count;
+    bool is_own;
+    uint64_t calls; /* allocations and reallocs */
+    uint64_t bytes;
+
+    uint64_t survivors;    /* arena, short-lived: the sites tell more; pinning: the objects */
+    uint64_t size;         /* pool: of an object; reserve: the largest final size */
+    uint64_t live_objects; /* pool: the sum of each site's most */
+
+    uint64_t buffers;      /* reserve: how many grew */
+    uint64_t steps;        /* reserve: the calls that reserving would save */
+    uint64_t copied_bytes; /* reserve: the sum of the sizes that were outgrown */
+    uint64_t typical_size; /* reserve: the median final size */
+
+    double growth_bytes_per_tick; /* growth */
+    uint64_t live_bytes;          /* growth: at the end of play; pinning: the survivors' */
+
+    uint64_t tick;        /* spike: the worst; its time is in the profile's ticks */
+    uint64_t spike_count; /* spike: how many these sites are behind */
+    bool is_slow;         /* spike: of time */
+    bool is_large;        /* spike: of memory, which was given back */
+    uint64_t tick_calls;  /* spike: the sites' own, in that tick; so are the next three */
+    uint64_t tick_frees;
+    uint64_t tick_bytes;
+    uint64_t rise_bytes;
+
+    uint64_t pinned_bytes; /* pinning: from a model of pages, as a trace has no addresses */
+} ht_habit;
+
+typedef struct ht_profile_phase {
+    char *name;
+    size_t tick;
+} ht_profile_phase;
+
+typedef struct ht_profile {
+    char *program; /* the recorded executable's base name, or "" */
+    bool has_frames;
+    bool has_stacks;
+    size_t last_tick;
+    size_t shutdown_tick; /* `last_tick`, or 0 if the trace has no shutdown */
+    size_t loading_ticks; /* ticks 1 to this look like loading, and are play only if asked for */
+    size_t first_play;
+    size_t last_play;
+    bool has_window;            /* the options chose play */
+    char *phase;                /* that they named, or "" */
+    ht_texts wrappers;          /* the trace's and the user's */
+    ht_texts inferred_wrappers; /* a [route] needs both lists to find the same sites */
+
+    uint64_t total_allocations; /* in the whole trace */
+    uint64_t allocations;
+    uint64_t reallocs;
+    uint64_t bytes;
+    ht_per_tick allocations_per_tick;
+    ht_per_tick bytes_per_tick;
+    ht_per_tick work_ns; /* NaN without real times */
+    uint64_t peak_bytes; /* of the whole trace, or of the window if there is one */
+    size_t peak_tick;
+    ht_trend trend;
+    double growth_bytes_per_tick;
+    uint64_t unexplained_slow_ticks; /* slow frames with no allocation to blame */
+
+    ht_profile_tick *ticks;
+    size_t tick_count; /* last_tick + 1 */
+    ht_profile_phase *phases;
+    size_t phase_count;
+    ht_profile_site *sites; /* all of them, most calls in play first */
+    size_t site_count;
+    ht_life_cell *cells; /* of all sites together */
+    size_t cell_count;
+    size_t bin_ticks;
+    ht_site_series *series; /* the leaders by allocations and by live bytes */
+    size_t series_count;
+    ht_place *places;
+    size_t place_count;
+    ht_profile_stack *stacks; /* their counts add up to the whole */
+    size_t stack_count;
+    ht_tick_leader *leaders; /* in order of tick; of the worst ticks only, past 2,000 ticks */
+    size_t leader_count;
+    ht_habit *habits; /* by kind, and then the largest first */
+    size_t habit_count;
+} ht_profile;
+
+/* Reads the trace twice, so it must be a file. A failure leaves nothing to free. */
+bool ht_profile_make(ht_profile *profile, const char *trace_path, const ht_profile_options *options,
+                     ht_error *error);
+void ht_profile_free(ht_profile *profile);
+
+size_t ht_profile_play_ticks(const ht_profile *profile);
+
+/* Returns the first of `*count`, which is 0 if the tick's leaders were not kept. */
+const ht_tick_leader *ht_profile_leaders(const ht_profile *profile, size_t tick, size_t *count);
+
+/* "draw_labels (hud.cc:40)", or as much of that as is known. Free it. */
+char *ht_place_name(const ht_place *place);
+
+/* The names in profile.json. */
+extern const char *const ht_trend_names[HT_TREND_COUNT];
+extern const char *const ht_habit_names[HT_HABIT_COUNT];
