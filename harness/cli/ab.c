@@ -15,11 +15,24 @@ static const ht_flag flags[] = {
     {"catch", 0, "SHARE", "the least slowdown that must not be missed (10%)"},
     {"metric", 0, "NAME", "the time to compare (total_ns)"},
     {"base-exe", 0, "PATH", "the base side's build: of your program, or else of heaptick"},
+    {"min-pairs", 0, "N", "run at least this many, for a narrower interval"},
     {"max-pairs", 0, "N", "give up after this many (200 for 10%, 800 for 5%)"},
     {"strict", 0, NULL, "exit with 3 if the verdict is inconclusive"},
     HT_SCENARIO_FLAGS,
     {0},
 };
+
+static bool read_pair_counts(const ht_arguments *arguments, ht_pairing *pairing, ht_error *error) {
+    if (!ht_flag_number(arguments, "min-pairs", HT_OPTION_COUNT, 1, MOST_PAIRS,
+                        &pairing->least_pairs, error)) {
+        return false;
+    }
+    pairing->most_pairs = ht_max(ht_ab_most_pairs(pairing->effect), pairing->least_pairs);
+    return ht_flag_number(arguments, "max-pairs", HT_OPTION_COUNT, 1, MOST_PAIRS,
+                          &pairing->most_pairs, error) &&
+           (pairing->least_pairs <= pairing->most_pairs ||
+            HT_FAIL(error, "--min-pairs is more than --max-pairs"));
+}
 
 static bool read_method(const ht_arguments *arguments, ht_pairing *pairing, ht_error *error) {
     const char *name = ht_flag_text(arguments, "metric");
@@ -35,9 +48,7 @@ static bool read_method(const ht_arguments *arguments, ht_pairing *pairing, ht_e
     }
     pairing->metric = metric->name;
     pairing->effect = (double)effect / HT_SHARE_WHOLE;
-    pairing->most_pairs = ht_ab_most_pairs(pairing->effect);
-    return ht_flag_number(arguments, "max-pairs", HT_OPTION_COUNT, 1, MOST_PAIRS,
-                          &pairing->most_pairs, error);
+    return read_pair_counts(arguments, pairing, error);
 }
 
 /* Both builds are driven the same way, so that neither starts warmer. */

@@ -99,6 +99,11 @@ static bool time_side(ht_pairing *pairing, size_t which, ht_str96 *checksum, dou
     return *ns > 0 || HT_FAIL(error, "this scenario spends no time in %s", pairing->metric);
 }
 
+static bool is_time_to_look(const ht_pairing *pairing, size_t count) {
+    return count == pairing->most_pairs ||
+           (count >= pairing->least_pairs && count % HT_PAIRS_PER_LOOK == 0);
+}
+
 bool ht_pairing_run(ht_pairing *pairing, ht_progress *progress, ht_error *error) {
     double *times[2] = {ht_allocate(pairing->most_pairs, sizeof(double)),
                         ht_allocate(pairing->most_pairs, sizeof(double))};
@@ -118,7 +123,7 @@ bool ht_pairing_run(ht_pairing *pairing, ht_progress *progress, ht_error *error)
             break;
         }
         ht_progress_step(progress, 1);
-        if (++count % HT_PAIRS_PER_LOOK == 0 || count == pairing->most_pairs) {
+        if (is_time_to_look(pairing, ++count)) {
             pairing->ratio = ht_paired_ratio(times[1], times[0], count, HT_AB_CONFIDENCE);
             pairing->verdict = ht_ab_decide(pairing->ratio, pairing->effect);
         }

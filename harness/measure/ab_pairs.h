@@ -20,6 +20,7 @@ typedef struct ht_pairing {
     ht_side sides[2]; /* base, new */
     const char *metric;
     double effect;
+    size_t least_pairs;
     size_t most_pairs;
 
     size_t pair_count;

@@ -12,6 +12,12 @@ small=(birth-death --ticks 5 --set live=500)
     [[ $output == *"faster: "*"in alloc_ns"* ]]
 }
 
+@test "ab goes on past its answer for --min-pairs" {
+    run -1 heaptick ab "${small[@]}" pool "$FIXTURES/slow.so:spins=10000" --min-pairs 25 --max-pairs 25
+    [[ $output == *"from 25 pairs"* ]]
+    refused "--min-pairs is more than --max-pairs" heaptick ab "${small[@]}" pool pool --min-pairs 4 --max-pairs 3
+}
+
 @test "too few pairs are inconclusive, which fails only under --strict" {
     run -0 heaptick ab "${small[@]}" pool pool --max-pairs 3
     [[ $output == *"inconclusive: "* ]]
