@@ -41,6 +41,7 @@ BENCHMARK_PROGRAMS := $(addprefix $(BUILD)/benchmarks/programs/,game present_cou
 PLAIN_PROGRAMS := $(addprefix $(BUILD)/benchmarks/programs/,asset_loader job_system sparse_buffers long_churn peak_heap)
 
 .PHONY: benchmarks speed clear-cost replay-cost ab-study verdict-study program-overhead games
+.PHONY: profiles advice-check
 .PHONY: jobs-check fidelity record-cost long-trace sites-check baseline regress fuzz fuzzers
 .PHONY: all bench lint format clean help FORCE
 .SECONDARY:
@@ -111,6 +112,11 @@ games: ## benchmark: install real games, run and check them; takes GAMES="doom c
 	@scripts/packages.sh install build run games
 	@$(MAKE) --no-print-directory -s -j$(JOBS) all $(BENCHMARK_PROGRAMS)
 	@benchmarks/games.sh $(BUILD) $(GAMES)
+
+profiles: ## benchmark: profile real games, and print the reports; takes GAMES="doom crawl"
+	@scripts/packages.sh install build run games
+	@$(MAKE) --no-print-directory -s -j$(JOBS) all
+	@benchmarks/profiles.sh $(BUILD) $(GAMES)
 
 regress: all ## compare the strategies' exact figures with results/baseline/
 	@scripts/baseline.sh check $(BUILD)

@@ -12,12 +12,7 @@ build=$(realpath "$1")
 shift
 known=(loader sparse jq perl crawl freeciv)
 [ $# -gt 0 ] || set -- "${known[@]}"
-for program; do
-    if [[ " ${known[*]} " != *" $program "* ]]; then
-        echo "no program is called \"$program\"; choose among: ${known[*]}" >&2
-        exit 2
-    fi
-done
+check_names program "${known[*]}" "$@"
 
 # Freeciv's user may be unable to reach the build.
 work=$(mktemp -d)

@@ -6,17 +6,14 @@
 # exits with 1 if a run or a check fails.
 # shellcheck disable=SC2317 # games are called by name
 set -euo pipefail
+# shellcheck source=benchmarks/subjects.sh
+source "$(dirname "$0")/subjects.sh"
 
 build=$(realpath "$1")
 shift
 known=(doom glxgears vkcube crawl openttd freeciv)
 [ $# -gt 0 ] || set -- "${known[@]}"
-for game; do
-    if [[ " ${known[*]} " != *" $game "* ]]; then
-        echo "no game is called \"$game\"; choose among: ${known[*]}" >&2
-        exit 2
-    fi
-done
+check_names game "${known[*]}" "$@"
 
 # Freeciv refuses to run as root, and another user may be unable to reach the build.
 work=$(mktemp -d)
@@ -25,9 +22,7 @@ chmod a+rx "$work"
 cp "$build"/heaptick "$build"/heaptick-* "$build"/benchmarks/programs/present_counter.so "$work"
 chmod a+rx "$work"/*
 mkdir -p "$build/games"
-export PATH=$work:$PATH:/usr/games TERM=xterm
-unset XDG_CONFIG_HOME XDG_DATA_HOME XDG_CACHE_HOME WAYLAND_DISPLAY
-as_user=()
+PATH=$work:$PATH
 
 measure() {
     "${as_user[@]}" heaptick run -o run ${REPEATS:+--repeats "$REPEATS"} "$@" >output.txt 2>&1 || {
@@ -73,9 +68,9 @@ check_peaks() {
 # Doom's count varies with the clock, so the counter runs in the same passes. heaptick reports the
 # longest of them, and discards the first run.
 play_doom() {
+    prepare_doom
     measure --set exit_code=255 --set "environment=LD_PRELOAD=$work/present_counter.so PRESENT_COUNTS=$PWD/counts" \
-        -- xvfb-run -a chocolate-doom -iwad /usr/share/games/doom/freedoom1.wad -timedemo demo1 \
-        -nosound -nogui -window -geometry 320x240
+        -- "${command[@]}"
     check_frames "a preloaded counter" "$(tail -n +2 counts | sort -n | tail -n 1)"
 }
 
@@ -89,25 +84,20 @@ play_vkcube() {
 }
 
 play_crawl() {
-    local command=(crawl -seed 1 -arena "10 orc warrior v 10 gnoll sergeant delay:0 t:3")
+    prepare_crawl
     measure -- "${command[@]}"
     check_peaks "${command[@]}"
 }
 
 play_openttd() {
-    local command=(openttd -x -v null:ticks=3000 -s null -m null -g -G 1)
+    prepare_openttd
     measure -- "${command[@]}"
     check_peaks "${command[@]}"
 }
 
 play_freeciv() {
-    printf 'set %s\n' "gameseed 1" "mapseed 1" "timeout -1" "minplayers 0" "aifill 6" "endturn 40" >game.serv
-    echo start >>game.serv
-    if [ "$(id -u)" = 0 ]; then
-        chown -R nobody .
-        as_user=(setpriv --reuid=nobody --regid="$(id -g nobody)" --clear-groups)
-    fi
-    measure -- freeciv-server -b 127.0.0.1 --Announce none -e -r game.serv
+    prepare_freeciv 40
+    measure -- "${command[@]}"
 }
 
 # A subshell that is tested by `if` or `||` would lose `set -e`.

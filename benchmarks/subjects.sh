@@ -1,10 +1,10 @@
 # shellcheck shell=bash
-# The programs that the benchmarks of traces run. `prepare_NAME` readies the current folder, which is
-# also HOME, and sets `command`.
+# The programs that the benchmarks run. `prepare_NAME` readies the current folder, which is also
+# HOME, and sets `command`.
 # shellcheck disable=SC2034 # the scripts that source this read `command` and `as_user`
 
 export PATH=$PATH:/usr/games TERM=xterm LC_ALL=C PERL_HASH_SEED=0 PERL_PERTURB_KEYS=0
-unset XDG_CONFIG_HOME XDG_DATA_HOME XDG_CACHE_HOME
+unset XDG_CONFIG_HOME XDG_DATA_HOME XDG_CACHE_HOME WAYLAND_DISPLAY
 as_user=()
 
 # quietly COMMAND... shows its output only if it fails.
@@ -14,6 +14,17 @@ quietly() {
         echo "This failed: $*" >&2
         return 1
     }
+}
+
+# check_names KIND "KNOWN..." NAME... exits with 2 at a name that is not known.
+check_names() {
+    local name
+    for name in "${@:3}"; do
+        if [[ " $2 " != *" $name "* ]]; then
+            echo "no $1 is called \"$name\"; choose among: $2" >&2
+            exit 2
+        fi
+    done
 }
 
 prepare_loader() {
@@ -41,9 +52,19 @@ prepare_crawl() {
     quietly "${command[@]}"
 }
 
-# Freeciv refuses to run as root.
+prepare_openttd() {
+    command=(openttd -x -v null:ticks=3000 -s null -m null -g -G 1)
+}
+
+# Doom ends a demo with exit code 255.
+prepare_doom() {
+    command=(xvfb-run -a chocolate-doom -iwad /usr/share/games/doom/freedoom1.wad -timedemo demo1
+        -nosound -nogui -window -geometry 320x240)
+}
+
+# Takes the number of turns. Freeciv refuses to run as root.
 prepare_freeciv() {
-    printf 'set %s\n' "gameseed 1" "mapseed 1" "timeout -1" "minplayers 0" "aifill 6" "endturn 10" >game.serv
+    printf 'set %s\n' "gameseed 1" "mapseed 1" "timeout -1" "minplayers 0" "aifill 6" "endturn ${1:-10}" >game.serv
     echo start >>game.serv
     if [ "$(id -u)" = 0 ]; then
         chown -R nobody .

@@ -1,7 +1,8 @@
 # FOLLOW lists the changes to build in, as in `make FOLLOW="arena_labels pool_sparks"`.
 FOLLOW ?=
 OUT ?= skirmish
-CXXFLAGS ?= -O2 -g
+# Aligned code keeps a change in one function from shifting the speed of the others.
+CXXFLAGS ?= -O2 -g -falign-functions=64 -falign-loops=64
 HEAPTICK_FLAGS ?= $(shell pkg-config --cflags --libs heaptick)
 
 SOURCES := $(wildcard *.cc)
