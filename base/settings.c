@@ -70,8 +70,8 @@ bool ht_section_add(ht_settings *settings, const char *kind, const char *name, h
            keep_source(settings, origin.source, &section->source, error);
 }
 
-static size_t setting_index(const ht_settings *settings, size_t section, const char *key) {
-    size_t index = 0;
+static size_t setting_index(const ht_settings *settings, size_t section, const char *key,
+                            size_t index) {
     for (; index < settings->setting_count; index++) {
         const ht_setting *setting = &settings->settings[index];
         if (setting->section == section &&
@@ -82,9 +82,15 @@ static size_t setting_index(const ht_settings *settings, size_t section, const c
     return index;
 }
 
-const ht_setting *ht_setting_find(const ht_settings *settings, size_t section, const char *key) {
-    const size_t index = setting_index(settings, section, key);
+const ht_setting *ht_setting_next(const ht_settings *settings, size_t section, const char *key,
+                                  const ht_setting *after) {
+    const size_t index =
+        setting_index(settings, section, key, after ? (size_t)(after - settings->settings) + 1 : 0);
     return index < settings->setting_count ? &settings->settings[index] : NULL;
+}
+
+const ht_setting *ht_setting_find(const ht_settings *settings, size_t section, const char *key) {
+    return ht_setting_next(settings, section, key, NULL);
 }
 
 int64_t ht_setting_number(const ht_settings *settings, size_t section, const char *key) {
@@ -101,9 +107,8 @@ const char *ht_setting_text(const ht_settings *settings, size_t section, const c
     return setting ? ht_settings_text(settings, setting->value) : "";
 }
 
-bool ht_setting_put(ht_settings *settings, size_t section, const char *key, const char *value,
-                    ht_origin origin, ht_error *error) {
-    const size_t index = setting_index(settings, section, key);
+static bool put_at(ht_settings *settings, size_t index, size_t section, const char *key,
+                   const char *value, ht_origin origin, ht_error *error) {
     if (index == HT_SETTINGS_MAX) {
         return HT_FAIL(error, "there are more than %d keys", HT_SETTINGS_MAX);
     }
@@ -113,6 +118,22 @@ bool ht_setting_put(ht_settings *settings, size_t section, const char *key, cons
     return keep_text(settings, key, &setting->key, error) &&
            keep_text(settings, value, &setting->value, error) &&
            keep_source(settings, origin.source, &setting->source, error);
+}
+
+bool ht_setting_add(ht_settings *settings, size_t section, const char *key, const char *value,
+                    ht_origin origin, ht_error *error) {
+    return put_at(settings, settings->setting_count, section, key, value, origin, error);
+}
+
+bool ht_setting_put(ht_settings *settings, size_t section, const char *key, const char *value,
+                    ht_origin origin, ht_error *error) {
+    const size_t index = setting_index(settings, section, key, 0);
+    for (size_t other;
+         (other = setting_index(settings, section, key, index + 1)) < settings->setting_count;) {
+        memmove(&settings->settings[other], &settings->settings[other + 1],
+                (--settings->setting_count - other) * sizeof(ht_setting));
+    }
+    return put_at(settings, index, section, key, value, origin, error);
 }
 
 static bool check_setting(ht_settings *settings, ht_setting *setting,
@@ -164,22 +185,34 @@ bool ht_section_check(ht_settings *settings, size_t section, const ht_option *co
         ht_setting *setting = &settings->settings[index];
         if (setting->section == section &&
             !check_setting(settings, setting, tables, folder, error)) {
-            ht_settings_locate(settings, section, ht_settings_text(settings, setting->key), error);
+            ht_setting_locate(settings, setting, error);
             return false;
         }
     }
     return true;
 }
 
-void ht_settings_locate(const ht_settings *settings, size_t section, const char *key,
-                        ht_error *error) {
-    const ht_setting *setting = key ? ht_setting_find(settings, section, key) : NULL;
-    const bool is_written = setting && !setting->is_preset;
-    const uint32_t source = is_written ? setting->source : settings->sections[section].source;
-    const uint32_t line = is_written ? setting->line : settings->sections[section].line;
+static void locate(const ht_settings *settings, uint32_t source, uint32_t line, ht_error *error) {
     if (line) {
         ht_error_prefix(error, "%s:%u", ht_settings_text(settings, source), line);
     } else {
         ht_error_prefix(error, "%s", ht_settings_text(settings, source));
+    }
+}
+
+void ht_setting_locate(const ht_settings *settings, const ht_setting *setting, ht_error *error) {
+    const ht_section *section = &settings->sections[setting->section];
+    locate(settings, setting->is_preset ? section->source : setting->source,
+           setting->is_preset ? section->line : setting->line, error);
+}
+
+void ht_settings_locate(const ht_settings *settings, size_t section, const char *key,
+                        ht_error *error) {
+    const ht_setting *setting = key ? ht_setting_find(settings, section, key) : NULL;
+    if (setting) {
+        ht_setting_locate(settings, setting, error);
+    } else {
+        locate(settings, settings->sections[section].source, settings->sections[section].line,
+               error);
     }
 }

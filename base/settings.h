@@ -63,12 +63,20 @@ bool ht_section_add(ht_settings *settings, const char *kind, const char *name, h
 /* Returns NULL for a key that has no value. */
 const ht_setting *ht_setting_find(const ht_settings *settings, size_t section, const char *key);
 
+/* Steps through the values of a key that may be repeated. `after` starts as NULL. */
+const ht_setting *ht_setting_next(const ht_settings *settings, size_t section, const char *key,
+                                  const ht_setting *after);
+
 /* These return 0 and "" for a key that has no value. */
 int64_t ht_setting_number(const ht_settings *settings, size_t section, const char *key);
 size_t ht_setting_size(const ht_settings *settings, size_t section, const char *key);
 const char *ht_setting_text(const ht_settings *settings, size_t section, const char *key);
 
-/* Adds a key, or replaces its value. */
+/* Adds a key, whether or not it is there already. */
+bool ht_setting_add(ht_settings *settings, size_t section, const char *key, const char *value,
+                    ht_origin origin, ht_error *error);
+
+/* Adds a key, or replaces all its values with this one. */
 bool ht_setting_put(ht_settings *settings, size_t section, const char *key, const char *value,
                     ht_origin origin, ht_error *error);
 
@@ -82,6 +90,9 @@ bool ht_section_check(ht_settings *settings, size_t section, const ht_option *co
  * was not written. */
 void ht_settings_locate(const ht_settings *settings, size_t section, const char *key,
                         ht_error *error);
+
+/* The same for one value of a key. */
+void ht_setting_locate(const ht_settings *settings, const ht_setting *setting, ht_error *error);
 
 #define HT_FAIL_AT(settings, section, key, error, ...)                                             \
     (ht_error_set(error, __VA_ARGS__), ht_settings_locate(settings, section, key, error), false)

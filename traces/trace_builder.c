@@ -174,6 +174,10 @@ static bool pass_on(ht_trace_builder *trace, object *changed, unsigned traits, h
     const ht_trace_filter *filter = &trace->filter;
     const bool is_kept = changed->size >= filter->min_size && changed->size <= filter->max_size &&
                          (changed->is_pooled ? filter->keeps_pools : filter->keeps_malloc);
+    if (is_kept && trace->passes_stacks && trace->stack != trace->passed_stack) {
+        put(trace->next, HT_RECORD_TAGGED, HT_TAG_STACK, trace->stack);
+        trace->passed_stack = trace->stack;
+    }
     if (is_kept) {
         trace->next->traits = traits;
         return changed->link == HT_NO_SLOT

@@ -36,7 +36,9 @@ typedef struct ht_trace_builder {
     uint32_t stack;        /* yours to set: that of the births and resizes from now on */
     unsigned traits;       /* yours to set: HT_ZEROED and so on, of the next birth or resize only */
     bool wants_symbols;    /* yours to set: a reader may name addresses from the program's files */
+    bool passes_stacks; /* yours to set: `next` writes each operation's stack, by its number here */
     uint32_t written_stack;
+    uint32_t passed_stack;
     ht_trace_threads threads;
     uint64_t large_bytes;
     struct ht_trace_builder *next;

@@ -1,7 +1,7 @@
 /* An arena for each table, and in it a cursor for each thread. A thread that ends passes its
  * number, and so its cursors and their blocks, to the next thread that starts. */
-#include "../arena.h"
 #include "allocator_adapter.h"
+#include "arena_table.h"
 #include "strategy_adapter.h"
 
 enum { MOST_THREADS = 1024, SMALLEST_BLOCK_BYTES = 4096 };
@@ -55,6 +55,10 @@ static bool take_number(void) {
 
 static ht_arena_cursor *own_cursor(arena_table *table) {
     return &table->threads[thread_number].cursor;
+}
+
+ht_arena_cursor *ht_arena_table_cursor(void *state, size_t thread) {
+    return &((arena_table *)state)->threads[1 + thread].cursor;
 }
 
 static void *create(const ht_table_config *config) {

@@ -105,12 +105,12 @@ static bool parse_line(ht_settings *settings, char *line, ht_origin origin, ht_e
     const char *key = ht_text_trim(line);
     const size_t section = settings->section_count - 1;
     const ht_setting *earlier = ht_setting_find(settings, section, key);
-    if (earlier) {
+    if (earlier && !ht_name_equal(key, "site") && !ht_name_equal(key, "wrapper")) {
         return HT_FAIL(error, "\"%.60s\" is repeated from line %u", key, earlier->line);
     }
     /* The quotes in a list of words belong to its words. */
     const bool is_words = ht_name_equal(key, "command") || ht_name_equal(key, "environment");
-    return ht_setting_put(settings, section, key,
+    return ht_setting_add(settings, section, key,
                           is_words ? ht_text_trim(sign + 1) : bare_value(sign + 1), origin, error);
 }
 

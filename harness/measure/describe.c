@@ -5,6 +5,7 @@
 #include "base/os/commit.h"
 #include "base/os/machine.h"
 #include "harness/measure/replay_notes.h"
+#include "harness/measure/route_notes.h"
 #include "harness/store/methods.h"
 
 #include <sched.h>
@@ -81,6 +82,7 @@ json_t *ht_describe_planned(const ht_scenario_plan *planned) {
     }
     if (ht_is_replay(&scenario->workload_plan)) {
         ht_describe_replay(&scenario->workload_plan, json);
+        ht_describe_routes(planned, json);
     } else if (scenario->workload_plan.thread_count > 1) {
         json_array_append_new(
             ht_json_array_at(json, "notes"),
@@ -176,6 +178,7 @@ json_t *ht_describe_case(const ht_scenario_plan *planned, size_t backend) {
                         json_boolean(largest_routed > HT_LARGEST_CLASS_BYTES));
     describe_demands(planned, backend, json);
     describe_layout(planned, backend, json);
+    ht_describe_routed_case(planned, backend, json);
     if (planned->scenario->program.path) {
         json_object_set_new(json, "is_program", json_true());
     }

@@ -106,7 +106,9 @@ ht_command ht_runner_prepare(ht_pass_runner *runner, size_t backend, ht_job_kind
     ht_scenario_plan_fill_case(runner->planned, backend, job);
     if (kind == HT_JOB_TIMING && job->workload_plan.thread_count > 1 &&
         ht_is_replay(&job->workload_plan)) {
-        allow_for_threads(job->peaks, job->workload_plan.tables[0].min_size);
+        for (size_t table = 0; table < job->workload_plan.table_count; table++) {
+            allow_for_threads(&job->peaks[table], job->workload_plan.tables[table].min_size);
+        }
     }
     return limits_for(runner);
 }

@@ -100,6 +100,11 @@ static void note_replay(const ht_workload_plan *workload_plan, ht_texts *notes) 
                      ht_show_count((double)elapsed).text,
                      ht_show_count((double)workload_plan->ticks).text);
     }
+    if (workload_plan->last_timed_tick) {
+        ht_texts_add(notes, "All is replayed, but times are judged only in ticks %s to %s.",
+                     ht_show_count((double)workload_plan->first_timed_tick).text,
+                     ht_show_count((double)workload_plan->last_timed_tick).text);
+    }
     if (kept->elapsed[HT_BY_OPERATION] != whole->elapsed[HT_BY_OPERATION]) {
         ht_texts_add(notes, "The filter keeps %s of the trace's %s operations.",
                      ht_show_count((double)kept->elapsed[HT_BY_OPERATION]).text,
@@ -116,6 +121,9 @@ void ht_describe_replay(const ht_workload_plan *workload_plan, json_t *scenario)
     ht_texts notes = {0};
     note_replay(workload_plan, &notes);
     json_object_set_new(scenario, "trace", ht_trace_describe(&workload_plan->replay.file.whole));
+    if (workload_plan->last_timed_tick) {
+        ht_json_set_number(scenario, "last_timed_tick", (double)workload_plan->last_timed_tick);
+    }
     for (size_t index = 0; index < notes.count; index++) {
         json_array_append_new(ht_json_array_at(scenario, "notes"), json_string(notes.items[index]));
     }

@@ -86,8 +86,13 @@ ht_series ht_series_of_pass(const ht_job *job) {
     for (size_t tick = 0; tick < series.length; tick++) {
         row.sample = &job->samples[tick];
         row.is_shutdown = tick && tick == job->workload_plan.shutdown_tick;
-        row.is_frame = tick && !row.is_shutdown && !job->workload_plan.has_no_frames;
-        fill_row(&series, tick, &row);
+        const bool is_past_window =
+            job->workload_plan.last_timed_tick && tick > job->workload_plan.last_timed_tick;
+        row.is_frame =
+            tick && !row.is_shutdown && !is_past_window && !job->workload_plan.has_no_frames;
+        if (!row.is_timing || !is_past_window || row.is_shutdown) {
+            fill_row(&series, tick, &row);
+        }
     }
     return series;
 }

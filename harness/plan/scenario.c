@@ -238,8 +238,13 @@ static bool declare(ht_scenario *scenario, ht_error *error) {
         scenario->workload_plan.ticks = has_ticks ? 0 : HT_DEFAULT_PROGRAM_TICKS;
         return ht_plan_program(&scenario->settings, scenario->folder, &scenario->program, error);
     }
-    return (workload == &ht_trace_workload ? ht_plan_replay : workload->declare)(
-        &scenario->settings, &scenario->workload_plan, error);
+    if (workload != &ht_trace_workload) {
+        return workload->declare(&scenario->settings, &scenario->workload_plan, error);
+    }
+    const size_t *first = &scenario->workload_plan.first_timed_tick;
+    return ht_plan_replay(&scenario->settings, &scenario->workload_plan, &scenario->routes,
+                          error) &&
+           (!*first || put_count(scenario, "warmup", *first - 1, error));
 }
 
 bool ht_scenario_check(ht_scenario *scenario, ht_error *error) {
@@ -351,6 +356,7 @@ void ht_scenario_free(ht_scenario *scenario) {
     if (scenario) {
         free(scenario->name);
         free(scenario->folder);
+        free(scenario->routes.routes_of_site);
         ht_program_free(&scenario->program);
         free(scenario);
     }
@@ -385,9 +391,11 @@ json_t *ht_scenario_describe(const ht_scenario *scenario) {
         /* A trace stands for its contents, wherever the file lies and whatever it is called. */
         const ht_str96 digest =
             ht_str96_format("%016" PRIx64, scenario->workload_plan.replay.file.kept.digest);
-        ht_json_set_text(described, key,
-                         ht_text_equal(key, "trace") ? digest.text
-                                                     : ht_settings_text(settings, setting->value));
+        const char *earlier = ht_json_text(described, key);
+        char *values = ht_format("%s%s%s", earlier, *earlier ? ", " : "",
+                                 ht_settings_text(settings, setting->value));
+        ht_json_set_text(described, key, ht_text_equal(key, "trace") ? digest.text : values);
+        free(values);
         free(key);
     }
     if (scenario->program.path) {

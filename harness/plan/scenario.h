@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/launch/program.h"
-#include "workloads/workload.h"
+#include "harness/plan/route_plan.h"
 
 #include <jansson.h>
 
@@ -21,6 +21,7 @@ typedef struct ht_scenario {
     bool is_warmup_shortened;
     ht_settings settings;
     ht_workload_plan workload_plan;
+    ht_routes routes;
     ht_program program; /* its path is NULL for a model or a trace */
 } ht_scenario;
 

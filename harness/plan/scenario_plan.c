@@ -4,6 +4,7 @@
 #include "base/os/machine.h"
 #include "harness/plan/conf.h"
 #include "harness/plan/malloc_spec.h"
+#include "harness/plan/route_cases.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -90,9 +91,25 @@ static bool add_pinned_case(ht_scenario_plan *planned, ht_error *error) {
     return spec != NULL;
 }
 
+static ht_spec *parse_case(const ht_scenario *scenario, const char *text, ht_error *error) {
+    uint8_t routes = 0;
+    char *backend = ht_split_routes(scenario, text, &routes, error);
+    ht_spec *spec = backend ? parse_in(scenario, backend, false, error) : NULL;
+    free(backend);
+    if (spec && !ht_add_routes(scenario, routes, spec, error)) {
+        ht_spec_free(spec);
+        return NULL;
+    }
+    return spec;
+}
+
 static bool add_backend(ht_scenario_plan *planned, const char *text, const ht_texts *wanted,
                         ht_texts *notes, ht_error *error) {
-    ht_spec *spec = parse_in(planned->scenario, text, false, error);
+    if (planned->backend_count == MOST_BACKENDS) {
+        return HT_FAIL(error, "a run takes at most %d backends, counting each with each route",
+                       MOST_BACKENDS);
+    }
+    ht_spec *spec = parse_case(planned->scenario, text, error);
     if (!spec) {
         return false;
     }
@@ -120,11 +137,36 @@ static bool add_backend(ht_scenario_plan *planned, const char *text, const ht_te
     return check_one_malloc(planned, spec, error);
 }
 
+/* Each malloc is also tried with each route, unless the cases were named one by one. */
+static bool add_routed_cases(ht_scenario_plan *planned, ht_texts *notes, ht_error *error) {
+    ht_texts names = {0};
+    bool are_named = planned->allows_same_labels;
+    for (size_t index = 0; index < planned->backend_count; index++) {
+        const ht_spec *spec = planned->backends[index];
+        are_named |= spec->routes != 0;
+        if (spec->is_malloc) {
+            ht_list_routed_cases(planned->scenario, spec->typed, &names);
+        } else {
+            ht_texts_add(notes, "%s: %s is no malloc, so it runs without the routes",
+                         planned->scenario->name, spec->label);
+        }
+    }
+    bool is_valid = true;
+    for (size_t index = 0; is_valid && !are_named && index < names.count; index++) {
+        is_valid = add_backend(planned, names.items[index], &names, notes, error);
+    }
+    ht_texts_free(&names);
+    return is_valid;
+}
+
 static bool add_backends(ht_scenario_plan *planned, const ht_texts *wanted, ht_texts *notes,
                          ht_error *error) {
     ht_texts installed = {0};
     const ht_texts *texts = wanted->count ? wanted : &installed;
-    if (!wanted->count) {
+    const bool has_routes = planned->scenario->routes.count;
+    if (!wanted->count && has_routes) {
+        ht_texts_add(&installed, "malloc");
+    } else if (!wanted->count) {
         ht_installed_backends(&installed, notes);
     }
     bool is_valid = texts->count <= MOST_BACKENDS ||
@@ -133,14 +175,25 @@ static bool add_backends(ht_scenario_plan *planned, const ht_texts *wanted, ht_t
         is_valid = add_backend(planned, texts->items[index], wanted, notes, error);
     }
     ht_texts_free(&installed);
-    return is_valid;
+    return is_valid && (!has_routes || add_routed_cases(planned, notes, error));
+}
+
+const ht_spec *ht_scenario_plan_any_spec(const ht_scenario_plan *planned, size_t index) {
+    if (index < planned->backend_count) {
+        return planned->backends[index];
+    }
+    index -= planned->backend_count;
+    for (size_t route = 0; route < HT_ROUTES_MAX; route++) {
+        if (planned->route_backends[route] && !index--) {
+            return planned->route_backends[route];
+        }
+    }
+    return index < planned->pinned_count ? planned->pinned[index] : NULL;
 }
 
 static bool is_in_use(const ht_scenario_plan *planned, ht_guess *name) {
-    for (size_t index = 0; index < planned->pinned_count + planned->backend_count; index++) {
-        const ht_spec *spec = index < planned->pinned_count
-                                  ? planned->pinned[index]
-                                  : planned->backends[index - planned->pinned_count];
+    const ht_spec *spec = NULL;
+    for (size_t index = 0; (spec = ht_scenario_plan_any_spec(planned, index)); index++) {
         if (ht_name_equal(spec->name, name->typed)) {
             return true;
         }
@@ -182,7 +235,7 @@ bool ht_choose_backends(ht_scenario_plan *planned, const ht_texts *wanted, ht_te
                         ht_error *error) {
     bool are_all_pinned = false;
     planned->backends = ht_allocate(MOST_BACKENDS, sizeof(ht_spec *));
-    if (!pin_tables(planned, &are_all_pinned, error)) {
+    if (!pin_tables(planned, &are_all_pinned, error) || !ht_choose_route_backends(planned, error)) {
         return false;
     }
     for (size_t index = 0; are_all_pinned && index < wanted->count; index++) {
@@ -208,6 +261,9 @@ void ht_scenario_plan_free(ht_scenario_plan *planned) {
     }
     for (size_t index = 0; index < planned->backend_count; index++) {
         ht_spec_free(planned->backends[index]);
+    }
+    for (size_t route = 0; route < HT_ROUTES_MAX; route++) {
+        ht_spec_free(planned->route_backends[route]);
     }
     free(planned->backends);
     free(planned->key);
@@ -239,4 +295,5 @@ void ht_scenario_plan_fill_case(const ht_scenario_plan *planned, size_t backend,
         }
     }
     memcpy(job->choice_of_table, planned->pin_of_table, sizeof job->choice_of_table);
+    ht_fill_routes(planned, planned->backends[backend]->routes, job);
 }

@@ -16,5 +16,7 @@ typedef struct ht_spec {
     ht_choice choice;
     ht_heap_choice heap;
     char heap_path[PATH_MAX]; /* where a malloc's library was found */
+    uint8_t routes;           /* a bit for each of its scenario's that the case takes */
+    size_t base_label_bytes;  /* without the routes' names */
     ht_texts notes;           /* about options that have no effect */
 } ht_spec;

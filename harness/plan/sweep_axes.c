@@ -59,10 +59,8 @@ static void spell_value(const ht_scenario_plan *planned, const char *assignment,
     const char *text = ht_setting_text(
         settings, *path.kind ? ht_section_find(settings, path.kind, path.name) : HT_TOP, path.key);
     ht_text_copy(value->text, sizeof value->text, text);
-    for (size_t index = 0; index < planned->backend_count + planned->pinned_count; index++) {
-        const ht_spec *spec = index < planned->backend_count
-                                  ? planned->backends[index]
-                                  : planned->pinned[index - planned->backend_count];
+    const ht_spec *spec = NULL;
+    for (size_t index = 0; (spec = ht_scenario_plan_any_spec(planned, index)); index++) {
         const ht_option *option = ht_option_named(spec->options, path.key);
         if (ht_text_equal(path.kind, "backend") && ht_name_equal(spec->name, path.name) && option &&
             option->type != HT_OPTION_PATH) {

@@ -177,7 +177,7 @@ static void walk_table(walk *state, const ht_table *table) {
     for (size_t position = 0; position < ht_index_count(object_index); position++) {
         const ht_object_info *entry =
             ht_index_info(object_index, ht_index_at(object_index, position));
-        const void *object = ht_table_resolve(table, entry->handle);
+        const void *object = ht_object_address(table, entry);
         note_object(state, (uintptr_t)object, object ? entry->size : 0);
     }
 }

@@ -6,59 +6,79 @@
 #include "traces/import/read.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
+
+typedef struct cached_sites {
+    struct cached_sites *earlier;
+    char *wrappers; /* one a line */
+    ht_sites sites;
+} cached_sites;
 
 typedef struct cached_file {
     struct cached_file *earlier;
     char *path;
     ht_trace_filter filter;
+    bool has_stacks;
     FILE *stream;
     ht_replay_file file;
+    ht_call_stacks stacks;
+    cached_sites *sites;
 } cached_file;
 
 static cached_file *latest;
 
-static const cached_file *find(const char *path, ht_trace_filter filter) {
+static const cached_file *find(const char *path, ht_trace_filter filter, bool has_stacks) {
     const cached_file *found = latest;
-    while (found &&
-           !(ht_text_equal(found->path, path) && found->filter.min_size == filter.min_size &&
-             found->filter.max_size == filter.max_size &&
-             found->filter.keeps_malloc == filter.keeps_malloc &&
-             found->filter.keeps_pools == filter.keeps_pools)) {
+    while (found && !(ht_text_equal(found->path, path) && found->has_stacks == has_stacks &&
+                      found->filter.min_size == filter.min_size &&
+                      found->filter.max_size == filter.max_size &&
+                      found->filter.keeps_malloc == filter.keeps_malloc &&
+                      found->filter.keeps_pools == filter.keeps_pools)) {
         found = found->earlier;
     }
     return found;
 }
 
-static bool convert(const char *path, ht_trace_filter filter, FILE *stream, ht_replay_file *file,
-                    ht_error *error) {
+static bool convert(const char *path, cached_file *copy, ht_error *error) {
+    ht_replay_file *file = &copy->file;
+    FILE *stream = copy->stream;
     ht_trace_builder kept = {0};
-    ht_trace_builder whole = {.next = &kept, .filter = filter};
+    ht_trace_builder whole = {.next = &kept,
+                              .filter = copy->filter,
+                              .wants_symbols = copy->has_stacks,
+                              .passes_stacks = copy->has_stacks};
     ht_trace_write_to(&kept, stream);
     const bool is_read = ht_trace_read(path, &whole, error);
     ht_trace_write_end(&kept);
     *file = (ht_replay_file){.whole = whole.summary, .kept = kept.summary};
     file->kept.kind = whole.summary.kind;
     ht_text_append(file->path, sizeof file->path, "%s", ht_descriptor_path(fileno(stream)).text);
+    if (is_read && copy->has_stacks) {
+        copy->stacks = whole.stacks;
+        whole.stacks = (ht_call_stacks){0};
+    }
     ht_trace_free(&whole);
     ht_trace_free(&kept);
     return is_read;
 }
 
-bool ht_replay_file_make(const char *path, ht_trace_filter filter, ht_replay_file *file,
-                         ht_error *error) {
-    const cached_file *found = find(path, filter);
+bool ht_replay_file_make(const char *path, ht_trace_filter filter, bool has_stacks,
+                         ht_replay_file *file, ht_error *error) {
+    const cached_file *found = find(path, filter, has_stacks);
     if (found) {
         *file = found->file;
         return true;
     }
     const int descriptor = ht_temporary_file();
     FILE *stream = descriptor >= 0 ? fdopen(descriptor, "w") : NULL;
-    const bool is_read = !stream || convert(path, filter, stream, file, error);
+    cached_file copy = {
+        .earlier = latest, .filter = filter, .has_stacks = has_stacks, .stream = stream};
+    const bool is_read = !stream || convert(path, &copy, error);
     if (is_read && stream && fflush(stream) == 0 && !ferror(stream)) {
-        cached_file *made = ht_allocate(1, sizeof *made);
-        *made = (cached_file){latest, ht_duplicate(path), filter, stream, *file};
-        latest = made;
+        copy.path = ht_duplicate(path);
+        latest = memcpy(ht_allocate(1, sizeof copy), &copy, sizeof copy);
+        *file = copy.file;
         return true;
     }
     if (is_read) {
@@ -69,5 +89,41 @@ bool ht_replay_file_make(const char *path, ht_trace_filter filter, ht_replay_fil
     if (stream) {
         fclose(stream);
     }
+    ht_call_stacks_free(&copy.stacks);
     return false;
+}
+
+static ht_sites find_sites(const ht_call_stacks *stacks, const ht_texts *wrappers) {
+    ht_call_stacks with_more = *stacks;
+    with_more.wrappers = (ht_texts){0};
+    ht_texts_add_all(&with_more.wrappers, &stacks->wrappers);
+    ht_texts_add_all(&with_more.wrappers, wrappers);
+    const ht_sites sites = ht_sites_find(&with_more);
+    ht_texts_free(&with_more.wrappers);
+    return sites;
+}
+
+const ht_sites *ht_replay_file_sites(const ht_replay_file *file, const ht_texts *wrappers,
+                                     size_t *stack_count) {
+    cached_file *copy = latest;
+    while (!ht_text_equal(copy->file.path, file->path)) {
+        copy = copy->earlier;
+    }
+    char *key = ht_duplicate("");
+    for (size_t index = 0; index < wrappers->count; index++) {
+        ht_append(&key, "%s\n", wrappers->items[index]);
+    }
+    cached_sites *known = copy->sites;
+    while (known && !ht_text_equal(known->wrappers, key)) {
+        known = known->earlier;
+    }
+    if (!known) {
+        known = ht_allocate(1, sizeof *known);
+        *known =
+            (cached_sites){copy->sites, ht_duplicate(key), find_sites(&copy->stacks, wrappers)};
+        copy->sites = known;
+    }
+    free(key);
+    *stack_count = copy->stacks.stack_count;
+    return &known->sites;
 }

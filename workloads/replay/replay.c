@@ -24,6 +24,23 @@ static const ht_option options[] = {
      "of every object, as malloc gives it; a power of two"},
     {"references", HT_OPTION_CHOICE, "pointers", 0, 0, "pointers|handles",
      "how the program reaches its objects; with handles, every malloc gets a handle table"},
+    {"first_frame", HT_OPTION_COUNT, NULL, 1, UINT32_MAX, NULL,
+     "times are judged from this frame on"},
+    {"last_frame", HT_OPTION_COUNT, NULL, 1, UINT32_MAX, NULL, "and up to this one"},
+    {"phase", HT_OPTION_TEXT, NULL, 0, 0, NULL, "or only in the phase of this name"},
+    {"wrapper", HT_OPTION_TEXT, NULL, 0, 0, NULL,
+     "a function that only passes allocations on, and so is no route's site; may be repeated"},
+    {0},
+};
+
+static const ht_option route_options[] = {
+    {"site", HT_OPTION_TEXT, NULL, 0, 0, NULL,
+     "a function, FILE:LINE or both, with wildcards; may be repeated"},
+    {"backend", HT_OPTION_TEXT, NULL, 0, 0, NULL, "that gets the sites' objects, with its options"},
+    {"reset", HT_OPTION_CHOICE, NULL, 0, 0, "frame|never",
+     "an arena is reset at each frame's end, if the trace has frames; or frees objects one by one"},
+    {"reserve", HT_OPTION_CHOICE, NULL, 0, 0, "off|on|no|yes|false|true",
+     "each buffer is born at its largest size, and never grows"},
     {0},
 };
 
@@ -108,12 +125,15 @@ static void tick(void *context, ht_world *world) {
             : plan->file.kept.elapsed[plan->measure] * world->tick / world->workload_plan->ticks +
                   1;
     ht_record record;
-    while (state->elapsed < stop && !state->has_ended && !world->fault &&
-           read_record(state, &record)) {
+    while ((state->elapsed < stop || state->batch.replaced_count) && !state->has_ended &&
+           !world->fault && read_record(state, &record)) {
         if (record.kind == HT_RECORD_MARKS || record.kind == HT_RECORD_CLOCK) {
             const ht_trace_measure measure =
                 record.kind == HT_RECORD_MARKS ? HT_BY_MARK : HT_BY_CLOCK;
             state->elapsed += measure == plan->measure ? record.value : 0;
+            if (measure == plan->frame_measure) {
+                ht_replay_batch_end_frame(&state->batch);
+            }
         } else if (record.kind == HT_RECORD_TAGGED && record.value == HT_TAG_END) {
             state->has_ended = true;
         } else {
@@ -131,6 +151,7 @@ const ht_workload ht_trace_workload = {
     .name = "trace",
     .summary = "a recorded program's allocations, in the table \"heap\"",
     .options = options,
+    .sections = {{"route", route_options, "tries another home for the objects of some call sites"}},
     .open = open_trace,
     .tick = tick,
 };

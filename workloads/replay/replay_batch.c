@@ -1,6 +1,7 @@
 #include "workloads/replay/replay_batch.h"
 
 #include "allocators/sizes.h"
+#include "workloads/replay/replay_store.h"
 
 /* Few enough to stay in the cache, and enough to hide the reading of the clock. */
 enum { BATCH_STEPS = 1024 };
@@ -18,6 +19,11 @@ typedef struct {
     uint32_t step : 24;
     uint32_t thread : 8;
 } last_use;
+
+typedef struct {
+    uint32_t reserved_bytes; /* or 0 */
+    uint8_t lane;
+} placement;
 
 void ht_replay_batch_open(ht_replay_batch *batch, ht_world *world) {
     ht_replay_player_open(&batch->player, world);
@@ -67,6 +73,54 @@ void ht_replay_batch_play(ht_replay_batch *batch) {
     batch->peak_step = 0;
 }
 
+void ht_replay_batch_end_frame(ht_replay_batch *batch) {
+    if (batch->player.has_routes) {
+        ht_replay_batch_play(batch);
+        ht_world_timed(batch->player.world, HT_PHASE_INTERLEAVED, ht_stores_end_frame,
+                       &batch->player);
+    }
+}
+
+static placement *placement_of(ht_replay_batch *batch, uint32_t entry) {
+    return (placement *)ht_list_reserve(&batch->placements,
+                                        (entry + (size_t)1) * sizeof(placement)) +
+           entry;
+}
+
+/* The first route that can take a newborn does. One that outlives its frame takes no frame arena.
+ */
+static void place_object(ht_replay_batch *batch, uint32_t entry) {
+    const ht_replay_plan *plan = &batch->player.world->workload_plan->replay;
+    const ht_route_note *note = &batch->note;
+    placement *placed = placement_of(batch, entry);
+    *placed = (placement){0};
+    for (uint8_t route = 0; note->routes >> route; route++) {
+        if (!(note->routes >> route & 1) || (plan->routes[route].resets && note->outlives)) {
+            continue;
+        }
+        placed->lane = placed->lane ? placed->lane : (uint8_t)(route + 1);
+        if (plan->taken_routes >> route & 1) {
+            placed->reserved_bytes = plan->routes[route].reserves ? note->largest_size : 0;
+            ht_index_info(&batch->player.table->object_index, entry)->store =
+                plan->routes[route].table;
+            return;
+        }
+    }
+}
+
+static void route_step(const placement *placed, const ht_object_info *object,
+                       ht_replay_step *step) {
+    step->store = (unsigned)object->store & 0xFU;
+    step->lane = (unsigned)placed->lane & 0xFU;
+    if (placed->reserved_bytes && step->kind == HT_REPLAY_BIRTH) {
+        step->old_size = placed->reserved_bytes;
+    } else if (step->kind == HT_REPLAY_DEATH) {
+        step->size = placed->reserved_bytes;
+    } else if (placed->reserved_bytes && step->kind == HT_REPLAY_RESIZE) {
+        step->flags |= HT_RESERVED;
+    }
+}
+
 static bool has_room(const ht_replay_batch *batch, uint64_t bytes) {
     const ht_threading threading = batch->player.world->threading;
     if (threading == HT_THREADS_FREE) {
@@ -78,10 +132,14 @@ static bool has_room(const ht_replay_batch *batch, uint64_t bytes) {
            (is_alone || batch->step_bytes + bytes <= IN_STEP_BYTES);
 }
 
+static last_use *last_use_of(ht_replay_batch *batch, uint32_t entry) {
+    return (last_use *)ht_list_reserve(&batch->last_uses, (entry + (size_t)1) * sizeof(last_use)) +
+           entry;
+}
+
 /* Has the step before on the same object hand this one its handle. */
 static void link_step(ht_replay_batch *batch, uint32_t entry, size_t place) {
-    last_use *use =
-        (last_use *)ht_list_reserve(&batch->last_uses, (entry + (size_t)1) * sizeof *use) + entry;
+    last_use *use = last_use_of(batch, entry);
     ht_replay_step *step = &ht_steps_of(&batch->player, batch->thread)[place];
     if (step->kind != HT_REPLAY_BIRTH && use->batch == batch->number) {
         ht_replay_step *earlier = &ht_steps_of(&batch->player, use->thread)[use->step];
@@ -129,6 +187,9 @@ static ht_replay_step *add_step(ht_replay_batch *batch, ht_replay_kind kind, uin
     if (kind == HT_REPLAY_DEATH && world->hashes_contents) {
         step->flags = HT_HASHED | (object->is_sparse ? HT_WAS_SPARSE : 0);
     }
+    if (batch->player.has_routes) {
+        route_step(placement_of(batch, entry), object, step);
+    }
     HT_PUSH(&batch->entries[batch->thread], uint32_t,
             kind == HT_REPLAY_DEATH ? HT_NO_ENTRY : entry);
     link_step(batch, entry, place);
@@ -157,6 +218,32 @@ static void note_growth(ht_replay_batch *batch, ht_object_info *object, unsigned
     }
 }
 
+/* A container that allocates, copies and frees makes one resize, in every case. Its old buffer then
+ * stays on the books, with no bytes, until the trace frees it. */
+static void add_replacement(ht_replay_batch *batch, uint32_t old_entry, uint64_t size,
+                            unsigned traits) {
+    ht_table *table = batch->player.table;
+    ht_replay_step *step = add_step(batch, HT_REPLAY_RESIZE, old_entry, size);
+    step->flags |= HT_COPIES;
+    step->traits = (uint8_t)traits;
+    const uint32_t entry = ht_index_add(&table->object_index, table->next_id++, size);
+    ht_object_info *old = ht_index_info(&table->object_index, old_entry);
+    ht_object_info *object = ht_index_info(&table->object_index, entry);
+    const last_use use = *last_use_of(batch, old_entry);
+    const placement placed = *placement_of(batch, old_entry);
+    *last_use_of(batch, entry) = use;
+    *placement_of(batch, entry) = placed;
+    ((uint32_t *)batch->entries[batch->thread].items)[use.step] = entry;
+    object->store = old->store;
+    object->is_sparse = old->is_sparse;
+    batch->player.world->unwritten_bytes -= old->is_sparse ? old->size : 0;
+    old->is_sparse = false;
+    old->is_dying = true;
+    ht_index_resize(&table->object_index, old_entry, 0);
+    batch->replaced_count++;
+    note_growth(batch, object, traits);
+}
+
 static void add_birth(ht_replay_batch *batch, uint64_t size, unsigned traits) {
     ht_table *table = batch->player.table;
     const bool is_aligned_anyway =
@@ -164,12 +251,19 @@ static void add_birth(ht_replay_batch *batch, uint64_t size, unsigned traits) {
         ht_natural_alignment(table->plan, table->holds_pointers ? size : SIZE_MAX);
     traits &= is_aligned_anyway ? ~(unsigned)HT_ALIGNMENT_BITS : ~0U;
     make_room(batch, size);
+    batch->player.world->counts.births++;
+    batch->player.world->counts.born_bytes += size;
+    if (batch->note.replaces) {
+        add_replacement(batch, batch->note.replaces, size, traits);
+        return;
+    }
     const uint32_t entry =
         ht_index_add_padded(&table->object_index, table->next_id++, size,
                             table->holds_pointers ? 0 : traits & HT_ALIGNMENT_BITS);
+    if (batch->player.has_routes) {
+        place_object(batch, entry);
+    }
     add_step(batch, HT_REPLAY_BIRTH, entry, size)->traits = (uint8_t)traits;
-    batch->player.world->counts.births++;
-    batch->player.world->counts.born_bytes += size;
     note_growth(batch, ht_index_info(&table->object_index, entry), traits);
 }
 
@@ -182,7 +276,11 @@ static void add_change(ht_replay_batch *batch, ht_record record, unsigned traits
     make_room(batch, ht_max(object->size, record.extra));
     world->unwritten_bytes -= object->is_sparse ? object->size : 0;
     if (record.kind == HT_RECORD_DEATH) {
-        add_step(batch, HT_REPLAY_DEATH, entry, 0);
+        if (object->is_dying) {
+            batch->replaced_count--;
+        } else {
+            add_step(batch, HT_REPLAY_DEATH, entry, 0);
+        }
         world->counts.deaths++;
         ht_index_remove(object_index, entry);
         return;
@@ -208,6 +306,8 @@ static void take_tagged(ht_replay_batch *batch, ht_record record) {
     const bool has_threads = batch->player.world->threading != HT_ONE_THREAD;
     if (record.value == HT_TAG_TRAITS) {
         batch->traits = (unsigned)record.extra;
+    } else if (record.value == HT_TAG_ROUTE) {
+        memcpy(&batch->note, record.payload, sizeof batch->note);
     } else if (record.value == HT_TAG_TOUCH) {
         add_touch(batch, ht_payload_of(record));
     } else if (record.value == HT_TAG_THREAD && has_threads) {
@@ -227,6 +327,7 @@ void ht_replay_batch_add(ht_replay_batch *batch, ht_record record) {
     batch->traits = 0;
     if (record.kind == HT_RECORD_BIRTH || record.kind == HT_RECORD_POOL_BIRTH) {
         add_birth(batch, record.value, traits);
+        batch->note = (ht_route_note){0};
     } else if (record.kind == HT_RECORD_DEATH || record.kind == HT_RECORD_RESIZE) {
         add_change(batch, record, traits);
     }

@@ -8,8 +8,12 @@
 typedef struct ht_replay_batch {
     ht_replay_player player;
     ht_team team;
-    size_t thread;   /* whose records come now */
-    unsigned traits; /* of the next birth or resize */
+    size_t thread;      /* whose records come now */
+    unsigned traits;    /* of the next birth or resize */
+    ht_route_note note; /* of the next birth */
+    ht_list placements; /* by entry, where the player has routes */
+    size_t
+        replaced_count; /* buffers that are on the books with no storage; no tick ends with any */
     size_t step_count;
     uint64_t step_bytes;                       /* that those are born with, free or touch */
     uint32_t number;                           /* of this batch, from 1 */
@@ -26,3 +30,6 @@ void ht_replay_batch_open(ht_replay_batch *batch, ht_world *world);
 /* Takes any record but a tick's. */
 void ht_replay_batch_add(ht_replay_batch *batch, ht_record record);
 void ht_replay_batch_play(ht_replay_batch *batch);
+
+/* Call it at the end of each of the trace's own frames, which a tick may merge. */
+void ht_replay_batch_end_frame(ht_replay_batch *batch);

@@ -1,12 +1,9 @@
 #include "workloads/replay/replay_player.h"
 
-#include "allocators/region.h"
-#include "workloads/world/content_hash.h"
-#include "workloads/world/systems.h"
+#include "workloads/replay/replay_store.h"
+#include "workloads/replay/replay_writes.h"
 
-#include <sys/mman.h>
-
-enum { TOUCH_STRIDE_BYTES = 4096, LONGEST_RUN = 256, SPINS_BEFORE_SLEEP = 1024 };
+enum { LONGEST_RUN = 256, SPINS_BEFORE_SLEEP = 1024 };
 
 void ht_replay_player_open(ht_replay_player *player, ht_world *world) {
     ht_table *table = &world->tables[0];
@@ -17,6 +14,10 @@ void ht_replay_player_open(ht_replay_player *player, ht_world *world) {
                          ht_needs_lock(world->workload_plan, table->backend->flags);
     player->keeps_addresses = table->backend->flags & HT_STABLE_ADDRESSES;
     pthread_mutex_init(&player->lock, NULL);
+    if (player->adapter) {
+        player->has_routes = world->workload_plan->replay.route_count;
+        ht_stores_open(player);
+    }
     for (size_t thread = 0; thread < HT_TRACE_MOST_THREADS; thread++) {
         sem_init(&player->threads[thread].handed_over, 0, 0);
     }
@@ -76,130 +77,17 @@ static void unlock(ht_replay_player *player, bool is_due) {
     }
 }
 
-static void probe(const ht_replay_player *player) {
-    if (player->world->probe && player->may_probe) {
-        player->world->probe(player->world->meter_context);
-    }
-}
+/* ---- On a bare allocator ---- */
 
-/* ---- What the program did to its objects ---- */
-
-HT_INLINE void write_head(void *object, size_t size, uint64_t id) {
-    ht_fill(object, size, (uint32_t)id);
-    if (size >= sizeof id) {
-        memcpy(object, &id, sizeof id);
-    }
-}
-
-static size_t written_size(const ht_replay_step *step) {
-    return step->traits & HT_SPARSE ? ht_min(step->size, HT_SPARSE_HEAD_BYTES) : step->size;
-}
-
-/* For a backend with no calloc. Whole pages of a sparse object are zeroed by giving them back, as
- * an allocator would, and not by making them resident. */
-static void write_zeros(unsigned char *object, const ht_replay_step *step) {
-    const size_t head = ht_round_up((uintptr_t)object, ht_page_bytes()) - (uintptr_t)object;
-    const size_t whole = (step->size - ht_min(step->size, head)) & ~(ht_page_bytes() - 1);
-    if ((step->traits & HT_SPARSE) && whole && madvise(object + head, whole, MADV_DONTNEED) == 0) {
-        memset(object, 0, head);
-        memset(object + head + whole, 0, step->size - head - whole);
-    } else {
-        explicit_bzero(object, step->size);
-    }
-}
-
-static void write_tail(unsigned char *object, const ht_replay_step *step) {
-    if (written_size(step) > step->old_size) {
-        ht_fill(object + step->old_size, written_size(step) - step->old_size,
-                (uint32_t)(step->id + step->size));
-    }
-}
-
-static void touch(unsigned char *object, const ht_replay_step *step) {
-    for (size_t offset = step->old_size; offset < (size_t)step->old_size + step->size;
-         offset += TOUCH_STRIDE_BYTES) {
-        if (offset >= HT_SPARSE_HEAD_BYTES) {
-            ((volatile unsigned char *)object)[offset] = 1;
-        }
-    }
-}
-
-static void hash_dying(const ht_replay_player *player, ht_replay_thread *thread,
-                       const ht_replay_step *step) {
-    const ht_object_info dying = {.handle = step->handle,
-                                  .id = step->id,
-                                  .size = step->old_size,
-                                  .is_sparse = step->flags & HT_WAS_SPARSE};
-    thread->content_hash += step->flags & HT_HASHED ? ht_hash_entry(player->table, &dying) : 0;
-}
-
-/* ---- On a bare allocator. Each returns how many steps it played, or 0 without room. ---- */
-
-static size_t alignment_of(const ht_replay_player *player, const ht_replay_step *step) {
-    const unsigned bits = step->traits & HT_ALIGNMENT_BITS;
-    return bits ? (size_t)1 << bits : ht_natural_alignment(player->table->plan, step->size);
-}
-
-static void *allocate(const ht_replay_player *player, const ht_replay_step *step) {
-    const ht_allocator *allocator = player->adapter->allocator;
-    const bool is_zeroed = step->traits & HT_ZEROED;
-    void *object = (is_zeroed && allocator->allocate_zeroed ? allocator->allocate_zeroed
-                                                            : allocator->allocate)(
-        player->adapter->state, ht_max(step->size, 1), alignment_of(player, step));
-    if (object && is_zeroed && !allocator->allocate_zeroed) {
-        write_zeros(object, step);
-    }
-    return object;
-}
-
-static void *reallocate(const ht_replay_player *player, const ht_replay_step *step, void *before) {
-    ht_allocator_adapter *adapter = player->adapter;
-    const ht_allocator *allocator = adapter->allocator;
-    const size_t old_size = ht_max(step->old_size, 1);
-    void *object = allocator->resize
-                       ? allocator->resize(adapter->state, before, old_size, ht_max(step->size, 1),
-                                           alignment_of(player, step))
-                       : NULL;
-    if (object && object != before) {
-        __atomic_store_n(&adapter->has_relocated, true, __ATOMIC_RELAXED);
-    } else if (!object && (object = allocate(player, step))) {
-        memcpy(object, before, ht_min(step->size, step->old_size));
-        if (step->old_size >= HT_RELEASED_AT_ONCE_BYTES) {
-            probe(player);
-        }
-        allocator->free(adapter->state, before, old_size);
-    }
-    return object;
-}
-
+/* Like those for handles, it returns how many steps it played, or 0 without room. */
 static size_t play_pointer(ht_replay_player *player, ht_replay_thread *thread,
-                           ht_replay_step *step) {
-    void *object = ht_table_resolve(player->table, step->handle);
-    if (step->kind == HT_REPLAY_DEATH) {
-        hash_dying(player, thread, step);
-        lock(player, true);
-        player->adapter->allocator->free(player->adapter->state, object, ht_max(step->old_size, 1));
-        unlock(player, true);
-        return 1;
+                           const ht_replay_step *step) {
+    ht_handle handle = 0;
+    const bool has_room = ht_store_play(player, thread, step, &handle);
+    if (has_room && step->kind != HT_REPLAY_DEATH) {
+        hand_on(player, step, handle);
     }
-    if (step->kind != HT_REPLAY_TOUCH) {
-        lock(player, true);
-        object = step->kind == HT_REPLAY_BIRTH ? allocate(player, step)
-                                               : reallocate(player, step, object);
-        unlock(player, true);
-    }
-    if (!object) {
-        return 0;
-    }
-    if (step->kind == HT_REPLAY_TOUCH) {
-        touch(object, step);
-    } else if (step->kind == HT_REPLAY_BIRTH) {
-        write_head(object, written_size(step), step->id);
-    } else {
-        write_tail(object, step);
-    }
-    hand_on(player, step, (uintptr_t)object);
-    return 1;
+    return has_room;
 }
 
 /* Most steps are plain births and deaths, and cost here what they cost the program. Returns the
@@ -223,7 +111,7 @@ static ht_replay_step *play_plain_pointers(const ht_replay_player *player, ht_re
         if (!object) {
             break;
         }
-        write_head(object, step->size, step->id);
+        ht_write_head(object, step->size, step->id);
         steps[step->next].handle = (uintptr_t)object;
     }
     return step;
@@ -247,9 +135,9 @@ static size_t play_births(ht_replay_player *player, const ht_replay_step *steps,
     for (size_t index = 0; has_room && index < count; index++) {
         ht_prefetch_newborn(objects, index, count);
         if (steps[index].traits & HT_ZEROED) {
-            write_zeros(objects[index], &steps[index]);
+            ht_write_zeros(objects[index], &steps[index]);
         }
-        write_head(objects[index], written_size(&steps[index]), steps[index].id);
+        ht_write_head(objects[index], ht_written_size(&steps[index]), steps[index].id);
         hand_on(player, &steps[index], handles[index]);
     }
     unlock(player, !player->keeps_addresses);
@@ -262,7 +150,7 @@ static size_t play_deaths(ht_replay_player *player, ht_replay_thread *thread,
     lock(player, true);
     for (size_t index = 0; index < count; index++) {
         if (steps[index].flags & HT_HASHED) {
-            hash_dying(player, thread, &steps[index]);
+            ht_hash_dying(player, thread, &steps[index], 0);
         }
         handles[index] = steps[index].handle;
     }
@@ -277,7 +165,7 @@ static size_t play_resize(ht_replay_player *player, const ht_replay_step *step) 
     const size_t size = step->size;
     const size_t old_size = ht_padded_size(step->old_size, step->old_padding_bits);
     ht_handle handle = old_handle;
-    void *object = instance->calls->resize
+    void *object = instance->calls->resize && !(step->flags & HT_COPIES)
                        ? instance->calls->resize(instance->table, handle, old_size, size)
                        : NULL;
     const bool must_copy = !object && size != old_size;
@@ -288,11 +176,11 @@ static size_t play_resize(ht_replay_player *player, const ht_replay_step *step) 
         memcpy(object, ht_table_resolve(player->table, old_handle), ht_min(size, step->old_size));
     }
     if (object || size > step->old_size) {
-        write_tail(object ? object : ht_table_resolve(player->table, handle), step);
+        ht_write_tail(object ? object : ht_table_resolve(player->table, handle), step);
     }
     if (must_copy) {
         if (old_size >= HT_RELEASED_AT_ONCE_BYTES) {
-            probe(player);
+            ht_replay_probe(player);
         }
         instance->calls->kill(instance->table, 1, &old_handle);
     }
@@ -304,7 +192,7 @@ static size_t play_touch(ht_replay_player *player, const ht_replay_step *step) {
     lock(player, true);
     void *object = ht_table_resolve(player->table, step->handle);
     unlock(player, player->keeps_addresses);
-    touch(object, step);
+    ht_write_touch(object, step);
     unlock(player, !player->keeps_addresses);
     hand_on(player, step, step->handle);
     return 1;
@@ -348,7 +236,7 @@ static ht_replay_step *play_plain_handles(const ht_replay_player *player, ht_rep
             !calls->spawn(table, 1, &size, &steps[step->next].handle, &object)) {
             break;
         }
-        write_head(object, size, step->id);
+        ht_write_head(object, size, step->id);
     }
     return step;
 }
@@ -361,7 +249,7 @@ static size_t play_some(ht_replay_player *player, ht_replay_thread *thread, ht_r
     const size_t count = player->adapter ? play_pointer(player, thread, step)
                                          : play_handles(player, thread, step, left);
     if (count && (step[count - 1].flags & HT_PROBED)) {
-        probe(player);
+        ht_replay_probe(player);
     }
     return count;
 }
@@ -372,7 +260,9 @@ void ht_replay_play(void *context, size_t number) {
     ht_replay_step *const steps = thread->steps.items;
     ht_replay_step *const end = steps + thread->steps.count;
     for (ht_replay_step *step = steps; step < end;) {
-        if (!player->needs_lock) {
+        if (player->has_routes) {
+            step = ht_stores_play_plain(player, thread, step, end);
+        } else if (!player->needs_lock) {
             step = (player->adapter ? play_plain_pointers : play_plain_handles)(player, steps, step,
                                                                                 end);
         }

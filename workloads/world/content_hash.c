@@ -26,7 +26,7 @@ uint64_t ht_hash_entry(const ht_table *table, const ht_object_info *entry) {
         const bool is_live = ht_table_gather(table, 1, &entry->handle, table->gathered);
         return ht_hash_object(table, entry, is_live ? table->gathered : NULL);
     }
-    const void *object = ht_table_resolve(table, entry->handle);
+    const void *object = ht_object_address(table, entry);
     const size_t alignment = table->holds_pointers ? ht_natural_alignment(table->plan, entry->size)
                                                    : table->plan->alignment;
     return ht_hash_object(table, entry, object) + (uintptr_t)object % alignment;
@@ -81,10 +81,9 @@ static void visit(const ht_table *table, visit_digest *digest) {
     }
     for (size_t position = 0; table->holds_pointers && position < ht_index_count(object_index);
          position++) {
-        digest_visited(
-            ht_table_resolve(
-                table, ht_index_info(object_index, ht_index_at(object_index, position))->handle),
-            digest);
+        digest_visited(ht_object_address(
+                           table, ht_index_info(object_index, ht_index_at(object_index, position))),
+                       digest);
     }
 }
 
@@ -101,7 +100,9 @@ static uint64_t count_revived(const ht_table *table) {
 
 uint64_t ht_hash_world(const ht_world *world) {
     uint64_t hash = 0;
-    for (size_t index = 0; index < world->table_count; index++) {
+    /* A route's objects are on the first table's books. */
+    const size_t count = world->workload_plan->replay.route_count ? 1 : world->table_count;
+    for (size_t index = 0; index < count; index++) {
         const ht_table *table = &world->tables[index];
         const size_t skipped = table->plan->handle_bytes;
         visit_digest visited = {skipped, ht_min(table->plan->min_size - skipped, VISITED_BYTES), 0};

@@ -24,9 +24,10 @@ typedef struct ht_object_info {
     uint32_t size;
     uint32_t position; /* in the list of the live */
     uint32_t next;     /* in its id's bucket, or among the unused entries */
-    bool is_dying;
-    uint8_t thread; /* that made it */
-    bool is_sparse; /* only its head is sure to be written */
+    bool is_dying : 1;
+    bool is_sparse : 1; /* only its head is sure to be written */
+    uint8_t thread;     /* that made it */
+    uint8_t store;      /* if not 0, a route has put it in the table so many further on */
     uint8_t
         padding_bits; /* if not 0, the backend was asked for 2 to this power more, to align it */
     ht_link links[HT_ORDER_COUNT];

@@ -3,6 +3,7 @@
 
 #include "allocators/backend.h"
 #include "base/error.h"
+#include "traces/route_note.h"
 #include "traces/summary.h"
 
 #include <stdint.h>
@@ -56,10 +57,21 @@ typedef struct ht_tick_label {
     ht_str96 label;
 } ht_tick_label;
 
+typedef struct ht_route_plan {
+    bool resets;    /* its arena, at each frame's end */
+    bool reserves;  /* each object's largest size, at its birth */
+    bool is_shared; /* between threads */
+    uint8_t table;  /* that stores its objects in this case; the books on them stay in table 0 */
+} ht_route_plan;
+
 typedef struct ht_replay_plan {
-    ht_replay_file file; /* its path is empty for any other workload */
-    ht_trace_measure measure;
-    uint64_t tick_every; /* operations, or 0 */
+    ht_replay_file file;            /* its path is empty for any other workload */
+    ht_trace_measure measure;       /* of its ticks */
+    ht_trace_measure frame_measure; /* of the trace's own, which those may not follow */
+    uint64_t tick_every;            /* operations, or 0 */
+    size_t route_count;
+    ht_route_plan routes[HT_ROUTES_MAX];
+    uint8_t taken_routes; /* a bit for each that this case takes */
 } ht_replay_plan;
 
 /* The most that a replay's threads do between two waits for each other. */
@@ -69,6 +81,8 @@ typedef struct ht_workload_plan {
     size_t ticks;             /* if not 0, the workload decides the scenario's length */
     bool has_no_frames;       /* its ticks were cut by a count or a clock */
     size_t shutdown_tick;     /* from which on the program is ending; 0 for none */
+    size_t first_timed_tick;  /* if not 0, the workload decides the warm-up */
+    size_t last_timed_tick;   /* 0 for no limit */
     size_t thread_count;      /* at once; 0 or 1 for the main one alone */
     uint64_t remote_frees;    /* of a model: the share of objects that another thread frees */
     uint64_t thread_lifetime; /* of a model, in ticks; 0 for threads that never end */

@@ -201,6 +201,10 @@ static inline void *ht_table_resolve(const ht_table *table, ht_handle handle) {
     return object;
 }
 
+static inline void *ht_object_address(const ht_table *table, const ht_object_info *object) {
+    return ht_table_resolve(table + object->store, object->handle);
+}
+
 /* As the backend's own calls, whether or not the table holds pointers. */
 void ht_table_resolve_many(const ht_table *table, size_t count, const ht_handle *handles,
                            void **objects);

@@ -1,0 +1,21 @@
+/* The cases that routes add to a scenario: "malloc+labels" is malloc with the route "labels". */
+#pragma once
+
+#include "harness/plan/scenario_plan.h"
+
+/* Reads each route's backend. */
+bool ht_choose_route_backends(ht_scenario_plan *planned, ht_error *error);
+
+/* Returns the backend at the start of a case's name, to be freed, and sets a bit for each route
+ * that follows it. Returns NULL on failure. */
+char *ht_split_routes(const ht_scenario *scenario, const char *text, uint8_t *routes,
+                      ht_error *error);
+
+/* Makes a backend's spec that of the case with these routes. */
+bool ht_add_routes(const ht_scenario *scenario, uint8_t routes, ht_spec *spec, ht_error *error);
+
+/* Adds the name of each routed case of this backend. */
+void ht_list_routed_cases(const ht_scenario *scenario, const char *backend, ht_texts *names);
+
+/* Gives the job a table for each of these routes. */
+void ht_fill_routes(const ht_scenario_plan *planned, uint8_t routes, ht_job *job);
