@@ -128,7 +128,7 @@ bool ht_world_note_growth(ht_world *world) {
 }
 
 void ht_world_advance(ht_world *world) {
-    uint64_t counts[sizeof world->counts / sizeof(uint64_t)];
+    uint64_t counts[offsetof(ht_tick_counts, resizes) / sizeof(uint64_t)];
     memcpy(counts, &world->counts, sizeof counts);
     for (size_t index = 0; index < HT_LENGTH(counts); index++) {
         ht_world_observe(world, counts[index]);

@@ -37,7 +37,7 @@ typedef struct ht_tick_counts {
     uint64_t born_bytes;
     uint64_t stale_lookups;
     uint64_t history_misses;
-    uint64_t resizes; /* a trace's reallocs */
+    uint64_t resizes; /* a trace's reallocs; counts from here on are not in the checksum */
 } ht_tick_counts;
 
 typedef struct ht_builder ht_builder;
