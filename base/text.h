@@ -7,6 +7,7 @@
 
 #define HT_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 #define HT_LENGTH(array) (sizeof(array) / sizeof *(array))
+#define HT_ORDER(left, right) (((left) > (right)) - ((left) < (right)))
 
 /* A short text, returned by value: `printf("%s", ht_show_bytes(n).text)`. */
 typedef struct ht_str96 {

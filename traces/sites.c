@@ -5,8 +5,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#define ORDER(left, right) (((left) > (right)) - ((left) < (right)))
-
 size_t ht_stack_frame_count(const ht_location *location) {
     return location->symbol_count ? location->symbol_count : 1;
 }
@@ -61,7 +59,7 @@ static named_stack name_stack(const ht_call_stacks *stacks, candidate *known, ui
 static int compare_frames(const ht_stack_frame *left, const ht_stack_frame *right) {
     int order = strcmp(left->function, right->function);
     order = order ? order : strcmp(left->file, right->file);
-    order = order ? order : ORDER(left->line, right->line);
+    order = order ? order : HT_ORDER(left->line, right->line);
     return order || *left->file ? order : strcmp(left->module, right->module);
 }
 
@@ -69,7 +67,7 @@ static int compare_named(const void *left_stack, const void *right_stack) {
     const named_stack *left = left_stack;
     const named_stack *right = right_stack;
     const int order = left->frame == right->frame ? 0 : compare_frames(left->frame, right->frame);
-    return order ? order : ORDER(left->stack, right->stack);
+    return order ? order : HT_ORDER(left->stack, right->stack);
 }
 
 /* A site, and the run of named stacks that it sums up. */
@@ -82,9 +80,9 @@ typedef struct {
 static int compare_groups(const void *left_group, const void *right_group) {
     const group *left = left_group;
     const group *right = right_group;
-    return 8 * ORDER(right->site.allocations, left->site.allocations) +
-           4 * ORDER(right->site.reallocs, left->site.reallocs) +
-           2 * ORDER(right->site.bytes, left->site.bytes) + ORDER(left->first, right->first);
+    return 8 * HT_ORDER(right->site.allocations, left->site.allocations) +
+           4 * HT_ORDER(right->site.reallocs, left->site.reallocs) +
+           2 * HT_ORDER(right->site.bytes, left->site.bytes) + HT_ORDER(left->first, right->first);
 }
 
 static uint64_t calls_of(const ht_call_stack *stack) {

@@ -70,6 +70,10 @@ enum { HT_TRACE_MOST_PHASES = 128, HT_LARGE_OBJECT_BYTES = 1 << 20 };
 /* Bucket 0 is for zero, and bucket n for 2^(n-1) to 2^n - 1. */
 enum { HT_BUCKETS = 65 };
 
+static inline size_t ht_bucket_of(uint64_t value) {
+    return value ? 64 - (size_t)__builtin_clzll(value) : 0;
+}
+
 typedef struct ht_trace_summary {
     ht_trace_kind kind;
     uint64_t allocations;

@@ -104,10 +104,6 @@ void ht_trace_end_thread(ht_trace_builder *trace, uint64_t key) {
 
 /* ---- Operations ---- */
 
-static size_t bucket_of(uint64_t value) {
-    return value ? 64 - (size_t)__builtin_clzll(value) : 0;
-}
-
 static uint64_t if_large(uint64_t size) {
     return size >= HT_LARGE_OBJECT_BYTES ? size : 0;
 }
@@ -156,6 +152,16 @@ static inline unsigned take_context(ht_trace_builder *trace, object *changed) {
         trace->traits = 0;
     }
     return traits;
+}
+
+static inline void tell(const ht_trace_builder *trace, ht_trace_event_kind kind, uint32_t slot,
+                        uint64_t old_size) {
+    if (trace->observe) {
+        const object *changed = &trace->objects[slot];
+        trace->observe(trace->observer,
+                       &(ht_trace_event){kind, slot, changed->thread, changed->is_pooled, old_size,
+                                         kind == HT_TRACE_DEATH ? 0 : changed->size, 0});
+    }
 }
 
 static uint32_t take_slot(ht_trace_builder *trace) {
@@ -214,7 +220,7 @@ bool ht_trace_birth(ht_trace_builder *trace, uint64_t size, bool is_pooled, uint
     summary->allocations++;
     summary->pool_allocations += is_pooled;
     summary->oddities[HT_ODD_ZERO_SIZE] += size == 0;
-    summary->sizes[bucket_of(size)]++;
+    summary->sizes[ht_bucket_of(size)]++;
     if (++summary->live_objects > summary->peak_live_objects) {
         summary->peak_live_objects = summary->live_objects;
     }
@@ -224,6 +230,7 @@ bool ht_trace_birth(ht_trace_builder *trace, uint64_t size, bool is_pooled, uint
     }
     const unsigned traits = take_context(trace, &trace->objects[*slot]);
     put(trace, is_pooled ? HT_RECORD_POOL_BIRTH : HT_RECORD_BIRTH, size, 0);
+    tell(trace, HT_TRACE_BIRTH, *slot, 0);
     return !trace->next || pass_on(trace, &trace->objects[*slot], traits, error);
 }
 
@@ -240,10 +247,10 @@ void ht_trace_death(ht_trace_builder *trace, uint32_t slot) {
     object *freed = &trace->objects[slot];
     for (size_t measure = 0; measure < HT_BY_OPERATION; measure++) {
         summary->lifetimes[measure]
-                          [bucket_of(summary->elapsed[measure] - freed->born_ticks[measure])]++;
+                          [ht_bucket_of(summary->elapsed[measure] - freed->born_ticks[measure])]++;
     }
     summary->lifetimes[HT_BY_OPERATION]
-                      [bucket_of(++summary->elapsed[HT_BY_OPERATION] - freed->born_operation)]++;
+                      [ht_bucket_of(++summary->elapsed[HT_BY_OPERATION] - freed->born_operation)]++;
     if (freed->stack) {
         trace->stacks.stacks[freed->stack].live_bytes -= freed->size;
     }
@@ -260,6 +267,7 @@ void ht_trace_death(ht_trace_builder *trace, uint32_t slot) {
     summary->live_objects--;
     summary->live_bytes -= freed->size;
     put(trace, HT_RECORD_DEATH, slot, 0);
+    tell(trace, HT_TRACE_DEATH, slot, freed->size);
     if (freed->link != HT_NO_SLOT) {
         ht_trace_death(trace->next, freed->link);
     }
@@ -280,10 +288,12 @@ bool ht_trace_resize(ht_trace_builder *trace, uint32_t slot, uint64_t size, ht_e
         trace->stacks.stacks[trace->stack].reallocs++;
         trace->stacks.stacks[trace->stack].bytes += size > changed->size ? size - changed->size : 0;
     }
+    const uint64_t old_size = changed->size;
     changed->size = size;
     const unsigned traits = take_context(trace, changed);
     trace->summary.reallocs++;
     put(trace, HT_RECORD_RESIZE, slot, size);
+    tell(trace, HT_TRACE_RESIZE, slot, old_size);
     return !trace->next || pass_on(trace, changed, traits, error);
 }
 
@@ -325,6 +335,9 @@ void ht_trace_tick_work(ht_trace_builder *trace, uint64_t ns) {
     trace->summary.timed_ticks += is_past_start_up(&trace->summary);
     trace->summary.work_ns += is_past_start_up(&trace->summary) ? ns : 0;
     put(trace, HT_RECORD_TAGGED, HT_TAG_WORK_NS, ns);
+    if (trace->observe) {
+        trace->observe(trace->observer, &(ht_trace_event){.kind = HT_TRACE_WORK, .work_ns = ns});
+    }
 }
 
 void ht_trace_tick_wait(ht_trace_builder *trace, uint64_t ns) {

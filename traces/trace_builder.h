@@ -28,6 +28,19 @@ typedef struct ht_trace_threads {
     uint32_t serials[HT_TRACE_MOST_THREADS]; /* from 1, never reused; 0 where the number is free */
 } ht_trace_threads;
 
+typedef enum { HT_TRACE_BIRTH, HT_TRACE_RESIZE, HT_TRACE_DEATH, HT_TRACE_WORK } ht_trace_event_kind;
+
+/* An operation that the summary has just counted, or the real time of the tick that is ending. */
+typedef struct ht_trace_event {
+    ht_trace_event_kind kind;
+    uint32_t slot;
+    uint32_t thread; /* by its serial number */
+    bool is_pooled;
+    uint64_t old_size; /* 0 for a birth */
+    uint64_t size;     /* 0 for a death */
+    uint64_t work_ns;
+} ht_trace_event;
+
 /* All zeros is an empty builder. */
 typedef struct ht_trace_builder {
     ht_trace_summary summary;
@@ -37,6 +50,8 @@ typedef struct ht_trace_builder {
     unsigned traits;       /* yours to set: HT_ZEROED and so on, of the next birth or resize only */
     bool wants_symbols;    /* yours to set: a reader may name addresses from the program's files */
     bool passes_stacks; /* yours to set: `next` writes each operation's stack, by its number here */
+    void (*observe)(void *observer, const ht_trace_event *event); /* yours to set, or NULL */
+    void *observer;
     uint32_t written_stack;
     uint32_t passed_stack;
     ht_trace_threads threads;

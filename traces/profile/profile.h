@@ -42,10 +42,11 @@ typedef struct ht_profile_tick {
 
 /* A line of code. */
 typedef struct ht_place {
-    char *function; /* "game+0x1a2b" where it has no name */
-    char *file;     /* its base name */
-    uint64_t line;  /* or 0 */
-    char *module;   /* its base name */
+    char *function;  /* "game+0x1a2b" where it has no name */
+    char *file;      /* its base name */
+    uint64_t line;   /* or 0 */
+    char *module;    /* its base name */
+    uint64_t offset; /* of a return address in it, or 0 */
 } ht_place;
 
 /* Objects born in play, by the buckets of summary.h. Lifetimes are in frames if the profile has
@@ -78,6 +79,7 @@ typedef struct ht_profile_site {
     uint64_t pool_allocations;  /* those of the whole trace that an engine reported from a pool */
     uint64_t threads;           /* that allocated here, up to 64; 0 if the trace cannot tell */
     uint64_t bytes_at_peak;     /* at the profile's peak */
+    uint64_t own_peak_bytes;    /* the most that it ever held */
     uint64_t leaked_bytes;      /* live when the trace ends */
 
     uint64_t allocations;
@@ -87,6 +89,7 @@ typedef struct ht_profile_site {
     ht_per_tick reallocs_per_tick;
     ht_per_tick bytes_per_tick;
     uint64_t active_ticks; /* in which it allocated or resized */
+    uint64_t first_active_tick;
     uint64_t min_size;
     uint64_t max_size;
     uint64_t common_size; /* the largest of the commonest sizes that lie within 2% of each other */
@@ -145,6 +148,7 @@ typedef struct ht_tick_leader {
     uint64_t frees;
     uint64_t bytes;
     uint64_t rise_bytes;
+    uint64_t live_bytes; /* at its end */
 } ht_tick_leader;
 
 typedef enum {
@@ -201,6 +205,9 @@ typedef struct ht_profile {
     char *program; /* the recorded executable's base name, or "" */
     bool has_frames;
     bool has_stacks;
+    bool is_cut_short;
+    uint64_t unseen_bytes; /* as in the facts of summary.h */
+    uint64_t lost_processes;
     size_t last_tick;
     size_t shutdown_tick; /* `last_tick`, or 0 if the trace has no shutdown */
     size_t loading_ticks; /* ticks 1 to this look like loading, and are play only if asked for */

@@ -1,0 +1,128 @@
+#include "traces/profile/timeline.h"
+
+#include "allocators/sizes.h"
+#include "traces/growth.h"
+#include "traces/profile/tally.h"
+#include "traces/profile/trend.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { MOST_PAUSE_TICKS = 10, LEAST_LOADING_CALLS = 100, LEAST_LOADING_BYTES = 256 << 10 };
+
+void ht_timeline_reach(ht_timeline *timeline, size_t tick) {
+    timeline->ticks = ht_make_room(timeline->ticks, &timeline->room, tick, sizeof *timeline->ticks);
+    for (; timeline->count <= tick; timeline->count++) {
+        const uint64_t live = timeline->count ? timeline->ticks[timeline->count - 1].live_bytes : 0;
+        timeline->ticks[timeline->count] =
+            (ht_profile_tick){.live_bytes = live, .peak_bytes = live, .work_ns = NAN};
+    }
+}
+
+void ht_timeline_count(ht_timeline *timeline, size_t tick, const ht_trace_event *event) {
+    if (tick >= timeline->count) {
+        ht_timeline_reach(timeline, tick);
+    }
+    ht_profile_tick *totals = &timeline->ticks[tick];
+    totals->work_ns = event->kind == HT_TRACE_WORK ? (double)event->work_ns : totals->work_ns;
+    totals->allocations += event->kind == HT_TRACE_BIRTH;
+    totals->reallocs += event->kind == HT_TRACE_RESIZE;
+    totals->frees += event->kind == HT_TRACE_DEATH;
+    totals->bytes += event->size - ht_min(event->old_size, event->size);
+    totals->live_bytes += event->size - event->old_size;
+    totals->peak_bytes = ht_max(totals->peak_bytes, totals->live_bytes);
+}
+
+double ht_tick_calls(const ht_profile_tick *tick) {
+    return (double)(tick->allocations + tick->reallocs);
+}
+
+double ht_tick_frees(const ht_profile_tick *tick) {
+    return (double)tick->frees;
+}
+
+double ht_tick_bytes(const ht_profile_tick *tick) {
+    return (double)tick->bytes;
+}
+
+double ht_tick_work(const ht_profile_tick *tick) {
+    return tick->work_ns;
+}
+
+static double allocations_of(const ht_profile_tick *tick) {
+    return (double)tick->allocations;
+}
+
+static double gain_of(const ht_profile_tick *tick) {
+    return fmax(0, (double)tick->live_bytes - (double)tick[-1].live_bytes);
+}
+
+double ht_ticks_quantile(const ht_profile_tick *ticks, size_t count, ht_tick_figure *figure,
+                         double share) {
+    double *values = ht_allocate(count, sizeof *values);
+    size_t known = 0;
+    for (size_t index = 0; index < count; index++) {
+        values[known] = figure(&ticks[index]);
+        known += isnan(values[known]) ? 0 : 1;
+    }
+    const double quantile = ht_quantile_of(values, known, share);
+    free(values);
+    return quantile;
+}
+
+/* The second half shows what play is like. Loading is the run of far heavier frames at the start,
+ * which may pause briefly, or for as long as an idle title screen lasts. */
+size_t ht_count_loading_ticks(const ht_profile_tick *ticks, size_t last_frame) {
+    const size_t half = last_frame / 2;
+    const ht_profile_tick *later = ticks + half + 1;
+    const size_t count = last_frame - half;
+    const double idle_calls = ht_ticks_quantile(later, count, ht_tick_calls, 0.5) / 4;
+    const double heavy_calls =
+        3 * ht_ticks_quantile(later, count, ht_tick_calls, 0.9) + LEAST_LOADING_CALLS;
+    const double heavy_gain =
+        4 * ht_ticks_quantile(later, count, gain_of, 0.9) + LEAST_LOADING_BYTES;
+    size_t loading = 0;
+    for (size_t tick = 1, pause = 0; tick <= half && pause < MOST_PAUSE_TICKS; tick++) {
+        const double calls = ht_tick_calls(&ticks[tick]);
+        if (calls > heavy_calls || gain_of(&ticks[tick]) > heavy_gain) {
+            loading = tick;
+            pause = 0;
+        } else {
+            pause += calls >= idle_calls;
+        }
+    }
+    return loading;
+}
+
+static ht_per_tick spread_of(const ht_profile *profile, ht_tick_figure *figure) {
+    const ht_profile_tick *play = profile->ticks + profile->first_play;
+    const size_t count = ht_profile_play_ticks(profile);
+    double sum = 0;
+    double known = 0;
+    for (size_t index = 0; index < count; index++) {
+        sum += fmax(figure(&play[index]), 0);
+        known += !isnan(figure(&play[index]));
+    }
+    return (ht_per_tick){known ? sum / known : NAN, ht_ticks_quantile(play, count, figure, 0.5),
+                         ht_ticks_quantile(play, count, figure, 1)};
+}
+
+void ht_sum_up_play(ht_profile *profile) {
+    const size_t count = ht_profile_play_ticks(profile);
+    double *live_bytes = ht_allocate(count, sizeof *live_bytes);
+    ht_live_log log = {0};
+    for (size_t index = 0; index < count; index++) {
+        const ht_profile_tick *tick = &profile->ticks[profile->first_play + index];
+        profile->allocations += tick->allocations;
+        profile->reallocs += tick->reallocs;
+        profile->bytes += tick->bytes;
+        live_bytes[index] = (double)tick->live_bytes;
+        ht_live_log_add(&log, count, index, tick->live_bytes);
+    }
+    profile->allocations_per_tick = spread_of(profile, allocations_of);
+    profile->bytes_per_tick = spread_of(profile, ht_tick_bytes);
+    profile->work_ns = spread_of(profile, ht_tick_work);
+    profile->trend = ht_live_log_trend(&log, count).kind;
+    profile->growth_bytes_per_tick = ht_growth_per_tick(live_bytes, count);
+    free(live_bytes);
+}
