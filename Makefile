@@ -113,6 +113,11 @@ games: ## benchmark: install real games, run and check them; takes GAMES="doom c
 	@$(MAKE) --no-print-directory -s -j$(JOBS) all $(BENCHMARK_PROGRAMS)
 	@benchmarks/games.sh $(BUILD) $(GAMES)
 
+advice-check: ## benchmark: whether the advice of a profile comes true; takes PAIRS=N and FRAMES=N
+	@scripts/packages.sh install build run test
+	@$(MAKE) --no-print-directory -s -j$(JOBS) all
+	@benchmarks/advice-check.sh $(BUILD)
+
 profiles: ## benchmark: profile real games, and print the reports; takes GAMES="doom crawl"
 	@scripts/packages.sh install build run games
 	@$(MAKE) --no-print-directory -s -j$(JOBS) all
