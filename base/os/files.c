@@ -120,6 +120,26 @@ bool ht_file_write(const char *path, const char *text, ht_error *error) {
     return ht_output_commit(&output, error);
 }
 
+bool ht_file_copy(const char *from, const char *to, ht_error *error) {
+    FILE *source = fopen(from, "rbe");
+    if (!source) {
+        return HT_FAIL(error, "cannot read %s: %s", from, strerror(errno));
+    }
+    ht_output output;
+    bool is_copied = ht_output_open(&output, to, error);
+    char bytes[BUFSIZ];
+    while (is_copied && !feof(source) && !ferror(source) && !ferror(output.stream)) {
+        fwrite(bytes, 1, fread(bytes, 1, sizeof bytes, source), output.stream);
+    }
+    if (is_copied && ferror(source)) {
+        is_copied = HT_FAIL(error, "cannot read %s: %s", from, strerror(errno));
+        ht_output_discard(&output);
+    }
+    is_copied = is_copied && ht_output_commit(&output, error);
+    fclose(source);
+    return is_copied;
+}
+
 bool ht_is_file(const char *path) {
     struct stat status;
     return stat(path, &status) == 0 && !S_ISDIR(status.st_mode);

@@ -25,6 +25,7 @@ bool ht_output_publish(ht_output *output, ht_error *error);
 void ht_output_discard(ht_output *output);
 
 bool ht_file_write(const char *path, const char *text, ht_error *error);
+bool ht_file_copy(const char *from, const char *to, ht_error *error);
 
 bool ht_is_file(const char *path);
 bool ht_is_regular(const char *path); /* not a pipe, a device or a link */

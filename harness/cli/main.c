@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 extern const ht_cli_command ht_run_command;
+extern const ht_cli_command ht_profile_command;
 extern const ht_cli_command ht_micro_command;
 extern const ht_cli_command ht_ab_command;
 extern const ht_cli_command ht_pass_command;
@@ -24,11 +25,10 @@ extern const ht_cli_command ht_record_command;
 extern const ht_cli_command ht_trace_command;
 
 static const ht_cli_command *const commands[] = {
-    &ht_run_command,    &ht_micro_command,   &ht_ab_command,
-    &ht_pass_command,   &ht_merge_command,   &ht_list_command,
-    &ht_show_command,   &ht_report_command,  &ht_history_command,
-    &ht_export_command, &ht_compare_command, &ht_check_command,
-    &ht_record_command, &ht_trace_command,   NULL,
+    &ht_run_command,    &ht_profile_command, &ht_micro_command,  &ht_ab_command,
+    &ht_pass_command,   &ht_merge_command,   &ht_list_command,   &ht_show_command,
+    &ht_report_command, &ht_history_command, &ht_export_command, &ht_compare_command,
+    &ht_check_command,  &ht_record_command,  &ht_trace_command,  NULL,
 };
 
 static void print_overview(FILE *stream) {

@@ -1,25 +1,21 @@
 #include "traces/recorder/record.h"
 #include "base/quantity.h"
-#include "harness/cli/command.h"
+#include "harness/cli/record.h"
 #include "traces/summary_output.h"
 
 static const ht_flag flags[] = {
     {"output", 'o', "FILE", "the trace to write"},
-    {"tick-every", 0, "TIME|N",
-     "for a program with no frames: such as 16ms, 60Hz, or 1000 operations"},
+    HT_TICK_EVERY_FLAG,
     HT_TICK_ON_FLAG,
     {"no-stacks", 0, NULL, "leave out call stacks, which is faster"},
-    {"wrapper", 0, "FUNCTION", "name sites by this function's callers; may be repeated"},
+    HT_WRAPPER_FLAG,
     {0},
 };
 
-static bool read_flags(const ht_arguments *arguments, ht_recording *recording, ht_error *error) {
+bool ht_read_recording_flags(const ht_arguments *arguments, ht_recording *recording,
+                             ht_error *error) {
     const char *period = ht_flag_text(arguments, "tick-every");
     int64_t count = 0;
-    recording->path = ht_flag_text(arguments, "output");
-    if (!recording->path || !*recording->path) {
-        return HT_FAIL(error, "record needs -o, the trace to write");
-    }
     recording->omits_stacks = ht_flag_text(arguments, "no-stacks") != NULL;
     recording->wrappers = ht_flag_values(arguments, "wrapper");
     if (recording->omits_stacks && recording->wrappers->count) {
@@ -59,10 +55,13 @@ static void tell_outcome(const ht_recording *recording) {
 }
 
 static int record_command(const ht_arguments *arguments) {
-    ht_recording recording = {.command = arguments->words.items};
+    ht_recording recording = {.command = arguments->words.items,
+                              .path = ht_flag_text(arguments, "output")};
     ht_error error;
-    const bool is_done =
-        read_flags(arguments, &recording, &error) && ht_record_program(&recording, &error);
+    const bool is_done = ((recording.path && *recording.path) ||
+                          HT_FAIL(&error, "record needs -o, the trace to write")) &&
+                         ht_read_recording_flags(arguments, &recording, &error) &&
+                         ht_record_program(&recording, &error);
     if (is_done) {
         tell_outcome(&recording);
     }

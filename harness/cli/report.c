@@ -1,5 +1,6 @@
 #include "harness/cli/command.h"
 #include "harness/report/export/findings_json.h"
+#include "harness/report/tables/advice.h"
 #include "harness/report/tables/summary.h"
 
 enum { USUAL_FORMATS = HT_FORMAT_SVG | HT_FORMAT_PNG };
@@ -34,7 +35,11 @@ static int finish_report(const ht_run *run, unsigned formats, bool needs_charts)
     if (!ht_findings_write(run, &error)) {
         code = ht_print_error(HT_EXIT_NOT_MEASURED, &error);
     }
-    ht_verdict_print(run, stdout);
+    if (!ht_run_has_advice(run)) {
+        ht_verdict_print(run, stdout);
+    } else if (!ht_advice_print(run, stdout, &error) && code == HT_EXIT_DONE) {
+        code = ht_print_error(HT_EXIT_NOT_MEASURED, &error);
+    }
     return code;
 }
 

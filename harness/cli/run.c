@@ -1,16 +1,11 @@
 #include "base/os/files.h"
-#include "base/os/machine.h"
-#include "harness/analysis/budget.h"
-#include "harness/cli/command.h"
+#include "harness/cli/measuring.h"
 #include "harness/measure/describe.h"
-#include "harness/measure/scheduler.h"
-#include "harness/measure/start_run.h"
 #include "harness/measure/with_micro.h"
 #include "harness/report/tables/summary.h"
 
 #include <stdlib.h>
 
-enum { MOST_REPEATS = 1000, MOST_SHARDS = 10000 };
 enum { WITH_MICRO = 1, WITH_HYPERFINE = 2, WITH_CALLGRIND = 4 };
 
 static const ht_flag flags[] = {
@@ -51,13 +46,7 @@ static bool read_flags(const ht_arguments *arguments, ht_request *request, ht_me
     method->with_micro = tools & WITH_MICRO;
     method->with_hyperfine = tools & WITH_HYPERFINE;
     method->with_callgrind = tools & WITH_CALLGRIND;
-    if (ht_flag_text(arguments, "repeats") && ht_flag_text(arguments, "extra-time")) {
-        return HT_FAIL(error, "--extra-time: no rounds are added when --repeats is given");
-    }
-    return ht_flag_number(arguments, "extra-time", HT_OPTION_TIME, 1, INT64_MAX,
-                          &method->extra_time_ns, error) &&
-           ht_flag_number(arguments, "repeats", HT_OPTION_COUNT, 1, MOST_REPEATS, &method->repeats,
-                          error) &&
+    return ht_read_rounds(arguments, method, error) &&
            ht_read_scenario_flags(arguments, request, &method->limits, error) &&
            (!method->with_hyperfine || needs_program("hyperfine", error)) &&
            (!method->with_callgrind || needs_program("valgrind", error));
@@ -89,111 +78,11 @@ static bool check_budgets(const ht_plan *plan, const ht_method *method, bool enf
     return has_budget || !enforces || HT_FAIL(error, "--enforce: no scenario has a [budget]");
 }
 
-static bool read_shard(const char *text, ht_start *start, ht_error *error) {
-    char *end = NULL;
-    start->shard = strtoul(text, &end, 10);
-    start->shard_count = *end == '/' ? strtoul(end + 1, &end, 10) : 0;
-    return (!*end && start->shard >= 1 && start->shard <= start->shard_count &&
-            start->shard_count <= MOST_SHARDS) ||
-           HT_FAIL(error, "--shard: expected K/N with K from 1 to N, and N at most %d, not \"%s\"",
-                   MOST_SHARDS, text);
-}
-
-static bool read_start(const ht_arguments *arguments, ht_start *start, ht_error *error) {
-    const char *shard = ht_flag_text(arguments, "shard");
-    *start = (ht_start){.folder = ht_flag_text(arguments, "output"),
-                        .resumes = ht_flag_text(arguments, "resume") != NULL,
-                        .command = arguments->whole};
-    return read_shard(shard ? shard : "1/1", start, error) &&
-           (start->folder || !start->resumes ||
-            HT_FAIL(error, "--resume needs -o, the run's folder"));
-}
-
-static bool open_run(ht_run *run, const ht_start *start, const ht_plan *plan,
-                     const ht_method *method, ht_error *error) {
-    ht_texts warnings = {0};
-    ht_find_warnings(&warnings);
-    const size_t warning_count = warnings.count;
-    ht_texts_add_all(&warnings, &plan->notes);
-    const bool is_open = ht_start_run(run, start, plan, method, &warnings, error);
-    if (is_open) {
-        ht_print_messages("warning", &(ht_texts){warnings.items, warning_count});
-        ht_print_messages("note", &plan->notes);
-    }
-    ht_texts_free(&warnings);
-    return is_open;
-}
-
-static bool measure_all(ht_run *run, const ht_start *start, const ht_plan *plan,
-                        const ht_method *method, ht_error *error) {
-    size_t steps = 0;
-    for (size_t index = 0; index < plan->scenario_count; index++) {
-        steps += ht_is_due(run, start, plan, index)
-                     ? ht_measure_steps(&plan->scenarios[index], method)
-                     : 0;
-    }
-    ht_progress progress = ht_progress_start(steps);
-    bool is_done = true;
-    for (size_t index = 0; is_done && index < plan->scenario_count; index++) {
-        is_done = !ht_is_due(run, start, plan, index) ||
-                  ht_measure(run, &plan->scenarios[index], method, &progress, error);
-    }
-    if (is_done && method->with_micro && start->shard == 1 && !run->is_complete) {
-        is_done = ht_micro_measure(run, plan, &method->limits, &progress, error);
-    }
-    ht_progress_end(&progress);
-    if (!is_done) {
-        return false;
-    }
-    json_object_set_new(run->json, "complete", json_true());
-    return ht_run_refresh(run, error) && ht_run_save(run, error);
-}
-
-static int exit_code_of(const ht_run *run) {
-    int code = HT_EXIT_DONE;
-    for (size_t index = 0; index < run->scenario_count; index++) {
-        for (size_t each = 0; each < run->scenarios[index].case_count; each++) {
-            const ht_case *measured = &run->scenarios[index].cases[each];
-            if (!measured->is_ok && !ht_is_out_of_room(measured->status)) {
-                ht_error error;
-                ht_error_set(&error, "%s: %s at tick %zu: %s", measured->id, measured->status,
-                             measured->tick, measured->reason);
-                code = ht_print_error(HT_EXIT_NOT_MEASURED, &error);
-            }
-        }
-    }
-    ht_error cause;
-    return ht_micro_is_whole(run, &cause) ? code : ht_print_error(HT_EXIT_NOT_MEASURED, &cause);
-}
-
-static int enforce(const ht_run *run) {
-    size_t counts[HT_CANNOT_SAY + 1] = {0};
-    ht_error error;
-    for (size_t index = 0; index < run->scenario_count; index++) {
-        const ht_scenario_run *scenario = &run->scenarios[index];
-        for (size_t each = 0; each < scenario->case_count; each++) {
-            ht_budget_verdict verdict;
-            if (!ht_judge_budget(run, scenario, &scenario->cases[each], &verdict, &error)) {
-                return ht_print_error(HT_EXIT_NOT_MEASURED, &error);
-            }
-            const bool may_have_failed = json_is_false(
-                json_object_get(json_object_get(scenario->json, "program"), "exit_code_confirmed"));
-            counts[verdict.fit == HT_FITS && may_have_failed ? HT_CANNOT_SAY : verdict.fit]++;
-        }
-    }
-    if (counts[HT_BREAKS]) {
-        ht_error_set(&error, "--enforce: cases that break their budget: %zu", counts[HT_BREAKS]);
-        return ht_print_error(HT_EXIT_FAILED, &error);
-    }
-    ht_error_set(&error, "--enforce: cases that cannot be held to their budget: %zu",
-                 counts[HT_CANNOT_SAY]);
-    return counts[HT_CANNOT_SAY] ? ht_print_error(HT_EXIT_NOT_MEASURED, &error) : HT_EXIT_DONE;
-}
-
 static int measure_and_report(ht_run *run, const ht_start *start, const ht_plan *plan,
                               const ht_method *method, const ht_arguments *arguments) {
     ht_error error;
-    const bool is_done = measure_all(run, start, plan, method, &error);
+    const bool is_done =
+        ht_measure_plan(run, start, plan, method, &error) && ht_complete_run(run, &error);
     ht_summary_print(run, stdout);
     ht_micro_print(run, stdout);
     if (!is_done && error.is_bad_input && !run->scenario_count && !start->resumes) {
@@ -208,9 +97,9 @@ static int measure_and_report(ht_run *run, const ht_start *start, const ht_plan 
                 run->folder);
         return code;
     }
-    int code = exit_code_of(run);
+    int code = ht_measuring_exit_code(run, NULL);
     if (code == HT_EXIT_DONE && ht_flag_text(arguments, "enforce")) {
-        code = enforce(run);
+        code = ht_enforce_budgets(run, NULL);
     }
     const int report_code = ht_finish_run(run, arguments);
     return report_code ? report_code : code;
@@ -225,10 +114,10 @@ static int run_command(const ht_arguments *arguments) {
     ht_error error;
     ht_catch_interrupts();
     int code = HT_EXIT_USAGE;
-    if (read_flags(arguments, &request, &method, &error) && read_start(arguments, &start, &error) &&
-        ht_plan_make(&plan, &request, &error) &&
+    if (read_flags(arguments, &request, &method, &error) &&
+        ht_read_start(arguments, &start, &error) && ht_plan_make(&plan, &request, &error) &&
         check_budgets(&plan, &method, ht_flag_text(arguments, "enforce"), &error) &&
-        open_run(&run, &start, &plan, &method, &error)) {
+        ht_open_run(&run, &start, &plan, &method, &error)) {
         code = measure_and_report(&run, &start, &plan, &method, arguments);
     } else {
         code = ht_print_error(code, &error);

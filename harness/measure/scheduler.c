@@ -21,6 +21,8 @@
 /* Roughly how many passes could run in the time of one under callgrind. */
 enum { CALLGRIND_STEPS = 25 };
 
+enum { MOST_FULL_ROUNDS = 30 };
+
 /* Series go to disk as soon as they are taken, and are read back one case at a time, so memory does
  * not grow with the number of backends. */
 typedef struct {
@@ -139,7 +141,7 @@ static bool take_memory_passes(measuring *state, size_t backend, ht_error *error
     do {
         is_done = take_memory_pass(state, backend, &all[count], error);
         json_array_append_new(passes, describe_memory_pass(&all[count++]));
-    } while (is_done && is_ok(entry) &&
+    } while (is_done && is_ok(entry) && !state->method->takes_one_memory_pass &&
              ht_needs_memory_pass(entry, passes, state->method->repeats));
     size_t kept = count - 1;
     json_object_set_new(entry, "metrics",
@@ -240,8 +242,10 @@ static bool add_rounds(measuring *state, uint64_t first_rounds_ns, ht_error *err
     size_t racing_count = state->case_count;
     uint64_t pass_ns = first_rounds_ns / HT_LEAST_PASSES / racing_count;
     ht_json_set_number(state->scenario, "extra_time_ns", (double)limit_ns);
-    for (size_t rounds = HT_LEAST_PASSES; rounds < HT_MOST_ROUNDS; rounds++) {
-        const bool is_look = ht_next_look(rounds - 1) == rounds;
+    const bool keeps_all = state->method->keeps_every_case;
+    for (size_t rounds = HT_LEAST_PASSES; rounds < (keeps_all ? MOST_FULL_ROUNDS : HT_MOST_ROUNDS);
+         rounds++) {
+        const bool is_look = !keeps_all && ht_next_look(rounds - 1) == rounds;
         if (is_look && !ht_drop_settled(state->scenario, state->cases, state->is_racing,
                                         &racing_count, error)) {
             return false;
@@ -397,6 +401,7 @@ bool ht_measure(ht_run *run, const ht_scenario_plan *planned, const ht_method *m
     state->method = method;
     state->cases = json_array();
     state->scenario = ht_describe_planned(planned);
+    json_object_update(state->scenario, method->annotations);
     ht_note_crowded_cores(planned, state->scenario);
     state->case_count = planned->backend_count;
     state->is_racing = ht_allocate(state->case_count, sizeof *state->is_racing);

@@ -7,6 +7,9 @@
 typedef struct ht_method {
     size_t repeats;         /* 0 adds rounds while the choice is undecided */
     uint64_t extra_time_ns; /* the limit on those, for each scenario; 0 means the default */
+    bool keeps_every_case;  /* in the added rounds, which then end by the clock alone */
+    bool takes_one_memory_pass;
+    json_t *annotations; /* more fields for the scenario's entry, or NULL */
     ht_limits limits;
     bool with_hyperfine;
     bool with_micro;

@@ -43,6 +43,7 @@ static json_t *describe_plan(const ht_start *start, const ht_plan *plan, const h
         hash = ht_fold(hash, figures[index]);
     }
     hash = method->extra_time_ns ? ht_fold(hash, method->extra_time_ns) : hash;
+    hash = start->subject ? fold_text(hash, start->subject) : hash;
     json_t *keys = json_array();
     for (size_t index = 0; index < plan->scenario_count; index++) {
         hash = fold_planned(hash, &plan->scenarios[index]);

@@ -9,6 +9,7 @@ typedef struct ht_start {
     size_t shard; /* from 1 */
     size_t shard_count;
     char *const *command;
+    const char *subject; /* what is asked for, where the plan cannot say yet; or NULL */
 } ht_start;
 
 /* Resuming refuses a run of any other plan. Close the run even if this fails. */

@@ -293,17 +293,21 @@ static bool is_launcher(const char *program) {
     return is_known;
 }
 
-/* "xvfb-run -a ./game" is called "game". */
+char *ht_command_name(const ht_texts *words) {
+    const char *program = words->count ? words->items[0] : "program";
+    for (size_t index = 1; index < words->count; index++) {
+        program = is_launcher(program) && ht_is_program(words->items[index]) ? words->items[index]
+                                                                             : program;
+    }
+    char *name = ht_path_stem(program);
+    ht_text_make_printable(name);
+    return name;
+}
+
 static bool name_command(ht_scenario *scenario, const char *command, ht_error *error) {
     ht_texts words = {0};
     const bool is_split = ht_words_split(command, &words, error);
-    const char *program = words.count ? words.items[0] : "program";
-    for (size_t index = 1; index < words.count; index++) {
-        program = is_launcher(program) && ht_is_program(words.items[index]) ? words.items[index]
-                                                                            : program;
-    }
-    scenario->name = ht_path_stem(program);
-    ht_text_make_printable(scenario->name);
+    scenario->name = ht_command_name(&words);
     ht_texts_free(&words);
     ht_settings_init(&scenario->settings, "the command");
     return is_split && ht_setting_put(&scenario->settings, HT_TOP, "command", command,

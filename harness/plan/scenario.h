@@ -42,6 +42,9 @@ const char *ht_builtin_scenario_text(const char *name);
 /* Starts a source that is a command, and no file. */
 #define HT_COMMAND_SOURCE "command="
 
+/* "xvfb-run -a ./game" is called "game". Free the name. */
+char *ht_command_name(const ht_texts *words);
+
 /* `source` is a built-in's name, a file's path or a command. Returns NULL on failure. */
 ht_scenario *ht_scenario_load(const char *source, const ht_override *overrides, size_t count,
                               ht_error *error);

@@ -8,6 +8,7 @@
 #include "traces/recorder/signal_relay.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -29,6 +30,8 @@ typedef struct {
     bool may_link; /* nothing was at the path */
     const ht_recorded_process *linked;
     pid_t child;
+    uint64_t start_ns;
+    uint64_t stop_ns; /* when it was first told to stop */
     uint64_t child_end_ns;
     uint64_t signal_ns; /* of the first to come after the command had ended */
     uint64_t check_ns;
@@ -103,31 +106,51 @@ static bool commit(session *state, ht_output *output, ht_error *error) {
 
 static void prepare_ring(session *state, const char *library) {
     ht_ring *ring = state->reader.ring;
-    const char *others = getenv("LD_PRELOAD");
     char *list = NULL;
     ht_add_preload(&list, library);
     ht_text_copy(ring->library, sizeof ring->library, list);
     ht_text_copy(ring->tick_function, sizeof ring->tick_function, state->recording->tick_function);
     ring->period_ns = state->recording->tick_ns;
     ring->wants_stacks = !state->recording->omits_stacks;
-    ht_append(&list, "%s%s", others ? ":" : "", others ? others : "");
-    setenv("LD_PRELOAD", list, true);
-    setenv(HT_RING_VARIABLE, ht_descriptor_path(state->reader.ring_file).text, true);
     free(list);
 }
 
+static bool redirect(const char *path, int flags, int stream) {
+    return !path || dup2(open(path, flags | O_CLOEXEC, 0666), stream) >= 0;
+}
+
+/* Runs in the child. Returns only on failure, with errno set. */
+static void become_program(const session *state, const char *program, const char *ring_path) {
+    const ht_recording *recording = state->recording;
+    for (size_t index = 0; recording->variables && index < recording->variables->count; index++) {
+        putenv(recording->variables->items[index]);
+    }
+    const char *others = getenv("LD_PRELOAD");
+    putenv(ht_format("LD_PRELOAD=%s%s%s", state->reader.ring->library, others ? ":" : "",
+                     others ? others : ""));
+    setenv(HT_RING_VARIABLE, ring_path, true);
+    signal(SIGXFSZ, SIG_DFL);
+    sigprocmask(SIG_SETMASK, &state->relay.old_mask, NULL);
+    if (redirect(recording->input_path, O_RDONLY, STDIN_FILENO) &&
+        redirect(recording->output_path, O_WRONLY | O_CREAT | O_TRUNC, STDOUT_FILENO) &&
+        (!recording->output_path || dup2(STDOUT_FILENO, STDERR_FILENO) >= 0) &&
+        (!recording->folder || chdir(recording->folder) == 0)) {
+        execv(program, recording->command);
+    }
+}
+
 static bool start(session *state, const char *program, ht_error *error) {
+    const ht_str96 ring_path = ht_descriptor_path(state->reader.ring_file);
     signal(SIGCHLD, SIG_DFL);
     state->child = ht_relay_open(&state->relay) ? 1 : -1;
     if (state->child > 0) {
         state->descendants = ht_descendants_adopt();
+        state->start_ns = ht_now_ns();
         state->child = fork();
     }
     if (state->child == 0) {
         state->reader.ring->command_id = getpid();
-        signal(SIGXFSZ, SIG_DFL);
-        sigprocmask(SIG_SETMASK, &state->relay.old_mask, NULL);
-        execv(program, state->recording->command);
+        become_program(state, program, ring_path.text);
         state->reader.ring->start_errno = errno;
         _exit(EXIT_FAILURE);
     }
@@ -174,9 +197,36 @@ static void pass_on_signals(session *state, uint64_t wait_ns) {
     const ht_recorded_process *heir =
         state->child_end_ns ? ht_processes_candidate(&state->processes) : NULL;
     const pid_t program = !state->child_end_ns ? state->child : heir ? heir->id : 0;
-    if (ht_relay_wait(&state->relay, program, wait_ns) && state->child_end_ns &&
-        !state->signal_ns) {
+    const int number = ht_relay_wait(&state->relay, program, wait_ns);
+    state->recording->signal_number = number ? number : state->recording->signal_number;
+    if (number && state->child_end_ns && !state->signal_ns) {
         state->signal_ns = ht_now_ns();
+    }
+}
+
+static bool has_had_enough(const session *state, const ht_recorded_process *subject) {
+    const ht_recording *recording = state->recording;
+    const ht_trace_summary *summary = subject ? &subject->trace->trace.summary : NULL;
+    return (recording->duration_ns && ht_now_ns() - state->start_ns >= recording->duration_ns) ||
+           (recording->most_frames && summary && ht_process_trace_has_frames(subject->trace) &&
+            summary->elapsed[ht_trace_measure_of(summary)] > recording->most_frames);
+}
+
+/* The recorded process goes first, so that its launcher can tidy up as after any other end. */
+static void stop_if_due(session *state) {
+    const ht_recorded_process *subject = ht_processes_candidate(&state->processes);
+    const pid_t program = subject ? subject->id : state->child_end_ns ? 0 : state->child;
+    const uint64_t waited_ns = state->stop_ns ? ht_now_ns() - state->stop_ns : 0;
+    if (program && !state->stop_ns && has_had_enough(state, subject)) {
+        state->stop_ns = ht_now_ns();
+        state->recording->was_stopped = true;
+        kill(program, SIGTERM);
+    }
+    if (subject && waited_ns > GRACE_NS) {
+        kill(subject->id, SIGKILL);
+    }
+    if (waited_ns > 2 * GRACE_NS) {
+        ht_descendants_signal(&state->descendants, SIGKILL);
     }
 }
 
@@ -191,6 +241,7 @@ static bool follow(session *state, ht_error *error) {
         if (state->child_end_ns || ht_now_ns() - state->check_ns > CHECK_NS) {
             ht_processes_check(&state->processes, ring);
             is_sound = is_sound && save_so_far(state, error);
+            stop_if_due(state);
             state->check_ns = ht_now_ns();
         }
         ring->is_abandoned |= !is_sound;
@@ -200,6 +251,7 @@ static bool follow(session *state, ht_error *error) {
                         : state->child_end_ns ? 5 * POLL_NS
                                               : POLL_NS);
     }
+    state->recording->elapsed_ns = ht_now_ns() - state->start_ns;
     return is_sound && read_until(state, ht_ring_stop_waiting(&state->reader), error);
 }
 
@@ -241,6 +293,7 @@ static bool keep(session *state, ht_recorded_process *kept, size_t lost_count, h
     ht_process_trace_finish(kept->trace);
     recording->program = ht_str96_format("%s", ht_recorded_name(kept));
     recording->summary = trace->summary;
+    recording->has_frames = ht_process_trace_has_frames(kept->trace);
     recording->has_missed_tick_function =
         *recording->tick_function && !kept->trace->has_called_function;
     recording->is_saved = commit(state, &kept->trace->output, error);
@@ -266,7 +319,8 @@ static bool conclude(session *state, ht_error *error) {
 
 bool ht_record_program(ht_recording *recording, ht_error *error) {
     session state = {.recording = recording, .reader.ring_file = -1};
-    char *program = ht_find_program(recording->command[0], NULL, error);
+    char *program = ht_find_program(
+        recording->program_path ? recording->program_path : recording->command[0], NULL, error);
     const char *obstacle = program ? ht_preload_obstacle(program) : NULL;
     char *library = program ? ht_helper_path("heaptick-recorder.so", error) : NULL;
     bool is_done =

@@ -12,11 +12,24 @@ typedef struct ht_recording {
     uint64_t tick_operations;
     bool omits_stacks;
     const ht_texts *wrappers; /* or NULL */
+    uint64_t duration_ns;     /* the program is stopped after this, unless it is 0 */
+    uint64_t most_frames;     /* and likewise soon after it has had these */
+
+    /* Where one of these is NULL, the program has what heaptick has. */
+    const char *program_path;
+    const char *folder;
+    const char *input_path;
+    const char *output_path;   /* for its standard output and error */
+    const ht_texts *variables; /* NAME=VALUE, on top of heaptick's own */
 
     bool has_run;  /* false if the failure lies in the command, which cannot be recorded */
     int exit_code; /* as a shell would give it */
     bool is_saved; /* false if there was nothing to save, and then the path is untouched */
     bool has_missed_tick_function;
+    bool has_frames;
+    bool was_stopped;  /* it had had its time or its frames, so `exit_code` says nothing */
+    int signal_number; /* the last that heaptick received and passed on, or 0 */
+    uint64_t elapsed_ns;
     ht_str96 program;
     ht_trace_summary summary;
     ht_texts notes; /* on what the trace lacks; yours to free */

@@ -49,11 +49,11 @@ void ht_relay_close(ht_signal_relay *relay) {
     }
 }
 
-bool ht_relay_wait(const ht_signal_relay *relay, pid_t program, uint64_t ns) {
+int ht_relay_wait(const ht_signal_relay *relay, pid_t program, uint64_t ns) {
     const struct timespec period = ht_timespec(ns);
     const int number = sigtimedwait(&relay->signals, NULL, &period);
     if (number <= 0) {
-        return false;
+        return 0;
     }
     bool has_reached_witness = false;
     const bool is_for_group = send(relay->socket, &number, sizeof number, MSG_NOSIGNAL) > 0 &&
@@ -62,5 +62,5 @@ bool ht_relay_wait(const ht_signal_relay *relay, pid_t program, uint64_t ns) {
     if (program > 0 && !(is_for_group && getpgid(program) == getpgrp())) {
         kill(program, number);
     }
-    return true;
+    return number;
 }

@@ -15,9 +15,9 @@ typedef struct ht_signal_relay {
     int socket;
 } ht_signal_relay;
 
-/* Blocks the signals. Returns false, with errno set, on failure. */
+/* Blocks the signals, and leaves them so. Returns false, with errno set, on failure. */
 bool ht_relay_open(ht_signal_relay *relay);
 void ht_relay_close(ht_signal_relay *relay);
 
-/* Waits that long for a signal, and returns whether one came. `program` may be 0 for none. */
-bool ht_relay_wait(const ht_signal_relay *relay, pid_t program, uint64_t ns);
+/* Waits that long for a signal, and returns its number or 0. `program` may be 0 for none. */
+int ht_relay_wait(const ht_signal_relay *relay, pid_t program, uint64_t ns);

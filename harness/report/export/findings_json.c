@@ -1,5 +1,6 @@
 #include "harness/report/export/findings_json.h"
 
+#include "harness/analysis/advice.h"
 #include "harness/analysis/choice.h"
 #include "harness/analysis/finding.h"
 
@@ -37,12 +38,28 @@ static json_t *describe(const ht_scenario_run *scenario) {
     return described;
 }
 
+static bool add_advice(const ht_run *run, const ht_scenario_run *scenario, json_t *described,
+                       ht_error *error) {
+    ht_advice advice;
+    const bool is_made = ht_advice_make(&advice, run, scenario, error);
+    for (size_t index = 0; index < advice.count; index++) {
+        json_array_append(json_object_get(described, "advice"), advice.items[index].json);
+    }
+    json_object_set_new(described, "advice_was_tried", json_boolean(advice.was_tried));
+    ht_advice_free(&advice);
+    return is_made;
+}
+
 bool ht_findings_write(const ht_run *run, ht_error *error) {
     json_t *findings = json_object();
-    for (size_t index = 0; index < run->scenario_count; index++) {
-        json_object_set_new(findings, run->scenarios[index].key, describe(&run->scenarios[index]));
+    bool is_made = true;
+    for (size_t index = 0; is_made && index < run->scenario_count; index++) {
+        const ht_scenario_run *scenario = &run->scenarios[index];
+        json_t *described = describe(scenario);
+        json_object_set_new(findings, scenario->key, described);
+        is_made = !ht_has_advice(scenario) || add_advice(run, scenario, described, error);
     }
-    char *path = ht_run_path(run, "findings.json", error);
+    char *path = is_made ? ht_run_path(run, "findings.json", error) : NULL;
     const bool is_written = path && ht_json_write(path, findings, error);
     free(path);
     json_decref(findings);

@@ -1,0 +1,153 @@
+/* The advice that needs no trial, because the trace shows it: growth, spikes and pinned pages. */
+#include "base/quantity.h"
+#include "harness/analysis/advice_parts.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { FRAMES_AN_HOUR = 60 * 3600, LEAST_BYTES_AN_HOUR = 10 << 20, LEAST_BYTES = 1 << 20 };
+
+/* A slow frame is one that takes this many medians, and this much longer than one. */
+enum { SLOW_MEDIANS = 2, LEAST_DELAY_NS = 1000000 };
+
+static bool is_much(const ht_profile *profile, double bytes) {
+    return bytes >= LEAST_BYTES && bytes >= (double)profile->peak_bytes / 10;
+}
+
+/* Nobody can change a system library, but the line that calls it may be at fault. */
+static void note_library_growth(const ht_profile *profile, const ht_habit *habit, const char *text,
+                                ht_advice *advice) {
+    const ht_profile_site *site = &profile->sites[habit->sites[0]];
+    char *caller = ht_place_name(&site->caller);
+    ht_texts_add(&advice->notes, "%s That is in the system's %s%s%s.", text, site->place.module,
+                 *site->caller.function ? ", called from " : "",
+                 *site->caller.function ? caller : "");
+    free(caller);
+}
+
+static char *describe_growth(const ht_evidence *evidence, const ht_habit *habit) {
+    const ht_profile *profile = &evidence->profile;
+    const double rate = habit->growth_bytes_per_tick;
+    const double ticks = (double)ht_profile_play_ticks(profile);
+    char *text = ht_habit_subject(profile, habit);
+    ht_append(&text, habit->site_count > 1 ? " grow" : " grows");
+    if (profile->has_frames) {
+        ht_append(&text, " by %s a frame, with no sign of stopping: %s an hour at 60 Hz.",
+                  ht_show_bytes(round(rate)).text, ht_show_bytes(rate * FRAMES_AN_HOUR).text);
+    } else {
+        ht_append(
+            &text, " through the whole run, by %s for every 1,000 allocations, to %s.",
+            ht_show_bytes(round(1000 * rate * ticks / fmax((double)profile->allocations, 1))).text,
+            ht_show_bytes((double)habit->live_bytes).text);
+    }
+    return text;
+}
+
+void ht_advise_on_growth(const ht_evidence *evidence, ht_advice *advice) {
+    const ht_profile *profile = &evidence->profile;
+    for (const ht_habit *habit = profile->habits; habit < profile->habits + profile->habit_count;
+         habit++) {
+        const double rate = habit->growth_bytes_per_tick;
+        if (habit->kind != HT_HABIT_GROWTH ||
+            !(profile->has_frames
+                  ? rate * FRAMES_AN_HOUR >= LEAST_BYTES_AN_HOUR
+                  : is_much(profile, rate * (double)ht_profile_play_ticks(profile)))) {
+            continue;
+        }
+        char *text = describe_growth(evidence, habit);
+        if (habit->is_own) {
+            ht_advice_item *item = ht_advice_add(advice, "growth", text, rate, profile, habit);
+            ht_json_set_number(item->json, "growth_bytes_per_tick", round(rate * 100) / 100);
+        } else {
+            note_library_growth(profile, habit, text, advice);
+            free(text);
+        }
+    }
+}
+
+/* The program's own time for a frame counts only if its frames are those of the trace. */
+static double real_frame_ns(const ht_evidence *evidence, size_t tick) {
+    return evidence->real.length == evidence->profile.tick_count
+               ? ht_series_at(&evidence->real, HT_TICK_NS, tick)
+               : NAN;
+}
+
+static char *describe_spike(const ht_evidence *evidence, const ht_habit *habit, bool is_slow) {
+    const ht_profile *profile = &evidence->profile;
+    const double real_ns = real_frame_ns(evidence, habit->tick);
+    const ht_str96 tick = ht_show_count((double)habit->tick);
+    char *subject = ht_habit_subject(profile, habit);
+    char *text = NULL;
+    if (!profile->has_frames) {
+        ht_append(&text, "Memory spikes %.0f%% of the way through the trace",
+                  100 * (double)habit->tick / (double)profile->last_tick);
+    } else if (is_slow) {
+        ht_append(&text, "Frame %s took %s%s", tick.text,
+                  ht_show_ns(isnan(real_ns) ? profile->ticks[habit->tick].work_ns : real_ns).text,
+                  isnan(real_ns) ? " while it was recorded" : "");
+    } else {
+        ht_append(&text, "Memory spikes in frame %s", tick.text);
+    }
+    if (habit->is_large) {
+        ht_append(&text, ": %s allocated and freed %s.", subject,
+                  ht_show_bytes((double)habit->rise_bytes).text);
+    } else if (habit->tick_frees > 2 * habit->tick_calls) {
+        ht_append(&text, ": %s objects from %s were freed.",
+                  ht_show_count((double)habit->tick_frees).text, subject);
+    } else {
+        ht_append(&text, ": %s allocated %s, in %s call%s.", subject,
+                  ht_show_bytes((double)habit->tick_bytes).text,
+                  ht_show_count((double)habit->tick_calls).text, habit->tick_calls == 1 ? "" : "s");
+    }
+    if (habit->spike_count > 1) {
+        ht_append(&text, " It is the worst of %s like it.",
+                  ht_show_count((double)habit->spike_count).text);
+    }
+    free(subject);
+    return text;
+}
+
+void ht_advise_on_spikes(const ht_evidence *evidence, ht_advice *advice) {
+    const ht_profile *profile = &evidence->profile;
+    const double median_ns = evidence->median_frame_ns;
+    for (const ht_habit *habit = profile->habits; habit < profile->habits + profile->habit_count;
+         habit++) {
+        if (habit->kind != HT_HABIT_SPIKE || !habit->is_own) {
+            continue;
+        }
+        /* The recorder slows most the frames that allocate most, so the program has the last word.
+         */
+        const double real_ns = real_frame_ns(evidence, habit->tick);
+        const bool is_slow =
+            profile->has_frames && (isnan(real_ns) ? habit->is_slow
+                                                   : real_ns >= fmax(SLOW_MEDIANS * median_ns,
+                                                                     median_ns + LEAST_DELAY_NS));
+        if (is_slow || (habit->is_large && is_much(profile, (double)habit->rise_bytes))) {
+            const double gain = (double)(habit->is_large ? habit->rise_bytes : habit->tick_bytes);
+            ht_advice_item *item = ht_advice_add(
+                advice, "spike", describe_spike(evidence, habit, is_slow), gain, profile, habit);
+            ht_json_set_number(item->json, "tick", (double)habit->tick);
+            ht_json_set_number(item->json, "tick_ns", round(real_ns));
+            ht_json_set_number(item->json, "bytes", gain);
+        }
+    }
+}
+
+void ht_note_pinning(const ht_evidence *evidence, ht_advice *advice) {
+    const ht_profile *profile = &evidence->profile;
+    for (const ht_habit *habit = profile->habits; habit < profile->habits + profile->habit_count;
+         habit++) {
+        if (habit->kind == HT_HABIT_PINNING && habit->is_own &&
+            habit->pinned_bytes >= LEAST_BYTES) {
+            char *subject = ht_habit_subject(profile, habit);
+            ht_texts_add(
+                &advice->notes,
+                "%s survivors from %s hold %s, and may keep %s of pages in use. That is an "
+                "estimate; allocating them apart from the rest would free those pages.",
+                ht_show_count((double)habit->survivors).text, subject,
+                ht_show_bytes((double)habit->live_bytes).text,
+                ht_show_bytes((double)habit->pinned_bytes).text);
+            free(subject);
+        }
+    }
+}

@@ -1,0 +1,45 @@
+/* What the kinds of advice share: the evidence, and the words for sites and shares. */
+#pragma once
+
+#include "harness/analysis/advice.h"
+#include "traces/profile/profile.h"
+
+/* What a saving is given as a share of, from the best to the worst. */
+typedef enum { HT_OF_PROGRAM, HT_OF_RECORDING, HT_OF_REPLAY } ht_share_basis;
+
+typedef struct ht_evidence {
+    const ht_scenario_run *replay;
+    const ht_case *plain;           /* the replay with no route; NULL if it failed */
+    const ht_scenario_run *program; /* NULL if the program itself did not run */
+    const ht_case *as_is;           /* the program on its usual malloc, or NULL */
+    ht_series real;                 /* of `as_is`, where the program and the trace have frames */
+    ht_profile profile;
+    double timed_ticks; /* of the replay */
+
+    /* The period is a mean frame of play, or without frames the whole run. */
+    ht_share_basis basis;
+    double period_ns;
+    double period_ticks;
+    double replay_ns; /* what `plain` takes for one period */
+    double median_frame_ns;
+} ht_evidence;
+
+/* Each adds items, or lines on what was tried. The first two give gains as shares of the period. */
+void ht_advise_on_routes(const ht_evidence *evidence, ht_advice *advice, bool *is_in_doubt);
+void ht_advise_on_mallocs(const ht_evidence *evidence, ht_advice *advice, bool *is_in_doubt);
+void ht_advise_on_growth(const ht_evidence *evidence, ht_advice *advice);
+void ht_advise_on_spikes(const ht_evidence *evidence, ht_advice *advice);
+void ht_note_pinning(const ht_evidence *evidence, ht_advice *advice);
+
+/* Takes over `text`. `habit` is NULL for advice that has no site. */
+ht_advice_item *ht_advice_add(ht_advice *advice, const char *kind, char *text, double gain,
+                              const ht_profile *profile, const ht_habit *habit);
+
+/* "draw_labels (hud.cc:40) and 2 more sites", to free. */
+char *ht_habit_subject(const ht_profile *profile, const ht_habit *habit);
+
+/* "0.4%" or "12%": no more digits than a measured share deserves. */
+ht_str96 ht_show_rough_share(double share);
+
+/* A count for each frame of play, "2,000 a frame"; or without frames, "51,000 in all". */
+ht_str96 ht_show_rate(const ht_profile *profile, double count);

@@ -1,0 +1,319 @@
+#include "harness/store/profile.h"
+#include "base/formats/terminal.h"
+#include "base/os/clock.h"
+#include "base/os/files.h"
+#include "base/quantity.h"
+#include "harness/analysis/case_spread.h"
+#include "harness/cli/profile_request.h"
+#include "harness/measure/describe.h"
+#include "harness/measure/profile_recording.h"
+#include "harness/measure/profile_scenarios.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Rounds of the replay are added for this long. Past the second time, the program gets few. */
+#define REPLAY_EXTRA_NS (4 * HT_SECOND_NS)
+#define HURRY_NS (45 * HT_SECOND_NS)
+
+/* Enough of the program's passes for its frame times to be medians. */
+enum { FEW_PASSES = 3 };
+
+typedef struct {
+    const ht_profile_request *request;
+    ht_run run;
+    ht_profile profile;
+    char *name;
+    char *program_key;
+    char *trace_path;
+    uint64_t start_ns;
+} profiling;
+
+static char *path_in_run(const profiling *state, const char *name, const char *suffix) {
+    return ht_format("%s/%s%s", state->run.folder, name, suffix);
+}
+
+/* Takes over `name`. */
+static void take_name(profiling *state, char *name) {
+    state->name = name;
+    state->program_key = ht_format("%s-program", name);
+    state->trace_path = path_in_run(state, name, ".trace");
+}
+
+static bool take_profile(profiling *state, const char *trace_path, ht_progress *progress,
+                         ht_error *error) {
+    char *path = path_in_run(state, HT_PROFILE_FILE, "");
+    bool is_done = false;
+    ht_progress_stage(progress, "looking for habits in the trace");
+    if (ht_is_file(path)) {
+        is_done = ht_profile_read(&state->profile, path, error);
+    } else if (ht_profile_make(&state->profile, trace_path, &state->request->options, error)) {
+        is_done = ht_profile_write(&state->profile, path, error);
+    } else {
+        error->is_bad_input = true;
+    }
+    free(path);
+    return is_done;
+}
+
+static bool profile_program(profiling *state, ht_progress *progress, ht_error *error) {
+    const ht_profile_request *request = state->request;
+    take_name(state, ht_command_name(&request->subject->program.arguments));
+    ht_recording recording = request->recording;
+    recording.path = state->trace_path;
+    return ht_record_for_profile(&state->run, request->subject, &recording, request->is_once,
+                                 progress, error) &&
+           take_profile(state, state->trace_path, progress, error);
+}
+
+/* The program that it records names a trace, so that all of one program's profiles share a key. */
+static bool profile_trace(profiling *state, ht_progress *progress, ht_error *error) {
+    const ht_scenario *subject = state->request->subject;
+    const char *path = ht_setting_text(&subject->settings, HT_TOP, "trace");
+    if (!take_profile(state, path, progress, error)) {
+        return false;
+    }
+    const char *program = state->profile.program;
+    char *name = *program || subject->folder ? ht_path_stem(*program ? program : path)
+                                             : ht_duplicate(subject->name);
+    ht_text_make_printable(name);
+    take_name(state, name);
+    return ht_file_copy(path, state->trace_path, error);
+}
+
+static bool record_and_profile(profiling *state, ht_error *error) {
+    ht_progress progress = ht_progress_start(1);
+    progress.is_silent = state->request->is_once && ht_is_terminal(stderr);
+    const bool is_done = (state->request->subject->program.path ? profile_program : profile_trace)(
+        state, &progress, error);
+    ht_progress_end(&progress);
+    return is_done;
+}
+
+/* Saves the scenario, and plans it as `heaptick run` would. Takes over `text`. */
+static bool save_and_plan(const profiling *state, const char *key, char *text,
+                          const ht_texts *backends, ht_plan *plan, ht_error *error) {
+    char *path = path_in_run(state, key, ".ini");
+    const ht_request request = {.scenarios = {&path, 1}, .backends = *backends};
+    const bool is_done = ht_file_write(path, text, error) && ht_plan_make(plan, &request, error);
+    free(path);
+    free(text);
+    return is_done;
+}
+
+static void keep_first_case(ht_scenario_plan *planned) {
+    while (planned->backend_count > 1) {
+        ht_spec_free(planned->backends[--planned->backend_count]);
+    }
+}
+
+/* ---- The replay ---- */
+
+static json_t *annotate_replay(const profiling *state) {
+    json_t *annotations = json_pack("{s:s, s:b, s:s, s:{}}", "profile", HT_PROFILE_FILE, "quick",
+                                    state->request->is_quick, "program_scenario",
+                                    state->program_key, "habit_of_route");
+    json_t *recording = json_object_get(state->run.json, "recording");
+    json_object_set_new(annotations, "recording",
+                        recording ? json_deep_copy(recording) : json_object());
+    if (ht_has_unconfirmed_ending(recording, state->request->subject)) {
+        const double code = ht_json_number(recording, "exit_code");
+        ht_add_recording_note(json_object_get(annotations, "recording"),
+                              "The program ended with code %.0f. If that means success, say so "
+                              "with --exit-code %.0f.",
+                              code, code);
+    }
+    if (!recording && !state->request->is_quick) {
+        ht_add_recording_note(
+            json_object_get(annotations, "recording"),
+            "No other malloc was tried, because that takes the program itself and not a trace.");
+    }
+    return annotations;
+}
+
+static bool measure_replay(profiling *state, ht_error *error) {
+    const ht_profile_request *request = state->request;
+    ht_method method = request->method;
+    method.annotations = annotate_replay(state);
+    method.keeps_every_case = method.takes_one_memory_pass = true;
+    method.extra_time_ns = REPLAY_EXTRA_NS;
+    json_t *habit_of_route = json_object_get(method.annotations, "habit_of_route");
+    char *text =
+        ht_replay_scenario_text(state->name, request->subject, &state->profile, habit_of_route);
+    ht_texts backends = {0};
+    ht_texts_add(&backends, "malloc");
+    const char *route = NULL;
+    json_t *habit = NULL;
+    json_object_foreach(habit_of_route, route, habit) {
+        ht_texts_add(&backends, "malloc+%s", route);
+    }
+    ht_plan plan = {0};
+    bool is_done = save_and_plan(state, state->name, text, &backends, &plan, error);
+    if (is_done) {
+        json_t *described = ht_describe_planned(plan.scenarios);
+        if (request->is_quick || *ht_json_text(described, "no_verdict")) {
+            keep_first_case(plan.scenarios);
+        }
+        json_decref(described);
+        method.repeats = request->is_quick && !method.repeats ? 1 : method.repeats;
+        is_done = ht_measure_plan(&state->run, &request->start, &plan, &method, error);
+    }
+    ht_plan_free(&plan);
+    ht_texts_free(&backends);
+    json_decref(method.annotations);
+    return is_done;
+}
+
+/* ---- The program itself ---- */
+
+/* A program that is too slow for the mallocs still runs a few times, to give the real frame. */
+static void fit_to_time(const profiling *state, ht_scenario_plan *planned, json_t *recording,
+                        ht_method *method) {
+    const double run_ns =
+        fmin(ht_json_number(recording, "second_run_ns"), ht_json_number(recording, "elapsed_ns"));
+    const size_t rounds = method->repeats ? method->repeats : HT_LEAST_PASSES;
+    const double needed_ns = run_ns * (double)(1 + planned->backend_count * (1 + rounds));
+    const double limit_ns = (double)state->request->malloc_time_ns;
+    if (needed_ns > limit_ns && planned->backend_count > 1) {
+        ht_add_recording_note(recording,
+                              "No other malloc was tried, because that would take up to %.0f "
+                              "minutes. Give %s.ini in this folder to \"heaptick run\" for that.",
+                              fmax(ceil(needed_ns / 60e9), 2), planned->key);
+        keep_first_case(planned);
+    }
+    if (planned->backend_count == 1 && !method->repeats) {
+        method->repeats = run_ns * (2 + FEW_PASSES) > limit_ns ? 1 : FEW_PASSES;
+    }
+    if ((double)(ht_now_ns() - state->start_ns) + needed_ns > HURRY_NS) {
+        method->extra_time_ns = 2 * HT_SECOND_NS;
+    }
+}
+
+static bool measure_program(profiling *state, ht_error *error) {
+    const ht_profile_request *request = state->request;
+    json_t *recording = json_object_get(ht_run_find(&state->run, state->name)->json, "recording");
+    if (!json_is_true(json_object_get(recording, "repeats")) ||
+        ht_run_find(&state->run, state->program_key) ||
+        (request->is_quick && !ht_has_program_budget(request->subject))) {
+        return true;
+    }
+    ht_method method = request->method;
+    method.takes_one_memory_pass = !ht_has_program_budget(request->subject);
+    ht_plan plan = {0};
+    bool is_done = save_and_plan(
+        state, state->program_key,
+        ht_program_scenario_text(request->subject, &state->profile, recording),
+        request->is_quick ? &(ht_texts){(char *[]){"malloc"}, 1} : &request->mallocs, &plan, error);
+    if (is_done) {
+        fit_to_time(state, plan.scenarios, recording, &method);
+        is_done = ht_measure_plan(&state->run, &request->start, &plan, &method, error);
+    }
+    ht_plan_free(&plan);
+    if (!is_done && error->is_bad_input && !ht_is_interrupted()) {
+        ht_add_recording_note(recording, "The program could not be run under the mallocs: %s.",
+                              error->text);
+        return true;
+    }
+    return is_done;
+}
+
+/* ---- The whole ---- */
+
+static bool take_steps(profiling *state, ht_error *error) {
+    if (!record_and_profile(state, error) ||
+        !(ht_run_find(&state->run, state->name) || measure_replay(state, error)) ||
+        !(state->run.is_complete || measure_program(state, error))) {
+        return false;
+    }
+    json_t *keys = json_object_get(json_object_get(state->run.json, "plan"), "scenarios");
+    for (size_t index = json_array_size(keys); index < state->run.scenario_count; index++) {
+        json_array_append_new(keys, json_string(state->run.scenarios[index].key));
+    }
+    return ht_complete_run(&state->run, error);
+}
+
+/* A malloc that the program fails on is a finding, and the advice tells of it. */
+static bool is_replayed(const ht_scenario_run *scenario, const ht_case *measured) {
+    (void)measured;
+    return !ht_is_program_run(scenario);
+}
+
+static bool is_unchanged(const ht_scenario_run *scenario, const ht_case *measured) {
+    (void)scenario;
+    return ht_text_equal(measured->label, "malloc");
+}
+
+static int enforce(const profiling *state) {
+    const ht_scenario *subject = state->request->subject;
+    const int code = ht_enforce_budgets(&state->run, is_unchanged);
+    ht_error error;
+    const bool is_judged =
+        (!ht_has_program_budget(subject) || ht_run_find(&state->run, state->program_key) ||
+         HT_FAIL(&error, "--enforce: the budget limits time or memory, and the program could not "
+                         "be run again to measure them")) &&
+        (!ht_has_unconfirmed_ending(json_object_get(state->run.json, "recording"), subject) ||
+         HT_FAIL(&error, "--enforce: the program may have failed; if its exit code means success, "
+                         "give --exit-code"));
+    return code || is_judged ? code : ht_print_error(HT_EXIT_NOT_MEASURED, &error);
+}
+
+static int stop_early(const profiling *state, const ht_error *error) {
+    const int code = ht_print_error(HT_EXIT_NOT_MEASURED, error);
+    if (state->trace_path && ht_is_file(state->trace_path)) {
+        fprintf(stderr,
+                "heaptick: the trace is saved as %s, which \"heaptick profile\" takes in place of "
+                "the command%s\n",
+                state->trace_path,
+                error->is_bad_input ? "" : "; --resume with -o carries on from there");
+    } else if (error->is_bad_input) {
+        ht_run_withdraw(&state->run);
+    }
+    return code;
+}
+
+static int profile_and_report(profiling *state, const ht_arguments *arguments) {
+    ht_error error = {0};
+    if (!take_steps(state, &error)) {
+        return stop_early(state, &error);
+    }
+    const int report_code = ht_finish_run(&state->run, arguments);
+    int code = ht_measuring_exit_code(&state->run, is_replayed);
+    if (code == HT_EXIT_DONE && ht_flag_text(arguments, "enforce")) {
+        code = enforce(state);
+    }
+    return report_code ? report_code : code;
+}
+
+static int profile_command(const ht_arguments *arguments) {
+    ht_profile_request request;
+    profiling state = {.request = &request, .start_ns = ht_now_ns()};
+    ht_error error = {0};
+    ht_catch_interrupts();
+    int code = HT_EXIT_USAGE;
+    if (ht_profile_request_read(&request, arguments, &error) &&
+        ht_open_run(&state.run, &request.start, &(ht_plan){0}, &request.method, &error)) {
+        code = profile_and_report(&state, arguments);
+    } else {
+        code = ht_print_error(code, &error);
+    }
+    free(state.name);
+    free(state.program_key);
+    free(state.trace_path);
+    ht_profile_free(&state.profile);
+    ht_run_close(&state.run);
+    ht_profile_request_free(&request);
+    return code;
+}
+
+const ht_cli_command ht_profile_command = {
+    .name = "profile",
+    .usage = "[FLAGS] (-- COMMAND... | TRACE)",
+    .summary = "Say which lines of your program to change, and what each change would buy.\n"
+               "It records the program, tries each change in a replay, and runs the program under "
+               "each malloc.\n"
+               "The program's output goes to " HT_OUTPUT_LOG
+               " in the run folder. Defaults are in brackets below.",
+    .flags = ht_profile_flags,
+    .most_words = SIZE_MAX,
+    .run = profile_command,
+};

@@ -1,0 +1,21 @@
+/* The recording behind a profile. The program runs a second time, to learn whether it repeats and
+ * whether its first run was a typical one. What comes of that is "recording" in run.json. */
+#pragma once
+
+#include "harness/measure/progress.h"
+#include "harness/plan/scenario.h"
+#include "harness/store/run.h"
+#include "traces/recorder/recording.h"
+
+#define HT_OUTPUT_LOG "output.log"
+
+/* `wanted` has the trace's path and the choice of ticks. With `is_once` the program keeps the
+ * terminal, and is not run again. Steps that the run already holds are not taken again. */
+bool ht_record_for_profile(ht_run *run, const ht_scenario *subject, const ht_recording *wanted,
+                           bool is_once, ht_progress *progress, ht_error *error);
+
+/* Adds a sentence that the advice will carry. */
+void ht_add_recording_note(json_t *recording, const char *format, ...) HT_PRINTF(2, 3);
+
+/* Whether the program ended with an error code that the user has not called a success. */
+bool ht_has_unconfirmed_ending(const json_t *recording, const ht_scenario *subject);
