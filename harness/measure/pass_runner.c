@@ -76,18 +76,18 @@ void ht_runner_close(ht_pass_runner *runner) {
     runner->hashes = NULL;
 }
 
-static size_t most_born_at_once(size_t size) {
-    return ht_min(HT_THREADED_BATCH_STEPS, HT_THREADED_BATCH_BYTES / ht_max(size, 1) + 1);
+static size_t most_born_at_once(size_t size, size_t most_births) {
+    return ht_min(most_births, HT_THREADED_BATCH_BYTES / ht_max(size, 1) + 1);
 }
 
 /* Threads that run freely may allocate before others have freed, and so pass the dry run's peaks.
  * That must not fail a backend that is sized from them. Its memory pass gets no such room. */
-static void allow_for_threads(ht_table_peaks *peaks, size_t min_size) {
-    peaks->count += most_born_at_once(min_size);
+static void allow_for_threads(ht_table_peaks *peaks, size_t min_size, size_t most_births) {
+    peaks->count += most_born_at_once(min_size, most_births);
     for (size_t size_class = 0; size_class < HT_OVERSIZE_CLASS; size_class++) {
         peaks->by_class[size_class] +=
             peaks->by_class[size_class]
-                ? most_born_at_once(size_class ? ht_class_bytes(size_class - 1) : 0)
+                ? most_born_at_once(size_class ? ht_class_bytes(size_class - 1) : 0, most_births)
                 : 0;
     }
 }
@@ -106,8 +106,11 @@ ht_command ht_runner_prepare(ht_pass_runner *runner, size_t backend, ht_job_kind
     ht_scenario_plan_fill_case(runner->planned, backend, job);
     if (kind == HT_JOB_TIMING && job->workload_plan.thread_count > 1 &&
         ht_is_replay(&job->workload_plan)) {
+        const ht_trace_summary *kept = &job->workload_plan.replay.file.kept;
         for (size_t table = 0; table < job->workload_plan.table_count; table++) {
-            allow_for_threads(&job->peaks[table], job->workload_plan.tables[table].min_size);
+            allow_for_threads(&job->peaks[table], job->workload_plan.tables[table].min_size,
+                              ht_min(HT_THREADED_BATCH_STEPS,
+                                     table ? kept->allocations + kept->reallocs : SIZE_MAX));
         }
     }
     return limits_for(runner);

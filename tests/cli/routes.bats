@@ -80,7 +80,7 @@ all_match() {
         srand(17); print "tick,op,id,size,site,thread"
         for (step = 0; step < 1500; step++) {
             tick = int(step / 150); slot = int(rand() * 60); thread = int(rand() * 3); site = "s" int(rand() * 4)
-            size = int(rand() < 0.02 ? rand() * 100000 : rand() * 300); pick = rand()
+            size = int(rand() < 0.02 && site != "s3" ? rand() * 200000 : rand() * 300); pick = rand()
             if (!(slot in ids)) op("alloc", ids[slot] = step, size, site)
             else if (pick < 0.2) op("realloc", ids[slot], size, site)
             else if (pick < 0.5) { op("alloc", step, size, site); op("free", ids[slot]); ids[slot] = step }
@@ -108,7 +108,7 @@ all_match() {
     all_match
     holds '.scenarios.game.routes[0] | .outliving == 0 and (.sites | map(.function) | unique == ["fill_vector", "make_aligned", "make_marked", "make_sparse", "make_zeroed"])'
     holds '.scenarios.game.routes[3] | .objects == 5 and .saved_calls == 70'
-    # Of each 16 MiB block, two pages are written.
+    # Of each 40 MiB block, two pages are written.
     holds 'every(.cases[]; .metrics.peak_rss_bytes < 8000000)'
 }
 

@@ -6,7 +6,7 @@
 
 #define SITE static __attribute__((noinline))
 
-enum { SPARSE_BYTES = 16 << 20, LAST_CAPACITY = 16 << 14 };
+enum { SPARSE_BYTES = 40 << 20, LAST_CAPACITY = 16 << 14 };
 
 static void *volatile sink;
 

@@ -17,7 +17,9 @@ static ht_site items[] = {
     {.frame = {"game+0x1a2b", "", 0, "/bin/game", 0x1a2b}},
     {.frame = {"main::{lambda(int, char)#1}::operator()", "a ;b #c.cc", 3, "game", 7}},
     {.frame = {"\"quoted\" # \\x41 it's\xC2\xA0 ", "", 0, "", 0}},
-    {.frame = {"\xE2\x80\x9C" "curly\xE2\x80\x9D", "", 0, "", 0}},
+    {.frame = {"\xE2\x80\x9C"
+               "curly\xE2\x80\x9D",
+               "", 0, "", 0}},
     {.frame = {"*", "", 0, "", 0}},
 };
 static const ht_sites sites = {items, HT_LENGTH(items), NULL};
@@ -80,7 +82,8 @@ static void a_near_miss_gets_a_hint(void **state) {
     (void)state;
     ht_error error;
     assert_int_equal(chosen_by("hud.cc:41", &error), 0);
-    assert_string_equal(error.text, "no site of the trace matches \"hud.cc:41\" (did you mean \"hud.cc:40\"?)");
+    assert_string_equal(error.text,
+                        "no site of the trace matches \"hud.cc:41\" (did you mean \"hud.cc:40\"?)");
 }
 
 int main(void) {
