@@ -63,13 +63,17 @@ ht_point ht_metric_point(double x, const ht_case *measured, const char *metric) 
 }
 
 size_t ht_frames_end(const ht_scenario_run *scenario, size_t length) {
-    const double tick = ht_json_number(scenario->json, "shutdown_tick");
+    const double tick = fmin(ht_json_number(scenario->json, "shutdown_tick"),
+                             ht_json_number(scenario->json, "last_timed_tick") + 1);
     return tick >= 1 && tick < (double)length ? (size_t)tick : length;
 }
 
 void ht_note_shutdown(ht_chart *chart, const ht_scenario_run *scenario) {
     const size_t tick = ht_frames_end(scenario, SIZE_MAX);
-    if (tick != SIZE_MAX) {
+    if (json_object_get(scenario->json, "last_timed_tick")) {
+        ht_texts_add(&chart->notes, "Ticks from %s on are not timed.",
+                     ht_show_count((double)tick).text);
+    } else if (tick != SIZE_MAX) {
         ht_texts_add(&chart->notes, "The shutdown, from tick %s, is left out.",
                      ht_show_count((double)tick).text);
     }

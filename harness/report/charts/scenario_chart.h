@@ -19,7 +19,7 @@ ht_chart ht_start_tick_chart(const char *subject, const ht_scenario_run *scenari
 /* Its range is the interval over the passes, if there is one. */
 ht_point ht_metric_point(double x, const ht_case *measured, const char *metric);
 
-/* The first tick after the last frame: where the shutdown starts, or else `length`. */
+/* The first tick after the last timed frame, or else `length`. */
 size_t ht_frames_end(const ht_scenario_run *scenario, size_t length);
 
 /* For a chart of times: says that the shutdown is left out, if there is one. */
