@@ -43,10 +43,11 @@ static ht_interval measure_saving(const ht_evidence *evidence, const ht_case *ro
     const double route_count = fmax((double)evidence->replay->case_count - 1, 1);
     double *savings = ht_allocate(routed->pass_count, sizeof *savings);
     size_t count = 0;
-    for (size_t pass = 0; pass < routed->pass_count; pass++) {
-        savings[count] = (ht_case_pass_metric(evidence->plain, pass, "total_ns") -
-                          ht_case_pass_metric(routed, pass, "total_ns")) /
-                         evidence->timed_ticks * evidence->period_ticks;
+    const double *plain_ns = evidence->totals[evidence->plain - evidence->replay->cases];
+    const double *routed_ns = evidence->totals[routed - evidence->replay->cases];
+    for (size_t pass = 0; pass < routed->pass_count && pass < evidence->plain->pass_count; pass++) {
+        savings[count] =
+            (plain_ns[pass] - routed_ns[pass]) / evidence->timed_ticks * evidence->period_ticks;
         count += isfinite(savings[count]) != 0;
     }
     const ht_interval saving =
@@ -193,11 +194,11 @@ static void judge_route(const ht_evidence *evidence, const trial *tried, ht_advi
     const double least_ns =
         fmax(least_shares[evidence->basis] * evidence->period_ns,
              evidence->basis == HT_OF_RECORDING ? 0.01 * evidence->replay_ns : 0);
-    if (saving.value >= least_ns && saving.low > 0) {
+    if (saving.value >= least_ns && saving.low > least_ns / 2) {
         advise_route(evidence, tried, advice);
         return;
     }
-    const bool is_clear = saving.low > 0 || saving.high < 0;
+    const bool is_clear = (saving.low > 0 && saving.value < least_ns) || saving.high < 0;
     char *text = name_change(&evidence->profile, tried->habit);
     ht_append(&text, saving.value < 0 ? " loses " : " saves ");
     append_effect(&text, evidence, tried);

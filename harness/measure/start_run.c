@@ -58,6 +58,18 @@ static json_t *describe_plan(const ht_start *start, const ht_plan *plan, const h
     return described;
 }
 
+/* The id covers the scenarios, which a profile lists only once it knows them. */
+static bool is_same_plan(const json_t *saved, const json_t *fresh) {
+    static const char *const keys[] = {"id", "shard", "shards"};
+    bool is_same = true;
+    for (size_t index = 0; index < HT_LENGTH(keys); index++) {
+        const json_t *value = json_object_get(fresh, keys[index]);
+        const json_t *other = json_object_get(saved, keys[index]);
+        is_same = is_same && (value == other || json_equal(value, other));
+    }
+    return is_same;
+}
+
 static bool resume(ht_run *run, const char *folder, const json_t *fresh, ht_error *error) {
     if (!ht_run_open(run, folder, error)) {
         return false;
@@ -66,7 +78,7 @@ static bool resume(ht_run *run, const char *folder, const json_t *fresh, ht_erro
     if (!json_equal(json_object_get(run->json, "build"), json_object_get(fresh, "build"))) {
         return HT_FAIL(error, "--resume: %s was started by a different build of heaptick", folder);
     }
-    if (!json_equal(json_object_get(run->json, "plan"), json_object_get(fresh, "plan"))) {
+    if (!is_same_plan(json_object_get(run->json, "plan"), json_object_get(fresh, "plan"))) {
         return HT_FAIL(error,
                        "--resume: %s holds a run of a different plan: give the scenarios, "
                        "backends and flags of \"command\" in its run.json",

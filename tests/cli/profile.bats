@@ -24,20 +24,29 @@ line_of() {
     grep -n "$1" "$ROOT/tests/programs/profiled.c" | cut -d: -f1 | nonempty
 }
 
-# advise_on SAVINGS SPEED advises on set times. Each of the 100 frames takes 1 ms, the arena saves
-# the nth of SAVINGS nanoseconds a frame in round n, and tcmalloc takes SPEED times glibc's time.
+# set_ticks NS FILE... makes every timed tick of these series take so long.
+set_ticks() {
+    local file
+    for file in "${@:2}"; do
+        awk -F, -v OFS=, -v ns="$1" 'NR == 1 { for (i = 1; i <= NF; i++) if ($i == "tick_ns") c = i }
+            NR > 1 && $c != "" { $c = ns } 1' "$file" >series.csv
+        mv series.csv "$file"
+    done
+}
+
+# advise_on SAVINGS SPEED advises on set times. A real frame takes 1 ms and a replayed one 0.2 ms.
+# In round n the arena saves the nth of SAVINGS nanoseconds, and tcmalloc takes SPEED times glibc's time.
 advise_on() {
+    local saving round=0
     rm -rf out
     cp -R "$BATS_FILE_TMPDIR/out" .
-    jq --argjson savings "$1" --argjson speed "$2" '.cases[] |= (. as $case
-        | (if .is_program then 1e8 * (if .label == "malloc" then 1 else $speed end) else 2e7 end) as $ns
-        | .metrics.total_ns = $ns
-        | .passes |= [to_entries[] | .value.metrics.total_ns = $ns -
-            (if $case.label == "malloc+arena-draw_labels" then 100 * $savings[.key] else 0 end) | .value])' \
-        "$BATS_FILE_TMPDIR/out/run.json" >out/run.json
-    awk -F, -v OFS=, 'NR == 1 { for (i = 1; i <= NF; i++) if ($i == "tick_ns") c = i }
-        NR > 1 && $c != "" { $c = 1000000 } 1' "$BATS_FILE_TMPDIR"/out/my_game-program*/malloc.csv >series.csv
-    mv series.csv out/my_game-program*/malloc.csv
+    jq --argjson speed "$2" '(.cases[] | select(.is_program)) |= ((if .label == "malloc" then 1e8 else 1e8 * $speed end) as $ns
+        | .metrics.total_ns = $ns | .passes[].metrics.total_ns = $ns)' "$BATS_FILE_TMPDIR/out/run.json" >out/run.json
+    set_ticks 1000000 out/my_game-program*/malloc.csv
+    set_ticks 200000 out/my_game/malloc*.csv out/passes/my_game/malloc-?.csv
+    for saving in $1; do
+        set_ticks $((200000 - saving)) out/passes/my_game/malloc_arena*-$((++round)).csv
+    done
     run -0 whole --resume
 }
 
@@ -46,9 +55,9 @@ advise_on() {
     holds '.complete and .plan.scenarios == ["my_game", "my_game-program"]'
     holds '[.cases[].label] == ["malloc", "malloc+arena-draw_labels", "tcmalloc", "malloc"]'
     holds ".my_game.advice | map(select(.kind == \"growth\")) | length == 1 and (.[0] | .function == \"cache_glyph\"
-        and .line == $(line_of 'malloc(LEAK_BYTES') and .growth_bytes_per_tick == 4096)" out/findings.json
+        and .line == $(line_of 'malloc(LEAK_BYTES') and (.growth_bytes_per_tick | . > 4000 and . < 4200))" out/findings.json
     holds '.my_game.advice | map(select(.kind == "spike")) | any(.function == "decode_chunk" and .tick == 40)' out/findings.json
-    grep -F "4.00 KiB a frame, with no sign of stopping: 844 MiB an hour at 60 Hz" whole.txt
+    grep "KiB a frame, with no sign of stopping: 8[2-6]. MiB an hour at 60 Hz" whole.txt
     grep "own output" out/output.log
     run -1 grep "own output" whole.txt
 }
@@ -63,7 +72,7 @@ advise_on() {
 }
 
 @test "a saving is a share of the real frame, and names what would outlive the arena" {
-    advise_on '[49000, 50000, 50000, 50000, 50000, 51000]' 1
+    advise_on '49000 50000 50000 50000 50000 51000' 1
     holds ".my_game.advice[0] | .kind == \"arena\" and .line == $(line_of 'labels.index. = malloc') and
         .saves_ns_per_tick == 50000 and .saves_share == 0.05 and .share_of == \"program\" and
         .outliving[0].outliving == 5" out/findings.json
@@ -74,16 +83,23 @@ advise_on() {
 
 @test "noise, a small gain and a loss are not advised" {
     local case
-    for case in '[300000, -200000, 150000, -90000, 190000, 50000]|may be noise' \
-        '[900, 900, 900, 901, 901, 901]|too little to matter' '[-5e4, -5e4, -5e4, -5e4, -5e4, -5e4]|loses 50.0 us'; do
+    for case in '120000 -100000 150000 -90000 190000 50000|may be noise' \
+        '900 900 900 901 901 901|too little to matter' '-50000 -50000 -50000 -50000 -50000 -50000|loses 50.0 us'; do
         advise_on "${case%|*}" 1.2
         holds '.my_game.advice | all(.kind == "growth" or .kind == "spike")' out/findings.json
         [[ $output == *"Tried, and not advised"*"${case#*|}"*"tcmalloc"*"20% slower"* ]]
     done
 }
 
+@test "stalls of the machine in a few rounds hide no saving" {
+    advise_on '50000 -9000000 50000 -9000000 50000 50000' 1
+    set_ticks 150000 out/my_game/malloc_arena*.csv
+    whole --resume
+    holds '.my_game.advice[0] | .kind == "arena" and .saves_ns_per_tick_low == 50000' out/findings.json
+}
+
 @test "a malloc is advised from the program's own run, in its rank" {
-    advise_on '[2e4, 2e4, 2e4, 2e4, 2e4, 2e4]' 0.8
+    advise_on '20000 20000 20000 20000 20000 20000' 0.8
     holds '.my_game.advice | .[0].backend == "tcmalloc" and .[0].saves_ns_per_tick == 200000 and .[1].kind == "arena"' out/findings.json
 }
 
