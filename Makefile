@@ -85,6 +85,10 @@ ab-study: test-programs ## benchmark: the error rates of heaptick ab; slow, and 
 verdict-study: test-programs ## benchmark: whether verdicts repeat; resumes; PARTS="copies slower suite"
 	@benchmarks/verdict-study.sh $(BUILD) $(PARTS)
 
+.PHONY: gate-study
+gate-study: all ## benchmark: whether compare passes unchanged games and fails changed ones; takes PAIRS=N
+	@benchmarks/gate-study.sh $(BUILD) $(PAIRS)
+
 program-overhead: all $(BENCHMARK_PROGRAMS) ## benchmark: what a timing pass costs a program; takes PAIRS=N
 	@benchmarks/program-overhead.sh $(BUILD)
 

@@ -1,9 +1,11 @@
 #include "harness/analysis/budget.h"
 
 #include "harness/analysis/case_spread.h"
+#include "harness/analysis/recording.h"
 #include "harness/analysis/reduce.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 /* How many ticks may lie above a quantile's limit before the quantile does. */
 static double ticks_allowed_above(ht_reduction reduction, double count) {
@@ -81,10 +83,52 @@ ht_fit ht_budget_fit(const ht_scenario_run *scenario, const ht_case *measured) {
     return fit;
 }
 
+/* NULL if the profile does not say. */
+static const ht_profile_site *find_culprit(const ht_profile *profile, const ht_metric *metric,
+                                           size_t tick) {
+    const ht_profile_site *culprit = NULL;
+    double most = 0;
+    size_t count = 0;
+    const ht_tick_leader *leaders = ht_profile_leaders(profile, tick, &count);
+    const bool is_growth = metric->reduction == HT_GROWTH;
+    for (size_t index = 0; index < (is_growth ? profile->site_count : count); index++) {
+        const ht_profile_site *site = &profile->sites[is_growth ? index : leaders[index].site];
+        const double part =
+            is_growth ? site->growth_bytes_per_tick : (double)leaders[index].allocations;
+        if (part > most) {
+            most = part;
+            culprit = site;
+        }
+    }
+    return culprit;
+}
+
+static bool name_culprit(const ht_run *run, const ht_scenario_run *scenario,
+                         const ht_metric *metric, ht_budget_verdict *verdict, ht_error *error) {
+    ht_profile profile;
+    verdict->site = (ht_str96){""};
+    if (!ht_is_of_play(metric) || !ht_is_profiled(scenario)) {
+        return true;
+    }
+    if (!ht_scenario_read_profile(run, scenario, &profile, error)) {
+        return false;
+    }
+    const ht_profile_site *culprit = profile.has_stacks && profile.last_tick == scenario->ticks
+                                         ? find_culprit(&profile, metric, verdict->tick)
+                                         : NULL;
+    char *name = culprit ? ht_place_name(&culprit->place) : NULL;
+    verdict->site = ht_str96_format("%s", name ? name : "");
+    free(name);
+    ht_profile_free(&profile);
+    return true;
+}
+
 bool ht_judge_budget(const ht_run *run, const ht_scenario_run *scenario, const ht_case *measured,
                      ht_budget_verdict *verdict, ht_error *error) {
     *verdict = (ht_budget_verdict){ht_budget_fit(scenario, measured),
-                                   json_object_get(scenario->json, "budget"), SIZE_MAX};
+                                   json_object_get(scenario->json, "budget"),
+                                   SIZE_MAX,
+                                   {""}};
     for (const ht_metric *metric = ht_metrics; metric->name; metric++) {
         const double limit = ht_json_number(verdict->limits, metric->name);
         ht_series series;
@@ -97,7 +141,12 @@ bool ht_judge_budget(const ht_run *run, const ht_scenario_run *scenario, const h
         }
         const size_t tick = ht_breaking_tick(metric, &series, scenario->warmup, limit);
         ht_series_free(&series);
-        verdict->tick = tick < verdict->tick ? tick : verdict->tick;
+        if (tick < verdict->tick) {
+            verdict->tick = tick;
+            if (!name_culprit(run, scenario, metric, verdict, error)) {
+                return false;
+            }
+        }
     }
     return true;
 }
@@ -121,7 +170,8 @@ void ht_note_budget_verdict(const ht_case *measured, const ht_budget_verdict *ve
     if (*broken && verdict->tick == SIZE_MAX) {
         ht_texts_add(notes, "%s breaks the budget in some passes: %s.", measured->label, broken);
     } else if (*broken) {
-        ht_texts_add(notes, "%s breaks the budget at tick %zu: %s.", measured->label, verdict->tick,
+        ht_texts_add(notes, "%s breaks the budget at tick %zu%s%s: %s.", measured->label,
+                     verdict->tick, *verdict->site.text ? ", chiefly in " : "", verdict->site.text,
                      broken);
     }
 }

@@ -14,7 +14,8 @@ typedef enum {
 typedef struct ht_budget_verdict {
     ht_fit fit;
     const json_t *limits;
-    size_t tick; /* at which the first limit broke; SIZE_MAX if none did */
+    size_t tick;   /* at which the first limit broke; SIZE_MAX if none did */
+    ht_str96 site; /* most to blame for a limit on play, if the scenario has a profile; or "" */
 } ht_budget_verdict;
 
 /* A size that varies must fit in every memory pass. */

@@ -123,6 +123,12 @@ static bool judge_loss(ht_case_comparison *result, const ht_metric *metric) {
     return fails;
 }
 
+void ht_add_change(ht_case_comparison *result, ht_metric_change change) {
+    raise_to(&result->standing, change.standing);
+    result->changes = ht_reallocate(result->changes, result->change_count + 1, sizeof change);
+    result->changes[result->change_count++] = change;
+}
+
 static void judge_metric(const pair *cases, const ht_metric *metric) {
     ht_case_comparison *result = cases->result;
     const ht_rule *rule = ht_rule_for(cases->rules, result->id, metric);
@@ -158,9 +164,7 @@ static void judge_metric(const pair *cases, const ht_metric *metric) {
     if (metric->kind == HT_OF_INSTRUCTIONS && !is_better) {
         explain_instructions(result);
     }
-    raise_to(&result->standing, change.standing);
-    result->changes = ht_reallocate(result->changes, result->change_count + 1, sizeof change);
-    result->changes[result->change_count++] = change;
+    ht_add_change(result, change);
 }
 
 static void add_status(ht_case_comparison *result, const char *lead, const ht_case *measured) {
@@ -262,7 +266,7 @@ static bool judge_pair(pair cases, ht_error *error) {
     return is_read;
 }
 
-static ht_case_comparison *add_case(ht_comparison *comparison, const char *key, const char *id) {
+ht_case_comparison *ht_add_case(ht_comparison *comparison, const char *key, const char *id) {
     comparison->cases =
         ht_reallocate(comparison->cases, comparison->case_count + 1, sizeof *comparison->cases);
     ht_case_comparison *result = &comparison->cases[comparison->case_count++];
@@ -280,7 +284,7 @@ static bool judge_scenario(pair cases, const ht_scenario_run *base, ht_error *er
              : NULL;
     bool is_judged = true;
     for (size_t index = 0; is_judged && index < base->case_count; index++) {
-        ht_case_comparison *result = add_case(comparison, base->key, base->cases[index].id);
+        ht_case_comparison *result = ht_add_case(comparison, base->key, base->cases[index].id);
         result->base = &base->cases[index];
         result->next = ht_scenario_find(next, result->id);
         if (!result->next) {
@@ -307,7 +311,7 @@ static void list_new_cases(ht_comparison *comparison, const ht_scenario_run *nex
         if (ht_scenario_find(base, measured->id)) {
             continue;
         }
-        ht_case_comparison *result = add_case(comparison, next->key, measured->id);
+        ht_case_comparison *result = ht_add_case(comparison, next->key, measured->id);
         result->next = measured;
         result->standing = HT_ADDED;
         if (!measured->is_ok) {
@@ -317,36 +321,41 @@ static void list_new_cases(ht_comparison *comparison, const ht_scenario_run *nex
 }
 
 /* A misspelt pattern would otherwise pass for a rule in force. */
-static void note_idle_rules(ht_comparison *comparison, const ht_rules *rules) {
+void ht_note_idle_rule(ht_comparison *comparison, const ht_rule *rule) {
+    char *note = ht_format("The rules for \"%s\" match no %s.", rule->pattern,
+                           rule->is_for_sites ? "site" : "case");
+    note_once(comparison, note);
+    free(note);
+}
+
+void ht_comparison_sum_up(ht_comparison *comparison, const ht_rules *rules) {
     for (size_t index = 0; index < rules->count; index++) {
         const ht_rule *rule = &rules->items[index];
-        bool is_used = !rule->pattern;
+        bool is_used = !rule->pattern || (rule->is_for_sites && !comparison->base);
         for (size_t other = 0; !is_used && other < comparison->case_count; other++) {
             is_used = ht_rule_covers(rule, comparison->cases[other].id);
         }
         if (!is_used) {
-            char *note = ht_format("The rules for \"%s\" match no case.", rule->pattern);
-            note_once(comparison, note);
-            free(note);
+            ht_note_idle_rule(comparison, rule);
         }
     }
-}
-
-static void sum_up(ht_comparison *comparison) {
     for (size_t index = 0; index < comparison->case_count; index++) {
         comparison->counts[comparison->cases[index].standing]++;
         raise_to(&comparison->standing, comparison->cases[index].standing);
     }
+    if (comparison->obstacles.count) {
+        raise_to(&comparison->standing, HT_NOT_COMPARABLE);
+    }
+}
+
+static void find_obstacles(ht_comparison *comparison) {
     if (!comparison->base->is_complete) {
         ht_texts_add(&comparison->obstacles, "The base run did not finish.");
-    } else if (comparison->counts[HT_ADDED] == comparison->case_count) {
+    } else if (!comparison->case_count || !comparison->cases[0].base) {
         ht_texts_add(&comparison->obstacles, "The base run has no cases.");
     }
     if (!comparison->next->is_complete) {
         ht_texts_add(&comparison->obstacles, "The new run did not finish.");
-    }
-    if (comparison->obstacles.count) {
-        raise_to(&comparison->standing, HT_NOT_COMPARABLE);
     }
 }
 
@@ -365,8 +374,8 @@ bool ht_compare(ht_comparison *comparison, const ht_run *base, const ht_run *nex
         list_new_cases(comparison, &next->scenarios[index]);
     }
     ht_note_method_changes(base, next, &comparison->notes);
-    note_idle_rules(comparison, rules);
-    sum_up(comparison);
+    find_obstacles(comparison);
+    ht_comparison_sum_up(comparison, rules);
     return true;
 }
 
@@ -376,6 +385,7 @@ void ht_comparison_free(ht_comparison *comparison) {
         free(comparison->cases[index].changes);
     }
     free(comparison->cases);
+    ht_texts_free(&comparison->site_names);
     ht_texts_free(&comparison->obstacles);
     ht_texts_free(&comparison->notes);
     *comparison = (ht_comparison){0};

@@ -17,10 +17,10 @@ typedef enum {
     HT_STANDING_COUNT
 } ht_standing;
 
-/* A metric that moved beyond its tolerance. */
+/* A metric that moved beyond its tolerance; or any metric of a recorded program as a whole. */
 typedef struct ht_metric_change {
     const ht_metric *metric;
-    ht_standing standing; /* improved or regressed */
+    ht_standing standing;
     double base;
     double next; /* NaN if it is no longer reported */
     ht_tolerance tolerance;
@@ -39,8 +39,10 @@ typedef struct ht_case_comparison {
 } ht_case_comparison;
 
 typedef struct ht_comparison {
-    const ht_run *base;
+    const ht_run *base; /* both are NULL in a comparison of recordings */
     const ht_run *next;
+    const ht_profile *profiles[2]; /* of the base and the new recording; NULL for runs */
+    ht_texts site_names;           /* which the ids of their cases point into */
     ht_standing standing;
     size_t counts[HT_STANDING_COUNT]; /* of cases */
     size_t case_count;
@@ -53,3 +55,9 @@ typedef struct ht_comparison {
 bool ht_compare(ht_comparison *comparison, const ht_run *base, const ht_run *next,
                 const ht_rules *rules, ht_error *error);
 void ht_comparison_free(ht_comparison *comparison);
+
+/* The steps that every kind of comparison takes. Adding a case moves the earlier ones. */
+ht_case_comparison *ht_add_case(ht_comparison *comparison, const char *key, const char *id);
+void ht_add_change(ht_case_comparison *result, ht_metric_change change);
+void ht_note_idle_rule(ht_comparison *comparison, const ht_rule *rule);
+void ht_comparison_sum_up(ht_comparison *comparison, const ht_rules *rules);

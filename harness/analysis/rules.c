@@ -104,13 +104,18 @@ static bool parse_tolerance(const char *text, const ht_metric *metric, ht_tolera
     return is_parsed;
 }
 
+/* Walks the metrics of runs, and then those of recordings. */
+static const ht_metric *next_metric(const ht_metric *metric) {
+    return !metric[1].name && ht_metric_named(metric->name) ? ht_recording_metrics : metric + 1;
+}
+
 /* Adds a rule for each metric that the key names. */
-static bool add_rules(ht_rules *rules, const char *pattern, const char *key, const char *value,
-                      ht_error *error) {
+static bool add_rules(ht_rules *rules, const char *pattern, bool is_for_sites, const char *key,
+                      const char *value, ht_error *error) {
     const size_t count_before = rules->count;
     bool names_a_time = false;
     ht_guess guess = {.typed = key};
-    for (const ht_metric *metric = ht_metrics; metric->name; metric++) {
+    for (const ht_metric *metric = ht_metrics; metric->name; metric = next_metric(metric)) {
         ht_guess_offer(&guess, metric->name);
         if (!ht_name_equal(key, metric->name) && fnmatch(key, metric->name, FNM_CASEFOLD) != 0) {
             continue;
@@ -119,7 +124,7 @@ static bool add_rules(ht_rules *rules, const char *pattern, const char *key, con
             names_a_time = true;
             continue;
         }
-        ht_rule rule = {.metric = metric};
+        ht_rule rule = {.is_for_sites = is_for_sites, .metric = metric};
         if (!parse_tolerance(value, metric, &rule.tolerance, error)) {
             return HT_FAIL_IN(error, "%s", metric->name);
         }
@@ -137,10 +142,12 @@ static bool add_rules(ht_rules *rules, const char *pattern, const char *key, con
 
 static bool take_rules(ht_rules *rules, const ht_settings *settings, ht_error *error) {
     for (size_t section = HT_TOP + 1; section < settings->section_count; section++) {
-        if (!ht_text_equal(ht_section_kind(settings, section), "case") ||
+        const char *kind = ht_section_kind(settings, section);
+        if ((!ht_text_equal(kind, "case") && !ht_text_equal(kind, "site")) ||
             !*ht_section_name(settings, section)) {
-            return HT_FAIL_AT(settings, section, NULL, error,
-                              "a section must be [case PATTERN], such as [case */zone]");
+            return HT_FAIL_AT(
+                settings, section, NULL, error,
+                "a section must be [case PATTERN], such as [case */zone], or [site PATTERN]");
         }
     }
     for (size_t index = 0; index < settings->setting_count; index++) {
@@ -148,7 +155,10 @@ static bool take_rules(ht_rules *rules, const ht_settings *settings, ht_error *e
         const char *key = ht_settings_text(settings, setting->key);
         const char *pattern =
             setting->section == HT_TOP ? NULL : ht_section_name(settings, setting->section);
-        if (!add_rules(rules, pattern, key, ht_settings_text(settings, setting->value), error)) {
+        const bool is_for_sites =
+            ht_text_equal(ht_section_kind(settings, setting->section), "site");
+        if (!add_rules(rules, pattern, is_for_sites, key,
+                       ht_settings_text(settings, setting->value), error)) {
             ht_settings_locate(settings, setting->section, key, error);
             return false;
         }
@@ -172,10 +182,39 @@ void ht_rules_free(ht_rules *rules) {
     *rules = (ht_rules){0};
 }
 
-/* An id may hold a pattern's own characters, and still names itself. */
+/* A name may hold a pattern's own characters, and still names itself. */
+static bool fits(const char *pattern, const char *name) {
+    return ht_text_equal(pattern, name) || fnmatch(pattern, name, 0) == 0;
+}
+
 bool ht_rule_covers(const ht_rule *rule, const char *case_id) {
-    return !rule->pattern || ht_text_equal(rule->pattern, case_id) ||
-           fnmatch(rule->pattern, case_id, 0) == 0;
+    return !rule->is_for_sites && (!rule->pattern || fits(rule->pattern, case_id));
+}
+
+bool ht_rule_covers_site(const ht_rule *rule, const ht_place *place) {
+    return rule->is_for_sites &&
+           (fits(rule->pattern, place->function) || fits(rule->pattern, place->file) ||
+            fits(rule->pattern, place->module));
+}
+
+bool ht_has_site_rule(const ht_rules *rules, const ht_metric *metric) {
+    for (size_t index = 0; index < rules->count; index++) {
+        if (rules->items[index].is_for_sites && rules->items[index].metric == metric) {
+            return true;
+        }
+    }
+    return false;
+}
+
+const ht_rule *ht_rule_for_site(const ht_rules *rules, const ht_place *place,
+                                const ht_metric *metric) {
+    for (size_t index = rules->count; index-- > 0;) {
+        const ht_rule *rule = &rules->items[index];
+        if (rule->metric == metric && ht_rule_covers_site(rule, place)) {
+            return rule;
+        }
+    }
+    return NULL;
 }
 
 const ht_rule *ht_rule_for(const ht_rules *rules, const char *case_id, const ht_metric *metric) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "harness/store/run.h"
+#include "traces/profile/profile.h"
 
 /* A change counts only when it is beyond both allowances. All zeros is exact. */
 typedef struct ht_tolerance {
@@ -12,7 +13,8 @@ typedef struct ht_tolerance {
 } ht_tolerance;
 
 typedef struct ht_rule {
-    char *pattern; /* of case ids; NULL for every case */
+    char *pattern;     /* of case ids; NULL for every case */
+    bool is_for_sites; /* the pattern is of functions and files instead */
     const ht_metric *metric;
     ht_tolerance tolerance;
 } ht_rule;
@@ -31,6 +33,12 @@ bool ht_rule_covers(const ht_rule *rule, const char *case_id);
 
 /* The last rule that speaks of this metric in this case, or NULL. */
 const ht_rule *ht_rule_for(const ht_rules *rules, const char *case_id, const ht_metric *metric);
+
+/* The same for a call site. `metric` may be NULL, which no rule speaks of. */
+bool ht_rule_covers_site(const ht_rule *rule, const ht_place *place);
+bool ht_has_site_rule(const ht_rules *rules, const ht_metric *metric);
+const ht_rule *ht_rule_for_site(const ht_rules *rules, const ht_place *place,
+                                const ht_metric *metric);
 
 ht_tolerance ht_default_tolerance(const ht_metric *metric, const ht_case *base,
                                   const ht_case *next);

@@ -1,6 +1,7 @@
 #include "harness/analysis/run_history.h"
 
 #include "harness/analysis/comparability.h"
+#include "harness/analysis/recording.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -104,7 +105,9 @@ ht_break ht_history_break(const ht_run_history *history, size_t run, const char 
     for (size_t earlier = run; now.scenario && earlier-- > 0;) {
         const ht_subject then = subject_of(history, earlier, key, NULL);
         if (then.scenario) {
-            const char *setting = ht_differing_setting(then, now);
+            /* Each commit of a profiled program has its own trace, length and routes. */
+            const bool are_profiles = ht_is_profiled(then.scenario) && ht_is_profiled(now.scenario);
+            const char *setting = are_profiles ? NULL : ht_differing_setting(then, now);
             const char *fact = differing_machine_fact(&history->runs[earlier], &history->runs[run]);
             return setting ? (ht_break){"scenario", setting}
                            : (ht_break){fact ? "machine" : NULL, fact};
@@ -125,7 +128,10 @@ bool ht_history_method_changed(const ht_run_history *history, size_t run, const 
     return false;
 }
 
-static double least_shift_for(const ht_metric *metric, bool is_exact) {
+static double least_shift_for(const ht_metric *metric, bool is_exact, bool is_profiled) {
+    if (is_profiled && metric->kind != HT_OF_TIME) {
+        return 0.05;
+    }
     switch (metric->kind) {
     case HT_OF_WORK:
         return 0;
@@ -158,10 +164,12 @@ ht_track ht_history_track(const ht_run_history *history, const char *key, const 
                       .steps = ht_allocate(history->count, sizeof(ht_step))};
     size_t first = 0;
     bool is_exact = true;
+    const ht_scenario_run *scenario = ht_run_find(&history->all, key);
+    const bool is_profiled = scenario && ht_is_profiled(scenario);
     for (size_t run = 0; run < history->count; run++) {
         if (ht_history_break(history, run, key).what ||
             ht_history_method_changed(history, run, key, id, metric)) {
-            add_steps(&track, first, least_shift_for(metric, is_exact));
+            add_steps(&track, first, least_shift_for(metric, is_exact, is_profiled));
             first = track.count;
             is_exact = true;
         }
@@ -172,7 +180,7 @@ ht_track ht_history_track(const ht_run_history *history, const char *key, const 
             track.values[track.count++] = ht_case_metric(measured, metric->name);
         }
     }
-    add_steps(&track, first, least_shift_for(metric, is_exact));
+    add_steps(&track, first, least_shift_for(metric, is_exact, is_profiled));
     return track;
 }
 

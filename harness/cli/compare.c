@@ -1,13 +1,15 @@
 #include "base/os/files.h"
+#include "harness/analysis/site_compare.h"
 #include "harness/cli/command.h"
 #include "harness/report/pages/comparison_page.h"
 #include "harness/report/tables/comparison.h"
 
 static const ht_flag flags[] = {
-    {"rules", 0, "FILE", "tolerances by metric and case, in place of the defaults"},
+    {"rules", 0, "FILE", "tolerances by metric, case and site, in place of the defaults"},
     {"markdown", 0, "FILE", "also write the verdict as a comment for a pull request"},
     {"junit", 0, "FILE", "also write it as JUnit XML"},
     {"html", 0, "FILE", "also write a page that draws the new run over the base"},
+    {"wrapper", 0, "NAME", "in traces, name sites by the callers of this function; takes *"},
     {0},
 };
 
@@ -45,30 +47,57 @@ static int write_outputs(const ht_comparison *comparison, const ht_arguments *ar
     return comparison->standing == HT_REGRESSED ? HT_EXIT_FAILED : code;
 }
 
-static int compare_command(const ht_arguments *arguments) {
-    const char *rules_path = ht_flag_text(arguments, "rules");
-    ht_rules rules = {0};
+static int compare_runs(const ht_arguments *arguments, const ht_rules *rules) {
     ht_run base = {0};
     ht_run next = {0};
     ht_comparison comparison = {0};
     ht_error error;
-    const bool is_judged = (!rules_path || ht_rules_read(&rules, rules_path, &error)) &&
-                           ht_run_open(&base, arguments->words.items[0], &error) &&
+    const bool is_judged = ht_run_open(&base, arguments->words.items[0], &error) &&
                            ht_run_open(&next, arguments->words.items[1], &error) &&
-                           ht_compare(&comparison, &base, &next, &rules, &error);
+                           ht_compare(&comparison, &base, &next, rules, &error);
     const int code =
         is_judged ? write_outputs(&comparison, arguments) : ht_print_error(HT_EXIT_USAGE, &error);
     ht_comparison_free(&comparison);
     ht_run_close(&next);
     ht_run_close(&base);
+    return code;
+}
+
+static int compare_recordings(const ht_arguments *arguments, const ht_rules *rules) {
+    ht_recording sides[2];
+    ht_comparison comparison = {0};
+    ht_error error;
+    const bool is_open = ht_recordings_open(sides, arguments->words.items,
+                                            ht_flag_values(arguments, "wrapper"), &error);
+    if (is_open) {
+        ht_compare_recordings(&comparison, sides, rules);
+    }
+    const int code =
+        is_open ? write_outputs(&comparison, arguments) : ht_print_error(HT_EXIT_USAGE, &error);
+    ht_comparison_free(&comparison);
+    ht_recording_close(&sides[0]);
+    ht_recording_close(&sides[1]);
+    return code;
+}
+
+static int compare_command(const ht_arguments *arguments) {
+    const char *rules_path = ht_flag_text(arguments, "rules");
+    char *const *paths = arguments->words.items;
+    ht_rules rules = {0};
+    ht_error error;
+    const int code = rules_path && !ht_rules_read(&rules, rules_path, &error)
+                         ? ht_print_error(HT_EXIT_USAGE, &error)
+                     : ht_are_recordings(paths[0], paths[1]) ? compare_recordings(arguments, &rules)
+                                                             : compare_runs(arguments, &rules);
     ht_rules_free(&rules);
     return code;
 }
 
 const ht_cli_command ht_compare_command = {
     .name = "compare",
-    .usage = "BASE_DIR NEW_DIR [FLAGS]",
+    .usage = "BASE NEW [FLAGS]",
     .summary = "Judge a run against a baseline, on the figures that repeat.\n"
+               "Given traces, or folders of \"profile\", it judges a program and its call sites.\n"
                "Exits with 1 for a regression, and with 3 if the runs are not comparable.",
     .flags = flags,
     .least_words = 2,

@@ -1,6 +1,7 @@
 #include "harness/report/tables/history.h"
 #include "base/os/files.h"
 #include "base/os/process.h"
+#include "harness/analysis/recording.h"
 #include "harness/cli/command.h"
 #include "harness/report/pages/history_page.h"
 #include "harness/store/claim.h"
@@ -8,10 +9,11 @@
 #include <stdlib.h>
 
 #define USUAL_METRICS "total_ns,peak_rss_bytes,peak_footprint_bytes,mean_fragmentation"
+#define PROFILE_METRICS "tick_births_p50,births,peak_live_bytes,growth_bytes_per_tick"
 
 static const ht_flag flags[] = {
     {"output", 'o', "DIR", "the folder for history.html and its charts"},
-    {"metric", 0, "NAME,...", "what to chart (" USUAL_METRICS ")"},
+    {"metric", 0, "NAME,...", "what to chart (" USUAL_METRICS "; others for profiles)"},
     {0},
 };
 
@@ -30,12 +32,18 @@ static bool add_metric(ht_texts *metrics, const char *name, ht_error *error) {
     return true;
 }
 
+static const char *usual_metrics(const ht_run_history *history) {
+    for (size_t index = 0; index < history->all.scenario_count; index++) {
+        if (ht_is_profiled(&history->all.scenarios[index])) {
+            return PROFILE_METRICS;
+        }
+    }
+    return USUAL_METRICS;
+}
+
 static bool read_metrics(const ht_arguments *arguments, ht_texts *metrics, ht_error *error) {
     ht_texts names = {0};
     ht_flag_list(arguments, "metric", &names);
-    if (!names.count) {
-        ht_texts_split(&names, USUAL_METRICS, ',');
-    }
     bool is_valid = true;
     for (size_t index = 0; is_valid && index < names.count; index++) {
         is_valid = add_metric(metrics, names.items[index], error);
@@ -94,6 +102,9 @@ static int history_command(const ht_arguments *arguments) {
     ht_error error;
     const bool is_open = read_metrics(arguments, &metrics, &error) &&
                          ht_history_open(&history, &arguments->words, &error);
+    if (is_open && !metrics.count) {
+        ht_texts_split(&metrics, usual_metrics(&history), ',');
+    }
     char *folder = is_open ? claim(ht_flag_text(arguments, "output"), &error) : NULL;
     const int code =
         folder ? draw(&history, &metrics, folder) : ht_print_error(HT_EXIT_USAGE, &error);

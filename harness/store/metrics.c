@@ -2,10 +2,21 @@
 
 #include "base/quantity.h"
 
+#include <math.h>
+
 const ht_metric ht_metrics[] = {
 #define METRIC(name, unit, kind, column, reduction, help)                                          \
     {name, HT_OPTION_##unit, HT_OF_##kind, HT_##column, HT_##reduction, help},
 #include "harness/store/columns.def"
+    {0},
+};
+
+const ht_metric ht_recording_metrics[] = {
+    {"allocations_per_tick", HT_OPTION_COUNT, HT_OF_WORK, HT_TICK, HT_NOT_IN_SERIES,
+     "allocations and reallocs in an average frame of play"},
+    {"bytes_per_tick", HT_OPTION_BYTES, HT_OF_WORK, HT_TICK, HT_NOT_IN_SERIES, "what they ask for"},
+    {"spike_bytes", HT_OPTION_BYTES, HT_OF_WORK, HT_TICK, HT_NOT_IN_SERIES,
+     "the most that a site's live bytes rise within one frame"},
     {0},
 };
 
@@ -23,5 +34,8 @@ bool ht_is_of_play(const ht_metric *metric) {
 }
 
 ht_str96 ht_metric_show(const ht_metric *metric, double value) {
+    if (metric->unit == HT_OPTION_COUNT && value < 10 && value != round(value)) {
+        return ht_str96_format("%.2g", value);
+    }
     return ht_show_quantity(metric->unit, value);
 }

@@ -41,6 +41,9 @@ typedef struct ht_metric {
 /* A NULL name ends the list. */
 extern const ht_metric ht_metrics[];
 
+/* Those that only a comparison of recordings has. No run stores them, and they are not `named`. */
+extern const ht_metric ht_recording_metrics[];
+
 const ht_metric *ht_metric_named(const char *name);
 
 /* Whether it covers only play: the frames after start-up and the warm-up, and before shutdown. */

@@ -1,11 +1,15 @@
 #include "harness/report/pages/comparison_page.h"
 
+#include "harness/report/charts/recording_overlay.h"
 #include "harness/report/pages/about.h"
 #include "harness/report/tables/comparison.h"
 
 #include <stdlib.h>
 
 static bool add_figures(ht_chart_dir *charts, const ht_comparison *comparison, ht_error *error) {
+    if (!comparison->next) {
+        return ht_recording_figures(comparison->profiles, ht_chart_dir_take, charts, error);
+    }
     for (size_t index = 0; index < comparison->next->scenario_count; index++) {
         charts->scenario = &comparison->next->scenarios[index];
         const ht_scenario_run *before = ht_run_find(comparison->base, charts->scenario->key);
@@ -45,6 +49,10 @@ static bool save_page(const ht_chart_dir *charts, const ht_comparison *compariso
     }
     ht_put_start(&document, "heaptick compare");
     put_verdict(&document, comparison);
+    if (!comparison->next) {
+        ht_put_charts(&document, NULL, HT_FIGURE_TIMELINE, HT_FIGURE_TIMELINE);
+        return ht_document_finish(&document, error);
+    }
     ht_put_switches(&document, comparison->next);
     for (size_t index = 0; index < comparison->next->scenario_count; index++) {
         const ht_scenario_run *scenario = &comparison->next->scenarios[index];

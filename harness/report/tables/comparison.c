@@ -88,7 +88,27 @@ ht_text_table ht_comparison_changes(const ht_case_comparison *result) {
     return table;
 }
 
+static ht_text_table list_sites(const ht_comparison *comparison) {
+    ht_text_table table = ht_text_table_make("ll", "program or site|verdict");
+    for (size_t index = 0; index < comparison->case_count; index++) {
+        const ht_case_comparison *result = &comparison->cases[index];
+        ht_text_table_add_pair(&table, result->id, ht_standing_name(result->standing));
+    }
+    return table;
+}
+
+/* What the figures are, in a sentence. */
+static const char *about_figures(const ht_comparison *comparison) {
+    return comparison->base ? about_times
+           : comparison->profiles[1]->has_frames
+               ? "A tick is a frame, and a realloc counts as an allocation. Time is not judged."
+               : "Without frames, the figures are those of the whole run. Time is not judged.";
+}
+
 ht_text_table ht_comparison_cases(const ht_comparison *comparison) {
+    if (!comparison->base) {
+        return list_sites(comparison);
+    }
     ht_text_table table = ht_text_table_make("llrrr", "case|verdict|base time|new time|ratio");
     for (size_t index = 0; index < comparison->case_count; index++) {
         const ht_case_comparison *result = &comparison->cases[index];
@@ -137,7 +157,7 @@ void ht_comparison_print(const ht_comparison *comparison, FILE *stream) {
         }
         ht_text_table_free(&changes);
     }
-    fprintf(stream, "\n%s\n", about_times);
+    fprintf(stream, "\n%s\n", about_figures(comparison));
     ht_put_lines(stream, "", &comparison->notes, ht_put_plain);
     ht_put_lines(stream, "", &comparison->obstacles, ht_put_plain);
     fprintf(stream, "%s.\n", ht_comparison_headline(comparison).text);
@@ -173,6 +193,6 @@ void ht_comparison_write_markdown(const ht_comparison *comparison, FILE *stream)
     ht_text_table cases = ht_comparison_cases(comparison);
     fputs("\n### All cases\n\n", stream);
     ht_text_table_write_markdown(&cases, stream);
-    fprintf(stream, "\n%s\n", about_times);
+    fprintf(stream, "\n%s\n", about_figures(comparison));
     ht_text_table_free(&cases);
 }

@@ -1,0 +1,149 @@
+#include "harness/analysis/recording.h"
+
+#include "base/os/files.h"
+#include "harness/store/profile.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+bool ht_is_profiled(const ht_scenario_run *scenario) {
+    return *ht_json_text(scenario->json, "profile") != '\0';
+}
+
+bool ht_scenario_read_profile(const ht_run *run, const ht_scenario_run *scenario,
+                              ht_profile *profile, ht_error *error) {
+    char *path = ht_run_path(run, ht_json_text(scenario->json, "profile"), error);
+    const bool is_read = path && ht_profile_read(profile, path, error);
+    free(path);
+    return is_read;
+}
+
+static const ht_scenario_run *find_profiled(const ht_run *run) {
+    for (size_t index = 0; index < run->scenario_count; index++) {
+        if (ht_is_profiled(&run->scenarios[index])) {
+            return &run->scenarios[index];
+        }
+    }
+    return NULL;
+}
+
+static bool is_trace(const char *path) {
+    return ht_is_file(path) && !ht_text_ends_with(path, "run.json");
+}
+
+static bool holds_profile(const char *path) {
+    ht_run run;
+    ht_error ignored;
+    const bool holds = ht_run_open(&run, path, &ignored) && find_profiled(&run);
+    ht_run_close(&run);
+    return holds;
+}
+
+bool ht_are_recordings(const char *base_path, const char *next_path) {
+    return is_trace(base_path) || is_trace(next_path) ||
+           (holds_profile(base_path) && holds_profile(next_path));
+}
+
+static bool open_folder(ht_recording *side, ht_error *error) {
+    ht_run run;
+    if (!ht_run_open(&run, side->path, error)) {
+        return false;
+    }
+    const ht_scenario_run *scenario = find_profiled(&run);
+    side->is_profiled =
+        scenario ? ht_scenario_read_profile(&run, scenario, &side->profile, error)
+                 : HT_FAIL(error, "%s holds no profile, so it cannot be compared with a trace",
+                           side->path);
+    if (side->is_profiled) {
+        char *path = ht_format("%s/%s.trace", run.folder, scenario->key);
+        side->trace_path = ht_is_file(path) ? ht_duplicate(path) : NULL;
+        side->name = ht_duplicate(scenario->key);
+        free(path);
+    }
+    ht_run_close(&run);
+    return side->is_profiled;
+}
+
+static bool open_trace(ht_recording *side, const ht_profile_options *options, ht_error *error) {
+    side->is_profiled = ht_profile_make(&side->profile, side->path, options, error);
+    if (side->is_profiled) {
+        side->trace_path = ht_duplicate(side->path);
+        side->name =
+            ht_duplicate(*side->profile.program ? side->profile.program : basename(side->path));
+        ht_text_make_printable(side->name);
+    }
+    return side->is_profiled;
+}
+
+/* A trace is read as the folder beside it was. */
+static void copy_options(const ht_profile *profile, ht_profile_options *options) {
+    ht_texts_add_all(&options->wrappers, &profile->wrappers);
+    if (*profile->phase) {
+        options->phase = profile->phase;
+    } else if (profile->has_window) {
+        options->first_tick = profile->first_play;
+        options->last_tick = profile->last_play;
+    }
+}
+
+bool ht_lengths_differ(const ht_profile *one, const ht_profile *other) {
+    const double frames = (double)ht_profile_play_ticks(one);
+    return one->has_frames && other->has_frames &&
+           fabs((double)ht_profile_play_ticks(other) - frames) > frames / 100;
+}
+
+/* What happens only in the longer run's last frames has nothing to be compared with. */
+static bool cut_longer(ht_recording sides[2], ht_error *error) {
+    ht_recording *longer = &sides[sides[1].frames > sides[0].frames];
+    const size_t frames = sides[sides[1].frames <= sides[0].frames].frames;
+    if (!ht_lengths_differ(&sides[0].profile, &sides[1].profile) || !longer->trace_path ||
+        !frames) {
+        return true;
+    }
+    const ht_profile_options options = {.wrappers = longer->profile.wrappers,
+                                        .first_tick = longer->profile.first_play,
+                                        .last_tick = longer->profile.first_play + frames - 1};
+    ht_profile cut;
+    if (!ht_profile_make(&cut, longer->trace_path, &options, error)) {
+        return false;
+    }
+    /* The cut is not a window of the user's. */
+    cut.has_window = longer->profile.has_window;
+    free(cut.phase);
+    cut.phase = ht_duplicate(longer->profile.phase);
+    ht_profile_free(&longer->profile);
+    longer->profile = cut;
+    longer->is_cut = true;
+    return true;
+}
+
+bool ht_recordings_open(ht_recording sides[2], char *const paths[2], const ht_texts *wrappers,
+                        ht_error *error) {
+    ht_profile_options options = {0};
+    ht_texts_add_all(&options.wrappers, wrappers);
+    sides[0] = (ht_recording){.path = paths[0]};
+    sides[1] = (ht_recording){.path = paths[1]};
+    bool is_open = true;
+    for (ht_recording *side = sides; is_open && side < sides + 2; side++) {
+        is_open = is_trace(side->path) || open_folder(side, error);
+        if (side->is_profiled) {
+            copy_options(&side->profile, &options);
+        }
+    }
+    for (ht_recording *side = sides; is_open && side < sides + 2; side++) {
+        is_open = side->is_profiled || open_trace(side, &options, error);
+        side->frames = is_open ? ht_profile_play_ticks(&side->profile) : 0;
+    }
+    ht_texts_free(&options.wrappers);
+    return is_open && cut_longer(sides, error);
+}
+
+void ht_recording_close(ht_recording *recording) {
+    if (recording->is_profiled) {
+        ht_profile_free(&recording->profile);
+    }
+    free(recording->trace_path);
+    free(recording->name);
+    *recording = (ht_recording){0};
+}

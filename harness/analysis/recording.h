@@ -1,0 +1,32 @@
+/* One side of a comparison of recordings: a trace, or a folder of `heaptick profile`. */
+#pragma once
+
+#include "harness/store/run.h"
+#include "traces/profile/profile.h"
+
+typedef struct ht_recording {
+    const char *path; /* as the user gave it */
+    char *trace_path; /* NULL for a folder that no longer holds its trace */
+    char *name;       /* of its scenario, its program or its file */
+    ht_profile profile;
+    bool is_profiled;
+    bool is_cut;   /* to the other side's number of frames */
+    size_t frames; /* of play, before any cut */
+} ht_recording;
+
+/* The scenario's profile.json. Fails if it has none. */
+bool ht_scenario_read_profile(const ht_run *run, const ht_scenario_run *scenario,
+                              ht_profile *profile, ht_error *error);
+bool ht_is_profiled(const ht_scenario_run *scenario);
+
+/* Whether these are for `ht_recordings_open`: either is a trace, or both hold a profile. */
+bool ht_are_recordings(const char *base_path, const char *next_path);
+
+/* Profiles both in the same way, and over the same number of frames where it can. Close both even
+ * if this fails. */
+bool ht_recordings_open(ht_recording sides[2], char *const paths[2], const ht_texts *wrappers,
+                        ht_error *error);
+void ht_recording_close(ht_recording *recording);
+
+/* Whether their frames of play are too different in number for their sites to be compared. */
+bool ht_lengths_differ(const ht_profile *one, const ht_profile *other);
