@@ -25,7 +25,7 @@ RECORDER_SOURCES := $(wildcard traces/recorder/preload/*.c)
 MAIN_SOURCES := $(CLI_SOURCES) $(HOOK_SOURCES) $(MONITOR_SOURCES) $(RECORDER_SOURCES) $(call find,harness,main.c)
 CORE_SOURCES := $(LIBRARY_SOURCES) \
 	$(filter-out $(MAIN_SOURCES),$(call find,allocators/backends base traces workloads harness,*.c))
-WORKER_SOURCES := $(LIBRARY_SOURCES) $(call find,allocators/backends workloads harness/worker,*.c)
+WORKER_SOURCES := $(LIBRARY_SOURCES) traces/ticks.c $(call find,allocators/backends workloads harness/worker,*.c)
 EMBEDDED := $(call find,workloads harness scripts,*.ini *.gp *.html *.css *.js *.txt)
 BASE := $(BUILD)/libbase.a
 CORE := $(BUILD)/libcore.a

@@ -4,9 +4,10 @@
 #include "base/distribution.h"
 #include "base/quantity.h"
 #include "traces/import/replay_file.h"
+#include "traces/ticks.h"
 
 enum { KEEP_ALL, KEEP_MALLOC, KEEP_POOLS };
-enum { MOST_OWN_TICKS = 100000, MOST_MADE_TICKS = 1000, LEAST_TICK_OPERATIONS = 100 };
+enum { MOST_OWN_TICKS = 100000 };
 
 static bool make_replay_file(const ht_settings *scenario, bool has_stacks, ht_replay_file *file,
                              ht_error *error) {
@@ -57,26 +58,19 @@ static bool plan_ticks(const ht_settings *scenario, ht_workload_plan *workload_p
         replay->measure =
             workload_plan->ticks > elapsed[replay->measure] ? HT_BY_OPERATION : replay->measure;
     } else if (replay->measure == HT_BY_OPERATION) {
-        workload_plan->ticks = ht_min(
-            ht_max(operations / LEAST_TICK_OPERATIONS, ht_min(operations, 10)), MOST_MADE_TICKS);
+        workload_plan->ticks = ht_trace_slice_count(&replay->file.kept);
     } else {
         workload_plan->ticks = ht_min(elapsed[replay->measure], MOST_OWN_TICKS);
     }
     return true;
 }
 
-/* What follows a recorded program's last mark is its shutdown. Other traces do not say, so there a
- * last tick is shutdown if most objects die in it. Ticks that hold equal numbers of operations need
- * no such care. */
 static void find_shutdown(const ht_settings *scenario, ht_workload_plan *workload_plan) {
     const ht_trace_measure measure = workload_plan->replay.measure;
     const ht_trace_summary *whole = &workload_plan->replay.file.whole;
-    workload_plan->has_no_frames =
-        measure != HT_BY_MARK && !(measure == HT_BY_CLOCK && whole->facts[HT_FACT_FOUND_FRAMES]);
-    if (measure != HT_BY_OPERATION &&
-        workload_plan->ticks > ht_setting_size(scenario, HT_TOP, "warmup") + 1 &&
-        ((!workload_plan->has_no_frames && whole->kind == HT_TRACE_NATIVE) ||
-         2 * whole->live_objects < whole->live_objects_at_tick[measure])) {
+    workload_plan->has_no_frames = !ht_trace_has_frames(whole, measure);
+    if (ht_trace_has_shutdown(whole, measure) &&
+        workload_plan->ticks > ht_setting_size(scenario, HT_TOP, "warmup") + 1) {
         workload_plan->shutdown_tick = workload_plan->ticks;
     }
 }

@@ -9,6 +9,7 @@
 #include "harness/report/tables/history.h"
 #include "harness/report/tables/summary.h"
 #include "harness/store/merge.h"
+#include "harness/store/profile.h"
 #include "tests/fuzz/input.h"
 
 #include <limits.h>
@@ -73,13 +74,8 @@ static void edit_file(const char *relative, uint8_t kind, const uint8_t *edits, 
     free(path);
 }
 
-static void edit_run(const ht_run *base, const uint8_t *edits, size_t count) {
-    const json_t *last = base->scenarios[1].cases[1].json;
-    edit_file(ht_json_text(last, "series"), 10, edits, count);
-    edit_file(ht_json_text(json_array_get(json_object_get(last, "passes"), 0), "series"), 12, edits,
-              count);
-    edit_file(ht_json_text(json_object_get(last, "heap_map"), "file"), 14, edits, count);
-    json_t *tree = json_deep_copy(base->json);
+static json_t *edited_copy(const json_t *original, const uint8_t *edits, size_t count) {
+    json_t *tree = json_deep_copy(original);
     long past_end = LONG_MAX;
     edit_tree(tree, &past_end, NULL);
     const long value_count = LONG_MAX - past_end;
@@ -92,14 +88,56 @@ static void edit_run(const ht_run *base, const uint8_t *edits, size_t count) {
         edit_tree(tree, &nth, value);
         json_decref(value);
     }
+    return tree;
+}
+
+static void put_tree(const char *relative, json_t *tree) {
+    char *text = json_dumps(tree, 0);
+    put_file(relative, text, strlen(text));
+    free(text);
+    json_decref(tree);
+}
+
+/* Of a game with a leak and a spike. */
+static const json_t *sample_profile(void) {
+    static json_t *json;
+    if (!json) {
+        char *events = ht_duplicate("tick,op,id,size,site\n");
+        for (int tick = 0; tick < 20; tick++) {
+            ht_append(&events, "%d,alloc,%d,4096,leak\n%d,alloc,a,%d,draw\n%d,free,a,,\n", tick,
+                      tick, tick, tick == 9 ? 1 << 24 : 64, tick);
+        }
+        ht_error error;
+        ht_profile profile;
+        MUST(ht_file_write("game.csv", events, &error) &&
+             ht_profile_make(&profile, "game.csv", &(ht_profile_options){0}, &error) &&
+             ht_profile_write(&profile, HT_PROFILE_FILE, &error));
+        json = ht_json_read(HT_PROFILE_FILE, &error);
+        ht_profile_free(&profile);
+        free(events);
+    }
+    return json;
+}
+
+static void edit_run(const ht_run *base, const uint8_t *edits, size_t count) {
+    const json_t *last = base->scenarios[1].cases[1].json;
+    edit_file(ht_json_text(last, "series"), 10, edits, count);
+    edit_file(ht_json_text(json_array_get(json_object_get(last, "passes"), 0), "series"), 12, edits,
+              count);
+    edit_file(ht_json_text(json_object_get(last, "heap_map"), "file"), 14, edits, count);
+    /* Edits to the tree go either to run.json, or to a profile that it names. */
+    const bool is_profiled = count && edits[0] & 0x40;
+    json_t *tree = edited_copy(base->json, edits, is_profiled ? 0 : count);
+    if (is_profiled) {
+        put_tree(HT_PROFILE_FILE, edited_copy(sample_profile(), edits, count));
+        ht_json_set_text(json_array_get(json_object_get(tree, "scenarios"), 0), "profile",
+                         HT_PROFILE_FILE);
+    }
     /* Without a sweep, the report draws every kind of chart. */
     if (count && edits[0] & 0x80) {
         json_object_del(tree, "sweep");
     }
-    char *text = json_dumps(tree, 0);
-    put_file("run.json", text, strlen(text));
-    free(text);
-    json_decref(tree);
+    put_tree("run.json", tree);
 }
 
 static void read_every_way(const ht_run *base, const ht_run *run, FILE *nowhere) {

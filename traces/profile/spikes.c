@@ -12,13 +12,16 @@ enum { MOST_TICKS_WITH_LEADERS = 2000, WORST_TICKS = 200, RETURN_TICKS = 8, MOST
 #define LEAST_SLOW_NS 2e6
 #define LEAST_LARGE_BYTES 0x1p20
 
-/* Generous guesses at what a recorded call and a newly written byte cost. They only decide whether
- * a site can have had a hand in a slow frame. */
-#define CALL_NS 200.0
+/* Rough costs. They only decide whether a frame would be slow if it were not being recorded, and
+ * whether a site can have had a hand in that. */
+#define RECORDING_NS 100.0
+#define ALLOCATION_NS 60.0
+#define FREE_NS 20.0
 #define BYTE_NS 0.5
 
 typedef struct {
     double usual_ns;
+    double usual_operations;
     double slow_ns;
     double large_bytes;
 } limits;
@@ -36,6 +39,10 @@ static double rise_of(const ht_profile_tick *tick) {
     return (double)(tick->peak_bytes - tick[-1].live_bytes);
 }
 
+static double operations_of(const ht_profile_tick *tick) {
+    return ht_tick_calls(tick) + (double)tick->frees;
+}
+
 static double live_of(const ht_profile_tick *tick) {
     return (double)tick->live_bytes;
 }
@@ -44,7 +51,7 @@ static limits limits_of(const ht_profile *profile, const ht_profile_tick *ticks)
     const ht_profile_tick *play = ticks + profile->first_play;
     const size_t count = ht_profile_play_ticks(profile);
     const double usual_ns = ht_ticks_quantile(play, count, ht_tick_work, 0.5);
-    return (limits){usual_ns,
+    return (limits){usual_ns, ht_ticks_quantile(play, count, operations_of, 0.5),
                     fmax(fmax(2 * usual_ns, usual_ns + LEAST_SLOW_NS),
                          1.5 * ht_ticks_quantile(play, count, ht_tick_work, 0.8)),
                     fmax(fmax(LEAST_LARGE_BYTES, ht_ticks_quantile(play, count, live_of, 0.5) / 10),
@@ -81,7 +88,8 @@ static double excess(uint64_t value, double usual) {
 static double extra_ns(const ht_profile *profile, const ht_tick_leader *leader) {
     const ht_profile_site *site = &profile->sites[leader->site];
     const double calls = site->allocations_per_tick.median + site->reallocs_per_tick.median;
-    return CALL_NS * (excess(leader->allocations, calls) + excess(leader->frees, calls)) +
+    return ALLOCATION_NS * excess(leader->allocations, calls) +
+           FREE_NS * excess(leader->frees, calls) +
            BYTE_NS * excess(leader->bytes, site->bytes_per_tick.median);
 }
 
@@ -155,12 +163,14 @@ void ht_find_spikes(ht_profile *profile, const size_t *functions) {
     for (size_t tick = profile->first_play; tick <= profile->last_play; tick++) {
         ht_habit spike = {.kind = HT_HABIT_SPIKE, .tick = tick, .spike_count = 1};
         const double excursion = excursion_of(profile, profile->ticks, tick);
-        const double work_ns = profile->ticks[tick].work_ns;
+        const double work_ns =
+            profile->ticks[tick].work_ns -
+            RECORDING_NS * fmax(0, operations_of(&profile->ticks[tick]) - limit.usual_operations);
         spike.is_large =
             excursion > limit.large_bytes && blame(profile, &spike, excursion / 2, extra_bytes);
         if (work_ns > limit.slow_ns) {
             const double least_ns =
-                fmax((work_ns - limit.usual_ns) / 4, fmax(limit.usual_ns / 2, LEAST_SLOW_NS));
+                fmax((work_ns - limit.usual_ns) / 6, fmax(limit.usual_ns / 2, LEAST_SLOW_NS));
             spike.is_slow = blame(profile, &spike, least_ns, extra_ns);
             profile->unexplained_slow_ticks += !spike.is_slow;
         }

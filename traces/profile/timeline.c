@@ -37,10 +37,6 @@ double ht_tick_calls(const ht_profile_tick *tick) {
     return (double)(tick->allocations + tick->reallocs);
 }
 
-double ht_tick_frees(const ht_profile_tick *tick) {
-    return (double)tick->frees;
-}
-
 double ht_tick_bytes(const ht_profile_tick *tick) {
     return (double)tick->bytes;
 }

@@ -19,7 +19,6 @@ void ht_timeline_count(ht_timeline *timeline, size_t tick, const ht_trace_event 
 typedef double ht_tick_figure(const ht_profile_tick *tick);
 
 double ht_tick_calls(const ht_profile_tick *tick);
-double ht_tick_frees(const ht_profile_tick *tick);
 double ht_tick_bytes(const ht_profile_tick *tick);
 double ht_tick_work(const ht_profile_tick *tick);
 

@@ -1,5 +1,6 @@
 /* Replays a recorded program in one table, keeping the order of each thread's operations. */
 #include "allocators/sizes.h"
+#include "traces/ticks.h"
 #include "workloads/replay/replay_batch.h"
 #include "workloads/workload.h"
 #include "workloads/world/content_hash.h"
@@ -85,24 +86,6 @@ static bool read_record(replay *state, ht_record *record) {
     return true;
 }
 
-/* How many operations have been made at a tick's end. One tick is made to end at the peak, so that
- * the memory there is accounted for in full. */
-static uint64_t operations_by(const ht_workload_plan *workload_plan, uint64_t tick) {
-    const ht_replay_plan *plan = &workload_plan->replay;
-    const uint64_t total = plan->file.kept.elapsed[HT_BY_OPERATION];
-    const uint64_t ticks = workload_plan->ticks;
-    const uint64_t peak = plan->file.kept.peak_operation;
-    if (plan->tick_every) {
-        return tick * plan->tick_every;
-    }
-    if (ticks == 1 || peak == total) {
-        return total * tick / ticks;
-    }
-    const uint64_t peak_tick = ht_min(ticks * peak / total + 1, ticks - 1);
-    return tick <= peak_tick ? peak * tick / peak_tick
-                             : peak + (total - peak) * (tick - peak_tick) / (ticks - peak_tick);
-}
-
 /* A timing pass audits nothing, and a program may free everything before it ends. */
 static void observe_one(ht_world *world, const ht_table *table) {
     const size_t count = ht_index_count(&table->object_index);
@@ -118,12 +101,11 @@ static void observe_one(ht_world *world, const ht_table *table) {
 static void tick(void *context, ht_world *world) {
     replay *state = context;
     const ht_replay_plan *plan = &world->workload_plan->replay;
+    const uint64_t ticks = world->workload_plan->ticks;
     const uint64_t stop =
-        world->tick == world->workload_plan->ticks ? UINT64_MAX
-        : plan->measure == HT_BY_OPERATION
-            ? operations_by(world->workload_plan, world->tick)
-            : plan->file.kept.elapsed[plan->measure] * world->tick / world->workload_plan->ticks +
-                  1;
+        plan->tick_every && world->tick < ticks
+            ? world->tick * plan->tick_every
+            : ht_trace_tick_end(&plan->file.kept, plan->measure, ticks, world->tick);
     ht_record record;
     while ((state->elapsed < stop || state->batch.replaced_count) && !state->has_ended &&
            !world->fault && read_record(state, &record)) {
