@@ -20,9 +20,10 @@ char *ht_site_spell(const ht_stack_frame *frame) {
     for (const char *letter = name; *letter;) {
         const bool is_at_edge = letter == name || !letter[1];
         /* A scenario's reader takes a no-break space for a plain one, and a curly quote for one. */
-        const size_t escaped = ht_text_starts_with(letter, "\xC2\xA0")       ? 2
-                               : ht_text_starts_with(letter, "\xE2\x80\x9C") ? 3
-                               : strchr("#;\"'\\", *letter) || (is_at_edge && *letter == ' ');
+        const size_t escaped = ht_text_starts_with(letter, "\xC2\xA0") ? 2
+                               : ht_text_starts_with(letter, "\xE2\x80\x9C")
+                                   ? 3
+                                   : strchr("#;\"'\\", *letter) || (is_at_edge && *letter == ' ');
         for (size_t index = 0; index < escaped; index++) {
             ht_append(&spelt, "\\x%02x", (unsigned char)*letter++);
         }

@@ -11,13 +11,13 @@ static const char *name_of(const ht_scenario *scenario, size_t route) {
     return ht_section_name(&scenario->settings, scenario->routes.sections[route]);
 }
 
-static bool choose_backend(ht_scenario_plan *planned, size_t route, ht_error *error) {
-    const ht_scenario *scenario = planned->scenario;
+static bool choose_backend(const ht_scenario *scenario, ht_spec **backends, size_t route,
+                           ht_error *error) {
     const ht_settings *settings = &scenario->settings;
     const ht_setting *text = ht_setting_find(settings, scenario->routes.sections[route], "backend");
     const ht_spec_context context = {text->line ? scenario->folder : NULL, settings,
                                      scenario->folder};
-    const ht_spec *spec = planned->route_backends[route] =
+    const ht_spec *spec = backends[route] =
         ht_spec_parse(ht_settings_text(settings, text->value), &context, error);
     if (spec && spec->is_malloc) {
         return HT_FAIL(error, "a route cannot go to %s, as a process has one malloc; use -b",
@@ -29,12 +29,12 @@ static bool choose_backend(ht_scenario_plan *planned, size_t route, ht_error *er
             HT_FAIL(error, "%s never grows, and cannot be sized for \"reserve\"", spec->label));
 }
 
-bool ht_choose_route_backends(ht_scenario_plan *planned, ht_error *error) {
-    const ht_settings *settings = &planned->scenario->settings;
-    const ht_routes *routes = &planned->scenario->routes;
+bool ht_choose_route_backends(const ht_scenario *scenario, ht_spec **backends, ht_error *error) {
+    const ht_settings *settings = &scenario->settings;
+    const ht_routes *routes = &scenario->routes;
     for (size_t route = 0; route < routes->count; route++) {
         if (!ht_route_keeps_backend(settings, routes->sections[route]) &&
-            !choose_backend(planned, route, error)) {
+            !choose_backend(scenario, backends, route, error)) {
             ht_settings_locate(settings, routes->sections[route], "backend", error);
             return false;
         }
@@ -103,14 +103,14 @@ void ht_list_routed_cases(const ht_scenario *scenario, const char *backend, ht_t
 }
 
 /* A bare allocator is told each object's alignment. Any other has one for its table. */
-static void add_table(const ht_scenario_plan *planned, size_t route, ht_job *job) {
-    const ht_route_figures *figures = &planned->scenario->routes.file->routes[route];
-    const ht_spec *spec = planned->route_backends[route];
+static void add_table(const ht_scenario *scenario, ht_spec *const *backends, size_t route,
+                      ht_job *job) {
+    const ht_route_figures *figures = &scenario->routes.file->routes[route];
+    const ht_spec *spec = backends[route];
     ht_workload_plan *workload_plan = &job->workload_plan;
     const size_t table = workload_plan->table_count;
     const size_t alignment = ht_text_equal(spec->name, "arena") ? 1 : figures->max_alignment;
-    ht_plan_add_table(workload_plan, name_of(planned->scenario, route),
-                      ht_max(figures->max_size, 1),
+    ht_plan_add_table(workload_plan, name_of(scenario, route), ht_max(figures->max_size, 1),
                       ht_max(workload_plan->tables[0].alignment, alignment))
         ->min_size = ht_max(figures->min_size, 1);
     workload_plan->replay.routes[route].table = (uint8_t)table;
@@ -120,11 +120,12 @@ static void add_table(const ht_scenario_plan *planned, size_t route, ht_job *job
     memcpy(job->peaks[table].by_class, figures->class_peaks, sizeof figures->class_peaks);
 }
 
-void ht_fill_routes(const ht_scenario_plan *planned, uint8_t routes, ht_job *job) {
+void ht_fill_routes(const ht_scenario *scenario, ht_spec *const *backends, uint8_t routes,
+                    ht_job *job) {
     job->workload_plan.replay.taken_routes = routes;
-    for (size_t route = 0; route < planned->scenario->routes.count; route++) {
-        if ((routes >> route & 1) && planned->route_backends[route]) {
-            add_table(planned, route, job);
+    for (size_t route = 0; route < scenario->routes.count; route++) {
+        if ((routes >> route & 1) && backends[route]) {
+            add_table(scenario, backends, route, job);
         }
     }
 }

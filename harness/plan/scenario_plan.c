@@ -235,7 +235,8 @@ bool ht_choose_backends(ht_scenario_plan *planned, const ht_texts *wanted, ht_te
                         ht_error *error) {
     bool are_all_pinned = false;
     planned->backends = ht_allocate(MOST_BACKENDS, sizeof(ht_spec *));
-    if (!pin_tables(planned, &are_all_pinned, error) || !ht_choose_route_backends(planned, error)) {
+    if (!pin_tables(planned, &are_all_pinned, error) ||
+        !ht_choose_route_backends(planned->scenario, planned->route_backends, error)) {
         return false;
     }
     for (size_t index = 0; are_all_pinned && index < wanted->count; index++) {
@@ -295,5 +296,6 @@ void ht_scenario_plan_fill_case(const ht_scenario_plan *planned, size_t backend,
         }
     }
     memcpy(job->choice_of_table, planned->pin_of_table, sizeof job->choice_of_table);
-    ht_fill_routes(planned, planned->backends[backend]->routes, job);
+    ht_fill_routes(planned->scenario, planned->route_backends, planned->backends[backend]->routes,
+                   job);
 }

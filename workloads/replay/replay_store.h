@@ -2,7 +2,7 @@
  * or a route's. */
 #pragma once
 
-#include "workloads/replay/replay_player.h"
+#include "workloads/replay/replay_step.h"
 
 void ht_stores_open(ht_replay_player *player);
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "allocators/region.h"
-#include "workloads/replay/replay_player.h"
+#include "workloads/replay/replay_step.h"
 #include "workloads/world/content_hash.h"
 #include "workloads/world/systems.h"
 
