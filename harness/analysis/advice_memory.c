@@ -10,19 +10,23 @@ enum { FRAMES_AN_HOUR = 60 * 3600, LEAST_BYTES_AN_HOUR = 10 << 20, LEAST_BYTES =
 /* A slow frame is one that takes this many medians, and this much longer than one. */
 enum { SLOW_MEDIANS = 2, LEAST_DELAY_NS = 1000000 };
 
+#define NEAR_PEAK 0.9
+
 static bool is_much(const ht_profile *profile, double bytes) {
     return bytes >= LEAST_BYTES && bytes >= (double)profile->peak_bytes / 10;
 }
 
-/* Nobody can change a system library, but the line that calls it may be at fault. */
-static void note_library_growth(const ht_profile *profile, const ht_habit *habit, const char *text,
-                                ht_advice *advice) {
+/* Nobody can change a system library, but the line that calls it may be at fault. Takes over
+ * `text`. */
+static void note_library(const ht_profile *profile, const ht_habit *habit, char *text,
+                         ht_advice *advice) {
     const ht_profile_site *site = &profile->sites[habit->sites[0]];
     char *caller = ht_place_name(&site->caller);
     ht_texts_add(&advice->notes, "%s That is in the system's %s%s%s.", text, site->place.module,
                  *site->caller.function ? ", called from " : "",
                  *site->caller.function ? caller : "");
     free(caller);
+    free(text);
 }
 
 static char *describe_growth(const ht_evidence *evidence, const ht_habit *habit) {
@@ -59,8 +63,7 @@ void ht_advise_on_growth(const ht_evidence *evidence, ht_advice *advice) {
             ht_advice_item *item = ht_advice_add(advice, "growth", text, rate, profile, habit);
             ht_json_set_number(item->json, "growth_bytes_per_tick", round(rate * 100) / 100);
         } else {
-            note_library_growth(profile, habit, text, advice);
-            free(text);
+            note_library(profile, habit, text, advice);
         }
     }
 }
@@ -100,35 +103,46 @@ static char *describe_spike(const ht_evidence *evidence, const ht_habit *habit, 
                   ht_show_count((double)habit->tick_calls).text, habit->tick_calls == 1 ? "" : "s");
     }
     if (habit->spike_count > 1) {
-        ht_append(&text, " It is the worst of %s like it.",
+        ht_append(&text, " It is the worst of %s such spikes.",
                   ht_show_count((double)habit->spike_count).text);
     }
     free(subject);
     return text;
 }
 
+static bool is_behind_peak(const ht_profile *profile, const ht_habit *habit) {
+    return (double)profile->ticks[habit->tick].peak_bytes >=
+           NEAR_PEAK * (double)profile->peak_bytes;
+}
+
+static void advise_spike(const ht_evidence *evidence, const ht_habit *habit, ht_advice *advice) {
+    const ht_profile *profile = &evidence->profile;
+    /* The recorder slows most the frames that allocate most, so the program has the last word. */
+    const double real_ns = real_frame_ns(evidence, habit->tick);
+    const double median_ns = evidence->median_frame_ns;
+    const double slow_ns = fmax(SLOW_MEDIANS * median_ns, median_ns + LEAST_DELAY_NS);
+    const bool is_slow =
+        profile->has_frames && (isnan(real_ns) ? habit->is_slow : real_ns >= slow_ns);
+    /* With no frame to hold up, a spike matters only if it makes the program need more memory. */
+    const bool is_large = habit->is_large && is_much(profile, (double)habit->rise_bytes) &&
+                          (profile->has_frames || is_behind_peak(profile, habit));
+    if (habit->is_own && (is_slow || is_large)) {
+        const double bytes = (double)(habit->is_large ? habit->rise_bytes : habit->tick_bytes);
+        ht_advice_item *item = ht_advice_add(
+            advice, "spike", describe_spike(evidence, habit, is_slow), bytes, profile, habit);
+        ht_json_set_number(item->json, "tick", (double)habit->tick);
+        ht_json_set_number(item->json, "tick_ns", round(real_ns));
+        ht_json_set_number(item->json, "bytes", bytes);
+    } else if (is_large && is_behind_peak(profile, habit)) {
+        note_library(profile, habit, describe_spike(evidence, habit, false), advice);
+    }
+}
+
 void ht_advise_on_spikes(const ht_evidence *evidence, ht_advice *advice) {
     const ht_profile *profile = &evidence->profile;
-    const double median_ns = evidence->median_frame_ns;
-    for (const ht_habit *habit = profile->habits; habit < profile->habits + profile->habit_count;
-         habit++) {
-        if (habit->kind != HT_HABIT_SPIKE || !habit->is_own) {
-            continue;
-        }
-        /* The recorder slows most the frames that allocate most, so the program has the last word.
-         */
-        const double real_ns = real_frame_ns(evidence, habit->tick);
-        const bool is_slow =
-            profile->has_frames && (isnan(real_ns) ? habit->is_slow
-                                                   : real_ns >= fmax(SLOW_MEDIANS * median_ns,
-                                                                     median_ns + LEAST_DELAY_NS));
-        if (is_slow || (habit->is_large && is_much(profile, (double)habit->rise_bytes))) {
-            const double gain = (double)(habit->is_large ? habit->rise_bytes : habit->tick_bytes);
-            ht_advice_item *item = ht_advice_add(
-                advice, "spike", describe_spike(evidence, habit, is_slow), gain, profile, habit);
-            ht_json_set_number(item->json, "tick", (double)habit->tick);
-            ht_json_set_number(item->json, "tick_ns", round(real_ns));
-            ht_json_set_number(item->json, "bytes", gain);
+    for (size_t index = 0; index < profile->habit_count; index++) {
+        if (profile->habits[index].kind == HT_HABIT_SPIKE) {
+            advise_spike(evidence, &profile->habits[index], advice);
         }
     }
 }

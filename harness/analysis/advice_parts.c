@@ -49,6 +49,17 @@ ht_advice_item *ht_advice_add(ht_advice *advice, const char *kind, char *text, d
     return item;
 }
 
+void ht_advice_set_saving(json_t *json, ht_interval ns_per_tick, double share, ht_share_basis basis,
+                          double cost_bytes) {
+    static const char *const bases[] = {"program", "recording", "replay"};
+    ht_json_set_number(json, "saves_ns_per_tick", round(ns_per_tick.value));
+    ht_json_set_number(json, "saves_ns_per_tick_low", round(ns_per_tick.low));
+    ht_json_set_number(json, "saves_ns_per_tick_high", round(ns_per_tick.high));
+    ht_json_set_number(json, "saves_share", round(share * 1e6) / 1e6);
+    ht_json_set_text(json, "share_of", bases[basis]);
+    ht_json_set_number(json, "costs_bytes", round(cost_bytes));
+}
+
 char *ht_habit_subject(const ht_profile *profile, const ht_habit *habit) {
     char *subject = ht_place_name(&profile->sites[habit->sites[0]].place);
     if (habit->site_count > 1) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "harness/analysis/advice.h"
+#include "harness/analysis/statistics.h"
 #include "traces/profile/profile.h"
 
 /* What a saving is given as a share of, from the best to the worst. */
@@ -35,6 +36,9 @@ void ht_note_pinning(const ht_evidence *evidence, ht_advice *advice);
 /* Takes over `text`. `habit` is NULL for advice that has no site. */
 ht_advice_item *ht_advice_add(ht_advice *advice, const char *kind, char *text, double gain,
                               const ht_profile *profile, const ht_habit *habit);
+
+void ht_advice_set_saving(json_t *json, ht_interval ns_per_tick, double share, ht_share_basis basis,
+                          double cost_bytes);
 
 /* "draw_labels (hud.cc:40) and 2 more sites", to free. */
 char *ht_habit_subject(const ht_profile *profile, const ht_habit *habit);

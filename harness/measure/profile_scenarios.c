@@ -13,7 +13,7 @@
 enum { MOST_ROUTES = 7, MOST_NAME_BYTES = 32 };
 
 /* A habit with a smaller share of the calls cannot save enough to show. */
-#define LEAST_SHARE_OF_CALLS 0.005
+#define LEAST_SHARE_OF_CALLS 0.01
 
 bool ht_check_profile_subject(const ht_scenario *subject, ht_error *error) {
     static const char *const taken[] = {"trace", "title", "warmup", "workload"};

@@ -1,9 +1,7 @@
-/* The advice that saves time. Each piece was measured: a route in the replay, or a malloc in the
- * program itself. */
+/* The advice that was tried as a route in the replay. */
 #include "base/quantity.h"
 #include "harness/analysis/advice_parts.h"
 #include "harness/analysis/case_spread.h"
-#include "harness/analysis/choice.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -14,11 +12,7 @@
 static const double least_shares[] = {
     [HT_OF_PROGRAM] = 0.01, [HT_OF_RECORDING] = 0.002, [HT_OF_REPLAY] = 0.03};
 
-/* For a malloc that is advised for its memory alone. */
-#define LEAST_MEMORY_SHARE 0.15
-enum { LEAST_MEMORY_BYTES = 16 << 20, NOTABLE_BYTES = 16 << 10, MOST_NAMED_SURVIVORS = 3 };
-
-/* ---- Routes ---- */
+enum { NOTABLE_BYTES = 16 << 10, MOST_NAMED_SURVIVORS = 3, MOST_LISTED_TRIALS = 3 };
 
 typedef struct {
     const ht_habit *habit;
@@ -146,17 +140,6 @@ static void name_survivors(const trial *tried, ht_advice_item *item) {
     }
 }
 
-static void set_saving(json_t *json, ht_interval ns_per_tick, double share, ht_share_basis basis,
-                       double cost_bytes) {
-    static const char *const bases[] = {"program", "recording", "replay"};
-    ht_json_set_number(json, "saves_ns_per_tick", round(ns_per_tick.value));
-    ht_json_set_number(json, "saves_ns_per_tick_low", round(ns_per_tick.low));
-    ht_json_set_number(json, "saves_ns_per_tick_high", round(ns_per_tick.high));
-    ht_json_set_number(json, "saves_share", round(share * 1e6) / 1e6);
-    ht_json_set_text(json, "share_of", bases[basis]);
-    ht_json_set_number(json, "costs_bytes", round(cost_bytes));
-}
-
 static void advise_route(const ht_evidence *evidence, const trial *tried, ht_advice *advice) {
     const ht_habit_kind kind = tried->habit->kind;
     const ht_interval saving = tried->saving;
@@ -176,9 +159,9 @@ static void advise_route(const ht_evidence *evidence, const trial *tried, ht_adv
                                          : kind == HT_HABIT_RESERVE ? "reserve"
                                                                     : "arena",
                                          text, share, &evidence->profile, tried->habit);
-    set_saving(item->json,
-               (ht_interval){saving.value / ticks, saving.low / ticks, saving.high / ticks}, share,
-               evidence->basis, tried->cost_bytes);
+    ht_advice_set_saving(
+        item->json, (ht_interval){saving.value / ticks, saving.low / ticks, saving.high / ticks},
+        share, evidence->basis, tried->cost_bytes);
     ht_json_set_text(item->json, "route", ht_json_text(tried->route, "name"));
     if (kind == HT_HABIT_ARENA) {
         name_survivors(tried, item);
@@ -188,143 +171,78 @@ static void advise_route(const ht_evidence *evidence, const trial *tried, ht_adv
     }
 }
 
-static void judge_route(const ht_evidence *evidence, const trial *tried, ht_advice *advice,
-                        bool *is_in_doubt) {
+static double least_saving_ns(const ht_evidence *evidence) {
+    return fmax(least_shares[evidence->basis] * evidence->period_ns,
+                evidence->basis == HT_OF_RECORDING ? 0.01 * evidence->replay_ns : 0);
+}
+
+static void list_as_tried(const ht_evidence *evidence, const trial *tried, ht_advice *advice) {
     const ht_interval saving = tried->saving;
-    const double least_ns =
-        fmax(least_shares[evidence->basis] * evidence->period_ns,
-             evidence->basis == HT_OF_RECORDING ? 0.01 * evidence->replay_ns : 0);
-    if (saving.value >= least_ns && saving.low > least_ns / 2) {
-        advise_route(evidence, tried, advice);
-        return;
-    }
-    const bool is_clear = (saving.low > 0 && saving.value < least_ns) || saving.high < 0;
     char *text = name_change(&evidence->profile, tried->habit);
     ht_append(&text, saving.value < 0 ? " loses " : " saves ");
     append_effect(&text, evidence, tried);
     ht_texts_add(&advice->tried, "%s%s.", text,
-                 isnan(saving.low)  ? ", over too few rounds to tell from noise"
-                 : !is_clear        ? ", which may be noise"
-                 : saving.value > 0 ? ", which is too little to matter"
-                                    : "");
-    *is_in_doubt |= !is_clear && !(saving.high < 2 * least_ns);
+                 isnan(saving.low) ? ", over too few rounds to tell from noise"
+                 : saving.high < 0 ? ""
+                 : saving.low > 0 && saving.value < least_saving_ns(evidence)
+                     ? ", which is too little to matter"
+                     : ", which may be noise");
     free(text);
+}
+
+static int compare_trials(const void *left, const void *right) {
+    const double first = ((const trial *)left)->saving.value;
+    const double second = ((const trial *)right)->saving.value;
+    return (first < second) - (first > second);
+}
+
+static void judge_trials(const ht_evidence *evidence, trial *trials, size_t count,
+                         ht_advice *advice, bool *is_in_doubt) {
+    const double least_ns = least_saving_ns(evidence);
+    size_t refused_count = 0;
+    qsort(trials, count, sizeof *trials, compare_trials);
+    for (const trial *tried = trials; tried < trials + count; tried++) {
+        if (tried->saving.value >= least_ns && tried->saving.low > least_ns / 2) {
+            advise_route(evidence, tried, advice);
+            continue;
+        }
+        *is_in_doubt |= !(tried->saving.high < 2 * least_ns);
+        if (++refused_count <= MOST_LISTED_TRIALS) {
+            list_as_tried(evidence, tried, advice);
+        }
+    }
+    if (refused_count > MOST_LISTED_TRIALS) {
+        ht_texts_add(&advice->tried,
+                     "%zu more of the routes in %s.ini, which bought less than those.",
+                     refused_count - MOST_LISTED_TRIALS, evidence->replay->key);
+    }
 }
 
 void ht_advise_on_routes(const ht_evidence *evidence, ht_advice *advice, bool *is_in_doubt) {
     const ht_profile *profile = &evidence->profile;
-    const json_t *habits = json_object_get(evidence->replay->json, "habit_of_route");
-    size_t index = 0;
-    json_t *route = NULL;
-    json_array_foreach(json_object_get(evidence->replay->json, "routes"), index, route) {
+    const json_t *routes = json_object_get(evidence->replay->json, "routes");
+    trial *trials = ht_allocate(json_array_size(routes) + 1, sizeof *trials);
+    size_t count = 0;
+    for (size_t index = 0; index < json_array_size(routes); index++) {
+        const json_t *route = json_array_get(routes, index);
         const char *name = ht_json_text(route, "name");
         const ht_case *routed = case_of_route(evidence->replay, name);
-        const double habit = ht_json_number(habits, name);
-        if (!routed || !(habit >= 0 && habit < (double)profile->habit_count)) {
-            continue;
-        }
-        if (routed->is_ok) {
-            const trial tried = {&profile->habits[(size_t)habit], route,
-                                 measure_saving(evidence, routed),
-                                 measure_cost(evidence->plain, routed)};
-            judge_route(evidence, &tried, advice, is_in_doubt);
-        } else {
+        const double habit =
+            ht_json_number(json_object_get(evidence->replay->json, "habit_of_route"), name);
+        if (routed && !routed->is_ok) {
             ht_texts_add(&advice->tried, "The route %s could not be measured: %s.", name,
                          routed->reason);
             *is_in_doubt = true;
+        } else if (routed && habit >= 0 && habit < (double)profile->habit_count) {
+            trials[count++] =
+                (trial){&profile->habits[(size_t)habit], route, measure_saving(evidence, routed),
+                        measure_cost(evidence->plain, routed)};
         }
     }
-}
-
-/* ---- Mallocs ---- */
-
-static char *describe_malloc(const ht_case *measured, ht_interval time, double memory) {
-    const bool is_faster = time.value <= 1;
-    char *text =
-        ht_format("%s, measured on the program itself: %s %s", measured->label,
-                  ht_show_rough_share(fabs(1 - time.value)).text, is_faster ? "faster" : "slower");
-    if (!isnan(time.low)) {
-        ht_append(&text, " (from %s to %s)",
-                  ht_show_rough_share(is_faster ? 1 - time.high : time.low - 1).text,
-                  ht_show_rough_share(is_faster ? 1 - time.low : time.high - 1).text);
+    if (!json_array_size(routes) && profile->allocations) {
+        ht_texts_add(&advice->notes, "No busy site of the program has a habit that an arena, a "
+                                     "pool or reserving would mend.");
     }
-    ht_append(&text, ", %.0f%% %s memory.", 100 * fabs(memory - 1), memory < 1 ? "less" : "more");
-    return text;
-}
-
-static bool is_improvement(const ht_evidence *evidence, const ht_case *measured) {
-    const ht_standing time =
-        ht_relate(evidence->program, measured, evidence->as_is, HT_BY_TIME).standing;
-    const ht_relation size =
-        ht_relate(evidence->program, measured, evidence->as_is, HT_BY_PEAK_RSS);
-    const double saved_share = 1 - size.ratio.value;
-    return time == HT_BETTER ||
-           (time == HT_LEVEL && size.standing == HT_BETTER && saved_share >= LEAST_MEMORY_SHARE &&
-            saved_share * ht_case_metric(evidence->as_is, "peak_rss_bytes") >= LEAST_MEMORY_BYTES);
-}
-
-/* The one that the program's own verdict would choose, among those that beat its usual malloc. */
-static const ht_case *choose_malloc(const ht_evidence *evidence) {
-    ht_case_set eligible = ht_eligible_cases(evidence->program);
-    ht_case_set better = {.scenario = evidence->program};
-    for (size_t index = 0; index < eligible.count; index++) {
-        if (is_improvement(evidence, eligible.cases[index])) {
-            ht_case_set_add(&better, eligible.cases[index]);
-        }
-    }
-    ht_selection selection = ht_choose(&better);
-    const ht_case *chosen =
-        selection.for_speed.chosen.count ? selection.for_speed.chosen.cases[0] : NULL;
-    ht_selection_free(&selection);
-    ht_case_set_free(&better);
-    ht_case_set_free(&eligible);
-    return chosen;
-}
-
-static void advise_malloc(const ht_evidence *evidence, const ht_case *chosen, char *text,
-                          ht_interval time, ht_advice *advice) {
-    const double tick_ns =
-        evidence->basis == HT_OF_PROGRAM ? evidence->period_ns / evidence->period_ticks : NAN;
-    ht_advice_item *item = ht_advice_add(advice, "malloc", text, 1 - time.value, NULL, NULL);
-    set_saving(item->json,
-               (ht_interval){(1 - time.value) * tick_ns, (1 - time.high) * tick_ns,
-                             (1 - time.low) * tick_ns},
-               1 - time.value, HT_OF_PROGRAM,
-               ht_case_metric(chosen, "peak_rss_bytes") -
-                   ht_case_metric(evidence->as_is, "peak_rss_bytes"));
-    ht_json_set_text(item->json, "backend", chosen->label);
-    size_t index = 0;
-    json_t *caveat = NULL;
-    json_array_foreach(json_object_get(evidence->program->json, "caveats"), index, caveat) {
-        if (json_is_string(caveat)) {
-            ht_texts_add(&item->details, "%s", json_string_value(caveat));
-        }
-    }
-}
-
-void ht_advise_on_mallocs(const ht_evidence *evidence, ht_advice *advice, bool *is_in_doubt) {
-    const ht_scenario_run *program = evidence->program;
-    const ht_case *chosen = choose_malloc(evidence);
-    for (const ht_case *other = program->cases; other < program->cases + program->case_count;
-         other++) {
-        if (!other->is_ok) {
-            ht_texts_add(&advice->tried, "The program did not run on %s: %s.", other->label,
-                         other->reason);
-        }
-        if (!other->is_ok || other == evidence->as_is) {
-            continue;
-        }
-        const ht_relation time = ht_relate(program, other, evidence->as_is, HT_BY_TIME);
-        char *text =
-            describe_malloc(other, time.ratio,
-                            ht_relate(program, other, evidence->as_is, HT_BY_PEAK_RSS).ratio.value);
-        if (other == chosen) {
-            advise_malloc(evidence, chosen, text, time.ratio, advice);
-            continue;
-        }
-        const bool is_open = time.standing == HT_UNDECIDED && !(time.ratio.low > 1);
-        ht_texts_add(&advice->tried, "%s%s", text, is_open ? " Its speed is undecided." : "");
-        *is_in_doubt |= is_open && !(time.ratio.low > 1 - time.margin);
-        free(text);
-    }
+    judge_trials(evidence, trials, count, advice, is_in_doubt);
+    free(trials);
 }
