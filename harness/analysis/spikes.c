@@ -86,8 +86,8 @@ static void count_repeats(const ht_case *measured, size_t pass, const ht_series 
     }
 }
 
-bool ht_find_spikes(const ht_run *run, const ht_scenario_run *scenario, const ht_case *measured,
-                    ht_spikes *spikes, ht_error *error) {
+bool ht_find_slow_ticks(const ht_run *run, const ht_scenario_run *scenario, const ht_case *measured,
+                        ht_spikes *spikes, ht_error *error) {
     const size_t first = ht_metric_first_tick(ht_metric_named("tick_max_ns"), scenario->warmup);
     const double usual_ns = ht_case_metric(measured, "tick_p50_ns");
     *spikes = (ht_spikes){0};

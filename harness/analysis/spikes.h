@@ -23,5 +23,5 @@ typedef struct ht_spikes {
 /* The two ticks with the greatest median over the passes, and then the slowest tick of any pass if
  * it is another. Leaves out the warm-up, and ticks no slower than the median one. Finds none where
  * ticks are not frames. Fails if a series cannot be read. */
-bool ht_find_spikes(const ht_run *run, const ht_scenario_run *scenario, const ht_case *measured,
-                    ht_spikes *spikes, ht_error *error);
+bool ht_find_slow_ticks(const ht_run *run, const ht_scenario_run *scenario, const ht_case *measured,
+                        ht_spikes *spikes, ht_error *error);

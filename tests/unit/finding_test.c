@@ -299,7 +299,7 @@ static void the_worst_ticks_have_a_cause_and_a_count(void **state) {
                                  {60, 9000, false, "deaths", 3000, 5},
                                  {80, 96000, true, "lookups", 90000, 1}};
     ht_spikes spikes;
-    assert_true(ht_find_spikes(&run, run.scenarios, run.scenarios[0].cases, &spikes, &error));
+    assert_true(ht_find_slow_ticks(&run, run.scenarios, run.scenarios[0].cases, &spikes, &error));
     assert_int_equal(spikes.count, HT_LENGTH(expected));
     for (size_t index = 0; index < spikes.count; index++) {
         const ht_spike *spike = &spikes.items[index];

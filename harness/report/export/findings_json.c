@@ -46,6 +46,10 @@ static bool add_advice(const ht_run *run, const ht_scenario_run *scenario, json_
         json_array_append(json_object_get(described, "advice"), advice.items[index].json);
     }
     json_object_set_new(described, "advice_was_tried", json_boolean(advice.was_tried));
+    json_t *notes = ht_json_array_at(described, "advice_notes");
+    for (size_t index = 0; index < advice.notes.count; index++) {
+        json_array_append_new(notes, ht_json_from_text(advice.notes.items[index]));
+    }
     ht_advice_free(&advice);
     return is_made;
 }

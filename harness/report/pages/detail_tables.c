@@ -49,7 +49,7 @@ bool ht_put_worst_ticks(ht_document *document, const ht_run *run, const ht_scena
     bool is_read = true;
     for (size_t index = 0; is_read && index < scenario->case_count; index++) {
         ht_spikes spikes;
-        is_read = ht_find_spikes(run, scenario, &scenario->cases[index], &spikes, error);
+        is_read = ht_find_slow_ticks(run, scenario, &scenario->cases[index], &spikes, error);
         for (size_t each = 0; each < spikes.count; each++) {
             add_spike(spikes.items[each].is_of_one_pass ? &single : &usual, scenario,
                       &scenario->cases[index], &spikes.items[each]);

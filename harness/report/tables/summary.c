@@ -2,6 +2,7 @@
 
 #include "base/formats/terminal.h"
 #include "base/quantity.h"
+#include "harness/analysis/advice.h"
 #include "harness/analysis/budget.h"
 #include "harness/analysis/case_spread.h"
 #include "harness/analysis/choice.h"
@@ -273,7 +274,8 @@ ht_text_table ht_designs_table(const ht_run *run) {
     ht_text_table table =
         ht_text_table_make("lrrrr", "side by side|tick p50|peak RSS|final holes|history misses");
     for (size_t index = 0; index < run->scenario_count; index++) {
-        if (run->scenario_count < 2 || run->scenarios[index].case_count != 1) {
+        if (run->scenario_count < 2 || run->scenarios[index].case_count != 1 ||
+            ht_has_advice(&run->scenarios[index])) {
             return table;
         }
     }
