@@ -86,8 +86,8 @@ verdict-study: test-programs ## benchmark: whether verdicts repeat; resumes; PAR
 	@benchmarks/verdict-study.sh $(BUILD) $(PARTS)
 
 .PHONY: gate-study
-gate-study: all ## benchmark: whether compare passes unchanged games and fails changed ones; takes PAIRS=N
-	@benchmarks/gate-study.sh $(BUILD) $(PAIRS)
+gate-study: all ## benchmark: whether compare passes unchanged games and fails changed ones; PARTS="crawl example"
+	@benchmarks/gate-study.sh $(BUILD) $(PARTS)
 
 program-overhead: all $(BENCHMARK_PROGRAMS) ## benchmark: what a timing pass costs a program; takes PAIRS=N
 	@benchmarks/program-overhead.sh $(BUILD)

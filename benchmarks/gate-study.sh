@@ -1,5 +1,5 @@
 #!/bin/bash
-# Usage: gate-study.sh BUILD_DIR [PAIRS]
+# Usage: gate-study.sh BUILD_DIR [crawl] [example]
 #
 # Counts how often `heaptick compare` passes two fresh recordings of an unchanged program, for Crawl
 # and for the example game, and whether it fails each of the example's regressions and names the
@@ -8,13 +8,11 @@ set -euo pipefail
 
 here=$(realpath "$(dirname "$0")")
 build=$(realpath "$1")
-pairs=${2:-20}
+pairs=${PAIRS:-20}
+shift
+[ $# -gt 0 ] || set -- crawl example
 # shellcheck source=benchmarks/subjects.sh
 . "$here/subjects.sh"
-rm -rf "$build/gate-study"
-mkdir "$build/gate-study"
-cd "$build/gate-study"
-export HOME=$PWD
 wrong=0
 
 record() {
@@ -42,20 +40,35 @@ unchanged() {
 regression() {
     local site=$1 code=0 named
     shift
-    record new ./skirmish "$@"
+    record new "${command[@]}" "$@"
     "$build/heaptick" compare old.trace new.trace >"$site.txt" || code=$?
     named=$(sed -n 's/ (.*): regressed$//p' "$site.txt" | paste -sd,)
     echo "example, $*: exit code $code, and the sites that regressed are: $named"
     [ "$code" = 1 ] && [ "$named" = "$site" ] || wrong=1
 }
 
-prepare_crawl
-unchanged crawl "${command[@]}"
+study_crawl() {
+    prepare_crawl
+    unchanged crawl "${command[@]}"
+}
 
-"$here/build-example.sh" "$build" skirmish
-unchanged example ./skirmish
-regression draw_tracers --tracers 335
-regression keep_ghost --ghost-bytes 1024
-regression take_photo --photo-frame 300
-rm ./*.trace
+# Its first 300 frames have 4,587 allocations each, on average.
+study_example() {
+    "$here/build-example.sh" "$build" skirmish
+    command=(./skirmish --frames 300)
+    unchanged example "${command[@]}"
+    regression draw_tracers --tracers 459
+    regression keep_ghost --ghost-bytes 64
+    regression take_photo --photo-frame 200
+}
+
+for part; do
+    [[ $part =~ ^(crawl|example)$ ]] || { echo "unknown part: $part" >&2 && exit 2; }
+    export HOME=$build/gate-study/$part
+    rm -rf "$build/gate-study/$part"
+    mkdir -p "$HOME"
+    cd "$HOME"
+    "study_$part"
+    rm ./*.trace
+done
 exit "$wrong"

@@ -108,8 +108,9 @@ static void add_group(ht_site_group *sum, const ht_site_group *more) {
 
 static void join(matcher *state, size_t kept, size_t joined) {
     ht_site_match *match = &state->match;
+    match->groups[kept].has_moved |=
+        !match->groups[kept].site_counts[HT_OLD] || !match->groups[joined].site_counts[HT_NEW];
     add_group(&match->groups[kept], &match->groups[joined]);
-    match->groups[kept].has_moved = true;
     match->groups[joined] = (ht_site_group){0};
     for (size_t side = 0; side < 2; side++) {
         for (size_t index = 0; index < state->profiles[side]->site_count; index++) {

@@ -12,7 +12,7 @@ enum { HT_OLD, HT_NEW };
 typedef struct ht_site_group {
     ht_site_figures sums[2]; /* by side */
     size_t site_counts[2];
-    bool has_moved;
+    bool has_moved; /* it holds a function that only one side has */
 } ht_site_group;
 
 typedef struct ht_site_match {

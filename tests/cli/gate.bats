@@ -116,10 +116,10 @@ regressed() {
 }
 
 @test "folders of profile compare as their traces do, form one history, and name a budget's site" {
-    heaptick profile --quick -o old base.trace
+    heaptick profile --quick --no-report -o old base.trace
     add_leak
     record leak
-    run -1 heaptick profile --quick -o new leak.trace --set budget.growth_bytes_per_tick=0 --enforce
+    run -1 heaptick profile --quick --no-report -o new leak.trace --set budget.growth_bytes_per_tick=0 --enforce
     [[ $output == *"chiefly in keep_ghost (game.c:10): growth_bytes_per_tick is 32 B"* ]]
     run -0 heaptick compare old base.trace
     run -1 heaptick compare base.trace leak.trace

@@ -37,7 +37,11 @@ static void put_verdict(ht_document *document, const ht_comparison *comparison) 
             }
         }
     }
-    HT_PUT(document, "all-cases", NULL);
+    if (comparison->next) {
+        HT_PUT(document, "all-cases", NULL);
+    } else {
+        HT_PUT(document, "heading", "Summary");
+    }
     ht_put_table(document, ht_comparison_cases(comparison));
 }
 
