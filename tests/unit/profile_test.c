@@ -400,6 +400,19 @@ static void play_leaves_out_loading_and_can_be_chosen(void **state) {
     assert_non_null(strstr(error.text, "frames, which are 1 to 360"));
 }
 
+static void slowly_loading_frame(size_t tick) {
+    borrow("draw", 32, 400);
+    for (size_t index = 0; tick <= 25 && index < 500; index++) {
+        born("load", 16);
+    }
+}
+
+static void loading_need_not_be_busier_than_play(void **state) {
+    (void)state;
+    play(slowly_loading_frame);
+    assert_int_equal(profile.loading_ticks, 25);
+}
+
 static void a_trace_with_no_frames_goes_by_operations(void **state) {
     (void)state;
     uint32_t slot = 0;
@@ -453,6 +466,7 @@ int main(void) {
         TEST(only_scattered_survivors_pin_pages),
         TEST(unnamed_wrappers_are_seen_through),
         TEST(play_leaves_out_loading_and_can_be_chosen),
+        TEST(loading_need_not_be_busier_than_play),
         TEST(a_trace_with_no_frames_goes_by_operations),
         TEST(a_damaged_file_is_refused),
     };

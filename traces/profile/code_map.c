@@ -16,12 +16,6 @@ ht_place ht_place_of(const ht_stack_frame *frame) {
                       frame->line, ht_duplicate(basename(frame->module)), frame->offset};
 }
 
-void ht_place_free(ht_place *place) {
-    free(place->function);
-    free(place->file);
-    free(place->module);
-}
-
 /* Keys are numbered from 0 as they first come. */
 static size_t number_of(json_t *numbers, const char *key) {
     if (!json_object_get(numbers, key)) {

@@ -34,4 +34,3 @@ size_t ht_code_map_stack(const ht_code_map *map, uint32_t stack, size_t lines[HT
 bool ht_module_is_own(const char *path);
 
 ht_place ht_place_of(const ht_stack_frame *frame);
-void ht_place_free(ht_place *place);

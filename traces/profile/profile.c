@@ -1,7 +1,5 @@
 #include "traces/profile/profile.h"
 
-#include "traces/profile/code_map.h"
-
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -39,11 +37,17 @@ char *ht_place_name(const ht_place *place) {
                : ht_format("%s (%s:%" PRIu64 ")", place->function, place->file, place->line);
 }
 
+static void free_place(ht_place *place) {
+    free(place->function);
+    free(place->file);
+    free(place->module);
+}
+
 void ht_profile_free(ht_profile *profile) {
     for (size_t index = 0; index < profile->site_count; index++) {
         ht_profile_site *site = &profile->sites[index];
-        ht_place_free(&site->place);
-        ht_place_free(&site->caller);
+        free_place(&site->place);
+        free_place(&site->caller);
         free(site->selector);
         free(site->wrapper);
         free(site->cells);
@@ -55,7 +59,7 @@ void ht_profile_free(ht_profile *profile) {
         free(profile->series[index].bins);
     }
     for (size_t index = 0; index < profile->place_count; index++) {
-        ht_place_free(&profile->places[index]);
+        free_place(&profile->places[index]);
     }
     for (size_t index = 0; index < profile->stack_count; index++) {
         free(profile->stacks[index].places);

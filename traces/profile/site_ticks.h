@@ -1,7 +1,7 @@
 /* Adds what each site did in a tick to its figures. */
 #pragma once
 
-#include "traces/profile/site_log.h"
+#include "traces/profile/logged_sites.h"
 
 void ht_site_log_start_play(ht_site_log *log);
 void ht_site_log_end_tick(ht_site_log *log);

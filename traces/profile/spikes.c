@@ -1,7 +1,7 @@
 #include "traces/profile/spikes.h"
 
 #include "allocators/sizes.h"
-#include "traces/profile/habits.h"
+#include "traces/profile/habit_list.h"
 #include "traces/profile/timeline.h"
 
 #include <math.h>

@@ -53,6 +53,10 @@ static double gain_of(const ht_profile_tick *tick) {
     return fmax(0, (double)tick->live_bytes - (double)tick[-1].live_bytes);
 }
 
+static double objects_gained(const ht_profile_tick *tick) {
+    return fmax(0, (double)tick->allocations - (double)tick->frees);
+}
+
 double ht_ticks_quantile(const ht_profile_tick *ticks, size_t count, ht_tick_figure *figure,
                          double share) {
     double *values = ht_allocate(count, sizeof *values);
@@ -77,10 +81,13 @@ size_t ht_count_loading_ticks(const ht_profile_tick *ticks, size_t last_frame) {
         3 * ht_ticks_quantile(later, count, ht_tick_calls, 0.9) + LEAST_LOADING_CALLS;
     const double heavy_gain =
         4 * ht_ticks_quantile(later, count, gain_of, 0.9) + LEAST_LOADING_BYTES;
+    const double heavy_objects =
+        4 * ht_ticks_quantile(later, count, objects_gained, 0.9) + LEAST_LOADING_CALLS;
     size_t loading = 0;
     for (size_t tick = 1, pause = 0; tick <= half && pause < MOST_PAUSE_TICKS; tick++) {
         const double calls = ht_tick_calls(&ticks[tick]);
-        if (calls > heavy_calls || gain_of(&ticks[tick]) > heavy_gain) {
+        if (calls > heavy_calls || gain_of(&ticks[tick]) > heavy_gain ||
+            objects_gained(&ticks[tick]) > fmax(heavy_objects, calls / 2)) {
             loading = tick;
             pause = 0;
         } else {
