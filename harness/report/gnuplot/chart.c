@@ -19,6 +19,10 @@ void ht_chart_free(ht_chart *chart) {
     for (size_t index = 0; index < chart->mark_count; index++) {
         free(chart->marks[index].label);
     }
+    for (size_t index = 0; index < chart->box_count; index++) {
+        free(chart->boxes[index].name);
+    }
+    free(chart->boxes);
     free(chart->curves);
     free(chart->marks);
     free(chart->captions);
@@ -100,6 +104,19 @@ void ht_chart_add_mark(ht_chart *chart, const char *label, double x) {
         chart->marks[place] = chart->marks[place - 1];
     }
     chart->marks[place] = (ht_mark){x, ht_duplicate(label)};
+}
+
+void ht_chart_add_box(ht_chart *chart, ht_box box) {
+    chart->boxes = ht_reallocate(chart->boxes, chart->box_count + 1, sizeof *chart->boxes);
+    chart->boxes[chart->box_count++] = box;
+}
+
+size_t ht_box_rows(const ht_chart *chart) {
+    size_t rows = 0;
+    for (size_t index = 0; index < chart->box_count; index++) {
+        rows = chart->boxes[index].row < rows ? rows : chart->boxes[index].row + 1;
+    }
+    return rows;
 }
 
 double ht_curve_peak(const ht_curve *curve) {

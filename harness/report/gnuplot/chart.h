@@ -28,6 +28,8 @@ typedef enum {
     HT_SPIKES,      /* dots; those off the scale are drawn at the top */
     HT_EVENTS,      /* small pointers along the x axis */
     HT_CELLS,       /* see ht_chart_add_cell */
+    HT_BUBBLES,     /* discs in any order, whose area is `high_x`, from 0 to 1 */
+    HT_CALLOUT,     /* one point, named where it stands and in the key, and nobody's curve */
 } ht_curve_kind;
 
 typedef struct ht_curve {
@@ -72,11 +74,21 @@ typedef struct ht_raster {
     double *shares; /* row after row; NaN is left blank; the chart frees them */
 } ht_raster;
 
+/* One function of a flame graph. Row 0 is the lowest. */
+typedef struct ht_box {
+    double from; /* along x */
+    double to;
+    size_t row;
+    uint32_t colour;
+    char *name; /* in full; it is shortened to fit */
+} ht_box;
+
 typedef struct ht_chart {
     char *title;
     ht_texts notes; /* sentences under the title */
     ht_axis x;
     ht_axis y;
+    double first_x;   /* where a linear x starts */
     ht_texts x_names; /* if any, x runs over 0, 1, 2 and so on, and these name its places */
     ht_texts y_names; /* the same for y, from the bottom up */
     size_t curve_count;
@@ -86,6 +98,8 @@ typedef struct ht_chart {
     size_t caption_count;
     ht_caption *captions;
     ht_raster raster; /* at least two columns and two rows, or all zeros */
+    size_t box_count; /* a chart with boxes has no curves and no y axis */
+    ht_box *boxes;
 } ht_chart;
 
 ht_chart ht_chart_make(const char *title, ht_axis x, ht_axis y);
@@ -113,5 +127,10 @@ void ht_chart_add_cell(ht_chart *chart, const char *label, ht_line_style style, 
 
 /* An upright line, named above the plot where there is room. */
 void ht_chart_add_mark(ht_chart *chart, const char *label, double x);
+
+/* Takes over the box's name. */
+void ht_chart_add_box(ht_chart *chart, ht_box box);
+
+size_t ht_box_rows(const ht_chart *chart);
 
 double ht_curve_peak(const ht_curve *curve);

@@ -2,9 +2,11 @@
 
 #include "base/formats/terminal.h"
 #include "harness/report/gnuplot/script_text.h"
+#include "harness/report/gnuplot/short_name.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { MARK_ROWS = 2, MOST_FULL_MARKS = 16 };
 
@@ -87,6 +89,31 @@ void ht_put_captions(FILE *stream, const ht_chart *chart) {
     }
 }
 
+void ht_put_box_names(FILE *stream, const ht_chart *chart, const ht_scale *across) {
+    enum { FEWEST_COLUMNS = 5, INSET = 3 };
+    for (const ht_box *box = chart->boxes; box && box < chart->boxes + chart->box_count; box++) {
+        const double left = ht_scale_share(across, &chart->x, box->from) * HT_BOXES_WIDTH + INSET;
+        const double right = ht_scale_share(across, &chart->x, box->to) * HT_BOXES_WIDTH - INSET;
+        if (right - left < FEWEST_COLUMNS * HT_NOTE_LETTER) {
+            continue;
+        }
+        char *name = ht_shorten_name(box->name, (size_t)((right - left) / HT_NOTE_LETTER));
+        fputs("set label ", stream);
+        ht_put_gnuplot_text(stream, name);
+        fprintf(stream, " at graph %.5f, first %zu.5 front font note_font textcolor rgb \"%s\"\n",
+                left / HT_BOXES_WIDTH, box->row, is_dark(box->colour) ? "white" : "black");
+        free(name);
+    }
+}
+
+ht_str96 ht_callout_name(const ht_curve *curve) {
+    return ht_str96_format("%.*s", (int)strcspn(curve->label, ":"), curve->label);
+}
+
+static bool is_named(const ht_curve *curve) {
+    return curve->kind == HT_PLACE || curve->kind == HT_CALLOUT;
+}
+
 /* In pixels from the plot's bottom left. */
 typedef struct {
     double left;
@@ -140,8 +167,8 @@ ht_offset *ht_name_offsets(const ht_chart *chart) {
     for (size_t index = 0; index < count; index++) {
         const ht_point *point = chart->curves[index].points;
         const double x = ht_scale_share(&across, &chart->x, point->x) * HT_PLOT_WIDTH;
-        const double y = ht_scale_share(&up, &chart->y, point->y) * HT_PLOT_HEIGHT;
-        if (chart->curves[index].kind == HT_PLACE) {
+        const double y = fmin(ht_scale_share(&up, &chart->y, point->y), 1) * HT_PLOT_HEIGHT;
+        if (is_named(&chart->curves[index])) {
             dots[index] = (box){x - DOT_RADIUS, y - DOT_RADIUS, x + DOT_RADIUS, y + DOT_RADIUS};
             bars[index] = (box){x, ht_scale_share(&up, &chart->y, point->low) * HT_PLOT_HEIGHT, x,
                                 ht_scale_share(&up, &chart->y, point->high) * HT_PLOT_HEIGHT};
@@ -151,9 +178,10 @@ ht_offset *ht_name_offsets(const ht_chart *chart) {
     }
     for (size_t heeded = 3 * count; count && heeded >= 2 * count; heeded -= count) {
         for (size_t index = 0; index < count; index++) {
-            if (chart->curves[index].kind == HT_PLACE && !offsets[index].is_shown) {
-                offsets[index] = find_room(dots[index], note_width(chart->curves[index].label),
-                                           dots, heeded, &names[index]);
+            const ht_curve *curve = &chart->curves[index];
+            if (is_named(curve) && !offsets[index].is_shown) {
+                const double width = curve->kind == HT_CALLOUT ? note_width(ht_callout_name(curve).text) : note_width(curve->label);
+                offsets[index] = find_room(dots[index], width, dots, heeded, &names[index]);
             }
         }
     }

@@ -10,6 +10,11 @@ size_t ht_put_marks(FILE *stream, const ht_chart *chart, const ht_scale *across)
 
 void ht_put_captions(FILE *stream, const ht_chart *chart);
 
+void ht_put_box_names(FILE *stream, const ht_chart *chart, const ht_scale *across);
+
+/* What stands beside the point: its label, up to any colon. */
+ht_str96 ht_callout_name(const ht_curve *curve);
+
 /* From a point to its name, in pixels. */
 typedef struct ht_offset {
     bool is_shown;
@@ -18,6 +23,6 @@ typedef struct ht_offset {
     double up;
 } ht_offset;
 
-/* One for each curve, shown for an HT_PLACE whose name covers no point and no other name. The
- * caller frees them. */
+/* One for each curve, shown for an HT_PLACE or HT_CALLOUT whose name covers no point and no other
+ * name. The caller frees them. */
 ht_offset *ht_name_offsets(const ht_chart *chart);

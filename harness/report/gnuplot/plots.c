@@ -83,11 +83,10 @@ static void put_range(plotter *plots) {
     }
 }
 
-static void put_place(plotter *plots) {
-    plot(plots, "(placed($1)):(shown($2))", "points pointtype 7 pointsize place_size", IN_KEY);
+static void put_name(plotter *plots, const char *columns, const char *name) {
     if (plots->name_offset.is_shown) {
-        fprintf(plots->stream, "    data index %zu using (placed($1)):(shown($2)):(", plots->index);
-        ht_put_gnuplot_text(plots->stream, plots->curve->label);
+        fprintf(plots->stream, "    data index %zu using %s:(", plots->index, columns);
+        ht_put_gnuplot_text(plots->stream, name);
         fprintf(plots->stream,
                 ") with labels %s offset screen across(%.0f), screen 1 - down(%.0f) font note_font "
                 "notitle, \\\n",
@@ -118,7 +117,18 @@ static void put_line(plotter *plots) {
         plot(plots, columns, "points pointtype 6 pointsize ring_size linewidth line_width", PLAIN);
         break;
     case HT_PLACE:
-        put_place(plots);
+        plot(plots, columns, "points pointtype 7 pointsize place_size", IN_KEY);
+        put_name(plots, columns, plots->curve->label);
+        break;
+    case HT_CALLOUT:
+        plot(plots, "1:(capped($2))", "points pointtype 7 pointsize place_size", IN_KEY);
+        put_name(plots, "1:(capped($2))", ht_callout_name(plots->curve).text);
+        break;
+    case HT_BUBBLES:
+        plot(plots, "(placed($1)):2:(bubble_size($5))", "points pointtype 7 pointsize variable",
+             PLAIN);
+        fputs("    keyentry with points pointtype 7 pointsize place_size", plots->stream);
+        end_plot(plots, IN_KEY);
         break;
     case HT_SPIKES:
         plot(plots, "1:(capped($2))", "points pointtype 7 pointsize dot_size", IN_KEY);
@@ -152,6 +162,13 @@ ht_texts ht_put_plots(FILE *stream, const ht_chart *chart) {
                 "    data index %zu matrix using ($1 * %.15g):(($2 + 0.5) * %.15g):($3 < 0 ? NaN : "
                 "$3) with image notitle, \\\n",
                 chart->curve_count, chart->raster.column_width, chart->raster.row_height);
+        ht_texts_add(&plots.backends, "%s", "");
+    }
+    if (chart->box_count) {
+        fprintf(stream,
+                "    data index %zu using 1:3:1:2:3:($3 + 1):4 with boxxyerror "
+                "fillstyle solid border rgb \"white\" fillcolor rgb variable notitle, \\\n",
+                chart->curve_count);
         ht_texts_add(&plots.backends, "%s", "");
     }
     ht_offset *offsets = ht_name_offsets(chart);

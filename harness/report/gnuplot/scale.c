@@ -8,6 +8,7 @@
 #define LOG_HEADROOM 1.2
 #define CLOSE_HEADROOM 1.1
 #define CLOSE_RATIO 3
+#define BUBBLE_ROOM 1.5
 
 typedef struct {
     double size;
@@ -109,7 +110,7 @@ static void stretch(extent *seen, double value) {
     seen->most = fmax(seen->most, value);
 }
 
-static ht_scale scale_for(const ht_axis *axis, extent seen, double headroom) {
+static ht_scale scale_for(const ht_axis *axis, extent seen, double low, double headroom) {
     const double most = axis->most > 0 ? axis->most : seen.most;
     /* Places that lie close would huddle between two rungs. */
     if (axis->is_log && seen.has_places && most >= seen.least && most < CLOSE_RATIO * seen.least) {
@@ -118,8 +119,8 @@ static ht_scale scale_for(const ht_axis *axis, extent seen, double headroom) {
     if (axis->is_log) {
         return log_scale(axis->unit, isfinite(seen.least) ? seen.least : 1, most);
     }
-    const double high = most > 0 ? most * headroom : 1;
-    return even_scale(axis->unit, 0,
+    const double high = most > low ? most * headroom : low + 1;
+    return even_scale(axis->unit, low,
                       axis->unit == HT_OPTION_SHARE ? fmin(fmax(high, 0.01), 1) : high);
 }
 
@@ -144,14 +145,20 @@ ht_scale ht_scale_across(const ht_chart *chart) {
     for (size_t index = 0; index < chart->curve_count; index++) {
         const ht_curve *curve = &chart->curves[index];
         headroom = curve->kind == HT_INTERVALS || curve->kind == HT_PLACE ? HEADROOM : headroom;
-        stretch(&seen, curve->points[0].x);
-        stretch(&seen, curve->points[curve->count - 1].x);
+        for (size_t point = 0; point < curve->count; point++) {
+            const double room = curve->kind == HT_BUBBLES ? BUBBLE_ROOM : 1;
+            stretch(&seen, curve->points[point].x / room);
+            stretch(&seen, curve->points[point].x * room);
+        }
     }
     return chart->x.unit == HT_NINES ? nines_scale(seen.most)
-                                     : scale_for(&chart->x, seen, headroom);
+                                     : scale_for(&chart->x, seen, chart->first_x, headroom);
 }
 
 ht_scale ht_scale_up(const ht_chart *chart) {
+    if (chart->box_count) {
+        return (ht_scale){.high = (double)ht_box_rows(chart)};
+    }
     if (chart->y_names.count) {
         return (ht_scale){.low = -0.5, .high = (double)chart->y_names.count - 0.5};
     }
@@ -163,7 +170,7 @@ ht_scale ht_scale_up(const ht_chart *chart) {
             stretch(&seen, curve->points[point].high);
         }
     }
-    return scale_for(&chart->y, seen, HEADROOM);
+    return scale_for(&chart->y, seen, 0, HEADROOM);
 }
 
 double ht_scale_share(const ht_scale *scale, const ht_axis *axis, double value) {

@@ -1,6 +1,7 @@
 #include "harness/report/gnuplot/script.h"
 
 #include "base/embedded.h"
+#include "base/formats/escape.h"
 #include "base/formats/terminal.h"
 #include "base/quantity.h"
 #include "harness/report/gnuplot/labels.h"
@@ -13,6 +14,7 @@
 #include <string.h>
 
 /* In pixels. */
+enum { BOXES_MARGIN = 24 };
 enum { LEFT_MARGIN = 124, BOTTOM_MARGIN = 70, EDGE = 16, KEY_SAMPLE_WIDTH = 90, KEY_ROW = 24 };
 
 /* In bytes, of the name of a place on an axis. */
@@ -54,7 +56,7 @@ static size_t put_notes(FILE *stream, const ht_chart *chart, const ht_scale *up,
     char *clipped = ht_duplicate("");
     for (size_t index = 0; index < chart->curve_count; index++) {
         const ht_curve *curve = &chart->curves[index];
-        if (curve->kind != HT_LAYER && ht_curve_peak(curve) > up->high) {
+        if (curve->kind != HT_LAYER && curve->kind != HT_CALLOUT && ht_curve_peak(curve) > up->high) {
             ht_append(&clipped, "%sOff the scale: %s, at %s%s.", *clipped ? " " : "", curve->label,
                       curve->kind == HT_LIMIT ? "" : "up to ",
                       ht_show_quantity(chart->y.unit, ht_curve_peak(curve)).text);
@@ -123,11 +125,17 @@ static void put_names(FILE *stream, char axis, const ht_texts *names) {
 }
 
 static size_t left_margin(const ht_chart *chart) {
+    if (chart->box_count) {
+        return BOXES_MARGIN;
+    }
     const size_t needed = (widest_name(&chart->y_names) + 6) * HT_TEXT_LETTER;
     return needed > LEFT_MARGIN ? needed : LEFT_MARGIN;
 }
 
 static size_t canvas_width(const ht_chart *chart) {
+    if (chart->box_count) {
+        return HT_BOXES_WIDTH + 3 * BOXES_MARGIN;
+    }
     size_t widest = 8;
     for (size_t index = 0; index < chart->curve_count; index++) {
         const size_t width = ht_terminal_width_of(chart->curves[index].label);
@@ -152,13 +160,16 @@ static void put_frame(FILE *stream, const ht_chart *chart, const ht_scale *acros
     top = put_notes(buffer, chart, up, width, top);
     top += EDGE + ht_put_marks(buffer, chart, across) * HT_NOTE_ROW;
     ht_put_captions(buffer, chart);
+    ht_put_box_names(buffer, chart, across);
     fclose(buffer);
+    const size_t plot_width = chart->box_count ? HT_BOXES_WIDTH : HT_PLOT_WIDTH;
+    const size_t plot_height = chart->box_count ? ht_box_rows(chart) * HT_BOX_HEIGHT : HT_PLOT_HEIGHT;
     const size_t key_height = chart->curve_count * KEY_ROW + EDGE;
-    const size_t body_height = HT_PLOT_HEIGHT + BOTTOM_MARGIN;
+    const size_t body_height = plot_height + BOTTOM_MARGIN;
     fprintf(stream, "width = %zu\nheight = %zu\n", width,
             top + (key_height > body_height ? key_height : body_height));
     fprintf(stream, "plot_left = %zu\nplot_right = %zu\nplot_top = %zu\nplot_bottom = %zu\n\n",
-            left_margin(chart), left_margin(chart) + HT_PLOT_WIDTH, top, top + HT_PLOT_HEIGHT);
+            left_margin(chart), left_margin(chart) + plot_width, top, top + plot_height);
     fprintf(stream, "%s\ndo for [format in formats] {\n%s\n%s",
             ht_embedded_text("scripts/gnuplot/style.gp"),
             ht_embedded_text("scripts/gnuplot/output.gp"), labels);
@@ -183,6 +194,8 @@ ht_texts ht_chart_write_script(const ht_chart *chart, const char *name, const ch
         fprintf(stream, "%sset cblabel ", ht_embedded_text("scripts/gnuplot/raster.gp"));
         ht_put_gnuplot_text(stream, chart->raster.title);
         fputc('\n', stream);
+    } else if (chart->box_count) {
+        fputs(ht_embedded_text("scripts/gnuplot/boxes.gp"), stream);
     } else if (!chart->curve_count) {
         fputs(ht_embedded_text("scripts/gnuplot/empty.gp"), stream);
     }
@@ -197,6 +210,15 @@ static void write_raster(const ht_raster *raster, FILE *stream) {
         const double share = raster->shares[index];
         fprintf(stream, "%.3g%c", isnan(share) ? -1 : share,
                 (index + 1) % raster->column_count ? ' ' : '\n');
+    }
+}
+
+static void write_boxes(const ht_chart *chart, FILE *stream) {
+    fputs("# from to row colour\n", stream);
+    for (const ht_box *box = chart->boxes; box < chart->boxes + chart->box_count; box++) {
+        fprintf(stream, "%.15g %.15g %zu %u # ", box->from, box->to, box->row, box->colour);
+        ht_put_plain(stream, box->name);
+        fputc('\n', stream);
     }
 }
 
@@ -216,5 +238,8 @@ void ht_chart_write_data(const ht_chart *chart, FILE *stream) {
     if (chart->raster.shares) {
         fputs(chart->curve_count ? "\n\n" : "", stream);
         write_raster(&chart->raster, stream);
+    }
+    if (chart->box_count) {
+        write_boxes(chart, stream);
     }
 }

@@ -1,0 +1,3 @@
+unset ytics
+unset grid
+set border 1
