@@ -1,6 +1,7 @@
 #include "harness/report/charts/figures.h"
 
 #include "harness/report/charts/chart_makers.h"
+#include "harness/report/charts/profile_charts.h"
 #include "harness/report/charts/scenario_chart.h"
 #include "harness/report/charts/timelines.h"
 
@@ -134,4 +135,31 @@ bool ht_scenario_figures(const ht_run *run, const ht_scenario_run *scenario, boo
     ht_chart_free(&made.tradeoff);
     ht_chart_free(&made.tail);
     return is_done;
+}
+
+bool ht_profile_figures(const ht_profile *profile, const char *key, ht_figure_sink sink,
+                        void *context, ht_error *error) {
+    static const struct {
+        ht_figure_kind kind;
+        const char *ending;
+        ht_profile_chart_maker *make;
+    } charts[] = {{HT_FIGURE_SITES, "allocations", ht_site_allocations_chart},
+                  {HT_FIGURE_SITES, "live-bytes", ht_site_live_bytes_chart},
+                  {HT_FIGURE_SITES, "frame-time", ht_frame_time_chart},
+                  {HT_FIGURE_SITES, "lifetimes", ht_lifetime_chart},
+                  {HT_FIGURE_FLAMES, "flames-allocations", ht_allocations_flame_graph},
+                  {HT_FIGURE_FLAMES, "flames-peak", ht_peak_flame_graph}};
+    const ht_site_palette palette = ht_site_palette_make(profile);
+    char *stem = ht_file_name_for(key);
+    bool is_going = true;
+    for (size_t index = 0; is_going && index < HT_LENGTH(charts); index++) {
+        ht_chart chart = charts[index].make(profile, &palette);
+        char *name = ht_format("%s.profile.%s", stem, charts[index].ending);
+        is_going = !chart.title ||
+                   sink(&(ht_figure){charts[index].kind, name, NULL, &chart}, context, error);
+        free(name);
+        ht_chart_free(&chart);
+    }
+    free(stem);
+    return is_going;
 }

@@ -3,9 +3,12 @@
 
 #include "harness/report/gnuplot/chart.h"
 #include "harness/store/run.h"
+#include "traces/profile/profile.h"
 
 /* In the order of a report. */
 typedef enum {
+    HT_FIGURE_SITES, /* this and the next are of a profile */
+    HT_FIGURE_FLAMES,
     HT_FIGURE_SWEEP,
     HT_FIGURE_TRADEOFF, /* time against memory, with the Pareto front */
     HT_FIGURE_TIMELINE,
@@ -30,6 +33,10 @@ typedef bool (*ht_figure_sink)(const ht_figure *figure, void *context, ht_error 
 /* Leaves out the charts of single backends unless `is_detailed`. */
 bool ht_scenario_figures(const ht_run *run, const ht_scenario_run *scenario, bool is_detailed,
                          ht_figure_sink sink, void *context, ht_error *error);
+
+/* Their names start with `key`, which is that of the profile's scenario. */
+bool ht_profile_figures(const ht_profile *profile, const char *key, ht_figure_sink sink,
+                        void *context, ht_error *error);
 
 /* Curves for one swept key, a map of winners for two, and nothing otherwise. */
 bool ht_sweep_figures(const ht_run *run, ht_figure_sink sink, void *context, ht_error *error);

@@ -7,6 +7,9 @@ static const ht_exporter exporters[] = {
     {"chrome-trace", .holds_failed_cases = true, .reads_series = true,
      .write = ht_write_chrome_trace},
     {"csv", .holds_failed_cases = true, .write = ht_write_csv},
+    {"speedscope", .write_stacks = ht_write_speedscope},
+    {"pprof", .is_binary = true, .write_stacks = ht_write_pprof},
+    {"folded", .write_stacks = ht_write_folded},
 };
 
 const ht_exporter *ht_exporter_named(const char *name, ht_error *error) {

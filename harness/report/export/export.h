@@ -1,4 +1,4 @@
-/* A saved run in other tools' formats. docs/reports.md describes each. */
+/* A saved run, or a profile's call stacks, in other tools' formats. See docs/reports.md. */
 #pragma once
 
 #include "harness/report/export/exporter.h"
@@ -7,7 +7,9 @@ typedef struct ht_exporter {
     const char *name;
     bool holds_failed_cases;
     bool reads_series;
-    ht_format_writer *write;
+    bool is_binary;
+    ht_format_writer *write; /* it has one of these two */
+    ht_stack_writer *write_stacks;
 } ht_exporter;
 
 /* NULL if there is none. */

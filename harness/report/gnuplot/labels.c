@@ -2,7 +2,7 @@
 
 #include "base/formats/terminal.h"
 #include "harness/report/gnuplot/script_text.h"
-#include "harness/report/gnuplot/short_name.h"
+#include "harness/report/tables/short_name.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -180,7 +180,9 @@ ht_offset *ht_name_offsets(const ht_chart *chart) {
         for (size_t index = 0; index < count; index++) {
             const ht_curve *curve = &chart->curves[index];
             if (is_named(curve) && !offsets[index].is_shown) {
-                const double width = curve->kind == HT_CALLOUT ? note_width(ht_callout_name(curve).text) : note_width(curve->label);
+                const double width = curve->kind == HT_CALLOUT
+                                         ? note_width(ht_callout_name(curve).text)
+                                         : note_width(curve->label);
                 offsets[index] = find_room(dots[index], width, dots, heeded, &names[index]);
             }
         }

@@ -14,7 +14,7 @@
 #include <string.h>
 
 /* In pixels. */
-enum { BOXES_MARGIN = 24 };
+enum { BOXES_MARGIN = 32 };
 enum { LEFT_MARGIN = 124, BOTTOM_MARGIN = 70, EDGE = 16, KEY_SAMPLE_WIDTH = 90, KEY_ROW = 24 };
 
 /* In bytes, of the name of a place on an axis. */
@@ -56,7 +56,8 @@ static size_t put_notes(FILE *stream, const ht_chart *chart, const ht_scale *up,
     char *clipped = ht_duplicate("");
     for (size_t index = 0; index < chart->curve_count; index++) {
         const ht_curve *curve = &chart->curves[index];
-        if (curve->kind != HT_LAYER && curve->kind != HT_CALLOUT && ht_curve_peak(curve) > up->high) {
+        if (curve->kind != HT_LAYER && curve->kind != HT_CALLOUT &&
+            ht_curve_peak(curve) > up->high) {
             ht_append(&clipped, "%sOff the scale: %s, at %s%s.", *clipped ? " " : "", curve->label,
                       curve->kind == HT_LIMIT ? "" : "up to ",
                       ht_show_quantity(chart->y.unit, ht_curve_peak(curve)).text);
@@ -163,7 +164,8 @@ static void put_frame(FILE *stream, const ht_chart *chart, const ht_scale *acros
     ht_put_box_names(buffer, chart, across);
     fclose(buffer);
     const size_t plot_width = chart->box_count ? HT_BOXES_WIDTH : HT_PLOT_WIDTH;
-    const size_t plot_height = chart->box_count ? ht_box_rows(chart) * HT_BOX_HEIGHT : HT_PLOT_HEIGHT;
+    const size_t plot_height =
+        chart->box_count ? ht_box_rows(chart) * HT_BOX_HEIGHT : HT_PLOT_HEIGHT;
     const size_t key_height = chart->curve_count * KEY_ROW + EDGE;
     const size_t body_height = plot_height + BOTTOM_MARGIN;
     fprintf(stream, "width = %zu\nheight = %zu\n", width,

@@ -1,22 +1,38 @@
 #include "harness/report/pages/report.h"
 
 #include "harness/report/pages/report_page.h"
+#include "harness/store/run_profile.h"
 
 #include <stdlib.h>
 
 /* A sweep may have hundreds of points, and its own charts tell their story. */
 enum { MOST_CHARTED_POINTS = 3 };
 
+static bool add_profile_figures(ht_chart_dir *charts, const ht_scenario_run *profiled,
+                                ht_error *error) {
+    charts->scenario = profiled;
+    ht_profile profile;
+    if (!ht_scenario_read_profile(charts->run, profiled, &profile, error)) {
+        return false;
+    }
+    const bool is_added =
+        ht_profile_figures(&profile, profiled->key, ht_chart_dir_take, charts, error);
+    ht_profile_free(&profile);
+    return is_added;
+}
+
 static bool add_figures(ht_chart_dir *charts, const ht_run *run, ht_error *error) {
+    const ht_scenario_run *profiled = ht_profiled_scenario(run);
     const bool is_sweep = json_object_get(run->json, "sweep") != NULL;
-    if (!ht_sweep_figures(run, ht_chart_dir_take, charts, error)) {
+    if (!ht_sweep_figures(run, ht_chart_dir_take, charts, error) ||
+        (profiled && !add_profile_figures(charts, profiled, error))) {
         return false;
     }
     for (size_t index = 0; index < run->scenario_count; index++) {
         charts->scenario = &run->scenarios[index];
         if ((!is_sweep || index < MOST_CHARTED_POINTS) &&
-            !ht_scenario_figures(run, charts->scenario, !is_sweep, ht_chart_dir_take, charts,
-                                 error)) {
+            !ht_scenario_figures(run, charts->scenario, !is_sweep && !profiled, ht_chart_dir_take,
+                                 charts, error)) {
             return false;
         }
     }

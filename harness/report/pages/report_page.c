@@ -5,8 +5,10 @@
 #include "harness/analysis/finding.h"
 #include "harness/report/pages/about.h"
 #include "harness/report/pages/detail_tables.h"
+#include "harness/report/pages/profile_section.h"
 #include "harness/report/tables/summary.h"
 #include "harness/report/tables/sweep_notes.h"
+#include "harness/store/run_profile.h"
 
 #include <stdlib.h>
 
@@ -24,9 +26,7 @@ static void put_overview(ht_document *document, const ht_run *run, const ht_find
     ht_put_table_under(document, "designs", ht_designs_table(run));
 }
 
-static void put_finding(ht_document *document, const ht_scenario_run *scenario,
-                        const ht_finding *finding) {
-    ht_put_list(document, &finding->grounds);
+static void put_figures(ht_document *document, const ht_scenario_run *scenario) {
     ht_put_table(document, ht_summary_table(scenario));
     ht_texts notes = {0};
     ht_work_notes(scenario, &notes);
@@ -61,7 +61,8 @@ static bool put_scenario(ht_document *document, const ht_run *run, size_t index,
     HT_PUT(document, "scenario", scenario->key, detail, anchor_of(index).text);
     free(detail);
     HT_PUT(document, "advice", finding->advice);
-    put_finding(document, scenario, finding);
+    ht_put_list(document, &finding->grounds);
+    put_figures(document, scenario);
     put_section(document, scenario, "Time against memory", HT_FIGURE_TRADEOFF, HT_FIGURE_TRADEOFF);
     put_section(document, scenario, "Tick by tick", HT_FIGURE_TIMELINE, HT_FIGURE_TIMELINE);
     put_section(document, scenario, "The tail of tick times", HT_FIGURE_TAIL, HT_FIGURE_TAIL);
@@ -105,13 +106,52 @@ static void put_sweep(ht_document *document, const ht_run *run, const ht_finding
     for (size_t index = 0; index < run->scenario_count; index++) {
         const ht_scenario_run *scenario = &run->scenarios[index];
         HT_PUT(document, "point", scenario->key, findings[index].advice);
-        put_finding(document, scenario, &findings[index]);
+        ht_put_list(document, &findings[index].grounds);
+        put_figures(document, scenario);
         ht_put_charts(document, scenario, HT_FIGURE_TRADEOFF, HT_FIGURE_TAIL);
         ht_put_table_under(document, "hyperfine", ht_hyperfine_table(scenario));
         ht_put_hottest(document, scenario);
         ht_put_machine(document, scenario);
         HT_PUT(document, "point-end", NULL);
     }
+}
+
+/* The advice takes the place of the scenarios' verdicts. */
+static void put_measurements(ht_document *document, const ht_run *run) {
+    HT_PUT(document, "heading", "The measurements");
+    for (size_t index = 0; index < run->scenario_count; index++) {
+        const ht_scenario_run *scenario = &run->scenarios[index];
+        HT_PUT(document, "fold",
+               ht_is_program_run(scenario)
+                   ? "The program itself, on each malloc"
+                   : "The replay of the trace, with each change that was tried");
+        put_figures(document, scenario);
+        ht_put_charts(document, scenario, HT_FIGURE_TRADEOFF, HT_FIGURE_TAIL);
+        ht_put_machine(document, scenario);
+        HT_PUT(document, "fold-end", NULL);
+    }
+    ht_texts legend = {0};
+    ht_texts_split(&legend, ht_summary_legend, '\n');
+    HT_PUT(document, "fold", "How to read those tables");
+    ht_put_list(document, &legend);
+    HT_PUT(document, "fold-end", NULL);
+    ht_texts_free(&legend);
+    HT_PUT(document, "fold", "The command, the machine and the build");
+    ht_put_about(document, run, "About this run");
+    HT_PUT(document, "fold-end", NULL);
+}
+
+static bool write_profile_page(ht_document *document, const ht_run *run,
+                               const ht_scenario_run *profiled, ht_error *error) {
+    char *title = ht_format("Heap profile of %s", profiled->key);
+    ht_put_start(document, title);
+    free(title);
+    ht_put_warnings(document, run);
+    if (!ht_put_profile(document, run, profiled, error)) {
+        return false;
+    }
+    put_measurements(document, run);
+    return true;
 }
 
 static void put_legend(ht_document *document) {
@@ -129,6 +169,9 @@ static void put_legend(ht_document *document) {
 }
 
 bool ht_page_write(ht_document *document, const ht_run *run, ht_error *error) {
+    if (ht_profiled_scenario(run)) {
+        return write_profile_page(document, run, ht_profiled_scenario(run), error);
+    }
     ht_finding *findings = ht_allocate(run->scenario_count, sizeof *findings);
     bool is_read = true;
     for (size_t index = 0; is_read && index < run->scenario_count; index++) {

@@ -1,4 +1,4 @@
-#include "harness/report/gnuplot/short_name.h"
+#include "harness/report/tables/short_name.h"
 
 #include "base/formats/terminal.h"
 #include "base/memory.h"

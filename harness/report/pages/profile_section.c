@@ -1,0 +1,74 @@
+#include "harness/report/pages/profile_section.h"
+
+#include "base/quantity.h"
+#include "harness/analysis/advice.h"
+#include "harness/report/tables/site_tables.h"
+#include "harness/store/run_profile.h"
+
+static void put_items(ht_document *document, const ht_advice *advice) {
+    HT_PUT(document, "changes", NULL);
+    for (size_t index = 0; index < advice->count; index++) {
+        const ht_advice_item *item = &advice->items[index];
+        HT_PUT(document, "change", item->text, ht_str96_format("%zu", index + 1).text);
+        for (size_t detail = 0; detail < item->details.count; detail++) {
+            HT_PUT(document, "change-detail", item->details.items[detail]);
+        }
+        HT_PUT(document, "change-end", NULL);
+    }
+    HT_PUT(document, "changes-end", NULL);
+}
+
+static void put_advice(ht_document *document, const ht_advice *advice) {
+    HT_PUT(document, "headline", advice->headline);
+    if (advice->count) {
+        put_items(document, advice);
+    } else {
+        HT_PUT(document, "advice", advice->conclusion);
+    }
+    if (advice->tried.count) {
+        HT_PUT(document, "subheading", "Tried, and not advised");
+        ht_put_list(document, &advice->tried);
+    }
+    if (advice->notes.count) {
+        HT_PUT(document, "subheading", "What the figures rest on");
+        ht_put_list(document, &advice->notes);
+    }
+}
+
+static void put_pictures(ht_document *document, const ht_scenario_run *scenario) {
+    if (ht_has_charts(document, scenario, HT_FIGURE_SITES, HT_FIGURE_FLAMES)) {
+        HT_PUT(document, "pictures", NULL);
+        ht_put_charts(document, scenario, HT_FIGURE_SITES, HT_FIGURE_SITES);
+        HT_PUT(document, "wide", NULL);
+        ht_put_charts(document, scenario, HT_FIGURE_FLAMES, HT_FIGURE_FLAMES);
+        HT_PUT(document, "wide-end", NULL);
+    }
+}
+
+static void put_sites(ht_document *document, const ht_profile *profile) {
+    ht_text_table play = ht_play_sites_table(profile);
+    if (ht_text_table_rows(&play)) {
+        HT_PUT(document, profile->has_frames ? "play-sites" : "slice-sites",
+               ht_show_count((double)profile->first_play).text,
+               ht_show_count((double)profile->last_play).text);
+    }
+    ht_put_table(document, play);
+    ht_put_table_under(document, profile->has_window ? "outside-sites" : "start-up-sites",
+                       ht_start_up_sites_table(profile));
+}
+
+bool ht_put_profile(ht_document *document, const ht_run *run, const ht_scenario_run *scenario,
+                    ht_error *error) {
+    ht_advice advice;
+    ht_profile profile;
+    const bool is_read = ht_advice_make(&advice, run, scenario, error) &&
+                         ht_scenario_read_profile(run, scenario, &profile, error);
+    if (is_read) {
+        put_advice(document, &advice);
+        put_pictures(document, scenario);
+        put_sites(document, &profile);
+        ht_profile_free(&profile);
+    }
+    ht_advice_free(&advice);
+    return is_read;
+}
