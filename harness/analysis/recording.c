@@ -11,23 +11,6 @@ bool ht_is_profiled(const ht_scenario_run *scenario) {
     return *ht_json_text(scenario->json, "profile") != '\0';
 }
 
-bool ht_scenario_read_profile(const ht_run *run, const ht_scenario_run *scenario,
-                              ht_profile *profile, ht_error *error) {
-    char *path = ht_run_path(run, ht_json_text(scenario->json, "profile"), error);
-    const bool is_read = path && ht_profile_read(profile, path, error);
-    free(path);
-    return is_read;
-}
-
-static const ht_scenario_run *find_profiled(const ht_run *run) {
-    for (size_t index = 0; index < run->scenario_count; index++) {
-        if (ht_is_profiled(&run->scenarios[index])) {
-            return &run->scenarios[index];
-        }
-    }
-    return NULL;
-}
-
 static bool is_trace(const char *path) {
     return ht_is_file(path) && !ht_text_ends_with(path, "run.json");
 }
@@ -35,7 +18,7 @@ static bool is_trace(const char *path) {
 static bool holds_profile(const char *path) {
     ht_run run;
     ht_error ignored;
-    const bool holds = ht_run_open(&run, path, &ignored) && find_profiled(&run);
+    const bool holds = ht_run_open(&run, path, &ignored) && ht_profiled_scenario(&run);
     ht_run_close(&run);
     return holds;
 }
@@ -50,7 +33,7 @@ static bool open_folder(ht_recording *side, ht_error *error) {
     if (!ht_run_open(&run, side->path, error)) {
         return false;
     }
-    const ht_scenario_run *scenario = find_profiled(&run);
+    const ht_scenario_run *scenario = ht_profiled_scenario(&run);
     side->is_profiled =
         scenario ? ht_scenario_read_profile(&run, scenario, &side->profile, error)
                  : HT_FAIL(error, "%s holds no profile, so it cannot be compared with a trace",

@@ -1,7 +1,7 @@
 /* One side of a comparison of recordings: a trace, or a folder of `heaptick profile`. */
 #pragma once
 
-#include "harness/store/run.h"
+#include "harness/store/run_profile.h"
 #include "traces/profile/profile.h"
 
 typedef struct ht_recording {
@@ -14,9 +14,6 @@ typedef struct ht_recording {
     size_t frames; /* of play, before any cut */
 } ht_recording;
 
-/* The scenario's profile.json. Fails if it has none. */
-bool ht_scenario_read_profile(const ht_run *run, const ht_scenario_run *scenario,
-                              ht_profile *profile, ht_error *error);
 bool ht_is_profiled(const ht_scenario_run *scenario);
 
 /* Whether these are for `ht_recordings_open`: either is a trace, or both hold a profile. */
