@@ -227,14 +227,24 @@ static void add_notes(const ht_evidence *evidence, ht_advice *advice) {
     }
 }
 
-static char *conclude(const ht_evidence *evidence, const ht_advice *advice, bool is_in_doubt) {
-    if (!advice->was_tried) {
-        return ht_duplicate(evidence->profile.has_stacks
-                                ? "No site grows steadily or spikes. No change was tried."
-                                : "No change was tried.");
+static bool has_too_few_rounds(const ht_evidence *evidence) {
+    return evidence->plain && evidence->replay->case_count > 1 &&
+           evidence->plain->pass_count < HT_LEAST_PASSES;
+}
+
+static const char *conclusion_of(const ht_evidence *evidence, const ht_advice *advice,
+                                 bool is_in_doubt) {
+    if (has_too_few_rounds(evidence)) {
+        return "No change can be advised on fewer than six rounds.";
     }
-    return ht_format("Nothing here is worth changing%s.",
-                     is_in_doubt ? ", as far as these timings can tell" : "");
+    if (!advice->was_tried) {
+        return evidence->profile.has_stacks
+                   ? "No site grows steadily or spikes. No change was tried."
+                   : "No change was tried.";
+    }
+    return is_in_doubt ? "Nothing here is worth changing, as far as these timings can tell. More "
+                         "--repeats, or a quieter machine, would narrow them."
+                       : "Nothing here is worth changing.";
 }
 
 /* ---- Ranking ---- */
@@ -306,7 +316,9 @@ bool ht_advice_make(ht_advice *advice, const ht_run *run, const ht_scenario_run 
         advice->headline = make_headline(&evidence);
         add_items(&evidence, advice, &is_in_doubt);
         add_notes(&evidence, advice);
-        advice->conclusion = advice->count ? NULL : conclude(&evidence, advice, is_in_doubt);
+        advice->conclusion =
+            advice->count ? NULL : ht_duplicate(conclusion_of(&evidence, advice, is_in_doubt));
+        advice->was_tried &= !has_too_few_rounds(&evidence);
         ht_text_make_printable(advice->headline);
         make_printable(&advice->tried);
         make_printable(&advice->notes);

@@ -1,8 +1,9 @@
 /* What the kinds of advice share: the evidence, and the words for sites and shares. */
 #pragma once
 
-#include "harness/analysis/advice.h"
+#include "harness/analysis/advice_items.h"
 #include "harness/analysis/statistics.h"
+#include "harness/store/run.h"
 #include "traces/profile/profile.h"
 
 /* What a saving is given as a share of, from the best to the worst. */

@@ -139,7 +139,8 @@ static bool measure_replay(profiling *state, ht_error *error) {
     method.extra_time_ns = REPLAY_EXTRA_NS;
     json_t *habit_of_route = json_object_get(method.annotations, "habit_of_route");
     char *text =
-        ht_replay_scenario_text(state->name, request->subject, &state->profile, habit_of_route);
+        ht_replay_scenario_text(state->name, request->subject, &state->profile,
+                                json_object_get(state->run.json, "recording"), habit_of_route);
     ht_texts backends = {0};
     ht_texts_add(&backends, "malloc");
     const char *route = NULL;

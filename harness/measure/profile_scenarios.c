@@ -12,8 +12,11 @@
 
 enum { MOST_ROUTES = 7, MOST_NAME_BYTES = 32 };
 
-/* A habit with a smaller share of the calls cannot save enough to show. */
-#define LEAST_SHARE_OF_CALLS 0.01
+/* A habit with a smaller share of the calls, or of the whole run, cannot save enough to matter. Its
+ * share of a run is judged by generous costs, since that run was slowed by the recorder. */
+#define LEAST_SHARE 0.01
+#define MOST_CALL_NS 200.0
+#define MOST_BYTE_NS 0.25
 
 bool ht_check_profile_subject(const ht_scenario *subject, ht_error *error) {
     static const char *const taken[] = {"trace", "title", "warmup", "workload"};
@@ -80,13 +83,15 @@ static void append_key(char **text, const char *key, const char *value) {
 
 /* ---- The replay ---- */
 
-/* The calls that a route would make cheaper or spare; 0 for a habit that no route mends. */
-static uint64_t promise_of(const ht_profile *profile, const ht_habit *habit) {
+/* The calls that a route would make cheaper or spare; 0 for a habit that is not worth trying. */
+static uint64_t promise_of(const ht_profile *profile, const ht_habit *habit, double run_ns) {
     const uint64_t calls = habit->kind == HT_HABIT_RESERVE ? habit->steps : habit->calls;
-    return habit->kind <= HT_HABIT_RESERVE && habit->is_own &&
-                   *profile->sites[habit->sites[0]].selector &&
-                   (double)calls >=
-                       LEAST_SHARE_OF_CALLS * (double)(profile->allocations + profile->reallocs)
+    const double most_ns = (double)calls * MOST_CALL_NS + (double)habit->bytes * MOST_BYTE_NS;
+    const bool may_matter =
+        (double)calls >= LEAST_SHARE * (double)(profile->allocations + profile->reallocs) &&
+        (profile->has_frames || !(most_ns < LEAST_SHARE * run_ns));
+    return habit->kind <= HT_HABIT_RESERVE && habit->is_own && may_matter &&
+                   *profile->sites[habit->sites[0]].selector
                ? calls
                : 0;
 }
@@ -129,10 +134,11 @@ static void append_route(char **text, const ht_profile *profile, const ht_habit 
     ht_append(text, "%s\n", forms[habit->kind][1]);
 }
 
-static void append_routes(char **text, const ht_profile *profile, json_t *habit_of_route) {
+static void append_routes(char **text, const ht_profile *profile, double run_ns,
+                          json_t *habit_of_route) {
     uint64_t *promises = ht_allocate(profile->habit_count + 1, sizeof *promises);
     for (size_t index = 0; index < profile->habit_count; index++) {
-        promises[index] = promise_of(profile, &profile->habits[index]);
+        promises[index] = promise_of(profile, &profile->habits[index], run_ns);
     }
     for (size_t count = 0; count < MOST_ROUTES; count++) {
         size_t best = 0;
@@ -150,7 +156,8 @@ static void append_routes(char **text, const ht_profile *profile, json_t *habit_
 }
 
 char *ht_replay_scenario_text(const char *name, const ht_scenario *subject,
-                              const ht_profile *profile, json_t *habit_of_route) {
+                              const ht_profile *profile, const json_t *recording,
+                              json_t *habit_of_route) {
     char *text = ht_format("%s\n", ht_embedded_text("harness/measure/profile_replay.txt"));
     char *trace = ht_format("%s.trace", name);
     append_key(&text, "trace", trace);
@@ -172,7 +179,7 @@ char *ht_replay_scenario_text(const char *name, const ht_scenario *subject,
     for (size_t index = 0; index < profile->inferred_wrappers.count; index++) {
         append_key(&text, "wrapper", profile->inferred_wrappers.items[index]);
     }
-    append_routes(&text, profile, habit_of_route);
+    append_routes(&text, profile, ht_json_number(recording, "second_run_ns"), habit_of_route);
     append_budget(&text, subject, false);
     return text;
 }

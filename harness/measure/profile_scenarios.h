@@ -12,9 +12,11 @@ bool ht_check_profile_subject(const ht_scenario *subject, ht_error *error);
 bool ht_has_program_budget(const ht_scenario *subject);
 
 /* The replay of NAME.trace, with a route for each of the leading habits, to free. Sets each route's
- * name in `habit_of_route` to its habit's place in the profile. */
+ * name in `habit_of_route` to its habit's place in the profile. `recording` is from run.json, or
+ * NULL. */
 char *ht_replay_scenario_text(const char *name, const ht_scenario *subject,
-                              const ht_profile *profile, json_t *habit_of_route);
+                              const ht_profile *profile, const json_t *recording,
+                              json_t *habit_of_route);
 
 /* The program as it was recorded, to free. `recording` is from run.json. */
 char *ht_program_scenario_text(const ht_scenario *subject, const ht_profile *profile,
