@@ -70,7 +70,7 @@ static bool is_empty(json_t *json) {
         has_nothing &= is_empty(json_object_iter_value(at));
     }
     return has_nothing || json_is_false(json) ||
-           (json_is_number(json) && !json_number_value(json)) ||
+           (json_is_number(json) && json_number_value(json) == 0) ||
            (json_is_string(json) && !json_string_length(json)) ||
            (json_is_array(json) && !json_array_size(json));
 }

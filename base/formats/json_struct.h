@@ -21,13 +21,13 @@ typedef enum {
 /* A table ends with a field that has no key. */
 typedef struct ht_json_field {
     const char *key;
-    ht_json_field_kind kind;
     size_t offset;
     const struct ht_json_field *fields; /* of a record, or of the items */
     size_t length_offset;               /* of a pointer's count of items */
     size_t item_bytes;
     const char *const *names; /* of a choice */
     size_t name_count;
+    ht_json_field_kind kind;
     bool is_optional; /* a count that may be null */
 } ht_json_field;
 

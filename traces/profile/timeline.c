@@ -106,7 +106,7 @@ static ht_per_tick spread_of(const ht_profile *profile, ht_tick_figure *figure) 
         sum += fmax(figure(&play[index]), 0);
         known += !isnan(figure(&play[index]));
     }
-    return (ht_per_tick){known ? sum / known : NAN, ht_ticks_quantile(play, count, figure, 0.5),
+    return (ht_per_tick){known > 0 ? sum / known : NAN, ht_ticks_quantile(play, count, figure, 0.5),
                          ht_ticks_quantile(play, count, figure, 1)};
 }
 
