@@ -11,7 +11,7 @@ run_dot_size = 0.8
 ring_size = 2.2
 place_size = 1.3
 guide_width = 6
-bubble_size(area) = 0.45 + 3.6 * sqrt(area)
+bubble_size(area) = 0.45 + (format eq "svg" ? 2.2 : 3.6) * sqrt(area)
 
 data = "./" . name . ".dat"
 across(pixels) = 1.0 * pixels / width

@@ -30,7 +30,7 @@ static void put_advice(ht_document *document, const ht_advice *advice) {
         ht_put_list(document, &advice->tried);
     }
     if (advice->notes.count) {
-        HT_PUT(document, "subheading", "What the figures rest on");
+        HT_PUT(document, "subheading", "Notes");
         ht_put_list(document, &advice->notes);
     }
 }
@@ -38,9 +38,8 @@ static void put_advice(ht_document *document, const ht_advice *advice) {
 static void put_pictures(ht_document *document, const ht_scenario_run *scenario) {
     if (ht_has_charts(document, scenario, HT_FIGURE_SITES, HT_FIGURE_FLAMES)) {
         HT_PUT(document, "pictures", NULL);
-        ht_put_charts(document, scenario, HT_FIGURE_SITES, HT_FIGURE_SITES);
         HT_PUT(document, "wide", NULL);
-        ht_put_charts(document, scenario, HT_FIGURE_FLAMES, HT_FIGURE_FLAMES);
+        ht_put_charts(document, scenario, HT_FIGURE_SITES, HT_FIGURE_FLAMES);
         HT_PUT(document, "wide-end", NULL);
     }
 }

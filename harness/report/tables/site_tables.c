@@ -32,7 +32,8 @@ ht_str96 ht_lifetime_name(const ht_profile *profile, uint64_t bucket) {
     }
     const bool is_millions = least >= 1024 * 1024;
     const double shown = least / 1024 / (is_millions ? 1024 : 1);
-    return ht_str96_format("%.0f-%.0f%s", shown, 2 * shown, is_millions ? "M" : "K");
+    const char unit = is_millions ? 'M' : 'K';
+    return ht_str96_format("%.0f%c-%.0f%c", shown, unit, 2 * shown, unit);
 }
 
 static uint64_t calls_in_play(const ht_profile_site *site) {
