@@ -122,6 +122,9 @@ static void append_frames(char **text, const ht_evidence *evidence) {
         ht_append(text, ", median %s%s", ht_show_ns(evidence->median_frame_ns).text,
                   evidence->basis == HT_OF_PROGRAM ? "" : " while recorded");
     }
+    if (ht_has_uneven_frames(evidence)) {
+        ht_append(text, " and mean %s", ht_show_ns(evidence->period_ns).text);
+    }
 }
 
 static char *make_headline(const ht_evidence *evidence) {
@@ -188,7 +191,7 @@ static bool lacks_names(const ht_evidence *evidence) {
     const ht_profile *profile = &evidence->profile;
     for (const ht_profile_site *site = profile->sites; site < profile->sites + profile->site_count;
          site++) {
-        if (site->is_own) {
+        if (site->is_own && site->allocations) {
             return !site->place.line && strstr(site->place.function, "+0x");
         }
     }
@@ -316,6 +319,9 @@ bool ht_advice_make(ht_advice *advice, const ht_run *run, const ht_scenario_run 
         advice->headline = make_headline(&evidence);
         add_items(&evidence, advice, &is_in_doubt);
         add_notes(&evidence, advice);
+        if (advice->was_tried) {
+            add_sentences(json_object_get(run->json, "warnings"), &advice->notes);
+        }
         advice->conclusion =
             advice->count ? NULL : ht_duplicate(conclusion_of(&evidence, advice, is_in_doubt));
         advice->was_tried &= !has_too_few_rounds(&evidence);

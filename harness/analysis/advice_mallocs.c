@@ -5,19 +5,23 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* A ratio that may be 1, and is known no better than this, is not worth printing. */
+#define WIDEST_INTERVAL 1.5
+
 /* For a malloc that is advised for its memory alone. */
 #define LEAST_MEMORY_SHARE 0.15
 enum { LEAST_MEMORY_BYTES = 16 << 20 };
 
 static char *describe_malloc(const ht_case *measured, ht_interval time, double memory) {
     const bool is_faster = time.value <= 1;
-    char *text =
-        ht_format("%s, measured on the program itself: %s %s", measured->label,
-                  ht_show_rough_share(fabs(1 - time.value)).text, is_faster ? "faster" : "slower");
-    if (!isnan(time.low)) {
-        ht_append(&text, " (from %s to %s)",
+    char *text = ht_format("%s, measured on the program itself: ", measured->label);
+    if (time.high < 1 || time.low > 1 || time.high / time.low <= WIDEST_INTERVAL) {
+        ht_append(&text, "%s %s (from %s to %s)", ht_show_rough_share(fabs(1 - time.value)).text,
+                  is_faster ? "faster" : "slower",
                   ht_show_rough_share(is_faster ? 1 - time.high : time.low - 1).text,
                   ht_show_rough_share(is_faster ? 1 - time.low : time.high - 1).text);
+    } else {
+        ht_append(&text, "no speed that could be told from glibc's");
     }
     ht_append(&text, ", %.0f%% %s memory.", 100 * fabs(memory - 1), memory < 1 ? "less" : "more");
     return text;
@@ -94,7 +98,8 @@ void ht_advise_on_mallocs(const ht_evidence *evidence, ht_advice *advice, bool *
             continue;
         }
         const bool is_open = time.standing == HT_UNDECIDED && !(time.ratio.low > 1);
-        ht_texts_add(&advice->tried, "%s%s", text, is_open ? " Its speed is undecided." : "");
+        ht_texts_add(&advice->tried, "%s%s", text,
+                     is_open && time.ratio.high < 1 ? " That is not enough for a verdict." : "");
         *is_in_doubt |= is_open && !(time.ratio.low > 1 - time.margin);
         free(text);
     }

@@ -69,6 +69,11 @@ char *ht_habit_subject(const ht_profile *profile, const ht_habit *habit) {
     return subject;
 }
 
+bool ht_has_uneven_frames(const ht_evidence *evidence) {
+    return evidence->profile.has_frames && evidence->basis == HT_OF_PROGRAM &&
+           fabs(evidence->period_ns / evidence->median_frame_ns - 1) > 0.1;
+}
+
 ht_str96 ht_show_rough_share(double share) {
     const double percent = 100 * share;
     return fabs(percent) < 0.005 ? ht_str96_format("0%%")

@@ -44,6 +44,9 @@ void ht_advice_set_saving(json_t *json, ht_interval ns_per_tick, double share, h
 /* "draw_labels (hud.cc:40) and 2 more sites", to free. */
 char *ht_habit_subject(const ht_profile *profile, const ht_habit *habit);
 
+/* Whether the mean frame is so far from the median that a share must say which it is of. */
+bool ht_has_uneven_frames(const ht_evidence *evidence);
+
 /* "0.4%" or "12%": no more digits than a measured share deserves. */
 ht_str96 ht_show_rough_share(double share);
 

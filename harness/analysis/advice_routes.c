@@ -93,7 +93,9 @@ static void append_share(char **text, const ht_evidence *evidence, ht_interval s
         [HT_OF_RECORDING] = {" of the recorded run", " of a recorded frame"},
         [HT_OF_REPLAY] = {" of the replay", " of the replay"}};
     ht_append(text, "%s%s", ht_show_rough_share(saving.value / evidence->period_ns).text,
-              wholes[evidence->basis][evidence->profile.has_frames]);
+              ht_has_uneven_frames(evidence)
+                  ? " of the mean"
+                  : wholes[evidence->basis][evidence->profile.has_frames]);
     if (!isnan(saving.low)) {
         ht_append(text, ", from %s to %s",
                   ht_show_rough_share(saving.low / evidence->period_ns).text,

@@ -79,7 +79,7 @@ static json_t *keep(const session *state, const ht_recording *recording, ht_erro
     json_object_set_new(kept, "missed_tick_function",
                         json_boolean(recording->has_missed_tick_function));
     for (size_t index = 0; index < recording->notes.count; index++) {
-        ht_add_recording_note(kept, "The recorder warns: %s.", recording->notes.items[index]);
+        ht_add_recording_note(kept, "From the recorder: %s.", recording->notes.items[index]);
     }
     json_object_set_new(state->run->json, "recording", kept);
     return kept;

@@ -65,7 +65,7 @@ advise_on() {
 @test "report gives the same advice, and the scenario reruns, after the folder is moved" {
     cp -R "$BATS_FILE_TMPDIR/out" moved
     heaptick report moved --format svg >report.txt
-    diff <(sed -n '/^100 frames/,$p' "$BATS_FILE_TMPDIR/whole.txt" | nonempty) <(sed -n '/^100 frames/,$p' report.txt)
+    diff <(sed -n '/^100 frames/,$p' "$BATS_FILE_TMPDIR/whole.txt" | nonempty) <(sed -n '/^100 frames/,$p' report.txt | nonempty)
     cmp moved/findings.json "$BATS_FILE_TMPDIR/out/findings.json"
     quick moved/my_game.ini
     holds '[.cases[].label] == ["malloc", "malloc+arena-draw_labels"]'
