@@ -61,9 +61,11 @@ typedef struct {
     ht_copy_rewriter rewriter;
 } routing;
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares `route`. */
 #define FOR_EACH_ROUTE(route, bits)                                                                \
     for (unsigned rest = (bits), route = 0; rest; rest >>= 1, (route)++)                           \
         if (rest & 1)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static uint8_t routes_here(const routing *state) {
     const size_t site = state->choice->sites->of_stack[state->stack];
