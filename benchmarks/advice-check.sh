@@ -73,10 +73,10 @@ check() {
 
 "$benchmarks/build-example.sh" "$build" plain
 result=$(./plain "${arguments[@]}")
-"$build/heaptick" profile -o profile -- ./plain "${arguments[@]}"
+# Advice on mallocs is no prediction, as it is measured on the game itself, so none is tried.
+"$build/heaptick" profile -b malloc --no-report -o profile -- ./plain "${arguments[@]}"
 
-# The choice of malloc is no prediction: it was measured on the game itself.
-jq -r '.plain.advice[] | select(.saves_ns_per_tick and .kind != "malloc") |
+jq -r '.plain.advice[] | select(.saves_ns_per_tick) |
     [.kind, .saves_ns_per_tick, (.sites | map(.function) | unique[])] | @tsv' profile/findings.json >advice.tsv
 if [ ! -s advice.tsv ]; then
     echo "MISSED: the profile has no timed advice"
