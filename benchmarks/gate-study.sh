@@ -68,7 +68,7 @@ for part; do
     rm -rf "$build/gate-study/$part"
     mkdir -p "$HOME"
     cd "$HOME"
-    "study_$part"
+    if [ "$part" = crawl ]; then study_crawl; else study_example; fi
     rm ./*.trace
 done
 exit "$wrong"
