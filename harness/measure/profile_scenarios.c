@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_ROUTES = 7, MOST_NAME_BYTES = 32 };
+enum { LEAST_ROUTES = 2, MOST_ROUTES = 7, MOST_NAME_BYTES = 32 };
 
 /* A habit with a smaller share of the calls, or of the whole run, cannot save enough to matter. Its
  * share of a run is judged by generous costs, since that run was slowed by the recorder. */
@@ -134,25 +134,29 @@ static void append_route(char **text, const ht_profile *profile, const ht_habit 
     ht_append(text, "%s\n", forms[habit->kind][1]);
 }
 
+/* The first few are tried however long the run, so that the advice can say what they would buy. */
 static void append_routes(char **text, const ht_profile *profile, double run_ns,
                           json_t *habit_of_route) {
-    uint64_t *promises = ht_allocate(profile->habit_count + 1, sizeof *promises);
-    for (size_t index = 0; index < profile->habit_count; index++) {
-        promises[index] = promise_of(profile, &profile->habits[index], run_ns);
-    }
+    bool *is_taken = ht_allocate(profile->habit_count + 1, sizeof *is_taken);
     for (size_t count = 0; count < MOST_ROUTES; count++) {
         size_t best = 0;
+        uint64_t most = 0;
         for (size_t index = 0; index < profile->habit_count; index++) {
-            best = promises[index] > promises[best] ? index : best;
+            const uint64_t promise =
+                promise_of(profile, &profile->habits[index], count < LEAST_ROUTES ? NAN : run_ns);
+            if (!is_taken[index] && promise > most) {
+                best = index;
+                most = promise;
+            }
         }
-        if (promises[best]) {
+        if (most) {
             const ht_str96 name = name_route(profile, &profile->habits[best], habit_of_route);
             ht_json_set_number(habit_of_route, name.text, (double)best);
             append_route(text, profile, &profile->habits[best], name.text);
+            is_taken[best] = true;
         }
-        promises[best] = 0;
     }
-    free(promises);
+    free(is_taken);
 }
 
 char *ht_replay_scenario_text(const char *name, const ht_scenario *subject,
