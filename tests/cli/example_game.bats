@@ -6,13 +6,19 @@ SOURCES=$ROOT/docs/examples/skirmish
 CHANGES=(arena_labels arena_hits arena_neighbours pool_sparks reserve_neighbours reserve_snapshot
     limit_history stream_save separate_snow)
 
+# profile_build NAME CHANGE... leaves the folder NAME.out.
+profile_build() {
+    "$ROOT/benchmarks/build-example.sh" "$BUILD" "$@" && heaptick profile --quick --no-report -o "$1.out" -- "./$1"
+}
+
 setup_file() {
     cd "$BATS_FILE_TMPDIR" || return
-    "$ROOT/benchmarks/build-example.sh" "$BUILD" skirmish
-    heaptick profile --quick --no-report -o out -- ./skirmish
+    profile_build mended "${CHANGES[@]}" 3>&- &
+    profile_build plain
+    wait $!
     jq '.sites as $sites | {habits: [.habits[] | .sites |= map($sites[.].place | {function, file, line})],
         sites: $sites | map({function: .place.function, trend, allocations, total_allocations})}' \
-        out/profile.json >found.json
+        plain.out/profile.json >found.json
 }
 
 found() {
@@ -69,8 +75,7 @@ has_habit() {
 }
 
 @test "with all the advice followed, the game gives the same result and has no habit" {
-    "$ROOT/benchmarks/build-example.sh" "$BUILD" mended "${CHANGES[@]}"
-    heaptick profile --quick --no-report -o out -- ./mended
-    [ "$(grep checksum out/output.log)" = "$(grep checksum "$BATS_FILE_TMPDIR/out/output.log" | nonempty)" ]
-    holds '[.habits[] | select(.kind != "spike" or has("is_large"))] == []' out/profile.json
+    cd "$BATS_FILE_TMPDIR"
+    [ "$(grep checksum mended.out/output.log)" = "$(grep checksum plain.out/output.log | nonempty)" ]
+    holds '[.habits[] | select(.kind != "spike" or has("is_large"))] == []' mended.out/profile.json
 }
