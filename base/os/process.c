@@ -89,7 +89,7 @@ bool ht_process_start(ht_process *process, const ht_command *command, ht_error *
     const pid_t parent = getpid();
     signal(SIGCHLD, SIG_DFL); /* if it came ignored, exit codes would be thrown away */
     fflush(NULL);
-    *process = (ht_process){-1, memfd_create("output", MFD_CLOEXEC), ht_now_ns()};
+    *process = (ht_process){-1, memfd_create("output", MFD_CLOEXEC), ht_now_ns(), 0};
     if (process->output_file >= 0 && pipe2(report, O_CLOEXEC) == 0) {
         process->id = fork();
     }
@@ -111,17 +111,18 @@ bool ht_process_start(ht_process *process, const ht_command *command, ht_error *
     return true;
 }
 
-static bool has_ended(const ht_process *process) {
+/* `events` are those of waitid. */
+static bool has_seen(const ht_process *process, int events) {
     siginfo_t status = {0};
-    return waitid(P_PID, (id_t)process->id, &status, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+    return waitid(P_PID, (id_t)process->id, &status, events | WNOHANG | WNOWAIT) != 0 ||
            status.si_pid != 0;
 }
 
-/* Returns HT_EXITED if the process ended by itself. */
-static ht_ending_kind watch(const ht_process *process, const ht_command *command,
-                            const sigset_t *child_signal) {
+/* Returns HT_EXITED if one of the events came. */
+static ht_ending_kind poll_until(const ht_process *process, const ht_command *command, int events,
+                                 const sigset_t *child_signal) {
     const struct timespec period = ht_timespec(WATCH_PERIOD_NS);
-    while (!has_ended(process)) {
+    while (!has_seen(process, events)) {
         if (is_interrupted) {
             return HT_INTERRUPTED;
         }
@@ -151,15 +152,18 @@ void ht_process_take_output(const ht_process *process, ht_ending *ending) {
     close(file);
 }
 
-void ht_process_wait(ht_process *process, const ht_command *command, ht_ending *ending) {
+static ht_ending_kind watch(const ht_process *process, const ht_command *command, int events) {
     sigset_t child_signal;
     sigset_t before;
     sigemptyset(&child_signal);
     sigaddset(&child_signal, SIGCHLD);
     sigprocmask(SIG_BLOCK, &child_signal, &before);
-    ending->kind = watch(process, command, &child_signal);
+    const ht_ending_kind kind = poll_until(process, command, events, &child_signal);
     sigprocmask(SIG_SETMASK, &before, NULL);
+    return kind;
+}
 
+static void reap(const ht_process *process, ht_ending *ending) {
     int status = 0;
     kill(-process->id, SIGKILL);
     kill(process->id, SIGKILL);
@@ -169,6 +173,26 @@ void ht_process_wait(ht_process *process, const ht_command *command, ht_ending *
     }
     ending->code = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status);
     ht_process_take_output(process, ending);
+}
+
+void ht_process_wait(ht_process *process, const ht_command *command, ht_ending *ending) {
+    ending->kind = watch(process, command, WEXITED);
+    reap(process, ending);
+}
+
+bool ht_process_await_pause(ht_process *process, const ht_command *command, ht_ending *ending) {
+    ending->kind = watch(process, command, WEXITED | WSTOPPED);
+    if (ending->kind == HT_EXITED && !has_seen(process, WEXITED)) {
+        process->pause_ns = ht_now_ns();
+        return true;
+    }
+    reap(process, ending);
+    return false;
+}
+
+void ht_process_resume(ht_process *process) {
+    process->start_ns += ht_now_ns() - process->pause_ns;
+    kill(process->id, SIGCONT);
 }
 
 bool ht_process_run(const ht_command *command, ht_ending *ending, ht_error *error) {

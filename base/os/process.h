@@ -43,6 +43,7 @@ typedef struct ht_process {
     pid_t id;
     int output_file;
     uint64_t start_ns;
+    uint64_t pause_ns; /* when it last paused */
 } ht_process;
 
 /* These fail only if the program could not be started. */
@@ -51,6 +52,11 @@ bool ht_process_run(const ht_command *command, ht_ending *ending, ht_error *erro
 
 /* Leaves nothing of the process's group running. */
 void ht_process_wait(ht_process *process, const ht_command *command, ht_ending *ending);
+
+/* For a process that pauses itself with SIGSTOP: returns true when it has, or else waits as above.
+ * The time that it spends paused is not held against its limit. */
+bool ht_process_await_pause(ht_process *process, const ht_command *command, ht_ending *ending);
+void ht_process_resume(ht_process *process);
 
 /* Takes the end of what was captured, and closes it. */
 void ht_process_take_output(const ht_process *process, ht_ending *ending);

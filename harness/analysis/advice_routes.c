@@ -186,9 +186,9 @@ static void list_as_tried(const ht_evidence *evidence, const trial *tried, ht_ad
     ht_texts_add(&advice->tried, "%s%s.", text,
                  isnan(saving.low) ? ", over too few rounds to tell from noise"
                  : saving.high < 0 ? ""
-                 : saving.low > 0 && saving.value < least_saving_ns(evidence)
-                     ? ", which is too little to matter"
-                     : ", which may be noise");
+                 : saving.low <= 0 ? ", which may be noise"
+                 : saving.high < least_saving_ns(evidence) ? ", which is too little to matter"
+                                                           : ", which may be too little to matter");
     free(text);
 }
 

@@ -1,5 +1,5 @@
 /* The time of each pass, without the stalls of the machine. A stall hits another tick in each pass,
- * so a tick that took far longer than it does in most passes counts at its median. */
+ * so a tick counts for no more than its least time in any pass, plus one median tick. */
 #pragma once
 
 #include "harness/store/run.h"

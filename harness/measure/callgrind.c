@@ -76,12 +76,12 @@ static bool run_callgrind(ht_pass_runner *runner, size_t backend, const char *fo
         ht_texts_add(&wrapper, "%s", flags[index]);
     }
     ht_texts_add(&wrapper, "--callgrind-out-file=%s", PROFILE_NAME);
-    ht_command limits = ht_runner_prepare(runner, backend, HT_JOB_COUNTING);
+    ht_command limits = ht_runner_prepare(runner, runner->worker.job, backend, HT_JOB_COUNTING);
     limits.folder = folder;
     limits.timeout_ns *= SLOWDOWN;
     limits.most_bytes += (uint64_t)1 << 30; /* for valgrind itself */
     const bool has_run = ht_worker_run(&runner->worker, &wrapper, &limits, error);
-    ht_runner_judge(runner);
+    ht_runner_judge(runner, runner->worker.job);
     ht_texts_free(&wrapper);
     free(program);
     return has_run;

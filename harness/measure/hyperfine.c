@@ -57,7 +57,7 @@ static json_t *read_timing(const char *path, const ht_result *result, ht_error *
 
 static bool run_hyperfine(ht_pass_runner *runner, size_t backend, const char *results_path,
                           ht_ending *ending, ht_error *error) {
-    ht_command limits = ht_runner_prepare(runner, backend, HT_JOB_TIMING);
+    ht_command limits = ht_runner_prepare(runner, runner->worker.job, backend, HT_JOB_TIMING);
     limits.timeout_ns *= HT_HYPERFINE_RUNS;
     ht_launch launch;
     ht_launch_prepare(&launch, &runner->worker, NULL, &limits);
@@ -72,7 +72,7 @@ static bool run_hyperfine(ht_pass_runner *runner, size_t backend, const char *re
     const bool has_run = ht_process_run(&launch.command, ending, error);
     if (has_run) {
         ht_worker_settle(&runner->worker, &limits, ending);
-        ht_runner_judge(runner);
+        ht_runner_judge(runner, runner->worker.job);
     }
     free(folder);
     ht_texts_free(&environment);

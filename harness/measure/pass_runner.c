@@ -13,8 +13,7 @@
 #define DEFAULT_TIMEOUT_NS (1800 * HT_SECOND_NS)
 
 /* The worker checks its own growth. heaptick watches from outside for a phase that runs away. */
-static ht_command limits_for(const ht_pass_runner *runner) {
-    const ht_job *job = runner->worker.job;
+static ht_command limits_for(const ht_pass_runner *runner, const ht_job *job) {
     const uint64_t paced_ns = job->ticks * job->pace_ns;
     const bool is_model = job->kind == HT_JOB_MODEL;
     const uint64_t timeout_ns = runner->limits.timeout_ns;
@@ -33,7 +32,7 @@ static bool run_model(ht_pass_runner *runner, ht_error *error) {
     job->most_bytes = runner->limits.most_bytes;
     job->choice_count = 1;
     ht_text_copy(job->choices[0].source, sizeof job->choices[0].source, ht_model_backend.name);
-    const ht_command limits = limits_for(runner);
+    const ht_command limits = limits_for(runner, job);
     if (!ht_worker_run(&runner->worker, NULL, &limits, error)) {
         return false;
     }
@@ -93,8 +92,8 @@ static void allow_for_threads(ht_table_peaks *peaks, size_t min_size, size_t mos
 }
 
 /* The whole job is written afresh, in case the last worker scribbled on it. */
-ht_command ht_runner_prepare(ht_pass_runner *runner, size_t backend, ht_job_kind kind) {
-    ht_job *job = runner->worker.job;
+ht_command ht_runner_prepare(const ht_pass_runner *runner, ht_job *job, size_t backend,
+                             ht_job_kind kind) {
     memset(job, 0, sizeof *job);
     job->layout_bytes = sizeof *job;
     job->kind = kind;
@@ -113,7 +112,7 @@ ht_command ht_runner_prepare(ht_pass_runner *runner, size_t backend, ht_job_kind
                                      table ? kept->allocations + kept->reallocs : SIZE_MAX));
         }
     }
-    return limits_for(runner);
+    return limits_for(runner, job);
 }
 
 static void end_at(ht_result *result, size_t tick, ht_status status, const char *reason) {
@@ -128,8 +127,7 @@ static void end_as_model_did(const ht_pass_runner *runner, ht_result *result, si
     ht_error_prefix(&result->reason, "the dry run on the plain model ended");
 }
 
-void ht_runner_judge(const ht_pass_runner *runner) {
-    ht_job *job = runner->worker.job;
+void ht_runner_judge(const ht_pass_runner *runner, ht_job *job) {
     ht_result *result = &job->result;
     const ht_result *model = &runner->model;
     for (size_t tick = 0; tick < result->sample_count && tick < model->sample_count; tick++) {
@@ -153,7 +151,7 @@ void ht_runner_judge(const ht_pass_runner *runner) {
 
 bool ht_runner_take_pass(ht_pass_runner *runner, size_t backend, ht_job_kind kind,
                          const ht_texts *wrapper, ht_error *error) {
-    const ht_command limits = ht_runner_prepare(runner, backend, kind);
+    const ht_command limits = ht_runner_prepare(runner, runner->worker.job, backend, kind);
     if (ht_runs_program(runner)) {
         runner->worker.job->ticks = runner->program.ticks;
         return ht_program_take_pass(&runner->program, backend, runner->worker.job, error);
@@ -165,7 +163,7 @@ bool ht_runner_take_pass(ht_pass_runner *runner, size_t backend, ht_job_kind kin
     if (!ht_worker_run(&runner->worker, wrapper, &limits, error)) {
         return false;
     }
-    ht_runner_judge(runner);
+    ht_runner_judge(runner, runner->worker.job);
     return true;
 }
 

@@ -49,6 +49,7 @@ json_t *ht_runner_time_metrics(const ht_pass_runner *runner, const ht_series *pa
 /* Whether a tick's time means anything. A program with no frames is timed only as a whole. */
 bool ht_runner_times_ticks(const ht_pass_runner *runner);
 
-/* The two halves of that, for a pass that another program starts. */
-ht_command ht_runner_prepare(ht_pass_runner *runner, size_t backend, ht_job_kind kind);
-void ht_runner_judge(const ht_pass_runner *runner);
+/* The two halves of that, for a pass that is started in another way. */
+ht_command ht_runner_prepare(const ht_pass_runner *runner, ht_job *job, size_t backend,
+                             ht_job_kind kind);
+void ht_runner_judge(const ht_pass_runner *runner, ht_job *job);

@@ -10,6 +10,7 @@
 #include "harness/measure/program_notes.h"
 #include "harness/measure/rounds.h"
 #include "harness/measure/samples.h"
+#include "harness/measure/turns.h"
 #include "harness/store/heap_map.h"
 
 #include <inttypes.h>
@@ -46,13 +47,16 @@ size_t ht_measure_steps(const ht_scenario_plan *planned, const ht_method *method
     return 1 + planned->backend_count * passes;
 }
 
-/* Puts 0 to `count` - 1 in a random order. */
-static void shuffle(size_t *order, size_t count, ht_random *random) {
+/* 0 to `count` - 1 in a random order, to free. */
+static size_t *fresh_order(size_t count) {
+    ht_random random = ht_random_for(ht_now_ns(), (uint64_t)getpid(), 0);
+    size_t *order = ht_allocate(count, sizeof *order);
     for (size_t index = 0; index < count; index++) {
-        const size_t other = ht_random_below(random, index + 1);
+        const size_t other = ht_random_below(&random, index + 1);
         order[index] = order[other];
         order[other] = index;
     }
+    return order;
 }
 
 static bool is_ok(const json_t *entry) {
@@ -159,15 +163,9 @@ static bool take_memory_passes(measuring *state, size_t backend, ht_error *error
     return is_done;
 }
 
-static bool take_timing_pass(measuring *state, size_t backend, ht_error *error) {
+static bool add_timing_pass(void *context, size_t backend, const ht_job *job, ht_error *error) {
+    const measuring *state = context;
     json_t *entry = json_array_get(state->cases, backend);
-    const ht_job *job = state->runner.worker.job;
-    if (!state->is_racing[backend]) {
-        return true;
-    }
-    if (!ht_runner_take_pass(&state->runner, backend, HT_JOB_TIMING, NULL, error)) {
-        return false;
-    }
     if (job->result.status != HT_STATUS_OK) {
         record_ending(entry, &job->result);
         return true;
@@ -188,6 +186,12 @@ static bool take_timing_pass(measuring *state, size_t backend, ht_error *error) 
     ht_series_free(&series);
     free(path);
     return is_written;
+}
+
+static bool take_timing_pass(measuring *state, size_t backend, ht_error *error) {
+    return !state->is_racing[backend] ||
+           (ht_runner_take_pass(&state->runner, backend, HT_JOB_TIMING, NULL, error) &&
+            add_timing_pass(state, backend, state->runner.worker.job, error));
 }
 
 static bool take_hyperfine(measuring *state, size_t backend, ht_error *error) {
@@ -221,9 +225,7 @@ static bool take_callgrind(measuring *state, size_t backend, ht_error *error) {
 /* Gives each case that is still ok a turn, in a fresh order. */
 static bool take_round(measuring *state, bool (*take)(measuring *, size_t, ht_error *),
                        size_t steps, ht_error *error) {
-    ht_random random = ht_random_for(ht_now_ns(), (uint64_t)getpid(), 0);
-    size_t *order = ht_allocate(state->case_count, sizeof *order);
-    shuffle(order, state->case_count, &random);
+    size_t *order = fresh_order(state->case_count);
     bool is_going = true;
     for (size_t turn = 0; is_going && turn < state->case_count; turn++) {
         is_going =
@@ -232,6 +234,33 @@ static bool take_round(measuring *state, bool (*take)(measuring *, size_t, ht_er
     }
     free(order);
     return is_going;
+}
+
+/* Only routes need turns, and only unpaced cases that fit in memory together can take them. */
+static bool takes_turns(const measuring *state) {
+    double bytes = 0;
+    for (size_t backend = 0; backend < state->case_count; backend++) {
+        const json_t *metrics = json_object_get(json_array_get(state->cases, backend), "metrics");
+        bytes += fmax(ht_json_number(metrics, "peak_rss_bytes"), 0) + HT_HARNESS_BYTES;
+    }
+    return json_array_size(json_object_get(state->scenario, "routes")) &&
+           !state->runner.worker.job->pace_ns && bytes <= (double)state->runner.limits.most_bytes;
+}
+
+static bool take_timing_round(measuring *state, size_t steps, ht_error *error) {
+    if (!takes_turns(state)) {
+        return take_round(state, take_timing_pass, steps, error);
+    }
+    size_t *order = fresh_order(state->case_count);
+    size_t count = 0;
+    for (size_t turn = 0; turn < state->case_count; turn++) {
+        order[count] = order[turn];
+        count += state->is_racing[order[turn]] && is_ok(json_array_get(state->cases, order[turn]));
+    }
+    const bool is_done = ht_take_turns(&state->runner, order, count, add_timing_pass, state, error);
+    ht_progress_step(state->runner.progress, steps * state->case_count);
+    free(order);
+    return is_done;
 }
 
 /* A round is started only if it should end in time, going by the one before it. */
@@ -258,7 +287,7 @@ static bool add_rounds(measuring *state, uint64_t first_rounds_ns, ht_error *err
             ht_progress_stage(state->runner.progress, "%s: timing round %zu, for %zu undecided",
                               state->runner.planned->key, rounds + 1, racing_count);
         }
-        if (!take_round(state, take_timing_pass, 0, error)) {
+        if (!take_timing_round(state, 0, error)) {
             return false;
         }
         pass_ns = (ht_now_ns() - now_ns) / racing_count;
@@ -275,7 +304,7 @@ static bool take_passes(measuring *state, ht_error *error) {
     const uint64_t start_ns = ht_now_ns();
     for (size_t round = 1; is_going && round <= rounds; round++) {
         ht_progress_stage(progress, "%s: timing round %zu of %zu", key, round, rounds);
-        is_going = take_round(state, take_timing_pass, 1, error);
+        is_going = take_timing_round(state, 1, error);
     }
     if (is_going && rounds && !state->method->repeats) {
         is_going = add_rounds(state, ht_now_ns() - start_ns, error);

@@ -107,6 +107,7 @@ typedef struct ht_result {
     bool has_failed_tick;  /* the last sample is of the tick that ended the case */
     uint64_t checksum;
     uint64_t pass_ns;
+    uint64_t paused_ns;          /* between its turns; not part of the pass */
     uint64_t earlier_pass_ns[2]; /* when hyperfine starts one worker after another on this job */
     char malloc_path[PATH_MAX];
     char rss_source[HT_NAME_BYTES];
@@ -124,6 +125,7 @@ typedef struct ht_job {
     uint64_t peak_live_bytes; /* from the dry run */
     uint64_t most_bytes;      /* of RSS */
     uint64_t pace_ns;         /* the least time from one tick to the next */
+    uint64_t turn_ticks;      /* if not 0, the worker stops itself after every so many ticks */
     bool is_program;          /* no worker ran: the samples are those of the monitor */
     bool has_huge_pages;      /* only ever in a timing pass */
     int socket;               /* for HT_JOB_MICRO */

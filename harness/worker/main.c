@@ -65,7 +65,7 @@ int main(int argc, char **argv) {
     }
     job->result.earlier_pass_ns[1] = job->result.earlier_pass_ns[0];
     job->result.earlier_pass_ns[0] = job->result.pass_ns;
-    job->result.pass_ns = ht_now_ns() - start_ns;
+    job->result.pass_ns = ht_now_ns() - start_ns - job->result.paused_ns;
     job->result.is_finished = true;
     return job->result.status != HT_STATUS_OK;
 }

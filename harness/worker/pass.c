@@ -9,6 +9,7 @@
 #include "workloads/world/commit.h"
 #include "workloads/world/content_hash.h"
 
+#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -156,6 +157,12 @@ static bool take_sample(pass *state) {
     return true;
 }
 
+static void end_turn(ht_job *job) {
+    const uint64_t start_ns = ht_now_ns();
+    raise(SIGSTOP);
+    job->result.paused_ns += ht_now_ns() - start_ns;
+}
+
 static void run_ticks(pass *state) {
     ht_job *job = state->job;
     ht_world *world = &state->world;
@@ -171,6 +178,9 @@ static void run_ticks(pass *state) {
         if ((job->kind == HT_JOB_MEMORY || job->kind == HT_JOB_TIMING) && job->pace_ns &&
             world->tick <= job->ticks) {
             ht_sleep_until(start_ns + job->pace_ns);
+        }
+        if (job->turn_ticks && world->tick % job->turn_ticks == 0) {
+            end_turn(job);
         }
     }
     job->result.checksum = world->fault ? 0 : ht_fold(world->read_hash, ht_hash_world(world));
