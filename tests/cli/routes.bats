@@ -74,6 +74,25 @@ all_match() {
     [ "$(column "out/$(jq -r '.cases[1].series' out/run.json)" footprint_bytes | sed -n 2p)" -gt 8000000 ]
 }
 
+@test "a reserved container ends with the contents of one that grew" {
+    awk 'function op(kind, id, size) { print 1 "," kind "," id "," size ",grow" }
+    BEGIN {
+        print "tick,op,id,size,site"
+        for (chain = 0; chain < 600; chain++) {
+            op("alloc", 0, size = 1 + chain % 12)
+            for (link = 1; link <= 5; link++) {
+                if (chain % 7 == link) op("realloc", link - 1, ++size)
+                op("alloc", link, size *= 2); op("free", link - 1)
+            }
+            op("free", 5)
+        }
+    }' >game.csv
+    printf '%s\n' 'trace = game.csv' '[route room]' 'site = grow' 'reserve = yes' >game.ini
+    quick game.ini
+    all_match
+    holds '.scenarios.game.routes[0].objects == 600'
+}
+
 @test "any backend keeps its objects right under threads, reallocs and chains" {
     awk 'function op(kind, id, size, site) { print tick "," kind "," id "," size "," site ",t" thread }
     BEGIN {

@@ -218,15 +218,38 @@ static void note_growth(ht_replay_batch *batch, ht_object_info *object, unsigned
     }
 }
 
-/* A container that allocates, copies and frees makes one resize, in every case. Its old buffer then
- * stays on the books, with no bytes, until the trace frees it. */
+/* A container with room never enters its code for growing, so that must cost no step. The step
+ * before on the buffer writes the new bytes too. Returns false if there is none that can. */
+static bool extend_last_write(ht_replay_batch *batch, uint32_t entry, uint64_t size,
+                              unsigned traits) {
+    const last_use use = *last_use_of(batch, entry);
+    if (!placement_of(batch, entry)->reserved_bytes || use.batch != batch->number ||
+        use.thread != batch->thread) {
+        return false;
+    }
+    ht_replay_step *last = &ht_steps_of(&batch->player, use.thread)[use.step];
+    const bool fills_alike =
+        last->kind == HT_REPLAY_BIRTH ? last->size >= sizeof last->id : last->flags & HT_COPIES;
+    if (!fills_alike || ((last->traits | traits) & HT_SPARSE)) {
+        return false;
+    }
+    last->size = (uint32_t)size;
+    batch->step_count++; /* so that every case reads the clock as often */
+    return true;
+}
+
+/* A container that allocates, copies and frees makes one resize, and keeps its id. Its old buffer
+ * then stays on the books, with no bytes, until the trace frees it. */
 static void add_replacement(ht_replay_batch *batch, uint32_t old_entry, uint64_t size,
                             unsigned traits) {
     ht_table *table = batch->player.table;
-    ht_replay_step *step = add_step(batch, HT_REPLAY_RESIZE, old_entry, size);
-    step->flags |= HT_COPIES;
-    step->traits = (uint8_t)traits;
-    const uint32_t entry = ht_index_add(&table->object_index, table->next_id++, size);
+    if (!extend_last_write(batch, old_entry, size, traits)) {
+        ht_replay_step *step = add_step(batch, HT_REPLAY_RESIZE, old_entry, size);
+        step->flags |= HT_COPIES;
+        step->traits = (uint8_t)traits;
+    }
+    const uint64_t id = ht_index_info(&table->object_index, old_entry)->id;
+    const uint32_t entry = ht_index_add(&table->object_index, id, size);
     ht_object_info *old = ht_index_info(&table->object_index, old_entry);
     ht_object_info *object = ht_index_info(&table->object_index, entry);
     const last_use use = *last_use_of(batch, old_entry);

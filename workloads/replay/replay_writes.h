@@ -34,10 +34,11 @@ static inline void ht_write_zeros(unsigned char *object, const ht_replay_step *s
     }
 }
 
+/* A container's buffer ends up the same, whether it is written in one step or in several. */
 static inline void ht_write_tail(unsigned char *object, const ht_replay_step *step) {
     if (ht_written_size(step) > step->old_size) {
         ht_fill(object + step->old_size, ht_written_size(step) - step->old_size,
-                (uint32_t)(step->id + step->size));
+                (uint32_t)(step->id + (step->flags & HT_COPIES ? 0 : step->size)));
     }
 }
 
