@@ -187,6 +187,23 @@ static void note_library_share(const ht_profile *profile, ht_texts *notes) {
     }
 }
 
+/* One block that is kept all through play, and holds much of the heap, may be a heap of its own. */
+static void note_own_heap(const ht_profile *profile, ht_texts *notes) {
+    for (const ht_profile_site *site = profile->sites; site < profile->sites + profile->site_count;
+         site++) {
+        if (site->is_own && site->total_allocations == 1 && !site->pool_allocations &&
+            site->live_bytes >= HT_LARGE_OBJECT_BYTES &&
+            site->live_bytes >= profile->peak_bytes / 4) {
+            char *name = ht_place_name(&site->place);
+            ht_texts_add(notes,
+                         "%s keeps one block of %s. If the program divides that up itself, "
+                         "ht_mark_birth and ht_mark_death can show heaptick the objects in it.",
+                         name, ht_show_bytes((double)site->live_bytes).text);
+            free(name);
+        }
+    }
+}
+
 static bool lacks_names(const ht_evidence *evidence) {
     const ht_profile *profile = &evidence->profile;
     for (const ht_profile_site *site = profile->sites; site < profile->sites + profile->site_count;
@@ -217,6 +234,7 @@ static void add_notes(const ht_evidence *evidence, ht_advice *advice) {
                            "nothing but allocate.");
     }
     note_library_share(profile, notes);
+    note_own_heap(profile, notes);
     if (!profile->has_stacks) {
         ht_texts_add(notes, "The trace has no call stacks, so no site can be named or tried.");
     } else if (lacks_names(evidence)) {

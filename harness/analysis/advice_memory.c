@@ -16,16 +16,19 @@ static bool is_much(const ht_profile *profile, double bytes) {
     return bytes >= LEAST_BYTES && bytes >= (double)profile->peak_bytes / 10;
 }
 
-/* Nobody can change a system library, but the line that calls it may be at fault. Takes over
- * `text`. */
+/* Nobody can change a system library, but the line that calls it may be at fault. */
+static void append_library(char **text, const ht_profile_site *site) {
+    char *caller = ht_place_name(&site->caller);
+    ht_append(text, " That is in the system's %s%s%s.", site->place.module,
+              *site->caller.function ? ", called from " : "", *site->caller.function ? caller : "");
+    free(caller);
+}
+
+/* Takes over `text`. */
 static void note_library(const ht_profile *profile, const ht_habit *habit, char *text,
                          ht_advice *advice) {
-    const ht_profile_site *site = &profile->sites[habit->sites[0]];
-    char *caller = ht_place_name(&site->caller);
-    ht_texts_add(&advice->notes, "%s That is in the system's %s%s%s.", text, site->place.module,
-                 *site->caller.function ? ", called from " : "",
-                 *site->caller.function ? caller : "");
-    free(caller);
+    append_library(&text, &profile->sites[habit->sites[0]]);
+    ht_texts_add(&advice->notes, "%s", text);
     free(text);
 }
 
@@ -126,14 +129,19 @@ static void advise_spike(const ht_evidence *evidence, const ht_habit *habit, ht_
     /* With no frame to hold up, a spike matters only if it makes the program need more memory. */
     const bool is_large = habit->is_large && is_much(profile, (double)habit->rise_bytes) &&
                           (profile->has_frames || is_behind_peak(profile, habit));
-    if (habit->is_own && (is_slow || is_large)) {
+    const ht_profile_site *site = &profile->sites[habit->sites[0]];
+    const bool makes_peak = is_large && is_behind_peak(profile, habit);
+    if (habit->is_own ? is_slow || is_large : makes_peak && *site->caller.function) {
         const double bytes = (double)(habit->is_large ? habit->rise_bytes : habit->tick_bytes);
-        ht_advice_item *item = ht_advice_add(
-            advice, "spike", describe_spike(evidence, habit, is_slow), bytes, profile, habit);
+        char *text = describe_spike(evidence, habit, is_slow);
+        if (!habit->is_own) {
+            append_library(&text, site);
+        }
+        ht_advice_item *item = ht_advice_add(advice, "spike", text, bytes, profile, habit);
         ht_json_set_number(item->json, "tick", (double)habit->tick);
         ht_json_set_number(item->json, "tick_ns", round(real_ns));
         ht_json_set_number(item->json, "bytes", bytes);
-    } else if (is_large && is_behind_peak(profile, habit)) {
+    } else if (makes_peak) {
         note_library(profile, habit, describe_spike(evidence, habit, false), advice);
     }
 }

@@ -81,9 +81,13 @@ static void append_reason(char **text, const ht_profile *profile, const trial *t
         ht_append(text, ": %s, of %s each, with up to %s alive.", calls.text, size.text,
                   ht_show_count((double)habit->live_objects).text);
     } else {
-        ht_append(text, ": its buffers grow step by step (%s), typically to %s and at most to %s.",
-                  ht_show_rate(profile, (double)habit->steps).text,
-                  ht_show_bytes((double)habit->typical_size).text, size.text);
+        const ht_str96 typical = ht_show_bytes((double)habit->typical_size);
+        ht_append(text, ": its buffers grow step by step (%s), ",
+                  ht_show_rate(profile, (double)habit->steps).text);
+        if (!ht_text_equal(typical.text, size.text)) {
+            ht_append(text, "typically to %s and at most ", typical.text);
+        }
+        ht_append(text, "to %s.", size.text);
     }
 }
 

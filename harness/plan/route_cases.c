@@ -49,8 +49,8 @@ static uint8_t routes_named(const ht_scenario *scenario, ht_guess *name) {
         }
         ht_guess_offer(name, name_of(scenario, route));
     }
-    return ht_name_equal(name->typed, HT_ALL_ROUTES) ? (uint8_t)((1U << scenario->routes.count) - 1)
-                                                     : 0;
+    const unsigned all = (1U << scenario->routes.count) - 1;
+    return (uint8_t)(ht_name_equal(name->typed, HT_ALL_ROUTES) ? all : 0);
 }
 
 char *ht_split_routes(const ht_scenario *scenario, const char *text, uint8_t *routes,

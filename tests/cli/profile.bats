@@ -192,3 +192,15 @@ advise_on() {
     refused "max_size" brief --set max_size=1KiB "$trace"
     [ ! -e runs ]
 }
+
+@test "a large block that is kept may hide a heap, and gets a note" {
+    local size
+    for size in 4000000 4000; do
+        awk -v size=$size 'BEGIN { print "tick,op,id,size,site\n0,alloc,zone," size ",open_zone"
+            for (t = 1; t <= 20; t++) print t ",alloc,a,40,temp\n" t ",free,a,," }' >game.csv
+        rm -rf out
+        brief game.csv >$size.txt
+    done
+    grep -q 'open_zone keeps one block of 3.81 MiB' 4000000.txt
+    run ! grep -q 'keeps one block' 4000.txt
+}

@@ -189,3 +189,20 @@ all_match() {
     printf '%s\n' tick,op,id,size 0,alloc,a,8 >game.csv
     refused 'the trace has no call sites' quick game.ini
 }
+
+is_gone() {
+    ! ps -o stat= -p "$1" | grep -v Z
+}
+
+@test "workers take turns, and one that is paused dies with heaptick" {
+    awk 'BEGIN { print "tick,op,id,size,site"
+        for (t = 0; t < 100; t++) print t ",alloc,a,4000000,temp\n" t ",free,a,," }' >game.csv
+    printf '%s\n' 'trace = game.csv' '[route frame]' 'site = temp' 'backend = arena' >game.ini
+    heaptick run game.ini --repeats 1000 --no-report -o out 3>&- &
+    local parent=$! worker
+    wait_until sh -c "pgrep -P $parent --runstates T >paused.txt"
+    kill -KILL $parent
+    for worker in $(nonempty <paused.txt); do
+        wait_until is_gone "$worker"
+    done
+}
