@@ -63,8 +63,12 @@ all_match() {
 
 @test "reserve removes reallocs and chains of copies, and its room counts as memory" {
     write_game '[route path]' 'site = find_path' 'reserve = yes' '[route text]' 'site = append' 'reserve = yes'
+    quick game.csv -b malloc
+    local plain
+    plain=$(jq -r '.cases[0].checksum' out/run.json) && rm -r out
     quick game.ini
     all_match
+    holds "every(.cases[]; .checksum == \"$plain\")"
     holds '.scenarios.game.routes | map([.objects, .saved_calls]) == [[20, 80], [20, 40]]'
     holds '[.cases[].metrics.tick_births_max] | unique == [60]'
     rm -r out

@@ -250,6 +250,7 @@ static void add_replacement(ht_replay_batch *batch, uint32_t old_entry, uint64_t
     }
     const uint64_t id = ht_index_info(&table->object_index, old_entry)->id;
     const uint32_t entry = ht_index_add(&table->object_index, id, size);
+    table->next_id++; /* so that later objects have the ids of an unrouted replay */
     ht_object_info *old = ht_index_info(&table->object_index, old_entry);
     ht_object_info *object = ht_index_info(&table->object_index, entry);
     const last_use use = *last_use_of(batch, old_entry);
