@@ -94,7 +94,7 @@ END
 }
 
 @test "history marks a change of method, and seeks steps only in what it leaves alone" {
-    edit "$BATS_FILE_TMPDIR/now" new '.started = "9999" | .scenarios[].settings.later = "0" |
+    edit "$BATS_FILE_TMPDIR/now" new ".machine = $(jq .machine "$SAMPLE/run/run.json")"' | .started = "9999" | .scenarios[].settings.later = "0" |
         on("game/pool"; .metrics |= (.peak_live_bytes += 1 | .births += 1))'
     run -0 heaptick history "$SAMPLE/run" new -o out --metric peak_live_bytes,births
     [[ $output == "1 step in 2 runs."*"game/pool"*"births"*"method changed: peaks count"* ]]

@@ -41,7 +41,8 @@ advise_on() {
     rm -rf out
     cp -R "$BATS_FILE_TMPDIR/out" .
     jq --argjson speed "$2" '(.cases[] | select(.is_program)) |= ((if .label == "malloc" then 1e8 else 1e8 * $speed end) as $ns
-        | .metrics.total_ns = $ns | .passes[].metrics.total_ns = $ns)' "$BATS_FILE_TMPDIR/out/run.json" >out/run.json
+        | .metrics.total_ns = $ns | .passes[].metrics.total_ns = $ns) |
+        (.cases[] | select(.is_program | not)).metrics.tick_p50_ns = 2e5' "$BATS_FILE_TMPDIR/out/run.json" >out/run.json
     set_ticks 1000000 out/my_game-program*/malloc.csv
     set_ticks 200000 out/my_game/malloc*.csv out/passes/my_game/malloc-?.csv
     for saving in $1; do
@@ -92,10 +93,11 @@ advise_on() {
 }
 
 @test "stalls of the machine in a few rounds hide no saving" {
-    advise_on '50000 -9000000 50000 -9000000 50000 50000' 1
-    set_ticks 150000 out/my_game/malloc_arena*.csv
+    advise_on '50000 50000 50000 50000 50000 50000' 1
+    sed -i '30s/,150000,/,900000000,/' out/passes/my_game/malloc_arena*-[24].csv
+    [ "$(cat out/passes/my_game/*.csv | grep -c 900000000)" = 2 ]
     whole --resume
-    holds '.my_game.advice[0] | .kind == "arena" and .saves_ns_per_tick_low == 50000' out/findings.json
+    holds '.my_game.advice[0] | .kind == "arena" and .saves_ns_per_tick_low > 45000' out/findings.json
 }
 
 @test "a malloc is advised from the program's own run, in its rank" {

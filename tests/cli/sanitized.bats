@@ -8,7 +8,7 @@ STRATEGIES=malloc,fixed,pool,dense,append,zone,evac,arena,tlsf
 @test "every workload runs on every strategy" {
     quick mixed-sizes event-log ecosystem levels -b $STRATEGIES --ticks 24 --set live=500 --set stay=5 \
         --set phase.die-off.at=10 --set table.eaten.capacity=500
-    holds '(.cases | length) == 28 and all(.cases[]; .status == "ok")'
+    holds '(.cases | length) == 36 and all(.cases[]; .status == "ok")'
 }
 
 @test "a sweep is run in shards, merged, drawn, compared and exported" {
@@ -33,7 +33,7 @@ STRATEGIES=malloc,fixed,pool,dense,append,zone,evac,arena,tlsf
     heaptick record -o play -- ./subject play
     heaptick trace calls
     quick calls play -b $STRATEGIES
-    holds '(.cases | length) == 14 and all(.cases[]; .status == "ok")'
+    holds '(.cases | length) == 18 and all(.cases[]; .status == "ok")'
 }
 
 @test "a program is profiled" {
