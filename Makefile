@@ -27,6 +27,8 @@ CORE_SOURCES := $(LIBRARY_SOURCES) \
 	$(filter-out $(MAIN_SOURCES),$(call find,allocators/backends base traces workloads harness,*.c))
 WORKER_SOURCES := $(LIBRARY_SOURCES) traces/ticks.c $(call find,allocators/backends workloads harness/worker,*.c)
 EMBEDDED := $(call find,workloads harness scripts,*.ini *.gp *.html *.css *.js *.txt)
+# Without it, a report's page shows only gnuplot's pictures.
+DYGRAPHS ?= $(wildcard /usr/share/javascript/dygraphs/dygraph.min.js)
 BASE := $(BUILD)/libbase.a
 CORE := $(BUILD)/libcore.a
 LIBRARY := $(BUILD)/libheaptick.a
@@ -160,7 +162,8 @@ $(BUILD)/checked: $(BUILD)/flags scripts/packages.sh
 
 $(BUILD)/embedded.c: FORCE
 	@mkdir -p $(@D)
-	@scripts/embed.sh $(EMBEDDED) | $(update)
+	@$(if $(DYGRAPHS),grep -v '^//# sourceMappingURL' $(DYGRAPHS) >$(BUILD)/dygraphs.js)
+	@scripts/embed.sh $(EMBEDDED) $(if $(DYGRAPHS),dygraphs.js=$(BUILD)/dygraphs.js) | $(update)
 
 $(BUILD)/build_info.c: FORCE
 	@mkdir -p $(@D)

@@ -6,7 +6,7 @@ typedef struct ht_embedded_file {
     const char *text;
 } ht_embedded_file;
 
-/* Sorted by path. A NULL path ends the list. */
+/* The tree's own files are sorted by path. A NULL path ends the list. */
 extern const ht_embedded_file ht_embedded_files[];
 
 /* Returns NULL if there is no such file. */

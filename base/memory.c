@@ -85,6 +85,14 @@ void ht_texts_add_all(ht_texts *texts, const ht_texts *more) {
     }
 }
 
+char *ht_texts_join(const ht_texts *texts, const char *separator) {
+    char *joined = ht_duplicate("");
+    for (size_t index = 0; index < texts->count; index++) {
+        ht_append(&joined, "%s%s", index ? separator : "", texts->items[index]);
+    }
+    return joined;
+}
+
 void ht_texts_split(ht_texts *texts, const char *text, char separator) {
     const char separators[] = {separator, '\0'};
     char *copy = ht_duplicate(text);

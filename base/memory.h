@@ -31,6 +31,9 @@ void ht_texts_add(ht_texts *texts, const char *format, ...) HT_PRINTF(2, 3);
 void ht_texts_add_all(ht_texts *texts, const ht_texts *more);
 bool ht_texts_contain(const ht_texts *texts, const char *text);
 
+/* A text to free. */
+char *ht_texts_join(const ht_texts *texts, const char *separator);
+
 /* Adds each part of `text` between separators, trimmed. */
 void ht_texts_split(ht_texts *texts, const char *text, char separator);
 void ht_texts_free(ht_texts *texts);

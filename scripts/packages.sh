@@ -21,6 +21,7 @@ build libzstd-dev header zstd.h
 build libbenchmark-dev cxx-header benchmark/benchmark.h
 run gnuplot-nox program gnuplot
 run fonts-dejavu-core font
+run libjs-dygraphs file /usr/share/javascript/dygraphs/dygraph.min.js
 run hyperfine program hyperfine
 run libunwind8 library libunwind.so.8
 run libjemalloc2 library libjemalloc.so
@@ -40,6 +41,9 @@ test libplf-colony-dev cxx-header plf_colony.h
 test libbenchmark-tools file /usr/share/benchmark/compare.py
 test python3-scipy file /usr/lib/python3/dist-packages/scipy
 test chromium debian-program chromium
+test chromium-driver debian-program chromedriver
+test python3-selenium file /usr/lib/python3/dist-packages/selenium
+test poppler-utils program pdftotext
 test clang program clang
 test procps program pgrep
 test bsdutils program script
@@ -54,6 +58,9 @@ test mesa-vulkan-drivers library libvulkan_lvp.so
 lint clang-format program clang-format
 lint clang-tidy program clang-tidy
 lint shellcheck program shellcheck
+lint eslint program eslint
+lint node-typescript program tsc
+lint pyflakes3 program pyflakes3
 fuzz libclang-rt-dev fuzzer
 deb dpkg-dev program dpkg-shlibdeps
 games jq program jq

@@ -72,7 +72,7 @@ static void maintain(void *state) {
 const ht_backend ht_append_backend = {
     HT_FORWARDED,
     .name = "append",
-    .summary = "append-only: a death leaves a tombstone",
+    .summary = "an array that only grows; a dead object's room is never used again",
     .options = options,
     .flags = HT_EXACT,
     .open = open_table,

@@ -148,7 +148,7 @@ static void *open_table(const ht_table_config *config) {
 const ht_backend ht_arena_backend = {
     HT_ADAPTER_CALLS_BUT_CHECK,
     .name = "arena",
-    .summary = "a bump pointer in blocks, each reused when all in it are dead",
+    .summary = "fills blocks in order, and reuses one when all of its objects are dead",
     .options = options,
     .flags = HT_STABLE_ADDRESSES | HT_THREAD_SAFE | HT_EXACT,
     .open = open_table,

@@ -29,7 +29,7 @@ static void maintain(void *table) {
 const ht_backend ht_dense_backend = {
     HT_FORWARDED,
     .name = "dense",
-    .summary = "swap-remove: rows stay packed",
+    .summary = "a packed array; the last object moves into the place of a dead one",
     .flags = HT_SAME_SIZE | HT_EXACT,
     .open = open_table,
     .spawn = spawn,

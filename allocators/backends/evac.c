@@ -39,7 +39,7 @@ const ht_backend ht_evac_backend = {
     HT_FORWARDED,
     HT_FORWARDED_ZONE,
     .name = "evac",
-    .summary = "bump into 64 KiB blocks, and evacuate the ones that best repay it",
+    .summary = "fills 64 KiB blocks in order, and moves the survivors out of the emptiest",
     .options = options,
     .flags = HT_EXACT,
     .open = open_table,

@@ -24,7 +24,7 @@ static void resolve(void *table, size_t count, const ht_handle *handles, void **
 const ht_backend ht_fixed_backend = {
     HT_FORWARDED,
     .name = "fixed",
-    .summary = "an array allocated up front; lowest free slot first; never grows",
+    .summary = "an array that is allocated up front and never grows; reuses the lowest slot",
     .flags = HT_SAME_SIZE | HT_NEVER_GROWS | HT_EXACT | HT_STABLE_ADDRESSES,
     .open = open_table,
     .spawn = spawn,

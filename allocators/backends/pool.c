@@ -35,7 +35,7 @@ static void maintain(void *table) {
 const ht_backend ht_pool_backend = {
     HT_FORWARDED,
     .name = "pool",
-    .summary = "generational recycling: a stack of free slots",
+    .summary = "an array of slots that grows, and reuses the one freed last; nothing moves",
     .flags = HT_SAME_SIZE | HT_EXACT | HT_STABLE_ADDRESSES,
     .open = open_table,
     .spawn = spawn,

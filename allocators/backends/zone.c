@@ -30,7 +30,7 @@ const ht_backend ht_zone_backend = {
     HT_FORWARDED,
     HT_FORWARDED_ZONE,
     .name = "zone",
-    .summary = "one region, a bump pointer, and budgeted defragmentation every tick",
+    .summary = "fills one region in order, and closes some of its holes in every tick",
     .options = options,
     .flags = HT_EXACT,
     .open = open_table,

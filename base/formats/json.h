@@ -1,7 +1,7 @@
 /* Forgiving reads of a JSON tree, and the project's rules for writing one. */
 #pragma once
 
-#include "base/error.h"
+#include "base/memory.h"
 
 #include <jansson.h>
 
@@ -9,6 +9,9 @@
 const char *ht_json_text(const json_t *object, const char *key);
 double ht_json_number(const json_t *object, const char *key);
 double ht_json_value(const json_t *value);
+
+/* The texts in the array under `key`, in a list to free. */
+ht_texts ht_json_texts(const json_t *object, const char *key);
 
 /* NaN becomes null, and a whole number an integer. */
 json_t *ht_json_from_number(double value);

@@ -86,16 +86,3 @@ void ht_text_table_write_markdown(const ht_text_table *table, FILE *stream) {
         }
     }
 }
-
-void ht_text_table_write_html(const ht_text_table *table, FILE *stream) {
-    const size_t columns = column_count(table);
-    fputs("<div class=\"grid\"><table>\n", stream);
-    for (size_t index = 0; index < table->cells.count; index++) {
-        const char *tag = index < columns ? "th" : "td";
-        fprintf(stream, "%s<%s%s>", index % columns ? "" : "<tr>", tag,
-                table->alignments[index % columns] == 'r' ? " class=\"number\"" : "");
-        ht_put_xml(stream, table->cells.items[index]);
-        fprintf(stream, "</%s>%s", tag, index % columns == columns - 1 ? "</tr>\n" : "");
-    }
-    fputs("</table></div>\n", stream);
-}

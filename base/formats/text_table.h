@@ -1,5 +1,5 @@
-/* A table of text, built once and written for a terminal, Markdown or HTML. Cells hold plain text,
- * and each writer keeps it so. */
+/* A table of text, built once and written for a terminal, Markdown or a page. Cells hold plain
+ * text, and each writer keeps it so. */
 #pragma once
 
 #include "base/memory.h"
@@ -26,4 +26,3 @@ void ht_text_table_free(ht_text_table *table);
 void ht_text_table_print(const ht_text_table *table, FILE *stream);
 void ht_text_table_flush(ht_text_table *table, FILE *stream); /* prints it, and frees it */
 void ht_text_table_write_markdown(const ht_text_table *table, FILE *stream);
-void ht_text_table_write_html(const ht_text_table *table, FILE *stream);

@@ -166,7 +166,7 @@ void ht_find_warnings(ht_texts *warnings) {
     }
     const double others = others_running();
     if (others >= 0.9 && others >= (double)sysconf(_SC_NPROCESSORS_ONLN) * 0.45) {
-        ht_texts_add(warnings, "The machine is busy, so times will be noisy. Close other programs, "
-                               "or take more passes.");
+        ht_texts_add(warnings, HT_BUSY_WARNING ", so times will be noisy. Close other programs, "
+                                               "or take more passes.");
     }
 }

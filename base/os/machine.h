@@ -26,3 +26,7 @@ void ht_note_huge_page_limits(ht_texts *notes);
 /* Adds a line for each thing about this machine, build or environment that could spoil a
  * measurement, saying what to do about it. */
 void ht_find_warnings(ht_texts *warnings);
+
+/* How that warning starts which makes a run's times doubtful. Saved runs hold it, so it is fixed.
+ */
+#define HT_BUSY_WARNING "The machine is busy"

@@ -50,7 +50,7 @@ static bool read_breaking_series(const ht_run *run, const ht_case *measured,
                                  ht_error *error) {
     size_t mildest_pass = SIZE_MAX;
     double mildest = INFINITY;
-    for (size_t pass = 0; metric->kind == HT_OF_TIME && pass < measured->pass_count; pass++) {
+    for (size_t pass = 0; metric->kind == HT_OF_TIME && pass < measured->summed_count; pass++) {
         const double value = ht_case_pass_metric(measured, pass, metric->name);
         if (value > limit && value < mildest) {
             mildest_pass = pass;

@@ -24,7 +24,7 @@ ht_interval ht_case_ratio(const ht_case *top, const ht_case *bottom, const char 
 }
 
 ht_interval ht_case_interval(const ht_case *measured, const char *metric) {
-    const size_t count = isnan(ht_case_metric(measured, metric)) ? 0 : measured->pass_count;
+    const size_t count = isnan(ht_case_metric(measured, metric)) ? 0 : measured->summed_count;
     double *values = pass_values(measured, metric, count);
     const ht_interval interval = ht_median_interval(values, count, HT_CONFIDENCE);
     free(values);

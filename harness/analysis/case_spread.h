@@ -12,7 +12,7 @@ enum { HT_LEAST_PASSES = 6 };
 /* The median ratio of a time, over the rounds that both ran. NaN unless both cases are ok. */
 ht_interval ht_case_ratio(const ht_case *top, const ht_case *bottom, const char *metric);
 
-/* The median over the case's own passes. */
+/* The median over the passes that give the case its times. */
 ht_interval ht_case_interval(const ht_case *measured, const char *metric);
 
 /* The median, the least and the greatest over the memory passes. All three are the case's own

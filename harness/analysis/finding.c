@@ -54,7 +54,7 @@ static void advise_on_the_rest(char **text, const ht_selection *choice) {
     static const char *const purposes[HT_CRITERION_COUNT][2] = {
         [HT_BY_MEAN_RSS] = {"memory over time", "mean RSS"},
         [HT_BY_P99] = {"steady frames", "p99"},
-        [HT_BY_WORST_TICK] = {"the worst frame", "worst repeating tick"}};
+        [HT_BY_WORST_TICK] = {"the fewest hitches", "worst frame"}};
     const ht_case *base = choice->for_memory.chosen.cases[0];
     for (ht_criterion lesser = 0; lesser < HT_CRITERION_COUNT; lesser++) {
         const ht_case *better = choice->also[lesser];
@@ -307,7 +307,7 @@ static void note_standings(const ht_case_set *set, const char *scope, ht_texts *
         [HT_BY_PEAK_RSS] = "Smallest peak RSS",
         [HT_BY_MEAN_RSS] = "Smallest mean RSS",
         [HT_BY_P99] = "Shortest p99 tick",
-        [HT_BY_WORST_TICK] = "Shortest worst tick that repeats",
+        [HT_BY_WORST_TICK] = "Shortest worst frame",
         [HT_BY_ALLOCATOR_TIME] = "Fastest allocator (births, deaths, maintenance)"};
     if (set->count < 2) {
         return;

@@ -1,5 +1,6 @@
 #include "harness/analysis/run_history.h"
 
+#include "base/os/machine.h"
 #include "harness/analysis/comparability.h"
 #include "harness/analysis/recording.h"
 
@@ -128,6 +129,30 @@ bool ht_history_method_changed(const ht_run_history *history, size_t run, const 
     return false;
 }
 
+char *ht_history_option_changes(const ht_run_history *history, size_t run, const char *key,
+                                const char *id) {
+    const ht_case *now = ht_history_case(history, run, key, id);
+    for (size_t earlier = run; now && earlier-- > 0;) {
+        const ht_case *then = ht_history_case(history, earlier, key, id);
+        if (then) {
+            return ht_options_differ(then, now);
+        }
+    }
+    return NULL;
+}
+
+bool ht_ran_on_busy_machine(const ht_run *run) {
+    size_t index = 0;
+    const json_t *warning = NULL;
+    json_array_foreach(json_object_get(run->json, "warnings"), index, warning) {
+        if (json_is_string(warning) &&
+            ht_text_starts_with(json_string_value(warning), HT_BUSY_WARNING)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static double least_shift_for(const ht_metric *metric, bool is_exact, bool is_profiled) {
     if (is_profiled && metric->kind != HT_OF_TIME) {
         return 0.05;
@@ -147,14 +172,26 @@ static double least_shift_for(const ht_metric *metric, bool is_exact, bool is_pr
 }
 
 /* Looks at the values from `first` on. */
-static void add_steps(ht_track *track, size_t first, double least_shift) {
+static void add_steps(ht_track *track, const ht_run_history *history, const ht_metric *metric,
+                      size_t first, double least_shift) {
+    double *values = ht_allocate(track->count, sizeof *values);
+    size_t *places = ht_allocate(track->count, sizeof *places);
+    size_t count = 0;
+    for (size_t place = first; place < track->count; place++) {
+        if (metric->kind != HT_OF_TIME ||
+            !ht_ran_on_busy_machine(&history->runs[track->runs[place]])) {
+            places[count] = place;
+            values[count++] = track->values[place];
+        }
+    }
     ht_step *steps = track->steps + track->step_count;
-    const size_t found =
-        ht_find_steps(track->values + first, track->count - first, least_shift, steps);
+    const size_t found = ht_find_steps(values, count, least_shift, steps);
     for (size_t index = 0; index < found; index++) {
-        steps[index].at += first;
+        steps[index].at = places[steps[index].at];
     }
     track->step_count += found;
+    free(places);
+    free(values);
 }
 
 ht_track ht_history_track(const ht_run_history *history, const char *key, const char *id,
@@ -167,12 +204,15 @@ ht_track ht_history_track(const ht_run_history *history, const char *key, const 
     const ht_scenario_run *scenario = ht_run_find(&history->all, key);
     const bool is_profiled = scenario && ht_is_profiled(scenario);
     for (size_t run = 0; run < history->count; run++) {
-        if (ht_history_break(history, run, key).what ||
+        char *options = ht_history_option_changes(history, run, key, id);
+        if (options || ht_history_break(history, run, key).what ||
             ht_history_method_changed(history, run, key, id, metric)) {
-            add_steps(&track, first, least_shift_for(metric, is_exact, is_profiled));
+            add_steps(&track, history, metric, first,
+                      least_shift_for(metric, is_exact, is_profiled));
             first = track.count;
             is_exact = true;
         }
+        free(options);
         const ht_case *measured = ht_history_case(history, run, key, id);
         if (measured && measured->is_ok && !isnan(ht_case_metric(measured, metric->name))) {
             is_exact = is_exact && measured->is_exact;
@@ -180,7 +220,7 @@ ht_track ht_history_track(const ht_run_history *history, const char *key, const 
             track.values[track.count++] = ht_case_metric(measured, metric->name);
         }
     }
-    add_steps(&track, first, least_shift_for(metric, is_exact, is_profiled));
+    add_steps(&track, history, metric, first, least_shift_for(metric, is_exact, is_profiled));
     return track;
 }
 

@@ -32,13 +32,22 @@ ht_break ht_history_break(const ht_run_history *history, size_t run, const char 
 bool ht_history_method_changed(const ht_run_history *history, size_t run, const char *key,
                                const char *id, const ht_metric *metric);
 
+/* Names the backend's options that differ from the last run that has the case, in a text to free;
+ * or returns NULL. */
+char *ht_history_option_changes(const ht_run_history *history, size_t run, const char *key,
+                                const char *id);
+
+bool ht_ran_on_busy_machine(const ht_run *run);
+
 /* One metric of one case, in the runs where it is ok and known. */
 typedef struct ht_track {
     size_t count;
     size_t *runs;
     double *values;
     size_t step_count;
-    ht_step *steps; /* none is across a break or a change of method */
+    /* None is across a break, or a change of method or options; and none in time rests on a run of
+     * a busy machine. */
+    ht_step *steps;
 } ht_track;
 
 ht_track ht_history_track(const ht_run_history *history, const char *key, const char *id,

@@ -3,6 +3,7 @@
 #include "base/formats/terminal.h"
 #include "base/formats/text_table.h"
 #include "base/formats/words.h"
+#include "base/quantity.h"
 #include "traces/recorder/program.h"
 
 #include <stdlib.h>
@@ -165,6 +166,32 @@ void ht_print_messages(const char *kind, const ht_texts *lines) {
         fprintf(stderr, "heaptick: %s%s:%s %s\n", ht_ansi_code(stderr, HT_YELLOW), kind,
                 ht_ansi_code(stderr, HT_PLAIN), line.text);
     }
+}
+
+static bool read_end(const char *text, int64_t least, size_t *end, ht_error *error) {
+    int64_t number = 0;
+    const bool is_read =
+        !*text || (ht_quantity_parse(text, HT_OPTION_COUNT, &number, error) && number >= least);
+    *end = (size_t)number;
+    return is_read;
+}
+
+bool ht_flag_range(const ht_arguments *arguments, const char *name, int64_t least, size_t *first,
+                   size_t *last, ht_error *error) {
+    const char *range = ht_flag_text(arguments, name);
+    if (!range) {
+        return true;
+    }
+    ht_texts ends = {0};
+    ht_texts_split(&ends, range, '-');
+    const bool is_valid = ends.count == 2 && read_end(ends.items[0], least, first, error) &&
+                          read_end(ends.items[1], 1, last, error) && (!*last || *first <= *last);
+    ht_texts_free(&ends);
+    return is_valid ||
+           HT_FAIL(
+               error,
+               "--%s: expected FIRST-LAST in order, such as 100-500, not \"%s\"; %s count from %d",
+               name, range, name, (int)least);
 }
 
 bool ht_flag_timeout(const ht_arguments *arguments, uint64_t *timeout_ns, ht_error *error) {

@@ -61,6 +61,10 @@ void ht_flag_list(const ht_arguments *arguments, const char *name, ht_texts *ite
 bool ht_flag_number(const ht_arguments *arguments, const char *name, uint32_t type, int64_t min,
                     int64_t max, uint64_t *value, ht_error *error);
 
+/* Reads FIRST-LAST, neither below `least`. An end that is left out is 0. */
+bool ht_flag_range(const ht_arguments *arguments, const char *name, int64_t least, size_t *first,
+                   size_t *last, ht_error *error);
+
 bool ht_flag_timeout(const ht_arguments *arguments, uint64_t *timeout_ns, ht_error *error);
 
 /* For a flag that takes a list out of `words`, "a|b|c": sets bit n for the nth word. */

@@ -3,7 +3,6 @@
 #include "base/formats/words.h"
 #include "base/os/clock.h"
 #include "base/os/files.h"
-#include "base/quantity.h"
 #include "harness/cli/record.h"
 #include "harness/measure/profile_scenarios.h"
 
@@ -34,35 +33,13 @@ const ht_flag ht_profile_flags[] = {
     {0},
 };
 
-static bool read_frame(const char *text, size_t *frame, ht_error *error) {
-    int64_t number = 0;
-    const bool is_read =
-        !*text || (ht_quantity_parse(text, HT_OPTION_COUNT, &number, error) && number > 0);
-    *frame = (size_t)number;
-    return is_read;
-}
-
 static bool read_window(const ht_arguments *arguments, ht_profile_options *options,
                         ht_error *error) {
-    const char *window = ht_flag_text(arguments, "frames");
     options->phase = ht_flag_text(arguments, "phase");
-    if (!window) {
-        return true;
-    }
-    if (options->phase) {
+    if (options->phase && ht_flag_text(arguments, "frames")) {
         return HT_FAIL(error, "give --frames or --phase, not both");
     }
-    ht_texts ends = {0};
-    ht_texts_split(&ends, window, '-');
-    const bool is_valid = ends.count == 2 &&
-                          read_frame(ends.items[0], &options->first_tick, error) &&
-                          read_frame(ends.items[1], &options->last_tick, error) &&
-                          (!options->last_tick || options->first_tick <= options->last_tick);
-    ht_texts_free(&ends);
-    return is_valid || HT_FAIL(error,
-                               "--frames: expected FIRST-LAST in order, such as 100-500, not "
-                               "\"%s\"; frames count from 1",
-                               window);
+    return ht_flag_range(arguments, "frames", 1, &options->first_tick, &options->last_tick, error);
 }
 
 static void set_key(ht_request *request, const char *key, const char *flag, const char *value) {

@@ -41,7 +41,10 @@ static bool run_model(ht_pass_runner *runner, ht_error *error) {
     for (size_t tick = 0; tick < job->result.sample_count; tick++) {
         runner->hashes[tick] =
             (ht_tick_hashes){job->samples[tick].read_hash, job->samples[tick].content_hash};
-        runner->peak_live_bytes = ht_max(runner->peak_live_bytes, job->samples[tick].live_bytes);
+        if (job->samples[tick].live_bytes > runner->peak_live_bytes) {
+            runner->peak_live_bytes = job->samples[tick].live_bytes;
+            runner->peak_tick = tick;
+        }
     }
     return true;
 }
@@ -100,6 +103,7 @@ ht_command ht_runner_prepare(const ht_pass_runner *runner, ht_job *job, size_t b
     job->ticks = runner->planned->scenario->ticks;
     job->most_bytes = runner->limits.most_bytes;
     job->peak_live_bytes = runner->peak_live_bytes;
+    job->peak_tick = runner->peak_tick;
     memcpy(job->peaks, runner->model.peaks, sizeof job->peaks);
     ht_scenario_plan_fill_scenario(runner->planned, job);
     ht_scenario_plan_fill_case(runner->planned, backend, job);

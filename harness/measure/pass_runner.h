@@ -25,6 +25,7 @@ typedef struct ht_pass_runner {
     ht_worker worker;
     ht_result model;
     uint64_t peak_live_bytes;
+    uint64_t peak_tick;
     ht_tick_hashes *hashes;    /* the model's, by tick */
     ht_program_runner program; /* in place of the last three */
 } ht_pass_runner;

@@ -1,5 +1,6 @@
 #include "harness/measure/rounds.h"
 
+#include "allocators/sizes.h"
 #include "base/memory.h"
 #include "base/os/clock.h"
 #include "harness/analysis/choice.h"
@@ -40,8 +41,8 @@ uint64_t ht_default_extra_time(uint64_t first_rounds_ns) {
     return first_rounds_ns / 2 > least_ns ? first_rounds_ns / 2 : least_ns;
 }
 
-void ht_take_medians(json_t *entry, const json_t *passes) {
-    const size_t count = json_array_size(passes);
+void ht_take_medians(json_t *entry, const json_t *passes, size_t most) {
+    const size_t count = ht_min(json_array_size(passes), most);
     double *values = ht_allocate(count, sizeof *values);
     const char *name = NULL;
     json_t *first = NULL;
@@ -59,16 +60,28 @@ void ht_take_medians(json_t *entry, const json_t *passes) {
     free(values);
 }
 
+size_t ht_count_shared_rounds(const json_t *cases) {
+    size_t rounds = SIZE_MAX;
+    for (size_t index = 0; index < json_array_size(cases); index++) {
+        const json_t *entry = json_array_get(cases, index);
+        if (ht_text_equal(ht_json_text(entry, "status"), "ok")) {
+            rounds = ht_min(rounds, json_array_size(json_object_get(entry, "passes")));
+        }
+    }
+    return rounds;
+}
+
 bool ht_drop_settled(json_t *scenario, json_t *cases, bool *is_racing, size_t *racing_count,
                      ht_error *error) {
     ht_scenario_run view = {.json = json_deep_copy(scenario), .case_count = json_array_size(cases)};
     /* Instructions are counted after the rounds, so their limit cannot rule a case out yet. */
     json_object_del(json_object_get(view.json, "budget"), "instructions");
     view.cases = ht_allocate(view.case_count, sizeof *view.cases);
+    const size_t shared_rounds = ht_count_shared_rounds(cases);
     bool is_valid = true;
     for (size_t index = 0; is_valid && index < view.case_count; index++) {
         json_t *entry = json_array_get(cases, index);
-        ht_take_medians(entry, json_object_get(entry, "passes"));
+        ht_take_medians(entry, json_object_get(entry, "passes"), shared_rounds);
         is_valid = ht_case_view(entry, &view.cases[index], error);
     }
     *racing_count = 0;

@@ -12,8 +12,13 @@ bool ht_needs_memory_pass(const json_t *entry, const json_t *passes, size_t repe
 /* The default limit on added rounds, from how long the first rounds took. */
 uint64_t ht_default_extra_time(uint64_t first_rounds_ns);
 
-/* Sets each of the entry's metrics that `passes` have to their median, or to unknown if any is. */
-void ht_take_medians(json_t *entry, const json_t *passes);
+/* Sets each of the entry's metrics that `passes` have to their median over the first `most`, or to
+ * unknown if any is. */
+void ht_take_medians(json_t *entry, const json_t *passes, size_t most);
+
+/* How many rounds all the cases that are ok have run. A machine's speed drifts, so only times from
+ * those rounds compare. */
+size_t ht_count_shared_rounds(const json_t *cases);
 
 /* Clears `is_racing` for each of `cases` whose passes can no longer change the choice, and counts
  * the rest. A case never comes back, so its nth pass is always that of round n. */

@@ -1,5 +1,6 @@
 #include "harness/measure/scheduler.h"
 
+#include "allocators/sizes.h"
 #include "base/os/clock.h"
 #include "harness/analysis/case_spread.h"
 #include "harness/analysis/reduce.h"
@@ -152,7 +153,7 @@ static bool take_memory_passes(measuring *state, size_t backend, ht_error *error
                         ht_metrics_of_case(&all[kept], state->runner.planned->scenario->warmup));
     if (is_ok(entry) && count > 1) {
         json_object_set(entry, "memory_passes", passes);
-        ht_take_medians(entry, passes);
+        ht_take_medians(entry, passes, count);
         kept = pass_nearest_median(entry, passes);
     }
     is_done = is_done && write_series(state->run, entry, &all[kept], error);
@@ -331,9 +332,11 @@ static double median_pass_ns(const json_t *passes) {
     return median;
 }
 
-/* A stall of the machine hits another tick in each pass, so the series of medians is free of it. */
-static void add_worst_tick(json_t *passes, const ht_series *raw, const ht_series *medians,
+/* A stall of the machine hits another tick in each pass, so the series of medians is free of it.
+ * The case's figure is that series' own, so that tables and charts agree. */
+static void add_worst_tick(json_t *entry, const ht_series *raw, const ht_series *medians,
                            size_t warmup) {
+    json_t *passes = json_object_get(entry, "passes");
     size_t worst = SIZE_MAX;
     double worst_ns = -1;
     for (size_t tick = warmup + 1; tick < medians->length; tick++) {
@@ -345,6 +348,7 @@ static void add_worst_tick(json_t *passes, const ht_series *raw, const ht_series
     for (size_t pass = 0; worst != SIZE_MAX && pass < json_array_size(passes); pass++) {
         ht_json_set_number(json_object_get(json_array_get(passes, pass), "metrics"), HT_WORST_TICK,
                            ht_series_at(&raw[pass], HT_TICK_NS, worst));
+        ht_json_set_number(json_object_get(entry, "metrics"), HT_WORST_TICK, worst_ns);
     }
 }
 
@@ -370,6 +374,7 @@ static bool sum_up(const measuring *state, json_t *entry, ht_error *error) {
         json_array_clear(passes);
     }
     const size_t count = json_array_size(passes);
+    const size_t summed = ht_min(count, ht_count_shared_rounds(state->cases));
     ht_series *all = ht_allocate(count + 1, sizeof *all);
     bool is_done = read_series(run, entry, &all[count], error);
     for (size_t pass = 0; is_done && pass < count; pass++) {
@@ -377,13 +382,16 @@ static bool sum_up(const measuring *state, json_t *entry, ht_error *error) {
         keep_common_frames(&state->runner, json_array_get(passes, pass), &all[pass]);
     }
     if (is_done) {
-        ht_series_add_times(&all[count], all, ht_runner_times_ticks(&state->runner) ? count : 0);
+        ht_series_add_times(&all[count], all, ht_runner_times_ticks(&state->runner) ? summed : 0);
         json_object_set_new(
             entry, "metrics",
             ht_metrics_of_case(&all[count], state->runner.planned->scenario->warmup));
-        add_worst_tick(passes, all, &all[count], state->runner.planned->scenario->warmup);
-        ht_take_medians(entry, passes);
-        ht_take_medians(entry, json_object_get(entry, "memory_passes"));
+        ht_take_medians(entry, passes, summed);
+        if (summed < count) {
+            ht_json_set_number(entry, "summed_passes", (double)summed);
+        }
+        add_worst_tick(entry, all, &all[count], state->runner.planned->scenario->warmup);
+        ht_take_medians(entry, json_object_get(entry, "memory_passes"), HT_MOST_MEMORY_PASSES);
         ht_json_set_number(json_object_get(entry, "metrics"), "instructions",
                            ht_json_number(entry, "instructions"));
         json_object_del(entry, "instructions");

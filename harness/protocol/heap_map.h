@@ -3,7 +3,8 @@
 
 #include <stdint.h>
 
-enum { HT_MAP_FRAMES = 80, HT_MAP_CELLS = 128, HT_NOT_HELD = 255 };
+/* One frame is of the tick that ends with the most live bytes, and the rest are evenly spaced. */
+enum { HT_MAP_FRAMES = 81, HT_MAP_CELLS = 128, HT_NOT_HELD = 255 };
 
 typedef struct ht_heap_map {
     uint64_t frame_count;

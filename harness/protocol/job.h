@@ -123,6 +123,7 @@ typedef struct ht_job {
     uint64_t seed;
     uint64_t ticks;
     uint64_t peak_live_bytes; /* from the dry run */
+    uint64_t peak_tick;       /* the first that ended with as many */
     uint64_t most_bytes;      /* of RSS */
     uint64_t pace_ns;         /* the least time from one tick to the next */
     uint64_t turn_ticks;      /* if not 0, the worker stops itself after every so many ticks */

@@ -3,19 +3,21 @@
 #include "base/quantity.h"
 
 #include <math.h>
+#include <string.h>
 
 const ht_metric ht_metrics[] = {
-#define METRIC(name, unit, kind, column, reduction, help)                                          \
-    {name, HT_OPTION_##unit, HT_OF_##kind, HT_##column, HT_##reduction, help},
+#define METRIC(name, words, unit, kind, column, reduction, help)                                   \
+    {name, words, HT_OPTION_##unit, HT_OF_##kind, HT_##column, HT_##reduction, help},
 #include "harness/store/columns.def"
     {0},
 };
 
 const ht_metric ht_recording_metrics[] = {
-    {"allocations_per_tick", HT_OPTION_COUNT, HT_OF_WORK, HT_TICK, HT_NOT_IN_SERIES,
-     "allocations and reallocs in an average frame of play"},
-    {"bytes_per_tick", HT_OPTION_BYTES, HT_OF_WORK, HT_TICK, HT_NOT_IN_SERIES, "what they ask for"},
-    {"spike_bytes", HT_OPTION_BYTES, HT_OF_WORK, HT_TICK, HT_NOT_IN_SERIES,
+    {"allocations_per_tick", "allocations in a frame", HT_OPTION_COUNT, HT_OF_WORK, HT_TICK,
+     HT_NOT_IN_SERIES, "allocations and reallocs in an average frame of play"},
+    {"bytes_per_tick", "bytes allocated in a frame", HT_OPTION_BYTES, HT_OF_WORK, HT_TICK,
+     HT_NOT_IN_SERIES, "what they ask for"},
+    {"spike_bytes", "largest spike", HT_OPTION_BYTES, HT_OF_WORK, HT_TICK, HT_NOT_IN_SERIES,
      "the most that a site's live bytes rise within one frame"},
     {0},
 };
@@ -24,6 +26,18 @@ const ht_metric *ht_metric_named(const char *name) {
     for (const ht_metric *metric = ht_metrics; metric->name; metric++) {
         if (ht_name_equal(metric->name, name)) {
             return metric;
+        }
+    }
+    return NULL;
+}
+
+const ht_metric *ht_metric_spelled(const char *text, size_t length) {
+    const ht_metric *const lists[] = {ht_metrics, ht_recording_metrics};
+    for (size_t list = 0; list < HT_LENGTH(lists); list++) {
+        for (const ht_metric *metric = lists[list]; metric->name; metric++) {
+            if (strlen(metric->name) == length && !memcmp(metric->name, text, length)) {
+                return metric;
+            }
         }
     }
     return NULL;

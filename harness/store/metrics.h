@@ -31,7 +31,8 @@ typedef enum {
 
 typedef struct ht_metric {
     const char *name;
-    uint32_t unit; /* HT_OPTION_COUNT, _BYTES, _TIME, or _SHARE for a fraction from 0 to 1 */
+    const char *words; /* its name for a reader */
+    uint32_t unit;     /* HT_OPTION_COUNT, _BYTES, _TIME, or _SHARE for a fraction from 0 to 1 */
     ht_metric_kind kind;
     ht_column column;
     ht_reduction reduction;
@@ -45,6 +46,9 @@ extern const ht_metric ht_metrics[];
 extern const ht_metric ht_recording_metrics[];
 
 const ht_metric *ht_metric_named(const char *name);
+
+/* Of either list, the one whose name is exactly the first `length` bytes of `text`; or NULL. */
+const ht_metric *ht_metric_spelled(const char *text, size_t length);
 
 /* Whether it covers only play: the frames after start-up and the warm-up, and before shutdown. */
 bool ht_is_of_play(const ht_metric *metric);

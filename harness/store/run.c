@@ -41,6 +41,8 @@ bool ht_case_view(json_t *json, ht_case *view, ht_error *error) {
                       .is_ok = ht_text_equal(ht_json_text(json, "status"), "ok"),
                       .is_exact = json_is_true(json_object_get(json, "exact")),
                       .pass_count = json_array_size(json_object_get(json, "passes"))};
+    view->summed_count =
+        (size_t)fmax(fmin(ht_json_number(json, "summed_passes"), (double)view->pass_count), 0);
     view->needs_handles = json_is_true(json_object_get(json, "needs_handles"));
     view->is_behind_lock = json_is_true(json_object_get(json, "behind_lock"));
     view->has_kept_rows = json_is_true(json_object_get(json, "kept_rows"));

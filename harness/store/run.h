@@ -28,6 +28,7 @@ typedef struct ht_case {
     bool is_exact;     /* its accounting repeats to the byte */
     size_t length;     /* of its series */
     size_t pass_count; /* timing passes; pass n ran in round n, and some cases stop before others */
+    size_t summed_count;      /* the first so many give its times; every case ran those rounds */
     size_t memory_pass_count; /* 0 where only one was taken */
 } ht_case;
 

@@ -39,8 +39,9 @@ typedef struct {
     ht_keyed tallies[TALLIES];
 } walk;
 
-ht_heap_map_builder ht_heap_map_make(uint64_t peak_live_bytes) {
+ht_heap_map_builder ht_heap_map_make(uint64_t peak_live_bytes, uint64_t peak_tick) {
     ht_heap_map_builder builder = {.chunk_bytes = ht_page_bytes(),
+                                   .peak_tick = peak_tick,
                                    .page_map = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC)};
     while (builder.chunk_bytes * CHUNKS_AT_PEAK < peak_live_bytes) {
         builder.chunk_bytes *= 2;
@@ -198,10 +199,11 @@ static void note_resident_addresses(ht_heap_map_builder *builder) {
 }
 
 void ht_heap_map_tick(ht_heap_map_builder *builder, const ht_world *world, uint64_t ticks) {
-    if (builder->frame_count == HT_MAP_FRAMES ||
-        world->tick * (HT_MAP_FRAMES - 1) < builder->frame_count * ticks) {
+    const bool is_due = world->tick * (HT_MAP_FRAMES - 2) >= builder->spaced_count * ticks;
+    if (builder->frame_count == HT_MAP_FRAMES || !(is_due || world->tick == builder->peak_tick)) {
         return;
     }
+    builder->spaced_count += is_due;
     walk *state = ht_scratch_take(sizeof *state);
     state->builder = builder;
     for (; state->table < world->table_count; state->table++) {

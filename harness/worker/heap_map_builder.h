@@ -10,7 +10,9 @@
 typedef struct ht_heap_map_builder {
     size_t chunk_bytes; /* the finest that a cell can be */
     int page_map;
+    uint64_t peak_tick;
     size_t frame_count;
+    size_t spaced_count; /* the frames that fell due, which the peak's need not have */
     uint64_t ticks[HT_MAP_FRAMES];
     ht_list regions; /* each extent ever seen */
     ht_list
@@ -19,7 +21,7 @@ typedef struct ht_heap_map_builder {
     ht_list spare;
 } ht_heap_map_builder;
 
-ht_heap_map_builder ht_heap_map_make(uint64_t peak_live_bytes);
+ht_heap_map_builder ht_heap_map_make(uint64_t peak_live_bytes, uint64_t peak_tick);
 
 /* Takes a frame if one is due in this tick. */
 void ht_heap_map_tick(ht_heap_map_builder *builder, const ht_world *world, uint64_t ticks);

@@ -117,7 +117,7 @@ static bool start_sampling_memory(pass *state, const ht_loaded *backends) {
         loaded_bytes += backends[index].resident_bytes;
     }
     state->world.hashes_contents = true;
-    state->builder = ht_heap_map_make(job->peak_live_bytes);
+    state->builder = ht_heap_map_make(job->peak_live_bytes, job->peak_tick);
     if (!ht_sampler_start(&state->sampler, &state->world, job, loaded_bytes, &result->reason)) {
         return end_as(result, HT_STATUS_CRASHED);
     }

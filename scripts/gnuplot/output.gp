@@ -14,3 +14,4 @@ if (format eq "pdf") {
 set output "./" . name . "." . format
 unset label
 unset arrow
+unset object

@@ -3,6 +3,7 @@ text_font = font_name . ",14"
 title_font = font_name . ":Bold,20"
 note_font = font_name . ",12"
 note_colour = "#555555"
+span_colour = "#ECECEC"
 alert_colour = "#B00020"
 line_width = 2
 limit_width = 1.5

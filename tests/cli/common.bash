@@ -80,3 +80,10 @@ exact() {
         metrics: (.metrics | with_entries(select(.key | test("_ns$|rss|waste") | not)))})]' "$1/run.json" |
         nonempty
 }
+
+# browse CHECK ARGUMENT... runs one of tests/browser/checks.py.
+browse() {
+    command -v chromedriver >/dev/null || skip "chromium-driver is not installed"
+    [[ $(command -v chromium) != /snap/* ]] || skip "a snap's chromium cannot read the tests' folder"
+    HOME=$PWD no_proxy=localhost,127.0.0.1 timeout 300 /usr/bin/python3 -B "$ROOT/tests/browser/checks.py" "$@"
+}

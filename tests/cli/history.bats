@@ -10,7 +10,7 @@ setup_file() {
 plant() {
     for number in 1 2 3 4 5 6 7 8; do
         mkdir "r$number"
-        jq "def n: $number; .commit = \"c$number\" | .started = \"2026-01-0${number}T00:00:00Z\" | $1" \
+        jq "def n: $number; .warnings = [] | .commit = \"c$number\" | .started = \"2026-01-0${number}T00:00:00Z\" | $1" \
             "$BATS_FILE_TMPDIR/saved/run.json" >"r$number/run.json"
     done
 }
@@ -38,6 +38,24 @@ plant() {
     grep -q 'machine changed' out/charts/birth-death-births.svg
 }
 
+@test "a change of options or a busy machine is not blamed on a commit" {
+    plant 'if n >= 5 then .cases[1] |= (.options.trim = "5" | .metrics.peak_footprint_bytes = 9e6) |
+        .cases[0].metrics.total_ns *= 3 | .warnings = ["The machine is busy with a game."] else . end'
+    run -0 heaptick history r? -o out
+    [[ $output == "0 steps"* ]]
+    grep -E 'c5 +birth-death/malloc +options changed: trim' <<<"$output"
+    [ "$(grep -c 'it was busy' <<<"$output")" = 4 ]
+    grep -q 'busy with a game' out/history.html
+}
+
+@test "steps that come in a row each keep their label" {
+    plant '.cases[0].metrics.peak_footprint_bytes = 1000 * pow(2; [[n - 3, 0] | max, 4] | min) |
+        .commit = "a-rather-long-name-of-commit-\(n)"'
+    run -0 heaptick history r? -o out --metric peak_footprint_bytes
+    [[ $output == "4 steps"* ]]
+    [ "$(grep -c '>step at a-rather' out/charts/birth-death-peak_footprint_bytes.svg)" = 4 ]
+}
+
 @test "labels fall back, and stay text" {
     plant 'if n == 1 then .commit = "<b>%s\"" else .commit = null end |
         .build.commit = (if n == 2 then "built" else null end)'
@@ -45,7 +63,7 @@ plant() {
     grep -F '>built<' out/charts/birth-death-births.svg
     grep -F '>r3<' out/charts/birth-death-births.svg
     grep -F '%s' out/charts/birth-death-births.svg
-    run -1 grep -F '<b>' out/history.html
+    run -1 grep -F '<b>%s' out/history.html
 }
 
 @test "run records the project's commit" {

@@ -4,27 +4,12 @@ load common
 # shellcheck disable=SC2016
 ODD='="a'\''`b`_c_<script>|Ж日'
 
-# Opens a copy of the page, and leaves what probe.js saw in seen.json and the console in console.log.
-# The copy's policy turns any request into a console error, without letting it out.
-browse() {
-    local browser policy flags=()
-    browser=$(command -v chromium) || skip "chromium is not installed"
-    [[ $browser != /snap/* ]] || skip "a snap's chromium cannot read the tests' folder"
-    [ "$(id -u)" != 0 ] || flags=(--no-sandbox)
-    policy="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:"
-    {
-        sed "s|^<head>|&<meta http-equiv=\"Content-Security-Policy\" content=\"$policy\">|" "$1"
-        printf '<script>%s</script>\n' "$(cat "$BATS_TEST_DIRNAME/probe.js")"
-    } >probed.html
-    HOME=$PWD timeout 120 "$browser" "${flags[@]}" --headless --disable-gpu --disable-quic \
-        --no-first-run --disable-background-networking --disable-component-update --disable-sync \
-        --host-resolver-rules='MAP * ~NOTFOUND' --user-data-dir="$PWD/profile" \
-        --window-size=500,900 --enable-logging=stderr --dump-dom "file://$PWD/probed.html" \
-        >dom.html 2>browser.log
-    grep ':CONSOLE' browser.log >console.log || true
-    sed -n 's/^SEEN //p' dom.html | base64 -d >seen.json
-    cat console.log seen.json
-    [ -s seen.json ]
+# Over these ticks `append`, which never reuses memory, grows to many times the others' size.
+setup_file() {
+    export SAVED=$BATS_FILE_TMPDIR/saved
+    heaptick run heavy-churn -b "malloc,pool:as=$ODD,fixed,dense,zone,evac,append" --repeats 1 --no-report \
+        --ticks 300 --set warmup=0 --set live=5000 --set births=500 --set deaths=500 -o "$SAVED"
+    heaptick report "$SAVED" --format svg
 }
 
 draw() {
@@ -32,22 +17,85 @@ draw() {
     heaptick report out --format svg
 }
 
-@test "in a browser the page asks for nothing, logs nothing, and hides and shows a backend" {
-    draw
-    browse out/report.html
-    [ ! -s console.log ]
-    [ "$(jq -r '.names[0]' seen.json)" = "$ODD" ]
-    holds '.folded == 0 and .overflow == 0' seen.json
-    holds '[.before[][]] | length == 8 and all(. > 0)' seen.json
-    holds '(.hidden[0] | all(. == 0)) and .hidden[1] == .before[1] and .after == .before' seen.json
+@test "a laptop's first screen has the verdict, its chart and its table, all explained" {
+    browse opens_on_the_decision "$SAVED"
+    grep -q 'The population starts at 5,000 .* 500 births .* object is 32 B' "$SAVED/report.html"
 }
 
-@test "the browser test notices a request and an error" {
-    draw
-    echo '<img src="beside.png"><script>missing()</script>' >>out/report.html
-    browse out/report.html
-    grep -q 'beside.png' console.log
-    grep -q 'missing is not defined' console.log
+@test "pointing at a timeline gives each backend's value in the CSV" {
+    browse pointing_reads_the_csv "$SAVED"
+}
+
+@test "dragging zooms all timelines, down to single ticks" {
+    browse dragging_zooms_all_timelines "$SAVED"
+}
+
+@test "the keyboard hides a backend, reads values and zooms" {
+    browse the_keyboard_does_as_much "$SAVED"
+}
+
+@test "an outlier stays off the scale, and axes, tables, notes and the front follow the switches" {
+    browse hiding_refits_and_is_followed "$SAVED" append
+}
+
+@test "a worst frame in the table leads to its tick in the chart" {
+    browse a_worst_frame_leads_to_its_tick "$SAVED"
+}
+
+@test "a view survives a reload, and can be sent as a link" {
+    browse a_view_survives_a_reload_and_a_link "$SAVED" "$ODD"
+}
+
+@test "a chart is saved as it is shown, at the size of a slide" {
+    browse a_chart_is_saved_as_shown "$SAVED"
+}
+
+@test "a printed page says which backends are hidden, and ends in no heading" {
+    browse print_without "$SAVED" malloc
+    pdftotext -layout printed.pdf
+    grep -E 'Hidden: .*malloc' printed.txt
+    sed -n 's|^<summary><b>\(.*\)</b>.*|\1|p' "$SAVED/report.html" | nonempty >headings
+    awk '/^\f/ { print last } NF { $1 = $1; last = $0 }' printed.txt | nonempty >last-lines
+    run -1 grep -xFf headings last-lines
+}
+
+@test "on a phone the names and the switches stay in view, and captions are legible" {
+    browse a_phone_keeps_names_and_switches_in_view "$SAVED"
+}
+
+@test "without scripts the page shows gnuplot's charts" {
+    browse without_scripts_gnuplot_draws "$SAVED"
+}
+
+@test "the browser tests notice a request and an error" {
+    browse everything_draws "$SAVED/report.html"
+    { cat "$SAVED/report.html" && echo '<img src="beside.png"><script>missing()</script>'; } >faulty.html
+    run -1 browse everything_draws faulty.html
+    [[ $output == *beside.png* && $output == *'missing is not defined'* ]]
+}
+
+@test "report draws chosen backends and a range of ticks, and refuses others" {
+    cp -r "$SAVED" saved
+    rm -r saved/charts
+    heaptick report saved --format svg -b "append,$ODD" --ticks 100-150
+    chart=saved/charts/heavy-churn-rss
+    grep -q '>append<' $chart.svg
+    run -1 grep '>malloc<' $chart.svg
+    [ "$(awk '$1 ~ /^[0-9]+$/ { print $1 }' $chart.dat | sort -n | sed -n '1p;$p' | xargs)" = "100 150" ]
+    [ "$(find saved/charts -name '*-heap-map.svg' | wc -l)" = 2 ]
+    heaptick report saved --format svg -b all
+    [ "$(find saved/charts -name '*-heap-map.svg' | wc -l)" = 7 ]
+    refused 'no backend "zoen" (did you mean "zone"?)' heaptick report saved -b zoen
+    refused "the run ends at tick 300" heaptick report saved --ticks 400-500
+    refused "expected FIRST-LAST in order" heaptick report saved --ticks 9-3
+    refused "two ticks or more" heaptick report saved --ticks 9-9
+}
+
+@test "a heap map has a frame at the peak" {
+    printf '%s\n' 'ticks = 1000' 'live = 100' 'births = 0' 'deaths = 0' '[phase boom]' 'at = 503' 'births = 5000' \
+        '[phase bust]' 'at = 504' 'kill = 99%' 'births = 0' >boom.ini
+    quick boom.ini -b pool
+    grep -q '^503,' "out/$(jq -r '.cases[0].heap_map.file' out/run.json)"
 }
 
 @test "compare --html draws the verdict and both runs, and leaves their folders alone" {
@@ -60,10 +108,9 @@ draw() {
     find base out -printf '%p %T@\n' | diff before -
     rmdir scratch
     grep -q 'Failed: 1 regressed, 1 unchanged' change.html
-    grep -q '<td>peak_footprint_bytes</td><td>regressed' change.html
-    browse change.html
-    [ ! -s console.log ]
-    holds '.before[0].curves > 0 and .hidden[0].curves == 0' seen.json
+    grep -q '<code>peak_footprint_bytes</code></td><td>regressed' change.html
+    run -1 grep '>ratio</th>' change.html
+    browse a_comparison_draws_both_runs_alike change.html zone
 }
 
 @test "a sweep's page starts with the sweep, and gives every point its finding" {
@@ -71,6 +118,16 @@ draw() {
     [ "$(grep -m1 '^## ' out/report.md)" = "## Across the sweep" ]
     [ "$(grep -c '^<summary><b>birth-death\[seed=.*Choose ' out/report.html)" = 5 ]
     [ "$(find out/charts -name '*-tradeoff.svg' | wc -l)" = 3 ]
+    browse everything_draws out/report.html
+}
+
+@test "a sweep shades the span in which the winner changes" {
+    quick birth-death -b pool,zone --ticks 20 --vary live=1000,4000
+    jq '.cases |= map(.metrics.peak_rss_bytes =
+        if (.label == "pool") == (.params.live | tostring == "1000") then 1e6 else 9e6 end)' out/run.json >planted
+    mv planted out/run.json
+    heaptick report out --format svg
+    grep -E '^set object .* from +(first )?1000,.* to +(first )?4000,' out/charts/*sweep*rss*.gp
 }
 
 @test "the report's command repeats the run" {

@@ -27,9 +27,8 @@ decode_pprof() {
 @test "a profile's report has its advice, then the pictures, the sites and the folded measurements" {
     cp -r "$BATS_FILE_TMPDIR/saved" out
     grep -oE '^# Heap profile|^\*\*|^## .*|profile\.[a-z-]+\.svg|^<details>' out/report.md | uniq | head -n 12 >order
-    printf '%s\n' '# Heap profile' '**' '## Where the memory goes' \
-        profile.{allocations,live-bytes,frame-time,lifetimes,flames-allocations,flames-peak}.svg \
-        '## The leading sites in play' '## The leading sites in start-up and shutdown' '## The measurements' |
+    printf '%s\n' '# Heap profile' '**' '## Frame by frame' profile.{allocations,live-bytes,frame-time}.svg \
+        '## The leading sites' '<details>' profile.{lifetimes,flames-allocations,flames-peak}.svg '## The measurements' |
         diff - order
     line=$(grep -n '// draw$' "$ROOT/tests/programs/sites.cc" | cut -d: -f1)
     for file in out/report.{md,html} out/charts/*.profile.{allocations,lifetimes,flames-allocations}.svg; do
@@ -46,9 +45,16 @@ decode_pprof() {
 print("".join(tree.parse(sys.argv[1]).getroot().itertext()))' out/charts/*.profile.$chart.svg |
             grep -F "$ODD"
     done
-    [ "$(grep -c '<script>' out/report.html)" = 1 ]
+    run -1 grep -F '{e}<script>' out/report.html
     # shellcheck disable=SC2016
     grep -F '| a"'\''\`&gt;ran\`\@c_d^{e}&lt;script&gt;\|;g' out/report.md
+}
+
+@test "in a browser a frame leads to its sites, whose names stay text" {
+    rename_draw
+    heaptick report out --format svg
+    browse a_frame_leads_to_its_sites out "$ODD"
+    browse everything_draws out/report.html
 }
 
 @test "the exports of stacks add up to the trace's own totals, from a trace or a folder" {

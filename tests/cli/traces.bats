@@ -131,7 +131,7 @@ END
     heaptick run busy.csv -b malloc,evac --repeats 1 -o out
     grep -q "A replay has only the heap" out/report.html
     grep -q "its work between calls" out/report.md
-    grep -q "| births and deaths, " out/report.md
+    grep -q "| births and deaths |" out/report.md
     [ -s out/charts/busy-rss.png ]
 }
 

@@ -161,7 +161,7 @@ static void read_every_way(const ht_run *base, const ht_run *run, FILE *nowhere)
         ht_comparison_free(&comparison);
     }
     ht_merge_check(run, 1, &error);
-    ht_report_write(run, HT_FORMAT_SVG, &error);
+    ht_report_write(run, HT_FORMAT_SVG, &(ht_view){0}, &error);
     ht_run_history history = {0};
     const ht_texts metrics = {(char *[]){"total_ns", "peak_footprint_bytes"}, 2};
     if (ht_history_open(&history, &(ht_texts){(char *[]){"base", "edited"}, 2}, &error)) {

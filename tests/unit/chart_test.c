@@ -139,7 +139,8 @@ static ht_scale scale_of(ht_timeline kind, const double *rss_mib, size_t count, 
     }
     sought_scale sought = {.kind = kind};
     ht_error error;
-    assert_true(ht_scenario_figures(&run, run.scenarios, false, note_scale, &sought, &error));
+    assert_true(ht_scenario_figures(&run, run.scenarios, &(ht_view){0}, false, note_scale, &sought,
+                                    &error));
     *is_log = sought.is_log;
     ht_plant_remove(&run);
     return sought.scale;

@@ -16,6 +16,8 @@
 
 enum { TICKS = 1000 };
 
+static const ht_tick_range whole = {0, TICKS};
+
 static int plant(void **state) {
     ht_run *run = ht_allocate(1, sizeof *run);
     *run = ht_plant_run();
@@ -65,7 +67,7 @@ static void the_front_holds_those_that_nothing_beats(void **state) {
         assert_int_equal(ht_is_on_front(run->scenarios, &run->scenarios->cases[index]),
                          planted[index].is_on_front);
     }
-    ht_chart chart = ht_tradeoff_chart(run, run->scenarios);
+    ht_chart chart = ht_tradeoff_chart(run, run->scenarios, NULL);
     const ht_curve *front = curve_named(&chart, "Pareto front");
     assert_int_equal(front->count, 4);
     assert_true(front->points[0].x == 1000 && front->points[0].y == 90 * TICKS);
@@ -89,7 +91,7 @@ static void a_heap_map_puts_holes_at_their_ticks_and_addresses(void **state) {
         .cell_bytes = 4096,
         .ticks = {0, 100, 200, TICKS},
         .percents = {{100, 100, 100}, {100, 10, 100}, {100, 100, 0}, {100, 100, HT_NOT_HELD}}};
-    ht_chart chart = ht_heap_map_chart(run->scenarios, run->scenarios->cases, &map);
+    ht_chart chart = ht_heap_map_chart(run->scenarios, run->scenarios->cases, &map, whole);
     assert_true(share_at(&chart.raster, 100, 4096) == 0.1);
     assert_true(share_at(&chart.raster, 100, 4095) == 1 && share_at(&chart.raster, 100, 8192) == 1);
     assert_true(share_at(&chart.raster, 40, 4096) == 1 && share_at(&chart.raster, 160, 4096) == 1);
@@ -106,7 +108,7 @@ static void a_stack_keeps_a_spike_and_does_not_take_unknown_for_zero(void **stat
         ht_series_column(&series, HT_HOLE_BYTES)[tick] = tick == 501 ? 720 : 20;
         ht_series_column(&series, HT_FOOTPRINT_BYTES)[tick] = tick == 501 ? 900 : 200;
     }
-    ht_chart chart = ht_memory_chart(run->scenarios, run->scenarios->cases, &series);
+    ht_chart chart = ht_memory_chart(run->scenarios, run->scenarios->cases, &series, whole);
     const ht_curve *holes = curve_named(&chart, "holes");
     assert_true(holes->count > 0);
     for (size_t index = 0; index < holes->count; index++) {
@@ -166,7 +168,8 @@ static bool list_curves(const ht_figure *figure, void *context, ht_error *error)
     }
     FILE *script = tmpfile();
     assert_non_null(script);
-    ht_texts backends = ht_chart_write_script(figure->chart, figure->name, "svg", script);
+    ht_texts backends =
+        ht_chart_write_script(figure->chart, figure->name, "svg", script).plot_backends;
     fclose(script);
     for (size_t index = 0; index < backends.count; index++) {
         ht_texts_add(context, "%s: of %s", figure->name, backends.items[index]);
@@ -184,7 +187,8 @@ static void timelines_show_their_own_budgets_and_the_snapshots(void **state) {
     ht_plant_case(run, "a", "b", series);
     ht_texts seen = {0};
     ht_error error;
-    assert_true(ht_scenario_figures(run, run->scenarios, true, list_curves, &seen, &error));
+    assert_true(
+        ht_scenario_figures(run, run->scenarios, &(ht_view){0}, true, list_curves, &seen, &error));
     assert_true(ht_texts_contain(&seen, "a-rss: peak budget at 0,300"));
     assert_true(ht_texts_contain(&seen, "a-tick-time: p99 budget at 0,7"));
     assert_false(ht_texts_contain(&seen, "a-rss: p99 budget at 0,7"));
@@ -228,13 +232,13 @@ static void memory_charts_reach_a_peak_inside_one_tick_and_keep_the_ends(void **
     ht_run *run = *state;
     ht_plant_case(run, "a", "b", series_with_scratch());
     ht_series series = series_with_scratch();
-    ht_chart chart = ht_memory_chart(run->scenarios, run->scenarios->cases, &series);
+    ht_chart chart = ht_memory_chart(run->scenarios, run->scenarios->cases, &series, whole);
     assert_true(chart.y.most == 9000);
     assert_true(ht_curve_peak(curve_named(&chart, "peak inside the tick")) == 8000);
     assert_true(ht_curve_peak(curve_named(&chart, "RSS at the tick's end")) == 200);
     ht_chart_free(&chart);
 
-    chart = ht_timeline_start(HT_TIMELINE_RSS, run->scenarios, TICKS);
+    chart = ht_timeline_start(HT_TIMELINE_RSS, run->scenarios, whole);
     ht_timeline_add(&chart, HT_TIMELINE_RSS, HT_LINE, "b", run, run->scenarios->cases, &series);
     ht_timeline_add_work(&chart, HT_TIMELINE_RSS, &series);
     assert_true(chart.curves[0].kind == HT_LINE && ht_curve_peak(&chart.curves[0]) == 9000);
@@ -251,7 +255,7 @@ static void the_frames_next_to_a_shutdown_are_drawn(void **state) {
     ht_series series = ht_plant_flat_series(TICKS, 5, 100, 200);
     series.columns[HT_TICK_NS][TICKS - 1] = 12;
     series.columns[HT_TICK_NS][TICKS] = NAN;
-    ht_chart chart = ht_phases_chart(run->scenarios, run->scenarios->cases, &series);
+    ht_chart chart = ht_phases_chart(run->scenarios, run->scenarios->cases, &series, whole);
     /* The last slice has seven frames. */
     assert_true(ht_curve_peak(curve_named(&chart, "births and deaths")) == 6);
     ht_chart_free(&chart);

@@ -2,7 +2,7 @@
 #include "harness/analysis/finding.h"
 #include "harness/analysis/reduce.h"
 #include "harness/analysis/relation.h"
-#include "harness/analysis/spikes.h"
+#include "harness/analysis/worst_frame.h"
 #include "harness/report/pages/report.h"
 #include "tests/unit/planted.h"
 
@@ -164,7 +164,7 @@ static void worst_frames_count_where_ticks_are_frames(void **state) {
         set_metric(json_array_get(json_object_get(spiking, "passes"), pass), HT_WORST_TICK, 9e6);
         set_metric(json_array_get(json_object_get(even, "passes"), pass), HT_WORST_TICK, 1e5);
     }
-    assert_non_null(strstr(advice(), "; or zone for the worst frame"));
+    assert_non_null(strstr(advice(), "; or zone for the fewest hitches (worst frame"));
     json_object_set_new(scenario, "frames", json_false());
     assert_null(strstr(advice(), "zone"));
 }
@@ -277,17 +277,18 @@ static void foresight_is_owned_up_to(void **state) {
     assert_non_null(strstr(finding.advice, "if you cannot know it, choose pool)"));
 }
 
-/* The update is the longest phase of both planted spikes, and the cause of neither. */
+/* Tick 2 is in the warm-up, and tick 80 is slow in one pass only. The update is the longest phase
+ * of the spike that is left, and not its cause. */
 static ht_series spiky(size_t pass) {
     ht_series series = steady(5000, 1000, MIB);
     spend(&series, 2, HT_BIRTH_NS, 8000);
-    spend(&series, 30, HT_MAINTAIN_NS, 4000);
-    spend(&series, 60, HT_DEATH_NS, pass < 5 ? 3000 : 0);
+    spend(&series, 30, HT_MAINTAIN_NS, pass < 5 ? 4000 : 0);
+    spend(&series, 60, HT_DEATH_NS, 3000);
     spend(&series, 80, HT_LOOKUP_NS, pass == 3 ? 90000 : 0);
     return series;
 }
 
-static void the_worst_ticks_have_a_cause_and_a_count(void **state) {
+static void the_worst_frame_has_a_cause_and_a_count(void **state) {
     (void)state;
     json_t *planted = ht_plant_case(&run, "boss", "zone", spiky(0));
     for (size_t pass = 0; pass < PASSES; pass++) {
@@ -295,21 +296,12 @@ static void the_worst_ticks_have_a_cause_and_a_count(void **state) {
     }
     ht_json_set_number(scenario, "warmup", 5);
     ht_plant_save(&run);
-    const ht_spike expected[] = {{30, 10000, false, "maintenance", 4000, 7},
-                                 {60, 9000, false, "deaths", 3000, 5},
-                                 {80, 96000, true, "lookups", 90000, 1}};
-    ht_spikes spikes;
-    assert_true(ht_find_slow_ticks(&run, run.scenarios, run.scenarios[0].cases, &spikes, &error));
-    assert_int_equal(spikes.count, HT_LENGTH(expected));
-    for (size_t index = 0; index < spikes.count; index++) {
-        const ht_spike *spike = &spikes.items[index];
-        assert_int_equal(spike->tick, expected[index].tick);
-        assert_true(spike->tick_ns == expected[index].tick_ns);
-        assert_int_equal(spike->is_of_one_pass, expected[index].is_of_one_pass);
-        assert_string_equal(spike->phase, expected[index].phase);
-        assert_true(spike->phase_ns == expected[index].phase_ns);
-        assert_int_equal(spike->repeat_count, expected[index].repeat_count);
-    }
+    ht_worst_frame worst;
+    assert_true(ht_find_worst_frame(&run, run.scenarios, run.scenarios[0].cases, &worst, &error));
+    assert_int_equal(worst.tick, 30);
+    assert_true(worst.tick_ns == 10000 && worst.phase_ns == 4000);
+    assert_string_equal(worst.phase, "maintenance");
+    assert_int_equal(worst.repeat_count, 5);
 }
 
 static void assert_holds(const char *name, const char *part) {
@@ -331,7 +323,8 @@ static void both_reports_show_text_as_typed(void **state) {
                         json_pack("[{s:s, s:i}]", "function", "f<T>", "instructions", 1234));
     add_case("zone", 900, 900, 2 * MIB);
     ht_plant_save(&run);
-    assert_int_equal(ht_report_write(&run, HT_FORMAT_SVG, &error), HT_REPORT_WRITTEN);
+    assert_int_equal(ht_report_write(&run, HT_FORMAT_SVG, &(ht_view){0}, &error),
+                     HT_REPORT_WRITTEN);
 #define IN_HTML "=&quot;a&quot; `b` _c_ &lt;script&gt;|{1} Ж日"
 #define IN_MARKDOWN "=\"a\" \\`b\\` \\_c\\_ &lt;script&gt;\\|{1} Ж日"
     assert_holds("report.html", "<small>" IN_HTML ", 100 ticks");
@@ -361,7 +354,7 @@ int main(void) {
         ON_A_RUN(the_budget_comes_before_speed),
         ON_A_RUN(a_failed_case_is_never_chosen),
         ON_A_RUN(foresight_is_owned_up_to),
-        ON_A_RUN(the_worst_ticks_have_a_cause_and_a_count),
+        ON_A_RUN(the_worst_frame_has_a_cause_and_a_count),
         ON_A_RUN(both_reports_show_text_as_typed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -63,7 +63,7 @@ static int clear(void **state) {
 
 static void draw(unsigned formats) {
     ht_plant_save(&run);
-    if (ht_report_write(&run, formats, &error) != HT_REPORT_WRITTEN) {
+    if (ht_report_write(&run, formats, &(ht_view){0}, &error) != HT_REPORT_WRITTEN) {
         fail_msg("%s", error.text);
     }
 }
@@ -122,7 +122,8 @@ static void text_stays_text(void **state) {
     assert_null(strstr(svg, "&#x0"));
     assert_null(strstr(svg, "]]>"));
     assert_non_null(strstr(text_of("report.html"), shown));
-    assert_int_equal(count_of(text_of("report.html"), "<script"), 1); /* the page's own */
+    assert_int_equal(count_of(text_of("report.html"), "<script>"),
+                     2); /* the library and the page's own */
 }
 
 static void the_users_gnuplot_settings_change_nothing(void **state) {
@@ -174,7 +175,8 @@ static void without_gnuplot_the_page_still_has_its_tables(void **state) {
     json_object_update_new(run.json, more);
     ht_plant_save(&run);
     setenv("PATH", run.folder, true);
-    assert_int_equal(ht_report_write(&run, HT_FORMAT_SVG, &error), HT_REPORT_WITHOUT_CHARTS);
+    assert_int_equal(ht_report_write(&run, HT_FORMAT_SVG, &(ht_view){0}, &error),
+                     HT_REPORT_WITHOUT_CHARTS);
     assert_non_null(strstr(error.text, "heaptick report"));
     const char *page = text_of("report.html");
     static const char *const parts[] = {"not installed", "incomplete", "It is busy.",  "<td>pool<",
@@ -190,14 +192,15 @@ static void a_failing_gnuplot_is_quoted(void **state) {
     assert_true(ht_file_write(path_of("gnuplot"), "#!/bin/sh\necho no cairo\nexit 1\n", &error));
     chmod(path_of("gnuplot"), 0700);
     setenv("PATH", run.folder, true);
-    assert_int_equal(ht_report_write(&run, HT_FORMAT_SVG, &error), HT_REPORT_FAILED);
+    assert_int_equal(ht_report_write(&run, HT_FORMAT_SVG, &(ht_view){0}, &error), HT_REPORT_FAILED);
     assert_non_null(strstr(error.text, "no cairo"));
 }
 
 static void a_missing_series_is_a_bad_run(void **state) {
     (void)state;
     unlink(path_of("series/0.csv"));
-    assert_int_equal(ht_report_write(&run, HT_FORMAT_SVG, &error), HT_REPORT_BAD_RUN);
+    assert_int_equal(ht_report_write(&run, HT_FORMAT_SVG, &(ht_view){0}, &error),
+                     HT_REPORT_BAD_RUN);
     assert_non_null(strstr(error.text, "0.csv"));
 }
 
@@ -205,7 +208,7 @@ static void nothing_is_written_through_a_link(void **state) {
     (void)state;
     assert_true(ht_folder_make(path_of("elsewhere"), &error));
     assert_int_equal(symlink("elsewhere", path_of("charts")), 0);
-    assert_int_equal(ht_report_write(&run, HT_FORMAT_SVG, &error), HT_REPORT_FAILED);
+    assert_int_equal(ht_report_write(&run, HT_FORMAT_SVG, &(ht_view){0}, &error), HT_REPORT_FAILED);
     assert_int_equal(rmdir(path_of("elsewhere")), 0);
 }
 

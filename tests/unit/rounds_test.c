@@ -102,11 +102,30 @@ static void rounds_go_to_the_close_ones(void **state) {
     end_race(&raced);
 }
 
+/* Here the machine doubles its speed once the slow case has left the race. */
+static void times_come_from_the_rounds_that_all_ran(void **state) {
+    (void)state;
+    json_t *cases =
+        json_pack("[{s:s}, {s:s}, {s:s}]", "status", "ok", "status", "ok", "status", "full");
+    for (size_t round = 0; round < MOST_ROUNDS; round++) {
+        for (size_t index = 0; index < (round < HT_LEAST_PASSES ? 2 : 1); index++) {
+            json_array_append_new(ht_json_array_at(json_array_get(cases, index), "passes"),
+                                  json_pack("{s:{s:i}}", "metrics", "total_ns",
+                                            round < HT_LEAST_PASSES ? 1000 : 500));
+        }
+    }
+    json_t *racer = json_array_get(cases, 0);
+    ht_take_medians(racer, json_object_get(racer, "passes"), ht_count_shared_rounds(cases));
+    assert_int_equal(ht_json_number(json_object_get(racer, "metrics"), "total_ns"), 1000);
+    json_decref(cases);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ten_copies_are_not_ranked_apart),
         cmocka_unit_test(a_quarter_slower_is_never_level_and_mostly_caught),
         cmocka_unit_test(rounds_go_to_the_close_ones),
+        cmocka_unit_test(times_come_from_the_rounds_that_all_ran),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -93,7 +93,7 @@ static void summaries_keep_spikes_that_the_series_drops(void **state) {
     ht_series_add_times(&series, passes, 3);
     json_t *entry = json_pack("{s:o}", "metrics", ht_metrics_of_case(&series, 0));
     const json_t *metrics = json_object_get(entry, "metrics");
-    ht_take_medians(entry, listed);
+    ht_take_medians(entry, listed, SIZE_MAX);
     assert_int_equal(ht_series_at(&series, HT_TICK_NS, 3), 10);
     assert_int_equal(ht_json_number(metrics, "tick_max_ns"), 500);
     assert_int_equal(ht_json_number(metrics, "total_ns"), 530);

@@ -2,7 +2,7 @@
 
 #include "base/os/files.h"
 #include "base/os/process.h"
-#include "harness/report/gnuplot/script.h"
+#include "harness/report/charts/chart_json.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -34,7 +34,10 @@ void ht_chart_dir_close(ht_chart_dir *charts) {
         free(charts->pictures[index].name);
         free(charts->pictures[index].title);
         free(charts->pictures[index].backend);
-        ht_texts_free(&charts->pictures[index].plot_backends);
+        free(charts->pictures[index].notes);
+        free(charts->pictures[index].gnuplot_notes);
+        json_decref(charts->pictures[index].data);
+        ht_texts_free(&charts->pictures[index].layout.plot_backends);
     }
     free(charts->pictures);
     *charts = (ht_chart_dir){0};
@@ -53,7 +56,7 @@ static bool open_draft(ht_output *output, const ht_chart_dir *charts, const char
 }
 
 static bool save_chart(const ht_chart_dir *charts, const ht_chart *chart, const char *name,
-                       ht_texts *plot_backends, ht_error *error) {
+                       ht_svg_layout *layout, ht_error *error) {
     const ht_str96 formats =
         ht_str96_format("svg%s%s", charts->formats & HT_FORMAT_PNG ? " png" : "",
                         charts->formats & HT_FORMAT_PDF ? " pdf" : "");
@@ -65,15 +68,15 @@ static bool save_chart(const ht_chart_dir *charts, const ht_chart *chart, const 
     if (!ht_output_commit(&output, error) || !open_draft(&output, charts, name, "gp", error)) {
         return false;
     }
-    *plot_backends = ht_chart_write_script(chart, name, formats.text, output.stream);
+    *layout = ht_chart_write_script(chart, name, formats.text, output.stream);
     return ht_output_commit(&output, error);
 }
 
 bool ht_chart_dir_take(const ht_figure *figure, void *context, ht_error *error) {
     ht_chart_dir *charts = context;
-    ht_texts plot_backends = {0};
-    if (!save_chart(charts, figure->chart, figure->name, &plot_backends, error)) {
-        ht_texts_free(&plot_backends);
+    ht_svg_layout layout = {0};
+    if (!save_chart(charts, figure->chart, figure->name, &layout, error)) {
+        ht_texts_free(&layout.plot_backends);
         charts->has_failed_write = true;
         return false;
     }
@@ -82,7 +85,11 @@ bool ht_chart_dir_take(const ht_figure *figure, void *context, ht_error *error) 
         (ht_picture){.name = ht_duplicate(figure->name),
                      .title = ht_duplicate(figure->chart->title),
                      .backend = figure->backend ? ht_duplicate(figure->backend) : NULL,
-                     .plot_backends = plot_backends,
+                     .notes = ht_texts_join(&figure->chart->notes, " "),
+                     .gnuplot_notes = ht_texts_join(&figure->chart->gnuplot_notes, " "),
+                     .data = ht_chart_json(figure->chart),
+                     .layout = layout,
+                     .is_lead = figure->is_lead,
                      .kind = figure->kind,
                      .scenario = charts->scenario};
     return true;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "harness/report/charts/figures.h"
+#include "harness/report/gnuplot/script.h"
 
 enum { HT_FORMAT_SVG = 1, HT_FORMAT_PNG = 2, HT_FORMAT_PDF = 4 };
 
@@ -16,9 +17,13 @@ typedef enum {
 typedef struct ht_picture {
     char *name;
     char *title;
-    char *backend;          /* NULL for a chart of them all */
-    ht_texts plot_backends; /* see ht_chart_write_script */
+    char *notes;
+    char *gnuplot_notes;
+    char *backend; /* NULL for a chart of them all */
+    json_t *data;  /* see ht_chart_json */
+    ht_svg_layout layout;
     ht_figure_kind kind;
+    bool is_lead;
     const ht_scenario_run *scenario;
 } ht_picture;
 

@@ -1,10 +1,12 @@
 /* The charts besides the timelines, each made in a file of its own. The caller frees them. */
 #pragma once
 
-#include "harness/report/gnuplot/chart.h"
+#include "harness/report/charts/scenario_chart.h"
 #include "harness/store/heap_map.h"
 
-ht_chart ht_tradeoff_chart(const ht_run *run, const ht_scenario_run *scenario);
+/* gnuplot draws the backends in `drawn`, or all if that is NULL. */
+ht_chart ht_tradeoff_chart(const ht_run *run, const ht_scenario_run *scenario,
+                           const ht_texts *drawn);
 
 /* Fails if a pass cannot be read. Free the chart either way. */
 bool ht_tail_chart(const ht_run *run, const ht_scenario_run *scenario, ht_chart *chart,
@@ -13,8 +15,8 @@ bool ht_tail_chart(const ht_run *run, const ht_scenario_run *scenario, ht_chart 
 /* These set `y.most` to what the case needs. With nothing to show, they give a chart of all zeros.
  */
 ht_chart ht_phases_chart(const ht_scenario_run *scenario, const ht_case *measured,
-                         const ht_series *series);
+                         const ht_series *series, ht_tick_range range);
 ht_chart ht_memory_chart(const ht_scenario_run *scenario, const ht_case *measured,
-                         const ht_series *series);
+                         const ht_series *series, ht_tick_range range);
 ht_chart ht_heap_map_chart(const ht_scenario_run *scenario, const ht_case *measured,
-                           const ht_heap_map *map);
+                           const ht_heap_map *map, ht_tick_range range);

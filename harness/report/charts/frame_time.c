@@ -62,6 +62,7 @@ static void name_spikes(ht_chart *chart, const ht_profile *profile,
     for (size_t index = 0; index < profile->habit_count && named < MOST_NAMED / 2; index++) {
         const ht_habit *habit = &profile->habits[index];
         if (habit->kind == HT_HABIT_SPIKE && habit->is_slow && habit->site_count &&
+            habit->tick >= profile->first_play && habit->tick <= profile->last_play &&
             profile->ticks[habit->tick].work_ns > 0 && !is_near_a_callout(chart, habit->tick)) {
             name_spike(chart, profile, palette, habit->tick, "", habit->sites[0]);
             named++;
@@ -93,6 +94,7 @@ ht_chart ht_frame_time_chart(const ht_profile *profile, const ht_site_palette *p
     ht_texts_add(
         &chart.notes,
         "Recording slows each allocation, so these frames are longer than the program's own.");
+    ht_texts_add(&chart.notes, "The median is %s.", ht_show_ns(profile->work_ns.median).text);
     double *times = ht_allocate(profile->last_play + 1, sizeof *times);
     for (size_t tick = 0; tick <= profile->last_play; tick++) {
         times[tick] = profile->ticks[tick].work_ns;
@@ -100,11 +102,14 @@ ht_chart ht_frame_time_chart(const ht_profile *profile, const ht_site_palette *p
     size_t count = 0;
     ht_point *points = ht_downsample(times, profile->first_play, profile->last_play + 1,
                                      ht_profile_play_ticks(profile) / MOST_POINTS + 1, &count);
-    free(times);
-    ht_chart_add_curve(&chart, HT_LINE,
-                       ht_str96_format("median %s", ht_show_ns(profile->work_ns.median).text).text,
-                       time_style, points, count);
+    ht_chart_add_curve(&chart, HT_LINE, "frame time", time_style, points, count);
     ht_chart_assign(&chart, 0, NULL);
+    if (count) {
+        ht_curve_keep_ticks(chart.curves,
+                            (ht_tick_values){profile->first_play, 1, ht_profile_play_ticks(profile),
+                                             times + profile->first_play});
+    }
+    free(times);
     name_spikes(&chart, profile, palette);
     return chart;
 }

@@ -13,6 +13,21 @@ static size_t nearest_frame(const ht_heap_map *map, double tick) {
     return frame;
 }
 
+/* Leaves out the cells that no frame holds, such as room that was reserved and never touched. */
+static ht_heap_map held_part(const ht_heap_map *whole) {
+    ht_heap_map map = *whole;
+    map.cell_count = 0;
+    for (size_t cell = 0; cell < whole->cell_count; cell++) {
+        bool is_held = false;
+        for (size_t frame = 0; frame < whole->frame_count; frame++) {
+            map.percents[frame][map.cell_count] = whole->percents[frame][cell];
+            is_held = is_held || whole->percents[frame][cell] != HT_NOT_HELD;
+        }
+        map.cell_count += is_held;
+    }
+    return map;
+}
+
 /* Frames need not be evenly spaced, and columns are, so there are several to a frame. */
 static ht_raster raster_of(const ht_heap_map *map) {
     enum { STEPS = 2 * HT_MAP_FRAMES };
@@ -36,14 +51,15 @@ static ht_raster raster_of(const ht_heap_map *map) {
 }
 
 ht_chart ht_heap_map_chart(const ht_scenario_run *scenario, const ht_case *measured,
-                           const ht_heap_map *map) {
-    if (!map->frame_count) {
+                           const ht_heap_map *whole, ht_tick_range range) {
+    const ht_heap_map held = held_part(whole);
+    const ht_heap_map *map = &held;
+    if (!map->cell_count) {
         return (ht_chart){0};
     }
     const ht_axis addresses = {"address, less what was never used", HT_OPTION_BYTES, false,
                                (double)(map->cell_count * map->cell_bytes)};
-    ht_chart chart =
-        ht_start_tick_chart("Heap map", scenario, measured, ht_last_tick(scenario), addresses);
+    ht_chart chart = ht_start_tick_chart("Heap map", scenario, measured, range, addresses);
     ht_texts_add(
         &chart.notes,
         "Dark is full, yellow is empty, and white is not held. Cells of %s, sampled at %s ticks.",

@@ -5,8 +5,8 @@
 
 #include <math.h>
 
-/* Each stretch of ticks gives two slices, and so do the ends. */
-enum { MOST_STRETCHES = 70, MOST_SLICES = 2 * MOST_STRETCHES + 2 };
+/* Each stretch of ticks gives two slices, and so do the ends. A range may reach into one more. */
+enum { MOST_STRETCHES = 70, MOST_SLICES = 2 * (MOST_STRETCHES + 1) + 2 };
 
 static const ht_part model_parts[HT_PART_COUNT] = {{"live", HT_LIVE_BYTES, 0x77AADD},
                                                    {"padding", HT_PADDING_BYTES, 0xEEDD88},
@@ -114,10 +114,9 @@ static double add_rss(ht_chart *chart, const char *name, const ht_series *series
 }
 
 ht_chart ht_memory_chart(const ht_scenario_run *scenario, const ht_case *measured,
-                         const ht_series *series) {
-    const size_t last_tick = ht_last_tick(scenario);
-    const size_t stride = last_tick / MOST_STRETCHES + 1;
-    ht_chart chart = ht_start_tick_chart("Memory by use", scenario, measured, last_tick,
+                         const ht_series *series, ht_tick_range range) {
+    const size_t stride = (range.last - range.first) / MOST_STRETCHES + 1;
+    ht_chart chart = ht_start_tick_chart("Memory by use", scenario, measured, range,
                                          (ht_axis){"memory", HT_OPTION_BYTES, false, 0});
     ht_texts_add(&chart.notes, "Stacked by the backend's own accounting, at each tick's end.");
     if (stride > 2) {

@@ -50,8 +50,9 @@ static void start(overlay *both, ht_timeline kind, const ht_texts *labels) {
                                ht_case_labelled(both->after, labels->items[index]), kind);
     }
     both->shows_all[kind] = !changed;
-    both->charts[kind] = ht_timeline_start(kind, both->after,
-                                           before_ticks > after_ticks ? before_ticks : after_ticks);
+    both->charts[kind] = ht_timeline_start(
+        kind, both->after,
+        (ht_tick_range){0, before_ticks > after_ticks ? before_ticks : after_ticks});
     ht_texts_add(&both->charts[kind].notes, "Broad, pale lines: before.");
     if (changed && changed < labels->count) {
         ht_texts_add(&both->charts[kind].notes,
@@ -104,10 +105,10 @@ bool ht_comparison_figures(const ht_run *base, const ht_scenario_run *before, co
     for (ht_timeline kind = 0; kind < HT_TIMELINE_COUNT; kind++) {
         char *name = ht_format("%s-%s-compared", stem, ht_timeline_name(kind));
         ht_timeline_finish(&both.charts[kind], kind, scenario);
-        is_going =
-            is_going && (!ht_timeline_applies(kind, scenario) ||
-                         sink(&(ht_figure){HT_FIGURE_TIMELINE, name, NULL, &both.charts[kind]},
-                              context, error));
+        is_going = is_going &&
+                   (!ht_timeline_applies(kind, scenario) ||
+                    sink(&(ht_figure){HT_FIGURE_TIMELINE, name, NULL, &both.charts[kind], false},
+                         context, error));
         ht_chart_free(&both.charts[kind]);
         free(name);
     }

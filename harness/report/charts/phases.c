@@ -27,9 +27,10 @@ static double mean_of(const ht_series *series, ht_column column, size_t start, s
     return total / (double)(end - start);
 }
 
-static size_t slice_up(const ht_series *series, size_t length, size_t stride, ht_slice *slices) {
+static size_t slice_up(const ht_series *series, size_t first, size_t length, size_t stride,
+                       ht_slice *slices) {
     size_t count = 0;
-    for (size_t start = 1; start < length; start += stride) {
+    for (size_t start = first; start < length; start += stride) {
         const size_t end = start + stride < length ? start + stride : length;
         ht_slice *slice = &slices[count];
         slice->x = (double)(start + end - 1) / 2;
@@ -70,15 +71,16 @@ static void add_spikes(ht_chart *chart, const ht_series *series, size_t stride, 
 }
 
 ht_chart ht_phases_chart(const ht_scenario_run *scenario, const ht_case *measured,
-                         const ht_series *series) {
-    const size_t last_tick = ht_last_tick(scenario);
-    const size_t stride = (last_tick - 1) / MOST_SLICES + 1;
+                         const ht_series *series, ht_tick_range range) {
+    const size_t first = range.first ? range.first : 1;
+    const size_t stride = (range.last - first) / MOST_SLICES + 1;
     ht_slice slices[MOST_SLICES];
-    const size_t count = slice_up(series, ht_frames_end(scenario, series->length), stride, slices);
+    const size_t count =
+        slice_up(series, first, ht_frames_end(scenario, series->length), stride, slices);
     if (!count || measured->is_program) {
         return (ht_chart){0};
     }
-    ht_chart chart = ht_start_tick_chart("Time by phase", scenario, measured, last_tick,
+    ht_chart chart = ht_start_tick_chart("Time by phase", scenario, measured, range,
                                          (ht_axis){"tick time", HT_OPTION_TIME, false, 0});
     ht_texts_add(&chart.notes, "Start-up, tick 0, is left out.");
     ht_note_shutdown(&chart, scenario);

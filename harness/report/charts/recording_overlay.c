@@ -2,6 +2,8 @@
 
 #include "allocators/sizes.h"
 
+#include <stdlib.h>
+
 enum { MOST_POINTS = 1000 };
 
 typedef double tick_reader(const ht_profile_tick *tick);
@@ -20,13 +22,21 @@ static void add_play(ht_chart *chart, const ht_profile *profile, tick_reader *re
     const size_t frames = ht_profile_play_ticks(profile);
     const size_t count = ht_min(frames, MOST_POINTS);
     ht_point *points = ht_allocate(count, sizeof *points);
+    double *values = ht_allocate(frames, sizeof *values);
     for (size_t frame = 0; frame < frames; frame++) {
         const double x = (double)(profile->first_play + frame);
         const double y = read(&profile->ticks[profile->first_play + frame]);
+        values[frame] = y;
         ht_point *point = &points[frame * count / frames];
         *point = y >= point->y ? (ht_point){x, y, y, y, x} : *point;
     }
     ht_chart_add_curve(chart, HT_LINE, label, style, points, count);
+    if (count) {
+        ht_chart_assign(chart, chart->curve_count - 1, NULL);
+        ht_curve_keep_ticks(&chart->curves[chart->curve_count - 1],
+                            (ht_tick_values){profile->first_play, 1, frames, values});
+    }
+    free(values);
 }
 
 bool ht_recording_figures(const ht_profile *const profiles[2], ht_figure_sink sink, void *context,
@@ -54,8 +64,8 @@ bool ht_recording_figures(const ht_profile *const profiles[2], ht_figure_sink si
                           kinds[kind].axis);
         add_play(&chart, profiles[0], kinds[kind].read, "base", (ht_line_style){0x777777, NULL});
         add_play(&chart, profiles[1], kinds[kind].read, "new", (ht_line_style){0xd55e00, "8,4"});
-        is_taken =
-            sink(&(ht_figure){HT_FIGURE_TIMELINE, kinds[kind].name, NULL, &chart}, context, error);
+        is_taken = sink(&(ht_figure){HT_FIGURE_TIMELINE, kinds[kind].name, NULL, &chart, false},
+                        context, error);
         ht_chart_free(&chart);
     }
     return is_taken;

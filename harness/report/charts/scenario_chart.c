@@ -43,11 +43,12 @@ ht_chart ht_start_chart(const char *subject, const ht_scenario_run *scenario,
 }
 
 ht_chart ht_start_tick_chart(const char *subject, const ht_scenario_run *scenario,
-                             const ht_case *measured, size_t last_tick, ht_axis y) {
+                             const ht_case *measured, ht_tick_range range, ht_axis y) {
     const ht_axis ticks = {
         ht_is_program_run(scenario) && !ht_has_frames(scenario) ? "tick (10 ms each)" : "tick",
-        HT_OPTION_COUNT, false, (double)last_tick};
+        HT_OPTION_COUNT, false, (double)range.last};
     ht_chart chart = ht_start_chart(subject, scenario, measured, ticks, y);
+    chart.first_x = (double)range.first;
     size_t index = 0;
     const json_t *mark = NULL;
     json_array_foreach(json_object_get(scenario->json, "marks"), index, mark) {

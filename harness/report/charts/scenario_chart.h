@@ -4,6 +4,12 @@
 #include "harness/report/gnuplot/chart.h"
 #include "harness/store/run.h"
 
+/* Both ends count, and `last` is the greater. */
+typedef struct ht_tick_range {
+    size_t first;
+    size_t last;
+} ht_tick_range;
+
 /* The case that got furthest. NULL if there are no cases. */
 const ht_case *ht_fullest_case(const ht_scenario_run *scenario);
 
@@ -14,7 +20,7 @@ size_t ht_last_tick(const ht_scenario_run *scenario);
 ht_chart ht_start_chart(const char *subject, const ht_scenario_run *scenario,
                         const ht_case *measured, ht_axis x, ht_axis y);
 ht_chart ht_start_tick_chart(const char *subject, const ht_scenario_run *scenario,
-                             const ht_case *measured, size_t last_tick, ht_axis y);
+                             const ht_case *measured, ht_tick_range range, ht_axis y);
 
 /* Its range is the interval over the passes, if there is one. */
 ht_point ht_metric_point(double x, const ht_case *measured, const char *metric);

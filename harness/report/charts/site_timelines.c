@@ -126,6 +126,31 @@ static void add_curve(ht_chart *chart, const timeline *shown, ht_curve_kind kind
     ht_chart_add_curve(chart, kind, label, style, points, count);
 }
 
+/* `floors` are the tops of the layer below. */
+static void add_layer(ht_chart *chart, const timeline *shown, const char *label,
+                      ht_line_style style, const double *tops, const double *floors) {
+    double *heights = ht_allocate(bin_count(shown), sizeof *heights);
+    for (size_t at = 0; at < bin_count(shown); at++) {
+        heights[at] = fmax(tops[at] - floors[at], 0);
+    }
+    add_curve(chart, shown, HT_LAYER, label, style, tops);
+    ht_curve_keep_ticks(&chart->curves[chart->curve_count - 1],
+                        (ht_tick_values){shown->bins.first * shown->bins.ticks, shown->bins.ticks,
+                                         bin_count(shown), heights});
+    free(heights);
+}
+
+/* The figure of each single tick from `first`, which bins would hide. Free its values. */
+static ht_tick_values single_ticks(const timeline *shown, size_t first) {
+    const size_t count = shown->profile->last_play + 1 - first;
+    double *values = ht_allocate(count, sizeof *values);
+    for (size_t at = 0; at < count; at++) {
+        const ht_profile_tick *tick = &shown->profile->ticks[first + at];
+        values[at] = (double)(shown->is_rate ? tick->allocations : tick->peak_bytes);
+    }
+    return (ht_tick_values){first, 1, count, values};
+}
+
 /* Returns the height of the whole in each bin, to free. */
 static double *add_layers(ht_chart *chart, const timeline *shown, const ht_site_palette *palette,
                           const ht_leading_sites *leaders) {
@@ -146,13 +171,13 @@ static double *add_layers(ht_chart *chart, const timeline *shown, const ht_site_
         has_rest = has_rest || wholes[at] > tops[layers * count + at] * (1 + 1e-9);
     }
     if (has_rest) {
-        add_curve(chart, shown, HT_LAYER, layers ? "other sites" : "all sites",
-                  ht_site_style(palette, HT_OTHER_SITES), wholes);
+        add_layer(chart, shown, layers ? "other sites" : "all sites",
+                  ht_site_style(palette, HT_OTHER_SITES), wholes, tops + layers * count);
     }
     for (size_t layer = layers; layer--;) {
         char *label = ht_site_label(shown->profile, leaders->sites[layer]);
-        add_curve(chart, shown, HT_LAYER, label, ht_site_style(palette, leaders->sites[layer]),
-                  tops + (layer + 1) * count);
+        add_layer(chart, shown, label, ht_site_style(palette, leaders->sites[layer]),
+                  tops + (layer + 1) * count, tops + layer * count);
         free(label);
     }
     free(tops);
@@ -193,14 +218,15 @@ ht_chart ht_site_allocations_chart(const ht_profile *profile, const ht_site_pale
         ht_str96_format("Allocations a %s, by site", ht_tick_word(profile)).text, profile,
         (ht_axis){"allocations", HT_OPTION_COUNT, false, 0});
     if (shown.bins.ticks > 1) {
-        ht_texts_add(&chart.notes, "Each point is the mean of %s %ss.",
+        ht_texts_add(&chart.notes, "The layers are means of %s %ss.",
                      ht_show_count((double)shown.bins.ticks).text, ht_tick_word(profile));
     }
-    if (profile->total_allocations > profile->allocations) {
+    if (profile->has_window) {
+        ht_texts_add(&chart.notes, "What lies outside this window is left out.");
+    } else if (profile->total_allocations > profile->allocations) {
         ht_texts_add(
-            &chart.notes, "The %s allocations %s are left out.",
-            ht_show_count((double)(profile->total_allocations - profile->allocations)).text,
-            profile->has_window ? "outside this window" : "of start-up and shutdown");
+            &chart.notes, "The %s allocations of start-up and shutdown are left out.",
+            ht_show_count((double)(profile->total_allocations - profile->allocations)).text);
     }
     const size_t count = bin_count(&shown);
     double *wholes = add_layers(&chart, &shown, palette, &palette->by_allocations);
@@ -209,6 +235,10 @@ ht_chart ht_site_allocations_chart(const ht_profile *profile, const ht_site_pale
     chart.y.most =
         usual > 0 && highest > FLATTENING_RATIO * usual ? USUAL_HEADROOM * usual : highest;
     name_burst(&chart, profile, USUAL_HEADROOM * usual);
+    const ht_tick_values all = single_ticks(&shown, profile->first_play);
+    ht_chart_add_page_curve(&chart, shown.bins.ticks > 1 ? HT_THIN_LINE : HT_READING, "in all",
+                            NULL, outline_style, all);
+    free(all.values);
     free(wholes);
     return chart;
 }
@@ -222,6 +252,9 @@ static void add_peaks(ht_chart *chart, const timeline *shown) {
         }
     }
     add_curve(chart, shown, HT_THIN_LINE, "the peak", outline_style, peaks);
+    const ht_tick_values all = single_ticks(shown, shown->bins.first * shown->bins.ticks);
+    ht_curve_keep_ticks(&chart->curves[chart->curve_count - 1], all);
+    free(all.values);
     free(peaks);
 }
 
@@ -259,7 +292,7 @@ ht_chart ht_site_live_bytes_chart(const ht_profile *profile, const ht_site_palet
     if (highest > 0 && (double)profile->peak_bytes > FLATTENING_RATIO * highest) {
         chart.y.most = USUAL_HEADROOM * highest;
     }
-    if (profile->peak_tick <= profile->last_play) {
+    if (profile->peak_tick >= first && profile->peak_tick <= profile->last_play) {
         name_peak(&chart, profile, palette);
     }
     return chart;

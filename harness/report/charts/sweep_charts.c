@@ -3,7 +3,6 @@
 #include "harness/report/charts/scenario_chart.h"
 #include "harness/report/gnuplot/line_styles.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 enum { LOG_AXIS_RATIO = 8 };
@@ -52,11 +51,8 @@ static void mark_changes(ht_chart *chart, const ht_sweep *sweep, ht_criterion cr
         char names[HT_SWEEP_NAMES_BYTES];
         end = ht_sweep_stretch(sweep, 0, start, criterion, names, sizeof names);
         if (start > 0 && *names) {
-            const double before = place_of(axis, start - 1);
-            const double after = place_of(axis, start);
             char *label = ht_format("then %s", names);
-            ht_chart_add_mark(chart, label,
-                              chart->x.is_log ? sqrt(before * after) : (before + after) / 2);
+            ht_chart_add_span(chart, label, place_of(axis, start - 1), place_of(axis, start));
             free(label);
         }
     }
@@ -81,8 +77,10 @@ static void draw_curves(ht_chart *chart, const ht_run *run, const ht_sweep *swee
         add_backend(chart, run, sweep, labels.items[index], ht_criteria[criterion].metric);
     }
     mark_changes(chart, sweep, criterion);
-    ht_texts_add(&chart->notes,
-                 "Lower is better. An upright line lies between two values whose winners differ.");
+    ht_texts_add(&chart->notes, "Lower is better.%s",
+                 chart->mark_count
+                     ? " The winner changes somewhere in a grey span, where nothing was measured."
+                     : "");
     ht_texts_free(&labels);
 }
 
@@ -126,7 +124,7 @@ static void draw_winners(ht_chart *chart, const ht_run *run, const ht_sweep *swe
 }
 
 static bool add_figure(const ht_run *run, const ht_sweep *sweep, const ht_sweep_measure *shown,
-                       ht_figure_sink sink, void *context, ht_error *error) {
+                       const ht_texts *drawn, ht_figure_sink sink, void *context, ht_error *error) {
     const bool is_map = sweep->axes[1].key != NULL;
     char *title =
         is_map ? ht_format("%s: %s", shown->best, sweep->name)
@@ -138,7 +136,9 @@ static bool add_figure(const ht_run *run, const ht_sweep *sweep, const ht_sweep_
         (ht_axis){.title = shown->title,
                   .unit = ht_metric_named(ht_criteria[shown->criterion].metric)->unit});
     (is_map ? draw_winners : draw_curves)(&chart, run, sweep, shown->criterion);
-    const bool is_taken = sink(&(ht_figure){HT_FIGURE_SWEEP, name, NULL, &chart}, context, error);
+    ht_chart_draw_only(&chart, drawn);
+    const bool is_taken =
+        sink(&(ht_figure){HT_FIGURE_SWEEP, name, NULL, &chart, false}, context, error);
     ht_chart_free(&chart);
     free(name);
     free(stem);
@@ -146,16 +146,19 @@ static bool add_figure(const ht_run *run, const ht_sweep *sweep, const ht_sweep_
     return is_taken;
 }
 
-bool ht_sweep_figures(const ht_run *run, ht_figure_sink sink, void *context, ht_error *error) {
+bool ht_sweep_figures(const ht_run *run, const ht_view *view, ht_figure_sink sink, void *context,
+                      ht_error *error) {
     size_t count = 0;
     ht_sweep *sweeps = ht_sweeps_of(run, &count);
+    ht_texts drawn = count ? ht_drawn_backends(view, run, NULL) : (ht_texts){0};
     bool is_going = true;
     for (size_t index = 0; index < count; index++) {
         for (size_t shown = 0; is_going && shown < HT_SWEEP_MEASURE_COUNT; shown++) {
-            is_going =
-                add_figure(run, &sweeps[index], &ht_sweep_measures[shown], sink, context, error);
+            is_going = add_figure(run, &sweeps[index], &ht_sweep_measures[shown], &drawn, sink,
+                                  context, error);
         }
     }
+    ht_texts_free(&drawn);
     ht_sweeps_free(sweeps, count);
     return is_going;
 }

@@ -78,7 +78,8 @@ bool ht_tail_chart(const ht_run *run, const ht_scenario_run *scenario, ht_chart 
                             (ht_axis){"percentile of ticks", HT_NINES, false, 0},
                             (ht_axis){"tick time", HT_OPTION_TIME, true, 0});
     ht_texts_add(&chart->notes, "Lower is better. Each percentile is taken in each raw pass, and "
-                                "the line is their median. It ends at the slowest tick.");
+                                "the line is their median. Its end includes any stall of the "
+                                "machine, so it can lie above the worst frame.");
     ht_note_shutdown(chart, scenario);
     const size_t affordable = MOST_TICKS / ht_last_tick(scenario);
     const size_t most_passes = affordable > FEWEST_PASSES ? affordable : FEWEST_PASSES;
@@ -86,8 +87,8 @@ bool ht_tail_chart(const ht_run *run, const ht_scenario_run *scenario, ht_chart 
     for (size_t index = 0; index < scenario->case_count; index++) {
         const ht_case *measured = &scenario->cases[index];
         const size_t passes =
-            measured->pass_count < most_passes ? measured->pass_count : most_passes;
-        is_sampled = is_sampled || passes < measured->pass_count;
+            measured->summed_count < most_passes ? measured->summed_count : most_passes;
+        is_sampled = is_sampled || passes < measured->summed_count;
         if (!measured->is_ok || !passes ||
             ht_frames_end(scenario, measured->length) <= scenario->warmup + 1) {
             ht_texts_add(&chart->notes, "Left out: %s (%s).", measured->label,

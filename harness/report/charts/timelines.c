@@ -1,7 +1,6 @@
 #include "harness/report/charts/timelines.h"
 
 #include "base/quantity.h"
-#include "harness/report/charts/scenario_chart.h"
 #include "harness/report/gnuplot/downsample.h"
 #include "harness/report/gnuplot/line_styles.h"
 
@@ -61,8 +60,9 @@ const char *ht_timeline_name(ht_timeline timeline) {
     return timeline_specs[timeline].name;
 }
 
-static size_t stride_for(const timeline_spec *kind, size_t last_tick) {
-    return last_tick <= kind->most_whole_ticks ? 1 : (last_tick - 1) / kind->most_points + 1;
+static size_t stride_for(const timeline_spec *kind, const ht_chart *chart) {
+    const size_t span = (size_t)(chart->x.most - chart->first_x);
+    return span <= kind->most_whole_ticks ? 1 : (span - 1) / kind->most_points + 1;
 }
 
 bool ht_timeline_applies(ht_timeline timeline, const ht_scenario_run *scenario) {
@@ -76,74 +76,98 @@ ht_column ht_timeline_column(ht_timeline timeline) {
 }
 
 ht_chart ht_timeline_start(ht_timeline timeline, const ht_scenario_run *scenario,
-                           size_t last_tick) {
+                           ht_tick_range range) {
     const timeline_spec *kind = &timeline_specs[timeline];
     const bool is_whole_rss = timeline == HT_TIMELINE_RSS && ht_is_program_run(scenario);
     ht_axis axis = kind->axis;
     axis.title = is_whole_rss ? ht_rss_name(scenario) : axis.title;
-    ht_chart chart = ht_start_tick_chart(kind->title, scenario, NULL, last_tick, axis);
+    ht_chart chart = ht_start_tick_chart(kind->title, scenario, NULL, range, axis);
     ht_texts_add(&chart.notes, "%s",
                  is_whole_rss ? "Lower is better. This is the whole process." : kind->note);
     if (timeline == HT_TIMELINE_TIME) {
         ht_note_shutdown(&chart, scenario);
     }
-    if (stride_for(kind, last_tick) > 1) {
-        ht_texts_add(&chart.notes, "Lines: medians of %s ticks. Bands and dots: their extremes.",
-                     ht_show_count((double)stride_for(kind, last_tick)).text);
+    if (range.last - range.first > HT_MOST_PAGE_TICKS) {
+        ht_texts_add(&chart.notes,
+                     "To point and zoom, choose at most %s ticks with \"heaptick report --ticks\".",
+                     ht_show_count(HT_MOST_PAGE_TICKS).text);
+    }
+    if (stride_for(kind, &chart) > 1) {
+        ht_texts_add(&chart.gnuplot_notes,
+                     "Lines: medians of %s ticks. Bands and dots: their extremes.",
+                     ht_show_count((double)stride_for(kind, &chart)).text);
     }
     return chart;
 }
 
-static ht_point *downsample(const ht_chart *chart, const timeline_spec *kind,
-                            const ht_series *series, ht_column column, size_t *count) {
-    return ht_downsample(series->columns[column], kind->first_tick, series->length,
-                         stride_for(kind, (size_t)chart->x.most), count);
+static ht_tick_values ticks_of(const ht_chart *chart, const timeline_spec *kind,
+                               const ht_series *series, ht_column column) {
+    const size_t first = (size_t)fmax((double)kind->first_tick, chart->first_x);
+    return series->columns[column] && first < series->length
+               ? (ht_tick_values){first, 1, series->length - first, series->columns[column] + first}
+               : (ht_tick_values){0};
 }
 
-static void add_tick_ends(ht_chart *chart, const timeline_spec *kind, const char *label,
-                          uint32_t colour, const ht_series *series) {
-    static const char note[] = "Thick lines: the most inside each tick. Thin lines: its end.";
+/* Returns false if the column has no figures. */
+static bool add_column(ht_chart *chart, const timeline_spec *timeline, ht_curve_kind kind,
+                       const char *label, ht_line_style style, const ht_series *series,
+                       ht_column column) {
+    const ht_tick_values ticks = ticks_of(chart, timeline, series, column);
     size_t count = 0;
-    ht_point *points = downsample(chart, kind, series, kind->column, &count);
-    ht_chart_add_curve(chart, HT_THIN_LINE, label, (ht_line_style){colour, NULL}, points, count);
-    if (!ht_texts_contain(&chart->notes, note)) {
-        ht_texts_add(&chart->notes, "%s", note);
+    ht_point *points =
+        ht_downsample(series->columns[column], ticks.first_tick, ticks.first_tick + ticks.count,
+                      stride_for(timeline, chart), &count);
+    ht_chart_add_curve(chart, kind, label, style, points, count);
+    if (count) {
+        ht_curve_keep_ticks(&chart->curves[chart->curve_count - 1], ticks);
     }
+    return count > 0;
+}
+
+static bool ends_below_its_peaks(const ht_series *series, ht_column column) {
+    for (size_t tick = 0; tick < series->length; tick++) {
+        if (ht_series_at(series, column, tick) <
+            ht_series_at(series, ht_high_water_column(column), tick)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 void ht_timeline_add(ht_chart *chart, ht_timeline timeline, ht_curve_kind kind, const char *label,
                      const ht_run *run, const ht_case *measured, const ht_series *series) {
+    static const char ends_note[] = "Thick lines: the most inside each tick. Thin lines: its end.";
     const timeline_spec *made = &timeline_specs[timeline];
-    size_t count = 0;
-    ht_point *points = downsample(chart, made, series, ht_high_water_column(made->column), &count);
     char *named =
         measured->is_ok ? ht_duplicate(label) : ht_format("%s (%s)", label, measured->status);
-    if (!count) {
-        ht_texts_add(&chart->notes, "No figures for %s.", named);
-    }
     const size_t first = chart->curve_count;
     const ht_line_style style = ht_style_for(run, measured->label);
-    ht_chart_add_curve(chart, kind, named, style, points, count);
+    if (!add_column(chart, made, kind, named, style, series, ht_high_water_column(made->column))) {
+        ht_texts_add(&chart->notes, "No figures for %s.", named);
+    }
     if (ht_peaks_inside_ticks(series, made->column)) {
-        add_tick_ends(chart, made, named, kind == HT_GUIDE ? ht_paler(style.colour) : style.colour,
-                      series);
+        add_column(chart, made, HT_THIN_LINE, named,
+                   (ht_line_style){kind == HT_GUIDE ? ht_paler(style.colour) : style.colour, NULL},
+                   series, made->column);
+        if (!ht_texts_contain(&chart->notes, ends_note)) {
+            ht_texts_add(&chart->notes, "%s", ends_note);
+        }
+    } else if (ends_below_its_peaks(series, made->column)) {
+        ht_chart_add_page_curve(chart, HT_READING, named, measured->label, style,
+                                ticks_of(chart, made, series, made->column));
     }
     ht_chart_assign(chart, first, measured->label);
     free(named);
 }
 
 void ht_timeline_add_work(ht_chart *chart, ht_timeline timeline, const ht_series *series) {
+    const timeline_spec *made = &timeline_specs[timeline];
     if (timeline == HT_TIMELINE_RSS) {
-        size_t count = 0;
         if (ht_peaks_inside_ticks(series, HT_LIVE_BYTES)) {
-            ht_point *peaks =
-                downsample(chart, &timeline_specs[timeline], series, HT_PEAK_LIVE_BYTES, &count);
-            ht_chart_add_curve(chart, HT_AREA, "live inside the tick", ht_peak_floor_style, peaks,
-                               count);
+            add_column(chart, made, HT_AREA, "live inside the tick", ht_peak_floor_style, series,
+                       HT_PEAK_LIVE_BYTES);
         }
-        ht_point *points =
-            downsample(chart, &timeline_specs[timeline], series, HT_LIVE_BYTES, &count);
-        ht_chart_add_curve(chart, HT_AREA, "live bytes", ht_floor_style, points, count);
+        add_column(chart, made, HT_AREA, "live bytes", ht_floor_style, series, HT_LIVE_BYTES);
     }
     ht_add_snapshots(chart, series);
 }

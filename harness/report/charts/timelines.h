@@ -1,8 +1,7 @@
 /* A scenario's charts against the tick count, each with all of its backends. */
 #pragma once
 
-#include "harness/report/gnuplot/chart.h"
-#include "harness/store/run.h"
+#include "harness/report/charts/scenario_chart.h"
 
 typedef enum {
     HT_TIMELINE_TIME,
@@ -18,7 +17,8 @@ const char *ht_timeline_name(ht_timeline timeline);
 ht_column ht_timeline_column(ht_timeline timeline);
 
 /* A timeline is started, given its cases and the work of one of them, and then finished. */
-ht_chart ht_timeline_start(ht_timeline timeline, const ht_scenario_run *scenario, size_t last_tick);
+ht_chart ht_timeline_start(ht_timeline timeline, const ht_scenario_run *scenario,
+                           ht_tick_range range);
 void ht_timeline_add(ht_chart *chart, ht_timeline timeline, ht_curve_kind kind, const char *label,
                      const ht_run *run, const ht_case *measured, const ht_series *series);
 

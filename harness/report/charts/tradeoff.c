@@ -20,7 +20,14 @@ static void add_place(ht_chart *chart, const ht_run *run, const ht_case *measure
                        1);
 }
 
-static void add_front(ht_chart *chart, const ht_scenario_run *scenario) {
+static void add_front(ht_chart *chart, const ht_scenario_run *whole, const ht_texts *drawn) {
+    ht_scenario_run part = {.cases = ht_allocate(whole->case_count, sizeof(ht_case))};
+    const ht_scenario_run *scenario = &part;
+    for (size_t index = 0; index < whole->case_count; index++) {
+        if (!drawn || ht_texts_contain(drawn, whole->cases[index].label)) {
+            part.cases[part.case_count++] = whole->cases[index];
+        }
+    }
     ht_point *points = ht_allocate(scenario->case_count, sizeof *points);
     size_t count = 0;
     for (size_t index = 0; index < scenario->case_count; index++) {
@@ -35,18 +42,19 @@ static void add_front(ht_chart *chart, const ht_scenario_run *scenario) {
     }
     ht_chart_add_curve(chart, HT_GUIDE, "Pareto front", (ht_line_style){0x777777, NULL}, points,
                        count);
+    free(part.cases);
 }
 
-ht_chart ht_tradeoff_chart(const ht_run *run, const ht_scenario_run *scenario) {
+ht_chart ht_tradeoff_chart(const ht_run *run, const ht_scenario_run *scenario,
+                           const ht_texts *drawn) {
     ht_chart chart =
         ht_start_chart("Time against memory", scenario, NULL,
                        (ht_axis){ht_is_program_run(scenario) ? "peak RSS" : "peak RSS growth",
                                  HT_OPTION_BYTES, true, 0},
                        (ht_axis){"time of all ticks", HT_OPTION_TIME, true, 0});
-    ht_texts_add(
-        &chart.notes,
-        "Lower left is better. No backend beats one on the front in both, going by the medians.");
-    add_front(&chart, scenario);
+    ht_texts_add(&chart.notes, "Lower left is better. The grey front joins those that no other "
+                               "beats in both, going by the medians.");
+    add_front(&chart, scenario, drawn);
     bool has_bars = false;
     for (size_t index = 0; index < scenario->case_count; index++) {
         const ht_case *measured = &scenario->cases[index];
@@ -68,6 +76,9 @@ ht_chart ht_tradeoff_chart(const ht_run *run, const ht_scenario_run *scenario) {
     }
     if (ht_budget_of(scenario, HT_FRONT_TIME) >= 0) {
         ht_chart_add_limit(&chart, "time budget", ht_budget_of(scenario, HT_FRONT_TIME));
+    }
+    if (drawn) {
+        ht_chart_draw_only(&chart, drawn);
     }
     return chart;
 }

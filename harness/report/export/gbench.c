@@ -53,7 +53,7 @@ static void add_aggregates(json_t *rows, const ht_case *measured, double *times,
 static void add_case(json_t *rows, const ht_case *measured) {
     size_t count = 0;
     double *times = ht_pass_values(measured, "total_ns", &count);
-    for (size_t pass = 0; pass < measured->pass_count; pass++) {
+    for (size_t pass = 0; pass < measured->summed_count; pass++) {
         const double ns = ht_case_pass_metric(measured, pass, "total_ns");
         if (ns >= 0) {
             json_t *row = add_row(rows, measured, "iteration", count, ns);

@@ -7,9 +7,9 @@
 #include <stdlib.h>
 
 double *ht_pass_values(const ht_case *measured, const char *metric, size_t *count) {
-    double *values = ht_allocate(measured->pass_count, sizeof *values);
+    double *values = ht_allocate(measured->summed_count, sizeof *values);
     *count = 0;
-    for (size_t pass = 0; pass < measured->pass_count; pass++) {
+    for (size_t pass = 0; pass < measured->summed_count; pass++) {
         const double value = ht_case_pass_metric(measured, pass, metric);
         if (value >= 0) {
             values[(*count)++] = value;

@@ -2,17 +2,25 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 ht_chart ht_chart_make(const char *title, ht_axis x, ht_axis y) {
     return (ht_chart){.title = ht_duplicate(title), .x = x, .y = y};
 }
 
-void ht_chart_free(ht_chart *chart) {
-    for (size_t index = 0; index < chart->curve_count; index++) {
-        free(chart->curves[index].label);
-        free(chart->curves[index].points);
-        free(chart->curves[index].backend);
+static void free_curves(ht_curve *curves, size_t count) {
+    for (size_t index = 0; index < count; index++) {
+        free(curves[index].label);
+        free(curves[index].points);
+        free(curves[index].backend);
+        free(curves[index].ticks.values);
     }
+    free(curves);
+}
+
+void ht_chart_free(ht_chart *chart) {
+    free_curves(chart->curves, chart->curve_count);
+    free_curves(chart->page_curves, chart->page_curve_count);
     for (size_t index = 0; index < chart->caption_count; index++) {
         free(chart->captions[index].text);
     }
@@ -23,12 +31,12 @@ void ht_chart_free(ht_chart *chart) {
         free(chart->boxes[index].name);
     }
     free(chart->boxes);
-    free(chart->curves);
     free(chart->marks);
     free(chart->captions);
     free(chart->raster.shares);
     free(chart->title);
     ht_texts_free(&chart->notes);
+    ht_texts_free(&chart->gnuplot_notes);
     ht_texts_free(&chart->x_names);
     ht_texts_free(&chart->y_names);
     *chart = (ht_chart){0};
@@ -44,7 +52,8 @@ void ht_chart_add_curve(ht_chart *chart, ht_curve_kind kind, const char *label, 
     const bool is_owned =
         kind == HT_LINE || kind == HT_DOTTED_LINE || kind == HT_INTERVALS || kind == HT_PLACE;
     chart->curves[chart->curve_count++] = (ht_curve){
-        kind, ht_duplicate(label), style, count, points, is_owned ? ht_duplicate(label) : NULL};
+        kind, ht_duplicate(label), style, count, points, is_owned ? ht_duplicate(label) : NULL,
+        {0}};
 }
 
 void ht_chart_assign(ht_chart *chart, size_t first, const char *backend) {
@@ -52,6 +61,53 @@ void ht_chart_assign(ht_chart *chart, size_t first, const char *backend) {
         free(chart->curves[index].backend);
         chart->curves[index].backend = backend ? ht_duplicate(backend) : NULL;
     }
+}
+
+void ht_curve_keep_ticks(ht_curve *curve, ht_tick_values ticks) {
+    if (ticks.values && ticks.count && ticks.count * ticks.stride <= HT_MOST_PAGE_TICKS + 1) {
+        curve->ticks = ticks;
+        curve->ticks.values = memcpy(ht_allocate(ticks.count, sizeof(double)), ticks.values,
+                                     ticks.count * sizeof(double));
+    }
+}
+
+static ht_curve *add_to_page(ht_chart *chart, ht_curve curve) {
+    chart->page_curves =
+        ht_reallocate(chart->page_curves, chart->page_curve_count + 1, sizeof curve);
+    chart->page_curves[chart->page_curve_count] = curve;
+    return &chart->page_curves[chart->page_curve_count++];
+}
+
+void ht_chart_add_page_curve(ht_chart *chart, ht_curve_kind kind, const char *label,
+                             const char *backend, ht_line_style style, ht_tick_values ticks) {
+    const ht_curve curve = {.kind = kind,
+                            .label = ht_duplicate(label),
+                            .style = style,
+                            .backend = backend ? ht_duplicate(backend) : NULL};
+    ht_curve_keep_ticks(add_to_page(chart, curve), ticks);
+}
+
+void ht_chart_draw_only(ht_chart *chart, const ht_texts *backends) {
+    ht_texts others = {0};
+    size_t kept = 0;
+    for (size_t index = 0; index < chart->curve_count; index++) {
+        const ht_curve curve = chart->curves[index];
+        if (!curve.backend || ht_texts_contain(backends, curve.backend)) {
+            chart->curves[kept++] = curve;
+            continue;
+        }
+        add_to_page(chart, curve);
+        if (!ht_texts_contain(&others, curve.backend)) {
+            ht_texts_add(&others, "%s", curve.backend);
+        }
+    }
+    chart->curve_count = kept;
+    char *list = ht_texts_join(&others, ", ");
+    if (others.count) {
+        ht_texts_add(&chart->gnuplot_notes, "Not drawn: %s.", list);
+    }
+    free(list);
+    ht_texts_free(&others);
 }
 
 static ht_point *lone_point(double x, double y) {
@@ -97,13 +153,22 @@ void ht_chart_add_cell(ht_chart *chart, const char *label, ht_line_style style, 
     ht_chart_add_curve(chart, HT_CELLS, label, style, lone_point(x, y), 1);
 }
 
-void ht_chart_add_mark(ht_chart *chart, const char *label, double x) {
+static void add_mark(ht_chart *chart, ht_mark mark) {
     chart->marks = ht_reallocate(chart->marks, chart->mark_count + 1, sizeof *chart->marks);
     size_t place = chart->mark_count++;
-    for (; place && chart->marks[place - 1].x > x; place--) {
+    for (; place && chart->marks[place - 1].x > mark.x; place--) {
         chart->marks[place] = chart->marks[place - 1];
     }
-    chart->marks[place] = (ht_mark){x, ht_duplicate(label)};
+    chart->marks[place] = mark;
+}
+
+void ht_chart_add_mark(ht_chart *chart, const char *label, double x) {
+    add_mark(chart, (ht_mark){x, ht_duplicate(label), 0, 0});
+}
+
+void ht_chart_add_span(ht_chart *chart, const char *label, double from, double to) {
+    const double middle = chart->x.is_log ? sqrt(from * to) : (from + to) / 2;
+    add_mark(chart, (ht_mark){middle, ht_duplicate(label), from, to});
 }
 
 void ht_chart_add_box(ht_chart *chart, ht_box box) {

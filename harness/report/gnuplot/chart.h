@@ -30,7 +30,19 @@ typedef enum {
     HT_CELLS,       /* see ht_chart_add_cell */
     HT_BUBBLES,     /* discs in any order, whose area is `high_x`, from 0 to 1 */
     HT_CALLOUT,     /* one point, named where it stands and in the key, and nobody's curve */
+    HT_READING,     /* never drawn; a page gives its value where the reader points */
 } ht_curve_kind;
+
+/* A page holds no chart with more ticks than this, and shows gnuplot's picture in its place. */
+enum { HT_MOST_PAGE_TICKS = 250000 };
+
+/* What a curve's points were taken from. Each value stands for `stride` ticks. NaN is unknown. */
+typedef struct ht_tick_values {
+    size_t first_tick;
+    size_t stride;
+    size_t count;
+    double *values; /* a layer's are its own height, without those below it */
+} ht_tick_values;
 
 typedef struct ht_curve {
     ht_curve_kind kind;
@@ -39,6 +51,7 @@ typedef struct ht_curve {
     size_t count;
     ht_point *points; /* finite, and in order of x */
     char *backend;    /* whose it is, or NULL */
+    ht_tick_values ticks;
 } ht_curve;
 
 /* A unit for x alone: 1 stands for the 90th percentile, 2 for the 99th, and so on. */
@@ -55,6 +68,8 @@ typedef struct ht_axis {
 typedef struct ht_mark {
     double x;
     char *label;
+    double from; /* with `to`, a span around x to shade in place of the line; or both 0 */
+    double to;
 } ht_mark;
 
 typedef struct ht_caption {
@@ -85,7 +100,8 @@ typedef struct ht_box {
 
 typedef struct ht_chart {
     char *title;
-    ht_texts notes; /* sentences under the title */
+    ht_texts notes;         /* sentences under the title */
+    ht_texts gnuplot_notes; /* further ones that are not true of a page's own drawing */
     ht_axis x;
     ht_axis y;
     double first_x;   /* where a linear x starts */
@@ -93,6 +109,8 @@ typedef struct ht_chart {
     ht_texts y_names; /* the same for y, from the bottom up */
     size_t curve_count;
     ht_curve *curves;
+    size_t page_curve_count;
+    ht_curve *page_curves; /* further ones, which only a page draws */
     size_t mark_count;
     ht_mark *marks;
     size_t caption_count;
@@ -116,6 +134,15 @@ void ht_chart_add_curve(ht_chart *chart, ht_curve_kind kind, const char *label, 
 /* Gives the curves from index `first` on to another backend, or with NULL to none. */
 void ht_chart_assign(ht_chart *chart, size_t first, const char *backend);
 
+/* Gives the curve a copy of the values, unless there are too many for a page. */
+void ht_curve_keep_ticks(ht_curve *curve, ht_tick_values ticks);
+
+void ht_chart_add_page_curve(ht_chart *chart, ht_curve_kind kind, const char *label,
+                             const char *backend, ht_line_style style, ht_tick_values ticks);
+
+/* Leaves the curves of any other backends to the page, and has gnuplot say so. */
+void ht_chart_draw_only(ht_chart *chart, const ht_texts *backends);
+
 void ht_chart_add_limit(ht_chart *chart, const char *label, double y);
 void ht_chart_add_upright(ht_chart *chart, const char *label, double x);
 
@@ -127,6 +154,9 @@ void ht_chart_add_cell(ht_chart *chart, const char *label, ht_line_style style, 
 
 /* An upright line, named above the plot where there is room. */
 void ht_chart_add_mark(ht_chart *chart, const char *label, double x);
+
+/* A shaded stretch of x, named as a mark is. */
+void ht_chart_add_span(ht_chart *chart, const char *label, double from, double to);
 
 /* Takes over the box's name. */
 void ht_chart_add_box(ht_chart *chart, ht_box box);

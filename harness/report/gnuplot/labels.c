@@ -8,10 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MARK_ROWS = 2, MOST_FULL_MARKS = 16 };
+enum { MOST_FULL_MARKS = 16 };
 
 /* In pixels. */
-enum { MARK_GAP = 5, CROWDED_LABEL_GAP = 40, DOT_RADIUS = 6, LINE_HEIGHT = 14 };
+enum { MARK_GAP = 5, CROWDED_LABEL_GAP = 40, DOT_RADIUS = 6, BAR_RADIUS = 5, LINE_HEIGHT = 14 };
 
 static double note_width(const char *text) {
     return (double)ht_terminal_width_of(text) * HT_NOTE_LETTER;
@@ -20,15 +20,21 @@ static double note_width(const char *text) {
 /* Of many marks, only those that are named get a whole line, and the rest a notch. */
 size_t ht_put_marks(FILE *stream, const ht_chart *chart, const ht_scale *across) {
     const bool is_crowded = chart->mark_count > MOST_FULL_MARKS;
-    const size_t most_rows = is_crowded ? 1 : MARK_ROWS;
-    double taken_to[MARK_ROWS] = {0};
+    const size_t most_rows = is_crowded ? 1 : MOST_FULL_MARKS;
+    double taken_to[MOST_FULL_MARKS] = {0};
     double last_place = -INFINITY;
     size_t rows = 0;
     for (size_t index = 0; index < chart->mark_count; index++) {
         const ht_mark *mark = &chart->marks[index];
         const double place = ht_scale_share(across, &chart->x, mark->x) * HT_PLOT_WIDTH;
+        if (mark->to > mark->from) {
+            fprintf(stream,
+                    "set object rectangle from %.15g, graph 0 to %.15g, graph 1 behind fillcolor "
+                    "rgb span_colour fillstyle solid border rgb \"white\"\n",
+                    mark->from, mark->to);
+        }
         if (!(place >= 0 && place <= HT_PLOT_WIDTH) ||
-            (place > last_place && place < last_place + MARK_GAP)) {
+            (is_crowded && place > last_place && place < last_place + MARK_GAP)) {
             continue;
         }
         last_place = place;
@@ -38,8 +44,10 @@ size_t ht_put_marks(FILE *stream, const ht_chart *chart, const ht_scale *across)
         while (row < most_rows && start < taken_to[row]) {
             row++;
         }
-        fprintf(stream, "set arrow from %.15g, graph %s to %.15g, graph 1 arrowstyle 1\n", mark->x,
-                is_crowded && row == most_rows ? "0.98" : "0", mark->x);
+        if (!(mark->to > mark->from)) {
+            fprintf(stream, "set arrow from %.15g, graph %s to %.15g, graph 1 arrowstyle 1\n",
+                    mark->x, is_crowded && row == most_rows ? "0.98" : "0", mark->x);
+        }
         if (row < most_rows) {
             taken_to[row] = start + width + (is_crowded ? CROWDED_LABEL_GAP : HT_NOTE_LETTER);
             rows = row + 1 > rows ? row + 1 : rows;
@@ -141,7 +149,9 @@ static ht_offset find_room(box dot, double width, const box *taken, size_t count
     } sides[] = {{{true, "left", 10, 0}, 0},     {{true, "right", -10, 0}, 1},
                  {{true, "left", 8, 9}, 0},      {{true, "left", 8, -9}, 0},
                  {{true, "right", -8, 9}, 1},    {{true, "right", -8, -9}, 1},
-                 {{true, "center", 0, 15}, 0.5}, {{true, "center", 0, -15}, 0.5}};
+                 {{true, "center", 0, 15}, 0.5}, {{true, "center", 0, -15}, 0.5},
+                 {{true, "left", 8, 18}, 0},     {{true, "left", 8, -18}, 0},
+                 {{true, "right", -8, 18}, 1},   {{true, "right", -8, -18}, 1}};
     for (size_t side = 0; side < HT_LENGTH(sides); side++) {
         const double left =
             dot.left + DOT_RADIUS + sides[side].offset.right - sides[side].share_to_left * width;
@@ -155,7 +165,7 @@ static ht_offset find_room(box dot, double width, const box *taken, size_t count
     return (ht_offset){0};
 }
 
-/* A name keeps off bars and upright limits if it can, and off dots and names in any case. */
+/* A name keeps off dots, bars, upright limits and other names. */
 ht_offset *ht_name_offsets(const ht_chart *chart) {
     const size_t count = chart->curve_count;
     const ht_scale across = ht_scale_across(chart);
@@ -170,21 +180,19 @@ ht_offset *ht_name_offsets(const ht_chart *chart) {
         const double y = fmin(ht_scale_share(&up, &chart->y, point->y), 1) * HT_PLOT_HEIGHT;
         if (is_named(&chart->curves[index])) {
             dots[index] = (box){x - DOT_RADIUS, y - DOT_RADIUS, x + DOT_RADIUS, y + DOT_RADIUS};
-            bars[index] = (box){x, ht_scale_share(&up, &chart->y, point->low) * HT_PLOT_HEIGHT, x,
-                                ht_scale_share(&up, &chart->y, point->high) * HT_PLOT_HEIGHT};
+            bars[index] =
+                (box){x - BAR_RADIUS, ht_scale_share(&up, &chart->y, point->low) * HT_PLOT_HEIGHT,
+                      x + BAR_RADIUS, ht_scale_share(&up, &chart->y, point->high) * HT_PLOT_HEIGHT};
         } else if (chart->curves[index].kind == HT_UPRIGHT) {
             bars[index] = (box){x, 0, x, HT_PLOT_HEIGHT};
         }
     }
-    for (size_t heeded = 3 * count; count && heeded >= 2 * count; heeded -= count) {
-        for (size_t index = 0; index < count; index++) {
-            const ht_curve *curve = &chart->curves[index];
-            if (is_named(curve) && !offsets[index].is_shown) {
-                const double width = curve->kind == HT_CALLOUT
-                                         ? note_width(ht_callout_name(curve).text)
-                                         : note_width(curve->label);
-                offsets[index] = find_room(dots[index], width, dots, heeded, &names[index]);
-            }
+    for (size_t index = 0; index < count; index++) {
+        const ht_curve *curve = &chart->curves[index];
+        if (is_named(curve)) {
+            const double width = curve->kind == HT_CALLOUT ? note_width(ht_callout_name(curve).text)
+                                                           : note_width(curve->label);
+            offsets[index] = find_room(dots[index], width, dots, 3 * count, &names[index]);
         }
     }
     free(dots);

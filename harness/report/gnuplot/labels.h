@@ -23,6 +23,6 @@ typedef struct ht_offset {
     double up;
 } ht_offset;
 
-/* One for each curve, shown for an HT_PLACE or HT_CALLOUT whose name covers no point and no other
+/* One for each curve, shown for an HT_PLACE or HT_CALLOUT whose name covers no point, bar or other
  * name. The caller frees them. */
 ht_offset *ht_name_offsets(const ht_chart *chart);

@@ -47,12 +47,18 @@ static size_t put_paragraph(FILE *stream, const char *text, const text_style *st
     return top;
 }
 
-static size_t put_notes(FILE *stream, const ht_chart *chart, const ht_scale *up, size_t width,
-                        size_t top) {
-    char *notes = ht_duplicate("");
-    for (size_t index = 0; index < chart->notes.count; index++) {
-        ht_append(&notes, "%s%s", *notes ? " " : "", chart->notes.items[index]);
+static size_t put_notes(FILE *stream, const ht_chart *chart, size_t width, size_t top) {
+    char *notes = ht_texts_join(&chart->notes, " ");
+    for (size_t index = 0; index < chart->gnuplot_notes.count; index++) {
+        ht_append(&notes, "%s%s", *notes ? " " : "", chart->gnuplot_notes.items[index]);
     }
+    top = put_paragraph(stream, notes, &note_style, width, top);
+    free(notes);
+    return top;
+}
+
+static size_t put_alerts(FILE *stream, const ht_chart *chart, const ht_scale *up, size_t width,
+                         size_t top) {
     char *clipped = ht_duplicate("");
     for (size_t index = 0; index < chart->curve_count; index++) {
         const ht_curve *curve = &chart->curves[index];
@@ -63,10 +69,8 @@ static size_t put_notes(FILE *stream, const ht_chart *chart, const ht_scale *up,
                       ht_show_quantity(chart->y.unit, ht_curve_peak(curve)).text);
         }
     }
-    top = put_paragraph(stream, notes, &note_style, width, top);
     top = put_paragraph(stream, clipped, &alert_style, width, top);
     free(clipped);
-    free(notes);
     return top;
 }
 
@@ -148,8 +152,8 @@ static size_t canvas_width(const ht_chart *chart) {
 
 /* Opens the loop over the formats. The text goes to a buffer first, because the canvas's size
  * depends on it and must precede it. */
-static void put_frame(FILE *stream, const ht_chart *chart, const ht_scale *across,
-                      const ht_scale *up) {
+static ht_svg_layout put_frame(FILE *stream, const ht_chart *chart, const ht_scale *across,
+                               const ht_scale *up) {
     char *labels = NULL;
     size_t labels_length = 0;
     FILE *buffer = open_memstream(&labels, &labels_length);
@@ -158,7 +162,8 @@ static void put_frame(FILE *stream, const ht_chart *chart, const ht_scale *acros
     }
     const size_t width = canvas_width(chart);
     size_t top = put_paragraph(buffer, chart->title, &title_style, width, EDGE / 2);
-    top = put_notes(buffer, chart, up, width, top);
+    const size_t caption_height = put_notes(buffer, chart, width, top);
+    top = put_alerts(buffer, chart, up, width, caption_height);
     top += EDGE + ht_put_marks(buffer, chart, across) * HT_NOTE_ROW;
     ht_put_captions(buffer, chart);
     ht_put_box_names(buffer, chart, across);
@@ -168,18 +173,19 @@ static void put_frame(FILE *stream, const ht_chart *chart, const ht_scale *acros
         chart->box_count ? ht_box_rows(chart) * HT_BOX_HEIGHT : HT_PLOT_HEIGHT;
     const size_t key_height = chart->curve_count * KEY_ROW + EDGE;
     const size_t body_height = plot_height + BOTTOM_MARGIN;
-    fprintf(stream, "width = %zu\nheight = %zu\n", width,
-            top + (key_height > body_height ? key_height : body_height));
+    const size_t height = top + (key_height > body_height ? key_height : body_height);
+    fprintf(stream, "width = %zu\nheight = %zu\n", width, height);
     fprintf(stream, "plot_left = %zu\nplot_right = %zu\nplot_top = %zu\nplot_bottom = %zu\n\n",
             left_margin(chart), left_margin(chart) + plot_width, top, top + plot_height);
     fprintf(stream, "%s\ndo for [format in formats] {\n%s\n%s",
             ht_embedded_text("scripts/gnuplot/style.gp"),
             ht_embedded_text("scripts/gnuplot/output.gp"), labels);
     free(labels);
+    return (ht_svg_layout){.width = width, .height = height, .caption_height = caption_height};
 }
 
-ht_texts ht_chart_write_script(const ht_chart *chart, const char *name, const char *formats,
-                               FILE *stream) {
+ht_svg_layout ht_chart_write_script(const ht_chart *chart, const char *name, const char *formats,
+                                    FILE *stream) {
     const ht_scale across = ht_scale_across(chart);
     const ht_scale up = ht_scale_up(chart);
     fprintf(stream, "%sname = ", ht_embedded_text("scripts/gnuplot/head.gp"));
@@ -187,7 +193,7 @@ ht_texts ht_chart_write_script(const ht_chart *chart, const char *name, const ch
     fprintf(stream,
             "\nformats = \"%s\"\nleftmost = %.15g\nbottom = %.15g\ntop = %.15g\nspike_ratio = %d\n",
             formats, across.low, up.low, up.high, HT_SPIKE_RATIO);
-    put_frame(stream, chart, &across, &up);
+    ht_svg_layout layout = put_frame(stream, chart, &across, &up);
     put_axis(stream, 'x', &chart->x, &across);
     put_names(stream, 'x', &chart->x_names);
     put_axis(stream, 'y', &chart->y, &up);
@@ -201,9 +207,9 @@ ht_texts ht_chart_write_script(const ht_chart *chart, const char *name, const ch
     } else if (!chart->curve_count) {
         fputs(ht_embedded_text("scripts/gnuplot/empty.gp"), stream);
     }
-    const ht_texts backends = ht_put_plots(stream, chart);
+    layout.plot_backends = ht_put_plots(stream, chart);
     fputs("unset output\n}\n", stream);
-    return backends;
+    return layout;
 }
 
 static void write_raster(const ht_raster *raster, FILE *stream) {

@@ -10,13 +10,11 @@ void ht_put_warnings(ht_document *document, const ht_run *run) {
         HT_PUT(document, "warning",
                "This run is incomplete: it stopped before every case was measured.");
     }
-    size_t index = 0;
-    const json_t *warning = NULL;
-    json_array_foreach(json_object_get(run->json, "warnings"), index, warning) {
-        if (json_is_string(warning)) {
-            HT_PUT(document, "warning", json_string_value(warning));
-        }
+    ht_texts warnings = ht_json_texts(run->json, "warnings");
+    for (size_t index = 0; index < warnings.count; index++) {
+        HT_PUT(document, "warning", warnings.items[index]);
     }
+    ht_texts_free(&warnings);
 }
 
 static ht_text_table facts_table(const json_t *owner, const char *subject) {
@@ -103,7 +101,7 @@ void ht_put_machine(ht_document *document, const ht_scenario_run *scenario) {
 
 void ht_put_about(ht_document *document, const ht_run *run, const char *heading) {
     static const char *const facts[][2] = {{"started", "Started"}, {"commit", "Commit"}};
-    HT_PUT(document, "heading", heading);
+    ht_put_heading(document, heading);
     put_command(document, run);
     for (size_t index = 0; index < HT_LENGTH(facts); index++) {
         const char *value = ht_json_text(run->json, facts[index][0]);
@@ -111,7 +109,9 @@ void ht_put_about(ht_document *document, const ht_run *run, const char *heading)
             HT_PUT(document, "fact", facts[index][1], value);
         }
     }
+    HT_PUT(document, "fold", "The seeds, the machine and the build");
     ht_put_table(document, checksum_table(run));
     ht_put_table(document, facts_table(run->json, "machine"));
     ht_put_table(document, facts_table(run->json, "build"));
+    HT_PUT(document, "fold-end", NULL);
 }

@@ -2,6 +2,7 @@
 
 #include "harness/report/charts/recording_overlay.h"
 #include "harness/report/pages/about.h"
+#include "harness/report/pages/page_charts.h"
 #include "harness/report/tables/comparison.h"
 
 #include <stdlib.h>
@@ -38,9 +39,10 @@ static void put_verdict(ht_document *document, const ht_comparison *comparison) 
         }
     }
     if (comparison->next) {
-        HT_PUT(document, "all-cases", NULL);
+        ht_put_heading(document, "All cases");
+        HT_PUT(document, "stored-times", NULL);
     } else {
-        HT_PUT(document, "heading", "Summary");
+        ht_put_heading(document, "Summary");
     }
     ht_put_table(document, ht_comparison_cases(comparison));
 }
@@ -54,15 +56,19 @@ static bool save_page(const ht_chart_dir *charts, const ht_comparison *compariso
     ht_put_start(&document, "heaptick compare");
     put_verdict(&document, comparison);
     if (!comparison->next) {
+        HT_PUT(&document, "view", NULL);
         ht_put_charts(&document, NULL, HT_FIGURE_TIMELINE, HT_FIGURE_TIMELINE);
+        HT_PUT(&document, "view-end", NULL);
         return ht_document_finish(&document, error);
     }
-    ht_put_switches(&document, comparison->next);
     for (size_t index = 0; index < comparison->next->scenario_count; index++) {
         const ht_scenario_run *scenario = &comparison->next->scenarios[index];
         if (ht_has_charts(&document, scenario, HT_FIGURE_TRADEOFF, HT_FIGURE_HEAP_MAP)) {
-            HT_PUT(&document, "heading", scenario->key);
+            HT_PUT(&document, "view", NULL);
+            ht_put_heading(&document, scenario->key);
+            ht_put_switches(&document, comparison->next, scenario, NULL);
             ht_put_charts(&document, scenario, HT_FIGURE_TRADEOFF, HT_FIGURE_HEAP_MAP);
+            HT_PUT(&document, "view-end", NULL);
         }
     }
     ht_put_about(&document, comparison->base, "About the base run");

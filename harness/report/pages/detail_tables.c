@@ -1,64 +1,9 @@
 #include "harness/report/pages/detail_tables.h"
 
 #include "base/quantity.h"
-#include "harness/analysis/spikes.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-/* The label of the scenario's mark at this tick, or "". */
-static const char *event_at(const ht_scenario_run *scenario, size_t tick) {
-    size_t index = 0;
-    const json_t *mark = NULL;
-    json_array_foreach(json_object_get(scenario->json, "marks"), index, mark) {
-        if (ht_json_number(mark, "tick") == (double)tick) {
-            return ht_json_text(mark, "label");
-        }
-    }
-    return "";
-}
-
-static void add_spike(ht_text_table *table, const ht_scenario_run *scenario,
-                      const ht_case *measured, const ht_spike *spike) {
-    const char *event = event_at(scenario, spike->tick);
-    const double usual_ns = ht_case_metric(measured, "tick_p50_ns");
-    ht_text_table_add(table, "%s", measured->label);
-    ht_text_table_add(table, "%zu%s%s%s", spike->tick, *event ? " (" : "", event,
-                      *event ? ")" : "");
-    ht_text_table_add(table, "%s", ht_show_ns(spike->tick_ns).text);
-    ht_text_table_add(table, usual_ns > 0 ? "%.1fx" : "-", spike->tick_ns / usual_ns);
-    if (spike->phase) {
-        ht_text_table_add(table, "%s, %s", spike->phase, ht_show_ns(spike->phase_ns).text);
-    } else {
-        ht_text_table_add(table, "-");
-    }
-    if (measured->pass_count == 1) {
-        ht_text_table_add(table, "unknown: one pass");
-    } else if (spike->repeat_count == measured->pass_count) {
-        ht_text_table_add(table, "in every pass");
-    } else {
-        ht_text_table_add(table, "in %zu of %zu passes", spike->repeat_count, measured->pass_count);
-    }
-}
-
-bool ht_put_worst_ticks(ht_document *document, const ht_run *run, const ht_scenario_run *scenario,
-                        ht_error *error) {
-    static const char header[] = "backend|tick|time|to median|cause|slow";
-    ht_text_table usual = ht_text_table_make("llrrll", header);
-    ht_text_table single = ht_text_table_make("llrrll", header);
-    bool is_read = true;
-    for (size_t index = 0; is_read && index < scenario->case_count; index++) {
-        ht_spikes spikes;
-        is_read = ht_find_slow_ticks(run, scenario, &scenario->cases[index], &spikes, error);
-        for (size_t each = 0; each < spikes.count; each++) {
-            add_spike(spikes.items[each].is_of_one_pass ? &single : &usual, scenario,
-                      &scenario->cases[index], &spikes.items[each]);
-        }
-    }
-    ht_put_table_under(document, "worst-ticks", usual);
-    ht_put_folded_table(document, "The slowest tick of any one pass, where it is another", single);
-    return is_read;
-}
 
 void ht_put_hottest(ht_document *document, const ht_scenario_run *scenario) {
     ht_text_table table = ht_text_table_make("llrr", "backend|function|instructions|share");
@@ -125,7 +70,12 @@ void ht_put_operations(ht_document *document, const ht_run *run) {
                 ht_show_ns(ht_json_number(json_array_get(results, found), "ns")).text);
         }
     }
-    ht_put_table_under(document, "micro", table);
+    if (ht_text_table_rows(&table)) {
+        ht_put_heading(document, "Single operations");
+    }
+    ht_put_folded_table(
+        document, "The time for one operation, by Google Benchmark, with so many objects live",
+        table);
     free(alignments);
     ht_texts_free(&operations);
 }

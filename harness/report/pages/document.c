@@ -2,11 +2,14 @@
 
 #include "base/embedded.h"
 #include "base/formats/escape.h"
-#include "harness/report/gnuplot/line_styles.h"
-#include "harness/report/pages/svg.h"
+#include "harness/report/pages/html.h"
+#include "harness/report/pages/terms.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+#define SCRIPT_FOLDER "harness/report/pages/script/"
+#define CHART_LIBRARY "dygraphs.js"
 
 bool ht_document_open(ht_document *document, const ht_chart_dir *charts, const char *page_path,
                       const char *markdown_path, ht_error *error) {
@@ -18,25 +21,35 @@ bool ht_document_open(ht_document *document, const ht_chart_dir *charts, const c
         ht_output_discard(&document->page);
         return false;
     }
+    document->body = open_memstream(&document->body_text, &document->body_length);
+    if (!document->body) {
+        abort();
+    }
     return true;
 }
 
+static void free_body(ht_document *document) {
+    fclose(document->body);
+    free(document->body_text);
+    ht_texts_free(&document->contents);
+    ht_texts_free(&document->terms);
+}
+
 void ht_document_discard(ht_document *document) {
+    free_body(document);
     ht_output_discard(&document->page);
     if (document->markdown.stream) {
         ht_output_discard(&document->markdown);
     }
 }
 
-bool ht_document_finish(ht_document *document, ht_error *error) {
-    if (document->has_failed) {
-        *error = document->failure;
-        ht_document_discard(document);
-        return false;
+/* The files only declare things, so their order does not matter. */
+static void put_script(FILE *stream) {
+    const char *library = ht_embedded_text(CHART_LIBRARY);
+    fprintf(stream, "%s\n</script>\n<script>\n\"use strict\";\n", library ? library : "");
+    for (const ht_embedded_file *file = ht_embedded_files; file->path; file++) {
+        fputs(ht_text_starts_with(file->path, SCRIPT_FOLDER) ? file->text : "", stream);
     }
-    HT_PUT(document, "end", NULL);
-    const bool is_saved = ht_output_commit(&document->page, error);
-    return (!document->markdown.stream || ht_output_commit(&document->markdown, error)) && is_saved;
 }
 
 /* Returns false if the file has no such part. */
@@ -53,10 +66,12 @@ static bool expand(FILE *stream, const char *file, const char *part, const char 
         } else if (ht_text_starts_with(cursor, "{code}")) {
             /* Markdown reads no escapes in a block of code, which only a new line could end. */
             ht_put_plain(stream, texts[0]);
+        } else if (ht_text_starts_with(cursor, "{sentence}")) {
+            ht_put_html_sentence(stream, texts[0]);
         } else if (ht_text_starts_with(cursor, "{style}")) {
             fputs(ht_embedded_text("harness/report/pages/page.css"), stream);
         } else if (ht_text_starts_with(cursor, "{script}")) {
-            fputs(ht_embedded_text("harness/report/pages/page.js"), stream);
+            put_script(stream);
         } else {
             fputc(*cursor++, stream);
             continue;
@@ -66,47 +81,103 @@ static bool expand(FILE *stream, const char *file, const char *part, const char 
     return true;
 }
 
-static void put_markdown_part(ht_document *document, const char *part, const char *const *texts) {
+void ht_put_markdown_part(ht_document *document, const char *part, const char *const *texts) {
     if (document->markdown.stream) {
         expand(document->markdown.stream, "harness/report/pages/parts.md.txt", part, texts,
                ht_put_markdown);
     }
 }
 
-void ht_put_part(ht_document *document, const char *part, const char *const *texts) {
-    if (!expand(document->page.stream, "harness/report/pages/parts.html", part, texts,
-                ht_put_xml)) {
+static void put_html_part(FILE *stream, const char *part, const char *const *texts) {
+    if (!expand(stream, "harness/report/pages/parts.html", part, texts, ht_put_xml)) {
         abort();
     }
-    put_markdown_part(document, part, texts);
+}
+
+void ht_put_part(ht_document *document, const char *part, const char *const *texts) {
+    put_html_part(document->body, part, texts);
+    ht_put_markdown_part(document, part, texts);
+}
+
+static ht_str96 anchor_of(size_t heading) {
+    return ht_str96_format("section-%zu", heading + 1);
+}
+
+static void put_contents(const ht_document *document) {
+    FILE *stream = document->page.stream;
+    put_html_part(stream, "contents", NULL);
+    for (size_t heading = 0; heading < document->contents.count / 2; heading++) {
+        char *const *texts = document->contents.items + 2 * heading;
+        put_html_part(stream, "contents-entry",
+                      (const char *const[]){texts[0], texts[1], anchor_of(heading).text});
+    }
+    put_html_part(stream, "contents-end", NULL);
+}
+
+bool ht_document_finish(ht_document *document, ht_error *error) {
+    if (document->has_failed) {
+        *error = document->failure;
+        ht_document_discard(document);
+        return false;
+    }
+    if (!ht_embedded_text(CHART_LIBRARY)) {
+        put_html_part(document->body, "no-library", NULL);
+    }
+    HT_PUT(document, "end", NULL);
+    put_contents(document);
+    fflush(document->body);
+    fwrite(document->body_text, 1, document->body_length, document->page.stream);
+    free_body(document);
+    const bool is_saved = ht_output_commit(&document->page, error);
+    return (!document->markdown.stream || ht_output_commit(&document->markdown, error)) && is_saved;
 }
 
 void ht_put_start(ht_document *document, const char *title) {
-    HT_PUT(document, "start", title);
+    put_html_part(document->page.stream, "start", &title);
+    ht_put_markdown_part(document, "start", &title);
     if (!document->charts->is_drawn) {
         HT_PUT(document, "no-charts", document->charts->why_undrawn.text);
     }
 }
 
-void ht_put_switches(ht_document *document, const ht_run *run) {
-    ht_texts labels = {0};
-    for (size_t place = 0; place < run->scenario_count; place++) {
-        ht_add_labels(&labels, &run->scenarios[place]);
-    }
-    if (labels.count > 1) {
-        HT_PUT(document, "switches", NULL);
-        for (size_t index = 0; index < labels.count; index++) {
-            const unsigned colour = ht_style_for(run, labels.items[index]).colour;
-            HT_PUT(document, "switch", labels.items[index], ht_str96_format("%06x", colour).text);
+void ht_put_detailed_heading(ht_document *document, const char *title, const char *detail,
+                             const char *hint) {
+    HT_PUT(document, *detail ? "detailed-heading" : "heading", title,
+           anchor_of(document->contents.count / 2).text, detail);
+    ht_texts_add(&document->contents, "%s", title);
+    ht_texts_add(&document->contents, "%s", hint);
+}
+
+void ht_put_heading(ht_document *document, const char *title) {
+    ht_put_detailed_heading(document, title, "", "");
+}
+
+static void explain_columns(ht_document *document, const ht_text_table *table) {
+    bool has_fold = false;
+    for (size_t column = 0; column < strlen(table->alignments); column++) {
+        const char *term = table->cells.items[column];
+        char *definition = ht_definition_of(term);
+        if (definition && !ht_texts_contain(&document->terms, term)) {
+            ht_texts_add(&document->terms, "%s", term);
         }
-        HT_PUT(document, "switches-end", NULL);
+        if (definition && !document->is_brief) {
+            if (!has_fold) {
+                put_html_part(document->body, "columns", NULL);
+            }
+            has_fold = true;
+            put_html_part(document->body, "term", (const char *const[]){term, definition});
+        }
+        free(definition);
     }
-    ht_texts_free(&labels);
+    if (has_fold) {
+        put_html_part(document->body, "columns-end", NULL);
+    }
 }
 
 void ht_put_table(ht_document *document, ht_text_table table) {
     if (ht_text_table_rows(&table)) {
-        ht_text_table_write_html(&table, document->page.stream);
+        ht_put_html_table(document->body, &table);
+        explain_columns(document, &table);
         if (document->markdown.stream) {
             fputc('\n', document->markdown.stream);
             ht_text_table_write_markdown(&table, document->markdown.stream);
@@ -143,52 +214,14 @@ void ht_put_list(ht_document *document, const ht_texts *items) {
     HT_PUT(document, "list-end", NULL);
 }
 
-static bool is_among(const ht_picture *picture, const ht_scenario_run *scenario,
-                     ht_figure_kind first, ht_figure_kind last) {
-    return picture->scenario == scenario && picture->kind >= first && picture->kind <= last;
-}
-
-bool ht_has_charts(const ht_document *document, const ht_scenario_run *scenario,
-                   ht_figure_kind first, ht_figure_kind last) {
-    const ht_chart_dir *charts = document->charts;
-    for (size_t index = 0; charts->is_drawn && index < charts->count; index++) {
-        if (is_among(&charts->pictures[index], scenario, first, last)) {
-            return true;
-        }
+void ht_put_terms(ht_document *document) {
+    HT_PUT(document, "fold", "Terms");
+    HT_PUT(document, "terms", NULL);
+    for (size_t index = 0; index < document->terms.count; index++) {
+        char *definition = ht_definition_of(document->terms.items[index]);
+        HT_PUT(document, "term", document->terms.items[index], definition);
+        free(definition);
     }
-    return false;
-}
-
-/* The page holds the picture, and the Markdown links to its file. */
-static void put_chart(ht_document *document, size_t index) {
-    const ht_chart_dir *charts = document->charts;
-    const ht_picture *picture = &charts->pictures[index];
-    char *svg = ht_chart_dir_read_svg(charts, index, &document->failure);
-    if (!svg) {
-        document->has_failed = true;
-        return;
-    }
-    HT_PUT(document, "chart", picture->title, picture->backend ? picture->backend : "");
-    ht_svg_embed(document->page.stream, svg, index, &picture->plot_backends);
-    HT_PUT(document, "chart-end", NULL);
-    free(svg);
-    const char *extension = charts->formats & HT_FORMAT_SVG   ? "svg"
-                            : charts->formats & HT_FORMAT_PNG ? "png"
-                                                              : NULL;
-    put_markdown_part(document, extension ? "chart-image" : "chart-link",
-                      (const char *const[]){picture->title, picture->name, extension});
-}
-
-void ht_put_charts(ht_document *document, const ht_scenario_run *scenario, ht_figure_kind first,
-                   ht_figure_kind last) {
-    if (!ht_has_charts(document, scenario, first, last)) {
-        return;
-    }
-    HT_PUT(document, "charts", NULL);
-    for (size_t index = 0; index < document->charts->count; index++) {
-        if (is_among(&document->charts->pictures[index], scenario, first, last)) {
-            put_chart(document, index);
-        }
-    }
-    HT_PUT(document, "charts-end", NULL);
+    HT_PUT(document, "terms-end", NULL);
+    HT_PUT(document, "fold-end", NULL);
 }

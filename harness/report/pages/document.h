@@ -10,7 +10,13 @@ typedef struct ht_document {
     const ht_chart_dir *charts;
     ht_output page;
     ht_output markdown; /* without a stream if none is wanted */
-    bool has_failed;    /* to read a chart; finishing reports it */
+    FILE *body;         /* the page from its table of contents on, which is known only at the end */
+    char *body_text;
+    size_t body_length;
+    ht_texts contents; /* for each heading, its title and then a hint */
+    ht_texts terms;    /* those that the tables have used */
+    bool is_brief;     /* tables leave their terms to the list at the end */
+    bool has_failed;   /* to read a chart; finishing reports it */
     ht_error failure;
 } ht_document;
 
@@ -25,11 +31,15 @@ void ht_document_discard(ht_document *document);
 void ht_put_part(ht_document *document, const char *part, const char *const *texts);
 #define HT_PUT(document, part, ...) ht_put_part(document, part, (const char *const[]){__VA_ARGS__})
 
-/* The title, and why the charts are missing if they are. */
+void ht_put_markdown_part(ht_document *document, const char *part, const char *const *texts);
+
+/* The title, and why the charts are missing if they are. Call it once, first. */
 void ht_put_start(ht_document *document, const char *title);
 
-/* The switches that hide and show the run's backends. */
-void ht_put_switches(ht_document *document, const ht_run *run);
+/* Both go into the table of contents. There `hint` follows the title, and here `detail` does. */
+void ht_put_heading(ht_document *document, const char *title);
+void ht_put_detailed_heading(ht_document *document, const char *title, const char *detail,
+                             const char *hint);
 
 /* These free the table, and write nothing if it has no rows. */
 void ht_put_table(ht_document *document, ht_text_table table);
@@ -38,8 +48,5 @@ void ht_put_folded_table(ht_document *document, const char *summary, ht_text_tab
 
 void ht_put_list(ht_document *document, const ht_texts *items);
 
-/* Of the scenario's drawn charts, those of the kinds from `first` to `last`. */
-bool ht_has_charts(const ht_document *document, const ht_scenario_run *scenario,
-                   ht_figure_kind first, ht_figure_kind last);
-void ht_put_charts(ht_document *document, const ht_scenario_run *scenario, ht_figure_kind first,
-                   ht_figure_kind last);
+/* Defines every term that the tables have used. */
+void ht_put_terms(ht_document *document);

@@ -2,9 +2,10 @@
 
 #include "harness/report/charts/chart_dir.h"
 #include "harness/report/gnuplot/line_styles.h"
-#include "harness/report/pages/document.h"
+#include "harness/report/pages/page_charts.h"
 #include "harness/report/tables/history.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 static ht_point point_of(const ht_track *track, size_t index) {
@@ -16,7 +17,7 @@ static ht_point point_of(const ht_track *track, size_t index) {
 /* The axis may have no room for every commit, so a step names its own. */
 static void mark_run(ht_chart *chart, size_t run) {
     for (size_t index = 0; index < chart->mark_count; index++) {
-        if (chart->marks[index].x == (double)run) {
+        if (chart->marks[index].x == (double)run && !(chart->marks[index].to > 0)) {
             return;
         }
     }
@@ -48,15 +49,20 @@ static const char *what_changed(const ht_run_history *history, size_t run,
                                       metric)) {
             changed = "method";
         }
+        char *options =
+            ht_history_option_changes(history, run, scenario->key, scenario->cases[index].id);
+        changed = options ? "options" : changed;
+        free(options);
     }
     return changed;
 }
 
 static ht_chart make_chart(const ht_run_history *history, const ht_scenario_run *scenario,
                            const ht_metric *metric) {
-    char *title = ht_format("%s: %s", metric->name, scenario->key);
+    char *title = ht_format("%s: %s", metric->words, scenario->key);
     ht_chart chart = ht_chart_make(title, (ht_axis){.title = "commit, oldest run first"},
-                                   (ht_axis){.title = metric->name, .unit = metric->unit});
+                                   (ht_axis){.title = metric->words, .unit = metric->unit});
+    chart.title[0] = (char)toupper((unsigned char)chart.title[0]);
     free(title);
     ht_texts_add(&chart.notes, "Each dot is a run. A red ring marks the first run after a step.");
     for (size_t run = 0; run < history->count; run++) {
@@ -65,6 +71,9 @@ static ht_chart make_chart(const ht_run_history *history, const ht_scenario_run 
         if (changed) {
             ht_chart_add_mark(&chart, ht_str96_format("%s changed", changed).text,
                               (double)run - 0.5);
+        }
+        if (metric->kind == HT_OF_TIME && ht_ran_on_busy_machine(&history->runs[run])) {
+            ht_chart_add_span(&chart, "busy machine", (double)run - 0.4, (double)run + 0.4);
         }
     }
     for (size_t index = 0; index < scenario->case_count; index++) {
@@ -85,8 +94,8 @@ static bool add_charts(ht_chart_dir *charts, const ht_run_history *history, cons
         for (size_t index = 0; is_added && index < metrics->count; index++) {
             ht_chart chart = make_chart(history, scenario, ht_metric_named(metrics->items[index]));
             char *name = ht_format("%s-%s", stem, metrics->items[index]);
-            is_added = ht_chart_dir_take(&(ht_figure){HT_FIGURE_TIMELINE, name, NULL, &chart},
-                                         charts, error);
+            is_added = ht_chart_dir_take(
+                &(ht_figure){HT_FIGURE_TIMELINE, name, NULL, &chart, false}, charts, error);
             free(name);
             ht_chart_free(&chart);
         }
@@ -96,7 +105,7 @@ static bool add_charts(ht_chart_dir *charts, const ht_run_history *history, cons
 }
 
 static void put_table(ht_document *document, const char *heading, ht_text_table table) {
-    HT_PUT(document, "heading", heading);
+    ht_put_heading(document, heading);
     if (!ht_text_table_rows(&table)) {
         HT_PUT(document, "note", "None.");
     }
@@ -115,8 +124,10 @@ static bool save_page(const ht_chart_dir *charts, const ht_run_history *history,
     ht_put_start(&document, "heaptick history");
     put_table(&document, "Steps", ht_steps_table(history, metrics));
     put_table(&document, "Other changes", ht_events_table(history));
-    HT_PUT(&document, "heading", "Charts");
+    ht_put_heading(&document, "Charts");
+    HT_PUT(&document, "view", NULL);
     ht_put_charts(&document, NULL, HT_FIGURE_TIMELINE, HT_FIGURE_TIMELINE);
+    HT_PUT(&document, "view-end", NULL);
     put_table(&document, "Runs", ht_runs_table(history));
     return ht_document_finish(&document, error);
 }

@@ -2,6 +2,9 @@
 
 #include "base/quantity.h"
 #include "harness/analysis/advice.h"
+#include "harness/report/pages/html.h"
+#include "harness/report/pages/page_charts.h"
+#include "harness/report/tables/frame_sites.h"
 #include "harness/report/tables/site_tables.h"
 #include "harness/store/run_profile.h"
 
@@ -26,8 +29,9 @@ static void put_advice(ht_document *document, const ht_advice *advice) {
         HT_PUT(document, "advice", advice->conclusion);
     }
     if (advice->tried.count) {
-        HT_PUT(document, "subheading", "Tried, and not advised");
+        HT_PUT(document, advice->count ? "fold" : "open-fold", "Tried, and not advised");
         ht_put_list(document, &advice->tried);
+        HT_PUT(document, "fold-end", NULL);
     }
     if (advice->notes.count) {
         HT_PUT(document, "subheading", "Notes");
@@ -35,25 +39,41 @@ static void put_advice(ht_document *document, const ht_advice *advice) {
     }
 }
 
-static void put_pictures(ht_document *document, const ht_scenario_run *scenario) {
-    if (ht_has_charts(document, scenario, HT_FIGURE_SITES, HT_FIGURE_FLAMES)) {
-        HT_PUT(document, "pictures", NULL);
-        HT_PUT(document, "wide", NULL);
-        ht_put_charts(document, scenario, HT_FIGURE_SITES, HT_FIGURE_FLAMES);
-        HT_PUT(document, "wide-end", NULL);
+static void put_frames(ht_document *document, const ht_scenario_run *scenario,
+                       const ht_profile *profile) {
+    ht_put_heading(document, profile->has_frames ? "Frame by frame" : "Through the run");
+    HT_PUT(document, "pictures", NULL);
+    ht_put_table(document, ht_worst_frames_table(profile));
+    json_t *sites = ht_frame_sites_json(profile);
+    HT_PUT(document, "frame-sites", NULL);
+    ht_put_html_data(document->body, sites);
+    HT_PUT(document, "frame-sites-end", NULL);
+    json_decref(sites);
+    ht_put_charts(document, scenario, HT_FIGURE_SITES, HT_FIGURE_SITES);
+}
+
+static void put_stacks(ht_document *document, const ht_scenario_run *scenario) {
+    if (ht_has_charts(document, scenario, HT_FIGURE_LIFETIMES, HT_FIGURE_FLAMES)) {
+        HT_PUT(document, "fold", "Sizes, lifetimes and call stacks");
+        ht_put_charts(document, scenario, HT_FIGURE_LIFETIMES, HT_FIGURE_FLAMES);
+        HT_PUT(document, "fold-end", NULL);
     }
 }
 
 static void put_sites(ht_document *document, const ht_profile *profile) {
     ht_text_table play = ht_play_sites_table(profile);
+    ht_put_heading(document, "The leading sites");
     if (ht_text_table_rows(&play)) {
         HT_PUT(document, profile->has_frames ? "play-sites" : "slice-sites",
                ht_show_count((double)profile->first_play).text,
                ht_show_count((double)profile->last_play).text);
     }
     ht_put_table(document, play);
-    ht_put_table_under(document, profile->has_window ? "outside-sites" : "start-up-sites",
-                       ht_start_up_sites_table(profile));
+    ht_put_folded_table(document,
+                        profile->has_window
+                            ? "Totals of the leading sites outside the window"
+                            : "Totals of the leading sites in start-up and shutdown",
+                        ht_start_up_sites_table(profile));
 }
 
 bool ht_put_profile(ht_document *document, const ht_run *run, const ht_scenario_run *scenario,
@@ -64,8 +84,11 @@ bool ht_put_profile(ht_document *document, const ht_run *run, const ht_scenario_
                          ht_scenario_read_profile(run, scenario, &profile, error);
     if (is_read) {
         put_advice(document, &advice);
-        put_pictures(document, scenario);
+        HT_PUT(document, "view", NULL);
+        put_frames(document, scenario, &profile);
+        HT_PUT(document, "view-end", NULL);
         put_sites(document, &profile);
+        put_stacks(document, scenario);
         ht_profile_free(&profile);
     }
     ht_advice_free(&advice);

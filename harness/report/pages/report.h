@@ -4,4 +4,5 @@
 #include "harness/report/charts/chart_dir.h"
 
 /* Writes report.html, report.md and charts/ in the run's folder. */
-ht_report_outcome ht_report_write(const ht_run *run, unsigned formats, ht_error *error);
+ht_report_outcome ht_report_write(const ht_run *run, unsigned formats, const ht_view *view,
+                                  ht_error *error);

@@ -5,191 +5,150 @@
 #include "harness/analysis/finding.h"
 #include "harness/report/pages/about.h"
 #include "harness/report/pages/detail_tables.h"
+#include "harness/report/pages/page_charts.h"
 #include "harness/report/pages/profile_section.h"
+#include "harness/report/pages/scenario_section.h"
 #include "harness/report/tables/summary.h"
 #include "harness/report/tables/sweep_notes.h"
 #include "harness/store/run_profile.h"
 
 #include <stdlib.h>
 
-static ht_str96 anchor_of(size_t index) {
-    return ht_str96_format("scenario-%zu", index + 1);
+/* The chosen backends, to free. */
+static char *name_choice(const ht_scenario_run *scenario) {
+    ht_case_set eligible = ht_eligible_cases(scenario);
+    ht_selection choice = ht_choose(&eligible);
+    char *names = ht_duplicate("");
+    for (size_t index = 0; index < choice.chosen.count; index++) {
+        ht_append(&names, "%s%s", index ? ", " : "", choice.chosen.cases[index]->label);
+    }
+    ht_selection_free(&choice);
+    ht_case_set_free(&eligible);
+    return names;
 }
 
-static void put_overview(ht_document *document, const ht_run *run, const ht_finding *findings) {
-    HT_PUT(document, "overview", NULL);
-    for (size_t index = 0; index < run->scenario_count; index++) {
-        HT_PUT(document, "overview-entry", run->scenarios[index].key, findings[index].advice,
-               anchor_of(index).text);
-    }
-    HT_PUT(document, "overview-end", NULL);
-    ht_put_table_under(document, "designs", ht_designs_table(run));
-}
-
-static void put_figures(ht_document *document, const ht_scenario_run *scenario) {
-    ht_put_table(document, ht_summary_table(scenario));
-    ht_texts notes = {0};
-    ht_work_notes(scenario, &notes);
-    for (size_t index = 0; index < notes.count; index++) {
-        HT_PUT(document, "note", notes.items[index]);
-    }
-    ht_texts_free(&notes);
-    ht_put_table(document, ht_program_table(scenario));
-}
-
-/* A folded section has its heading as the fold's summary. */
-static void put_section(ht_document *document, const ht_scenario_run *scenario, const char *heading,
-                        ht_figure_kind first, ht_figure_kind last) {
-    const bool is_folded = first >= HT_FIGURE_PHASES;
-    if (!ht_has_charts(document, scenario, first, last)) {
-        return;
-    }
-    HT_PUT(document, is_folded ? "fold" : "subheading", heading);
-    ht_put_charts(document, scenario, first, last);
-    if (is_folded) {
-        HT_PUT(document, "fold-end", NULL);
-    }
-}
-
-static bool put_scenario(ht_document *document, const ht_run *run, size_t index,
-                         const ht_finding *finding, ht_error *error) {
-    const ht_scenario_run *scenario = &run->scenarios[index];
+static void put_scenario_heading(ht_document *document, const ht_scenario_run *scenario) {
     const bool has_title = !ht_text_equal(scenario->title, scenario->name);
     char *detail =
         ht_format("%s%s%s tick%s", has_title ? scenario->title : "", has_title ? ", " : "",
                   ht_show_count((double)scenario->ticks).text, scenario->ticks == 1 ? "" : "s");
-    HT_PUT(document, "scenario", scenario->key, detail, anchor_of(index).text);
+    char *choice = name_choice(scenario);
+    ht_put_detailed_heading(document, scenario->key, detail, choice);
+    free(choice);
     free(detail);
-    HT_PUT(document, "advice", finding->advice);
-    ht_put_list(document, &finding->grounds);
-    put_figures(document, scenario);
-    put_section(document, scenario, "Time against memory", HT_FIGURE_TRADEOFF, HT_FIGURE_TRADEOFF);
-    put_section(document, scenario, "Tick by tick", HT_FIGURE_TIMELINE, HT_FIGURE_TIMELINE);
-    put_section(document, scenario, "The tail of tick times", HT_FIGURE_TAIL, HT_FIGURE_TAIL);
-    if (!ht_put_worst_ticks(document, run, scenario, error)) {
-        return false;
-    }
-    put_section(document, scenario, "Where each backend's time and memory go", HT_FIGURE_PHASES,
-                HT_FIGURE_MEMORY);
-    put_section(document, scenario, "Heap maps", HT_FIGURE_HEAP_MAP, HT_FIGURE_HEAP_MAP);
-    ht_put_table_under(document, "hyperfine", ht_hyperfine_table(scenario));
-    ht_put_hottest(document, scenario);
-    ht_put_machine(document, scenario);
-    return true;
 }
 
-static bool put_scenarios(ht_document *document, const ht_run *run, const ht_finding *findings,
+static bool put_scenarios(ht_document *document, const ht_run *run, const ht_view *view,
                           ht_error *error) {
-    if (run->scenario_count > 1) {
-        put_overview(document, run, findings);
+    ht_put_table_under(document, "designs", ht_designs_table(run));
+    bool is_read = true;
+    for (size_t index = 0; is_read && index < run->scenario_count; index++) {
+        const ht_scenario_run *scenario = &run->scenarios[index];
+        ht_texts drawn = ht_drawn_backends(view, run, scenario);
+        ht_finding finding;
+        is_read = ht_finding_make(&finding, run, scenario, error);
+        HT_PUT(document, "view", NULL);
+        put_scenario_heading(document, scenario);
+        HT_PUT(document, "advice", finding.advice);
+        ht_put_switches(document, run, scenario, &drawn);
+        is_read =
+            is_read && ht_put_scenario(document, run, scenario, &drawn, &finding.grounds, error);
+        HT_PUT(document, "view-end", NULL);
+        ht_finding_free(&finding);
+        ht_texts_free(&drawn);
     }
-    ht_put_switches(document, run);
-    for (size_t index = 0; index < run->scenario_count; index++) {
-        if (!put_scenario(document, run, index, &findings[index], error)) {
-            return false;
-        }
-    }
-    return true;
+    return is_read;
 }
 
-static void put_sweep(ht_document *document, const ht_run *run, const ht_finding *findings) {
+static bool put_sweep(ht_document *document, const ht_run *run, const ht_view *view,
+                      ht_error *error) {
+    ht_texts drawn = ht_drawn_backends(view, run, NULL);
     ht_texts notes = {0};
     ht_sweep_notes(run, &notes);
+    HT_PUT(document, "view", NULL);
     if (notes.count) {
-        HT_PUT(document, "heading", "Across the sweep");
+        ht_put_heading(document, "Across the sweep");
+        HT_PUT(document, "verdicts", NULL);
+        ht_put_list(document, &notes);
+        HT_PUT(document, "verdicts-end", NULL);
     }
-    ht_put_list(document, &notes);
     ht_texts_free(&notes);
-    ht_put_switches(document, run);
-    ht_put_charts(document, NULL, HT_FIGURE_SWEEP, HT_FIGURE_SWEEP);
-    HT_PUT(document, "heading", "Point by point");
-    for (size_t index = 0; index < run->scenario_count; index++) {
-        const ht_scenario_run *scenario = &run->scenarios[index];
-        HT_PUT(document, "point", scenario->key, findings[index].advice);
-        ht_put_list(document, &findings[index].grounds);
-        put_figures(document, scenario);
-        ht_put_charts(document, scenario, HT_FIGURE_TRADEOFF, HT_FIGURE_TAIL);
-        ht_put_table_under(document, "hyperfine", ht_hyperfine_table(scenario));
-        ht_put_hottest(document, scenario);
-        ht_put_machine(document, scenario);
-        HT_PUT(document, "point-end", NULL);
+    ht_put_switches(document, run, NULL, &drawn);
+    if (run->scenario_count) {
+        ht_put_backends(document, run, run->scenarios);
     }
+    ht_put_charts(document, NULL, HT_FIGURE_SWEEP, HT_FIGURE_SWEEP);
+    ht_put_heading(document, "Point by point");
+    bool is_read = true;
+    for (size_t index = 0; is_read && index < run->scenario_count; index++) {
+        const ht_scenario_run *scenario = &run->scenarios[index];
+        ht_finding finding;
+        is_read = ht_finding_make(&finding, run, scenario, error);
+        document->is_brief = index > 0;
+        HT_PUT(document, "point", scenario->key, finding.advice);
+        is_read =
+            is_read && ht_put_scenario(document, run, scenario, &drawn, &finding.grounds, error);
+        HT_PUT(document, "point-end", NULL);
+        ht_finding_free(&finding);
+    }
+    document->is_brief = false;
+    HT_PUT(document, "view-end", NULL);
+    ht_texts_free(&drawn);
+    return is_read;
 }
 
 /* The advice takes the place of the scenarios' verdicts. */
-static void put_measurements(ht_document *document, const ht_run *run) {
-    HT_PUT(document, "heading", "The measurements");
-    for (size_t index = 0; index < run->scenario_count; index++) {
+static bool put_measurements(ht_document *document, const ht_run *run, const ht_view *view,
+                             ht_error *error) {
+    ht_put_heading(document, "The measurements");
+    bool is_read = true;
+    for (size_t index = 0; is_read && index < run->scenario_count; index++) {
         const ht_scenario_run *scenario = &run->scenarios[index];
+        ht_texts drawn = ht_drawn_backends(view, run, scenario);
         HT_PUT(document, "fold",
                ht_is_program_run(scenario)
                    ? "The program itself, on each malloc"
                    : "The replay of the trace, with each change that was tried");
-        put_figures(document, scenario);
-        ht_put_charts(document, scenario, HT_FIGURE_TRADEOFF, HT_FIGURE_TAIL);
-        ht_put_machine(document, scenario);
+        HT_PUT(document, "view", NULL);
+        ht_put_switches(document, run, scenario, &drawn);
+        is_read = ht_put_scenario(document, run, scenario, &drawn, &(ht_texts){0}, error);
+        HT_PUT(document, "view-end", NULL);
         HT_PUT(document, "fold-end", NULL);
+        ht_texts_free(&drawn);
     }
-    ht_texts legend = {0};
-    ht_texts_split(&legend, ht_summary_legend, '\n');
-    HT_PUT(document, "fold", "How to read those tables");
-    ht_put_list(document, &legend);
-    HT_PUT(document, "fold-end", NULL);
-    ht_texts_free(&legend);
-    HT_PUT(document, "fold", "The command, the machine and the build");
-    ht_put_about(document, run, "About this run");
-    HT_PUT(document, "fold-end", NULL);
+    return is_read;
 }
 
-static bool write_profile_page(ht_document *document, const ht_run *run,
-                               const ht_scenario_run *profiled, ht_error *error) {
-    char *title = ht_format("Heap profile of %s", profiled->key);
+static void put_method(ht_document *document) {
+    char *method = ht_format(
+        "The choice goes by the time of all ticks and the peak RSS, and then by the mean RSS and "
+        "the worst frames. Two backends are level in those within %g%%, %g%%, %g%% and %g%%.",
+        100 * ht_criteria[HT_BY_TIME].margin, 100 * ht_criteria[HT_BY_PEAK_RSS].margin,
+        100 * ht_criteria[HT_BY_MEAN_RSS].margin, 100 * ht_criteria[HT_BY_P99].margin);
+    HT_PUT(document, "note", method);
+    free(method);
+}
+
+bool ht_page_write(ht_document *document, const ht_run *run, const ht_view *view, ht_error *error) {
+    const ht_scenario_run *profiled = ht_profiled_scenario(run);
+    char *title =
+        profiled ? ht_format("Heap profile of %s", profiled->key) : ht_duplicate("heaptick report");
     ht_put_start(document, title);
     free(title);
     ht_put_warnings(document, run);
-    if (!ht_put_profile(document, run, profiled, error)) {
-        return false;
+    if (view->first_tick || view->last_tick) {
+        HT_PUT(document, "tick-range", NULL);
     }
-    put_measurements(document, run);
-    return true;
-}
-
-static void put_legend(ht_document *document) {
-    ht_texts legend = {0};
-    ht_texts_add(&legend,
-                 "The choice goes by the time of all ticks and the peak RSS, and then by the mean "
-                 "RSS and the worst frames. Two backends are level in those within %g%%, %g%%, "
-                 "%g%% and %g%%.",
-                 100 * ht_criteria[HT_BY_TIME].margin, 100 * ht_criteria[HT_BY_PEAK_RSS].margin,
-                 100 * ht_criteria[HT_BY_MEAN_RSS].margin, 100 * ht_criteria[HT_BY_P99].margin);
-    ht_texts_split(&legend, ht_summary_legend, '\n');
-    HT_PUT(document, "heading", "Reading this report");
-    ht_put_list(document, &legend);
-    ht_texts_free(&legend);
-}
-
-bool ht_page_write(ht_document *document, const ht_run *run, ht_error *error) {
-    if (ht_profiled_scenario(run)) {
-        return write_profile_page(document, run, ht_profiled_scenario(run), error);
-    }
-    ht_finding *findings = ht_allocate(run->scenario_count, sizeof *findings);
-    bool is_read = true;
-    for (size_t index = 0; is_read && index < run->scenario_count; index++) {
-        is_read = ht_finding_make(&findings[index], run, &run->scenarios[index], error);
-    }
-    ht_put_start(document, "heaptick report");
-    ht_put_warnings(document, run);
-    if (is_read && json_object_get(run->json, "sweep")) {
-        put_sweep(document, run, findings);
-    } else if (is_read) {
-        is_read = put_scenarios(document, run, findings, error);
-    }
+    const bool is_read = profiled ? ht_put_profile(document, run, profiled, error) &&
+                                        put_measurements(document, run, view, error)
+                         : json_object_get(run->json, "sweep")
+                             ? put_sweep(document, run, view, error)
+                             : put_scenarios(document, run, view, error);
     ht_put_operations(document, run);
-    put_legend(document);
     ht_put_about(document, run, "About this run");
-    for (size_t index = 0; index < run->scenario_count; index++) {
-        ht_finding_free(&findings[index]);
+    if (!profiled) {
+        put_method(document);
     }
-    free(findings);
+    ht_put_terms(document);
     return is_read;
 }

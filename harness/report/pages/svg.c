@@ -29,16 +29,39 @@ static void put_backend(FILE *stream, const char *cursor, const ht_texts *plot_b
     }
 }
 
-void ht_svg_embed(FILE *stream, const char *svg, size_t number, const ht_texts *plot_backends) {
-    bool is_in_tag = false;
-    for (const char *cursor = strstr(svg, "<svg"); cursor && *cursor;) {
-        /* Browsers would show gnuplot's own names for things as tooltips. */
-        const char *title_end = *cursor == '<' && ht_text_starts_with(cursor, "<title>")
-                                    ? strstr(cursor, "</title>")
-                                    : NULL;
+/* The length of an element at `cursor` that a page does not need, or 0. Browsers would show the
+ * titles, which are gnuplot's own names for things, as tooltips. */
+static size_t needless_length(const char *cursor) {
+    static const char *const elements[][2] = {{"<title>", "</title>"}, {"<desc>", "</desc>"}};
+    for (size_t index = 0; index < HT_LENGTH(elements); index++) {
+        const char *end = ht_text_starts_with(cursor, elements[index][0])
+                              ? strstr(cursor, elements[index][1])
+                              : NULL;
+        if (end) {
+            return (size_t)(end - cursor) + strlen(elements[index][1]);
+        }
+    }
+    if (!ht_text_starts_with(cursor, "<g fill=")) {
+        return 0;
+    }
+    const char *inside = cursor + strcspn(cursor, ">");
+    return ht_text_starts_with(inside, ">\n</g>\n")
+               ? (size_t)(inside - cursor) + strlen(">\n</g>\n")
+               : 0;
+}
+
+void ht_svg_embed(FILE *stream, const char *svg, size_t number, const ht_svg_layout *layout) {
+    const ht_texts *plot_backends = &layout->plot_backends;
+    const size_t height = layout->height - layout->caption_height;
+    const char *root = strstr(svg, "<svg");
+    const char *cursor = root ? strchr(root, '>') : NULL;
+    fprintf(stream, "<svg width=\"%zu\" height=\"%zu\" viewBox=\"0 %zu %zu %zu\"", layout->width,
+            height, layout->caption_height, layout->width, height);
+    for (bool is_in_tag = true; cursor && *cursor;) {
+        const size_t needless = *cursor == '<' ? needless_length(cursor) : 0;
         const size_t lead = is_in_tag ? id_lead(cursor) : 0;
-        if (title_end) {
-            cursor = title_end + strlen("</title>");
+        if (needless) {
+            cursor += needless;
         } else if (lead) {
             put_backend(stream, cursor, plot_backends);
             fprintf(stream, "%.*schart%zu-", (int)lead, cursor, number);

@@ -1,10 +1,10 @@
-/* Sets gnuplot's SVG into a page. */
+/* gnuplot's SVG as part of a page. */
 #pragma once
 
-#include "base/memory.h"
+#include "harness/report/gnuplot/script.h"
 
 #include <stdio.h>
 
-/* Its ids get `number`, which no other picture in the page may have. Each plot gets its entry of
- * `plot_backends` as a data-backend attribute. */
-void ht_svg_embed(FILE *stream, const char *svg, size_t number, const ht_texts *plot_backends);
+/* Writes the <svg> element without its caption, which the page sets in its own type. Its ids are
+ * made unique by `number`, and each backend's groups get a data-backend attribute. */
+void ht_svg_embed(FILE *stream, const char *svg, size_t number, const ht_svg_layout *layout);

@@ -31,7 +31,7 @@ ht_str96 ht_comparison_headline(const ht_comparison *comparison) {
     return line;
 }
 
-static ht_str96 show_ratio(double base, double next) {
+static ht_str96 show_percentage(double base, double next) {
     if (isnan(base) || isnan(next) || base == next) {
         return ht_str96_format("%s", base == next ? "0%" : "-");
     }
@@ -62,8 +62,8 @@ static ht_str96 show_tolerance(const ht_metric *metric, ht_tolerance tolerance) 
 }
 
 ht_text_table ht_comparison_changes(const ht_case_comparison *result) {
-    ht_text_table table =
-        ht_text_table_make("llrrrrrr", "metric|verdict|base|new|change|ratio|allowed|from tick");
+    ht_text_table table = ht_text_table_make(
+        "llrrrrrr", "metric|verdict|base|new|difference|change|allowed|from tick");
     for (size_t index = 0; index < result->change_count; index++) {
         const ht_metric_change *change = &result->changes[index];
         const ht_metric *metric = change->metric;
@@ -78,7 +78,7 @@ ht_text_table ht_comparison_changes(const ht_case_comparison *result) {
             ht_text_table_add(&table, "%c%s", step < 0 ? '-' : '+',
                               show_amount(metric, fabs(step)).text);
         }
-        ht_text_table_add(&table, "%s", show_ratio(change->base, change->next).text);
+        ht_text_table_add(&table, "%s", show_percentage(change->base, change->next).text);
         ht_text_table_add(&table, "%s", show_tolerance(metric, change->tolerance).text);
         if (change->tick != HT_NO_TICK) {
             ht_text_table_add(&table, "%zu", change->tick);
@@ -109,7 +109,7 @@ ht_text_table ht_comparison_cases(const ht_comparison *comparison) {
     if (!comparison->base) {
         return list_sites(comparison);
     }
-    ht_text_table table = ht_text_table_make("llrrr", "case|verdict|base time|new time|ratio");
+    ht_text_table table = ht_text_table_make("llrrr", "case|verdict|base time|new time|change");
     for (size_t index = 0; index < comparison->case_count; index++) {
         const ht_case_comparison *result = &comparison->cases[index];
         const double base_ns = result->base ? ht_case_metric(result->base, "total_ns") : NAN;
@@ -119,7 +119,7 @@ ht_text_table ht_comparison_cases(const ht_comparison *comparison) {
         ht_text_table_add(&table, "%s", ht_show_ns(base_ns).text);
         ht_text_table_add(&table, "%s", ht_show_ns(next_ns).text);
         if (result->standing != HT_NOT_COMPARABLE) {
-            ht_text_table_add(&table, "%s", show_ratio(base_ns, next_ns).text);
+            ht_text_table_add(&table, "%s", show_percentage(base_ns, next_ns).text);
         }
         ht_text_table_end_row(&table);
     }

@@ -2,6 +2,8 @@
 
 #include "harness/store/methods.h"
 
+#include <stdlib.h>
+
 static void start_row(ht_text_table *table, const ht_run_history *history, size_t run,
                       const char *subject) {
     ht_text_table_add(table, "%zu", run + 1);
@@ -51,6 +53,19 @@ static void add_case_event(ht_text_table *table, const ht_run_history *history, 
         start_row(table, history, run, id);
         ht_text_table_add(table, "was %s, now %s", before, after);
     }
+    char *options = ht_history_option_changes(history, run, key, id);
+    if (options) {
+        start_row(table, history, run, id);
+        ht_text_table_add(table, "options changed: %s", options);
+    }
+    free(options);
+}
+
+static void add_warnings(ht_text_table *table, const ht_run_history *history, size_t run) {
+    if (ht_ran_on_busy_machine(&history->runs[run])) {
+        start_row(table, history, run, "machine");
+        ht_text_table_add(table, "it was busy, so no step in time is judged by this run");
+    }
 }
 
 static void add_method_events(ht_text_table *table, const ht_run_history *history, size_t run) {
@@ -66,7 +81,11 @@ static void add_method_events(ht_text_table *table, const ht_run_history *histor
 
 ht_text_table ht_events_table(const ht_run_history *history) {
     ht_text_table table = ht_text_table_make("rlll", "run|commit|where|what happened");
-    for (size_t run = 1; run < history->count; run++) {
+    for (size_t run = 0; run < history->count; run++) {
+        add_warnings(&table, history, run);
+        if (!run) {
+            continue;
+        }
         add_method_events(&table, history, run);
         for (size_t place = 0; place < history->all.scenario_count; place++) {
             const ht_scenario_run *scenario = &history->all.scenarios[place];
@@ -85,11 +104,16 @@ ht_text_table ht_events_table(const ht_run_history *history) {
 }
 
 ht_text_table ht_runs_table(const ht_run_history *history) {
-    ht_text_table table = ht_text_table_make("rlll", "run|commit|started|folder");
+    ht_text_table table = ht_text_table_make("rllll", "run|commit|started|folder|warnings");
     for (size_t index = 0; index < history->count; index++) {
         const ht_run *run = &history->runs[index];
         start_row(&table, history, index, ht_json_text(run->json, "started"));
         ht_text_table_add(&table, "%s%s", run->folder, run->is_complete ? "" : " (incomplete)");
+        ht_texts warnings = ht_json_texts(run->json, "warnings");
+        char *text = ht_texts_join(&warnings, " ");
+        ht_text_table_add(&table, "%s", text);
+        free(text);
+        ht_texts_free(&warnings);
     }
     return table;
 }

@@ -12,13 +12,13 @@
 #include <math.h>
 #include <stdlib.h>
 
-const char ht_summary_legend[] =
+static const char legend[] =
     "time / NAME: the time of all ticks as a ratio to NAME's, with a 95% interval that allows for "
     "every pair.\n"
     "level: the whole interval lies within 5% of NAME's time. undecided: this run could not tell.\n"
     "frag: the mean share of holes, by the backend's own accounting.";
 
-static void add_metric(ht_text_table *table, const ht_case *measured, const char *name) {
+void ht_add_metric(ht_text_table *table, const ht_case *measured, const char *name) {
     ht_text_table_add(table, "%s",
                       ht_metric_show(ht_metric_named(name), ht_case_metric(measured, name)).text);
 }
@@ -40,8 +40,8 @@ static void add_standing(ht_text_table *table, const ht_scenario_run *scenario,
     ht_text_table_add(table, "%s", words[standing]);
 }
 
-static void add_ratio(ht_text_table *table, const ht_scenario_run *scenario,
-                      const ht_case *measured, const ht_case *base) {
+void ht_add_time_ratio(ht_text_table *table, const ht_scenario_run *scenario,
+                       const ht_case *measured, const ht_case *base) {
     if (!measured->is_ok || !base) {
         ht_text_table_add(table, "%s", measured->status);
         ht_text_table_add(table, "%s", "");
@@ -66,8 +66,7 @@ static void add_ratio(ht_text_table *table, const ht_scenario_run *scenario,
     }
 }
 
-/* The choice for speed, which is what the verdict sets the others against. */
-static const ht_case *base_of(const ht_scenario_run *scenario) {
+const ht_case *ht_ratio_base(const ht_scenario_run *scenario) {
     ht_case_set eligible = ht_eligible_cases(scenario);
     ht_selection choice = ht_choose(&eligible);
     const ht_case *base = choice.for_speed.chosen.count && ht_case_set_is_timed(&eligible)
@@ -78,8 +77,8 @@ static const ht_case *base_of(const ht_scenario_run *scenario) {
     return base;
 }
 
-ht_text_table ht_summary_table(const ht_scenario_run *scenario) {
-    const ht_case *base = base_of(scenario);
+static ht_text_table summary_table(const ht_scenario_run *scenario) {
+    const ht_case *base = ht_ratio_base(scenario);
     static const char *const times[][3] = {{"tick_p50_ns", "tick_p99_ns", "tick_max_ns"},
                                            {"total_ns", "cpu_ns", "page_faults"}};
     const bool is_whole = ht_is_program_run(scenario) && !ht_has_frames(scenario);
@@ -92,13 +91,13 @@ ht_text_table ht_summary_table(const ht_scenario_run *scenario) {
         const ht_case *measured = &scenario->cases[index];
         ht_text_table_add(&table, "%s", measured->label);
         for (size_t column = 0; column < HT_LENGTH(*times); column++) {
-            add_metric(&table, measured, times[is_whole][column]);
+            ht_add_metric(&table, measured, times[is_whole][column]);
         }
-        add_ratio(&table, scenario, measured, base);
-        add_metric(&table, measured, "peak_rss_bytes");
-        add_metric(&table, measured, "mean_rss_bytes");
-        add_metric(&table, measured, "final_rss_bytes");
-        add_metric(&table, measured, "mean_fragmentation");
+        ht_add_time_ratio(&table, scenario, measured, base);
+        ht_add_metric(&table, measured, "peak_rss_bytes");
+        ht_add_metric(&table, measured, "mean_rss_bytes");
+        ht_add_metric(&table, measured, "final_rss_bytes");
+        ht_add_metric(&table, measured, "mean_fragmentation");
     }
     return table;
 }
@@ -193,8 +192,10 @@ void ht_work_notes(const ht_scenario_run *scenario, ht_texts *notes) {
         most_rounds = measured->pass_count > most_rounds ? measured->pass_count : most_rounds;
     }
     if (least_rounds < most_rounds) {
-        ht_texts_add(notes, "Rounds: %zu for every backend, and up to %zu for the close ones.",
-                     least_rounds, most_rounds);
+        ht_texts_add(
+            notes,
+            "Rounds: %zu for every backend, and up to %zu for the ratios between close ones.",
+            least_rounds, most_rounds);
     }
     note_losses(first, notes);
     note_demands(scenario, notes);
@@ -242,7 +243,7 @@ ht_text_table ht_hyperfine_table(const ht_scenario_run *scenario) {
             ht_json_number(json_object_get(measured->json, "hyperfine"), "pass_ns");
         if (outside_ns > 0 && inside_ns > 0) {
             ht_text_table_add(&table, "%s", measured->label);
-            add_metric(&table, measured, "total_ns");
+            ht_add_metric(&table, measured, "total_ns");
             ht_text_table_add(&table, "%s", ht_show_ns(inside_ns).text);
             ht_text_table_add(&table, "%s", ht_show_ns(outside_ns).text);
             ht_text_table_add(&table, "%.2fx", outside_ns / inside_ns);
@@ -261,7 +262,7 @@ ht_text_table ht_program_table(const ht_scenario_run *scenario) {
         if (measured->is_program && measured->is_ok) {
             ht_text_table_add(&table, "%s", measured->label);
             for (size_t metric = 0; metric < HT_LENGTH(metrics); metric++) {
-                add_metric(&table, measured, metrics[metric]);
+                ht_add_metric(&table, measured, metrics[metric]);
             }
         }
     }
@@ -272,7 +273,7 @@ ht_text_table ht_designs_table(const ht_run *run) {
     static const char *const metrics[] = {"tick_p50_ns", "peak_rss_bytes", "final_hole_bytes",
                                           "history_misses"};
     ht_text_table table =
-        ht_text_table_make("lrrrr", "side by side|tick p50|peak RSS|final holes|history misses");
+        ht_text_table_make("lrrrr", "side by side|median tick|peak RSS|final holes|history misses");
     for (size_t index = 0; index < run->scenario_count; index++) {
         if (run->scenario_count < 2 || run->scenarios[index].case_count != 1 ||
             ht_has_advice(&run->scenarios[index])) {
@@ -282,7 +283,7 @@ ht_text_table ht_designs_table(const ht_run *run) {
     for (size_t index = 0; index < run->scenario_count; index++) {
         ht_text_table_add(&table, "%s", run->scenarios[index].key);
         for (size_t metric = 0; metric < HT_LENGTH(metrics); metric++) {
-            add_metric(&table, run->scenarios[index].cases, metrics[metric]);
+            ht_add_metric(&table, run->scenarios[index].cases, metrics[metric]);
         }
     }
     return table;
@@ -293,7 +294,7 @@ static void print_scenario(const ht_run *run, const ht_scenario_run *scenario, F
     fprintf(stream, "%s%s%s%s%s (%s tick%s)\n", ht_ansi_code(stream, HT_BOLD), scenario->key,
             ht_ansi_code(stream, HT_PLAIN), has_title ? ": " : "", has_title ? scenario->title : "",
             ht_show_count((double)scenario->ticks).text, scenario->ticks == 1 ? "" : "s");
-    ht_text_table summary = ht_summary_table(scenario);
+    ht_text_table summary = summary_table(scenario);
     ht_text_table details =
         ht_is_program_run(scenario) ? ht_program_table(scenario) : ht_hyperfine_table(scenario);
     ht_texts notes = {0};
@@ -324,7 +325,7 @@ void ht_summary_print(const ht_run *run, FILE *stream) {
     }
     ht_text_table_free(&designs);
     if (run->scenario_count) {
-        fprintf(stream, "%s%s\n%s", ht_ansi_code(stream, HT_DIM), ht_summary_legend,
+        fprintf(stream, "%s%s\n%s", ht_ansi_code(stream, HT_DIM), legend,
                 ht_ansi_code(stream, HT_PLAIN));
     }
 }

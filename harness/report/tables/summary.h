@@ -4,8 +4,14 @@
 #include "base/formats/text_table.h"
 #include "harness/store/run.h"
 
-/* One row for each backend. */
-ht_text_table ht_summary_table(const ht_scenario_run *scenario);
+/* The choice for speed, which is what the verdict sets the others against. NULL if all failed. */
+const ht_case *ht_ratio_base(const ht_scenario_run *scenario);
+
+/* Two cells: the case's time as a ratio to the base's, and its standing. */
+void ht_add_time_ratio(ht_text_table *table, const ht_scenario_run *scenario,
+                       const ht_case *measured, const ht_case *base);
+
+void ht_add_metric(ht_text_table *table, const ht_case *measured, const char *name);
 
 /* Sentences on the work: what was lost, and that all did the same. */
 void ht_work_notes(const ht_scenario_run *scenario, ht_texts *notes);
@@ -16,9 +22,6 @@ ht_text_table ht_designs_table(const ht_run *run);
 
 /* Whole-process times beside the in-process ones. No rows if the run has none. */
 ht_text_table ht_hyperfine_table(const ht_scenario_run *scenario);
-
-/* How to read the summary's columns, a sentence to a line. */
-extern const char ht_summary_legend[];
 
 void ht_summary_print(const ht_run *run, FILE *stream);
 

@@ -1,0 +1,9 @@
+/* A chart as the data from which a page's script draws it; script/chart_data.js reads this. */
+#pragma once
+
+#include "harness/report/gnuplot/chart.h"
+
+#include <jansson.h>
+
+/* NULL for a chart that only gnuplot draws. */
+json_t *ht_chart_json(const ht_chart *chart);

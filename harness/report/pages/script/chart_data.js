@@ -1,0 +1,251 @@
+// A chart's data, as charts/chart_json.c writes it, and the part of it that is in view.
+
+/**
+ * @typedef {object} Axis
+ * @property {string} title
+ * @property {Unit} unit
+ * @property {boolean} isLog
+ * @property {number} first
+ * @property {number} most Where it should end, or 0.
+ * @property {string[]} names If any, they name the places 0, 1, 2 and so on.
+ *
+ * @typedef {[x: number, y: number, low: number, high: number]} Point
+ *
+ * @typedef {object} TickValues
+ * @property {number} first
+ * @property {number} stride
+ * @property {number} scale
+ * @property {string} steps
+ * @property {Float64Array} [values] Decoded when they are first needed.
+ *
+ * @typedef {object} Curve
+ * @property {string} kind
+ * @property {string} label
+ * @property {string | null} backend
+ * @property {string} colour
+ * @property {string} dashes
+ * @property {Point[]} points
+ * @property {TickValues} [ticks]
+ *
+ * @typedef {{label: string, x: number, from: number, to: number}} Mark
+ * @typedef {{x: Axis, y: Axis, curves: Curve[], marks: Mark[]}} Chart
+ * @typedef {{low: number, high: number, isLog: boolean}} Scale
+ * @typedef {[first: number, last: number]} TickRange
+ *
+ * @typedef {object} Scene What is drawn of a chart.
+ * @property {Chart} chart
+ * @property {Curve[]} curves Those in view, each with its points there.
+ * @property {Scale} across
+ * @property {Scale} up
+ * @property {number} stretch How many ticks a point stands for.
+ * @property {string[]} remarks
+ */
+
+// A line that peaks at this many times the next lower one's would flatten the rest.
+const RUNAWAY_RATIO = 2.5;
+
+// A limit beyond this many times the curves' height is left off the scale.
+const FLATTENING_RATIO = 3;
+
+/** @param {TickValues} ticks */
+function valuesOf(ticks) {
+    if (!ticks.values) {
+        const steps = ticks.steps.split(",");
+        ticks.values = new Float64Array(steps.length);
+        for (let index = 0, sum = 0; index < steps.length; index++) {
+            sum += Number(steps[index]);
+            ticks.values[index] = steps[index] ? sum / ticks.scale : NaN;
+        }
+    }
+    return ticks.values;
+}
+
+/** @param {Curve} curve @param {number} x */
+function valueAt({ ticks, points }, x) {
+    const value = ticks
+        ? valuesOf(ticks)[Math.floor((x - ticks.first) / ticks.stride)]
+        : (points.find((point) => point[0] === x) || [])[1];
+    return value === undefined ? NaN : value;
+}
+
+/** @param {Chart} chart */
+function isTimeline(chart) {
+    return chart.curves.some((curve) => curve.ticks);
+}
+
+/**
+ * @param {Chart} chart
+ * @returns {TickRange}
+ */
+function wholeRange({ x, curves }) {
+    const ends = curves.map(({ ticks }) => (ticks && !x.most ? ticks.first + valuesOf(ticks).length - 1 : 0));
+    return [x.first, Math.max(x.most, x.first + 1, ...ends)];
+}
+
+/**
+ * A point for each `stretch` ticks: their median, or a layer's mean, with their least and greatest.
+ * @param {Curve} curve
+ * @param {TickRange} range
+ * @param {number} stretch
+ * @returns {Point[]}
+ */
+function summarise(curve, [first, last], stretch) {
+    /** @type {Point[]} */
+    const points = [];
+    const known = new Float64Array(stretch);
+    for (let start = first; start <= last; start += stretch) {
+        const end = Math.min(start + stretch - 1, last);
+        let count = 0;
+        for (let tick = start; tick <= end; tick++) {
+            known[count] = valueAt(curve, tick);
+            count += Number.isNaN(known[count]) ? 0 : 1;
+        }
+        const sorted = known.subarray(0, count).sort();
+        if (count) {
+            const y = curve.kind === "layer" ? sorted.reduce((a, b) => a + b) / count : sorted[count >> 1];
+            points.push([(start + end) / 2, y, sorted[0], sorted[count - 1]]);
+        }
+    }
+    return points;
+}
+
+/**
+ * Makes each layer's low and high its floor and its top. The lowest layer comes last.
+ * @param {Curve[]} curves
+ */
+function stackLayers(curves) {
+    /** @type {Map<number, number>} */
+    const floors = new Map();
+    for (const layer of curves.filter(({ kind }) => kind === "layer").reverse()) {
+        layer.points = layer.points.map(([x, height]) => {
+            const floor = floors.get(x) || 0;
+            floors.set(x, floor + height);
+            return [x, floor + height, floor, floor + height];
+        });
+    }
+}
+
+/**
+ * The places that no other beats in both directions, from left to right.
+ * @param {Curve[]} curves
+ */
+function frontOf(curves) {
+    const places = curves.filter(({ kind }) => kind === "place");
+    return places
+        .filter(({ points: [[x, y]] }) =>
+            !places.some(({ points: [rival] }) => rival[0] <= x && rival[1] <= y && (rival[0] < x || rival[1] < y)))
+        .sort((left, right) => left.points[0][0] - right.points[0][0]);
+}
+
+/** @param {Curve} curve */
+function peakOf({ points }) {
+    return points.reduce((peak, point) => Math.max(peak, point[3]), 0);
+}
+
+/**
+ * The height that keeps all but the runaways in view, and whether there are too many of those.
+ * @param {Curve[]} curves
+ */
+function containRunaways(curves) {
+    const peaks = curves.filter(({ kind }) => kind === "line" || kind === "guide").map(peakOf);
+    const floors = curves.filter(({ kind }) => kind === "area").map(peakOf);
+    let height = Math.max(0, ...floors);
+    let runaways = 0;
+    for (const [rank, peak] of peaks.filter((each) => each > 0).sort((a, b) => a - b).entries()) {
+        if (rank && peak > RUNAWAY_RATIO * height) {
+            runaways++;
+        } else {
+            height = Math.max(height, peak);
+        }
+    }
+    return { height, isLog: runaways * 3 > peaks.length };
+}
+
+/**
+ * @param {number[]} values
+ * @param {number} room As a share of the span.
+ * @returns {Scale}
+ */
+function logScale(values, room) {
+    const positive = values.filter((value) => value > 0);
+    const low = positive.reduce((a, b) => Math.min(a, b), positive[0] || 1);
+    const high = positive.reduce((a, b) => Math.max(a, b), low);
+    const margin = Math.max((high / low) ** room, 1.08);
+    return { low: low / margin, high: high * margin, isLog: true };
+}
+
+/**
+ * @param {Chart} chart
+ * @param {Curve[]} curves
+ * @param {boolean} isWhole Whether all of the chart's ticks are in view.
+ * @returns {Scale}
+ */
+function scaleUp({ y }, curves, isWhole) {
+    const data = curves.filter(({ kind }) => !["limit", "upright", "events", "callout"].includes(kind));
+    const limits = curves.filter(({ kind }) => kind === "limit").map(peakOf);
+    const highest = Math.max(0, ...data.map(peakOf));
+    const isMemory = y.unit === "bytes" && data.some(({ ticks, backend }) => ticks && backend);
+    const isStack = data.some(({ kind }) => kind === "layer");
+    const { height, isLog } = isMemory
+        ? containRunaways(data)
+        : { height: isStack && isWhole && y.most ? y.most : highest, isLog: y.isLog };
+    if (isLog) {
+        const values = data.flatMap(({ points }) => points.flatMap((point) => point.slice(2)));
+        return logScale([...values, ...limits.filter((limit) => limit <= 10 * FLATTENING_RATIO * highest)], 0.12);
+    }
+    const top = Math.max(height, ...limits.filter((limit) => limit <= FLATTENING_RATIO * height));
+    return { low: 0, high: 1.12 * top || (y.unit === "share" ? 0.01 : 1), isLog };
+}
+
+/**
+ * @param {Axis} axis
+ * @param {Curve[]} curves
+ * @returns {Scale}
+ */
+function scaleAcross(axis, curves) {
+    const xs = curves.flatMap(({ kind, points }) => (kind === "limit" ? [] : points.map((point) => point[0])));
+    if (axis.isLog) {
+        return logScale(xs, curves.some(({ kind }) => kind === "place") ? 0.12 : 0.03);
+    }
+    if (axis.names.length) {
+        return { low: -0.5, high: axis.names.length - 0.5, isLog: false };
+    }
+    return { low: axis.unit === "nines" ? Math.log10(2) : 0, high: 1.03 * Math.max(1, ...xs), isLog: false };
+}
+
+/**
+ * @param {Chart} chart
+ * @param {Set<string>} hidden Backends.
+ * @param {TickRange | null} zoom
+ * @param {number} pixels Across the plot.
+ * @returns {Scene}
+ */
+function sceneOf(chart, hidden, zoom, pixels) {
+    const whole = wholeRange(chart);
+    const overlaps = zoom && zoom[0] < whole[1] && zoom[1] > whole[0];
+    const [low, high] = overlaps ? [Math.max(zoom[0], whole[0]), Math.min(zoom[1], whole[1])] : whole;
+    const stretch = isTimeline(chart) && high - low > pixels ? Math.ceil((2 * (high - low)) / pixels) : 1;
+    const shown = chart.curves.filter(({ backend }) => backend === null || !hidden.has(backend));
+    const front = frontOf(shown);
+    const curves = shown.map((curve) => {
+        if (curve.ticks) {
+            return { ...curve, points: curve.kind === "reading" ? [] : summarise(curve, [low, high], stretch) };
+        }
+        const isFront = curve.kind === "guide" && curve.backend === null;
+        return isFront ? { ...curve, points: front.map(({ points }) => points[0]) } : curve;
+    });
+    stackLayers(curves);
+    const up = scaleUp(chart, curves, low === whole[0] && high === whole[1]);
+    const remarks = curves
+        .filter((curve) => ["line", "guide", "limit", "thin"].includes(curve.kind) && peakOf(curve) > up.high)
+        .filter(({ kind, backend }) => kind !== "thin" || backend === null)
+        .map((curve) => `Off the scale: ${curve.label}, up to ${showRounded(chart.y.unit, peakOf(curve))}.`);
+    if (front.length) {
+        remarks.push(`On the front: ${front.map(({ label }) => label).join(", ")}.`);
+    }
+    if (stretch > 1 && curves.some(({ kind }) => kind === "line")) {
+        remarks.push(`Lines: medians of ${withCommas(stretch, 0)} ticks. Bands and dots: their extremes.`);
+    }
+    const across = isTimeline(chart) ? { low, high, isLog: false } : scaleAcross(chart.x, curves);
+    return { chart, curves, across, up, stretch, remarks };
+}

@@ -1,0 +1,91 @@
+#include "harness/report/tables/decision_tables.h"
+
+#include "base/quantity.h"
+#include "harness/analysis/worst_frame.h"
+#include "harness/report/tables/summary.h"
+
+/* The label of the scenario's mark at this tick, or "". */
+static const char *event_at(const ht_scenario_run *scenario, size_t tick) {
+    size_t index = 0;
+    const json_t *mark = NULL;
+    json_array_foreach(json_object_get(scenario->json, "marks"), index, mark) {
+        if (ht_json_number(mark, "tick") == (double)tick) {
+            return ht_json_text(mark, "label");
+        }
+    }
+    return "";
+}
+
+static void add_worst_frame(ht_decision_tables *tables, const ht_scenario_run *scenario,
+                            const ht_case *measured, const ht_worst_frame *worst) {
+    if (!worst->tick) {
+        ht_text_table_add_pair(&tables->deciding, "-", "-");
+        ht_text_table_add_pair(&tables->further, "-", "-");
+        return;
+    }
+    const char *event = event_at(scenario, worst->tick);
+    ht_text_table_add(&tables->deciding, "%s", ht_show_ns(worst->tick_ns).text);
+    ht_text_table_add(&tables->deciding, "%zu", worst->tick);
+    ht_text_table_add(&tables->further, "%s%s%s%s", worst->phase ? worst->phase : "unknown",
+                      *event ? " (" : "", event, *event ? ")" : "");
+    if (measured->summed_count == 1) {
+        ht_text_table_add(&tables->further, "unknown: one pass");
+    } else if (worst->repeat_count == measured->summed_count) {
+        ht_text_table_add(&tables->further, "in every pass");
+    } else {
+        ht_text_table_add(&tables->further, "in %zu of %zu passes", worst->repeat_count,
+                          measured->summed_count);
+    }
+}
+
+static bool add_rows(ht_decision_tables *tables, const ht_run *run, const ht_scenario_run *scenario,
+                     const ht_case *measured, const ht_case *base, ht_error *error) {
+    ht_worst_frame worst;
+    if (!ht_find_worst_frame(run, scenario, measured, &worst, error)) {
+        return false;
+    }
+    ht_text_table_add(&tables->deciding, "%s", measured->label);
+    ht_add_time_ratio(&tables->deciding, scenario, measured, base);
+    ht_add_metric(&tables->deciding, measured, "total_ns");
+    ht_add_metric(&tables->deciding, measured, "peak_rss_bytes");
+    ht_add_metric(&tables->deciding, measured, "mean_rss_bytes");
+    ht_text_table_add(&tables->further, "%s", measured->label);
+    ht_add_metric(&tables->further, measured, measured->is_program ? "cpu_ns" : "alloc_ns");
+    ht_add_metric(&tables->further, measured, "final_rss_bytes");
+    ht_add_metric(&tables->further, measured, "mean_fragmentation");
+    if (ht_has_frames(scenario)) {
+        ht_add_metric(&tables->deciding, measured, "tick_p50_ns");
+        ht_add_metric(&tables->deciding, measured, "tick_p99_ns");
+        add_worst_frame(tables, scenario, measured, &worst);
+    }
+    return true;
+}
+
+bool ht_decision_tables_make(ht_decision_tables *tables, const ht_run *run,
+                             const ht_scenario_run *scenario, const ht_texts *drawn,
+                             ht_error *error) {
+    const ht_case *base = ht_ratio_base(scenario);
+    const bool has_frames = ht_has_frames(scenario);
+    tables->deciding = ht_text_table_make(has_frames ? "lllrrrrrrr" : "lllrrr", "backend");
+    ht_text_table_add(&tables->deciding, "time%s%s", base ? " / " : "", base ? base->label : "");
+    ht_texts_split(&tables->deciding.cells, "standing|all ticks|peak RSS|mean RSS", '|');
+    tables->further = ht_text_table_make(has_frames ? "lrrrll" : "lrrr", "backend");
+    ht_text_table_add(&tables->further,
+                      ht_is_program_run(scenario) ? "CPU time" : "allocator time");
+    ht_text_table_add_pair(&tables->further, "final RSS", "fragmentation");
+    if (has_frames) {
+        ht_texts_split(&tables->deciding.cells, "median tick|p99 tick|worst frame|at tick", '|');
+        ht_text_table_add_pair(&tables->further, "worst frame's cause", "worst frame is slow");
+    }
+    bool is_read = true;
+    for (size_t index = 0; is_read && index < drawn->count; index++) {
+        const ht_case *measured = ht_case_labelled(scenario, drawn->items[index]);
+        is_read = !measured || add_rows(tables, run, scenario, measured, base, error);
+    }
+    for (size_t index = 0; is_read && index < scenario->case_count; index++) {
+        const ht_case *measured = &scenario->cases[index];
+        is_read = ht_texts_contain(drawn, measured->label) ||
+                  add_rows(tables, run, scenario, measured, base, error);
+    }
+    return is_read;
+}
