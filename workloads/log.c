@@ -37,7 +37,10 @@ static void tick(void *context, ht_world *world) {
                                         HT_LOG_EATEN};
     event_stream *state = context;
     ht_event_logs_ask(&state->history, world, state->queries);
-    for (size_t index = 0; world->tick > 0 && index < state->events; index++) {
+    if (world->tick == 0 || ht_is_playing(&world->schedule)) {
+        return;
+    }
+    for (size_t index = 0; index < state->events; index++) {
         ht_random random = ht_random_for(world->seed, state->event_count, world->tick);
         const uint64_t bits = ht_random_next(&random);
         ht_event_logs_add(
@@ -53,4 +56,5 @@ const ht_workload ht_log_workload = {
     .declare = declare,
     .open = open_log,
     .tick = tick,
+    .can_be_scheduled = true,
 };

@@ -26,6 +26,8 @@ typedef struct ht_workload {
     void *(*open)(ht_world *world, const ht_settings *scenario);
     /* Runs the systems and queues changes; the caller commits them. Tick 0 is start-up. */
     void (*tick)(void *state, ht_world *world);
+    /* Whether its decisions never depend on what it reads, so that `tick` can follow a schedule. */
+    bool can_be_scheduled;
     /* Whether a key at the top has no effect on this scenario; may be NULL. */
     bool (*ignores_key)(const ht_settings *scenario, const char *key);
 } ht_workload;

@@ -64,6 +64,7 @@ void ht_launch_prepare(ht_launch *launch, const ht_worker *worker, const ht_text
     launch->command.shared_files[0] = worker->job_file;
     launch->command.shared_files[1] = launch->library_file;
     launch->command.shared_files[2] = worker->job->socket;
+    launch->command.shared_files[3] = worker->job->schedule_file;
 }
 
 void ht_launch_free(ht_launch *launch) {

@@ -9,6 +9,8 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #define DEFAULT_TIMEOUT_NS (1800 * HT_SECOND_NS)
 
@@ -26,17 +28,29 @@ static ht_command limits_for(const ht_pass_runner *runner, const ht_job *job) {
                         .context = runner->progress};
 }
 
+static void close_schedule(ht_pass_runner *runner) {
+    if (runner->schedule_file > 0) {
+        close(runner->schedule_file);
+    }
+    runner->schedule_file = 0;
+}
+
 static bool run_model(ht_pass_runner *runner, ht_error *error) {
     ht_job *job = runner->worker.job;
     job->kind = HT_JOB_MODEL;
     job->most_bytes = runner->limits.most_bytes;
     job->choice_count = 1;
+    runner->schedule_file = memfd_create("heaptick-schedule", MFD_CLOEXEC);
+    job->schedule_file = runner->schedule_file > 0 ? runner->schedule_file : 0;
     ht_text_copy(job->choices[0].source, sizeof job->choices[0].source, ht_model_backend.name);
     const ht_command limits = limits_for(runner, job);
     if (!ht_worker_run(&runner->worker, NULL, &limits, error)) {
         return false;
     }
     runner->model = job->result;
+    if (job->result.status != HT_STATUS_OK || !job->result.has_schedule) {
+        close_schedule(runner);
+    }
     runner->hashes = ht_allocate(job->result.sample_count, sizeof *runner->hashes);
     for (size_t tick = 0; tick < job->result.sample_count; tick++) {
         runner->hashes[tick] =
@@ -74,6 +88,7 @@ bool ht_runner_open(ht_pass_runner *runner, const ht_scenario_plan *planned, ht_
 void ht_runner_close(ht_pass_runner *runner) {
     ht_worker_close(&runner->worker);
     ht_program_close(&runner->program);
+    close_schedule(runner);
     free(runner->hashes);
     runner->hashes = NULL;
 }
@@ -104,6 +119,7 @@ ht_command ht_runner_prepare(const ht_pass_runner *runner, ht_job *job, size_t b
     job->most_bytes = runner->limits.most_bytes;
     job->peak_live_bytes = runner->peak_live_bytes;
     job->peak_tick = runner->peak_tick;
+    job->schedule_file = runner->schedule_file;
     memcpy(job->peaks, runner->model.peaks, sizeof job->peaks);
     ht_scenario_plan_fill_scenario(runner->planned, job);
     ht_scenario_plan_fill_case(runner->planned, backend, job);

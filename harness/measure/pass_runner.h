@@ -24,10 +24,11 @@ typedef struct ht_pass_runner {
     ht_progress *progress;
     ht_worker worker;
     ht_result model;
+    int schedule_file; /* 0 if the passes have none to play */
     uint64_t peak_live_bytes;
     uint64_t peak_tick;
     ht_tick_hashes *hashes;    /* the model's, by tick */
-    ht_program_runner program; /* in place of the last three */
+    ht_program_runner program; /* in place of the last five */
 } ht_pass_runner;
 
 static inline bool ht_runs_program(const ht_pass_runner *runner) {

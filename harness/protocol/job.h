@@ -105,6 +105,7 @@ typedef struct ht_result {
     ht_error note;         /* about an option that has no effect */
     uint64_t sample_count; /* the ticks that were completed, tick 0 included */
     bool has_failed_tick;  /* the last sample is of the tick that ended the case */
+    bool has_schedule; /* the dry run recorded a whole one */
     uint64_t checksum;
     uint64_t pass_ns;
     uint64_t paused_ns;          /* between its turns; not part of the pass */
@@ -130,6 +131,7 @@ typedef struct ht_job {
     bool is_program;          /* no worker ran: the samples are those of the monitor */
     bool has_huge_pages;      /* only ever in a timing pass */
     int socket;               /* for HT_JOB_MICRO */
+    int schedule_file; /* for the dry run to record in, and for other passes to play; or 0 */
     ht_heap_choice heap;
     size_t choice_count;
     ht_choice choices[HT_CHOICES_MAX];

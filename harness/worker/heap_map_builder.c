@@ -154,13 +154,37 @@ static void note_object(walk *state, uintptr_t address, size_t size) {
 static void note_columns(walk *state, const ht_table *table) {
     const ht_object_index *object_index = &table->object_index;
     for (size_t field = 0; field < table->plan->field_count; field++) {
-        for (size_t position = 0; position < ht_index_count(object_index); position++) {
-            const uint32_t entry = ht_index_at(object_index, position);
+        for (uint32_t entry = 0; entry < object_index->entries.count; entry++) {
+            const ht_object_info *object = ht_index_info(object_index, entry);
             void *place = NULL;
-            ht_table_resolve_field(table, field, 1, &ht_index_info(object_index, entry)->handle,
-                                   &place);
+            if (object->is_live) {
+                ht_table_resolve_field(table, field, 1, &object->handle, &place);
+            }
             note_object(state, (uintptr_t)place, place ? table->plan->field_sizes[field] : 0);
         }
+    }
+}
+
+static void note_batch(walk *state, const ht_table *table, const ht_object_info *entries, size_t count) {
+    ht_handle handles[HT_BATCH_MAX];
+    uint32_t sizes[HT_BATCH_MAX];
+    void *objects[HT_BATCH_MAX];
+    size_t found = 0;
+    for (const ht_object_info *entry = entries; entry < entries + count; entry++) {
+        if (entry->store && entry->is_live) {
+            const void *object = ht_object_address(table, entry);
+            note_object(state, (uintptr_t)object, object ? entry->size : 0);
+        } else {
+            handles[found] = entry->handle;
+            sizes[found] = entry->size;
+            found += entry->is_live;
+        }
+    }
+    if (found) {
+        ht_table_resolve_many(table, found, handles, objects);
+    }
+    for (size_t index = 0; index < found; index++) {
+        note_object(state, (uintptr_t)objects[index], objects[index] ? sizes[index] : 0);
     }
 }
 
@@ -175,11 +199,9 @@ static void walk_table(walk *state, const ht_table *table) {
         note_columns(state, table);
         return;
     }
-    for (size_t position = 0; position < ht_index_count(object_index); position++) {
-        const ht_object_info *entry =
-            ht_index_info(object_index, ht_index_at(object_index, position));
-        const void *object = ht_object_address(table, entry);
-        note_object(state, (uintptr_t)object, object ? entry->size : 0);
+    for (uint32_t first = 0; first < object_index->entries.count; first += HT_BATCH_MAX) {
+        note_batch(state, table, ht_index_info(object_index, first),
+                   ht_min(object_index->entries.count - first, HT_BATCH_MAX));
     }
 }
 

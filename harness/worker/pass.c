@@ -16,6 +16,9 @@
 /* How many times a memory pass reads back every object, and runs the backend's own check. */
 enum { CHECKPOINTS = 8 };
 
+/* A schedule is held in memory. Where it would be longer, every pass decides for itself. */
+#define MOST_SCHEDULE_BYTES ((size_t)1 << 30)
+
 typedef struct {
     ht_job *job;
     ht_world world;
@@ -163,11 +166,23 @@ static void end_turn(ht_job *job) {
     job->result.paused_ns += ht_now_ns() - start_ns;
 }
 
+static const ht_workload *workload_of(const ht_job *job) {
+    return ht_workload_named(ht_setting_text(&job->scenario, HT_TOP, "workload"));
+}
+
+static ht_schedule schedule_of(const ht_job *job) {
+    if (!job->schedule_file || !workload_of(job)->can_be_scheduled) {
+        return (ht_schedule){0};
+    }
+    return (ht_schedule){.mode = job->kind == HT_JOB_MODEL ? HT_RECORDS_SCHEDULE : HT_PLAYS_SCHEDULE,
+                         .file = job->schedule_file,
+                         .most_bytes = ht_min(MOST_SCHEDULE_BYTES, job->most_bytes)};
+}
+
 static void run_ticks(pass *state) {
     ht_job *job = state->job;
     ht_world *world = &state->world;
-    const ht_workload *workload =
-        ht_workload_named(ht_setting_text(&job->scenario, HT_TOP, "workload"));
+    const ht_workload *workload = workload_of(job);
     void *workload_state = workload->open(world, &job->scenario);
     while (world->tick <= job->ticks && !world->fault) {
         const uint64_t start_ns = ht_now_ns();
@@ -184,6 +199,7 @@ static void run_ticks(pass *state) {
         }
     }
     job->result.checksum = world->fault ? 0 : ht_fold(world->read_hash, ht_hash_world(world));
+    job->result.has_schedule = !world->fault && ht_schedule_finish(&world->schedule);
 }
 
 /* A backend that runs behind a lock cannot tell threads apart, so one thread gives it the same
@@ -208,6 +224,7 @@ void ht_run_pass(ht_job *job, const ht_loaded *backends) {
     ht_world *world = &state->world;
     state->job = job;
     world->seed = job->seed;
+    world->schedule = schedule_of(job);
     world->most_live_bytes = job->most_bytes;
     if (job->kind != HT_JOB_COUNTING) {
         ht_scratch_guard(guard_limit, job);

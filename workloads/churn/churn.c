@@ -69,5 +69,6 @@ const ht_workload ht_churn_workload = {
     .declare = ht_churn_declare,
     .open = open_churn,
     .tick = tick,
+    .can_be_scheduled = true,
     .ignores_key = ht_churn_ignores_key,
 };

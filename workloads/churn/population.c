@@ -7,6 +7,9 @@
 /* Stands for the entity in the random stream that picks the held handles. */
 #define LOOKUP_STREAM (UINT64_MAX - 1)
 
+/* Marks a held handle that is chosen by its place among the stale ones, and not by its entry. */
+#define STALE 0x80000000U
+
 /* How every object starts. Filler follows. */
 typedef struct {
     uint32_t id;
@@ -265,24 +268,41 @@ static void queue_deaths(ht_population *state, ht_world *world) {
 /* The stale handles are scattered among the live ones, as they would be in a game. */
 static void choose_held(ht_population *state, const ht_world *world) {
     ht_object_index *object_index = &state->table->object_index;
+    const size_t stale_count = state->table->stale_handles.count;
     ht_random random = ht_random_for(world->seed, LOOKUP_STREAM - state->stream, world->tick);
-    size_t stale_left = state->table->stale_handles.count ? state->stale_lookups : 0;
-    state->held.count = 0;
+    size_t stale_left = stale_count ? state->stale_lookups : 0;
+    state->chosen.count = 0;
     for (size_t left = state->lookups; left > 0; left--) {
         if (ht_random_below(&random, left) < stale_left) {
-            HT_PUSH(&state->held, ht_handle, ht_table_stale_handle(state->table, &random));
+            HT_PUSH(&state->chosen, uint32_t, STALE | (uint32_t)ht_random_below(&random, stale_count));
             stale_left--;
         } else if (ht_index_count(object_index)) {
             const uint32_t entry =
                 ht_index_at(object_index, ht_random_below(&random, ht_index_count(object_index)));
-            HT_PUSH(&state->held, ht_handle, ht_index_info(object_index, entry)->handle);
+            HT_PUSH(&state->chosen, uint32_t, entry);
             ht_index_touch(object_index, entry);
         }
     }
 }
 
+static void take_held(ht_population *state, ht_world *world) {
+    if (!ht_is_playing(&world->schedule)) {
+        choose_held(state, world);
+    }
+    ht_schedule_list(&world->schedule, &state->chosen, sizeof(uint32_t));
+    const ht_table *table = state->table;
+    const uint32_t *chosen = state->chosen.items;
+    state->held.count = state->chosen.count;
+    ht_handle *held = ht_list_reserve(&state->held, state->held.count * sizeof *held);
+    for (size_t index = 0; index < state->held.count; index++) {
+        held[index] = *(chosen[index] & STALE
+                          ? (const ht_handle *)table->stale_handles.items + (chosen[index] - STALE)
+                          : &ht_index_info(&table->object_index, chosen[index])->handle);
+    }
+}
+
 static void run_systems(ht_population *state, ht_world *world) {
-    choose_held(state, world);
+    take_held(state, world);
     ht_system *systems = state->systems.items;
     for (size_t index = 0; index < state->systems.count; index++) {
         ht_world_timed(world, HT_PHASE_UPDATE, ht_system_run, &systems[index]);
@@ -300,11 +320,16 @@ static void run_systems(ht_population *state, ht_world *world) {
 }
 
 void ht_population_tick(ht_population *state, ht_world *world) {
+    if (world->tick > 0) {
+        run_systems(state, world);
+    }
+    if (ht_is_playing(&world->schedule)) {
+        return;
+    }
     if (world->tick == 0) {
         queue_births(state, world, state->founders);
         return;
     }
-    run_systems(state, world);
     const ht_keyed *phases = state->phases.items;
     size_t killed_share = 0;
     if (state->next_phase < state->phases.count && phases[state->next_phase].key == world->tick) {

@@ -26,6 +26,7 @@ typedef struct ht_population {
     bool tracks_expiry;
     ht_list expiry_queue;
 
+    ht_list chosen; /* the entries of the held handles */
     ht_list held;
     uint64_t visited;
     uint64_t read_sum;

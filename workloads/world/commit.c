@@ -1,59 +1,16 @@
 #include "workloads/world/commit.h"
 
-#include "allocators/backends/allocator_adapter.h"
-#include "workloads/world/apply.h"
-#include "workloads/world/content_hash.h"
-#include "workloads/world/snapshot.h"
+#include "workloads/world/changes.h"
 
 #include <string.h>
 
 enum { REMOVAL_LOOKAHEAD = 8 };
 
-/* The thread that made it, or else for a stated share of the objects one of the others. */
-static size_t freeing_thread(const ht_world *world, const ht_object_info *object) {
-    if (world->share_count == 1) {
-        return 0;
-    }
-    ht_random random = ht_random_for(~world->seed, object->id, 0);
-    const bool is_remote =
-        ht_random_below(&random, HT_SHARE_WHOLE) < world->workload_plan->remote_frees;
-    return (object->thread +
-            (is_remote ? 1 + ht_random_below(&random, world->share_count - 1) : 0)) %
-           world->share_count;
-}
-
-/* Takes an object off the books. Unless the whole table is to be cleared, it is also to be killed.
- */
-static void remove_object(ht_world *world, ht_table *table, uint32_t entry, bool is_cleared) {
-    const ht_object_info *object = ht_index_info(&table->object_index, entry);
-    ht_table_share *share = &table->shares[freeing_thread(world, object)];
-    if (world->hashes_contents) {
-        world->content_hash += ht_hash_entry(table, object);
-    }
-    if (!is_cleared) {
-        HT_PUSH(&share->kills, ht_handle, object->handle);
-    }
-    if (!is_cleared && table->holds_pointers) {
-        HT_PUSH(&share->kill_sizes, uint32_t, object->size);
-    }
-    if (table->holds_pointers && table->is_visited) {
-        ht_pointer_list_remove(&table->pointer_list, entry);
-    }
-    ht_table_add_stale_handle(table, object->handle);
-    ht_index_remove(&table->object_index, entry);
-    world->counts.deaths++;
-}
-
-static bool can_reset(const ht_table *table) {
-    return table->holds_pointers &&
-           ((const ht_allocator_adapter *)table->instance.table)->allocator->reset;
-}
-
 static void remove_all(ht_world *world, ht_table *table) {
-    table->is_clear_due = !table->holds_pointers || can_reset(table);
+    ht_changes_empty_table(table, HT_CLEARED);
     while (ht_index_count(&table->object_index)) {
-        remove_object(world, table, ht_index_earlier(&table->object_index, HT_BY_AGE, HT_NO_ENTRY),
-                      table->is_clear_due);
+        ht_changes_remove(world, table,
+                          ht_index_earlier(&table->object_index, HT_BY_AGE, HT_NO_ENTRY));
     }
 }
 
@@ -63,14 +20,15 @@ static void remove_dying(ht_world *world, ht_table *table) {
     } else if (table->dying.count) {
         ht_list_sort(&table->dying, &world->spare);
         const ht_keyed *dying = table->dying.items;
-        table->is_clear_due =
-            can_reset(table) && table->dying.count == ht_index_count(&table->object_index);
+        if (table->dying.count == ht_index_count(&table->object_index)) {
+            ht_changes_empty_table(table, HT_ALL_DIE);
+        }
         for (size_t index = 0; index < table->dying.count; index++) {
             if (index + REMOVAL_LOOKAHEAD < table->dying.count) {
                 ht_index_prefetch_removal(&table->object_index,
                                           (uint32_t)dying[index + REMOVAL_LOOKAHEAD].value);
             }
-            remove_object(world, table, (uint32_t)dying[index].value, table->is_clear_due);
+            ht_changes_remove(world, table, (uint32_t)dying[index].value);
         }
     }
     table->dying.count = 0;
@@ -83,7 +41,7 @@ static void remove_dying(ht_world *world, ht_table *table) {
 static bool evict_one(ht_world *world, ht_table *table) {
     ht_object_index *object_index = &table->object_index;
     const size_t unborn = table->birth_entries.count - table->spawned_count;
-    if (unborn == ht_index_count(object_index) && !ht_apply_changes(world)) {
+    if (unborn == ht_index_count(object_index) && !ht_changes_apply(world)) {
         return false;
     }
     uint32_t entry =
@@ -94,17 +52,16 @@ static bool evict_one(ht_world *world, ht_table *table) {
                                 ht_random_below(&world->random, ht_index_count(object_index)));
         } while (!ht_index_info(object_index, entry)->handle);
     }
-    remove_object(world, table, entry, false);
+    ht_changes_remove(world, table, entry);
     world->counts.evicted++;
     return true;
 }
 
 static bool snapshot(ht_world *world, ht_table *table) {
-    if (!ht_apply_changes(world) || !ht_snapshot_write(world, table)) {
+    if (!ht_changes_apply(world) || !ht_changes_snapshot(world, table)) {
         return false;
     }
     remove_all(world, table);
-    world->counts.snapshots++;
     return true;
 }
 
@@ -117,14 +74,6 @@ static bool is_full(const ht_table *table, size_t size) {
            (table->capacity_bytes && table->object_index.live_bytes + size > table->capacity_bytes);
 }
 
-static bool fail_as_full(ht_world *world, const ht_table *table, const char *cause) {
-    const bool is_by_count = is_full_by_count(table);
-    return HT_WORLD_FAIL(world, HT_FAULT_FULL,
-                         "table \"%s\" reached its capacity of %zu %s, and %s", table->plan->name,
-                         is_by_count ? table->capacity : table->capacity_bytes,
-                         is_by_count ? "objects" : "bytes", cause);
-}
-
 /* Returns false if the newcomer is not to be born, or on a fault. */
 static bool make_room(ht_world *world, ht_table *table, size_t size) {
     const ht_policy policy = table->plan->on_full;
@@ -132,14 +81,11 @@ static bool make_room(ht_world *world, ht_table *table, size_t size) {
     bool has_hope = true;
     while (has_hope && is_full(table, size)) {
         if (policy == HT_FAIL_WHEN_FULL) {
-            has_hope = fail_as_full(world, table, "its on_full is fail");
-        } else if (policy == HT_GROW && (table->backend->flags & HT_NEVER_GROWS)) {
-            has_hope = fail_as_full(world, table, "this backend never grows");
+            has_hope = ht_changes_fail_as_full(world, table, is_full_by_count(table), "its on_full is fail");
         } else if (policy == HT_GROW) {
-            *(is_full_by_count(table) ? &table->capacity : &table->capacity_bytes) *= 2;
-            world->counts.growths++;
+            has_hope = ht_changes_double_capacity(world, table, is_full_by_count(table));
         } else if (policy == HT_DROP || !can_ever_fit) {
-            world->counts.dropped++;
+            ht_changes_drop(world, table);
             has_hope = false;
         } else {
             has_hope = policy == HT_EVICT ? evict_one(world, table) : snapshot(world, table);
@@ -162,11 +108,7 @@ static void admit_births(ht_world *world, ht_table *table) {
             sizes[place] = sizes[index];
             memcpy(seeds + place * seed_bytes, seeds + index * seed_bytes, seed_bytes);
         }
-        const uint64_t id = table->next_id - count + index;
-        HT_PUSH(&table->birth_entries, uint32_t,
-                ht_index_add(&table->object_index, id, sizes[place]));
-        world->counts.births++;
-        world->counts.born_bytes += sizes[place];
+        ht_changes_admit(world, table, table->next_id - count + index, sizes[place]);
         if (place % HT_BATCH_MAX == HT_BATCH_MAX - 1) {
             ht_world_note_growth(world);
         }
@@ -183,10 +125,13 @@ static bool remove_transients(ht_world *world) {
         table->transients.count = 0;
         remove_dying(world, table);
     }
-    return !has_any || ht_apply_changes(world);
+    return !has_any || ht_changes_apply(world);
 }
 
 bool ht_world_commit(ht_world *world) {
+    if (ht_is_playing(&world->schedule)) {
+        return ht_changes_play(world);
+    }
     ht_table *const end = world->tables + world->table_count;
     for (ht_table *table = world->tables; table < end; table++) {
         remove_dying(world, table);
@@ -194,15 +139,9 @@ bool ht_world_commit(ht_world *world) {
     for (ht_table *table = world->tables; table < end; table++) {
         admit_births(world, table);
     }
-    if (world->fault || !ht_apply_changes(world) || !remove_transients(world)) {
+    if (world->fault || !ht_changes_apply(world) || !remove_transients(world)) {
         return false;
     }
-    for (ht_table *table = world->tables; table < end; table++) {
-        table->birth_sizes.count = 0;
-        table->birth_seeds.count = 0;
-        table->birth_entries.count = 0;
-        table->spawned_count = 0;
-    }
-    ht_apply_maintenance(world);
+    ht_changes_end_tick(world);
     return true;
 }

@@ -21,15 +21,53 @@ uint64_t ht_hash_object(const ht_table *table, const ht_object_info *entry, cons
     return XXH3_64bits_withSeed((const char *)object + skipped, size - skipped, entry->id);
 }
 
+static uint64_t hash_row(const ht_table *table, const ht_object_info *entry, const void *object) {
+    const size_t alignment = table->holds_pointers ? ht_natural_alignment(table->plan, entry->size)
+                                                   : table->plan->alignment;
+    return ht_hash_object(table, entry, object) + ((uintptr_t)object & (alignment - 1));
+}
+
 uint64_t ht_hash_entry(const ht_table *table, const ht_object_info *entry) {
     if (table->has_columns) {
         const bool is_live = ht_table_gather(table, 1, &entry->handle, table->gathered);
         return ht_hash_object(table, entry, is_live ? table->gathered : NULL);
     }
-    const void *object = ht_object_address(table, entry);
-    const size_t alignment = table->holds_pointers ? ht_natural_alignment(table->plan, entry->size)
-                                                   : table->plan->alignment;
-    return ht_hash_object(table, entry, object) + (uintptr_t)object % alignment;
+    return hash_row(table, entry, ht_object_address(table, entry));
+}
+
+/* A batch is resolved at once and asked for ahead, unless its objects lie in several tables or in
+ * columns. */
+static uint64_t hash_batch(const ht_table *table, const ht_object_info *entries, size_t count) {
+    enum { AHEAD = 8 };
+    const ht_object_info *owners[HT_BATCH_MAX];
+    ht_handle handles[HT_BATCH_MAX];
+    void *objects[HT_BATCH_MAX];
+    size_t found = 0;
+    uint64_t sum = 0;
+    for (const ht_object_info *entry = entries; entry < entries + count; entry++) {
+        if (entry->is_live && (table->has_columns || entry->store)) {
+            sum += ht_hash_entry(table, entry);
+        } else if (entry->is_live) {
+            owners[found] = entry;
+            handles[found++] = entry->handle;
+        }
+    }
+    if (found) {
+        ht_table_resolve_many(table, found, handles, objects);
+    }
+    for (size_t index = 0; index < found; index++) {
+        __builtin_prefetch(objects[ht_min(index + AHEAD, found - 1)]);
+        sum += hash_row(table, owners[index], objects[index]);
+    }
+    return sum;
+}
+
+uint64_t ht_hash_objects(const ht_table *table, const ht_object_info *entries, size_t count) {
+    uint64_t sum = 0;
+    for (size_t first = 0; first < count; first += HT_BATCH_MAX) {
+        sum += hash_batch(table, entries + first, ht_min(count - first, HT_BATCH_MAX));
+    }
+    return sum;
 }
 
 typedef struct {
@@ -79,11 +117,11 @@ static void visit(const ht_table *table, visit_digest *digest) {
     } else if (!table->holds_pointers) {
         table->instance.calls->visit(table->instance.table, digest_span, digest);
     }
-    for (size_t position = 0; table->holds_pointers && position < ht_index_count(object_index);
-         position++) {
-        digest_visited(ht_object_address(
-                           table, ht_index_info(object_index, ht_index_at(object_index, position))),
-                       digest);
+    for (uint32_t entry = 0; table->holds_pointers && entry < object_index->entries.count; entry++) {
+        const ht_object_info *object = ht_index_info(object_index, entry);
+        if (object->is_live) {
+            digest_visited(ht_object_address(table, object), digest);
+        }
     }
 }
 
@@ -107,12 +145,8 @@ uint64_t ht_hash_world(const ht_world *world) {
         const size_t skipped = table->plan->handle_bytes;
         visit_digest visited = {skipped, ht_min(table->plan->min_size - skipped, VISITED_BYTES), 0};
         visit(table, &visited);
-        uint64_t resolved = 0;
-        for (size_t position = 0; position < ht_index_count(&table->object_index); position++) {
-            resolved +=
-                ht_hash_entry(table, ht_index_info(&table->object_index,
-                                                   ht_index_at(&table->object_index, position)));
-        }
+        const ht_list *entries = &table->object_index.entries;
+        const uint64_t resolved = ht_hash_objects(table, entries->items, entries->count);
         hash = ht_fold(ht_fold(ht_fold(hash, visited.sum), resolved), count_revived(table));
     }
     return hash;

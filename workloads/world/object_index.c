@@ -6,6 +6,10 @@ static uint32_t *live(const ht_object_index *object_index) {
     return object_index->live.items;
 }
 
+static ht_object_links *links_of(const ht_object_index *object_index, uint32_t entry) {
+    return (ht_object_links *)object_index->links.items + entry;
+}
+
 /* Ids are given out in order, so their low bits spread them perfectly. */
 static uint32_t *bucket_of(const ht_object_index *object_index, uint64_t id) {
     return (uint32_t *)object_index->buckets.items + (id & (object_index->buckets.count - 1));
@@ -13,7 +17,7 @@ static uint32_t *bucket_of(const ht_object_index *object_index, uint64_t id) {
 
 static void add_to_bucket(ht_object_index *object_index, uint32_t entry) {
     uint32_t *bucket = bucket_of(object_index, ht_index_info(object_index, entry)->id);
-    ht_index_info(object_index, entry)->next = *bucket;
+    links_of(object_index, entry)->next = *bucket;
     *bucket = entry;
 }
 
@@ -28,7 +32,7 @@ static void double_buckets(ht_object_index *object_index) {
 }
 
 static ht_link *link_of(const ht_object_index *object_index, ht_order order, uint32_t entry) {
-    return &ht_index_info(object_index, entry)->links[order];
+    return &links_of(object_index, entry)->in_order[order];
 }
 
 static void link_last(ht_object_index *object_index, ht_order order, uint32_t entry) {
@@ -57,22 +61,21 @@ static void count_in(ht_object_index *object_index, const ht_object_info *object
     if (++object_index->class_counts[size_class] > object_index->class_peaks[size_class]) {
         object_index->class_peaks[size_class] = object_index->class_counts[size_class];
     }
-    object_index->live_bytes += object->size;
 }
 
 static void count_out(ht_object_index *object_index, const ht_object_info *object) {
     object_index->class_counts[ht_size_class(ht_padded_size(object->size, object->padding_bits))]--;
-    object_index->live_bytes -= object->size;
 }
 
 static uint32_t take_entry(ht_object_index *object_index) {
     const uint32_t entry = object_index->first_unused;
     if (entry != HT_NO_ENTRY) {
-        object_index->first_unused = ht_index_info(object_index, entry)->next;
+        object_index->first_unused = links_of(object_index, entry)->next;
         return entry;
     }
     do {
         ht_list_add(&object_index->entries, sizeof(ht_object_info));
+        ht_list_add(&object_index->links, sizeof(ht_object_links));
     } while (object_index->entries.count < 2);
     return (uint32_t)object_index->entries.count - 1;
 }
@@ -83,11 +86,9 @@ uint32_t ht_index_add_padded(ht_object_index *object_index, uint64_t id, size_t 
         double_buckets(object_index);
     }
     const uint32_t entry = take_entry(object_index);
-    *ht_index_info(object_index, entry) =
-        (ht_object_info){.id = id,
-                         .size = (uint32_t)size,
-                         .padding_bits = padding_bits,
-                         .position = (uint32_t)object_index->live.count};
+    ht_index_occupy(object_index, entry, id, (uint32_t)size);
+    ht_index_info(object_index, entry)->padding_bits = padding_bits;
+    links_of(object_index, entry)->position = (uint32_t)object_index->live.count;
     HT_PUSH(&object_index->live, uint32_t, entry);
     add_to_bucket(object_index, entry);
     link_last(object_index, HT_BY_AGE, entry);
@@ -102,10 +103,10 @@ uint32_t ht_index_add_padded(ht_object_index *object_index, uint64_t id, size_t 
 }
 
 void ht_index_remove(ht_object_index *object_index, uint32_t entry) {
-    ht_object_info *leaver = ht_index_info(object_index, entry);
-    uint32_t *link = bucket_of(object_index, leaver->id);
+    ht_object_links *leaver = links_of(object_index, entry);
+    uint32_t *link = bucket_of(object_index, ht_index_info(object_index, entry)->id);
     while (*link != entry) {
-        link = &ht_index_info(object_index, *link)->next;
+        link = &links_of(object_index, *link)->next;
     }
     *link = leaver->next;
     unlink_entry(object_index, HT_BY_AGE, entry);
@@ -114,23 +115,28 @@ void ht_index_remove(ht_object_index *object_index, uint32_t entry) {
     }
     ht_index_swap(object_index, leaver->position, ht_index_count(object_index) - 1);
     object_index->live.count--;
-    count_out(object_index, leaver);
+    count_out(object_index, ht_index_info(object_index, entry));
+    ht_index_vacate(object_index, entry);
     leaver->next = object_index->first_unused;
     object_index->first_unused = entry;
 }
 
+void ht_index_reserve(ht_object_index *object_index, size_t count) {
+    ht_list_reserve(&object_index->entries, (count + 1) * sizeof(ht_object_info));
+}
+
 void ht_index_prefetch_removal(const ht_object_index *object_index, uint32_t entry) {
-    const ht_object_info *leaver = ht_index_info(object_index, entry);
-    __builtin_prefetch(bucket_of(object_index, leaver->id), 1);
-    __builtin_prefetch(link_of(object_index, HT_BY_AGE, leaver->links[HT_BY_AGE].earlier), 1);
-    __builtin_prefetch(link_of(object_index, HT_BY_AGE, leaver->links[HT_BY_AGE].later), 1);
+    const ht_object_links *leaver = links_of(object_index, entry);
+    __builtin_prefetch(bucket_of(object_index, ht_index_info(object_index, entry)->id), 1);
+    __builtin_prefetch(link_of(object_index, HT_BY_AGE, leaver->in_order[HT_BY_AGE].earlier), 1);
+    __builtin_prefetch(link_of(object_index, HT_BY_AGE, leaver->in_order[HT_BY_AGE].later), 1);
     __builtin_prefetch(&live(object_index)[leaver->position], 1);
 }
 
 uint32_t ht_index_find(const ht_object_index *object_index, uint64_t id) {
     uint32_t entry = object_index->buckets.count ? *bucket_of(object_index, id) : HT_NO_ENTRY;
     while (entry != HT_NO_ENTRY && ht_index_info(object_index, entry)->id != id) {
-        entry = ht_index_info(object_index, entry)->next;
+        entry = links_of(object_index, entry)->next;
     }
     return entry;
 }
@@ -138,6 +144,7 @@ uint32_t ht_index_find(const ht_object_index *object_index, uint64_t id) {
 void ht_index_resize(ht_object_index *object_index, uint32_t entry, size_t size) {
     ht_object_info *object = ht_index_info(object_index, entry);
     count_out(object_index, object);
+    object_index->live_bytes += size - object->size;
     object->size = (uint32_t)size;
     object->padding_bits = 0;
     count_in(object_index, object);
@@ -155,12 +162,13 @@ void ht_index_swap(ht_object_index *object_index, size_t position, size_t other_
     const uint32_t other = live(object_index)[other_position];
     live(object_index)[position] = other;
     live(object_index)[other_position] = entry;
-    ht_index_info(object_index, entry)->position = (uint32_t)other_position;
-    ht_index_info(object_index, other)->position = (uint32_t)position;
+    links_of(object_index, entry)->position = (uint32_t)other_position;
+    links_of(object_index, other)->position = (uint32_t)position;
 }
 
 void ht_index_free(ht_object_index *object_index) {
     ht_list_free(&object_index->entries);
+    ht_list_free(&object_index->links);
     ht_list_free(&object_index->live);
     ht_list_free(&object_index->buckets);
 }

@@ -4,6 +4,7 @@
 
 #include "allocators/backend.h"
 #include "allocators/backends/size_class.h"
+#include "allocators/sizes.h"
 #include "base/scratch.h"
 
 #include <stdbool.h>
@@ -22,25 +23,33 @@ typedef struct ht_object_info {
     ht_handle handle; /* 0 until the backend has made it */
     uint64_t id;
     uint32_t size;
-    uint32_t position; /* in the list of the live */
-    uint32_t next;     /* in its id's bucket, or among the unused entries */
+    bool is_live : 1;
     bool is_dying : 1;
     bool is_sparse : 1; /* only its head is sure to be written */
     uint8_t thread;     /* that made it */
     uint8_t store;      /* if not 0, a route has put it in the table so many further on */
     uint8_t
         padding_bits; /* if not 0, the backend was asked for 2 to this power more, to align it */
-    ht_link links[HT_ORDER_COUNT];
 } ht_object_info;
+
+/* What only deciding needs. */
+typedef struct ht_object_links {
+    uint32_t position; /* in the list of the live */
+    uint32_t next;     /* in its id's bucket, or among the unused entries */
+    ht_link in_order[HT_ORDER_COUNT];
+} ht_object_links;
 
 /* All zeros is empty. */
 typedef struct ht_object_index {
-    ht_list entries; /* entry 0 closes each order into a ring */
+    ht_list entries; /* ht_object_info, live or not */
+    size_t count;
+    size_t live_bytes;
+
+    ht_list links; /* by entry; entry 0 closes each order into a ring */
     ht_list live;
     ht_list buckets;
     uint32_t first_unused;
     bool tracks_use;
-    size_t live_bytes;
     size_t peak_count;
     size_t class_counts[HT_CLASS_COUNT];
     size_t class_peaks[HT_CLASS_COUNT];
@@ -53,7 +62,7 @@ static inline size_t ht_padded_size(size_t size, uint8_t padding_bits) {
 }
 
 static inline size_t ht_index_count(const ht_object_index *object_index) {
-    return object_index->live.count;
+    return object_index->count;
 }
 
 /* Lasts until the next `ht_index_add`. */
@@ -77,6 +86,25 @@ static inline uint32_t ht_index_add(ht_object_index *object_index, uint64_t id, 
 }
 
 void ht_index_remove(ht_object_index *object_index, uint32_t entry);
+
+/* Makes room for so many objects at once. */
+void ht_index_reserve(ht_object_index *object_index, size_t count);
+
+/* Add and remove as a schedule says, in reserved room. They keep no links, so such an index cannot
+ * be searched or put in order. */
+static inline void ht_index_occupy(ht_object_index *object_index, uint32_t entry, uint64_t id,
+                                   uint32_t size) {
+    *ht_index_info(object_index, entry) = (ht_object_info){.id = id, .size = size, .is_live = true};
+    object_index->entries.count = ht_max(object_index->entries.count, entry + (size_t)1);
+    object_index->count++;
+    object_index->live_bytes += size;
+}
+
+static inline void ht_index_vacate(ht_object_index *object_index, uint32_t entry) {
+    ht_index_info(object_index, entry)->is_live = false;
+    object_index->count--;
+    object_index->live_bytes -= ht_index_info(object_index, entry)->size;
+}
 
 /* Asks for the memory that removing an entry will touch. */
 void ht_index_prefetch_removal(const ht_object_index *object_index, uint32_t entry);

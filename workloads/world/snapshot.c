@@ -56,7 +56,7 @@ static void gather_and_write(void *argument) {
     }
 }
 
-bool ht_snapshot_write(ht_world *world, ht_table *table) {
+bool ht_snapshot_write(ht_world *world, ht_table *table, const uint32_t *entries) {
     table->archive_file = table->archive_file > 0 ? table->archive_file : ht_temporary_file();
     if (table->archive_file < 0) {
         return fail(world, "make", errno);
@@ -68,19 +68,15 @@ bool ht_snapshot_write(ht_world *world, ht_table *table) {
     size_t *sizes = (size_t *)(handles + count);
     transfer job = {
         table, handles, sizes, (unsigned char *)(sizes + count), object_index->live_bytes, 0, 0};
-    uint32_t entry = HT_NO_ENTRY;
     for (size_t index = 0; index < count; index++) {
-        entry = ht_index_later(object_index, HT_BY_AGE, entry);
-        handles[index] = ht_index_info(object_index, entry)->handle;
-        sizes[index] = ht_index_info(object_index, entry)->size;
+        handles[index] = ht_index_info(object_index, entries[index])->handle;
+        sizes[index] = ht_index_info(object_index, entries[index])->size;
     }
     ht_world_timed(world, HT_PHASE_IO, gather_and_write, &job);
 
     const unsigned char *cursor = job.bytes;
-    entry = HT_NO_ENTRY;
     for (size_t index = 0; index < count; cursor += sizes[index++]) {
-        entry = ht_index_later(object_index, HT_BY_AGE, entry);
-        ht_world_observe(world, ht_hash_object(table, ht_index_info(object_index, entry), cursor));
+        ht_world_observe(world, ht_hash_object(table, ht_index_info(object_index, entries[index]), cursor));
     }
     table->archived_count += count;
     return !job.cause || fail(world, "write", job.cause);

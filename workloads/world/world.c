@@ -62,11 +62,14 @@ bool ht_world_open(ht_world *world, const ht_workload_plan *workload_plan,
             .backend = hosts[index].backend,
             .has_columns = has_columns,
             .gathered = has_columns ? ht_scratch_take(plan->max_size) : NULL,
-            .object_index.tracks_use = plan->on_full == HT_EVICT && plan->victim == HT_LEAST_USED,
+            .object_index.tracks_use = !ht_is_playing(&world->schedule) && plan->on_full == HT_EVICT && plan->victim == HT_LEAST_USED,
             .lock = needs_lock ? &world->lock : NULL,
             .shares = ht_scratch_take(world->share_count * sizeof(ht_table_share)),
             .capacity = plan->capacity,
             .capacity_bytes = plan->capacity_bytes};
+        if (ht_is_playing(&world->schedule)) {
+        ht_index_reserve(&world->tables[index].object_index, hosts[index].peak_count);
+}
     }
     ht_world_timed(world, HT_PHASE_BIRTH, open_tables, &(opening){world, hosts});
     for (size_t index = 0; index < world->table_count; index++) {
@@ -85,7 +88,7 @@ void ht_world_close(ht_world *world) {
     for (ht_table *table = world->tables; table < world->tables + world->table_count; table++) {
         ht_list *const lists[] = {
             &table->dying,         &table->birth_sizes,   &table->birth_seeds,  &table->transients,
-            &table->birth_entries, &table->birth_handles, &table->stale_handles};
+            &table->birth_entries, &table->birth_handles, &table->stale_handles, &table->leavers, &table->removed, &table->newcomers};
         for (size_t index = 0; index < HT_LENGTH(lists); index++) {
             ht_list_free(lists[index]);
         }
@@ -107,6 +110,7 @@ void ht_world_close(ht_world *world) {
         ht_index_free(&table->object_index);
     }
     ht_list_free(&world->spare);
+    ht_list_free(&world->schedule.buffer);
 }
 
 static uint64_t live_bytes_of(const ht_world *world) {
@@ -228,14 +232,6 @@ ht_handle ht_table_stale_handle(const ht_table *table, ht_random *random) {
     return table->stale_handles.count
                ? stale_handles[ht_random_below(random, table->stale_handles.count)]
                : 0;
-}
-
-void ht_table_add_stale_handle(ht_table *table, ht_handle handle) {
-    if (table->stale_handles.count < HT_STALE_HANDLES) {
-        ht_list_add(&table->stale_handles, sizeof handle);
-    }
-    ((ht_handle *)table->stale_handles.items)[table->death_count++ % HT_STALE_HANDLES] =
-        table->holds_pointers ? 0 : handle;
 }
 
 bool ht_world_fail_for_room(ht_world *world, const ht_table *table) {

@@ -9,6 +9,7 @@
 #include "base/random.h"
 #include "workloads/world/object_index.h"
 #include "workloads/world/pointer_list.h"
+#include "workloads/world/schedule.h"
 #include "workloads/world/workload_plan.h"
 
 #include <pthread.h>
@@ -61,6 +62,8 @@ typedef struct ht_table_share {
     size_t births_end;
 } ht_table_share;
 
+typedef enum { HT_SOME_DIE, HT_ALL_DIE, HT_CLEARED } ht_removal;
+
 typedef struct ht_table {
     const ht_table_plan *plan;
     const ht_backend *backend;
@@ -97,6 +100,12 @@ typedef struct ht_table {
     ht_list birth_entries;
     ht_list birth_handles;
     size_t spawned_count;
+    ht_list leavers; /* ht_object_info, where contents are hashed */
+
+    /* The same as a schedule has it, which does not depend on the backend. */
+    ht_removal removal;
+    ht_list removed; /* entries */
+    ht_list newcomers;
 
     ht_list stale_handles; /* the handles of the last HT_STALE_HANDLES to die */
     uint64_t death_count;
@@ -130,6 +139,7 @@ typedef struct ht_world {
     uint64_t most_live_bytes; /* 0 for no limit */
     bool
         hashes_contents; /* hash every object as it dies; this warms caches, so never when timing */
+    ht_schedule schedule; /* while it plays, a workload queues nothing, and the object indexes keep no order */
 
     const ht_workload_plan *workload_plan;
     size_t table_count;
@@ -217,8 +227,15 @@ ht_handle ht_table_handle(const ht_table *table, uint64_t id);
  * null. */
 ht_handle ht_table_stale_handle(const ht_table *table, ht_random *random);
 
-/* For a workload that calls the backend itself: notes a death's handle, and a refused birth. */
-void ht_table_add_stale_handle(ht_table *table, ht_handle handle);
+static inline void ht_table_add_stale_handle(ht_table *table, ht_handle handle) {
+    if (table->stale_handles.count < HT_STALE_HANDLES) {
+        ht_list_add(&table->stale_handles, sizeof handle);
+    }
+    ((ht_handle *)table->stale_handles.items)[table->death_count++ % HT_STALE_HANDLES] =
+        table->holds_pointers ? 0 : handle;
+}
+
+/* For a workload that calls the backend itself: notes a refused birth. */
 bool ht_world_fail_for_room(ht_world *world, const ht_table *table);
 
 #define HT_WORLD_FAIL(world, kind, ...)                                                            \
