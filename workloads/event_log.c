@@ -73,7 +73,8 @@ static void read_held(void *context) {
 /* A log loses entries only by its policy, so in one that snapshots an id is also a position. */
 static void ask_one(ht_event_logs *history, ht_world *world, size_t kind, uint64_t id) {
     ht_table *log = &history->logs[kind];
-    uint32_t entry = ht_is_playing(&world->schedule) ? HT_NO_ENTRY : ht_index_find(&log->object_index, id);
+    uint32_t entry =
+        ht_is_playing(&world->schedule) ? HT_NO_ENTRY : ht_index_find(&log->object_index, id);
     ht_schedule_bytes(&world->schedule, &entry, sizeof entry);
     ht_event event;
     if (entry != HT_NO_ENTRY) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <time.h>
 
@@ -24,4 +25,18 @@ static inline struct timespec ht_timespec(uint64_t ns) {
 static inline void ht_sleep_until(uint64_t ns) {
     const struct timespec until = ht_timespec(ns);
     clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
+}
+
+/* Holds a chore that recurs, such as saving, to a twentieth of the time. It starts as zeros. */
+typedef struct ht_throttle {
+    uint64_t due_ns;
+} ht_throttle;
+
+static inline bool ht_throttle_is_due(const ht_throttle *throttle) {
+    return ht_now_ns() >= throttle->due_ns;
+}
+
+/* Call it when the chore that began at `start_ns` is done. */
+static inline void ht_throttle_note(ht_throttle *throttle, uint64_t start_ns) {
+    throttle->due_ns = start_ns + 20 * (ht_now_ns() - start_ns);
 }

@@ -44,9 +44,9 @@ static json_t *text_or_null(ht_str96 value) {
     return *value.text ? json_string(ht_text_trim(value.text)) : json_null();
 }
 
-static int usable_cores(void) {
+size_t ht_usable_cores(void) {
     cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1;
 }
 
 static ht_str96 governor(void) {
@@ -73,14 +73,15 @@ void ht_note_huge_page_limits(ht_texts *notes) {
 json_t *ht_describe_machine(void) {
     struct utsname system = {0};
     uname(&system);
-    return json_pack(
-        "{s:o, s:i, s:I, s:s, s:o, s:s, s:s+, s:i, s:o, s:o}", "cpu",
-        text_or_null(field_of("/proc/cpuinfo", "model name", "\n")), "cores", usable_cores(),
-        "memory_bytes", (json_int_t)number_of("/proc/meminfo", "MemTotal") * 1024, "architecture",
-        system.machine, "system", text_or_null(field_of("/etc/os-release", "PRETTY_NAME", "\"\n")),
-        "kernel", system.release, "libc", "glibc ", gnu_get_libc_version(), "page_bytes",
-        getpagesize(), "transparent_huge_pages", text_or_null(huge_page_mode()), "governor",
-        text_or_null(governor()));
+    return json_pack("{s:o, s:i, s:I, s:s, s:o, s:s, s:s+, s:i, s:o, s:o}", "cpu",
+                     text_or_null(field_of("/proc/cpuinfo", "model name", "\n")), "cores",
+                     (int)ht_usable_cores(), "memory_bytes",
+                     (json_int_t)number_of("/proc/meminfo", "MemTotal") * 1024, "architecture",
+                     system.machine, "system",
+                     text_or_null(field_of("/etc/os-release", "PRETTY_NAME", "\"\n")), "kernel",
+                     system.release, "libc", "glibc ", gnu_get_libc_version(), "page_bytes",
+                     getpagesize(), "transparent_huge_pages", text_or_null(huge_page_mode()),
+                     "governor", text_or_null(governor()));
 }
 
 json_t *ht_describe_build(void) {

@@ -17,6 +17,9 @@ extern const ht_build ht_this_build;
 json_t *ht_describe_machine(void);
 json_t *ht_describe_build(void);
 
+/* Those that this process may run on. */
+size_t ht_usable_cores(void);
+
 /* What could still be allocated, container limits included. */
 uint64_t ht_available_bytes(void);
 

@@ -118,29 +118,41 @@ static bool has_seen(const ht_process *process, int events) {
            status.si_pid != 0;
 }
 
-/* Returns HT_EXITED if one of the events came. */
-static ht_ending_kind poll_until(const ht_process *process, const ht_command *command, int events,
-                                 const sigset_t *child_signal) {
-    const struct timespec period = ht_timespec(WATCH_PERIOD_NS);
-    while (!has_seen(process, events)) {
-        if (is_interrupted) {
-            return HT_INTERRUPTED;
-        }
-        if (sigtimedwait(child_signal, NULL, &period) == SIGCHLD) {
-            continue;
-        }
-        if (command->timeout_ns && ht_now_ns() - process->start_ns > command->timeout_ns) {
-            return HT_TIMED_OUT;
-        }
-        if (command->most_bytes &&
-            ht_process_bytes(process->id, command->counts_shared_bytes) > command->most_bytes) {
-            return HT_OUTGREW;
-        }
-        if (command->on_wait) {
-            command->on_wait(command->context);
-        }
+/* HT_EXITED if it is within them. */
+static ht_ending_kind check_limits(const ht_watched *watched) {
+    const ht_command *command = watched->command;
+    if (command->timeout_ns && ht_now_ns() - watched->process->start_ns > command->timeout_ns) {
+        return HT_TIMED_OUT;
     }
-    return HT_EXITED;
+    return command->most_bytes &&
+                   ht_process_bytes(watched->process->id, command->counts_shared_bytes) >
+                       command->most_bytes
+               ? HT_OUTGREW
+               : HT_EXITED;
+}
+
+/* Returns which it is that needs attention. `kind` is HT_EXITED if one of the events came. */
+static size_t poll_until(const ht_watched *all, size_t count, int events,
+                         const sigset_t *child_signal, ht_ending_kind *kind) {
+    const struct timespec period = ht_timespec(WATCH_PERIOD_NS);
+    for (bool is_check_due = false;;) {
+        for (size_t index = 0; index < count; index++) {
+            if (has_seen(all[index].process, events)) {
+                *kind = HT_EXITED;
+                return index;
+            }
+            *kind = is_interrupted ? HT_INTERRUPTED
+                    : is_check_due ? check_limits(&all[index])
+                                   : HT_EXITED;
+            if (*kind != HT_EXITED) {
+                return index;
+            }
+        }
+        if (is_check_due && all->command->on_wait) {
+            all->command->on_wait(all->command->context);
+        }
+        is_check_due = sigtimedwait(child_signal, NULL, &period) != SIGCHLD;
+    }
 }
 
 void ht_process_take_output(const ht_process *process, ht_ending *ending) {
@@ -152,15 +164,15 @@ void ht_process_take_output(const ht_process *process, ht_ending *ending) {
     close(file);
 }
 
-static ht_ending_kind watch(const ht_process *process, const ht_command *command, int events) {
+static size_t watch(const ht_watched *all, size_t count, int events, ht_ending_kind *kind) {
     sigset_t child_signal;
     sigset_t before;
     sigemptyset(&child_signal);
     sigaddset(&child_signal, SIGCHLD);
     sigprocmask(SIG_BLOCK, &child_signal, &before);
-    const ht_ending_kind kind = poll_until(process, command, events, &child_signal);
+    const size_t index = poll_until(all, count, events, &child_signal, kind);
     sigprocmask(SIG_SETMASK, &before, NULL);
-    return kind;
+    return index;
 }
 
 static void reap(const ht_process *process, ht_ending *ending) {
@@ -175,13 +187,22 @@ static void reap(const ht_process *process, ht_ending *ending) {
     ht_process_take_output(process, ending);
 }
 
+size_t ht_process_wait_any(const ht_watched *all, size_t count, ht_ending *ending) {
+    const size_t index = watch(all, count, WEXITED, &ending->kind);
+    reap(all[index].process, ending);
+    return index;
+}
+
 void ht_process_wait(ht_process *process, const ht_command *command, ht_ending *ending) {
-    ending->kind = watch(process, command, WEXITED);
-    reap(process, ending);
+    ht_process_wait_any(&(ht_watched){process, command}, 1, ending);
+}
+
+void ht_process_kill(const ht_process *process) {
+    reap(process, &(ht_ending){.kind = HT_INTERRUPTED});
 }
 
 bool ht_process_await_pause(ht_process *process, const ht_command *command, ht_ending *ending) {
-    ending->kind = watch(process, command, WEXITED | WSTOPPED);
+    watch(&(ht_watched){process, command}, 1, WEXITED | WSTOPPED, &ending->kind);
     if (ending->kind == HT_EXITED && !has_seen(process, WEXITED)) {
         process->pause_ns = ht_now_ns();
         return true;

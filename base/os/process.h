@@ -52,6 +52,15 @@ bool ht_process_run(const ht_command *command, ht_ending *ending, ht_error *erro
 
 /* Leaves nothing of the process's group running. */
 void ht_process_wait(ht_process *process, const ht_command *command, ht_ending *ending);
+void ht_process_kill(const ht_process *process);
+
+typedef struct ht_watched {
+    const ht_process *process;
+    const ht_command *command;
+} ht_watched;
+
+/* Waits for the first of them to end or to pass a limit, and returns which that was. */
+size_t ht_process_wait_any(const ht_watched *all, size_t count, ht_ending *ending);
 
 /* For a process that pauses itself with SIGSTOP: returns true when it has, or else waits as above.
  * The time that it spends paused is not held against its limit. */

@@ -55,18 +55,18 @@ bool ht_open_run(ht_run *run, const ht_start *start, const ht_plan *plan, const 
 
 bool ht_measure_plan(ht_run *run, const ht_start *start, const ht_plan *plan,
                      const ht_method *method, ht_error *error) {
+    const ht_scenario_plan **due = ht_allocate(plan->scenario_count, sizeof(ht_scenario_plan *));
+    size_t count = 0;
     size_t steps = 0;
     for (size_t index = 0; index < plan->scenario_count; index++) {
-        steps += ht_is_due(run, start, plan, index)
-                     ? ht_measure_steps(&plan->scenarios[index], method)
-                     : 0;
+        if (ht_is_due(run, start, plan, index)) {
+            due[count++] = &plan->scenarios[index];
+            steps += ht_measure_steps(&plan->scenarios[index], method);
+        }
     }
     ht_progress progress = ht_progress_start(steps);
-    bool is_done = true;
-    for (size_t index = 0; is_done && index < plan->scenario_count; index++) {
-        is_done = !ht_is_due(run, start, plan, index) ||
-                  ht_measure(run, &plan->scenarios[index], method, &progress, error);
-    }
+    bool is_done = ht_measure(run, due, count, method, &progress, error);
+    free(due);
     if (is_done && method->with_micro && start->shard == 1 && !run->is_complete) {
         is_done = ht_micro_measure(run, plan, &method->limits, &progress, error);
     }

@@ -92,8 +92,7 @@ static int measure_and_report(ht_run *run, const ht_start *start, const ht_plan 
     if (!is_done) {
         const int code = ht_print_error(HT_EXIT_NOT_MEASURED, &error);
         fprintf(stderr,
-                "heaptick: the scenarios that had finished are saved in %s; --resume with -o "
-                "finishes the rest\n",
+                "heaptick: what was measured is saved in %s; --resume with -o finishes the rest\n",
                 run->folder);
         return code;
     }

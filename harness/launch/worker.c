@@ -76,6 +76,15 @@ void ht_launch_free(ht_launch *launch) {
     ht_texts_free(&launch->heap_variables);
 }
 
+bool ht_worker_start(const ht_worker *worker, const ht_command *limits, ht_process *process,
+                     ht_error *error) {
+    ht_launch launch;
+    ht_launch_prepare(&launch, worker, NULL, limits);
+    const bool has_started = ht_process_start(process, &launch.command, error);
+    ht_launch_free(&launch);
+    return has_started;
+}
+
 #define END_TEXT(array) ((array)[sizeof(array) - 1] = '\0')
 
 /* A backend with a wild pointer may have written anywhere in the job. */

@@ -31,6 +31,10 @@ void ht_launch_prepare(ht_launch *launch, const ht_worker *worker, const ht_text
                        const ht_command *limits);
 void ht_launch_free(ht_launch *launch);
 
+/* Prepares the launch and starts it. */
+bool ht_worker_start(const ht_worker *worker, const ht_command *limits, ht_process *process,
+                     ht_error *error);
+
 /* If the worker did not finish, says why in the job's result. */
 void ht_worker_settle(const ht_worker *worker, const ht_command *limits, const ht_ending *ending);
 

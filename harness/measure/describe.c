@@ -8,7 +8,6 @@
 #include "harness/measure/route_notes.h"
 #include "harness/store/methods.h"
 
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -213,13 +212,11 @@ json_t *ht_describe_run(char *const *command, const ht_texts *warnings) {
 
 void ht_note_crowded_cores(const ht_scenario_plan *planned, json_t *scenario) {
     const size_t thread_count = planned->scenario->workload_plan.thread_count;
-    cpu_set_t cores;
-    if (sched_getaffinity(0, sizeof cores, &cores) == 0 &&
-        thread_count > (size_t)CPU_COUNT(&cores)) {
+    if (thread_count > ht_usable_cores()) {
         json_array_append_new(
             ht_json_array_at(scenario, "caveats"),
-            json_sprintf("There are more threads (%zu) than cores (%d), so the figures for memory "
+            json_sprintf("There are more threads (%zu) than cores (%zu), so the figures for memory "
                          "hold, and those for time do not show real contention.",
-                         thread_count, CPU_COUNT(&cores)));
+                         thread_count, ht_usable_cores()));
     }
 }

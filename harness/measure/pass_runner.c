@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define DEFAULT_TIMEOUT_NS (1800 * HT_SECOND_NS)
@@ -28,11 +29,18 @@ static ht_command limits_for(const ht_pass_runner *runner, const ht_job *job) {
                         .context = runner->progress};
 }
 
-static void close_schedule(ht_pass_runner *runner) {
+void ht_runner_drop_schedule(ht_pass_runner *runner) {
     if (runner->schedule_file > 0) {
         close(runner->schedule_file);
     }
     runner->schedule_file = 0;
+}
+
+uint64_t ht_runner_schedule_bytes(const ht_pass_runner *runner) {
+    struct stat status;
+    return runner->schedule_file && fstat(runner->schedule_file, &status) == 0
+               ? (uint64_t)status.st_size
+               : 0;
 }
 
 static bool run_model(ht_pass_runner *runner, ht_error *error) {
@@ -49,12 +57,13 @@ static bool run_model(ht_pass_runner *runner, ht_error *error) {
     }
     runner->model = job->result;
     if (job->result.status != HT_STATUS_OK || !job->result.has_schedule) {
-        close_schedule(runner);
+        ht_runner_drop_schedule(runner);
     }
     runner->hashes = ht_allocate(job->result.sample_count, sizeof *runner->hashes);
     for (size_t tick = 0; tick < job->result.sample_count; tick++) {
         runner->hashes[tick] =
             (ht_tick_hashes){job->samples[tick].read_hash, job->samples[tick].content_hash};
+        runner->born_bytes += job->samples[tick].counts.born_bytes;
         if (job->samples[tick].live_bytes > runner->peak_live_bytes) {
             runner->peak_live_bytes = job->samples[tick].live_bytes;
             runner->peak_tick = tick;
@@ -88,7 +97,7 @@ bool ht_runner_open(ht_pass_runner *runner, const ht_scenario_plan *planned, ht_
 void ht_runner_close(ht_pass_runner *runner) {
     ht_worker_close(&runner->worker);
     ht_program_close(&runner->program);
-    close_schedule(runner);
+    ht_runner_drop_schedule(runner);
     free(runner->hashes);
     runner->hashes = NULL;
 }
@@ -115,7 +124,7 @@ ht_command ht_runner_prepare(const ht_pass_runner *runner, ht_job *job, size_t b
     memset(job, 0, sizeof *job);
     job->layout_bytes = sizeof *job;
     job->kind = kind;
-    job->ticks = runner->planned->scenario->ticks;
+    job->maps_heap = kind == HT_JOB_MEMORY;
     job->most_bytes = runner->limits.most_bytes;
     job->peak_live_bytes = runner->peak_live_bytes;
     job->peak_tick = runner->peak_tick;
@@ -123,6 +132,7 @@ ht_command ht_runner_prepare(const ht_pass_runner *runner, ht_job *job, size_t b
     memcpy(job->peaks, runner->model.peaks, sizeof job->peaks);
     ht_scenario_plan_fill_scenario(runner->planned, job);
     ht_scenario_plan_fill_case(runner->planned, backend, job);
+    job->ticks = ht_runner_ticks(runner);
     if (kind == HT_JOB_TIMING && job->workload_plan.thread_count > 1 &&
         ht_is_replay(&job->workload_plan)) {
         const ht_trace_summary *kept = &job->workload_plan.replay.file.kept;
@@ -169,16 +179,20 @@ void ht_runner_judge(const ht_pass_runner *runner, ht_job *job) {
     }
 }
 
+bool ht_runner_take_pass_here(ht_pass_runner *runner, ht_job *job, size_t backend,
+                              ht_error *error) {
+    if (ht_runs_program(runner)) {
+        return ht_program_take_pass(&runner->program, backend, job, error);
+    }
+    end_as_model_did(runner, &job->result, 0);
+    return true;
+}
+
 bool ht_runner_take_pass(ht_pass_runner *runner, size_t backend, ht_job_kind kind,
                          const ht_texts *wrapper, ht_error *error) {
     const ht_command limits = ht_runner_prepare(runner, runner->worker.job, backend, kind);
-    if (ht_runs_program(runner)) {
-        runner->worker.job->ticks = runner->program.ticks;
-        return ht_program_take_pass(&runner->program, backend, runner->worker.job, error);
-    }
-    if (!runner->model.is_finished) {
-        end_as_model_did(runner, &runner->worker.job->result, 0);
-        return true;
+    if (!ht_runner_needs_worker(runner)) {
+        return ht_runner_take_pass_here(runner, runner->worker.job, backend, error);
     }
     if (!ht_worker_run(&runner->worker, wrapper, &limits, error)) {
         return false;

@@ -27,18 +27,27 @@ typedef struct ht_pass_runner {
     int schedule_file; /* 0 if the passes have none to play */
     uint64_t peak_live_bytes;
     uint64_t peak_tick;
+    uint64_t born_bytes;
     ht_tick_hashes *hashes;    /* the model's, by tick */
-    ht_program_runner program; /* in place of the last five */
+    ht_program_runner program; /* in place of the last six */
 } ht_pass_runner;
 
 static inline bool ht_runs_program(const ht_pass_runner *runner) {
     return runner->planned->scenario->program.path != NULL;
 }
 
+static inline size_t ht_runner_ticks(const ht_pass_runner *runner) {
+    return ht_runs_program(runner) ? runner->program.ticks : runner->planned->scenario->ticks;
+}
+
 /* Does the dry run or the first run. Close the runner even if this fails. */
 bool ht_runner_open(ht_pass_runner *runner, const ht_scenario_plan *planned, ht_limits limits,
                     ht_progress *progress, ht_error *error);
 void ht_runner_close(ht_pass_runner *runner);
+
+/* 0 if there is no schedule. Without one, every pass decides for itself what happens. */
+uint64_t ht_runner_schedule_bytes(const ht_pass_runner *runner);
+void ht_runner_drop_schedule(ht_pass_runner *runner);
 
 /* Runs one pass of one case in a fresh process, and leaves its judged result and samples in
  * `worker.job`. `wrapper` is as in `ht_worker_run`, and so are the failures. */
@@ -51,7 +60,14 @@ json_t *ht_runner_time_metrics(const ht_pass_runner *runner, const ht_series *pa
 /* Whether a tick's time means anything. A program with no frames is timed only as a whole. */
 bool ht_runner_times_ticks(const ht_pass_runner *runner);
 
-/* The two halves of that, for a pass that is started in another way. */
+/* The two halves of taking a pass, for a pass that is started in another way. */
 ht_command ht_runner_prepare(const ht_pass_runner *runner, ht_job *job, size_t backend,
                              ht_job_kind kind);
 void ht_runner_judge(const ht_pass_runner *runner, ht_job *job);
+
+/* A program's pass has no worker, nor has one whose dry run died. Take those here, once prepared.
+ */
+static inline bool ht_runner_needs_worker(const ht_pass_runner *runner) {
+    return !ht_runs_program(runner) && runner->model.is_finished;
+}
+bool ht_runner_take_pass_here(ht_pass_runner *runner, ht_job *job, size_t backend, ht_error *error);

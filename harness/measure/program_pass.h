@@ -49,3 +49,7 @@ void ht_program_close(ht_program_runner *runner);
 
 /* Fills in the result and the samples of a job that has its kind, as a worker would. */
 bool ht_program_take_pass(ht_program_runner *runner, size_t backend, ht_job *job, ht_error *error);
+
+/* What the passes so far have shown, for a checkpoint. Restoring changes nothing if it fails. */
+json_t *ht_program_save_seen(const ht_program_runner *runner);
+bool ht_program_restore_seen(ht_program_runner *runner, const json_t *saved);

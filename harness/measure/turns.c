@@ -29,12 +29,10 @@ static bool take_first_turn(const ht_pass_runner *runner, size_t backend, conten
     if (!ht_worker_open(&current->worker, ticks, error)) {
         return false;
     }
-    ht_launch launch;
     current->limits = ht_runner_prepare(runner, current->worker.job, backend, HT_JOB_TIMING);
     current->worker.job->turn_ticks = ht_max(ticks * TURN_NS / ht_max(runner->model.pass_ns, 1), 1);
-    ht_launch_prepare(&launch, &current->worker, NULL, &current->limits);
-    const bool has_started = ht_process_start(&current->process, &launch.command, error);
-    ht_launch_free(&launch);
+    const bool has_started =
+        ht_worker_start(&current->worker, &current->limits, &current->process, error);
     if (has_started) {
         await_turn_end(current);
     }

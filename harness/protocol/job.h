@@ -18,6 +18,11 @@ enum { HT_CHOICES_MAX = 8, HT_NAME_BYTES = 64, HT_OPTION_TEXT_BYTES = 1024 };
  */
 #define HT_HARNESS_BYTES ((uint64_t)64 << 20)
 
+/* A schedule is held in memory. Where it would be longer, every pass decides for itself. */
+static inline uint64_t ht_schedule_room(uint64_t most_bytes) {
+    return ht_min((uint64_t)1 << 30, most_bytes);
+}
+
 typedef enum {
     HT_JOB_PROBE,    /* prove the malloc, and describe the first backend */
     HT_JOB_MODEL,    /* the dry run: a memory pass on the plain model */
@@ -105,7 +110,7 @@ typedef struct ht_result {
     ht_error note;         /* about an option that has no effect */
     uint64_t sample_count; /* the ticks that were completed, tick 0 included */
     bool has_failed_tick;  /* the last sample is of the tick that ended the case */
-    bool has_schedule; /* the dry run recorded a whole one */
+    bool has_schedule;     /* the dry run recorded a whole one */
     uint64_t checksum;
     uint64_t pass_ns;
     uint64_t paused_ns;          /* between its turns; not part of the pass */
@@ -129,9 +134,10 @@ typedef struct ht_job {
     uint64_t pace_ns;         /* the least time from one tick to the next */
     uint64_t turn_ticks;      /* if not 0, the worker stops itself after every so many ticks */
     bool is_program;          /* no worker ran: the samples are those of the monitor */
+    bool maps_heap;           /* only ever in a memory pass */
     bool has_huge_pages;      /* only ever in a timing pass */
     int socket;               /* for HT_JOB_MICRO */
-    int schedule_file; /* for the dry run to record in, and for other passes to play; or 0 */
+    int schedule_file;        /* for the dry run to record in, and for other passes to play; or 0 */
     ht_heap_choice heap;
     size_t choice_count;
     ht_choice choices[HT_CHOICES_MAX];

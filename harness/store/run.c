@@ -113,9 +113,16 @@ void ht_add_labels(ht_texts *labels, const ht_scenario_run *scenario) {
     }
 }
 
-static bool add_case(ht_run *run, json_t *json, ht_error *error) {
+static bool add_case(ht_run *run, json_t *json, size_t *latest, ht_error *error) {
     const char *key = ht_json_text(json, "scenario_key");
-    ht_scenario_run *scenario = ht_run_find(run, key);
+    /* A scenario's cases come together and in its order, so the search is all but never made. */
+    if (*latest + 1 < run->scenario_count && ht_text_equal(run->scenarios[*latest + 1].key, key)) {
+        ++*latest;
+    }
+    ht_scenario_run *scenario =
+        *latest < run->scenario_count && ht_text_equal(run->scenarios[*latest].key, key)
+            ? &run->scenarios[*latest]
+            : ht_run_find(run, key);
     ht_case view;
     if (!ht_case_view(json, &view, error)) {
         return false;
@@ -169,8 +176,9 @@ bool ht_run_refresh(ht_run *run, ht_error *error) {
         }
     }
     size_t index = 0;
+    size_t latest = 0;
     json_array_foreach(cases, index, entry) {
-        if (!add_case(run, entry, error)) {
+        if (!add_case(run, entry, &latest, error)) {
             return HT_FAIL_IN(error, "case %zu", index + 1);
         }
     }

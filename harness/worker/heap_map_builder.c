@@ -165,7 +165,8 @@ static void note_columns(walk *state, const ht_table *table) {
     }
 }
 
-static void note_batch(walk *state, const ht_table *table, const ht_object_info *entries, size_t count) {
+static void note_batch(walk *state, const ht_table *table, const ht_object_info *entries,
+                       size_t count) {
     ht_handle handles[HT_BATCH_MAX];
     uint32_t sizes[HT_BATCH_MAX];
     void *objects[HT_BATCH_MAX];

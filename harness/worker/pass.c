@@ -16,9 +16,6 @@
 /* How many times a memory pass reads back every object, and runs the backend's own check. */
 enum { CHECKPOINTS = 8 };
 
-/* A schedule is held in memory. Where it would be longer, every pass decides for itself. */
-#define MOST_SCHEDULE_BYTES ((size_t)1 << 30)
-
 typedef struct {
     ht_job *job;
     ht_world world;
@@ -84,7 +81,7 @@ static bool sample_memory(pass *state, ht_sample *sample) {
     if (!ht_sampler_end_tick(&state->sampler, tick == job->ticks, sample, &job->result.reason)) {
         return end_as(&job->result, HT_STATUS_DIVERGED);
     }
-    if (job->kind == HT_JOB_MEMORY) {
+    if (job->maps_heap) {
         ht_heap_map_tick(&state->builder, &state->world, job->ticks);
     }
     return tick % (job->ticks / CHECKPOINTS + 1) != 0 || check_contents(state);
@@ -174,9 +171,10 @@ static ht_schedule schedule_of(const ht_job *job) {
     if (!job->schedule_file || !workload_of(job)->can_be_scheduled) {
         return (ht_schedule){0};
     }
-    return (ht_schedule){.mode = job->kind == HT_JOB_MODEL ? HT_RECORDS_SCHEDULE : HT_PLAYS_SCHEDULE,
+    return (ht_schedule){.mode =
+                             job->kind == HT_JOB_MODEL ? HT_RECORDS_SCHEDULE : HT_PLAYS_SCHEDULE,
                          .file = job->schedule_file,
-                         .most_bytes = ht_min(MOST_SCHEDULE_BYTES, job->most_bytes)};
+                         .most_bytes = ht_schedule_room(job->most_bytes)};
 }
 
 static void run_ticks(pass *state) {

@@ -274,7 +274,8 @@ static void choose_held(ht_population *state, const ht_world *world) {
     state->chosen.count = 0;
     for (size_t left = state->lookups; left > 0; left--) {
         if (ht_random_below(&random, left) < stale_left) {
-            HT_PUSH(&state->chosen, uint32_t, STALE | (uint32_t)ht_random_below(&random, stale_count));
+            HT_PUSH(&state->chosen, uint32_t,
+                    STALE | (uint32_t)ht_random_below(&random, stale_count));
             stale_left--;
         } else if (ht_index_count(object_index)) {
             const uint32_t entry =
@@ -295,9 +296,10 @@ static void take_held(ht_population *state, ht_world *world) {
     state->held.count = state->chosen.count;
     ht_handle *held = ht_list_reserve(&state->held, state->held.count * sizeof *held);
     for (size_t index = 0; index < state->held.count; index++) {
-        held[index] = *(chosen[index] & STALE
-                          ? (const ht_handle *)table->stale_handles.items + (chosen[index] - STALE)
-                          : &ht_index_info(&table->object_index, chosen[index])->handle);
+        held[index] =
+            *(chosen[index] & STALE
+                  ? (const ht_handle *)table->stale_handles.items + (chosen[index] - STALE)
+                  : &ht_index_info(&table->object_index, chosen[index])->handle);
     }
 }
 

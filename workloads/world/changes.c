@@ -5,7 +5,13 @@
 #include "workloads/world/content_hash.h"
 #include "workloads/world/snapshot.h"
 
-typedef enum { STEP_END, STEP_APPLY, STEP_SNAPSHOT, STEP_DOUBLE_COUNT, STEP_DOUBLE_BYTES } step_kind;
+typedef enum {
+    STEP_END,
+    STEP_APPLY,
+    STEP_SNAPSHOT,
+    STEP_DOUBLE_COUNT,
+    STEP_DOUBLE_BYTES
+} step_kind;
 
 typedef struct {
     uint8_t kind;
@@ -47,8 +53,8 @@ static size_t freeing_thread(const ht_world *world, const ht_object_info *object
 void ht_changes_empty_table(ht_table *table, ht_removal removal) {
     const ht_allocator_adapter *adapter = table->instance.table;
     table->removal = removal;
-    table->is_clear_due =
-        table->holds_pointers ? removal != HT_SOME_DIE && adapter->allocator->reset
+    table->is_clear_due = table->holds_pointers
+                              ? removal != HT_SOME_DIE && adapter->allocator->reset
                               : removal == HT_CLEARED;
 }
 

@@ -81,7 +81,8 @@ static bool make_room(ht_world *world, ht_table *table, size_t size) {
     bool has_hope = true;
     while (has_hope && is_full(table, size)) {
         if (policy == HT_FAIL_WHEN_FULL) {
-            has_hope = ht_changes_fail_as_full(world, table, is_full_by_count(table), "its on_full is fail");
+            has_hope = ht_changes_fail_as_full(world, table, is_full_by_count(table),
+                                               "its on_full is fail");
         } else if (policy == HT_GROW) {
             has_hope = ht_changes_double_capacity(world, table, is_full_by_count(table));
         } else if (policy == HT_DROP || !can_ever_fit) {

@@ -117,7 +117,8 @@ static void visit(const ht_table *table, visit_digest *digest) {
     } else if (!table->holds_pointers) {
         table->instance.calls->visit(table->instance.table, digest_span, digest);
     }
-    for (uint32_t entry = 0; table->holds_pointers && entry < object_index->entries.count; entry++) {
+    for (uint32_t entry = 0; table->holds_pointers && entry < object_index->entries.count;
+         entry++) {
         const ht_object_info *object = ht_index_info(object_index, entry);
         if (object->is_live) {
             digest_visited(ht_object_address(table, object), digest);

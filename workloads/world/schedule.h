@@ -1,6 +1,7 @@
 /* What happens in a scenario, as the dry run decided it. Every later pass plays it back, and so
  * spends its time on the backend. It is a stream with no framing: the code that writes a piece is
- * the code that reads it. Only a workload whose decisions never depend on what it reads can have one.
+ * the code that reads it. Only a workload whose decisions never depend on what it reads can have
+ * one.
  */
 #pragma once
 

@@ -76,7 +76,8 @@ bool ht_snapshot_write(ht_world *world, ht_table *table, const uint32_t *entries
 
     const unsigned char *cursor = job.bytes;
     for (size_t index = 0; index < count; cursor += sizes[index++]) {
-        ht_world_observe(world, ht_hash_object(table, ht_index_info(object_index, entries[index]), cursor));
+        ht_world_observe(
+            world, ht_hash_object(table, ht_index_info(object_index, entries[index]), cursor));
     }
     table->archived_count += count;
     return !job.cause || fail(world, "write", job.cause);

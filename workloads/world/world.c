@@ -62,14 +62,15 @@ bool ht_world_open(ht_world *world, const ht_workload_plan *workload_plan,
             .backend = hosts[index].backend,
             .has_columns = has_columns,
             .gathered = has_columns ? ht_scratch_take(plan->max_size) : NULL,
-            .object_index.tracks_use = !ht_is_playing(&world->schedule) && plan->on_full == HT_EVICT && plan->victim == HT_LEAST_USED,
+            .object_index.tracks_use = !ht_is_playing(&world->schedule) &&
+                                       plan->on_full == HT_EVICT && plan->victim == HT_LEAST_USED,
             .lock = needs_lock ? &world->lock : NULL,
             .shares = ht_scratch_take(world->share_count * sizeof(ht_table_share)),
             .capacity = plan->capacity,
             .capacity_bytes = plan->capacity_bytes};
         if (ht_is_playing(&world->schedule)) {
-        ht_index_reserve(&world->tables[index].object_index, hosts[index].peak_count);
-}
+            ht_index_reserve(&world->tables[index].object_index, hosts[index].peak_count);
+        }
     }
     ht_world_timed(world, HT_PHASE_BIRTH, open_tables, &(opening){world, hosts});
     for (size_t index = 0; index < world->table_count; index++) {
@@ -87,8 +88,9 @@ bool ht_world_open(ht_world *world, const ht_workload_plan *workload_plan,
 void ht_world_close(ht_world *world) {
     for (ht_table *table = world->tables; table < world->tables + world->table_count; table++) {
         ht_list *const lists[] = {
-            &table->dying,         &table->birth_sizes,   &table->birth_seeds,  &table->transients,
-            &table->birth_entries, &table->birth_handles, &table->stale_handles, &table->leavers, &table->removed, &table->newcomers};
+            &table->dying,         &table->birth_sizes,   &table->birth_seeds,   &table->transients,
+            &table->birth_entries, &table->birth_handles, &table->stale_handles, &table->leavers,
+            &table->removed,       &table->newcomers};
         for (size_t index = 0; index < HT_LENGTH(lists); index++) {
             ht_list_free(lists[index]);
         }

@@ -139,7 +139,8 @@ typedef struct ht_world {
     uint64_t most_live_bytes; /* 0 for no limit */
     bool
         hashes_contents; /* hash every object as it dies; this warms caches, so never when timing */
-    ht_schedule schedule; /* while it plays, a workload queues nothing, and the object indexes keep no order */
+    ht_schedule schedule; /* while it plays, a workload queues nothing, and the object indexes keep
+                             no order */
 
     const ht_workload_plan *workload_plan;
     size_t table_count;

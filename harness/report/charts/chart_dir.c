@@ -1,6 +1,8 @@
 #include "harness/report/charts/chart_dir.h"
 
+#include "allocators/sizes.h"
 #include "base/os/files.h"
+#include "base/os/machine.h"
 #include "base/os/process.h"
 #include "harness/report/charts/chart_json.h"
 
@@ -102,12 +104,6 @@ typedef struct {
     ht_process process;
 } drawing_job;
 
-static size_t jobs_for(size_t chart_count) {
-    const long cores = sysconf(_SC_NPROCESSORS_ONLN);
-    const size_t most = cores < 1 ? 1 : cores > MOST_JOBS ? MOST_JOBS : (size_t)cores;
-    return chart_count < most ? chart_count : most;
-}
-
 static bool finish_job(drawing_job *running, ht_error *error) {
     ht_ending ending;
     ht_process_wait(&running->process, &running->command, &ending);
@@ -119,7 +115,7 @@ static bool finish_job(drawing_job *running, ht_error *error) {
 }
 
 bool ht_chart_dir_draw(ht_chart_dir *charts, const char *gnuplot_path, ht_error *error) {
-    const size_t job_count = jobs_for(charts->count);
+    const size_t job_count = ht_min(charts->count, ht_min(ht_usable_cores(), MOST_JOBS));
     drawing_job jobs[MOST_JOBS] = {0};
     ht_texts environment = {0};
     ht_environment_add_plain(&environment);

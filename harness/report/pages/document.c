@@ -186,13 +186,6 @@ void ht_put_table(ht_document *document, ht_text_table table) {
     ht_text_table_free(&table);
 }
 
-void ht_put_table_under(ht_document *document, const char *part, ht_text_table table) {
-    if (ht_text_table_rows(&table)) {
-        HT_PUT(document, part, NULL);
-    }
-    ht_put_table(document, table);
-}
-
 void ht_put_folded_table(ht_document *document, const char *summary, ht_text_table table) {
     if (!ht_text_table_rows(&table)) {
         ht_text_table_free(&table);

@@ -43,7 +43,6 @@ void ht_put_detailed_heading(ht_document *document, const char *title, const cha
 
 /* These free the table, and write nothing if it has no rows. */
 void ht_put_table(ht_document *document, ht_text_table table);
-void ht_put_table_under(ht_document *document, const char *part, ht_text_table table);
 void ht_put_folded_table(ht_document *document, const char *summary, ht_text_table table);
 
 void ht_put_list(ht_document *document, const ht_texts *items);

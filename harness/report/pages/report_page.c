@@ -40,7 +40,11 @@ static void put_scenario_heading(ht_document *document, const ht_scenario_run *s
 
 static bool put_scenarios(ht_document *document, const ht_run *run, const ht_view *view,
                           ht_error *error) {
-    ht_put_table_under(document, "designs", ht_designs_table(run));
+    ht_text_table designs = ht_designs_table(run);
+    if (ht_text_table_rows(&designs)) {
+        HT_PUT(document, "designs", ht_designs_note(run));
+    }
+    ht_put_table(document, designs);
     bool is_read = true;
     for (size_t index = 0; is_read && index < run->scenario_count; index++) {
         const ht_scenario_run *scenario = &run->scenarios[index];

@@ -269,24 +269,57 @@ ht_text_table ht_program_table(const ht_scenario_run *scenario) {
     return table;
 }
 
+static bool shared_rounds(const ht_run *run) {
+    bool have_shared = true;
+    for (size_t index = 0; index < run->scenario_count; index++) {
+        have_shared =
+            have_shared && ht_text_equal(ht_json_text(run->scenarios[index].json, "round_group"),
+                                         run->scenarios->key);
+    }
+    return have_shared;
+}
+
 ht_text_table ht_designs_table(const ht_run *run) {
     static const char *const metrics[] = {"tick_p50_ns", "peak_rss_bytes", "final_hole_bytes",
                                           "history_misses"};
+    const bool has_ratios = run->scenario_count && shared_rounds(run);
     ht_text_table table =
-        ht_text_table_make("lrrrr", "side by side|median tick|peak RSS|final holes|history misses");
+        ht_text_table_make(has_ratios ? "lrrrrll" : "lrrrr",
+                           "side by side|median tick|peak RSS|final holes|history misses");
+    if (has_ratios) {
+        ht_text_table_add(&table, "time / %s", run->scenarios->key);
+        ht_text_table_add(&table, "standing");
+    }
     for (size_t index = 0; index < run->scenario_count; index++) {
         if (run->scenario_count < 2 || run->scenarios[index].case_count != 1 ||
             ht_has_advice(&run->scenarios[index])) {
             return table;
         }
     }
+    ht_scenario_run all = {.case_count = run->scenario_count,
+                           .cases = ht_allocate(run->scenario_count, sizeof(ht_case))};
     for (size_t index = 0; index < run->scenario_count; index++) {
-        ht_text_table_add(&table, "%s", run->scenarios[index].key);
+        all.json = run->scenarios[index].json;
+        all.cases[index] = *run->scenarios[index].cases;
+        all.cases[index].label = run->scenarios[index].key;
+    }
+    for (const ht_case *design = all.cases; design < all.cases + all.case_count; design++) {
+        ht_text_table_add(&table, "%s", design->label);
         for (size_t metric = 0; metric < HT_LENGTH(metrics); metric++) {
-            ht_add_metric(&table, run->scenarios[index].cases, metrics[metric]);
+            ht_add_metric(&table, design, metrics[metric]);
+        }
+        if (has_ratios) {
+            ht_add_time_ratio(&table, &all, design, all.cases);
         }
     }
+    free(all.cases);
     return table;
+}
+
+const char *ht_designs_note(const ht_run *run) {
+    return shared_rounds(run)
+               ? "These took turns in the same rounds, so their times compare."
+               : "These ran one after another, so small differences in time mean nothing.";
 }
 
 static void print_scenario(const ht_run *run, const ht_scenario_run *scenario, FILE *stream) {
@@ -320,8 +353,7 @@ void ht_summary_print(const ht_run *run, FILE *stream) {
     ht_text_table designs = ht_designs_table(run);
     if (ht_text_table_rows(&designs)) {
         ht_text_table_print(&designs, stream);
-        fputs("  These ran one after another, so small differences in time mean nothing.\n\n",
-              stream);
+        fprintf(stream, "  %s\n\n", ht_designs_note(run));
     }
     ht_text_table_free(&designs);
     if (run->scenario_count) {

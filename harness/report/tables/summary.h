@@ -19,6 +19,7 @@ void ht_work_notes(const ht_scenario_run *scenario, ht_texts *notes);
 /* Sets scenarios that have one case each, such as pinned designs, side by side. No rows unless the
  * run is made of several of those. */
 ht_text_table ht_designs_table(const ht_run *run);
+const char *ht_designs_note(const ht_run *run);
 
 /* Whole-process times beside the in-process ones. No rows if the run has none. */
 ht_text_table ht_hyperfine_table(const ht_scenario_run *scenario);

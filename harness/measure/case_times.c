@@ -1,0 +1,94 @@
+#include "harness/measure/case_times.h"
+
+#include "allocators/sizes.h"
+#include "harness/analysis/case_spread.h"
+#include "harness/analysis/reduce.h"
+#include "harness/analysis/relation.h"
+#include "harness/measure/rounds.h"
+#include "harness/measure/samples.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static double median_pass_ns(const json_t *passes) {
+    const size_t count = json_array_size(passes);
+    double *values = ht_allocate(count, sizeof *values);
+    for (size_t pass = 0; pass < count; pass++) {
+        values[pass] = ht_json_number(json_array_get(passes, pass), "pass_ns");
+    }
+    const double median = round(ht_median(values, count));
+    free(values);
+    return median;
+}
+
+/* A stall of the machine hits another tick in each pass, so the series of medians is free of it.
+ * The case's figure is that series' own, so that tables and charts agree. */
+static void add_worst_tick(json_t *entry, const ht_series *raw, const ht_series *medians,
+                           size_t warmup) {
+    json_t *passes = json_object_get(entry, "passes");
+    size_t worst = SIZE_MAX;
+    double worst_ns = -1;
+    for (size_t tick = warmup + 1; tick < medians->length; tick++) {
+        if (ht_series_at(medians, HT_TICK_NS, tick) > worst_ns) {
+            worst = tick;
+            worst_ns = ht_series_at(medians, HT_TICK_NS, tick);
+        }
+    }
+    for (size_t pass = 0; worst != SIZE_MAX && pass < json_array_size(passes); pass++) {
+        ht_json_set_number(json_object_get(json_array_get(passes, pass), "metrics"), HT_WORST_TICK,
+                           ht_series_at(&raw[pass], HT_TICK_NS, worst));
+        ht_json_set_number(json_object_get(entry, "metrics"), HT_WORST_TICK, worst_ns);
+    }
+}
+
+/* A program that runs for a set time has more frames where it is faster, and the same total. */
+static void keep_common_frames(const ht_pass_runner *runner, json_t *pass, ht_series *series) {
+    static const ht_column columns[] = {HT_TICK_NS, HT_WAIT_NS, HT_CPU_NS};
+    const ht_work_seen *work = &runner->program.work;
+    if (work->least_ticks != work->most_ticks && ht_runner_times_ticks(runner)) {
+        for (size_t cell = work->least_ticks * HT_LENGTH(columns);
+             cell < series->length * HT_LENGTH(columns); cell++) {
+            ht_series_column(series,
+                             columns[cell % HT_LENGTH(columns)])[cell / HT_LENGTH(columns)] = NAN;
+        }
+        json_object_set_new(pass, "metrics", ht_runner_time_metrics(runner, series));
+    }
+}
+
+bool ht_sum_up_case(const ht_round_group *group, const ht_group_case *measured, ht_error *error) {
+    const ht_run *run = group->run;
+    const size_t warmup = measured->runner->planned->scenario->warmup;
+    json_t *entry = measured->entry;
+    json_t *passes = ht_json_array_at(entry, "passes");
+    if (!ht_entry_is_ok(entry)) {
+        json_array_clear(passes);
+    }
+    const size_t count = json_array_size(passes);
+    const size_t summed = ht_min(count, ht_count_shared_rounds(group->entries));
+    ht_series *all = ht_allocate(count + 1, sizeof *all);
+    bool is_done = ht_entry_read_series(run, entry, &all[count], error);
+    for (size_t pass = 0; is_done && pass < count; pass++) {
+        is_done = ht_entry_read_series(run, json_array_get(passes, pass), &all[pass], error);
+        keep_common_frames(measured->runner, json_array_get(passes, pass), &all[pass]);
+    }
+    if (is_done) {
+        ht_series_add_times(&all[count], all, ht_runner_times_ticks(measured->runner) ? summed : 0);
+        json_object_set_new(entry, "metrics", ht_metrics_of_case(&all[count], warmup));
+        ht_take_medians(entry, passes, summed);
+        if (summed < count) {
+            ht_json_set_number(entry, "summed_passes", (double)summed);
+        }
+        add_worst_tick(entry, all, &all[count], warmup);
+        ht_take_medians(entry, json_object_get(entry, "memory_passes"), HT_MOST_MEMORY_PASSES);
+        ht_json_set_number(json_object_get(entry, "metrics"), "instructions",
+                           ht_json_number(entry, "instructions"));
+        json_object_del(entry, "instructions");
+        ht_json_set_number(entry, "pass_ns", median_pass_ns(passes));
+        is_done = count == 0 || ht_entry_write_series(run, entry, &all[count], error);
+    }
+    for (size_t index = 0; index <= count; index++) {
+        ht_series_free(&all[index]);
+    }
+    free(all);
+    return is_done;
+}

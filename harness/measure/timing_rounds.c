@@ -1,0 +1,229 @@
+#include "harness/measure/timing_rounds.h"
+
+#include "harness/analysis/case_spread.h"
+#include "harness/analysis/relation.h"
+#include "harness/measure/callgrind.h"
+#include "harness/measure/checkpoint.h"
+#include "harness/measure/hyperfine.h"
+#include "harness/measure/rounds.h"
+#include "harness/measure/samples.h"
+#include "harness/measure/turns.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Roughly how many passes could run in the time of one under callgrind. */
+enum { CALLGRIND_STEPS = 25 };
+
+enum { MOST_FULL_ROUNDS = 30 };
+
+static size_t first_rounds(const ht_method *method) {
+    return method->repeats ? method->repeats : HT_LEAST_PASSES;
+}
+
+size_t ht_timing_steps(const ht_method *method) {
+    return first_rounds(method) + (method->with_hyperfine ? HT_HYPERFINE_RUNS : 0) +
+           (method->with_callgrind ? CALLGRIND_STEPS : 0);
+}
+
+/* 0 to `count` - 1 in a random order, to free. */
+static size_t *fresh_order(size_t count) {
+    ht_random random = ht_random_for(ht_now_ns(), (uint64_t)getpid(), 0);
+    size_t *order = ht_allocate(count, sizeof *order);
+    for (size_t index = 0; index < count; index++) {
+        const size_t other = ht_random_below(&random, index + 1);
+        order[index] = order[other];
+        order[other] = index;
+    }
+    return order;
+}
+
+static bool add_timing_pass(void *context, size_t index, const ht_job *job, ht_error *error) {
+    const ht_round_group *group = context;
+    json_t *entry = group->cases[index].entry;
+    if (job->result.status != HT_STATUS_OK) {
+        ht_entry_record_ending(entry, &job->result);
+        return true;
+    }
+    json_t *passes = ht_json_array_at(entry, "passes");
+    const char *own_path = ht_json_text(entry, "series");
+    char *path = ht_format("passes/%.*s-%zu.csv", (int)(strlen(own_path) - strlen(".csv")),
+                           own_path, json_array_size(passes) + 1);
+    ht_series series = ht_series_of_pass(job);
+    json_t *pass =
+        json_pack("{s:s, s:I, s:o}", "series", path, "pass_ns", (json_int_t)job->result.pass_ns,
+                  "metrics", ht_runner_time_metrics(group->cases[index].runner, &series));
+    if (job->is_program) {
+        ht_json_set_number(pass, "rows", (double)series.length);
+    }
+    json_array_append_new(passes, pass);
+    const bool is_written = ht_entry_write_series(group->run, pass, &series, error);
+    ht_series_free(&series);
+    free(path);
+    return is_written;
+}
+
+/* Only routes need turns, and only unpaced cases that fit in memory together can take them. */
+static bool takes_turns(const ht_round_group *group) {
+    const ht_pass_runner *runner = &group->scenarios->runner;
+    double bytes = 0;
+    for (size_t index = 0; index < group->case_count; index++) {
+        const json_t *metrics = json_object_get(group->cases[index].entry, "metrics");
+        bytes += fmax(ht_json_number(metrics, "peak_rss_bytes"), 0) + HT_HARNESS_BYTES;
+    }
+    return group->scenario_count == 1 &&
+           json_array_size(json_object_get(group->scenarios->entry, "routes")) &&
+           !runner->worker.job->pace_ns && bytes <= (double)runner->limits.most_bytes;
+}
+
+/* Adds the time that it takes to `spent_ns`. Each case is `steps` of progress. */
+static bool take_round(ht_round_group *group, const bool *is_racing, size_t steps,
+                       uint64_t *spent_ns, ht_error *error) {
+    const uint64_t start_ns = ht_now_ns();
+    size_t *order = fresh_order(group->case_count);
+    size_t count = 0;
+    for (size_t turn = 0; turn < group->case_count; turn++) {
+        order[count] = order[turn];
+        count += is_racing[order[turn]] && ht_entry_is_ok(group->cases[order[turn]].entry);
+    }
+    const bool has_turns = takes_turns(group);
+    bool is_done = !has_turns || ht_take_turns(&group->scenarios->runner, order, count,
+                                               add_timing_pass, group, error);
+    for (size_t turn = 0; is_done && turn < count; turn++) {
+        const ht_group_case *next = &group->cases[order[turn]];
+        is_done = has_turns ||
+                  (ht_runner_take_pass(next->runner, next->backend, HT_JOB_TIMING, NULL, error) &&
+                   add_timing_pass(group, order[turn], next->runner->worker.job, error));
+        ht_progress_step(group->progress, steps);
+    }
+    ht_progress_step(group->progress, steps * (group->case_count - count));
+    free(order);
+    group->round_count++;
+    *spent_ns += ht_now_ns() - start_ns;
+    return is_done && ht_checkpoint_save_if_due(group, error);
+}
+
+/* One design's budget says nothing of another's. */
+static bool drop_settled(const ht_round_group *group, bool *is_racing, size_t *racing_count,
+                         ht_error *error) {
+    json_t *scenario = json_copy(group->scenarios->entry);
+    if (group->scenario_count > 1) {
+        json_object_del(scenario, "budget");
+    }
+    const bool is_valid = ht_drop_settled(scenario, group->entries, is_racing, racing_count, error);
+    json_decref(scenario);
+    return is_valid;
+}
+
+/* A round is started only if it should end in time, going by the one before it. */
+static bool add_rounds(ht_round_group *group, bool *is_racing, ht_error *error) {
+    const ht_method *method = group->method;
+    const uint64_t limit_ns = method->extra_time_ns ? method->extra_time_ns
+                                                    : ht_default_extra_time(group->first_rounds_ns);
+    for (size_t index = 0; index < group->scenario_count; index++) {
+        ht_json_set_number(group->scenarios[index].entry, "extra_time_ns", (double)limit_ns);
+    }
+    size_t racing_count = 0;
+    for (size_t index = 0; index < group->case_count; index++) {
+        racing_count += is_racing[index];
+    }
+    uint64_t pass_ns = group->first_rounds_ns / HT_LEAST_PASSES / group->case_count;
+    const size_t most_rounds = method->keeps_every_case ? MOST_FULL_ROUNDS : HT_MOST_ROUNDS;
+    while (!group->has_all_rounds && group->round_count < most_rounds) {
+        const size_t rounds = group->round_count;
+        const bool is_look = !method->keeps_every_case && ht_next_look(rounds - 1) == rounds;
+        if (is_look && !drop_settled(group, is_racing, &racing_count, error)) {
+            return false;
+        }
+        const uint64_t before_ns = group->added_rounds_ns;
+        if (racing_count < 2 || before_ns + pass_ns * racing_count > limit_ns) {
+            break;
+        }
+        if (is_look) {
+            ht_progress_stage(group->progress, "%s: timing round %zu, for %zu undecided",
+                              group->name, rounds + 1, racing_count);
+        }
+        if (!take_round(group, is_racing, 0, &group->added_rounds_ns, error)) {
+            return false;
+        }
+        pass_ns = (group->added_rounds_ns - before_ns) / racing_count;
+    }
+    return true;
+}
+
+static bool take_own_rounds(ht_round_group *group, ht_error *error) {
+    const size_t rounds =
+        group->scenarios->runner.program.duration_ns ? 0 : first_rounds(group->method);
+    bool *is_racing = ht_allocate(group->case_count, sizeof *is_racing);
+    for (size_t index = 0; index < group->case_count; index++) {
+        is_racing[index] = json_array_size(json_object_get(group->cases[index].entry, "passes")) ==
+                           group->round_count;
+    }
+    ht_progress_step(group->progress,
+                     group->case_count *
+                         (group->round_count < rounds ? group->round_count : rounds));
+    bool is_going = true;
+    while (is_going && group->round_count < rounds) {
+        ht_progress_stage(group->progress, "%s: timing round %zu of %zu", group->name,
+                          group->round_count + 1, rounds);
+        is_going = take_round(group, is_racing, 1, &group->first_rounds_ns, error);
+    }
+    is_going =
+        is_going && (!rounds || group->method->repeats || add_rounds(group, is_racing, error));
+    group->has_all_rounds = true;
+    free(is_racing);
+    return is_going;
+}
+
+static bool take_hyperfine(const ht_group_case *measured, json_t **fields, ht_error *error) {
+    json_t *timing = NULL;
+    const bool has_run = ht_hyperfine_time(measured->runner, measured->backend, &timing, error);
+    *fields = timing ? json_pack("{s:o}", "hyperfine", timing) : NULL;
+    return has_run;
+}
+
+static bool take_callgrind(const ht_group_case *measured, json_t **fields, ht_error *error) {
+    return ht_callgrind_count(measured->runner, measured->backend, fields, error);
+}
+
+typedef struct {
+    const char *name;
+    const char *field; /* that a case has once it was measured */
+    size_t steps;
+    /* Leaves `fields` NULL if the case failed. */
+    bool (*take)(const ht_group_case *measured, json_t **fields, ht_error *error);
+} outside_tool;
+
+static bool take_tool_round(ht_round_group *group, const outside_tool *tool, ht_error *error) {
+    ht_progress_stage(group->progress, "%s: %s", group->name, tool->name);
+    size_t *order = fresh_order(group->case_count);
+    bool is_going = true;
+    for (size_t turn = 0; is_going && turn < group->case_count; turn++) {
+        const ht_group_case *next = &group->cases[order[turn]];
+        json_t *fields = NULL;
+        if (ht_entry_is_ok(next->entry) && !json_object_get(next->entry, tool->field)) {
+            is_going = tool->take(next, &fields, error);
+            if (fields) {
+                json_object_update_new(next->entry, fields);
+            } else if (is_going) {
+                ht_entry_record_ending(next->entry, &next->runner->worker.job->result);
+            }
+            is_going = is_going && ht_checkpoint_save_if_due(group, error);
+        }
+        ht_progress_step(group->progress, tool->steps);
+    }
+    free(order);
+    return is_going;
+}
+
+bool ht_take_timing_rounds(ht_round_group *group, ht_error *error) {
+    static const outside_tool hyperfine = {"hyperfine", "hyperfine", HT_HYPERFINE_RUNS,
+                                           take_hyperfine};
+    static const outside_tool callgrind = {"callgrind", "instructions", CALLGRIND_STEPS,
+                                           take_callgrind};
+    return take_own_rounds(group, error) &&
+           (!group->method->with_hyperfine || take_tool_round(group, &hyperfine, error)) &&
+           (!group->method->with_callgrind || take_tool_round(group, &callgrind, error));
+}
