@@ -240,10 +240,12 @@ HT_INLINE void ht_span_each(const ht_span *span, void (*each)(void *object, void
     if (pointers) {
         const size_t ahead = 16;
         size_t index = 0;
+#pragma GCC unroll 4
         for (; index + ahead < count; index++) {
             __builtin_prefetch(pointers[index + ahead], 1);
             each(pointers[index], context);
         }
+#pragma GCC unroll 4
         for (; index < count; index++) {
             each(pointers[index], context);
         }
@@ -254,12 +256,16 @@ HT_INLINE void ht_span_each(const ht_span *span, void (*each)(void *object, void
         while (end < count && live[end / 64] == UINT64_MAX) {
             end += 64;
         }
+#pragma GCC unroll 4
         for (; first < end; first++) {
             each(rows + first * stride, context);
         }
         if (first < count) {
             for (uint64_t bits = live[first / 64]; bits; bits &= bits - 1) {
-                each(rows + (first + (size_t)__builtin_ctzll(bits)) * stride, context);
+                /* The processor's own prefetcher loses its way among the gaps. */
+                unsigned char *const row = rows + (first + (size_t)__builtin_ctzll(bits)) * stride;
+                __builtin_prefetch(row + (first + 128 < count ? 64 * stride : 0), 1);
+                each(row, context);
             }
             first += 64;
         }

@@ -16,6 +16,12 @@ static size_t blocks_for_setup(const ht_setup *setup, size_t grain) {
     return packed + packed / 4 + 6;
 }
 
+static size_t words_per_block(size_t uniform_bytes) {
+    return uniform_bytes && uniform_bytes <= LARGEST_SMALL_BYTES
+               ? ht_bitmap_word_count(BLOCK_BYTES / (uniform_bytes + LISTING_BYTES))
+               : 0;
+}
+
 static size_t carve(ht_evac *evac, const ht_setup *setup, ht_carver carver) {
     const size_t grain = ht_max(ht_setup_alignment(setup), HT_BLOCK_UNIT);
     const size_t blocks = blocks_for_setup(setup, grain);
@@ -23,6 +29,8 @@ static size_t carve(ht_evac *evac, const ht_setup *setup, ht_carver carver) {
     ht_region_carve(&carver, &evac->lengths, setup->size ? 0 : setup->capacity, sizeof(uint16_t),
                     sizeof(uint16_t));
     ht_region_carve(&carver, &evac->occupancy.tallies, blocks, sizeof(ht_tally), 8);
+    ht_region_carve(&carver, &evac->live_bits,
+                    blocks * words_per_block(ht_round_up(setup->size, grain)), sizeof(uint64_t), 8);
     ht_block_pool_carve(&evac->block_pool, &carver, blocks, grain);
     return carver.needed_bytes;
 }
@@ -37,6 +45,10 @@ bool ht_evac_create(ht_evac *evac, const ht_setup *setup) {
                       .grain = grain,
                       .uniform_bytes = ht_round_up(setup->size, grain),
                       .slack = (size_t)HT_SHARE_WHOLE / 100 * HT_EVAC_SLACK_PERCENT};
+    evac->words_per_block = words_per_block(evac->uniform_bytes);
+    if (evac->words_per_block) {
+        evac->row_reciprocal = UINT32_MAX / (evac->uniform_bytes / HT_BLOCK_UNIT) + (uint64_t)1;
+    }
     ht_evac_forget_objects(evac);
     return ht_setup_is_valid(setup) &&
            (!setup->buffer || carve(evac, setup, ht_setup_carver(setup)) <= setup->buffer_bytes);
@@ -47,6 +59,7 @@ void ht_evac_destroy(ht_evac *evac) {
     ht_region_free(&evac->occupancy.tallies);
     ht_region_free(&evac->map.entries);
     ht_region_free(&evac->lengths);
+    ht_region_free(&evac->live_bits);
 }
 
 /* ---- Births ---- */
@@ -82,6 +95,7 @@ static inline uint32_t place_newborn(ht_evac *evac, size_t bytes, uint32_t slot)
     } else if (fits(nursery, bytes) ||
                (ht_evac_secure_blocks(evac, 1) && ht_evac_renew_stream(evac, nursery))) {
         place = bump(nursery, evac->block_pool.bytes.base, bytes, slot);
+        note_rows(evac, place, 1);
     }
     if (place != NO_PLACE) {
         tally_of(evac, place / BLOCK_UNITS)->live_units += (uint32_t)(bytes / HT_BLOCK_UNIT);
@@ -113,6 +127,7 @@ static size_t spawn_in_block(ht_evac *evac, size_t count, const size_t *sizes, h
     }
     const size_t bytes = nursery.top - evac->streams[HT_EVAC_NEWBORN].top;
     if (bytes) {
+        note_rows(evac, (nursery.top - bytes) / HT_BLOCK_UNIT, made);
         tally_of(evac, nursery.block)->live_units += (uint32_t)(bytes / HT_BLOCK_UNIT);
     }
     evac->live_bytes += bytes;
@@ -288,6 +303,9 @@ HT_INLINE void kill_each(ht_evac *evac, ht_handle_map *map, size_t count,
         if (entry) {
             const size_t bytes =
                 length_of(evac, ht_slots_slot(&map->slots, handles[index]), entry->place);
+            if (evac->words_per_block) {
+                ht_bitmap_unset(ht_bitmap_words(&evac->live_bits), bit_of(evac, entry->place));
+            }
             vacate(evac, entry->place, bytes);
             ht_handle_map_revoke(map, entry);
             killed++;
@@ -340,6 +358,8 @@ void ht_evac_defragment(ht_evac *evac, size_t budget_bytes) {
     }
     ht_block_pool_trim(&evac->block_pool);
     ht_region_trim(&evac->occupancy.tallies, evac->block_pool.count * sizeof(ht_tally));
+    ht_region_trim(&evac->live_bits,
+                   evac->block_pool.count * evac->words_per_block * sizeof(uint64_t));
     ht_handle_map_trim(&evac->map, evac->live);
     ht_region_trim(&evac->lengths, evac->map.slots.used * sizeof(uint16_t));
 }
@@ -356,9 +376,25 @@ void ht_evac_get_many(const ht_evac *evac, size_t count, const ht_handle *handle
                           objects);
 }
 
+static void visit_rows(const ht_evac *evac, size_t block, ht_visitor visitor, void *context) {
+    const ht_tally *tally = tally_of(evac, block);
+    const ht_evac_stream *stream = &evac->streams[tally->kind];
+    visitor(&(ht_span){.count = stream->block == block ? listed_count(stream) : tally->listed_count,
+                       .rows = address_of(evac, block * BLOCK_UNITS),
+                       .stride = evac->uniform_bytes,
+                       .live = live_bits_of(evac, block)},
+            context);
+}
+
+/* Objects of mixed sizes seldom share a cache line, so address order would gain them nothing. */
 void ht_evac_visit(const ht_evac *evac, ht_visitor visitor, void *context) {
-    if (evac->live) {
+    if (evac->live && !evac->words_per_block) {
         ht_handle_map_visit(&evac->map, evac->block_pool.bytes.base, visitor, context);
+    }
+    for (size_t block = 0; evac->words_per_block && block < evac->block_pool.count; block++) {
+        if (!ht_block_pool_is_free(&evac->block_pool, block)) {
+            visit_rows(evac, block, visitor, context);
+        }
     }
 }
 
@@ -373,7 +409,7 @@ ht_usage ht_evac_usage(const ht_evac *evac) {
     }
     ht_usage usage = ht_usage_of(&held, evac->live_bytes, hole_bytes, listing_bytes,
                                  evac->map.entries.committed_bytes + evac->lengths.committed_bytes +
-                                     evac->occupancy.tallies.committed_bytes +
+                                     evac->live_bits.committed_bytes + evac->occupancy.tallies.committed_bytes +
                                      block_pool->free_bits.committed_bytes +
                                      block_pool->warm_bits.committed_bytes);
     usage.moved_bytes = evac->moved_bytes;
@@ -390,6 +426,9 @@ static const char *check_objects(const ht_evac *evac, uint64_t *weighted_bytes) 
         }
         if (block >= evac->block_pool.count || ht_block_pool_is_free(&evac->block_pool, block)) {
             return "an object lies in a free block";
+        }
+        if (evac->words_per_block && !ht_bitmap_get(ht_bitmap_words(&evac->live_bits), bit_of(evac, entries[slot].place))) {
+            return "a live row's bit is not set";
         }
         live_bytes += length_of(evac, slot, entries[slot].place);
         *weighted_bytes += length_of(evac, slot, entries[slot].place) * (block + 1);
@@ -411,6 +450,10 @@ static const char *check_blocks(const ht_evac *evac, uint64_t weighted_bytes) {
                               : tally->filled_units * HT_BLOCK_UNIT;
         weighted_bytes -= tally->live_units * HT_BLOCK_UNIT * (block + 1);
         queued += tally->queue != 0;
+        if (evac->words_per_block &&
+            ht_bitmap_count(live_bits_of(evac, block), evac->words_per_block * 64) * evac->uniform_bytes != tally->live_units * HT_BLOCK_UNIT) {
+            return "a block's tally and its bits disagree";
+        }
     }
     if (weighted_bytes) {
         return "a block's tally and its objects disagree";

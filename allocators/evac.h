@@ -2,8 +2,8 @@
  *
  * Spawn, get and kill take constant time, and a death never touches the object. Clearing touches
  * two bits a block. `ht_evac_defragment` copies the survivors out of the blocks with the highest
- * (dead / live) x age, into blocks that hold no newborns. An object costs 14 bytes, or 12 where all
- * are alike. One of more than half a block gets whole blocks of its own, and is never evacuated.
+ * (dead / live) x age, into blocks that hold no newborns. An object costs 14 bytes. Where all are
+ * alike it costs 12 and a bit, and visits go in address order. One of more than half a block gets whole blocks of its own, and is never evacuated.
  * Any object's address changes when the table grows, so objects must hold offsets and handles,
  * never pointers, and a pointer lasts only until the next call that changes the table. A table
  * holds at most 32 GiB.
@@ -22,7 +22,7 @@ extern "C" {
 
 /* A budget that follows the rate of births. */
 #define HT_EVAC_AUTO SIZE_MAX
-#define HT_EVAC_SLACK_PERCENT 12
+#define HT_EVAC_SLACK_PERCENT 9
 
 size_t ht_evac_buffer_bytes(const ht_setup *setup);
 

@@ -113,7 +113,7 @@ void ht_block_pool_trim(ht_block_pool *block_pool) {
     block_pool->taken_count = 0;
     /* Returning every free page at once would have each tick pay to fault them in again. */
     const size_t reserve =
-        2 * block_pool->demand + 2 + (block_pool->count - block_pool->free_count) / 64;
+        block_pool->demand + 1 + (block_pool->count - block_pool->free_count) / 128;
     if (block_pool->bytes.is_borrowed) {
         return;
     }

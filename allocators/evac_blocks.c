@@ -20,9 +20,14 @@ void ht_evac_forget_objects(ht_evac *evac) {
 
 /* Starts the tallies of blocks just taken, or gives them back if there is no room for that. */
 static bool start_tallies(ht_evac *evac, size_t first, size_t count, uint8_t kind) {
-    if (!ht_region_commit(&evac->occupancy.tallies, evac->block_pool.count * sizeof(ht_tally))) {
+    const size_t bit_bytes = evac->words_per_block * sizeof(uint64_t);
+    if (!ht_region_commit(&evac->occupancy.tallies, evac->block_pool.count * sizeof(ht_tally)) ||
+        !ht_region_commit(&evac->live_bits, evac->block_pool.count * bit_bytes)) {
         ht_block_pool_give(&evac->block_pool, first, count);
         return false;
+    }
+    if (bit_bytes) {
+        memset(evac->live_bits.base + first * bit_bytes, 0, count * bit_bytes);
     }
     for (size_t block = first; block < first + count; block++) {
         *tally_of(evac, block) =
@@ -49,10 +54,6 @@ bool ht_evac_resize_run(ht_evac *evac, size_t first, size_t old_count, size_t co
 
 static void rewind_stream(ht_evac_stream *stream, uint32_t block) {
     *stream = (ht_evac_stream){block * BLOCK_BYTES, (block + (size_t)1) * BLOCK_BYTES, block};
-}
-
-static size_t listed_count(const ht_evac_stream *stream) {
-    return ((stream->block + (size_t)1) * BLOCK_BYTES - stream->list) / LISTING_BYTES;
 }
 
 /* The old block has something alive: an empty one is rewound, and then any small object fits. */
@@ -108,9 +109,7 @@ HT_INLINE void prefetch_lines(const unsigned char *start) {
  * that was reused within the block comes twice. */
 static size_t find_survivors(const ht_evac *evac, size_t count, uint32_t *slots) {
     const ht_handle_entry *entries = ht_handle_map_entries(&evac->map);
-    const uint32_t *list =
-        (const uint32_t *)(void *)address_of(evac, (evac->victim + (size_t)1) * BLOCK_UNITS) -
-        evac->victim_cursor;
+    const uint32_t *list = list_end_of(evac, evac->victim) - evac->victim_cursor;
     size_t found = 0;
     for (size_t index = 1; index <= count; index++) {
         const uint32_t slot = *(list - index);
@@ -145,11 +144,59 @@ static inline void flush_copy(const ht_evac *evac, pending_copy *waiting) {
     }
 }
 
+static ht_evac_stream *next_stream(ht_evac *evac) {
+    return &evac->streams[ht_min(tally_of(evac, evac->victim)->kind + (size_t)1, HT_EVAC_VETERAN)];
+}
+
+/* Moves the victim's live rows, `most` at most. The stream has room for that many. */
+HT_INLINE size_t move_each_row(ht_evac *evac, ht_evac_stream *stream, size_t most, size_t bytes) {
+    unsigned char *base = evac->block_pool.bytes.base;
+    const unsigned char *rows = base + evac->victim * BLOCK_BYTES;
+    const uint32_t *list_end = list_end_of(evac, evac->victim);
+    ht_handle_entry *entries = ht_handle_map_entries(&evac->map);
+    uint64_t *words = ht_bitmap_words(&evac->live_bits) + evac->victim * evac->words_per_block;
+    const size_t word_count = evac->words_per_block;
+    ht_evac_stream local = *stream;
+    size_t moved = 0;
+    for (size_t word = 0; word < word_count && moved < most; word++) {
+        uint64_t bits = words[word];
+        for (; bits && moved < most; bits &= bits - 1, moved++) {
+            const size_t row = word * 64 + (size_t)__builtin_ctzll(bits);
+            const uint32_t slot = *(list_end - 1 - row);
+            memcpy(base + local.top, rows + row * bytes, bytes);
+            entries[slot].place = bump(&local, base, bytes, slot);
+        }
+        words[word] = bits;
+    }
+    note_rows(evac, stream->top / HT_BLOCK_UNIT, moved);
+    *stream = local;
+    return moved;
+}
+
+/* The bits say which rows are alive, so nothing is read of the dead ones. */
+static bool move_rows(ht_evac *evac, size_t *budget) {
+    const size_t bytes = evac->uniform_bytes;
+    ht_evac_stream *stream = next_stream(evac);
+    while (evac->victim != HT_NO_BLOCK) {
+        if (!*budget || (!fits(stream, bytes) && !ht_evac_renew_stream(evac, stream))) {
+            return false;
+        }
+        const size_t most = ht_min((stream->list - stream->top) / (bytes + LISTING_BYTES),
+                                   (*budget - 1) / bytes + 1);
+        size_t moved = 0;
+        HT_WITH_CONSTANT_SIZE(size, bytes, moved = size * move_each_row(evac, stream, most, size))
+        tally_of(evac, stream->block)->live_units += (uint32_t)(moved / HT_BLOCK_UNIT);
+        vacate(evac, (uint32_t)(evac->victim * BLOCK_UNITS), moved);
+        evac->moved_bytes += moved;
+        *budget -= ht_min(*budget, moved);
+    }
+    return true;
+}
+
 /* Returns false if the budget or the blocks ran out first. */
 static bool move_survivors(ht_evac *evac, size_t count, const uint32_t *slots, size_t *budget) {
     const uint32_t victim = evac->victim;
-    ht_evac_stream *stream =
-        &evac->streams[ht_min(tally_of(evac, victim)->kind + (size_t)1, HT_EVAC_VETERAN)];
+    ht_evac_stream *stream = next_stream(evac);
     ht_handle_entry *entries = ht_handle_map_entries(&evac->map);
     pending_copy waiting = {0};
     size_t moved = 0;
@@ -192,6 +239,9 @@ bool ht_evac_evacuate_block(ht_evac *evac, size_t *budget) {
         }
         evac->victim_cursor = 0;
         tally_of(evac, evac->victim)->floor_units = 1;
+    }
+    if (evac->words_per_block) {
+        return move_rows(evac, budget);
     }
     while (evac->victim != HT_NO_BLOCK) {
         uint32_t slots[LISTINGS_AT_ONCE];

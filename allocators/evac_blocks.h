@@ -2,6 +2,7 @@
 #ifndef HT_EVAC_BLOCKS_H
 #define HT_EVAC_BLOCKS_H
 
+#include "bitmap.h"
 #include "block.h"
 #include "evac_state.h"
 
@@ -58,6 +59,32 @@ static inline void set_length(const ht_evac *evac, size_t slot, size_t bytes) {
 
 static inline unsigned char *address_of(const ht_evac *evac, size_t place) {
     return evac->block_pool.bytes.base + place * HT_BLOCK_UNIT;
+}
+
+/* The bit of the row at `place`. */
+static inline size_t bit_of(const ht_evac *evac, size_t place) {
+    return place / BLOCK_UNITS * evac->words_per_block * 64 +
+           (size_t)(place % BLOCK_UNITS * evac->row_reciprocal >> 32);
+}
+
+static inline void note_rows(const ht_evac *evac, size_t place, size_t count) {
+    if (evac->words_per_block) {
+        const size_t first = bit_of(evac, place);
+        ht_bitmap_set_range(ht_bitmap_words(&evac->live_bits), first, first + count);
+    }
+}
+
+static inline const uint64_t *live_bits_of(const ht_evac *evac, size_t block) {
+    return ht_bitmap_words(&evac->live_bits) + block * evac->words_per_block;
+}
+
+/* One past the block's list of slots, which runs downward. */
+static inline const uint32_t *list_end_of(const ht_evac *evac, size_t block) {
+    return (const uint32_t *)(void *)address_of(evac, (block + 1) * BLOCK_UNITS);
+}
+
+static inline size_t listed_count(const ht_evac_stream *stream) {
+    return ((stream->block + (size_t)1) * BLOCK_BYTES - stream->list) / LISTING_BYTES;
 }
 
 static inline size_t blocks_for(size_t bytes) {

@@ -23,6 +23,8 @@ typedef union {
     void (*mi_collect)(bool);
     int (*get_property)(const char *, size_t *);
     void (*release_free_memory)(void);
+    ht_sized_free sdallocx;
+    void (*tc_free_sized)(void *, size_t);
 } heap_function;
 
 typedef struct {
@@ -37,7 +39,9 @@ static heap_function reader;
 static heap_function trimmer;
 static heap_function helper;
 static ht_usage at_start;
+static heap_function sized_freer;
 static bool is_hidden;
+static bool forbids_sized_frees;
 static const void *named_malloc;
 
 static uint64_t minus(uint64_t whole, uint64_t part) {
@@ -286,6 +290,25 @@ uint64_t ht_heap_account(ht_usage *usage) {
 
 bool ht_heap_read_setting(const char *name, int64_t *value) {
     return family() && family()->read_setting && family()->read_setting(name, value);
+}
+
+static void free_sized_tcmalloc(void *block, size_t size, int flags) {
+    (void)flags;
+    sized_freer.tc_free_sized(block, size);
+}
+
+/* glibc and mimalloc find the size next to the block or its page, and ignore one that is given. */
+ht_sized_free ht_heap_sized_free(void) {
+    const bool is_jemalloc = family() && family()->read == read_jemalloc;
+    if (forbids_sized_frees || !(is_jemalloc || (family() && family()->read == read_tcmalloc))) {
+        return NULL;
+    }
+    sized_freer.address = dlsym(RTLD_DEFAULT, is_jemalloc ? "sdallocx" : "tc_free_sized");
+    return is_jemalloc || !sized_freer.address ? sized_freer.sdallocx : free_sized_tcmalloc;
+}
+
+void ht_heap_forbid_sized_frees(void) {
+    forbids_sized_frees = true;
 }
 
 bool ht_heap_can_trim(void) {

@@ -32,5 +32,14 @@ uint64_t ht_heap_account(ht_usage *usage);
  * false if the malloc does not tell. */
 bool ht_heap_read_setting(const char *name, int64_t *value);
 
+/* Frees a block of `size` bytes from `malloc`, as C++'s sized delete does. */
+typedef void (*ht_sized_free)(void *block, size_t size, int flags);
+
+/* NULL where the malloc gains nothing from the size, and after the call below. */
+ht_sized_free ht_heap_sized_free(void);
+
+/* For a replay: a trace does not say whether the program passed sizes. */
+void ht_heap_forbid_sized_frees(void);
+
 bool ht_heap_can_trim(void);
 void ht_heap_trim(void);

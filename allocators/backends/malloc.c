@@ -68,13 +68,29 @@ static void release(void *state, void *object, size_t size) {
     free(object);
 }
 
+static ht_sized_free sized_free;
+
+/* The size is 0 where handles hide it: keeping it would cost more memory than it saves time. */
+static void release_sized(void *adapter, void *object, size_t size) {
+    if (size) {
+        sized_free(object, ht_max(size, ((const ht_allocator_adapter *)adapter)->alignment), 0);
+    } else {
+        free(object);
+    }
+}
+
 static void *open_table(const ht_table_config *config) {
     static const ht_allocator allocator = {.allocate = allocate,
                                            .free = release,
                                            .flags = HT_THREAD_SAFE,
                                            .allocate_zeroed = allocate_zeroed,
                                            .resize = reallocate};
-    void *table = ht_adapter_open(&allocator, config, false);
+    static ht_allocator sized_allocator;
+    sized_allocator = allocator;
+    sized_allocator.free = release_sized;
+    sized_free = ht_heap_sized_free();
+    const bool passes_sizes = sized_free && config->alignment <= _Alignof(max_align_t);
+    void *table = ht_adapter_open(passes_sizes ? &sized_allocator : &allocator, config, false);
     if (!trimming.table && config->options[OPTION_TRIM].number > 0) {
         trimming.table = table;
         trimming.every = config->options[OPTION_TRIM].number;

@@ -237,6 +237,9 @@ void ht_run_pass(ht_job *job, const ht_loaded *backends) {
     if (world->threading != HT_ONE_THREAD) {
         ht_heap_note_threads();
     }
+    if (ht_is_replay(&job->workload_plan)) {
+        ht_heap_forbid_sized_frees();
+    }
     touch_stack();
     if (!samples_memory(job)) {
         state->warmup = ht_setting_size(&job->scenario, HT_TOP, "warmup");

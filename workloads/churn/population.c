@@ -33,6 +33,19 @@ static void write_newborns(size_t count, void *const *objects, const size_t *siz
     }
 }
 
+/* Where sizes vary, each branch on one is a guess, and memset has the fewest. */
+static void write_mixed_newborns(size_t count, void *const *objects, const size_t *sizes,
+                                 const void *seeds) {
+    const head *heads = seeds;
+    for (size_t index = 0; index < count; index++) {
+        ht_prefetch_newborn(objects, index, count);
+        memset(objects[index], ht_filler(heads[index].id), sizes[index]);
+        if (sizes[index] >= sizeof(head)) {
+            memcpy(objects[index], &heads[index], sizeof(head));
+        }
+    }
+}
+
 /* The bytes that `write_newborns` puts at this place in a row. */
 HT_INLINE void write_each_field(size_t count, void *const *places, size_t offset, size_t size,
                                 const head *heads) {
@@ -165,7 +178,7 @@ void ht_population_open(ht_population *state, ht_world *world, const ht_settings
     state->scenario = scenario;
     state->table = &world->tables[index];
     state->stream = (uint64_t)index << 48;
-    state->table->constructor = (ht_constructor){sizeof(head), write_newborns, NULL};
+    state->table->constructor = (ht_constructor){sizeof(head), state->table->plan->min_size == state->table->plan->max_size ? write_newborns : write_mixed_newborns, NULL};
     state->has_heads = state->table->plan->min_size >= sizeof(head);
     ht_sizes_parse(HT_CHURN_SIZE, &state->sizes, &checked_before);
     ht_mix_parse(HT_CHURN_LIFETIMES, HT_OPTION_COUNT, &state->lifetimes, &checked_before);

@@ -5,10 +5,14 @@
 
 #include <string.h>
 
+static inline uint8_t ht_filler(uint32_t id) {
+    return (uint8_t)((id * 0x9E3779B1U) >> 24);
+}
+
 /* Writes `bytes` copies of a byte that follows from `id`. Short runs avoid the call to memset,
  * which would cost as much as a pool's whole birth. */
 static inline void ht_fill(void *start, size_t bytes, uint32_t id) {
-    const uint8_t filler = (uint8_t)((id * 0x9E3779B1U) >> 24);
+    const uint8_t filler = ht_filler(id);
     const uint64_t word = filler * 0x0101010101010101U;
     unsigned char *to = start;
     if (bytes >= 16 && bytes <= 32) {
