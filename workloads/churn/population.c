@@ -33,13 +33,12 @@ static void write_newborns(size_t count, void *const *objects, const size_t *siz
     }
 }
 
-/* Where sizes vary, each branch on one is a guess, and memset has the fewest. */
 static void write_mixed_newborns(size_t count, void *const *objects, const size_t *sizes,
                                  const void *seeds) {
     const head *heads = seeds;
     for (size_t index = 0; index < count; index++) {
         ht_prefetch_newborn(objects, index, count);
-        memset(objects[index], ht_filler(heads[index].id), sizes[index]);
+        ht_fill_mixed(objects[index], sizes[index], heads[index].id);
         if (sizes[index] >= sizeof(head)) {
             memcpy(objects[index], &heads[index], sizeof(head));
         }

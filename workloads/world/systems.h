@@ -27,6 +27,24 @@ static inline void ht_fill(void *start, size_t bytes, uint32_t id) {
     }
 }
 
+/* The same where sizes vary, and each branch on one is a guess. Stores that overlap take the place
+ * of those branches. */
+static inline void ht_fill_mixed(void *start, size_t bytes, uint32_t id) {
+    enum { STORE_BYTES = 16, MOST_BYTES = 128 };
+    const uint64_t word = ht_filler(id) * 0x0101010101010101U;
+    const uint64_t words[2] = {word, word};
+    const size_t last = bytes - STORE_BYTES;
+    if (last > MOST_BYTES - STORE_BYTES) {
+        memset(start, ht_filler(id), bytes);
+        return;
+    }
+#pragma GCC unroll 7
+    for (size_t offset = 0; offset < MOST_BYTES - STORE_BYTES; offset += STORE_BYTES) {
+        memcpy((char *)start + ht_min(offset, last), words, STORE_BYTES);
+    }
+    memcpy((char *)start + last, words, STORE_BYTES);
+}
+
 /* For a constructor's loop: asks for the newborn that it will write a little later. */
 HT_INLINE void ht_prefetch_newborn(void *const *objects, size_t index, size_t count) {
     enum { AHEAD = 8 };
