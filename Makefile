@@ -43,7 +43,7 @@ BENCHMARK_PROGRAMS := $(addprefix $(BUILD)/benchmarks/programs/,game present_cou
 PLAIN_PROGRAMS := $(addprefix $(BUILD)/benchmarks/programs/,asset_loader job_system sparse_buffers long_churn peak_heap)
 
 .PHONY: benchmarks speed clear-cost replay-cost ab-study verdict-study program-overhead games
-.PHONY: profiles advice-check
+.PHONY: profiles advice-check answer-time
 .PHONY: jobs-check fidelity record-cost long-trace sites-check baseline regress fuzz fuzzers
 .PHONY: all bench lint format clean help FORCE
 .SECONDARY:
@@ -70,6 +70,10 @@ fuzz: ## fuzz each parser for FUZZ_SECONDS (300) under ASan and UBSan; PARSERS p
 
 speed: all benchmarks peers ## benchmark: the tuning targets; takes SEED=N and POPULATION=PERCENT
 	@benchmarks/speed.sh $(BUILD) $(or $(SEED),1) $(or $(POPULATION),100)
+	@$(if $(SEED)$(POPULATION),:,benchmarks/answer-time.sh $(BUILD) $(or $(PAIRS),3))
+
+answer-time: all ## benchmark: how soon a run answers, against the first release; takes PAIRS=N
+	@benchmarks/answer-time.sh $(BUILD) $(or $(PAIRS),3)
 
 clear-cost: $(BUILD)/benchmarks/clear ## benchmark: clearing a zone, beside malloc
 	@$<

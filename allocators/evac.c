@@ -407,11 +407,11 @@ ht_usage ht_evac_usage(const ht_evac *evac) {
     for (size_t age = 0; age < HT_EVAC_STREAMS; age++) {
         hole_bytes -= evac->streams[age].list - evac->streams[age].top;
     }
-    ht_usage usage = ht_usage_of(&held, evac->live_bytes, hole_bytes, listing_bytes,
-                                 evac->map.entries.committed_bytes + evac->lengths.committed_bytes +
-                                     evac->live_bits.committed_bytes + evac->occupancy.tallies.committed_bytes +
-                                     block_pool->free_bits.committed_bytes +
-                                     block_pool->warm_bits.committed_bytes);
+    ht_usage usage = ht_usage_of(
+        &held, evac->live_bytes, hole_bytes, listing_bytes,
+        evac->map.entries.committed_bytes + evac->lengths.committed_bytes +
+            evac->live_bits.committed_bytes + evac->occupancy.tallies.committed_bytes +
+            block_pool->free_bits.committed_bytes + block_pool->warm_bits.committed_bytes);
     usage.moved_bytes = evac->moved_bytes;
     return usage;
 }
@@ -427,7 +427,8 @@ static const char *check_objects(const ht_evac *evac, uint64_t *weighted_bytes) 
         if (block >= evac->block_pool.count || ht_block_pool_is_free(&evac->block_pool, block)) {
             return "an object lies in a free block";
         }
-        if (evac->words_per_block && !ht_bitmap_get(ht_bitmap_words(&evac->live_bits), bit_of(evac, entries[slot].place))) {
+        if (evac->words_per_block &&
+            !ht_bitmap_get(ht_bitmap_words(&evac->live_bits), bit_of(evac, entries[slot].place))) {
             return "a live row's bit is not set";
         }
         live_bytes += length_of(evac, slot, entries[slot].place);
@@ -451,7 +452,9 @@ static const char *check_blocks(const ht_evac *evac, uint64_t weighted_bytes) {
         weighted_bytes -= tally->live_units * HT_BLOCK_UNIT * (block + 1);
         queued += tally->queue != 0;
         if (evac->words_per_block &&
-            ht_bitmap_count(live_bits_of(evac, block), evac->words_per_block * 64) * evac->uniform_bytes != tally->live_units * HT_BLOCK_UNIT) {
+            ht_bitmap_count(live_bits_of(evac, block), evac->words_per_block * 64) *
+                    evac->uniform_bytes !=
+                tally->live_units * HT_BLOCK_UNIT) {
             return "a block's tally and its bits disagree";
         }
     }

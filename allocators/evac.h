@@ -3,10 +3,10 @@
  * Spawn, get and kill take constant time, and a death never touches the object. Clearing touches
  * two bits a block. `ht_evac_defragment` copies the survivors out of the blocks with the highest
  * (dead / live) x age, into blocks that hold no newborns. An object costs 14 bytes. Where all are
- * alike it costs 12 and a bit, and visits go in address order. One of more than half a block gets whole blocks of its own, and is never evacuated.
- * Any object's address changes when the table grows, so objects must hold offsets and handles,
- * never pointers, and a pointer lasts only until the next call that changes the table. A table
- * holds at most 32 GiB.
+ * alike it costs 12 and a bit, and visits go in address order. One of more than half a block gets
+ * whole blocks of its own, and is never evacuated. Any object's address changes when the table
+ * grows, so objects must hold offsets and handles, never pointers, and a pointer lasts only until
+ * the next call that changes the table. A table holds at most 32 GiB.
  *
  * In a caller's buffer, a birth that finds no free block evacuates on the spot. `capacity_bytes` is
  * then sure to fit if no object is over 8 KiB, or if all are alike. */

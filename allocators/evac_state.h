@@ -23,7 +23,7 @@ typedef struct ht_evac {
     ht_region lengths; /* by slot, where sizes vary: 16 bits of units, or 0 for a large object */
     /* Where objects are alike and small, each block is an array of rows, with a bit for each. */
     ht_region live_bits;
-    size_t words_per_block; /* of those bits; 0 where there are none */
+    size_t words_per_block;  /* of those bits; 0 where there are none */
     uint64_t row_reciprocal; /* 2^32 over a row's units, rounded up */
     size_t grain;
     size_t uniform_bytes; /* the length of every object, or 0 where sizes vary */

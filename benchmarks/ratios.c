@@ -141,24 +141,27 @@ static void add_frame_scratch(void) {
 }
 
 int main(void) {
-    static ht_run churn, steady, die_off, shifts;
-    need(ht_run_open(&churn, "churn", &error) && ht_run_open(&steady, "steady", &error) &&
-         ht_run_open(&die_off, "die-off", &error) && ht_run_open(&shifts, "shifts", &error));
+    static ht_run boom, churn, steady, die_off, shifts;
+    need(ht_run_open(&boom, "boom", &error) && ht_run_open(&churn, "churn", &error) &&
+         ht_run_open(&steady, "steady", &error) && ht_run_open(&die_off, "die-off", &error) &&
+         ht_run_open(&shifts, "shifts", &error));
     const json_t *micro = ht_json_read("micro.json", &error);
     const json_t *overhead = ht_json_read("overhead.json", &error);
     const json_t *ecs = ht_json_read("ecs.json", &error);
     need(micro && ecs && overhead);
     table = ht_text_table_make("llrrrl", "scenario|measure|ratio|95% interval|at most|");
-    add_time(churn.scenarios, "tick_p50_ns", "pool", mallocs, 0.42);
+    add_time(churn.scenarios, "tick_p50_ns", "pool", mallocs, 0.38);
     add_time(churn.scenarios, "tick_p50_ns", "dense", mallocs, 0.55);
     add_time(churn.scenarios, "tick_p50_ns", "pool", peers, 0.55);
     add_rss(churn.scenarios, "pool", 1.2);
     add_overhead(overhead);
     add_visit(micro, "dense");
     add_visit(micro, "pool");
-    add_time(steady.scenarios, "alloc_ns", "evac", mallocs, 1.0);
+    add_time(steady.scenarios, "alloc_ns", "evac", mallocs, 0.8);
+    add_time(steady.scenarios, "total_ns", "evac", mallocs, 0.9);
     add_rss_against(steady.scenarios, "peak_rss_bytes", "evac",
-                    best_of(steady.scenarios, mallocs, "alloc_ns"), 1.2);
+                    best_of(steady.scenarios, mallocs, "alloc_ns"), 1.02);
+    add_time(boom.scenarios, "total_ns", "evac", glibc, 1.0);
     add_time(steady.scenarios, "alloc_ns", "zone", mallocs, 2.0);
     add_rss(steady.scenarios, "zone", 1.45);
     add_time(steady.scenarios, "alloc_ns", "tlsf", glibc, 1.0);
@@ -166,7 +169,7 @@ int main(void) {
                     ht_case_labelled(steady.scenarios, glibc[0]), 1.05);
     /* That run ends 50 ticks after the die-off. */
     const ht_case *leanest = best_of(die_off.scenarios, mallocs, "final_rss_bytes");
-    add_rss_against(die_off.scenarios, "final_rss_bytes", "evac", leanest, 0.3);
+    add_rss_against(die_off.scenarios, "final_rss_bytes", "evac", leanest, 0.17);
     add_rss_against(die_off.scenarios, "final_rss_bytes", "zone", leanest, 0.3);
     add_shifts(&shifts);
     add_ecs(ecs, "columns", "rows", "in rows", 0.5);

@@ -15,7 +15,7 @@ rm -rf "$build/speed"
 mkdir "$build/speed"
 cd "$build/speed"
 
-for name in heavy-churn mixed-steady die-off frame-scratch ecs shift-w{1..8}; do
+for name in birth-death heavy-churn mixed-steady die-off frame-scratch ecs shift-w{1..8}; do
     heaptick show "$name" | awk -v percent="$percent" '
         $1 ~ /^(live|births|deaths|capacity_bytes)$/ && match($3, /^[0-9]+/) {
             $3 = int($3 * percent / 100) substr($3, RLENGTH + 1)
@@ -36,10 +36,11 @@ measure() {
     }
 }
 
-measure churn heavy-churn.ini -b "$mallocs,pool,dense$peers" --repeats 11
+measure churn heavy-churn.ini -b "$mallocs,pool,dense$peers" --repeats 21
+measure boom birth-death.ini -b malloc,evac --repeats 21
 measure steady mixed-steady.ini -b "$mallocs,zone,evac,tlsf" --repeats 7
 measure die-off die-off.ini -b "$mallocs,zone,evac" --ticks 550 --repeats 1
-measure scratch frame-scratch.ini -b "$mallocs,arena" --repeats 11
+measure scratch frame-scratch.ini -b "$mallocs,arena" --repeats 31
 measure shifts shift-w?.ini -b evac --repeats 1
 heaptick micro -b pool,dense --live $((1000 * percent)) --benchmark_filter=^visit/ \
     --benchmark_min_time=20ms --benchmark_repetitions=21 --benchmark_enable_random_interleaving \

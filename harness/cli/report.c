@@ -52,8 +52,9 @@ static int finish_report(const ht_run *run, unsigned formats, const ht_view *vie
 
 int ht_finish_run(const ht_run *run, const ht_arguments *arguments) {
     printf("\nRun:    %s\n", run->folder);
-    return finish_report(run, ht_flag_text(arguments, "no-report") ? 0 : USUAL_FORMATS,
-                         &(ht_view){0}, false);
+    return finish_report(
+        run, ht_flag_text(arguments, "no-report") ? 0 : HT_FORMAT_SVG | HT_FORMAT_OVERVIEW_PNG,
+        &(ht_view){0}, false);
 }
 
 static bool choose_backend(const ht_texts *labels, const char *name, ht_view *view,

@@ -104,6 +104,15 @@ const ht_method_change ht_method_changes[] = {
      .metrics = TIMES "," RSS "," ACCOUNTING,
      .workloads = "trace",
      .case_flag = "bare_allocator"},
+    {.method = "playback",
+     .version = 2,
+     .summary = "passes play back what the dry run decided, and visits are unrolled",
+     .metrics = TIMES},
+    {.method = "evac",
+     .version = 2,
+     .summary = "evac tolerates less dead space, and keeps fewer free blocks",
+     .metrics = RSS "," ACCOUNTING,
+     .backends = "evac"},
     {0},
 };
 

@@ -132,7 +132,8 @@ static void look_up(void *context) {
 
 static void take_rules(ht_population *state, ht_churn_keys keys) {
     ht_error checked_before;
-    if (ht_churn_key(keys, "size")) {
+    /* Fitting a distribution takes milliseconds, and a schedule has every size in it. */
+    if (ht_churn_key(keys, "size") && !state->is_played) {
         ht_sizes_parse(ht_churn_text(keys, "size"), &state->sizes, &checked_before);
     }
     if (ht_churn_key(keys, "lifetimes")) {
@@ -175,9 +176,14 @@ void ht_population_open(ht_population *state, ht_world *world, const ht_settings
     const ht_churn_keys keys = ht_churn_keys_of(scenario, world->tables[index].plan->name);
     ht_error checked_before;
     state->scenario = scenario;
+    state->is_played = ht_is_playing(&world->schedule);
     state->table = &world->tables[index];
     state->stream = (uint64_t)index << 48;
-    state->table->constructor = (ht_constructor){sizeof(head), state->table->plan->min_size == state->table->plan->max_size ? write_newborns : write_mixed_newborns, NULL};
+    state->table->constructor = (ht_constructor){
+        sizeof(head),
+        state->table->plan->min_size == state->table->plan->max_size ? write_newborns
+                                                                     : write_mixed_newborns,
+        NULL};
     state->has_heads = state->table->plan->min_size >= sizeof(head);
     ht_sizes_parse(HT_CHURN_SIZE, &state->sizes, &checked_before);
     ht_mix_parse(HT_CHURN_LIFETIMES, HT_OPTION_COUNT, &state->lifetimes, &checked_before);

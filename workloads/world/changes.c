@@ -100,18 +100,14 @@ static void play_removals(ht_world *world, ht_table *table) {
 
 /* ---- Births ---- */
 
-static inline void count_birth(ht_world *world, ht_table *table, newcomer born) {
-    HT_PUSH(&table->birth_entries, uint32_t, born.entry);
-    world->counts.births++;
-    world->counts.born_bytes += born.size;
-}
-
 void ht_changes_admit(ht_world *world, ht_table *table, uint64_t id, size_t size) {
     const newcomer born = {ht_index_add(&table->object_index, id, size), (uint32_t)size};
     if (records(world)) {
         HT_PUSH(&table->newcomers, newcomer, born);
     }
-    count_birth(world, table, born);
+    HT_PUSH(&table->birth_entries, uint32_t, born.entry);
+    world->counts.births++;
+    world->counts.born_bytes += born.size;
 }
 
 void ht_changes_drop(ht_world *world, ht_table *table) {
@@ -121,17 +117,36 @@ void ht_changes_drop(ht_world *world, ht_table *table) {
     world->counts.dropped++;
 }
 
+/* It works on copies, which the compiler can keep in registers. */
 static void play_births(ht_world *world, ht_table *table) {
     const newcomer *all = table->newcomers.items;
-    for (size_t index = 0; index < table->newcomers.count; index++, table->next_id++) {
-        if (all[index].entry == HT_NO_ENTRY) {
-            world->counts.dropped++;
-            continue;
+    const size_t count = table->newcomers.count;
+    const size_t first = table->birth_entries.count;
+    size_t *sizes = ht_list_reserve(&table->birth_sizes, (first + count) * sizeof *sizes);
+    uint32_t *entries = ht_list_reserve(&table->birth_entries, (first + count) * sizeof *entries);
+    ht_object_index *object_index = &table->object_index;
+    ht_object_info *objects = object_index->entries.items;
+    const uint64_t first_id = table->next_id;
+    size_t end = first;
+    size_t bytes = 0;
+    uint32_t highest = 0;
+    for (size_t index = 0; index < count; index++) {
+        const newcomer born = all[index];
+        if (born.entry != HT_NO_ENTRY) {
+            objects[born.entry] =
+                (ht_object_info){.id = first_id + index, .size = born.size, .is_live = true};
+            sizes[end] = born.size;
+            entries[end++] = born.entry;
+            bytes += born.size;
+            highest = born.entry > highest ? born.entry : highest;
         }
-        ht_index_occupy(&table->object_index, all[index].entry, table->next_id, all[index].size);
-        HT_PUSH(&table->birth_sizes, size_t, all[index].size);
-        count_birth(world, table, all[index]);
     }
+    ht_index_note_occupied(object_index, end - first, bytes, highest);
+    table->next_id += count;
+    table->birth_sizes.count = table->birth_entries.count = end;
+    world->counts.births += end - first;
+    world->counts.born_bytes += bytes;
+    world->counts.dropped += count - (end - first);
 }
 
 /* ---- Steps ---- */

@@ -86,7 +86,9 @@ uint32_t ht_index_add_padded(ht_object_index *object_index, uint64_t id, size_t 
         double_buckets(object_index);
     }
     const uint32_t entry = take_entry(object_index);
-    ht_index_occupy(object_index, entry, id, (uint32_t)size);
+    *ht_index_info(object_index, entry) =
+        (ht_object_info){.id = id, .size = (uint32_t)size, .is_live = true};
+    ht_index_note_occupied(object_index, 1, size, entry);
     ht_index_info(object_index, entry)->padding_bits = padding_bits;
     links_of(object_index, entry)->position = (uint32_t)object_index->live.count;
     HT_PUSH(&object_index->live, uint32_t, entry);

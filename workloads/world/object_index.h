@@ -90,14 +90,16 @@ void ht_index_remove(ht_object_index *object_index, uint32_t entry);
 /* Makes room for so many objects at once. */
 void ht_index_reserve(ht_object_index *object_index, size_t count);
 
-/* Add and remove as a schedule says, in reserved room. They keep no links, so such an index cannot
- * be searched or put in order. */
-static inline void ht_index_occupy(ht_object_index *object_index, uint32_t entry, uint64_t id,
-                                   uint32_t size) {
-    *ht_index_info(object_index, entry) = (ht_object_info){.id = id, .size = size, .is_live = true};
-    object_index->entries.count = ht_max(object_index->entries.count, entry + (size_t)1);
-    object_index->count++;
-    object_index->live_bytes += size;
+/* For a schedule, which names the entries itself and fills them in reserved room. These keep no
+ * links, so such an index cannot be searched or put in order. */
+static inline void ht_index_note_occupied(ht_object_index *object_index, size_t count, size_t bytes,
+                                          uint32_t highest_entry) {
+    if (count) {
+        object_index->entries.count =
+            ht_max(object_index->entries.count, highest_entry + (size_t)1);
+    }
+    object_index->count += count;
+    object_index->live_bytes += bytes;
 }
 
 static inline void ht_index_vacate(ht_object_index *object_index, uint32_t entry) {

@@ -58,10 +58,9 @@ static bool open_draft(ht_output *output, const ht_chart_dir *charts, const char
 }
 
 static bool save_chart(const ht_chart_dir *charts, const ht_chart *chart, const char *name,
-                       ht_svg_layout *layout, ht_error *error) {
-    const ht_str96 formats =
-        ht_str96_format("svg%s%s", charts->formats & HT_FORMAT_PNG ? " png" : "",
-                        charts->formats & HT_FORMAT_PDF ? " pdf" : "");
+                       unsigned formats, ht_svg_layout *layout, ht_error *error) {
+    const ht_str96 terminals = ht_str96_format("svg%s%s", formats & HT_FORMAT_PNG ? " png" : "",
+                                               formats & HT_FORMAT_PDF ? " pdf" : "");
     ht_output output;
     if (!open_draft(&output, charts, name, "dat", error)) {
         return false;
@@ -70,14 +69,16 @@ static bool save_chart(const ht_chart_dir *charts, const ht_chart *chart, const 
     if (!ht_output_commit(&output, error) || !open_draft(&output, charts, name, "gp", error)) {
         return false;
     }
-    *layout = ht_chart_write_script(chart, name, formats.text, output.stream);
+    *layout = ht_chart_write_script(chart, name, terminals.text, output.stream);
     return ht_output_commit(&output, error);
 }
 
 bool ht_chart_dir_take(const ht_figure *figure, void *context, ht_error *error) {
     ht_chart_dir *charts = context;
     ht_svg_layout layout = {0};
-    if (!save_chart(charts, figure->chart, figure->name, &layout, error)) {
+    const bool is_overview = charts->formats & HT_FORMAT_OVERVIEW_PNG && !figure->backend;
+    const unsigned formats = charts->formats | (is_overview ? HT_FORMAT_PNG : 0);
+    if (!save_chart(charts, figure->chart, figure->name, formats, &layout, error)) {
         ht_texts_free(&layout.plot_backends);
         charts->has_failed_write = true;
         return false;
@@ -93,6 +94,7 @@ bool ht_chart_dir_take(const ht_figure *figure, void *context, ht_error *error) 
                      .layout = layout,
                      .is_lead = figure->is_lead,
                      .kind = figure->kind,
+                     .formats = formats,
                      .scenario = charts->scenario};
     return true;
 }
@@ -195,8 +197,8 @@ bool ht_chart_dir_publish(const ht_chart_dir *charts, ht_error *error) {
                  {"svg", HT_FORMAT_SVG},
                  {"png", HT_FORMAT_PNG},
                  {"pdf", HT_FORMAT_PDF}};
-    const unsigned drawn = charts->is_drawn ? charts->formats : 0;
     for (size_t chart = 0; chart < charts->count; chart++) {
+        const unsigned drawn = charts->is_drawn ? charts->pictures[chart].formats : 0;
         for (size_t index = 0; index < HT_LENGTH(files); index++) {
             if ((!files[index].format || files[index].format & drawn) &&
                 !publish_file(charts, charts->pictures[chart].name, files[index].extension,

@@ -5,7 +5,13 @@
 #include "harness/report/charts/figures.h"
 #include "harness/report/gnuplot/script.h"
 
-enum { HT_FORMAT_SVG = 1, HT_FORMAT_PNG = 2, HT_FORMAT_PDF = 4 };
+enum {
+    HT_FORMAT_SVG = 1,
+    HT_FORMAT_PNG = 2,
+    HT_FORMAT_PDF = 4,
+    /* No page shows a PNG, and they are slow to draw. This leaves out those of one backend. */
+    HT_FORMAT_OVERVIEW_PNG = 8
+};
 
 typedef enum {
     HT_REPORT_WRITTEN,
@@ -23,6 +29,7 @@ typedef struct ht_picture {
     json_t *data;  /* see ht_chart_json */
     ht_svg_layout layout;
     ht_figure_kind kind;
+    unsigned formats;
     bool is_lead;
     const ht_scenario_run *scenario;
 } ht_picture;
