@@ -4,6 +4,7 @@
 #include "heap.h"
 #include "strategy_adapter.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -56,9 +57,15 @@ static void *allocate_zeroed(void *state, size_t size, size_t alignment) {
     return object ? memset(object, 0, size) : NULL;
 }
 
+/* tcmalloc's realloc may leave a block in a size class that its new size does not name. */
+static atomic_bool has_resized;
+
 static void *reallocate(void *state, void *object, size_t old_size, size_t size, size_t alignment) {
     (void)state;
     (void)old_size;
+    if (!atomic_load_explicit(&has_resized, memory_order_relaxed)) {
+        atomic_store_explicit(&has_resized, true, memory_order_relaxed);
+    }
     return alignment <= _Alignof(max_align_t) ? realloc(object, ht_max(size, alignment)) : NULL;
 }
 
@@ -72,7 +79,7 @@ static ht_sized_free sized_free;
 
 /* The size is 0 where handles hide it: keeping it would cost more memory than it saves time. */
 static void release_sized(void *adapter, void *object, size_t size) {
-    if (size) {
+    if (size && !atomic_load_explicit(&has_resized, memory_order_relaxed)) {
         sized_free(object, ht_max(size, ((const ht_allocator_adapter *)adapter)->alignment), 0);
     } else {
         free(object);

@@ -119,7 +119,7 @@ starved() {
         starved $nth heaptick run "${small[@]}" -o out || break
         [[ $code == [23] ]]
         grep -q '^heaptick: cannot .* out.*No space left' log
-        [ ! -e out ] || has_no_leftovers
+        [ ! -e out ] || [ -z "$(find out -name '*.draft')" ]
         if [ -e out/run.json ]; then
             grep -q 'findings.json.*No space' log || grep -q '"complete": false' out/run.json
             heaptick export out --to chrome-trace >/dev/null 2>&1
@@ -127,6 +127,7 @@ starved() {
         heaptick run "${small[@]}" -o out --resume >/dev/null 2>&1
         exact out | cmp expected -
         holds 'length == 2' out/findings.json
+        has_no_leftovers
     done
     [ $nth -gt 40 ]
 }

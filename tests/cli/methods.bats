@@ -31,7 +31,8 @@ edit() {
         --markdown out.md --junit out.xml --html out.html
     [[ $output == *'"peaks" changed from version 1 to 2'*'24 cases have peak_live_bytes'* ]]
     [[ $output == *"The method"* && $output == *'"alignment" changed'* ]]
-    [[ $output != *"scenario changed"* && $output != *"options changed"* ]]
+    [[ $output != *"scenario changed"* ]]
+    [ "$(grep "options changed" <<<"$output" | sort -u)" = '  its options changed: slack from "12%" to "9%"' ]
     [ "$(grep -l 'inside a tick.*set aside' out.md out.xml out.html | wc -l)" = 3 ]
 
     run -0 heaptick compare "$BATS_FILE_TMPDIR/now" "$BATS_FILE_TMPDIR/now"

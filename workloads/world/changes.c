@@ -30,8 +30,8 @@ static bool records(const ht_world *world) {
 
 static void record_step(ht_world *world, step_kind kind, const ht_table *table) {
     if (records(world)) {
-        ht_schedule_bytes(&world->schedule, &(step){kind, (uint8_t)(table - world->tables)},
-                          sizeof(step));
+        ht_schedule_bytes(&world->schedule,
+                          &(step){(uint8_t)kind, (uint8_t)(table - world->tables)}, sizeof(step));
     }
 }
 
