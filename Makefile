@@ -5,14 +5,19 @@ CFLAGS ?= -O2 -gdwarf-4
 CXXFLAGS ?= $(CFLAGS)
 JOBS ?= $(shell nproc)
 
+# Without it, call sites have no file or line.
+LIBDW ?= $(shell $(CC) $(CPPFLAGS) -E -include elfutils/libdw.h -x c /dev/null >/dev/null 2>&1 && echo -ldw)
+LIBDW := $(LIBDW)
+
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow
 # Aligned code keeps an edit in one backend from shifting another's timings.
-COMMON_FLAGS := -I. -D_GNU_SOURCE -fPIC -fvisibility=hidden -falign-functions=64 -MMD -MP
+COMMON_FLAGS := -I. -D_GNU_SOURCE -fPIC -fvisibility=hidden -falign-functions=64 -MMD -MP \
+	$(if $(LIBDW),,-DHT_WITHOUT_LIBDW)
 ALL_CFLAGS = -std=c11 $(COMMON_FLAGS) $(CPPFLAGS) $(CFLAGS)
 ALL_CXXFLAGS = -std=c++17 $(COMMON_FLAGS) $(CPPFLAGS) $(CXXFLAGS)
 # Binding at load time keeps the dynamic linker out of the timers.
 ALL_LDFLAGS = -pie -Wl,-z,now -Wl,--as-needed $(LDFLAGS)
-LIBS := -ljansson -lcsv -ldw -lelf -lstdc++ -lzstd -lz -ldl -lm -pthread
+LIBS := -ljansson -lcsv $(LIBDW) -lelf -lstdc++ -lzstd -lz -ldl -lm -pthread
 
 find = $(sort $(shell find $(1) -type f \( $(foreach pattern,$(2),-name '$(pattern)' -o) -false \)))
 objects = $(addprefix $(BUILD)/obj/,$(addsuffix .o,$(basename $(1))))
@@ -62,7 +67,7 @@ lint: ## install what is missing; check format, clang-tidy, shellcheck and compi
 	@scripts/lint.sh check
 
 fuzz: ## fuzz each parser for FUZZ_SECONDS (300) under ASan and UBSan; PARSERS picks some
-	@scripts/packages.sh install build test fuzz
+	@scripts/packages.sh install build run test fuzz
 	@$(MAKE) --no-print-directory -s -j$(JOBS) fuzzers BUILD=$(BUILD)/fuzz CC=clang \
 		CPPFLAGS=-DHT_TRACE_LONGEST_LINE=8192UL \
 		CFLAGS='-O1 -g -fsanitize=fuzzer-no-link $(SANITIZE)' LDFLAGS='-fsanitize=fuzzer $(SANITIZE)'
@@ -99,7 +104,7 @@ program-overhead: all $(BENCHMARK_PROGRAMS) ## benchmark: what a timing pass cos
 	@benchmarks/program-overhead.sh $(BUILD)
 
 sites-check: ## benchmark: whether allocation counts by site agree with heaptrack's
-	@scripts/packages.sh install build test
+	@scripts/packages.sh install build run test
 	@$(MAKE) --no-print-directory -s -j$(JOBS) all
 	@benchmarks/sites-check.sh $(BUILD)
 
@@ -109,12 +114,12 @@ fidelity: ## benchmark: replayed peaks against real programs'; takes PROGRAMS="j
 	@benchmarks/fidelity.sh $(BUILD) $(PROGRAMS)
 
 record-cost: ## benchmark: the time of recording, against heaptrack's
-	@scripts/packages.sh install build replays
+	@scripts/packages.sh install build run replays
 	@$(MAKE) --no-print-directory -s -j$(JOBS) all
 	@benchmarks/record-cost.sh $(BUILD)
 
 long-trace: ## benchmark: heaptick's memory at 10 and 100 million operations
-	@scripts/packages.sh install build replays
+	@scripts/packages.sh install build run replays
 	@$(MAKE) --no-print-directory -s -j$(JOBS) all $(PLAIN_PROGRAMS)
 	@benchmarks/long-trace.sh $(BUILD)
 
@@ -162,6 +167,8 @@ $(BUILD)/flags: FORCE
 $(BUILD)/checked: $(BUILD)/flags scripts/packages.sh
 	@CC=$(call quote,$(CC) $(CPPFLAGS)) CXX=$(call quote,$(CXX) $(CPPFLAGS)) \
 		scripts/packages.sh check build
+	@$(if $(LIBDW),,echo 'Building without libdw (libdw-dev), so call sites will have no file or line.' >&2)
+	@$(if $(DYGRAPHS),,echo 'Building without dygraphs (libjs-dygraphs), so charts will not zoom.' >&2)
 	@touch $@
 
 $(BUILD)/embedded.c: FORCE
@@ -235,6 +242,6 @@ $(BUILD)/fuzzers/%: $(BUILD)/obj/tests/fuzz/%.o $(CORE)
 	@mkdir -p $(@D)
 	$(CC) $(ALL_LDFLAGS) $^ $(LIBS) -o $@
 
-include scripts/test.mk allocators/plugins/plugins.mk scripts/install.mk
+include scripts/test.mk allocators/plugins/plugins.mk scripts/install.mk scripts/portability.mk
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -41,9 +41,9 @@ HT_INLINE void prefetch_row(const ht_append *append, const ht_handle *handles, s
         ht_handle_map_prefetch(&append->map, handles, left, HT_LOOKAHEAD);
     } else if (HT_LOOKAHEAD < left && handles[HT_LOOKAHEAD] - append->first_serial < append->rows) {
         const size_t row = handles[HT_LOOKAHEAD] - append->first_serial;
-        __builtin_prefetch(&ht_bitmap_words(&append->live_bits)[row / 64]);
+        HT_PREFETCH_TO_READ(&ht_bitmap_words(&append->live_bits)[row / 64]);
         if (!append->stride) {
-            __builtin_prefetch(&starts(append)[row]);
+            HT_PREFETCH_TO_READ(&starts(append)[row]);
         }
     }
 }
@@ -100,7 +100,7 @@ static size_t place_rows(ht_append *append, size_t end, const size_t *sizes) {
         return end;
     }
     end = ht_region_fit(&append->starts, end, sizeof(uint32_t));
-    const int shift = __builtin_ctzll(append->alignment);
+    const int shift = HT_LOWEST_BIT(append->alignment);
     for (size_t row = append->rows; row < end; row++) {
         const size_t size = ht_max(*sizes++, 1);
         const size_t top = append->top_bytes + ht_round_up(size, append->alignment);
@@ -232,7 +232,7 @@ void ht_append_visit(const ht_append *append, ht_visitor visitor, void *context)
         size_t count = 0;
         for (; word < words && count + 64 <= HT_BATCH_MAX; word++) {
             for (uint64_t bits = live_bits[word]; bits; bits &= bits - 1) {
-                const size_t row = word * 64 + (size_t)__builtin_ctzll(bits);
+                const size_t row = word * 64 + (size_t)HT_LOWEST_BIT(bits);
                 pointers[count++] = local.bytes.base + row_offset(&local, row);
             }
         }
@@ -265,7 +265,7 @@ void ht_append_compact(ht_append *append) {
     size_t offset = 0;
     for (size_t word = 0; word < ht_bitmap_word_count(append->rows); word++) {
         for (uint64_t bits = live_bits[word]; bits; bits &= bits - 1) {
-            offset += move_row(append, word * 64 + (size_t)__builtin_ctzll(bits), kept++, offset);
+            offset += move_row(append, word * 64 + (size_t)HT_LOWEST_BIT(bits), kept++, offset);
         }
         live_bits[word] = 0;
     }

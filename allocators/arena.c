@@ -169,8 +169,8 @@ static ht_arena_block *claim_anywhere(ht_arena *arena, size_t bytes, size_t alig
 
 /* In a filled block both counts only draw closer, so stale values never make it look empty. */
 static size_t unfreed_bytes(const ht_arena_block *block) {
-    const size_t held_bytes = __atomic_load_n(&block->held_bytes, __ATOMIC_SEQ_CST);
-    return held_bytes - __atomic_load_n(&block->foreign_bytes, __ATOMIC_SEQ_CST);
+    const size_t held_bytes = HT_ATOMIC_LOAD(&block->held_bytes, SEQ_CST);
+    return held_bytes - HT_ATOMIC_LOAD(&block->foreign_bytes, SEQ_CST);
 }
 
 static void release_if_empty(ht_arena *arena, ht_arena_block *block) {
@@ -181,13 +181,13 @@ static void release_if_empty(ht_arena *arena, ht_arena_block *block) {
 
 /* Two threads may both see a block empty, so it is judged again under the lock. */
 void ht_arena_reclaim(ht_arena *arena, ht_arena_block *block) {
-    pthread_mutex_lock(&arena->lock);
+    ht_lock_take(&arena->lock);
     release_if_empty(arena, block);
-    pthread_mutex_unlock(&arena->lock);
+    ht_lock_release(&arena->lock);
 }
 
 static void write_off(ht_arena_block *block, size_t bytes) {
-    __atomic_store_n(&block->held_bytes, block->held_bytes - bytes, __ATOMIC_SEQ_CST);
+    HT_ATOMIC_STORE(&block->held_bytes, block->held_bytes - bytes, SEQ_CST);
 }
 
 static void retire(ht_arena *arena, ht_arena_cursor *cursor) {
@@ -220,8 +220,8 @@ static bool refill(ht_arena *arena, ht_arena_cursor *cursor) {
     }
     block->state = CURRENT;
     block->owner = cursor;
-    __atomic_store_n(&block->held_bytes, arena->block_bytes + 1, __ATOMIC_RELAXED);
-    __atomic_store_n(&block->foreign_bytes, 0, __ATOMIC_RELAXED);
+    HT_ATOMIC_STORE(&block->held_bytes, arena->block_bytes + 1, RELAXED);
+    HT_ATOMIC_STORE(&block->foreign_bytes, 0, RELAXED);
     cursor->block = block;
     cursor->top = block->start;
     cursor->room_bytes = arena->block_bytes;
@@ -303,11 +303,11 @@ static bool resize_large(ht_arena *arena, ht_arena_block *block, size_t count) {
     if (count == block->run_blocks) {
         return true;
     }
-    pthread_mutex_lock(&arena->lock);
+    ht_lock_take(&arena->lock);
     const bool is_done = chunk_of(arena, block)->only_run ? resize_huge(arena, block, count)
                                                           : resize_run(arena, block, count);
     block->run_blocks = is_done ? count : block->run_blocks;
-    pthread_mutex_unlock(&arena->lock);
+    ht_lock_release(&arena->lock);
     return is_done;
 }
 
@@ -324,29 +324,29 @@ void *ht_arena_alloc_slowly(ht_arena *arena, ht_arena_cursor *cursor, size_t siz
     if (object) {
         return object;
     }
-    pthread_mutex_lock(&arena->lock);
+    ht_lock_take(&arena->lock);
     retire_if_empty(arena, cursor);
     if (bytes + alignment - arena->grain > arena->block_bytes / 2) {
         object = alloc_large(arena, bytes, alignment);
     } else if (refill(arena, cursor)) {
         object = bump_aligned(cursor, bytes, alignment);
     }
-    pthread_mutex_unlock(&arena->lock);
+    ht_lock_release(&arena->lock);
     return object;
 }
 
 void ht_arena_free_foreign(ht_arena *arena, ht_arena_block *block, size_t bytes) {
     if (!block->owner) {
-        pthread_mutex_lock(&arena->lock);
+        ht_lock_take(&arena->lock);
         free_large(arena, block);
-        pthread_mutex_unlock(&arena->lock);
+        ht_lock_release(&arena->lock);
         return;
     }
-    if (!__atomic_load_n(&arena->has_foreign_frees, __ATOMIC_RELAXED)) {
-        __atomic_store_n(&arena->has_foreign_frees, true, __ATOMIC_RELAXED);
+    if (!HT_ATOMIC_LOAD(&arena->has_foreign_frees, RELAXED)) {
+        HT_ATOMIC_STORE(&arena->has_foreign_frees, true, RELAXED);
     }
-    const size_t foreign_bytes = __atomic_add_fetch(&block->foreign_bytes, bytes, __ATOMIC_SEQ_CST);
-    if (foreign_bytes == __atomic_load_n(&block->held_bytes, __ATOMIC_SEQ_CST)) {
+    const size_t foreign_bytes = HT_ATOMIC_ADD(&block->foreign_bytes, bytes);
+    if (foreign_bytes == HT_ATOMIC_LOAD(&block->held_bytes, SEQ_CST)) {
         ht_arena_reclaim(arena, block);
     }
 }
@@ -372,7 +372,7 @@ bool ht_arena_resize(ht_arena *arena, ht_arena_cursor *cursor, void *object, siz
 }
 
 void ht_arena_leave(ht_arena *arena, ht_arena_cursor *cursor) {
-    pthread_mutex_lock(&arena->lock);
+    ht_lock_take(&arena->lock);
     retire(arena, cursor);
     for (ht_arena_cursor **link = &arena->cursors; *link; link = &(*link)->next) {
         if (*link == cursor) {
@@ -381,7 +381,7 @@ void ht_arena_leave(ht_arena *arena, ht_arena_cursor *cursor) {
         }
     }
     *cursor = (ht_arena_cursor){0};
-    pthread_mutex_unlock(&arena->lock);
+    ht_lock_release(&arena->lock);
 }
 
 /* ---- The whole arena ---- */
@@ -428,14 +428,15 @@ static bool borrow(ht_arena *arena, const ht_setup *setup) {
 }
 
 bool ht_arena_create(ht_arena *arena, const ht_setup *setup, size_t block_bytes) {
-    *arena = (ht_arena){.lock = PTHREAD_MUTEX_INITIALIZER};
+    *arena = (ht_arena){0};
+    ht_lock_create(&arena->lock);
     if (!is_valid(setup, block_bytes)) {
         return false;
     }
     arena->grain = ht_setup_alignment(setup);
     /* A block that may go back to the system is whole pages. */
     arena->block_bytes = setup->buffer ? block_bytes : ht_max(block_bytes, ht_page_bytes());
-    arena->block_shift = (unsigned)__builtin_ctzll(arena->block_bytes);
+    arena->block_shift = (unsigned)HT_LOWEST_BIT(arena->block_bytes);
     if (setup->buffer) {
         return borrow(arena, setup);
     }
@@ -448,7 +449,7 @@ void ht_arena_destroy(ht_arena *arena) {
     while (arena->chunks && !arena->is_borrowed) {
         unmap_chunk(arena, arena->chunks);
     }
-    pthread_mutex_destroy(&arena->lock);
+    ht_lock_destroy(&arena->lock);
     *arena = (ht_arena){0};
 }
 

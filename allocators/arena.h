@@ -17,8 +17,6 @@
 
 #include "setup.h"
 
-#include <pthread.h>
-
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -37,8 +35,8 @@ typedef struct ht_arena_cursor {
 
 /* Describes a block. These lie together, because headers at the starts of aligned blocks would all
  * compete for one set of the cache. A block is empty when its two counts are equal. */
-typedef struct __attribute__((aligned(64))) ht_arena_block {
-    const ht_arena_cursor *owner; /* NULL for a large object */
+typedef struct ht_arena_block {
+    HT_ALIGNED(64) const ht_arena_cursor *owner; /* NULL for a large object */
     /* The block's length less what its owner has freed, and 1 more while it is current. */
     size_t held_bytes;
     size_t foreign_bytes; /* freed through other cursors */
@@ -50,8 +48,8 @@ typedef struct __attribute__((aligned(64))) ht_arena_block {
 } ht_arena_block;
 
 /* A mapping, or the caller's buffer: this header, the descriptors, a bitmap and the blocks. */
-typedef struct __attribute__((aligned(64))) ht_arena_chunk {
-    struct ht_arena_chunk *next;
+typedef struct ht_arena_chunk {
+    HT_ALIGNED(64) struct ht_arena_chunk *next;
     uint64_t *used_bits;
     size_t block_count;
     size_t reached_blocks; /* none past these has been used */
@@ -68,10 +66,10 @@ typedef struct ht_arena {
     size_t block_bytes;
     unsigned block_shift;
     bool is_borrowed;
-    bool has_foreign_frees; /* since the last trim */
+    size_t has_foreign_frees; /* since the last trim */
     /* Keeps what the lock guards off the cache line that every call reads. */
     unsigned char gap[64];
-    pthread_mutex_t lock;
+    ht_lock lock;
     ht_arena_chunk *chunks;
     ht_arena_cursor *cursors;
     ht_arena_block *newest_idle;
@@ -131,8 +129,8 @@ static inline void ht_arena_free_bytes(ht_arena *arena, ht_arena_cursor *cursor,
         cursor->room_bytes += bytes;
     } else {
         const size_t held_bytes = block->held_bytes - bytes;
-        __atomic_store_n(&block->held_bytes, held_bytes, __ATOMIC_RELEASE);
-        if (held_bytes == __atomic_load_n(&block->foreign_bytes, __ATOMIC_RELAXED)) {
+        HT_ATOMIC_STORE(&block->held_bytes, held_bytes, RELEASE);
+        if (held_bytes == HT_ATOMIC_LOAD(&block->foreign_bytes, RELAXED)) {
             ht_arena_reclaim(arena, block);
         }
     }
@@ -145,7 +143,7 @@ static inline void ht_arena_free_bytes(ht_arena *arena, ht_arena_cursor *cursor,
 static inline void *ht_arena_alloc(ht_arena *arena, ht_arena_cursor *cursor, size_t size,
                                    size_t alignment) {
     const size_t bytes = ht_arena_bytes_for(arena, size);
-    return __builtin_expect(bytes - 1 < cursor->room_bytes && alignment <= arena->grain, 1)
+    return HT_EXPECT(bytes - 1 < cursor->room_bytes && alignment <= arena->grain, 1)
                ? ht_arena_bump(cursor, bytes)
                : ht_arena_alloc_slowly(arena, cursor, size, alignment);
 }

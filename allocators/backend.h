@@ -221,13 +221,33 @@ typedef struct ht_allocator {
     void (*reset)(void *state);
 } ht_allocator;
 
+#ifdef __GNUC__
+#define HT_PLUGIN_ENTRY __attribute__((visibility("default")))
+#define HT_INLINE static inline __attribute__((always_inline, unused))
+#define HT_PRAGMA(words) _Pragma(#words)
+#define HT_UNROLL(times) HT_PRAGMA(GCC unroll times)
+#define HT_PREFETCH_TO_WRITE(address) __builtin_prefetch(address, 1)
+#define HT_LOWEST_BIT(bits) __builtin_ctzll(bits)
+#else
+#define HT_PLUGIN_ENTRY
+#define HT_INLINE static inline
+#define HT_UNROLL(times)
+#define HT_PREFETCH_TO_WRITE(address) ((void)(address))
+#define HT_LOWEST_BIT(bits) ht_count_bits(((uint64_t)(bits)-1) & ~(uint64_t)(bits))
+
+static inline int ht_count_bits(uint64_t bits) {
+    const uint64_t each_byte = UINT64_MAX / 0xFF;
+    bits -= bits >> 1 & 0x55 * each_byte;
+    bits = (bits & 0x33 * each_byte) + (bits >> 2 & 0x33 * each_byte);
+    return (int)(((bits + (bits >> 4)) & 0x0F * each_byte) * each_byte >> 56);
+}
+#endif
+
 /* A plug-in defines one of these two. */
-__attribute__((visibility("default"))) const ht_backend *ht_plugin_backend(void);
-__attribute__((visibility("default"))) const ht_allocator *ht_plugin_allocator(void);
+HT_PLUGIN_ENTRY const ht_backend *ht_plugin_backend(void);
+HT_PLUGIN_ENTRY const ht_allocator *ht_plugin_allocator(void);
 
 /* ---- Reading a span ---- */
-
-#define HT_INLINE static inline __attribute__((always_inline, unused))
 
 /* Calls `each` for every live object of a span. Both inline, so this compiles to plain loops. */
 HT_INLINE void ht_span_each(const ht_span *span, void (*each)(void *object, void *context),
@@ -240,12 +260,12 @@ HT_INLINE void ht_span_each(const ht_span *span, void (*each)(void *object, void
     if (pointers) {
         const size_t ahead = 16;
         size_t index = 0;
-#pragma GCC unroll 4
+        HT_UNROLL(4)
         for (; index + ahead < count; index++) {
-            __builtin_prefetch(pointers[index + ahead], 1);
+            HT_PREFETCH_TO_WRITE(pointers[index + ahead]);
             each(pointers[index], context);
         }
-#pragma GCC unroll 4
+        HT_UNROLL(4)
         for (; index < count; index++) {
             each(pointers[index], context);
         }
@@ -256,15 +276,15 @@ HT_INLINE void ht_span_each(const ht_span *span, void (*each)(void *object, void
         while (end < count && live[end / 64] == UINT64_MAX) {
             end += 64;
         }
-#pragma GCC unroll 4
+        HT_UNROLL(4)
         for (; first < end; first++) {
             each(rows + first * stride, context);
         }
         if (first < count) {
             for (uint64_t bits = live[first / 64]; bits; bits &= bits - 1) {
                 /* The processor's own prefetcher loses its way among the gaps. */
-                unsigned char *const row = rows + (first + (size_t)__builtin_ctzll(bits)) * stride;
-                __builtin_prefetch(row + (first + 128 < count ? 64 * stride : 0), 1);
+                unsigned char *const row = rows + (first + (size_t)HT_LOWEST_BIT(bits)) * stride;
+                HT_PREFETCH_TO_WRITE(row + (first + 128 < count ? 64 * stride : 0));
                 each(row, context);
             }
             first += 64;
@@ -287,7 +307,7 @@ HT_INLINE void ht_column_span_each(const ht_column_span *span,
         }
         if (first < count) {
             for (uint64_t bits = live[first / 64]; bits; bits &= bits - 1) {
-                each(first + (size_t)__builtin_ctzll(bits), context);
+                each(first + (size_t)HT_LOWEST_BIT(bits), context);
             }
             first += 64;
         }

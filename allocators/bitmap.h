@@ -50,7 +50,7 @@ static inline size_t ht_bitmap_find(const uint64_t *words, size_t first, size_t 
     for (; first < end; first += 64 - first % 64) {
         const uint64_t bits = (value ? words[first / 64] : ~words[first / 64]) >> first % 64;
         if (bits) {
-            return ht_min(first + (size_t)__builtin_ctzll(bits), end);
+            return ht_min(first + (size_t)HT_LOWEST_BIT(bits), end);
         }
     }
     return end;
@@ -60,7 +60,7 @@ static inline size_t ht_bitmap_find(const uint64_t *words, size_t first, size_t 
 static inline size_t ht_bitmap_end(const uint64_t *words, size_t bits) {
     for (size_t word = ht_bitmap_word_count(bits); word > 0; word--) {
         if (words[word - 1]) {
-            return word * 64 - (size_t)__builtin_clzll(words[word - 1]);
+            return word * 64 - 63 + (size_t)HT_HIGHEST_BIT(words[word - 1]);
         }
     }
     return 0;
@@ -69,7 +69,7 @@ static inline size_t ht_bitmap_end(const uint64_t *words, size_t bits) {
 static inline size_t ht_bitmap_count(const uint64_t *words, size_t bits) {
     size_t count = 0;
     for (size_t word = 0; word < ht_bitmap_word_count(bits); word++) {
-        count += (size_t)__builtin_popcountll(words[word]);
+        count += (size_t)HT_COUNT_BITS(words[word]);
     }
     return count;
 }

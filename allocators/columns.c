@@ -229,7 +229,7 @@ static uint64_t inverse_of(uint64_t odd) {
  * that finds the row. */
 static void follow_in_array(const ht_columns *columns, size_t field, size_t count,
                             void *const *firsts, void **places) {
-    const int shift = __builtin_ctzll(columns->field_sizes[0]);
+    const int shift = HT_LOWEST_BIT(columns->field_sizes[0]);
     const uint64_t scale =
         inverse_of(columns->field_sizes[0] >> shift) * columns->field_sizes[field];
     const uintptr_t origin = (uintptr_t)array_of(columns, 0)->base;
@@ -289,7 +289,7 @@ HT_INLINE void fill_gaps(unsigned char *base, size_t size, size_t rows, size_t c
                          const uint32_t *gaps) {
     for (size_t index = 0; index < count; index++) {
         if (index + HT_LOOKAHEAD < count) {
-            __builtin_prefetch(base + gaps[index + HT_LOOKAHEAD] * size, 1);
+            HT_PREFETCH_TO_WRITE(base + gaps[index + HT_LOOKAHEAD] * size);
         }
         if (gaps[index] != --rows) {
             memcpy(base + gaps[index] * size, base + rows * size, size);

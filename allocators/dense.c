@@ -79,9 +79,9 @@ HT_INLINE void remove_each(ht_dense *dense, size_t count, const ht_handle *handl
         const ht_handle_entry *soon =
             ht_handle_map_peek(&dense->map, handles + index, count - index);
         if (soon) {
-            __builtin_prefetch(dense->rows.base + soon->place * stride, 1);
-            __builtin_prefetch(&owner[soon->place], 1);
-            __builtin_prefetch(&entries[owner[dense->live - ht_min(dense->live, HT_LOOKAHEAD)]], 1);
+            HT_PREFETCH_TO_WRITE(dense->rows.base + soon->place * stride);
+            HT_PREFETCH_TO_WRITE(&owner[soon->place]);
+            HT_PREFETCH_TO_WRITE(&entries[owner[dense->live - ht_min(dense->live, HT_LOOKAHEAD)]]);
         }
         ht_handle_entry *entry = ht_handle_map_find(&dense->map, handles[index]);
         if (!entry) {

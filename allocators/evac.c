@@ -295,8 +295,8 @@ HT_INLINE void kill_each(ht_evac *evac, ht_handle_map *map, size_t count,
         if (index + HT_LOOKAHEAD < count) {
             const uint32_t soon = ht_slots_slot(&map->slots, handles[index + HT_LOOKAHEAD]);
             if (soon < map->slots.used) {
-                __builtin_prefetch(ht_handle_map_entries(map) + soon, 1);
-                __builtin_prefetch(evac->uniform_bytes ? NULL : &lengths(evac)[soon]);
+                HT_PREFETCH_TO_WRITE(ht_handle_map_entries(map) + soon);
+                HT_PREFETCH_TO_READ(evac->uniform_bytes ? NULL : &lengths(evac)[soon]);
             }
         }
         ht_handle_entry *entry = ht_handle_map_find(map, handles[index]);

@@ -99,9 +99,9 @@ void ht_evac_attend(ht_evac *evac, uint32_t block) {
 enum { LISTINGS_AT_ONCE = 256, OBJECTS_AHEAD = 8, WRITE_AHEAD_BYTES = 1024 };
 
 HT_INLINE void prefetch_lines(const unsigned char *start) {
-#pragma GCC unroll 6
+    HT_UNROLL(6)
     for (size_t line = 0; line < 6; line++) {
-        __builtin_prefetch(start + 64 * line);
+        HT_PREFETCH_TO_READ(start + 64 * line);
     }
 }
 
@@ -120,9 +120,9 @@ static size_t find_survivors(const ht_evac *evac, size_t count, uint32_t *slots)
                           (entry.place / BLOCK_UNITS == evac->victim));
     }
     for (size_t index = 0; index < found; index++) {
-        __builtin_prefetch(address_of(evac, entries[slots[index]].place));
+        HT_PREFETCH_TO_READ(address_of(evac, entries[slots[index]].place));
         if (!evac->uniform_bytes) {
-            __builtin_prefetch(&lengths(evac)[slots[index]]);
+            HT_PREFETCH_TO_READ(&lengths(evac)[slots[index]]);
         }
     }
     return found;
@@ -161,7 +161,7 @@ HT_INLINE size_t move_each_row(ht_evac *evac, ht_evac_stream *stream, size_t mos
     for (size_t word = 0; word < word_count && moved < most; word++) {
         uint64_t bits = words[word];
         for (; bits && moved < most; bits &= bits - 1, moved++) {
-            const size_t row = word * 64 + (size_t)__builtin_ctzll(bits);
+            const size_t row = word * 64 + (size_t)HT_LOWEST_BIT(bits);
             const uint32_t slot = *(list_end - 1 - row);
             memcpy(base + local.top, rows + row * bytes, bytes);
             entries[slot].place = bump(&local, base, bytes, slot);

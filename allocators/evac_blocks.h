@@ -112,7 +112,7 @@ static inline void vacate(ht_evac *evac, uint32_t place, size_t bytes) {
     ht_tally *tally = tally_of(evac, place / BLOCK_UNITS);
     tally->live_units -= (uint32_t)(bytes / HT_BLOCK_UNIT);
     evac->dead_bytes += bytes;
-    if (__builtin_expect(tally->live_units < tally->floor_units, 0)) {
+    if (HT_EXPECT(tally->live_units < tally->floor_units, 0)) {
         ht_evac_attend(evac, (uint32_t)(place / BLOCK_UNITS));
     }
 }

@@ -48,7 +48,7 @@ uint32_t ht_occupancy_choose(ht_occupancy *occupancy) {
     uint32_t best = HT_NO_BLOCK;
     uint64_t best_merit = 0;
     for (uint32_t queues = occupancy->busy_queues; queues; queues &= queues - 1) {
-        const uint32_t block = occupancy->firsts[__builtin_ctz(queues)];
+        const uint32_t block = occupancy->firsts[HT_LOWEST_BIT(queues)];
         const uint64_t block_merit = merit(occupancy, ht_occupancy_tally(occupancy, block));
         if (block_merit >= best_merit) {
             best = block;
@@ -64,7 +64,7 @@ uint32_t ht_occupancy_choose(ht_occupancy *occupancy) {
 size_t ht_occupancy_count_queued(const ht_occupancy *occupancy, size_t block_count) {
     size_t count = 0;
     for (uint32_t queues = occupancy->busy_queues; queues; queues &= queues - 1) {
-        const int queue = __builtin_ctz(queues);
+        const int queue = HT_LOWEST_BIT(queues);
         for (uint32_t block = occupancy->firsts[queue]; block != HT_NO_BLOCK;
              block = ht_occupancy_tally(occupancy, block)->later) {
             if (block >= block_count || ++count > block_count ||

@@ -56,7 +56,7 @@ static void reuse_lowest(ht_fixed *fixed, size_t count, ht_handle *handles, void
         }
         uint64_t bits = free_bits[word];
         for (; bits && index < count; bits &= bits - 1, index++) {
-            const uint32_t slot = (uint32_t)(word * 64) + (uint32_t)__builtin_ctzll(bits);
+            const uint32_t slot = (uint32_t)(word * 64) + (uint32_t)HT_LOWEST_BIT(bits);
             handles[index] = ht_slots_handle(&slab.slots, slot, ht_slab_generations(&slab)[slot]);
             objects[index] = rows + slot * slab.stride;
         }

@@ -81,11 +81,11 @@ void ht_handle_map_visit(const ht_handle_map *map, unsigned char *origin, ht_vis
         while (count < SLOTS_AT_ONCE / 2 && slot < used) {
             /* No branch on liveness, which the processor could not predict. */
             const size_t end = ht_min(slot + SLOTS_AT_ONCE, used);
-#pragma GCC unroll 4
+            HT_UNROLL(4)
             for (; slot < end; slot++) {
                 const ht_handle_entry entry = entries[slot];
                 pointers[count] = origin + entry.place * HT_BLOCK_UNIT;
-                __builtin_prefetch(pointers[count], 1);
+                HT_PREFETCH_TO_WRITE(pointers[count]);
                 count += !(entry.generation & HT_ENTRY_VACANT);
             }
         }

@@ -91,7 +91,7 @@ HT_INLINE void ht_handle_map_prefetch(const ht_handle_map *map, const ht_handle 
     if (distance < left) {
         const uint32_t slot = ht_slots_slot(&map->slots, handles[distance]);
         if (slot < map->slots.used) {
-            __builtin_prefetch(ht_handle_map_entries(map) + slot);
+            HT_PREFETCH_TO_READ(ht_handle_map_entries(map) + slot);
         }
     }
 }

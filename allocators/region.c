@@ -4,10 +4,39 @@
 
 #include "region.h"
 
+enum { FIRST_RESERVATION_BYTES = 64 * 1024, LEAST_RESERVE_BYTES = 16 * 1024 };
+
+#ifdef HT_BUFFER_ONLY
+
+size_t ht_page_bytes(void) {
+    return 4096;
+}
+
+void *ht_pages_map(size_t bytes) {
+    (void)bytes;
+    return NULL;
+}
+
+void ht_pages_unmap(void *pages, size_t bytes) {
+    (void)pages;
+    (void)bytes;
+}
+
+static void *remap_pages(const ht_region *region, size_t bytes) {
+    (void)region;
+    return ht_pages_map(bytes);
+}
+
+static bool discard_pages(void *pages, size_t bytes) {
+    (void)pages;
+    (void)bytes;
+    return false;
+}
+
+#else
+
 #include <sys/mman.h>
 #include <unistd.h>
-
-enum { FIRST_RESERVATION_BYTES = 64 * 1024, LEAST_RESERVE_BYTES = 16 * 1024 };
 
 size_t ht_page_bytes(void) {
     return (size_t)getpagesize();
@@ -24,6 +53,18 @@ void ht_pages_unmap(void *pages, size_t bytes) {
     }
 }
 
+static void *remap_pages(const ht_region *region, size_t bytes) {
+    void *pages = mremap(region->base, region->reserved_bytes, bytes, MREMAP_MAYMOVE);
+    return pages == MAP_FAILED ? NULL : pages;
+}
+
+/* MADV_FREE would leave the pages resident until the system ran short. */
+static bool discard_pages(void *pages, size_t bytes) {
+    return madvise(pages, bytes, MADV_DONTNEED) == 0;
+}
+
+#endif
+
 bool ht_region_reserve(ht_region *region, size_t bytes) {
     if (bytes <= region->reserved_bytes) {
         return true;
@@ -33,9 +74,8 @@ bool ht_region_reserve(ht_region *region, size_t bytes) {
     }
     size_t wanted = ht_max(bytes, ht_max(2 * region->reserved_bytes, FIRST_RESERVATION_BYTES));
     wanted = ht_round_up(wanted, ht_page_bytes());
-    void *base = region->base ? mremap(region->base, region->reserved_bytes, wanted, MREMAP_MAYMOVE)
-                              : ht_pages_map(wanted);
-    if (!base || base == MAP_FAILED) {
+    void *base = region->base ? remap_pages(region, wanted) : ht_pages_map(wanted);
+    if (!base) {
         return false;
     }
     region->base = base;
@@ -56,14 +96,13 @@ void ht_region_release(ht_region *region, size_t bytes) {
     if (region->is_borrowed || kept >= region->committed_bytes) {
         return;
     }
-    /* MADV_FREE would leave the pages resident until the system ran short. */
-    if (madvise(region->base + kept, region->committed_bytes - kept, MADV_DONTNEED) == 0) {
+    if (discard_pages(region->base + kept, region->committed_bytes - kept)) {
         region->committed_bytes = kept;
     }
 }
 
 void ht_region_discard(const ht_region *region, size_t offset, size_t bytes) {
-    madvise(region->base + offset, bytes, MADV_DONTNEED);
+    discard_pages(region->base + offset, bytes);
 }
 
 void ht_region_trim(ht_region *region, size_t used_bytes) {
@@ -84,7 +123,7 @@ void ht_region_carve(ht_carver *carver, ht_region *region, size_t count, size_t 
                      size_t alignment) {
     const size_t offset = carver->needed_bytes;
     size_t bytes = 0;
-    if (__builtin_mul_overflow(count, item_bytes, &bytes) || bytes > SIZE_MAX / 16 ||
+    if (HT_PRODUCT_OVERFLOWS(count, item_bytes, &bytes) || bytes > SIZE_MAX / 16 ||
         offset > SIZE_MAX / 2) {
         carver->needed_bytes = SIZE_MAX;
         return;

@@ -6,6 +6,7 @@
 #ifndef HT_REGION_H
 #define HT_REGION_H
 
+#include "portable.h"
 #include "sizes.h"
 
 #include <stdbool.h>
@@ -43,7 +44,7 @@ static inline bool ht_region_commit(ht_region *region, size_t bytes) {
 /* Commits room for `count` items, or as many as fit, and returns how many that is. */
 static inline size_t ht_region_fit(ht_region *region, size_t count, size_t item_bytes) {
     size_t bytes = 0;
-    if (!__builtin_mul_overflow(count, item_bytes, &bytes) && ht_region_commit(region, bytes)) {
+    if (!HT_PRODUCT_OVERFLOWS(count, item_bytes, &bytes) && ht_region_commit(region, bytes)) {
         return count;
     }
     return region->committed_bytes / item_bytes;

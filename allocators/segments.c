@@ -36,7 +36,7 @@ static bool add_segment(ht_segments *segments) {
     const size_t rows = ht_segments_end(segments, segment) - ht_segments_start(segments, segment);
     size_t bytes = 0;
     if (segments->regions[0].is_borrowed || segment == HT_ROW_BITS ||
-        __builtin_mul_overflow(rows, segments->stride, &bytes) ||
+        HT_PRODUCT_OVERFLOWS(rows, segments->stride, &bytes) ||
         !ht_region_reserve(&segments->regions[segment], bytes)) {
         return false;
     }

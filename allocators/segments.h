@@ -26,7 +26,7 @@ typedef struct ht_segments {
 
 /* `stride` is the segments' own, passed in so that a batch loop can keep it in a register. */
 static inline void *ht_segments_row(const ht_segments *segments, uint32_t row, size_t stride) {
-    const uintptr_t origin = segments->origins[63 ^ __builtin_clzll((uint64_t)row | 1)];
+    const uintptr_t origin = segments->origins[HT_HIGHEST_BIT((uint64_t)row | 1)];
     return (void *)(origin + row * stride); /* NOLINT(performance-no-int-to-ptr) */
 }
 

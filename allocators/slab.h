@@ -40,7 +40,7 @@ HT_INLINE void ht_slab_prefetch(const ht_slab *slab, const ht_handle *handles, s
     if (HT_LOOKAHEAD < left) {
         const uint32_t slot = ht_slots_slot(&slab->slots, handles[HT_LOOKAHEAD]);
         if (slot < slab->slots.used) {
-            __builtin_prefetch(ht_slab_generations(slab) + slot);
+            HT_PREFETCH_TO_READ(ht_slab_generations(slab) + slot);
         }
     }
 }

@@ -90,7 +90,7 @@ HT_INLINE size_t length_for(const ht_tlsf *heap, size_t size) {
 /* Lengths under 512 bytes have a list each. */
 HT_INLINE size_t list_for(size_t length) {
     const size_t units = length >> UNIT_BITS;
-    const size_t shift = (size_t)(63 - LIST_BITS - __builtin_clzll(units | 1U << LIST_BITS));
+    const size_t shift = (size_t)(HT_HIGHEST_BIT(units | 1U << LIST_BITS) - LIST_BITS);
     return (shift << LIST_BITS) + (units >> shift);
 }
 
@@ -99,14 +99,14 @@ HT_INLINE size_t first_filled_list(const ht_tlsf *heap, size_t list) {
     size_t level = list >> LIST_BITS;
     const uint32_t lists = heap->list_bits[level] >> list % HT_TLSF_LISTS_PER_LEVEL;
     if (lists) {
-        return list + (size_t)__builtin_ctz(lists);
+        return list + (size_t)HT_LOWEST_BIT(lists);
     }
     const uint64_t levels = heap->level_bits >> ++level;
     if (!levels) {
         return LIST_COUNT;
     }
-    level += (size_t)__builtin_ctzll(levels);
-    return (level << LIST_BITS) + (size_t)__builtin_ctz(heap->list_bits[level]);
+    level += (size_t)HT_LOWEST_BIT(levels);
+    return (level << LIST_BITS) + (size_t)HT_LOWEST_BIT(heap->list_bits[level]);
 }
 
 /* Whether a list empties is hard to predict, so the bitmaps are updated without a branch. */
@@ -154,7 +154,7 @@ HT_INLINE tlsf_block *take_free(ht_tlsf *heap, size_t length) {
     }
     tlsf_block *block = heap->lists[list];
     remove_first(heap, list, block);
-    __builtin_prefetch(block->next, 1);
+    HT_PREFETCH_TO_WRITE(block->next);
     return block;
 }
 
@@ -351,10 +351,10 @@ static void *allocate_anyhow(ht_tlsf *heap, size_t size, size_t alignment, void 
 }
 
 void *ht_tlsf_allocate(ht_tlsf *heap, size_t size, size_t alignment) {
-    if (__builtin_expect(is_possible(size, alignment) && alignment <= heap->grain, true)) {
+    if (HT_EXPECT(is_possible(size, alignment) && alignment <= heap->grain, true)) {
         const size_t length = length_for(heap, size);
         tlsf_block *block = take_free(heap, length);
-        if (__builtin_expect(block != NULL, true)) {
+        if (HT_EXPECT(block != NULL, true)) {
             heap->live++;
             return occupy(heap, block, length_of(block), length, 0);
         }

@@ -78,9 +78,9 @@ HT_INLINE size_t fetch_ahead(const ht_zone *zone, size_t fetched, size_t offset)
     enum { LINE_BYTES = 64, LINES_AT_ONCE = 8, AHEAD_BYTES = 2048 };
     if (fetched < offset + AHEAD_BYTES) {
         fetched = ht_max(fetched, offset);
-#pragma GCC unroll 8
+        HT_UNROLL(8)
         for (size_t line = 0; line < LINES_AT_ONCE; line++, fetched += LINE_BYTES) {
-            __builtin_prefetch(zone->bytes.base + fetched);
+            HT_PREFETCH_TO_READ(zone->bytes.base + fetched);
         }
     }
     return fetched;
@@ -329,7 +329,7 @@ HT_INLINE void kill_each(ht_zone *zone, size_t count, const ht_handle *handles) 
         const ht_handle_entry *soon =
             ht_handle_map_peek(&zone->map, handles + index, count - index);
         if (soon) {
-            __builtin_prefetch(block_at(zone, soon->place * HT_BLOCK_UNIT), 1);
+            HT_PREFETCH_TO_WRITE(block_at(zone, soon->place * HT_BLOCK_UNIT));
         }
         ht_handle_entry *entry = ht_handle_map_find(&zone->map, handles[index]);
         if (entry) {

@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 _Static_assert(HT_VALUE_BYTES >= PATH_MAX, "realpath writes into a value");
 
@@ -84,7 +85,10 @@ static bool parse_path(const char *text, const char *folder, ht_parsed *value, h
                         is_relative ? "/" : "", text)) {
         return HT_FAIL(error, "the path is too long");
     }
+    /* A pipe such as /dev/fd/63 can be opened, but has no real path. */
     return realpath(path, value->text) ||
+           (errno == ENOENT && *path == '/' && access(path, R_OK) == 0 &&
+            ht_text_copy(value->text, sizeof value->text, path)) ||
            HT_FAIL(error, "cannot open %s: %s", path, strerror(errno));
 }
 

@@ -1,5 +1,6 @@
 #include "base/temporary.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdint.h>
@@ -21,6 +22,13 @@ int ht_temporary_file(void) {
         unlink(path);
     }
     return file;
+}
+
+bool ht_is_temporary_folder_full(void) {
+    const int file = ht_temporary_file();
+    const int cause = file < 0 ? errno : posix_fallocate(file, 0, 1 << 16);
+    close(file);
+    return cause == ENOSPC || cause == EDQUOT;
 }
 
 ht_str96 ht_descriptor_path(int file) {

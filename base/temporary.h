@@ -11,6 +11,9 @@ const char *ht_temporary_folder(void);
 /* Opens a new file there, which has no name. Returns -1, with errno set, on failure. */
 int ht_temporary_file(void);
 
+/* Whether it lacks the room, or the quota, for a small file. */
+bool ht_is_temporary_folder_full(void);
+
 /* The path by which other processes can open one of this process's files, while it lives. */
 ht_str96 ht_descriptor_path(int file);
 

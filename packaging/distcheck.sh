@@ -9,7 +9,8 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 mkdir "$work/home" "$work/no-git" "$work/sources" "$work/sources/tarball"
 tar -xzf "$1" -C "$work/sources/tarball" --strip-components=1
-git clone -q . "$work/sources/clone"
+git clone -q "file://$PWD" "$work/sources/clone"
+cc -g -I. -fno-builtin tests/programs/profiled.c -o "$work/game"
 commit=$(git rev-parse --short=12 HEAD)
 
 printf '#!/bin/sh\ntouch "%s"\nexit 127\n' "$work/git-was-run" >"$work/no-git/git"
@@ -41,6 +42,11 @@ try() {
         --benchmark_min_time=1ms >/dev/null || fail "$1: heaptick micro failed"
     grep -q '<svg' "$folder/out/report.html" || fail "$1: the report has no chart"
     grep -q "$commit" "$folder/out/run.json" || fail "$1: the run does not name its build"
+    "${user[@]}" env -C "$folder" "$2/bin/heaptick" run -b malloc --repeats 1 -o program \
+        -- "$work/game" 50 >/dev/null || fail "$1: heaptick run -- failed"
+    "${user[@]}" env -C "$folder" "$2/bin/heaptick" profile -b malloc --repeats 1 -o profile \
+        -- "$work/game" 100 leak </dev/null >/dev/null || fail "$1: heaptick profile failed"
+    grep -q 'cache_glyph' "$folder/profile/findings.json" || fail "$1: the profile misses the leak"
     echo "ok $1, as $(stat -c %U "$folder/out/run.json")"
 }
 
@@ -48,6 +54,7 @@ cd "$work"
 PATH=$work/no-git:$PATH build tarball install PREFIX="$work/from tarball"
 if command -v dpkg-deb >/dev/null; then
     PATH=$work/no-git:$PATH build tarball deb
+    "${user[@]}" lintian --fail-on error sources/tarball/build/*.deb || fail "lintian found errors"
     "${user[@]}" dpkg-deb -x sources/tarball/build/*.deb "from package"
 fi
 [ ! -e git-was-run ] || fail "building the tarball ran git"

@@ -2,7 +2,8 @@
 # Usage: fuzz.sh BUILD_DIR SECONDS [PARSER...]
 #
 # Fuzzes each parser for so long, one to a core. BUILD_DIR/work/PARSER/ keeps its corpus and its log,
-# and any input that failed.
+# and any input that failed; save those in tests/fuzz/cases/PARSER/. With 0 seconds, each parser only
+# reads its seeds and its saved cases.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -42,14 +43,17 @@ seed() {
 
 fuzz() {
     local work=$build/work/$1 program=$build/fuzzers/$1 scratch status=0
+    local limit=-max_total_time=$seconds
     [ -e "$program" ] || program=$build/fuzzers/traces
     mkdir -p "$work/corpus"
     (cd "$work/corpus" && seed "$1")
+    [ ! -d "$root/tests/fuzz/cases/$1" ] || cp "$root/tests/fuzz/cases/$1"/* "$work/corpus"
+    [ "$seconds" != 0 ] || limit=-runs=0
     # A report is flushed to disk file by file, which only memory can keep up with.
     scratch=$(mktemp -d -p /dev/shm || mktemp -d)
     cp -r "$root/tests/samples/run-1" "$scratch/base"
     cp -r "$root/tests/samples/run-1" "$scratch/edited"
-    TMPDIR=$scratch env -C "$scratch" "$program" -max_total_time="$seconds" -timeout=25 -max_len=20000 \
+    TMPDIR=$scratch env -C "$scratch" "$program" "$limit" -timeout=25 -max_len=20000 \
         -artifact_prefix="$work/" "$work/corpus" >"$work/log" 2>&1 || status=1
     rm -rf "$scratch"
     if [ $status = 0 ]; then

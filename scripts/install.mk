@@ -26,4 +26,5 @@ deb: all ## make a Debian package in build/; needs no root
 	@$(WHAT_TO_INSTALL) packaging/deb.sh
 
 distcheck: dist ## install from the tarball, the package and a clone, and run each; slow
+	@scripts/packages.sh install build run deb distcheck
 	@JOBS=$(JOBS) packaging/distcheck.sh $(BUILD)/heaptick-$(VERSION).tar.gz

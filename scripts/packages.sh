@@ -1,7 +1,7 @@
 #!/bin/sh
 # Usage: packages.sh check|install GROUP...
 #
-# Finds what the groups (build, run, test, lint, fuzz, deb, games, replays) need and this machine lacks. `check` names it.
+# Finds what the groups need and this machine lacks. `check` names it.
 # `install` also installs it, on Debian and Ubuntu.
 set -eu
 
@@ -15,10 +15,10 @@ build libjansson-dev header jansson.h
 build libxxhash-dev header xxhash.h
 build libcsv-dev header csv.h
 build libelf-dev header gelf.h
-build libdw-dev header elfutils/libdw.h
 build zlib1g-dev header zlib.h
 build libzstd-dev header zstd.h
 build libbenchmark-dev cxx-header benchmark/benchmark.h
+run libdw-dev header elfutils/libdw.h
 run gnuplot-nox program gnuplot
 run fonts-dejavu-core font
 run libjs-dygraphs file /usr/share/javascript/dygraphs/dygraph.min.js
@@ -45,6 +45,7 @@ test chromium-driver debian-program chromedriver
 test python3-selenium file /usr/lib/python3/dist-packages/selenium
 test poppler-utils program pdftotext
 test clang program clang
+test tcc program tcc
 test procps program pgrep
 test bsdutils program script
 test groff-base program groff
@@ -55,6 +56,7 @@ test mesa-utils program glxgears
 test libgl1-mesa-dri file /usr/share/doc/libgl1-mesa-dri
 test vulkan-tools program vkcube
 test mesa-vulkan-drivers library libvulkan_lvp.so
+lint libdw-dev header elfutils/libdw.h
 lint clang-format program clang-format
 lint clang-tidy program clang-tidy
 lint shellcheck program shellcheck
@@ -63,6 +65,11 @@ lint node-typescript program tsc
 lint pyflakes3 program pyflakes3
 fuzz libclang-rt-dev fuzzer
 deb dpkg-dev program dpkg-shlibdeps
+distcheck lintian program lintian
+roots mmdebstrap program mmdebstrap
+arm64 g++-aarch64-linux-gnu program aarch64-linux-gnu-g++
+arm64 qemu-user-static program qemu-aarch64-static
+windows gcc-mingw-w64-x86-64-win32 program x86_64-w64-mingw32-gcc
 games jq program jq
 games time file /usr/bin/time
 games xvfb program xvfb-run

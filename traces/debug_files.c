@@ -1,7 +1,10 @@
 #include "traces/debug_files.h"
 
+#ifndef HT_WITHOUT_LIBDW
 #include <elfutils/libdwelf.h>
+#endif
 #include <fcntl.h>
+#include <gelf.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -9,12 +12,27 @@
 
 #define DEBUG_FOLDER "/usr/lib/debug"
 
+static void append_build_id(char **text, Elf_Data *notes) {
+    GElf_Nhdr note;
+    size_t name = 0;
+    size_t start = 0;
+    for (size_t at = 0; !**text && (at = gelf_getnote(notes, at, &note, &name, &start));) {
+        const unsigned char *bytes = notes->d_buf;
+        const bool is_id = note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof ELF_NOTE_GNU &&
+                           memcmp(bytes + name, ELF_NOTE_GNU, note.n_namesz) == 0;
+        for (size_t index = 0; is_id && index < note.n_descsz; index++) {
+            ht_append(text, "%02x", bytes[start + index]);
+        }
+    }
+}
+
 static char *build_id_of(Elf *elf) {
-    const void *bytes = NULL;
-    const ssize_t length = elf ? dwelf_elf_gnu_build_id(elf, &bytes) : 0;
     char *text = ht_duplicate("");
-    for (ssize_t index = 0; index < length; index++) {
-        ht_append(&text, "%02x", ((const unsigned char *)bytes)[index]);
+    for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        if (gelf_getshdr(section, &header) && header.sh_type == SHT_NOTE) {
+            append_build_id(&text, elf_getdata(section, NULL));
+        }
     }
     return text;
 }
@@ -39,10 +57,21 @@ static Elf *open_elf(const char *path, const char *build_id) {
     return elf;
 }
 
+char *ht_build_id_of_file(const char *path) {
+    Elf *elf = open_elf(path, "");
+    char *build_id = build_id_of(elf);
+    elf_end(elf);
+    return build_id;
+}
+
 /* The places are GDB's. */
 static Elf *open_separate(const char *path, Elf *own, const char *build_id) {
-    GElf_Word checksum = 0;
-    const char *link = own ? dwelf_elf_gnu_debuglink(own, &checksum) : NULL;
+#ifdef HT_WITHOUT_LIBDW
+    const char *link = NULL;
+    (void)own;
+#else
+    const char *link = own ? dwelf_elf_gnu_debuglink(own, &(GElf_Word){0}) : NULL;
+#endif
     const char *slash = strrchr(path, '/');
     const int folder_length = slash ? (int)(slash + 1 - path) : 0;
     ht_texts places = {0};

@@ -19,3 +19,6 @@ void ht_debug_files_close(ht_debug_files *files);
 /* The address that the module's file gives to its first byte. It is 0 in a shared library, in a
  * position-independent program, and if the file cannot be read. */
 uint64_t ht_module_first_address(const ht_module *module);
+
+/* In hexadecimal, to free. It is empty if the file has none. */
+char *ht_build_id_of_file(const char *path);

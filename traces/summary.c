@@ -16,6 +16,7 @@ const ht_oddity_text ht_oddity_texts[HT_ODDITY_COUNT] = {
     {"repeated_ids", "rows with an earlier row's id, counted as objects of their own"},
     {"merged_threads", "threads past 256 at once, counted as one of the others"},
     {"unknown_threads", "operations whose thread cell is empty, counted as the first thread's"},
+    {"ignored_columns", "the header has columns that are not read, and may change what rows mean"},
 };
 
 const char *ht_trace_kind_name(ht_trace_kind kind) {

@@ -35,6 +35,7 @@ typedef enum {
     HT_ODD_REPEATED_ID,
     HT_ODD_MERGED_THREAD,
     HT_ODD_UNKNOWN_THREAD,
+    HT_ODD_IGNORED_COLUMNS,
     HT_ODDITY_COUNT
 } ht_oddity;
 
@@ -102,6 +103,7 @@ typedef struct ht_trace_summary {
     uint64_t timed_ticks;      /* that have a real time, start-up aside */
     uint64_t work_ns;          /* of all those */
     uint64_t wait_ns;
+    ht_str96 ignored_columns; /* of a CSV */
     size_t phase_count;
     ht_trace_phase phases[HT_TRACE_MOST_PHASES];
     uint64_t digest; /* of the records, where the trace was written out */

@@ -18,7 +18,9 @@ void ht_trace_list_oddities(const ht_trace_summary *summary, ht_texts *lines) {
     for (size_t oddity = 0; oddity < HT_ODDITY_COUNT; oddity++) {
         if (summary->oddities[oddity]) {
             ht_texts_add(lines, "%s: %s (%s)", ht_oddity_texts[oddity].key,
-                         count_text(summary->oddities[oddity]).text,
+                         oddity == HT_ODD_IGNORED_COLUMNS
+                             ? summary->ignored_columns.text
+                             : count_text(summary->oddities[oddity]).text,
                          ht_oddity_texts[oddity].meaning);
         }
     }

@@ -5,10 +5,15 @@
 #include "traces/debug_files.h"
 #include "traces/function_name.h"
 
-#include <dwarf.h>
-#include <elfutils/libdw.h>
 #include <gelf.h>
 #include <stdlib.h>
+
+#ifdef HT_WITHOUT_LIBDW
+typedef int Dwarf_Off, Dwarf_Die;
+#else
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#endif
 
 enum { MOST_NESTING = 200 };
 
@@ -56,6 +61,13 @@ static bool is_open(const resolver *state, const query *asked) {
     return !state->stacks->locations[asked->location].symbol_count;
 }
 
+static void add_symbol(const resolver *state, const query *asked, char *function, const char *file,
+                       uint64_t line) {
+    ht_add_symbol(state->stacks, state->writer, asked->location, function, file ? file : "",
+                  (uint32_t)line);
+    free(function);
+}
+
 /* ---- Symbol tables ---- */
 
 /* A symbol names only the addresses within its size: in a stripped file the nearest one is usually
@@ -92,6 +104,16 @@ static void read_symbol_tables(const resolver *state, Elf *elf) {
 }
 
 /* ---- DWARF ---- */
+
+#ifdef HT_WITHOUT_LIBDW
+
+static bool read_dwarf(resolver *state, Elf *elf) {
+    (void)state;
+    (void)elf;
+    return false;
+}
+
+#else
 
 typedef void (*query_visitor)(resolver *state, query *asked, Dwarf_Die *die);
 
@@ -218,13 +240,6 @@ static const char *calling_file(Dwarf_Die *inlined) {
                : NULL;
 }
 
-static void add_symbol(const resolver *state, const query *asked, char *function, const char *file,
-                       uint64_t line) {
-    ht_add_symbol(state->stacks, state->writer, asked->location, function, file ? file : "",
-                  (uint32_t)line);
-    free(function);
-}
-
 /* The line table has the innermost place, and each inlined function the place of its call. */
 static void answer(resolver *state, query *asked, Dwarf_Die *unit) {
     Dwarf_Line *row = dwarf_getsrc_die(unit, asked->address);
@@ -257,6 +272,8 @@ static bool read_dwarf(resolver *state, Elf *elf) {
     dwarf_end(dwarf);
     return dwarf != NULL;
 }
+
+#endif
 
 /* ---- Modules ---- */
 

@@ -21,6 +21,36 @@ jobs:
         if: ${{ !cancelled() && hashFiles('build/regress/compare.md') != '' }}
         run: cat build/regress/compare.md >>"$GITHUB_STEP_SUMMARY"
 
+  other-systems:
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - runner: ubuntu-22.04
+          - runner: ubuntu-24.04
+          - runner: ubuntu-24.04-arm
+          - runner: ubuntu-latest
+            image: ubuntu:26.04
+          - runner: ubuntu-latest
+            image: debian:13
+    runs-on: ${{ matrix.runner }}
+    container: ${{ matrix.image }}
+    steps:
+      - if: matrix.image
+        run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git make
+      - uses: actions/checkout@v4
+      - run: make bench
+      - run: make test
+
+  packages:
+    runs-on: ubuntu-latest
+    container: debian:13
+    steps:
+      - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git make
+      - uses: actions/checkout@v4
+      - run: git config --global --add safe.directory '*'
+      - run: make distcheck windows-library
+
   against-base:
     if: github.event_name == 'pull_request'
     runs-on: ubuntu-latest

@@ -16,7 +16,10 @@ typedef union {
     struct mallinfo2 (*mallinfo2)(void);
     int (*malloc_trim)(size_t);
     int (*mallctl)(const char *, void *, size_t *, void *, size_t);
-    void *(*mi_heap_get_default)(void);
+    void *(*mi_heap)(void);
+    int (*mi_version)(void);
+    const char *(*tc_version)(int *, int *, const char **);
+    const char *(*gnu_get_libc_version)(void);
     bool (*mi_heap_visit_blocks)(const void *, bool,
                                  bool (*)(const void *, const void *, void *, size_t, void *),
                                  void *);
@@ -29,9 +32,10 @@ typedef union {
 
 typedef struct {
     const char *name;
-    const char *function_names[3]; /* to read, to trim, and one more that reading needs */
+    const char *function_names[3]; /* to read, to trim, and one that confirms the family */
     uint64_t (*read)(ht_usage *usage);
     void (*trim)(void);
+    void (*spell_version)(char *text, size_t capacity);
     bool (*read_setting)(const char *name, int64_t *value); /* optional */
 } heap_family;
 
@@ -39,6 +43,7 @@ static heap_function reader;
 static heap_function trimmer;
 static heap_function helper;
 static ht_usage at_start;
+static heap_function mimalloc_heap;
 static heap_function sized_freer;
 static bool is_hidden;
 static bool forbids_sized_frees;
@@ -63,6 +68,10 @@ static void trim_glibc(void) {
     trimmer.malloc_trim(0);
 }
 
+static void spell_glibc_version(char *text, size_t capacity) {
+    snprintf(text, capacity, "%s", helper.gnu_get_libc_version());
+}
+
 static uint64_t jemalloc_figure(const char *name) {
     size_t value = 0;
     size_t length = sizeof value;
@@ -85,6 +94,13 @@ static uint64_t read_jemalloc(ht_usage *usage) {
 
 static void trim_jemalloc(void) {
     reader.mallctl("arena.4096.purge", NULL, NULL, NULL, 0);
+}
+
+/* The rest of it names a commit. */
+static void spell_jemalloc_version(char *text, size_t capacity) {
+    const char *version = "";
+    reader.mallctl("version", (void *)&version, &(size_t){sizeof version}, NULL, 0);
+    snprintf(text, capacity, "%.*s", (int)strcspn(version, "-"), version);
 }
 
 /* mallctl answers only when asked with the setting's own width. */
@@ -129,12 +145,27 @@ static uint64_t read_mimalloc(ht_usage *usage) {
     usage->object_bytes = 0;
     usage->metadata_bytes = 0;
     usage->hole_bytes = 0;
-    reader.mi_heap_visit_blocks(helper.mi_heap_get_default(), false, add_mimalloc_area, usage);
+    reader.mi_heap_visit_blocks(mimalloc_heap.mi_heap(), false, add_mimalloc_area, usage);
     return 1;
 }
 
 static void trim_mimalloc(void) {
     trimmer.mi_collect(true);
+}
+
+/* 2.0.9 calls itself 209, and later releases have two digits for each part. */
+static void spell_mimalloc_version(char *text, size_t capacity) {
+    const int number = helper.mi_version();
+    const int base = number < 10000 ? 10 : 100;
+    snprintf(text, capacity, "%d.%d.%d", number / base / base, number / base % base, number % base);
+}
+
+/* In 3.0 and 3.1 full pages leave the thread's heap, and no call lists them. */
+static void find_mimalloc_heap(void) {
+    const int number = helper.mi_version();
+    const bool is_older = (number < 10000 ? number / 100 : number / 10000) < 3;
+    mimalloc_heap.address = dlsym(RTLD_DEFAULT, is_older ? "mi_heap_get_default" : "mi_heap_main");
+    is_hidden = !mimalloc_heap.address;
 }
 
 static uint64_t tcmalloc_figure(const char *name) {
@@ -155,6 +186,14 @@ static uint64_t read_tcmalloc(ht_usage *usage) {
 
 static void trim_tcmalloc(void) {
     trimmer.release_free_memory();
+}
+
+static void spell_tcmalloc_version(char *text, size_t capacity) {
+    int major = 0;
+    int minor = 0;
+    const char *patch = "";
+    helper.tc_version(&major, &minor, &patch);
+    snprintf(text, capacity, "%d.%d%s", major, minor, patch);
 }
 
 static bool read_tcmalloc_setting(const char *name, int64_t *value) {
@@ -179,18 +218,26 @@ static const heap_family families[] = {
      {"mallctl", "mallctl", "malloc_stats_print"},
      read_jemalloc,
      trim_jemalloc,
+     spell_jemalloc_version,
      read_jemalloc_setting},
     {"mimalloc",
-     {"mi_heap_visit_blocks", "mi_collect", "mi_heap_get_default"},
+     {"mi_heap_visit_blocks", "mi_collect", "mi_version"},
      read_mimalloc,
      trim_mimalloc,
+     spell_mimalloc_version,
      NULL},
     {"tcmalloc",
-     {"MallocExtension_GetNumericProperty", "MallocExtension_ReleaseFreeMemory", "tc_malloc"},
+     {"MallocExtension_GetNumericProperty", "MallocExtension_ReleaseFreeMemory", "tc_version"},
      read_tcmalloc,
      trim_tcmalloc,
+     spell_tcmalloc_version,
      read_tcmalloc_setting},
-    {"glibc", {"mallinfo2", "malloc_trim", "gnu_get_libc_version"}, read_glibc, trim_glibc, NULL},
+    {"glibc",
+     {"mallinfo2", "malloc_trim", "gnu_get_libc_version"},
+     read_glibc,
+     trim_glibc,
+     spell_glibc_version,
+     NULL},
 };
 
 static Dl_info home_of(const void *address) {
@@ -233,6 +280,9 @@ static const heap_family *family(void) {
     if (!is_identified) {
         found = identify();
         is_identified = true;
+        if (found && found->read == read_mimalloc) {
+            find_mimalloc_heap();
+        }
     }
     return found;
 }
@@ -257,6 +307,17 @@ const char *ht_heap_library(void) {
 
 const char *ht_heap_family(void) {
     return family() ? family()->name : NULL;
+}
+
+void ht_heap_spell_version(char *text, size_t capacity) {
+    *text = '\0';
+    if (family()) {
+        family()->spell_version(text, capacity);
+    }
+}
+
+bool ht_heap_has_statistics(void) {
+    return family() && !is_hidden;
 }
 
 bool ht_heap_counts_allocations(void) {

@@ -15,6 +15,12 @@ const char *ht_heap_library(void);
  * NULL for any other malloc. */
 const char *ht_heap_family(void);
 
+/* Such as "5.3.0"; empty for a malloc of no known family. */
+void ht_heap_spell_version(char *text, size_t capacity);
+
+/* Without them, its accounting is unknown. */
+bool ht_heap_has_statistics(void);
+
 /* Whether an allocation moves the family's own counter. It disturbs the heap a little. */
 bool ht_heap_counts_allocations(void);
 

@@ -43,14 +43,15 @@ static pid_t *list_children(size_t *count) {
     return children;
 }
 
-ht_descendants ht_descendants_adopt(void) {
-    ht_descendants descendants;
+ht_descendants ht_descendants_adopt(bool owns_them) {
+    ht_descendants descendants = {.guard = owns_them ? ht_guard_start() : (ht_guard){0}};
     descendants.strangers = list_children(&descendants.stranger_count);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     return descendants;
 }
 
 void ht_descendants_release(ht_descendants *descendants) {
+    ht_guard_finish(&descendants->guard);
     prctl(PR_SET_CHILD_SUBREAPER, 0);
     free(descendants->strangers);
     *descendants = (ht_descendants){0};

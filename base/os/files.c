@@ -1,6 +1,7 @@
 #include "base/os/files.h"
 
 #include "base/memory.h"
+#include "base/os/pipes.h"
 #include "base/quantity.h"
 #include "base/temporary.h"
 
@@ -13,7 +14,7 @@
 #include <unistd.h>
 
 char *ht_file_read(const char *path, size_t most_bytes, size_t *length, ht_error *error) {
-    FILE *file = fopen(path, "rbe");
+    FILE *file = ht_open_input(path);
     if (!file) {
         ht_error_set(error, "%s: %s", path, strerror(errno));
         return NULL;
@@ -121,7 +122,7 @@ bool ht_file_write(const char *path, const char *text, ht_error *error) {
 }
 
 bool ht_file_copy(const char *from, const char *to, ht_error *error) {
-    FILE *source = fopen(from, "rbe");
+    FILE *source = ht_open_input(from);
     if (!source) {
         return HT_FAIL(error, "cannot read %s: %s", from, strerror(errno));
     }

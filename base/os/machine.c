@@ -8,6 +8,7 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -70,18 +71,78 @@ void ht_note_huge_page_limits(ht_texts *notes) {
     }
 }
 
+#ifdef __aarch64__
+
+/* /proc/cpuinfo names no model here. The kernel answers for this register. */
+static ht_str96 processor_name(void) {
+    enum { ARM = 0x41 };
+    static const struct {
+        unsigned part;
+        const char *name;
+    } cores[] = {{0xD03, "Cortex-A53"},  {0xD05, "Cortex-A55"},  {0xD07, "Cortex-A57"},
+                 {0xD08, "Cortex-A72"},  {0xD0B, "Cortex-A76"},  {0xD41, "Cortex-A78"},
+                 {0xD0C, "Neoverse N1"}, {0xD49, "Neoverse N2"}, {0xD40, "Neoverse V1"},
+                 {0xD4F, "Neoverse V2"}};
+    uint64_t id = 0;
+    if (!(getauxval(AT_HWCAP) & HWCAP_CPUID)) {
+        return (ht_str96){""};
+    }
+    __asm__ volatile("mrs %0, midr_el1" : "=r"(id));
+    const unsigned implementer = id >> 24 & 0xFF;
+    const unsigned part = id >> 4 & 0xFFF;
+    for (size_t index = 0; implementer == ARM && index < HT_LENGTH(cores); index++) {
+        if (cores[index].part == part) {
+            return ht_str96_format("Arm %s", cores[index].name);
+        }
+    }
+    return ht_str96_format("arm64, implementer 0x%02x, part 0x%03x", implementer, part);
+}
+
+/* It is often 25 MHz or less, while the kernel claims a resolution of 1 ns. */
+static uint64_t counter_hertz(void) {
+    uint64_t hertz = 0;
+    __asm__ volatile("mrs %0, cntfrq_el0" : "=r"(hertz));
+    return hertz ? hertz : HT_SECOND_NS;
+}
+
+#else
+
+static ht_str96 processor_name(void) {
+    return field_of("/proc/cpuinfo", "model name", "\n");
+}
+
+static uint64_t counter_hertz(void) {
+    return HT_SECOND_NS;
+}
+
+#endif
+
+uint64_t ht_clock_resolution_ns(void) {
+    struct timespec claimed = {0};
+    clock_getres(CLOCK_MONOTONIC, &claimed);
+    const uint64_t period_ns = (HT_SECOND_NS + counter_hertz() - 1) / counter_hertz();
+    return period_ns > (uint64_t)claimed.tv_nsec ? period_ns : (uint64_t)claimed.tv_nsec;
+}
+
+ht_system_conf ht_read_system_conf(void) {
+    ht_system_conf conf = {""};
+    if (readlink("/etc/malloc.conf", conf.text, sizeof conf.text - 1) > 0) {
+        ht_text_make_printable(conf.text);
+    }
+    return conf;
+}
+
 json_t *ht_describe_machine(void) {
     struct utsname system = {0};
     uname(&system);
-    return json_pack("{s:o, s:i, s:I, s:s, s:o, s:s, s:s+, s:i, s:o, s:o}", "cpu",
-                     text_or_null(field_of("/proc/cpuinfo", "model name", "\n")), "cores",
-                     (int)ht_usable_cores(), "memory_bytes",
-                     (json_int_t)number_of("/proc/meminfo", "MemTotal") * 1024, "architecture",
-                     system.machine, "system",
-                     text_or_null(field_of("/etc/os-release", "PRETTY_NAME", "\"\n")), "kernel",
-                     system.release, "libc", "glibc ", gnu_get_libc_version(), "page_bytes",
-                     getpagesize(), "transparent_huge_pages", text_or_null(huge_page_mode()),
-                     "governor", text_or_null(governor()));
+    return json_pack(
+        "{s:o, s:i, s:I, s:s, s:o, s:s, s:s+, s:i, s:o, s:o, s:I}", "cpu",
+        text_or_null(processor_name()), "cores", (int)ht_usable_cores(), "memory_bytes",
+        (json_int_t)number_of("/proc/meminfo", "MemTotal") * 1024, "architecture", system.machine,
+        "system", text_or_null(field_of("/etc/os-release", "PRETTY_NAME", "\"\n")), "kernel",
+        system.release, "libc", "glibc ", gnu_get_libc_version(), "page_bytes", getpagesize(),
+        "transparent_huge_pages", text_or_null(huge_page_mode()), "governor",
+        text_or_null(governor()), "clock_resolution_ns", (json_int_t)ht_clock_resolution_ns());
 }
 
 json_t *ht_describe_build(void) {
@@ -155,10 +216,17 @@ void ht_find_warnings(ht_texts *warnings) {
             }
         }
     }
-    char target[1];
-    if (readlink("/etc/malloc.conf", target, sizeof target) > 0) {
-        ht_texts_add(warnings, "/etc/malloc.conf tunes jemalloc in every worker. Remove it to "
-                               "measure jemalloc's defaults.");
+    const ht_system_conf conf = ht_read_system_conf();
+    if (*conf.text) {
+        ht_texts_add(
+            warnings,
+            "/etc/malloc.conf gives jemalloc the settings \"%s\" in every pass. Remove it to "
+            "measure jemalloc's defaults.",
+            conf.text);
+    }
+    if (*field_of("/etc/ld.so.preload", "", "\n").text) {
+        ht_texts_add(warnings, "/etc/ld.so.preload loads its libraries into every pass. Empty it "
+                               "if one of them defines or watches malloc.");
     }
     if (!IS_OPTIMISED || strstr(ht_this_build.flags, "-fsanitize")) {
         ht_texts_add(warnings,

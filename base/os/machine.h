@@ -17,6 +17,16 @@ extern const ht_build ht_this_build;
 json_t *ht_describe_machine(void);
 json_t *ht_describe_build(void);
 
+/* The steps in which the clock moves. */
+uint64_t ht_clock_resolution_ns(void);
+
+/* What /etc/malloc.conf gives every jemalloc, which reads the link's own text. */
+typedef struct ht_system_conf {
+    char text[1024];
+} ht_system_conf;
+
+ht_system_conf ht_read_system_conf(void);
+
 /* Those that this process may run on. */
 size_t ht_usable_cores(void);
 

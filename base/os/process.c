@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -83,20 +84,41 @@ static void exec_child(const ht_command *command, int output_file, pid_t parent)
     }
 }
 
+typedef struct {
+    const ht_command *command;
+    int output_file;
+    int report_file;
+    pid_t parent;
+} child_task;
+
+static int run_child(void *argument) {
+    const child_task *task = argument;
+    exec_child(task->command, task->output_file, task->parent);
+    const int cause = errno;
+    return write(task->report_file, &cause, sizeof cause) > 0 ? 126 : 127;
+}
+
+/* fork would copy the page tables, which grow with the points of a sweep. Until it execs, the child
+ * shares this process's memory, and with it the switch for huge pages. */
+static pid_t spawn(child_task task) {
+    static _Alignas(64) char stack[64 * 1024];
+    const bool forbade_huge_pages = prctl(PR_GET_THP_DISABLE, 0, 0, 0, 0) != 0;
+    const pid_t id =
+        clone(run_child, stack + sizeof stack, CLONE_VM | CLONE_VFORK | SIGCHLD, &task);
+    if (id > 0 && !forbade_huge_pages) {
+        prctl(PR_SET_THP_DISABLE, 0, 0, 0, 0);
+    }
+    return id;
+}
+
 bool ht_process_start(ht_process *process, const ht_command *command, ht_error *error) {
     int report[2] = {-1, -1};
     int cause = 0;
-    const pid_t parent = getpid();
     signal(SIGCHLD, SIG_DFL); /* if it came ignored, exit codes would be thrown away */
     fflush(NULL);
     *process = (ht_process){-1, memfd_create("output", MFD_CLOEXEC), ht_now_ns(), 0};
     if (process->output_file >= 0 && pipe2(report, O_CLOEXEC) == 0) {
-        process->id = fork();
-    }
-    if (process->id == 0) {
-        exec_child(command, process->output_file, parent);
-        cause = errno;
-        _exit(write(report[1], &cause, sizeof cause) > 0 ? 126 : 127);
+        process->id = spawn((child_task){command, process->output_file, report[1], getpid()});
     }
     cause = process->id < 0 ? errno : 0;
     close(report[1]);

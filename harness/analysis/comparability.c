@@ -1,5 +1,6 @@
 #include "harness/analysis/comparability.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -60,17 +61,61 @@ unsigned ht_runs_differ(const ht_run *base, const ht_run *next, ht_texts *notes)
     return differences;
 }
 
-unsigned ht_cases_differ(const ht_case *base, const ht_case *next, ht_texts *notes) {
-    const char *before = ht_json_text(base->json, "malloc_library");
-    const char *after = ht_json_text(next->json, "malloc_library");
-    if (ht_text_equal(before, after)) {
+/* Older runs record neither a version nor a build id. */
+static bool both_tell_apart(const ht_case *base, const ht_case *next, const char *key) {
+    const char *before = ht_json_text(base->json, key);
+    const char *after = ht_json_text(next->json, key);
+    return *before && *after && !ht_text_equal(before, after);
+}
+
+static bool has_own_library(const ht_case *measured) {
+    return *ht_json_text(json_object_get(measured->json, "options"), "lib") != '\0';
+}
+
+static void note_malloc_change(const ht_case *base, const ht_case *next, const char *key,
+                               const char *consequence, ht_texts *notes) {
+    char *change = spell_change(json_object_get(base->json, key), json_object_get(next->json, key));
+    ht_texts_add(notes, "%s: %s changed %s, so %s.", base->id, key, change, consequence);
+    free(change);
+}
+
+/* A library that the user names is the user's work. A distribution rebuilds one version of the C
+ * library every few months, and leaves its malloc alone. */
+static unsigned malloc_builds_differ(const ht_case *base, const ht_case *next,
+                                     const char *set_aside, ht_texts *notes) {
+    const bool has_other_version = both_tell_apart(base, next, "malloc_version");
+    const char *key = has_other_version ? "malloc_version" : "malloc_build_id";
+    if (!both_tell_apart(base, next, key)) {
         return 0;
     }
-    ht_texts_add(
-        notes, "%s: the malloc library changed from \"%s\" to \"%s\", so its %s are set aside.",
-        base->id, before, after,
-        base->is_exact && next->is_exact ? instructions : "instructions, RSS and accounting");
+    if (has_own_library(base) && has_own_library(next)) {
+        note_malloc_change(base, next, key, "your change to that library is judged", notes);
+        return 0;
+    }
+    if (ht_text_starts_with(ht_json_text(base->json, "malloc_library"), "libc.so") &&
+        !has_other_version) {
+        if (!isnan(ht_case_metric(base, instructions))) {
+            note_malloc_change(base, next, key, "its instructions are set aside", notes);
+        }
+        return HT_OTHER_CODE;
+    }
+    note_malloc_change(base, next, key, set_aside, notes);
     return HT_OTHER_MALLOC;
+}
+
+unsigned ht_cases_differ(const ht_case *base, const ht_case *next, ht_texts *notes) {
+    static const char *const keys[] = {"malloc_library", "malloc_system_conf"};
+    const char *set_aside = base->is_exact && next->is_exact
+                                ? "its instructions are set aside"
+                                : "its instructions, RSS and accounting are set aside";
+    for (size_t index = 0; index < HT_LENGTH(keys); index++) {
+        if (!ht_text_equal(ht_json_text(base->json, keys[index]),
+                           ht_json_text(next->json, keys[index]))) {
+            note_malloc_change(base, next, keys[index], set_aside, notes);
+            return HT_OTHER_MALLOC;
+        }
+    }
+    return malloc_builds_differ(base, next, set_aside, notes);
 }
 
 bool ht_is_set_aside(unsigned differences, const ht_metric *metric, bool is_exact) {

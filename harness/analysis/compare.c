@@ -129,6 +129,10 @@ void ht_add_change(ht_case_comparison *result, ht_metric_change change) {
     result->changes[result->change_count++] = change;
 }
 
+static bool lacks_callgrind(const ht_run *run) {
+    return json_is_true(json_object_get(run->json, "lacks_callgrind"));
+}
+
 static void judge_metric(const pair *cases, const ht_metric *metric) {
     ht_case_comparison *result = cases->result;
     const ht_rule *rule = ht_rule_for(cases->rules, result->id, metric);
@@ -146,7 +150,11 @@ static void judge_metric(const pair *cases, const ht_metric *metric) {
     if (change.tolerance.is_ignored) {
         return;
     }
-    if (metric->kind == HT_OF_INSTRUCTIONS && !isnan(change.base) != !isnan(change.next)) {
+    if (metric->kind == HT_OF_INSTRUCTIONS &&
+        (lacks_callgrind(cases->whole->base) || lacks_callgrind(cases->whole->next))) {
+        raise_to(&result->standing, HT_NOT_COMPARABLE);
+        ht_texts_add(&result->findings, "a run was to count instructions, and had no valgrind");
+    } else if (metric->kind == HT_OF_INSTRUCTIONS && !isnan(change.base) != !isnan(change.next)) {
         note_once(cases->whole, "Instructions are set aside where only one run counted them: "
                                 "give both --with callgrind.");
     }

@@ -3,6 +3,7 @@
 #include "base/os/machine.h"
 #include "harness/analysis/budget.h"
 #include "harness/measure/with_micro.h"
+#include "harness/report/charts/chart_dir.h"
 
 #include <stdlib.h>
 
@@ -39,9 +40,13 @@ bool ht_read_start(const ht_arguments *arguments, ht_start *start, ht_error *err
 }
 
 bool ht_open_run(ht_run *run, const ht_start *start, const ht_plan *plan, const ht_method *method,
-                 ht_error *error) {
+                 const ht_arguments *arguments, ht_error *error) {
     ht_texts warnings = {0};
+    ht_error cause;
     ht_find_warnings(&warnings);
+    if (!ht_flag_text(arguments, "no-report") && !ht_gnuplot_path(&cause)) {
+        ht_texts_add(&warnings, "The report will have no charts: %s.", cause.text);
+    }
     const size_t warning_count = warnings.count;
     ht_texts_add_all(&warnings, &plan->notes);
     const bool is_open = ht_start_run(run, start, plan, method, &warnings, error);

@@ -12,7 +12,7 @@ bool ht_read_start(const ht_arguments *arguments, ht_start *start, ht_error *err
 
 /* Also prints the warnings about the machine, and the plan's notes. */
 bool ht_open_run(ht_run *run, const ht_start *start, const ht_plan *plan, const ht_method *method,
-                 ht_error *error);
+                 const ht_arguments *arguments, ht_error *error);
 
 /* Measures those of the plan's scenarios that the run lacks, and shows the progress. */
 bool ht_measure_plan(ht_run *run, const ht_start *start, const ht_plan *plan,

@@ -292,7 +292,8 @@ static int profile_command(const ht_arguments *arguments) {
     ht_catch_interrupts();
     int code = HT_EXIT_USAGE;
     if (ht_profile_request_read(&request, arguments, &error) &&
-        ht_open_run(&state.run, &request.start, &(ht_plan){0}, &request.method, &error)) {
+        ht_open_run(&state.run, &request.start, &(ht_plan){0}, &request.method, arguments,
+                    &error)) {
         code = profile_and_report(&state, arguments);
     } else {
         code = ht_print_error(code, &error);

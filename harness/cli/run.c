@@ -1,6 +1,7 @@
-#include "base/os/files.h"
 #include "harness/cli/measuring.h"
+#include "harness/measure/callgrind.h"
 #include "harness/measure/describe.h"
+#include "harness/measure/hyperfine.h"
 #include "harness/measure/with_micro.h"
 #include "harness/report/tables/summary.h"
 
@@ -23,14 +24,6 @@ static const ht_flag flags[] = {
     {0},
 };
 
-static bool needs_program(const char *name, ht_error *error) {
-    char *path = ht_program_path(name);
-    const bool is_found = path != NULL;
-    free(path);
-    return is_found ||
-           HT_FAIL(error, "--with: %s is not installed (Debian package %s)", name, name);
-}
-
 static bool read_flags(const ht_arguments *arguments, ht_request *request, ht_method *method,
                        ht_error *error) {
     ht_flag_list(arguments, "backend", &request->backends);
@@ -47,9 +40,29 @@ static bool read_flags(const ht_arguments *arguments, ht_request *request, ht_me
     method->with_hyperfine = tools & WITH_HYPERFINE;
     method->with_callgrind = tools & WITH_CALLGRIND;
     return ht_read_rounds(arguments, method, error) &&
-           ht_read_scenario_flags(arguments, request, &method->limits, error) &&
-           (!method->with_hyperfine || needs_program("hyperfine", error)) &&
-           (!method->with_callgrind || needs_program("valgrind", error));
+           ht_read_scenario_flags(arguments, request, &method->limits, error);
+}
+
+static void drop_unfit_tools(ht_method *method, ht_texts *notes) {
+    ht_error cause;
+    if (method->with_hyperfine && !ht_has_hyperfine(&cause)) {
+        method->with_hyperfine = false;
+        ht_texts_add(notes, "--with hyperfine is left out: %s", cause.text);
+    }
+    if (method->with_callgrind && !ht_has_callgrind(&cause)) {
+        method->with_callgrind = false;
+        method->lacks_callgrind = true;
+        ht_texts_add(notes, "--with callgrind is left out: %s", cause.text);
+    }
+}
+
+static void note_idle_shard(const ht_start *start, ht_plan *plan) {
+    if (start->shard > plan->scenario_count) {
+        ht_texts_add(&plan->notes,
+                     "shard %zu of %zu has nothing to do, because the run has only %zu %s",
+                     start->shard, start->shard_count, plan->scenario_count,
+                     plan->scenario_count == 1 ? "scenario" : "scenarios or points");
+    }
 }
 
 /* A gate that cannot fail is worse than none. */
@@ -113,10 +126,15 @@ static int run_command(const ht_arguments *arguments) {
     ht_error error;
     ht_catch_interrupts();
     int code = HT_EXIT_USAGE;
-    if (read_flags(arguments, &request, &method, &error) &&
+    const bool is_planned =
+        read_flags(arguments, &request, &method, &error) &&
         ht_read_start(arguments, &start, &error) && ht_plan_make(&plan, &request, &error) &&
-        check_budgets(&plan, &method, ht_flag_text(arguments, "enforce"), &error) &&
-        ht_open_run(&run, &start, &plan, &method, &error)) {
+        check_budgets(&plan, &method, ht_flag_text(arguments, "enforce"), &error);
+    if (is_planned) {
+        drop_unfit_tools(&method, &plan.notes);
+        note_idle_shard(&start, &plan);
+    }
+    if (is_planned && ht_open_run(&run, &start, &plan, &method, arguments, &error)) {
         code = measure_and_report(&run, &start, &plan, &method, arguments);
     } else {
         code = ht_print_error(code, &error);

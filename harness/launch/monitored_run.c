@@ -232,7 +232,7 @@ bool ht_monitored_execute(ht_monitored_run *run, const ht_program *program,
     limits.environment = environment.items;
     limits.folder = program->folder;
     limits.input_path = program->input_path;
-    watching state = {.run = run, .descendants = ht_descendants_adopt()};
+    watching state = {.run = run, .descendants = ht_descendants_adopt(true)};
     ht_process_entry *entry = ht_process_add(&run->job->log, 0, program->path, false);
     const bool has_started = ht_process_start(&state.process, &limits, error);
     if (has_started) {

@@ -92,6 +92,7 @@ static void distrust(ht_result *result, size_t most_samples) {
     END_TEXT(result->reason.text);
     END_TEXT(result->note.text);
     END_TEXT(result->malloc_path);
+    END_TEXT(result->malloc_version);
     END_TEXT(result->rss_source);
     END_TEXT(result->conformance.steps_text);
     END_TEXT(result->conformance.breach.rule);
@@ -102,6 +103,7 @@ static void distrust(ht_result *result, size_t most_samples) {
         result->is_finished = false;
         result->sample_count = 0;
     }
+    result->is_machine_fault = result->is_finished && result->is_machine_fault;
 }
 
 void ht_worker_settle(const ht_worker *worker, const ht_command *limits, const ht_ending *ending) {

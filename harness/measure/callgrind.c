@@ -2,6 +2,7 @@
 
 #include "base/formats/json.h"
 #include "base/os/files.h"
+#include "base/os/tools.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -58,6 +59,20 @@ json_t *ht_callgrind_parse(char *text) {
     return json_pack("{s:o, s:o}", "instructions", ht_json_from_number(total), "hottest", hottest);
 }
 
+/* valgrind gives up on instructions or debug information that are newer than itself, and heaptick
+ * is built as its worker is. */
+bool ht_has_callgrind(ht_error *error) {
+    char *self = realpath("/proc/self/exe", NULL);
+    const ht_tool tool = {"valgrind",
+                          "valgrind",
+                          "to know this compiler's output",
+                          {"--command-line-only=yes", "--tool=callgrind", "--vgdb=no",
+                           "--callgrind-out-file=/dev/null", self, "--version"}};
+    const bool has_it = ht_has_tool(&tool, error);
+    free(self);
+    return has_it;
+}
+
 /* The worker proves its malloc under valgrind as it does anywhere else. */
 static bool run_callgrind(ht_pass_runner *runner, size_t backend, const char *folder,
                           ht_error *error) {
@@ -80,8 +95,8 @@ static bool run_callgrind(ht_pass_runner *runner, size_t backend, const char *fo
     limits.folder = folder;
     limits.timeout_ns *= SLOWDOWN;
     limits.most_bytes += (uint64_t)1 << 30; /* for valgrind itself */
-    const bool has_run = ht_worker_run(&runner->worker, &wrapper, &limits, error);
-    ht_runner_judge(runner, runner->worker.job);
+    const bool has_run = ht_worker_run(&runner->worker, &wrapper, &limits, error) &&
+                         ht_runner_judge(runner, runner->worker.job, error);
     ht_texts_free(&wrapper);
     free(program);
     return has_run;

@@ -10,3 +10,5 @@ bool ht_callgrind_count(ht_pass_runner *runner, size_t backend, json_t **profile
 
 /* Reads a profile that was written without compressed names. Cuts `text` into lines. */
 json_t *ht_callgrind_parse(char *text);
+
+bool ht_has_callgrind(ht_error *error);

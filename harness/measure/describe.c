@@ -6,7 +6,9 @@
 #include "base/os/machine.h"
 #include "harness/measure/replay_notes.h"
 #include "harness/measure/route_notes.h"
+#include "harness/plan/probe.h"
 #include "harness/store/methods.h"
+#include "traces/debug_files.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -185,6 +187,20 @@ json_t *ht_describe_case(const ht_scenario_plan *planned, size_t backend) {
     free(folder);
     free(file);
     return json;
+}
+
+void ht_describe_malloc(const char *path, json_t *entry) {
+    const char *slash = strrchr(path, '/');
+    char *build_id = ht_build_id_of_file(path);
+    const ht_system_conf conf = ht_read_system_conf();
+    ht_json_set_text(entry, "malloc_library", slash ? slash + 1 : NULL);
+    ht_json_set_text(entry, "malloc_path", slash ? path : NULL);
+    ht_json_set_text(entry, "malloc_version", ht_probed_malloc_version(path));
+    ht_json_set_text(entry, "malloc_build_id", *build_id ? build_id : NULL);
+    if (*conf.text && slash && strstr(slash, "jemalloc")) {
+        ht_json_set_text(entry, "malloc_system_conf", conf.text);
+    }
+    free(build_id);
 }
 
 json_t *ht_describe_run(char *const *command, const ht_texts *warnings) {

@@ -11,3 +11,6 @@ void ht_note_crowded_cores(const ht_scenario_plan *planned, json_t *scenario);
 
 /* With no scenarios or cases yet. */
 json_t *ht_describe_run(char *const *command, const ht_texts *warnings);
+
+/* Adds to a case what is known of the library that served its malloc. */
+void ht_describe_malloc(const char *path, json_t *entry);

@@ -2,10 +2,19 @@
 
 #include "base/formats/json.h"
 #include "base/os/files.h"
+#include "base/os/tools.h"
 #include "harness/analysis/statistics.h"
 
 #include <math.h>
 #include <stdlib.h>
+
+bool ht_has_hyperfine(ht_error *error) {
+    static const ht_tool tool = {"hyperfine",
+                                 "hyperfine",
+                                 "version 1.13 or later",
+                                 {"--shell=none", "--style=none", "--runs=2", "env true"}};
+    return ht_has_tool(&tool, error);
+}
 
 /* hyperfine splits its command into words as a shell would, but expands nothing. */
 static void append_word(char *command, size_t capacity, const char *word) {
@@ -69,10 +78,10 @@ static bool run_hyperfine(ht_pass_runner *runner, size_t backend, const char *re
     launch.command.arguments = arguments.items;
     launch.command.environment = environment.items;
     launch.command.folder = folder;
-    const bool has_run = ht_process_run(&launch.command, ending, error);
+    bool has_run = ht_process_run(&launch.command, ending, error);
     if (has_run) {
         ht_worker_settle(&runner->worker, &limits, ending);
-        ht_runner_judge(runner, runner->worker.job);
+        has_run = ht_runner_judge(runner, runner->worker.job, error);
     }
     free(folder);
     ht_texts_free(&environment);
@@ -96,7 +105,7 @@ bool ht_hyperfine_time(ht_pass_runner *runner, size_t backend, json_t **timing, 
         is_done = *timing != NULL;
     } else if (is_done && !*result->malloc_path) {
         ht_ending_explain(&ending, error);
-        is_done = HT_FAIL_IN(error, "hyperfine started no worker (it needs version 1.13 or later)");
+        is_done = HT_FAIL_IN(error, "hyperfine started no worker");
     } else if (is_done) {
         ht_error_prefix(&result->reason, "under hyperfine");
     }

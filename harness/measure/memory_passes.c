@@ -5,6 +5,7 @@
 #include "harness/analysis/reduce.h"
 #include "harness/analysis/relation.h"
 #include "harness/measure/checkpoint.h"
+#include "harness/measure/describe.h"
 #include "harness/measure/rounds.h"
 #include "harness/measure/samples.h"
 #include "harness/store/heap_map.h"
@@ -54,11 +55,9 @@ static size_t pass_nearest_median(const json_t *entry, const json_t *passes) {
 
 static bool record_pass(const ht_run *run, lane *current, ht_error *error) {
     const ht_result *result = &current->worker.job->result;
-    const char *slash = strrchr(result->malloc_path, '/');
     json_t *entry = current->entry;
     ht_entry_record_ending(entry, result);
-    ht_json_set_text(entry, "malloc_library", slash ? slash + 1 : NULL);
-    ht_json_set_text(entry, "malloc_path", slash ? result->malloc_path : NULL);
+    ht_describe_malloc(result->malloc_path, entry);
     ht_json_set_text(entry, "rss_source", *result->rss_source ? result->rss_source : NULL);
     ht_json_set_number(entry, "rows", (double)result->sample_count);
     ht_series *series = &current->series[json_array_size(current->passes)];
@@ -157,8 +156,9 @@ static bool await_pass(ht_round_group *group, lane *lanes, bool *has_waited, ht_
     lane *ended = busy[ht_process_wait_any(watched, count, &ending)];
     ended->is_running = false;
     ht_worker_settle(&ended->worker, &ended->limits, &ending);
-    ht_runner_judge(ended->measured->runner, ended->worker.job);
-    return (!ht_is_interrupted() || HT_FAIL(error, "interrupted")) && advance(group, ended, error);
+    return (!ht_is_interrupted() || HT_FAIL(error, "interrupted")) &&
+           ht_runner_judge(ended->measured->runner, ended->worker.job, error) &&
+           advance(group, ended, error);
 }
 
 /* Each thread gets a core, and all lanes together stay within half of the available memory even if

@@ -5,6 +5,7 @@
 #include "base/formats/json.h"
 #include "base/os/clock.h"
 #include "base/os/machine.h"
+#include "base/temporary.h"
 #include "harness/measure/samples.h"
 
 #include <stdlib.h>
@@ -43,6 +44,16 @@ uint64_t ht_runner_schedule_bytes(const ht_pass_runner *runner) {
                : 0;
 }
 
+/* A plug-in or a program may fail in any way when it cannot write a temporary file. */
+static bool is_machine_sound(const ht_result *result, ht_error *error) {
+    if (result->is_machine_fault) {
+        return HT_FAIL(error, "%s", result->reason.text);
+    }
+    return result->status != HT_STATUS_CRASHED || !ht_is_temporary_folder_full() ||
+           HT_FAIL(error, "a pass failed while %s (TMPDIR) was full: %.600s", ht_temporary_folder(),
+                   result->reason.text);
+}
+
 static bool run_model(ht_pass_runner *runner, ht_error *error) {
     ht_job *job = runner->worker.job;
     job->kind = HT_JOB_MODEL;
@@ -52,7 +63,8 @@ static bool run_model(ht_pass_runner *runner, ht_error *error) {
     job->schedule_file = runner->schedule_file > 0 ? runner->schedule_file : 0;
     ht_text_copy(job->choices[0].source, sizeof job->choices[0].source, ht_model_backend.name);
     const ht_command limits = limits_for(runner, job);
-    if (!ht_worker_run(&runner->worker, NULL, &limits, error)) {
+    if (!ht_worker_run(&runner->worker, NULL, &limits, error) ||
+        !is_machine_sound(&job->result, error)) {
         return false;
     }
     runner->model = job->result;
@@ -157,9 +169,12 @@ static void end_as_model_did(const ht_pass_runner *runner, ht_result *result, si
     ht_error_prefix(&result->reason, "the dry run on the plain model ended");
 }
 
-void ht_runner_judge(const ht_pass_runner *runner, ht_job *job) {
+bool ht_runner_judge(const ht_pass_runner *runner, ht_job *job, ht_error *error) {
     ht_result *result = &job->result;
     const ht_result *model = &runner->model;
+    if (!is_machine_sound(result, error)) {
+        return false;
+    }
     for (size_t tick = 0; tick < result->sample_count && tick < model->sample_count; tick++) {
         if (job->samples[tick].read_hash != runner->hashes[tick].read_hash) {
             end_at(result, tick, HT_STATUS_DIVERGED,
@@ -177,12 +192,14 @@ void ht_runner_judge(const ht_pass_runner *runner, ht_job *job) {
         end_at(result, runner->planned->scenario->ticks, HT_STATUS_DIVERGED,
                "its checksum differs from the plain model's");
     }
+    return true;
 }
 
 bool ht_runner_take_pass_here(ht_pass_runner *runner, ht_job *job, size_t backend,
                               ht_error *error) {
     if (ht_runs_program(runner)) {
-        return ht_program_take_pass(&runner->program, backend, job, error);
+        return ht_program_take_pass(&runner->program, backend, job, error) &&
+               is_machine_sound(&job->result, error);
     }
     end_as_model_did(runner, &job->result, 0);
     return true;
@@ -194,11 +211,8 @@ bool ht_runner_take_pass(ht_pass_runner *runner, size_t backend, ht_job_kind kin
     if (!ht_runner_needs_worker(runner)) {
         return ht_runner_take_pass_here(runner, runner->worker.job, backend, error);
     }
-    if (!ht_worker_run(&runner->worker, wrapper, &limits, error)) {
-        return false;
-    }
-    ht_runner_judge(runner, runner->worker.job);
-    return true;
+    return ht_worker_run(&runner->worker, wrapper, &limits, error) &&
+           ht_runner_judge(runner, runner->worker.job, error);
 }
 
 bool ht_runner_times_ticks(const ht_pass_runner *runner) {

@@ -60,10 +60,11 @@ json_t *ht_runner_time_metrics(const ht_pass_runner *runner, const ht_series *pa
 /* Whether a tick's time means anything. A program with no frames is timed only as a whole. */
 bool ht_runner_times_ticks(const ht_pass_runner *runner);
 
-/* The two halves of taking a pass, for a pass that is started in another way. */
+/* The two halves of taking a pass, for a pass that is started in another way. The second fails if
+ * the pass ended through a fault of the machine, which is no result. */
 ht_command ht_runner_prepare(const ht_pass_runner *runner, ht_job *job, size_t backend,
                              ht_job_kind kind);
-void ht_runner_judge(const ht_pass_runner *runner, ht_job *job);
+bool ht_runner_judge(const ht_pass_runner *runner, ht_job *job, ht_error *error);
 
 /* A program's pass has no worker, nor has one whose dry run died. Take those here, once prepared.
  */

@@ -252,6 +252,7 @@ bool ht_record_for_profile(ht_run *run, const ht_scenario *subject, const ht_rec
     char *log_path = ht_format("%s/" HT_OUTPUT_LOG, run->folder);
     session state = {run, subject, *wanted, wanted->path, progress};
     state.wanted.path = spare_path;
+    state.wanted.owns_processes = true;
     state.wanted.output_path = log_path;
     state.wanted.command = subject->program.arguments.items;
     state.wanted.program_path = subject->program.path;

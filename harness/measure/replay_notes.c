@@ -55,6 +55,21 @@ static void qualify_verdict(const ht_replay_file *file, json_t *scenario) {
     free(reason);
 }
 
+static void note_missing_parts(const ht_trace_summary *whole, json_t *scenario) {
+    if (whole->oddities[HT_ODD_CUT_SHORT]) {
+        json_object_set_new(scenario, "lacks_allocations", json_true());
+        json_array_append_new(
+            ht_json_array_at(scenario, "caveats"),
+            json_string("The trace is cut short, so this holds only for the part that is left."));
+    }
+    if (whole->oddities[HT_ODD_IGNORED_COLUMNS]) {
+        json_array_append_new(ht_json_array_at(scenario, "caveats"),
+                              json_sprintf("This holds only if the unread columns (%s) do not "
+                                           "change what the rows mean.",
+                                           whole->ignored_columns.text));
+    }
+}
+
 static void note_limits(const ht_workload_plan *workload_plan, ht_texts *notes) {
     const ht_trace_summary *whole = &workload_plan->replay.file.whole;
     const uint64_t process_bytes = whole->facts[HT_FACT_PEAK_RSS_BYTES];
@@ -129,4 +144,5 @@ void ht_describe_replay(const ht_workload_plan *workload_plan, json_t *scenario)
     }
     ht_texts_free(&notes);
     qualify_verdict(&workload_plan->replay.file, scenario);
+    note_missing_parts(&workload_plan->replay.file.whole, scenario);
 }

@@ -1,5 +1,7 @@
 #include "harness/measure/round_group.h"
 
+#include "base/os/machine.h"
+#include "base/quantity.h"
 #include "harness/measure/describe.h"
 #include "harness/measure/program_notes.h"
 
@@ -124,6 +126,25 @@ void ht_group_close(ht_round_group *group) {
     free(group->name);
 }
 
+/* Each part of a tick is timed apart, and each reading may be off by a step. */
+static void note_coarse_clock(const ht_round_group *group, const ht_group_scenario *scenario) {
+    enum { LEAST_STEPS = 20 };
+    const double step_ns = (double)ht_clock_resolution_ns();
+    bool is_coarse = false;
+    for (const ht_group_case *next = group->cases; next < group->cases + group->case_count;
+         next++) {
+        is_coarse |= next->runner == &scenario->runner && step_ns > 1 &&
+                     ht_json_number(json_object_get(next->entry, "metrics"), "tick_p50_ns") <
+                         LEAST_STEPS * step_ns;
+    }
+    if (is_coarse) {
+        json_array_append_new(
+            ht_json_array_at(scenario->entry, "caveats"),
+            json_sprintf("The clock moves in steps of %s, which is coarse for ticks this short.",
+                         ht_show_ns(step_ns).text));
+    }
+}
+
 void ht_group_join_run(const ht_round_group *group) {
     for (size_t index = 0; index < group->scenario_count; index++) {
         const ht_group_scenario *scenario = &group->scenarios[index];
@@ -136,6 +157,7 @@ void ht_group_join_run(const ht_round_group *group) {
             ht_json_set_text(scenario->entry, "round_group", group->scenarios->runner.planned->key);
         }
         describe_program(group, scenario);
+        note_coarse_clock(group, scenario);
         json_object_set(ht_json_object_at(group->run->json, "scenarios"),
                         scenario->runner.planned->key, scenario->entry);
     }

@@ -16,6 +16,7 @@ typedef struct ht_method {
     bool with_hyperfine;
     bool with_micro;
     bool with_callgrind;
+    bool lacks_callgrind; /* it was asked for, and cannot be had */
 } ht_method;
 
 typedef struct ht_group_scenario {

@@ -98,6 +98,9 @@ bool ht_start_run(ht_run *run, const ht_start *start, const ht_plan *plan, const
     }
     json_t *fresh = ht_describe_run(start->command, warnings);
     json_object_set_new(fresh, "plan", describe_plan(start, plan, method));
+    if (method->lacks_callgrind) {
+        json_object_set_new(fresh, "lacks_callgrind", json_true());
+    }
     if (json_array_size(plan->sweep)) {
         json_object_set(fresh, "sweep", plan->sweep);
     }

@@ -63,10 +63,8 @@ bool ht_take_turns(const ht_pass_runner *runner, const size_t *backends, size_t 
     }
     is_done = is_done && (!ht_is_interrupted() || HT_FAIL(error, "interrupted"));
     for (size_t index = 0; index < count; index++) {
-        if (is_done) {
-            ht_runner_judge(runner, all[index].worker.job);
-            is_done = sink(context, backends[index], all[index].worker.job, error);
-        }
+        is_done = is_done && ht_runner_judge(runner, all[index].worker.job, error) &&
+                  sink(context, backends[index], all[index].worker.job, error);
         ht_worker_close(&all[index].worker);
     }
     free(all);

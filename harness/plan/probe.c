@@ -15,6 +15,8 @@ typedef struct cached_probe {
     ht_probe answer;
 } cached_probe;
 
+static cached_probe *first;
+
 static bool is_same_heap(const ht_heap_choice *left, const ht_heap_choice *right) {
     return ht_text_equal(left->family, right->family) &&
            ht_text_equal(left->library, right->library) && left->must_trim == right->must_trim &&
@@ -31,6 +33,7 @@ static void take_answer(const ht_job *job, ht_probe *answer) {
         return;
     }
     answer->note = result->note;
+    ht_text_copy(answer->malloc_version, sizeof answer->malloc_version, result->malloc_version);
     ht_text_append(answer->family, sizeof answer->family, "%.63s", job->heap.family);
     answer->description = result->description;
     for (size_t index = 0; index < answer->description.option_count; index++) {
@@ -66,7 +69,6 @@ static void run_probe(cached_probe *entry) {
 }
 
 const ht_probe *ht_probe_backend(const char *source, const ht_heap_choice *heap) {
-    static cached_probe *first;
     for (const cached_probe *known = first; known; known = known->next) {
         if (ht_text_equal(known->source, source) && is_same_heap(&known->heap, heap)) {
             return &known->answer;
@@ -80,4 +82,13 @@ const ht_probe *ht_probe_backend(const char *source, const ht_heap_choice *heap)
     first = entry;
     run_probe(entry);
     return &entry->answer;
+}
+
+const char *ht_probed_malloc_version(const char *path) {
+    for (const cached_probe *known = first; known; known = known->next) {
+        if (*known->answer.malloc_version && ht_text_equal(known->answer.malloc_path, path)) {
+            return known->answer.malloc_version;
+        }
+    }
+    return NULL;
 }

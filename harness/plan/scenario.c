@@ -6,6 +6,7 @@
 #include "base/formats/words.h"
 #include "base/os/clock.h"
 #include "base/os/files.h"
+#include "base/os/pipes.h"
 #include "harness/plan/program_plan.h"
 #include "harness/plan/replay_plan.h"
 #include "harness/store/metrics.h"
@@ -336,7 +337,7 @@ static bool read_source(ht_scenario *scenario, const char *source, ht_error *err
     if (ht_is_trace(source)) {
         return name_trace(scenario, source, error);
     }
-    scenario->folder = ht_path_folder(source);
+    scenario->folder = ht_is_pipe(source) ? ht_duplicate(".") : ht_path_folder(source);
     return ht_ini_read(&scenario->settings, source, error) &&
            (scenario->settings.setting_count || HT_FAIL(error, "%s: the file has no keys", source));
 }

@@ -110,12 +110,14 @@ typedef struct ht_result {
     ht_error note;         /* about an option that has no effect */
     uint64_t sample_count; /* the ticks that were completed, tick 0 included */
     bool has_failed_tick;  /* the last sample is of the tick that ended the case */
+    bool is_machine_fault; /* the system refused it something, which says nothing of the case */
     bool has_schedule;     /* the dry run recorded a whole one */
     uint64_t checksum;
     uint64_t pass_ns;
     uint64_t paused_ns;          /* between its turns; not part of the pass */
     uint64_t earlier_pass_ns[2]; /* when hyperfine starts one worker after another on this job */
     char malloc_path[PATH_MAX];
+    char malloc_version[HT_NAME_BYTES];
     char rss_source[HT_NAME_BYTES];
     ht_table_peaks peaks[HT_TABLES_MAX];
     ht_heap_map heap_map;

@@ -1,4 +1,5 @@
 /* heaptick-worker: the measured process. It does one job, which it finds in an inherited file. */
+#include "allocators/backends/heap.h"
 #include "base/os/clock.h"
 #include "base/temporary.h"
 #include "harness/worker/conformance/conformance.h"
@@ -28,6 +29,7 @@ static bool work(ht_job *job) {
     switch (job->kind) {
     case HT_JOB_PROBE:
         ht_examine_heap(&job->heap, &result->note);
+        ht_heap_spell_version(result->malloc_version, sizeof result->malloc_version);
         ht_describe_backend(&backends[0].backend, &result->description);
         return true;
     case HT_JOB_CHECK:

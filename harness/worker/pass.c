@@ -255,6 +255,7 @@ void ht_run_pass(ht_job *job, const ht_loaded *backends) {
     if (world->fault) {
         job->result.status = statuses[world->fault];
         job->result.reason = world->error;
+        job->result.is_machine_fault = world->fault == HT_FAULT_SYSTEM;
     }
     for (size_t index = 0; index < world->table_count; index++) {
         const ht_object_index *object_index = &world->tables[index].object_index;

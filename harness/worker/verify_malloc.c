@@ -29,7 +29,7 @@ bool ht_verify_malloc(const ht_heap_choice *wanted, char path[PATH_MAX], ht_erro
     if (wanted->family[0] && !(family && ht_text_equal(family, wanted->family))) {
         return HT_FAIL(error, "malloc is served by %s, which is not %s", path, wanted->family);
     }
-    if (family && !ht_heap_counts_allocations()) {
+    if (ht_heap_has_statistics() && !ht_heap_counts_allocations()) {
         return HT_FAIL(error, "%s is loaded, but its counter does not move when malloc is called",
                        path);
     }
@@ -77,6 +77,10 @@ static bool number_of(const char *text, int64_t *number) {
 
 void ht_examine_heap(ht_heap_choice *heap, ht_error *note) {
     ht_text_copy(heap->family, sizeof heap->family, ht_heap_family() ? ht_heap_family() : "");
+    if (ht_heap_family() && !ht_heap_has_statistics()) {
+        ht_error_set(note, "this version cannot list all its pages, so its accounting is unknown; "
+                           "its RSS and times are measured");
+    }
     for (size_t index = 0; index < heap->setting_count; index++) {
         const ht_heap_setting *setting = &heap->settings[index];
         int64_t asked = 0;

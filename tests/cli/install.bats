@@ -130,3 +130,11 @@ offers() {
     [[ $output == *"must be an absolute path"* ]]
     [ ! -e here ]
 }
+
+@test "the installed program runs and profiles a user's program" {
+    cc -g -I"$ROOT" -fno-builtin "$ROOT/tests/programs/profiled.c" -o game
+    installed run -b malloc --repeats 1 --no-report -o out -- ./game 20
+    holds '.scenarios.game.program.frames == 21'
+    installed profile --quick --no-report -o profiled -- ./game 20 </dev/null
+    holds '.sites[0].place.function == "draw_labels"' profiled/profile.json
+}

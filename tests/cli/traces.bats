@@ -62,7 +62,7 @@ busy_events() {
     [ "$(figures two)" = "$(figures plain)" ]
     [ "$(figures /dev/stdin <one)" = "$(figures plain)" ]
     head -c -9 one >short
-    refused "cut short" heaptick trace short
+    [[ $(figures short) == *'"cut_short":1'* ]]
     { head -c -8 one && printf 12345678; } >damaged
     refused "gzip data" heaptick trace damaged
 }

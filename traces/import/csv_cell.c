@@ -70,6 +70,17 @@ bool ht_cell_size(const char *text, uint64_t *size, ht_error *error) {
            HT_FAIL(error, "size: %.60s is past what any machine holds", text);
 }
 
+/* No allocator aligns to anything but a power of two, so the next one up stands in. */
+bool ht_cell_alignment(const char *text, unsigned *traits, ht_error *error) {
+    int64_t bytes = 0;
+    if (text && *text && !parse_whole(text, HT_OPTION_BYTES, &bytes, error)) {
+        return HT_FAIL_IN(error, "alignment");
+    }
+    *traits = bytes > 1 ? (unsigned)ht_bucket_of((uint64_t)bytes - 1) : 0;
+    return (uint64_t)bytes <= HT_TRACE_MOST_SIZE ||
+           HT_FAIL(error, "alignment: %.60s is past what any machine holds", text);
+}
+
 bool ht_cell_id(const char *text, uint64_t *id, ht_error *error) {
     *id = XXH3_64bits(text, strlen(text));
     return check_cell(text, error) || HT_FAIL_IN(error, "id");

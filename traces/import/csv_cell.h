@@ -7,6 +7,9 @@
 bool ht_cell_time(const char *text, const char *column, int64_t *time, ht_error *error);
 bool ht_cell_size(const char *text, uint64_t *size, ht_error *error);
 
+/* As the bits of a trace's traits. An empty cell, or NULL for no column, asks for none. */
+bool ht_cell_alignment(const char *text, unsigned *traits, ht_error *error);
+
 /* Any text, as a 64-bit hash. */
 bool ht_cell_id(const char *text, uint64_t *id, ht_error *error);
 

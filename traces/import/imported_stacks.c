@@ -24,8 +24,11 @@ uint32_t ht_import_module(ht_trace_builder *trace, json_t **table, const char *p
 }
 
 uint32_t ht_import_named_site(ht_trace_builder *trace, json_t **table, const char *name) {
-    const uint32_t known = *name ? ht_number_find(*table, name) : 0;
-    if (known || !*name) {
+    if (!name || !*name) {
+        return 0;
+    }
+    const uint32_t known = ht_number_find(*table, name);
+    if (known) {
         return known;
     }
     const uint32_t location = ht_add_location(&trace->stacks, &trace->writer, 0, 0);

@@ -2,6 +2,7 @@
 
 #include "base/formats/encoding.h"
 #include "base/memory.h"
+#include "base/os/pipes.h"
 #include "base/quantity.h"
 
 #include <errno.h>
@@ -144,7 +145,7 @@ bool ht_input_open(ht_input_file *source, const char *path, ht_error *error) {
     unpacker *from = ht_allocate(1, sizeof *from);
     *source = (ht_input_file){.bytes = ht_reallocate(NULL, BUFFER_BYTES + 1, 1), .unpacker = from};
     from->output = (ZSTD_outBuffer){from->unpacked, sizeof from->unpacked, 0};
-    from->stream = fopen(path, "rbe");
+    from->stream = ht_open_input(path);
     if (!from->stream) {
         return HT_FAIL(error, "%s", strerror(errno));
     }
@@ -176,6 +177,18 @@ static size_t find_break(const ht_input_file *source) {
     return source->start + strcspn(source->bytes + source->start, "\r\n");
 }
 
+/* A crash can leave zeros in place of a file's last bytes. Takes what is left of the file. */
+static bool is_rest_zeros(ht_input_file *source, size_t first, ht_error *error) {
+    for (source->start = first;;) {
+        while (source->start < source->end && !source->bytes[source->start]) {
+            source->start++;
+        }
+        if (source->start < source->end || source->is_drained || !ht_input_fill(source, error)) {
+            return source->start == source->end && !source->has_failed;
+        }
+    }
+}
+
 bool ht_input_line(ht_input_file *source, ht_line *line, ht_error *error) {
     for (size_t empty_count = 0; empty_count < MOST_EMPTY_LINES; empty_count++) {
         size_t stop = find_break(source);
@@ -190,11 +203,14 @@ bool ht_input_line(ht_input_file *source, ht_line *line, ht_error *error) {
         }
         *line = (ht_line){source->bytes + source->start, stop - source->start, stop < source->end};
         source->line++;
-        if (line->length >= HT_TRACE_LONGEST_LINE || (line->is_ended && !source->bytes[stop])) {
+        if (line->length >= HT_TRACE_LONGEST_LINE) {
             source->has_failed = true;
-            return HT_FAIL(error, line->length >= HT_TRACE_LONGEST_LINE
-                                      ? "the line is longer than the limit of 1MiB"
-                                      : "the line holds a zero byte, so it is not text");
+            return HT_FAIL(error, "the line is longer than the limit of 1MiB");
+        }
+        if (line->is_ended && !source->bytes[stop]) {
+            source->is_cut = is_rest_zeros(source, stop, error);
+            source->has_failed = !source->is_cut;
+            return HT_FAIL(error, "the line holds a zero byte, so it is not text");
         }
         const bool is_pair = source->bytes[stop] == '\r' && source->bytes[stop + 1] == '\n';
         source->start = stop + line->is_ended + is_pair;

@@ -1,8 +1,9 @@
 #include "traces/import/read.h"
 
+#include "base/os/pipes.h"
 #include "base/text.h"
 #include "traces/format.h"
-#include "traces/import/csv_reader.h"
+#include "traces/import/csv_header.h"
 #include "traces/import/readers.h"
 
 #include <inttypes.h>
@@ -28,7 +29,10 @@ static ht_trace_kind recognise(const ht_input_file *source) {
         strchr("\r\n", text[2 + strspn(text + 2, "0123456789abcdef ")])) {
         return HT_TRACE_HEAPTRACK;
     }
-    return ht_csv_recognise(text);
+    ht_csv_header header;
+    ht_error left_to_the_reader;
+    ht_csv_find_header(text, &header, &left_to_the_reader);
+    return header.kind;
 }
 
 static bool fail_as_unknown(ht_input_file *source, ht_trace_builder *trace, ht_error *error) {
@@ -36,8 +40,12 @@ static bool fail_as_unknown(ht_input_file *source, ht_trace_builder *trace, ht_e
     if (source->start == source->end) {
         return HT_FAIL(error, source->is_cut ? "the file is cut short" : "the file is empty");
     }
-    return ht_csv_explain(source->bytes + source->start, &source->line, error) &&
-           HT_FAIL(error, "not a trace from heaptick, mtrace or heaptrack, nor CSV with the "
+    ht_csv_header header;
+    if (!ht_csv_find_header(source->bytes + source->start, &header, error)) {
+        source->line = header.line;
+        return false;
+    }
+    return HT_FAIL(error, "not a trace from heaptick, mtrace or heaptrack, nor CSV with the "
                           "columns tick,op,id,size or id,lower,upper,size");
 }
 
@@ -66,13 +74,20 @@ bool ht_is_trace(const char *path) {
         return true;
     }
     struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) {
+    if (stat(path, &status) != 0 || !(S_ISREG(status.st_mode) || S_ISFIFO(status.st_mode))) {
         return false;
     }
     ht_input_file source;
     ht_error left_to_the_reader;
+    if (!ht_pipe_keep(path, 2 * HT_TRACE_LONGEST_LINE, &left_to_the_reader)) {
+        return true;
+    }
     const bool is_open = ht_input_open(&source, path, &left_to_the_reader);
     const bool is_trace = source.is_packed || (is_open && recognise(&source) != HT_TRACE_UNKNOWN);
     ht_input_close(&source);
     return is_trace;
+}
+
+bool ht_trace_keep(const char *path, ht_error *error) {
+    return ht_pipe_keep(path, HT_TRACE_MOST_BYTES, error);
 }

@@ -70,6 +70,9 @@ bool ht_replay_file_make(const char *path, ht_trace_filter filter, bool has_stac
         *file = found->file;
         return true;
     }
+    if (!ht_trace_keep(path, error)) {
+        return false;
+    }
     const int descriptor = ht_temporary_file();
     FILE *stream = descriptor >= 0 ? fdopen(descriptor, "w") : NULL;
     cached_file copy = {

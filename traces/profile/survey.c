@@ -6,7 +6,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum { MOST_OWN_TICKS = 1000000, MERGED_TICKS = 1000 };
 
@@ -126,14 +125,10 @@ static const char *program_of(const ht_call_stacks *stacks) {
 
 bool ht_survey_trace(ht_trace_survey *survey, ht_profile *profile, const char *path,
                      const ht_profile_options *options, ht_error *error) {
-    struct stat status;
-    if (stat(path, &status) == 0 && S_ISFIFO(status.st_mode)) {
-        return HT_FAIL(error, "%s: a profile reads its trace twice, so save it to a file", path);
-    }
     survey->trace =
         (ht_trace_builder){.wants_symbols = true, .observe = observe, .observer = survey};
     const ht_trace_summary *whole = &survey->trace.summary;
-    if (!ht_trace_read(path, &survey->trace, error)) {
+    if (!ht_trace_keep(path, error) || !ht_trace_read(path, &survey->trace, error)) {
         return false;
     }
     if (!whole->allocations) {

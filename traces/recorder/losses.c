@@ -134,6 +134,10 @@ void ht_list_omissions(const ht_process_set *set, const ht_recorded_process *kep
                      kept->parent ? "it inherited large blocks"
                                   : "/proc/self/pagemap cannot be read");
     }
+#ifdef HT_WITHOUT_LIBDW
+    ht_texts_add(notes, "sites have no file or line, because heaptick was built without libdw; "
+                        "install the package libdw-dev, and build it again");
+#endif
     if (ring->lacks_unwinder) {
         ht_texts_add(notes, "stacks hold one frame each, because libunwind.so.8 is missing; "
                             "install the package libunwind8");

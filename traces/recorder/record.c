@@ -144,7 +144,7 @@ static bool start(session *state, const char *program, ht_error *error) {
     signal(SIGCHLD, SIG_DFL);
     state->child = ht_relay_open(&state->relay) ? 1 : -1;
     if (state->child > 0) {
-        state->descendants = ht_descendants_adopt();
+        state->descendants = ht_descendants_adopt(state->recording->owns_processes);
         state->start_ns = ht_now_ns();
         state->child = fork();
     }
@@ -207,7 +207,9 @@ static void pass_on_signals(session *state, uint64_t wait_ns) {
 static bool has_had_enough(const session *state, const ht_recorded_process *subject) {
     const ht_recording *recording = state->recording;
     const ht_trace_summary *summary = subject ? &subject->trace->trace.summary : NULL;
-    return (recording->duration_ns && ht_now_ns() - state->start_ns >= recording->duration_ns) ||
+    /* A signal that ended the launcher has not reached the program. */
+    return (recording->owns_processes && recording->signal_number && state->child_end_ns) ||
+           (recording->duration_ns && ht_now_ns() - state->start_ns >= recording->duration_ns) ||
            (recording->most_frames && summary && ht_process_trace_has_frames(subject->trace) &&
             summary->elapsed[ht_trace_measure_of(summary)] > recording->most_frames);
 }

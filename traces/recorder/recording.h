@@ -11,6 +11,7 @@ typedef struct ht_recording {
     uint64_t tick_ns;
     uint64_t tick_operations;
     bool omits_stacks;
+    bool owns_processes;      /* none outlives the recording, or heaptick */
     const ht_texts *wrappers; /* or NULL */
     uint64_t duration_ns;     /* the program is stopped after this, unless it is 0 */
     uint64_t most_frames;     /* and likewise soon after it has had these */

@@ -4,6 +4,7 @@
 #include "base/os/files.h"
 #include "base/os/machine.h"
 #include "base/os/process.h"
+#include "base/os/tools.h"
 #include "harness/report/charts/chart_json.h"
 
 #include <errno.h>
@@ -149,17 +150,26 @@ bool ht_chart_dir_draw(ht_chart_dir *charts, const char *gnuplot_path, ht_error 
     return charts->is_drawn;
 }
 
+const char *ht_gnuplot_path(ht_error *error) {
+    static const ht_tool tool = {
+        "gnuplot",
+        "gnuplot-nox",
+        "version 5.2 or later, with cairo",
+        {"--default-settings", "-e", "array probe[1]; set terminal svg; set terminal pngcairo"}};
+    static const char *path;
+    path = path ? path : ht_find_tool(&tool, error);
+    return path;
+}
+
 ht_report_outcome ht_chart_dir_try_to_draw(ht_chart_dir *charts, const char *remedy) {
-    char *gnuplot_path = ht_program_path("gnuplot");
+    ht_error cause;
+    const char *gnuplot_path = ht_gnuplot_path(&cause);
     if (!gnuplot_path) {
-        ht_error_set(&charts->why_undrawn,
-                     "gnuplot is not installed; install it (gnuplot-nox on Debian), then %s",
-                     remedy);
+        ht_error_set(&charts->why_undrawn, "%.700s; mend that, then %s", cause.text, remedy);
         return HT_REPORT_WITHOUT_CHARTS;
     }
-    const bool is_drawn = ht_chart_dir_draw(charts, gnuplot_path, &charts->why_undrawn);
-    free(gnuplot_path);
-    return is_drawn ? HT_REPORT_WRITTEN : HT_REPORT_FAILED;
+    return ht_chart_dir_draw(charts, gnuplot_path, &charts->why_undrawn) ? HT_REPORT_WRITTEN
+                                                                         : HT_REPORT_FAILED;
 }
 
 char *ht_chart_dir_read_svg(const ht_chart_dir *charts, size_t index, ht_error *error) {

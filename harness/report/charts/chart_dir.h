@@ -64,3 +64,6 @@ char *ht_chart_dir_read_svg(const ht_chart_dir *charts, size_t index, ht_error *
 
 /* Moves the scripts, the data and any pictures into charts/. */
 bool ht_chart_dir_publish(const ht_chart_dir *charts, ht_error *error);
+
+/* NULL if there is no gnuplot that can draw the charts. */
+const char *ht_gnuplot_path(ht_error *error);
