@@ -153,17 +153,23 @@ static void trim_mimalloc(void) {
     trimmer.mi_collect(true);
 }
 
-/* 2.0.9 calls itself 209, and later releases have two digits for each part. */
+/* 2.0.9 calls itself 209, 3.2.8 is 3208, and 3.4.3 is 30403. */
+static int mimalloc_major_unit(int number) {
+    return number < 1000 ? 100 : number < 10000 ? 1000 : 10000;
+}
+
 static void spell_mimalloc_version(char *text, size_t capacity) {
     const int number = helper.mi_version();
-    const int base = number < 10000 ? 10 : 100;
-    snprintf(text, capacity, "%d.%d.%d", number / base / base, number / base % base, number % base);
+    const int major_unit = mimalloc_major_unit(number);
+    const int minor_unit = number < 1000 ? 10 : 100;
+    snprintf(text, capacity, "%d.%d.%d", number / major_unit, number % major_unit / minor_unit,
+             number % minor_unit);
 }
 
 /* In 3.0 and 3.1 full pages leave the thread's heap, and no call lists them. */
 static void find_mimalloc_heap(void) {
     const int number = helper.mi_version();
-    const bool is_older = (number < 10000 ? number / 100 : number / 10000) < 3;
+    const bool is_older = number / mimalloc_major_unit(number) < 3;
     mimalloc_heap.address = dlsym(RTLD_DEFAULT, is_older ? "mi_heap_get_default" : "mi_heap_main");
     is_hidden = !mimalloc_heap.address;
 }

@@ -44,7 +44,7 @@ bool ht_open_run(ht_run *run, const ht_start *start, const ht_plan *plan, const 
     ht_texts warnings = {0};
     ht_error cause;
     ht_find_warnings(&warnings);
-    if (!ht_flag_text(arguments, "no-report") && !ht_gnuplot_path(&cause)) {
+    if (!ht_flag_text(arguments, "no-report") && !ht_has_tool(&ht_gnuplot, &cause)) {
         ht_texts_add(&warnings, "The report will have no charts: %s.", cause.text);
     }
     const size_t warning_count = warnings.count;

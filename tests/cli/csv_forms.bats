@@ -96,7 +96,8 @@ events() {
     rm -r out
     heaptick profile --quick --no-report -o out <(events)
     cmp e.csv out/*.trace
-    heaptick compare <(events) <(events)
+    run -3 heaptick compare <(events) <(events)
+    [[ $output == *"frames of play went from 4 to 4"* ]]
     rm -r out
     refused "larger than the limit" quick <(yes)
 }

@@ -62,3 +62,31 @@ SAMPLES=$ROOT/tests/samples
     [[ $needed == *libc* ]]
     run -1 grep -vE '^(lib(c|m|dl)|ld-linux.*)$' <<<"$needed"
 }
+
+# opens NAME copies that sample to "old", and takes it through every command that reads a run.
+opens() {
+    cp -r "$SAMPLES/$1" old
+    heaptick report old --format svg >table
+    heaptick export old --to csv | grep -q tick
+    heaptick history old -o history
+    heaptick compare old old
+    diff <(jq -S . "$SAMPLES/$1/findings.json" | grep -A2 '"choice"' | nonempty) <(jq -S . old/findings.json | grep -A2 '"choice"')
+}
+
+@test "a program's run folder opens, whole" {
+    opens run-program
+    grep -q 'Frames: 21, ended by ht_mark_tick' table
+}
+
+@test "a profile's folder opens, whole, and its routes run again" {
+    opens run-profile
+    grep -q 'cache_glyph (profiled.c:35) grows by 4.00 KiB a frame' table
+    heaptick export old --to folded | grep -q draw_labels
+    quick old/game.ini
+    holds "[.cases[] | .label, .checksum] == $(jq -c '[.cases[] | select(.is_program | not) | .label, .checksum]' old/run.json)"
+}
+
+@test "a run folder of designs with threads and columns opens, whole" {
+    opens run-designs
+    grep -q 'took turns in the same rounds' table
+}

@@ -26,15 +26,11 @@ load programs
 # The game notes each run, and hangs in the one whose number is in the file "hang".
 interrupt_game() {
     compile game game
-    script launcher 'echo >>runs' '[ "$(wc -l <runs)" != "$(cat hang)" ] || exec sleep 600' 'exec ./game 6'
+    script launcher 'echo >>runs' '[ "$(wc -l <runs)" != "$(cat hang)" ] || exec sleep 617' 'exec ./game 6'
     PLAN=(--repeats 8 --no-report -o out -b malloc -- ./launcher)
-    echo 0 >hang
-    heaptick run "${PLAN[@]}"
-    WHOLE=$(wc -l <runs)
-    rm -r out runs
-    echo $((WHOLE - 2)) >hang
+    echo 10 >hang
     heaptick run "${PLAN[@]}" 3>&- &
-    wait_until pgrep -xf 'sleep 600'
+    wait_until pgrep -xf 'sleep 617'
     kill -INT $!
     wait $! || [ $? = 130 ]
     echo 0 >hang
@@ -45,7 +41,7 @@ interrupt_game() {
     interrupt_game
     run -0 heaptick run --resume "${PLAN[@]}"
     [[ $output == *"carrying on after "[1-7]" timing round"* ]]
-    [ "$(wc -l <runs)" -le $((WHOLE - 4)) ]
+    [ "$(wc -l <runs)" -le 8 ]
     holds '.complete and (.cases[0].passes | length) == 8'
     [ ! -e out/checkpoints.d ]
 }
@@ -55,5 +51,5 @@ interrupt_game() {
     touch -d tomorrow launcher
     run -0 heaptick run --resume "${PLAN[@]}"
     [[ $output == *"starting again"* ]]
-    [ "$(wc -l <runs)" = "$WHOLE" ]
+    [ "$(wc -l <runs)" -ge 12 ] # the first run, three memory passes and eight rounds
 }

@@ -189,7 +189,8 @@ static void without_gnuplot_the_page_still_has_its_tables(void **state) {
 
 static void a_failing_gnuplot_is_quoted(void **state) {
     (void)state;
-    assert_true(ht_file_write(path_of("gnuplot"), "#!/bin/sh\necho no cairo\nexit 1\n", &error));
+    assert_true(
+        ht_file_write(path_of("gnuplot"), "#!/bin/sh\necho no cairo\n[ \"$2\" = -e ]\n", &error));
     chmod(path_of("gnuplot"), 0700);
     setenv("PATH", run.folder, true);
     assert_int_equal(ht_report_write(&run, HT_FORMAT_SVG, &(ht_view){0}, &error), HT_REPORT_FAILED);

@@ -4,7 +4,6 @@
 #include "base/os/files.h"
 #include "base/os/machine.h"
 #include "base/os/process.h"
-#include "base/os/tools.h"
 #include "harness/report/charts/chart_json.h"
 
 #include <errno.h>
@@ -150,26 +149,22 @@ bool ht_chart_dir_draw(ht_chart_dir *charts, const char *gnuplot_path, ht_error 
     return charts->is_drawn;
 }
 
-const char *ht_gnuplot_path(ht_error *error) {
-    static const ht_tool tool = {
-        "gnuplot",
-        "gnuplot-nox",
-        "version 5.2 or later, with cairo",
-        {"--default-settings", "-e", "array probe[1]; set terminal svg; set terminal pngcairo"}};
-    static const char *path;
-    path = path ? path : ht_find_tool(&tool, error);
-    return path;
-}
+const ht_tool ht_gnuplot = {
+    "gnuplot",
+    "gnuplot-nox",
+    "version 5.2 or later, with cairo",
+    {"--default-settings", "-e", "array probe[1]; set terminal svg; set terminal pngcairo"}};
 
 ht_report_outcome ht_chart_dir_try_to_draw(ht_chart_dir *charts, const char *remedy) {
     ht_error cause;
-    const char *gnuplot_path = ht_gnuplot_path(&cause);
+    char *gnuplot_path = ht_find_tool(&ht_gnuplot, &cause);
     if (!gnuplot_path) {
         ht_error_set(&charts->why_undrawn, "%.700s; mend that, then %s", cause.text, remedy);
         return HT_REPORT_WITHOUT_CHARTS;
     }
-    return ht_chart_dir_draw(charts, gnuplot_path, &charts->why_undrawn) ? HT_REPORT_WRITTEN
-                                                                         : HT_REPORT_FAILED;
+    const bool is_drawn = ht_chart_dir_draw(charts, gnuplot_path, &charts->why_undrawn);
+    free(gnuplot_path);
+    return is_drawn ? HT_REPORT_WRITTEN : HT_REPORT_FAILED;
 }
 
 char *ht_chart_dir_read_svg(const ht_chart_dir *charts, size_t index, ht_error *error) {

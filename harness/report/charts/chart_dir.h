@@ -2,6 +2,7 @@
  * moved into place, so that each file appears whole. */
 #pragma once
 
+#include "base/os/tools.h"
 #include "harness/report/charts/figures.h"
 #include "harness/report/gnuplot/script.h"
 
@@ -65,5 +66,4 @@ char *ht_chart_dir_read_svg(const ht_chart_dir *charts, size_t index, ht_error *
 /* Moves the scripts, the data and any pictures into charts/. */
 bool ht_chart_dir_publish(const ht_chart_dir *charts, ht_error *error);
 
-/* NULL if there is no gnuplot that can draw the charts. */
-const char *ht_gnuplot_path(ht_error *error);
+extern const ht_tool ht_gnuplot;
