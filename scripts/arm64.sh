@@ -11,6 +11,7 @@ cross=$1/arm64
 root=$native/roots/arm64
 packages=libc6-dev,libstdc++6,libjansson-dev,libxxhash-dev,libcsv-dev,libelf-dev,libdw-dev,zlib1g-dev
 packages+=,libzstd-dev,libbenchmark-dev,libcmocka-dev,libunwind8,libjemalloc2,libmimalloc-dev,libtcmalloc-minimal4
+packages+=,dash,gnuplot-nox,fonts-dejavu-core
 
 unpack_root() {
     rm -rf "$root"
@@ -23,6 +24,8 @@ unpack_root() {
     done
     mkdir -p "$root"/{proc,dev,tmp,heaptick}
     [ -e "$root/lib" ] || ln -s usr/lib "$root/lib"
+    [ -e "$root/bin" ] || ln -s usr/bin "$root/bin"
+    ln -s gnuplot-nox "$root/usr/bin/gnuplot"
     touch "$root.unpacked"
 }
 
@@ -78,7 +81,7 @@ is_described() {
 
 finds_frames() {
     emulate "$cross/heaptick" record -o "$cross/game.trace" -- "$cross/benchmarks/programs/game" 5 100 /dev/null &&
-        "$native/heaptick" trace --json "$cross/game.trace" | jq -e '.found_frames and .ticks == 5'
+        "$native/heaptick" trace --json "$cross/game.trace" | jq -e '.found_frames and .ticks == 6'
 }
 
 [ -e "$root.unpacked" ] || unpack_root

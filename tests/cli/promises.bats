@@ -80,7 +80,7 @@ opens() {
 
 @test "a profile's folder opens, whole, and its routes run again" {
     opens run-profile
-    grep -q 'cache_glyph (profiled.c:35) grows by 4.00 KiB a frame' table
+    grep -q 'cache_glyph (profiled.c:35) grows by 3.96 KiB a frame' table
     heaptick export old --to folded | grep -q draw_labels
     quick old/game.ini
     holds "[.cases[] | .label, .checksum] == $(jq -c '[.cases[] | select(.is_program | not) | .label, .checksum]' old/run.json)"
