@@ -138,7 +138,7 @@ static bool fit_lognormal(ht_sizes *sizes, ht_error *error) {
     }
     curve.mu = solve(mean_at, &curve, mean, curve.low - 3 * span, curve.high + 3 * span);
     for (size_t step = 0; step <= HT_QUANTILE_STEPS; step++) {
-        const double share = (double)step / HT_QUANTILE_STEPS;
+        const double share = (double)step / (double)HT_QUANTILE_STEPS;
         const double size = round(exp(solve(share_below, &curve, share, curve.low, curve.high)));
         sizes->quantiles[step] = (uint32_t)fmin(fmax(size, (double)sizes->min), (double)sizes->max);
     }

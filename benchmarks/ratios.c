@@ -37,7 +37,7 @@ static void add_row(const char *scenario, ht_str96 measure, ht_interval ratio, d
     ht_text_table_add(&table, "%s", scenario);
     ht_text_table_add(&table, "%s", measure.text);
     ht_text_table_add(&table, "%.3f", ratio.value);
-    ht_text_table_add(&table, isnan(ratio.low) ? "" : "%.3f-%.3f", ratio.low, ratio.high);
+    ht_text_table_add(&table, isnan(ratio.low) ? " " : "%.3f-%.3f", ratio.low, ratio.high);
     ht_text_table_add(&table, "%.2f", target);
     ht_text_table_add(&table, "%s", ratio.value <= target ? "met" : "MISSED");
 }

@@ -9,6 +9,8 @@ overview=$("$program" --help)
 
 cat <<END
 .TH HEAPTICK 1 "" "$("$program" --version)" "User Commands"
+.nr HY 0
+.ds AD l
 .nh
 .ad l
 .SH NAME

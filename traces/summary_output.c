@@ -28,7 +28,7 @@ void ht_trace_list_oddities(const ht_trace_summary *summary, ht_texts *lines) {
 
 static void print_buckets(const char *header, const uint64_t *counts, uint64_t total,
                           FILE *stream) {
-    enum { BAR_LENGTH = 30 };
+    static const int BAR_LENGTH = 30;
     ht_text_table table = ht_text_table_make("rrrl", header);
     for (size_t bucket = 0; bucket < HT_BUCKETS; bucket++) {
         const double share = (double)counts[bucket] / (double)total;

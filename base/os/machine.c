@@ -191,7 +191,8 @@ uint64_t ht_available_bytes(void) {
 /* The mean number of other runnable threads over a short while. The load average would still show
  * the build that has just ended. */
 static double others_running(void) {
-    enum { LOOKS = 8, LOOK_GAP_NS = 2000000 };
+    enum { LOOK_GAP_NS = 2000000 };
+    static const int LOOKS = 8;
     double total = 0;
     for (int look = 0; look < LOOKS; look++) {
         ht_sleep_until(ht_now_ns() + LOOK_GAP_NS);

@@ -17,7 +17,8 @@ ht_ab_verdict ht_ab_decide(ht_interval ratio, double effect) {
 }
 
 size_t ht_ab_most_pairs(double effect) {
-    enum { PAIRS_FOR_A_TENTH = 200, LEAST_PAIRS = 60 };
+    static const int PAIRS_FOR_A_TENTH = 200;
+    static const int LEAST_PAIRS = 60;
     const double pairs = fmax(PAIRS_FOR_A_TENTH * pow(0.1 / effect, 2), LEAST_PAIRS);
     return (size_t)lround(pairs / HT_PAIRS_PER_LOOK) * HT_PAIRS_PER_LOOK;
 }

@@ -10,7 +10,7 @@
 
 /* For a malloc that is advised for its memory alone. */
 #define LEAST_MEMORY_SHARE 0.15
-enum { LEAST_MEMORY_BYTES = 16 << 20 };
+static const int LEAST_MEMORY_BYTES = 16 << 20;
 
 static char *describe_malloc(const ht_case *measured, ht_interval time, double memory) {
     const bool is_faster = time.value <= 1;

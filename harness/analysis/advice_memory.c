@@ -5,10 +5,13 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { FRAMES_AN_HOUR = 60 * 3600, LEAST_BYTES_AN_HOUR = 10 << 20, LEAST_BYTES = 1 << 20 };
+static const int FRAMES_AN_HOUR = 60 * 3600;
+static const int LEAST_BYTES_AN_HOUR = 10 << 20;
+static const int LEAST_BYTES = 1 << 20;
 
 /* A slow frame is one that takes this many medians, and this much longer than one. */
-enum { SLOW_MEDIANS = 2, LEAST_DELAY_NS = 1000000 };
+static const int SLOW_MEDIANS = 2;
+static const int LEAST_DELAY_NS = 1000000;
 
 #define NEAR_PEAK 0.9
 

@@ -12,7 +12,8 @@
 static const double least_shares[] = {
     [HT_OF_PROGRAM] = 0.01, [HT_OF_RECORDING] = 0.002, [HT_OF_REPLAY] = 0.03};
 
-enum { NOTABLE_BYTES = 16 << 10, MOST_NAMED_SURVIVORS = 3, MOST_LISTED_TRIALS = 3 };
+enum { MOST_NAMED_SURVIVORS = 3, MOST_LISTED_TRIALS = 3 };
+static const int NOTABLE_BYTES = 16 << 10;
 
 typedef struct {
     const ht_habit *habit;

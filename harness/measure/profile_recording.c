@@ -21,7 +21,8 @@
 #define MOST_RATIO 1.25
 
 /* A shell reports a signal as this plus its number. */
-enum { SIGNAL_CODE_BASE = 128, LAST_SIGNAL = 31 };
+static const int SIGNAL_CODE_BASE = 128;
+static const int LAST_SIGNAL = 31;
 
 typedef struct {
     ht_run *run;

@@ -128,7 +128,7 @@ void ht_group_close(ht_round_group *group) {
 
 /* Each part of a tick is timed apart, and each reading may be off by a step. */
 static void note_coarse_clock(const ht_round_group *group, const ht_group_scenario *scenario) {
-    enum { LEAST_STEPS = 20 };
+    static const int LEAST_STEPS = 20;
     const double step_ns = (double)ht_clock_resolution_ns();
     bool is_coarse = false;
     for (const ht_group_case *next = group->cases; next < group->cases + group->case_count;

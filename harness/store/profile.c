@@ -3,7 +3,7 @@
 #include "base/formats/json_struct.h"
 #include "base/os/files.h"
 
-enum { FORMAT = 1 };
+static const int FORMAT = 1;
 
 /* Each table defines OWNER as its struct. A field's key is its name in C. */
 #define AT(name) .key = #name, .offset = offsetof(OWNER, name)

@@ -161,7 +161,7 @@ static void sorting_is_stable_whichever_bytes_differ(void **state) {
     }
 }
 
-/* The unit tests are built with sanitizers. */
+/* The unit tests are built with sanitizers, except for another architecture. */
 static void a_debug_build_gets_a_warning_that_says_what_to_do(void **state) {
     (void)state;
     ht_texts warnings = {0};
@@ -171,7 +171,7 @@ static void a_debug_build_gets_a_warning_that_says_what_to_do(void **state) {
         found += strstr(warnings.items[index], "debug build") &&
                  strstr(warnings.items[index], "CFLAGS=-O2");
     }
-    assert_int_equal(found, 1);
+    assert_int_equal(found, strstr(ht_this_build.flags, "-fsanitize") != NULL);
     ht_texts_free(&warnings);
 }
 

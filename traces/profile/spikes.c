@@ -7,7 +7,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_TICKS_WITH_LEADERS = 2000, WORST_TICKS = 200, RETURN_TICKS = 8, MOST_BLAMED = 4 };
+enum { MOST_TICKS_WITH_LEADERS = 2000, RETURN_TICKS = 8, MOST_BLAMED = 4 };
+static const int WORST_TICKS = 200;
 
 #define LEAST_SLOW_NS 2e6
 #define LEAST_LARGE_BYTES 0x1p20

@@ -8,7 +8,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_PAUSE_TICKS = 10, LEAST_LOADING_CALLS = 100, LEAST_LOADING_BYTES = 256 << 10 };
+enum { MOST_PAUSE_TICKS = 10 };
+static const int LEAST_LOADING_CALLS = 100;
+static const int LEAST_LOADING_BYTES = 256 << 10;
 
 void ht_timeline_reach(ht_timeline *timeline, size_t tick) {
     timeline->ticks = ht_make_room(timeline->ticks, &timeline->room, tick, sizeof *timeline->ticks);

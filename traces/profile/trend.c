@@ -60,7 +60,8 @@ static double steady_slope(const ht_live_log *log, size_t play_ticks) {
         fmax(fmin(steps[HALF], steps[HALF + 1]), ht_quantile_of(steps, HALF, 0.5));
     const bool is_steady = ht_quantile_of(steps + HALF, HALF, 0) > 0 &&
                            latest >= KEPT_PACE * earlier && still_rises(log, play_ticks);
-    return is_steady ? ht_quantile_of(steps + HALF, HALF, 0.5) * PARTS / (double)play_ticks : 0;
+    return is_steady ? ht_quantile_of(steps + HALF, HALF, 0.5) * (double)PARTS / (double)play_ticks
+                     : 0;
 }
 
 static bool is_about_double(double later, double earlier) {
@@ -98,7 +99,7 @@ ht_live_trend ht_live_log_trend(ht_live_log *log, size_t play_ticks) {
         rise += fmax(0, log->floors[bin] - log->floors[bin - 1]);
         fall += fmax(0, log->floors[bin - 1] - log->floors[bin]);
     }
-    if (rise + fall < LEAST_CHANGE_BYTES) {
+    if (rise + fall < (double)LEAST_CHANGE_BYTES) {
         return trend;
     }
     if (bins >= PARTS) {

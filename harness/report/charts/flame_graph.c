@@ -12,7 +12,8 @@ enum { MOST_CALLERS = 24, INNER_CALLERS = 9 };
 /* The C library's frames that start a program or a thread lie among this many. */
 enum { STARTING_FRAMES = 4 };
 
-enum { NARROWEST_PIXELS = 2, CALLER_COLOUR = 0xE9E4DA };
+enum { CALLER_COLOUR = 0xE9E4DA };
+static const int NARROWEST_PIXELS = 2;
 
 typedef struct {
     const char *callers[MOST_CALLERS]; /* the outermost first */

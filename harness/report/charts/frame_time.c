@@ -7,7 +7,8 @@
 #include <stdlib.h>
 
 /* Times the median. */
-enum { SPIKE_RATIO = 2, LOG_RATIO = 8 };
+static const int SPIKE_RATIO = 2;
+static const int LOG_RATIO = 8;
 
 /* Spikes that are nearer than this share of the axis count as one. */
 #define LEAST_GAP 0.02

@@ -30,7 +30,7 @@ static ht_heap_map held_part(const ht_heap_map *whole) {
 
 /* Frames need not be evenly spaced, and columns are, so there are several to a frame. */
 static ht_raster raster_of(const ht_heap_map *map) {
-    enum { STEPS = 2 * HT_MAP_FRAMES };
+    static const int STEPS = 2 * HT_MAP_FRAMES;
     const double last_tick = fmax((double)map->ticks[map->frame_count - 1], 0.5);
     ht_raster raster = {.title = "live share of what is held",
                         .column_count = STEPS + 1,

@@ -96,7 +96,7 @@ bool ht_peaks_inside_ticks(const ht_series *series, ht_column column) {
 }
 
 void ht_add_snapshots(ht_chart *chart, const ht_series *series) {
-    enum { MOST_POINTERS = 50 };
+    static const int MOST_POINTERS = 50;
     const double least_gap = (double)series->length / MOST_POINTERS;
     ht_point *points = ht_allocate(MOST_POINTERS + 1, sizeof *points);
     size_t count = 0;

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { LOG_AXIS_RATIO = 8 };
+static const int LOG_AXIS_RATIO = 8;
 
 /* ---- Curves ---- */
 

@@ -8,7 +8,8 @@
 #include <stdlib.h>
 
 /* Of a long run, only the first passes are read: those that hold MOST_TICKS, or the fewest. */
-enum { STEPS_PER_NINE = 12, MOST_TICKS = 3000000, FEWEST_PASSES = 3 };
+enum { MOST_TICKS = 3000000, FEWEST_PASSES = 3 };
+static const int STEPS_PER_NINE = 12;
 
 /* From the median, in even steps, to where only the slowest of `ticks` is left. */
 static ht_point *spread_percentiles(size_t ticks, size_t *count) {

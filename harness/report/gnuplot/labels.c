@@ -11,7 +11,11 @@
 enum { MOST_FULL_MARKS = 16 };
 
 /* In pixels. */
-enum { MARK_GAP = 5, CROWDED_LABEL_GAP = 40, DOT_RADIUS = 6, BAR_RADIUS = 5, LINE_HEIGHT = 14 };
+enum { CROWDED_LABEL_GAP = 40 };
+static const int MARK_GAP = 5;
+static const int DOT_RADIUS = 6;
+static const int BAR_RADIUS = 5;
+static const int LINE_HEIGHT = 14;
 
 static double note_width(const char *text) {
     return (double)ht_terminal_width_of(text) * HT_NOTE_LETTER;
@@ -98,7 +102,8 @@ void ht_put_captions(FILE *stream, const ht_chart *chart) {
 }
 
 void ht_put_box_names(FILE *stream, const ht_chart *chart, const ht_scale *across) {
-    enum { FEWEST_COLUMNS = 5, INSET = 3 };
+    static const int FEWEST_COLUMNS = 5;
+    static const int INSET = 3;
     for (const ht_box *box = chart->boxes; box && box < chart->boxes + chart->box_count; box++) {
         const double left = ht_scale_share(across, &chart->x, box->from) * HT_BOXES_WIDTH + INSET;
         const double right = ht_scale_share(across, &chart->x, box->to) * HT_BOXES_WIDTH - INSET;

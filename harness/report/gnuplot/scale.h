@@ -6,10 +6,12 @@
 enum { HT_MOST_STEPS = 12 };
 
 /* In pixels. The plot keeps its size, and the canvas grows to hold the text around it. */
-enum { HT_PLOT_WIDTH = 700, HT_PLOT_HEIGHT = 380 };
+static const int HT_PLOT_WIDTH = 700;
+static const int HT_PLOT_HEIGHT = 380;
 
 /* A plot of boxes has no key, and grows with its rows. */
-enum { HT_BOXES_WIDTH = 1240, HT_BOX_HEIGHT = 19 };
+enum { HT_BOX_HEIGHT = 19 };
+static const int HT_BOXES_WIDTH = 1240;
 
 typedef struct ht_scale {
     double low;
