@@ -141,5 +141,18 @@ if [ "$(id -u)" != 0 ]; then
 fi
 echo "Installing with ${as_root:+sudo }apt-get:$missing" >&2
 $as_root apt-get update -qq >&2 || echo "Trying with the package lists that are here." >&2
+
+# Most are optional, and the build names any that it cannot do without.
+offered=
 # shellcheck disable=SC2086
-$as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing >&2
+known=$(LC_ALL=C apt-cache policy $missing | awk '/^[^ ]/ { sub(/:.*/, ""); name = $0 }
+    $1 == "Candidate:" && $2 != "(none)" { print name }')
+for package in $missing; do
+    if echo "$known" | grep -qxF "$package"; then
+        offered="$offered $package"
+    else
+        echo "This system has no package $package, so heaptick goes on without it." >&2
+    fi
+done
+# shellcheck disable=SC2086
+$as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $offered >&2

@@ -40,6 +40,9 @@ jobs:
         run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git make
       - uses: actions/checkout@v4
       - run: make bench
+      # Its own bats is older than the tests need.
+      - if: matrix.runner == 'ubuntu-22.04'
+        run: sudo npm install --global bats
       - run: make test
 
   packages:

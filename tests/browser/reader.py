@@ -57,7 +57,9 @@ class Reader:
         assert kind or not logged, logged
 
     def console(self):
-        return [entry["message"] for entry in self.browser.get_log("browser")]
+        """Some builds of dygraphs remark on the outliers that a page keeps off the scale."""
+        messages = [entry["message"] for entry in self.browser.get_log("browser")]
+        return [message for message in messages if "points out of Y bounds" not in message]
 
     def run(self, script, *arguments):
         return self.browser.execute_script(script, *arguments)

@@ -118,3 +118,14 @@ END
     heaptick merge shard1 shard2 -o out
     holds '.complete and (.cases | length) == 1'
 }
+
+@test "a package that the release lacks is named, and the others are installed" {
+    mkdir bin
+    ln -s "$(command -v awk)" "$(command -v cat)" "$(command -v env)" "$(command -v grep)" bin
+    script bin/id 'echo 0'
+    script bin/apt-get 'echo "$*" >>calls'
+    script bin/apt-cache 'printf "clang-format:\\n  Candidate: 1\\nshellcheck:\\n  Candidate: (none)\\n"'
+    run -0 env PATH="$PWD/bin" "$ROOT/scripts/packages.sh" install lint
+    [[ $output == *"no package shellcheck"* && $output == *"no package eslint"* ]]
+    grep -x 'install .*recommends clang-format' calls
+}

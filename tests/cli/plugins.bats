@@ -37,7 +37,7 @@ END
 @test "every built-in passes check" {
     quick long-run --ticks 1
     for backend in $(jq -r '.cases[].backend' out/run.json | nonempty); do
-        run -0 heaptick check "$backend"
+        run -0 --separate-stderr heaptick check "$backend"
         [[ $output == "$backend passes the check: "*" operations on "* ]]
         [[ $backend == append || $output != *warning* ]]
     done

@@ -53,11 +53,11 @@ setup_file() {
     done <<END
 libjemalloc.so.2 malloc sdallocx
 libjemalloc.so.2 mallocx sdallocx
-libmimalloc.so.2 mi_malloc mi_free
+libmimalloc.so mi_malloc mi_free
 libtcmalloc_minimal.so.4 tc_new tc_free_sized
 ./sized.so malloc free_sized
 END
-    LD_PRELOAD=libmimalloc.so.2 heaptick record -o t -- "$PROGRAM" texts
+    LD_PRELOAD=libmimalloc.so heaptick record -o t -- "$PROGRAM" texts
     sums_up "$own == 3000 and .frees == 3000 and $adds_up"
 }
 
@@ -70,7 +70,7 @@ END
 }
 
 @test "memory that the malloc gave out unseen is measured and reported" {
-    LD_PRELOAD=libmimalloc.so.2 run -0 heaptick record -o t -- "$PROGRAM" private-heap
+    LD_PRELOAD=libmimalloc.so run -0 heaptick record -o t -- "$PROGRAM" private-heap
     [[ $output == *"no recorded call asked for"* ]]
     sums_up '.unseen_bytes > 16000000 and .unseen_bytes < 18000000'
 }

@@ -86,7 +86,9 @@ static void a_saved_script_draws_its_chart_again(void **state) {
     unlink(path_of("charts/boss-rss.svg"));
     char *arguments[] = {(char *)keep(ht_program_path("gnuplot")), "boss-rss.gp", NULL};
     ht_ending ending;
-    assert_true(ht_process_run(&(ht_command){.arguments = arguments, .folder = path_of("charts")},
+    assert_true(ht_process_run(&(ht_command){.arguments = arguments,
+                                             .environment = (char *[]){"LC_ALL=C.UTF-8", NULL},
+                                             .folder = path_of("charts")},
                                &ending, &error));
     assert_string_equal(ending.output, "");
     /* An empty group before the first text keeps the colour of whatever gnuplot drew last. */
