@@ -46,7 +46,7 @@ matching '\.(c|cc|h|def)$' | xargs -r clang-format --dry-run -Werror || status=1
 matching '\.(sh|bash|bats)$|^\.ci/run$' | xargs -r shellcheck -x || status=1
 matching '\.py$' | xargs -r pyflakes3 || status=1
 # Debian keeps ESLint's own modules where only its own build of Node.js looks.
-matching '\.js$' | NODE_PATH=/usr/share/nodejs xargs -r eslint || status=1
+matching '\.js$' | NODE_PATH=/usr/share/nodejs xargs -r eslint --format unix || status=1
 [ -z "$(matching '\.[jt]s$')" ] || tsc -p harness/report/pages/script || status=1
 [ $# -gt 0 ] || scripts/layers.sh build/strict/obj || status=1
 tidy '\.c$' -std=c11 || status=1

@@ -61,6 +61,7 @@ lint clang-format program clang-format
 lint clang-tidy program clang-tidy
 lint shellcheck program shellcheck
 lint eslint program eslint
+lint node-js-yaml file /usr/share/nodejs/js-yaml
 lint node-typescript program tsc
 lint pyflakes3 program pyflakes3
 fuzz libclang-rt-dev fuzzer

@@ -10,7 +10,7 @@
 
 #define HT_AB_CONFIDENCE 0.99
 
-static const int HT_PAIRS_PER_LOOK = 10;
+static const unsigned short HT_PAIRS_PER_LOOK = 10;
 
 typedef enum { HT_INCONCLUSIVE, HT_SAME, HT_SLOWER, HT_FASTER } ht_ab_verdict;
 

@@ -58,7 +58,9 @@ bool ht_checkpoint_save(ht_round_group *group, ht_error *error) {
 }
 
 bool ht_checkpoint_save_if_due(ht_round_group *group, ht_error *error) {
-    return !ht_throttle_is_due(&group->checkpoints) || ht_checkpoint_save(group, error);
+    const bool is_due =
+        ht_runs_program(&group->scenarios->runner) || ht_throttle_is_due(&group->checkpoints);
+    return !is_due || ht_checkpoint_save(group, error);
 }
 
 static bool has_file(const ht_run *run, const json_t *owner) {

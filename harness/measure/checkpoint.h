@@ -6,7 +6,7 @@
 /* Call it only between timing rounds: half a round compares nothing. */
 bool ht_checkpoint_save(ht_round_group *group, ht_error *error);
 
-/* The same, unless that would take a noticeable share of the time. */
+/* The same, unless that would take a noticeable share of a model's or a replay's time. */
 bool ht_checkpoint_save_if_due(ht_round_group *group, ht_error *error);
 
 /* Leaves the group as it is if it has no checkpoint, or one that is damaged or was taken with

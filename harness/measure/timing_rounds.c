@@ -129,7 +129,7 @@ static bool add_rounds(ht_round_group *group, bool *is_racing, ht_error *error) 
     for (size_t index = 0; index < group->case_count; index++) {
         racing_count += is_racing[index];
     }
-    uint64_t pass_ns = group->first_rounds_ns / HT_LEAST_PASSES / group->case_count;
+    uint64_t pass_ns = group->first_rounds_ns / HT_LEAST_PASSES / ht_max(group->case_count, 1);
     const size_t most_rounds = method->keeps_every_case ? MOST_FULL_ROUNDS : HT_MOST_ROUNDS;
     while (!group->has_all_rounds && group->round_count < most_rounds) {
         const size_t rounds = group->round_count;

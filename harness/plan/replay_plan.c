@@ -118,7 +118,7 @@ static void take_frame(const ht_setting *frame, const ht_workload_plan *workload
     const uint64_t total = replay->measure == HT_BY_OPERATION
                                ? workload_plan->ticks
                                : replay->file.kept.elapsed[replay->measure];
-    if (frame) {
+    if (frame && total) {
         *tick = ((uint64_t)frame->number * workload_plan->ticks + total - 1) / total;
     }
 }

@@ -13,7 +13,7 @@
 #define MOST_SERIES_BYTES ((size_t)4 << 30)
 
 enum { MOST_FIELDS = 256, CELL_BYTES = 32 };
-static const int MILLION = 1000000;
+static const uint32_t MILLION = 1000000;
 
 const ht_column_info ht_columns[HT_COLUMN_COUNT] = {
 #define COLUMN(id, name, unit, pass, value, help) {name, HT_OPTION_##unit, help},

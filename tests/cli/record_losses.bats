@@ -70,6 +70,7 @@ END
 }
 
 @test "memory that the malloc gave out unseen is measured and reported" {
+    ! heaptick check mimalloc 2>&1 | grep 'accounting is unknown' || skip "this mimalloc does not tell what it holds"
     LD_PRELOAD=libmimalloc.so run -0 heaptick record -o t -- "$PROGRAM" private-heap
     [[ $output == *"no recorded call asked for"* ]]
     sums_up '.unseen_bytes > 16000000 and .unseen_bytes < 18000000'

@@ -71,8 +71,7 @@ typedef struct ht_profile_site {
     ht_place place;  /* the function is "(unknown)" for calls that have no stack */
     char *selector;  /* names it in a [route]; "" for "(unknown)" */
     char *wrapper;   /* the outermost inferred wrapper that its busiest stack calls, or "" */
-    bool is_own;     /* it is not in a library of the system */
-    ht_place caller; /* if it is not: the innermost own line of its busiest stack, if any */
+    ht_place caller; /* unless `is_own`: the innermost own line of its busiest stack, if any */
 
     uint64_t total_allocations; /* in the whole trace */
     uint64_t total_bytes;       /* likewise */

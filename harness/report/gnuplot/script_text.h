@@ -7,8 +7,8 @@
 
 /* In pixels. Letters' widths are generous means for the fonts in style.gp. */
 enum { HT_TEXT_LETTER = 9 };
-static const int HT_NOTE_LETTER = 7;
-static const int HT_NOTE_ROW = 18;
+static const unsigned short HT_NOTE_LETTER = 7;
+static const unsigned short HT_NOTE_ROW = 18;
 
 /* Writes an expression whose value is `text`, and which runs nothing. */
 void ht_put_gnuplot_text(FILE *stream, const char *text);
