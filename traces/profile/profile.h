@@ -97,6 +97,7 @@ typedef struct ht_profile_site {
     uint64_t most_live_bytes;
     uint64_t live_bytes; /* at the end of play */
 
+    bool is_own; /* it is not in a library of the system */
     ht_trend trend;
     double growth_bytes_per_tick; /* the typical slope, which a single step does not move */
     uint64_t rise_bytes;          /* the most that its live bytes rose within one tick */
