@@ -14,10 +14,30 @@ PREFIX=/usr DESTDIR=$root packaging/install.sh install >/dev/null
 rm "$root/usr/share/heaptick/installed-files"
 rmdir --ignore-fail-on-non-empty "$root/usr/share/heaptick"
 programs=("$root"/usr/bin/* "$root"/usr/libexec/heaptick/*)
-# The symbols stay, for callgrind and for profiling a plug-in.
-strip --strip-debug -D "${programs[@]}" "$root"/usr/lib/*.a
+worker=usr/libexec/heaptick/heaptick-worker
+strip --strip-debug -D "$root"/usr/lib/*.a "$root/$worker"
+for program in "${programs[@]}"; do
+    [ "$program" = "$root/$worker" ] || strip --strip-unneeded -R .comment -D "$program"
+done
+install -D -m 644 /dev/stdin "$root/usr/share/lintian/overrides/heaptick" <<END
+# "heaptick run --with callgrind" finds the timed code, and names the hottest functions, by its symbols.
+heaptick: unstripped-binary-or-object *$worker*
+END
 gzip -9n "$root/usr/share/man/man1/heaptick.1"
-install -m 644 LICENSE "$root/usr/share/doc/heaptick/copyright"
+documents=$root/usr/share/doc/heaptick
+install -m 644 LICENSE "$documents/copyright"
+if [ -e "$BUILD/dygraphs.js" ]; then
+    printf '\n%s\n' "The program and its reports hold a copy of dygraphs, under the same licence:" \
+        "$(grep -om1 '@license[^*]*' "$BUILD/dygraphs.js" || echo 'https://dygraphs.com')" >>"$documents/copyright"
+fi
+maintainer="${DEBFULLNAME:-The heaptick authors} <${DEBEMAIL:-heaptick@example.org}>"
+gzip -9n >"$documents/changelog.gz" <<END
+heaptick ($VERSION) unstable; urgency=medium
+
+  * Build heaptick $VERSION. Its git history lists the changes.
+
+ -- $maintainer  $(date -R ${SOURCE_DATE_EPOCH:+-d "@$SOURCE_DATE_EPOCH"})
+END
 
 # dpkg-shlibdeps runs only in what looks like a source package.
 mkdir "$root/DEBIAN"
@@ -30,7 +50,7 @@ fill() {
 }
 fill heaptick:Version "$VERSION"
 fill heaptick:Architecture "$architecture"
-fill heaptick:Maintainer "${DEBFULLNAME:-The heaptick authors} <${DEBEMAIL:-heaptick@localhost}>"
+fill heaptick:Maintainer "$maintainer"
 fill heaptick:Size "$(du -sk --apparent-size "$root/usr" | cut -f 1)"
 fill shlibs:Depends "${libraries#shlibs:Depends=}"
 printf '%s\n' "$control" >"$root/DEBIAN/control"

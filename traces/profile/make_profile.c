@@ -63,8 +63,8 @@ static void add_sites(ht_site_log *log, const ht_trace_survey *survey, const ht_
     if (has_unknown) {
         log->sites[log->site_count].function = map->functions.count;
         log->sites[log->site_count++].figures =
-            (ht_profile_site){ht_place_of(&unknown), ht_duplicate(""), ht_duplicate(""), true,
-                              .caller = ht_place_of(&nowhere)};
+            (ht_profile_site){ht_place_of(&unknown), ht_duplicate(""), ht_duplicate(""),
+                              .is_own = true, .caller = ht_place_of(&nowhere)};
     }
     log->profile->has_stacks = sites.count > 0;
     ht_sites_free(&sites);
