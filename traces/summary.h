@@ -103,10 +103,10 @@ typedef struct ht_trace_summary {
     uint64_t timed_ticks;      /* that have a real time, start-up aside */
     uint64_t work_ns;          /* of all those */
     uint64_t wait_ns;
-    ht_str96 ignored_columns; /* of a CSV */
     size_t phase_count;
     ht_trace_phase phases[HT_TRACE_MOST_PHASES];
-    uint64_t digest; /* of the records, where the trace was written out */
+    uint64_t digest;          /* of the records, where the trace was written out */
+    ht_str96 ignored_columns; /* of a CSV; the native format has no place for them */
 } ht_trace_summary;
 
 /* A trace's working copy, ready for workers. */
