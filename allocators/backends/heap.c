@@ -295,7 +295,7 @@ static const heap_family *family(void) {
 
 static uint64_t read_heap(ht_usage *usage) {
     *usage = HT_USAGE_UNKNOWN;
-    return family() && !is_hidden ? family()->read(usage) : 1;
+    return ht_heap_has_statistics() ? family()->read(usage) : 1;
 }
 
 bool ht_heap_note_threads(void) {

@@ -57,7 +57,6 @@ static bool record_pass(const ht_run *run, lane *current, ht_error *error) {
     const ht_result *result = &current->worker.job->result;
     json_t *entry = current->entry;
     ht_entry_record_ending(entry, result);
-    ht_describe_malloc(result->malloc_path, entry);
     ht_json_set_text(entry, "rss_source", *result->rss_source ? result->rss_source : NULL);
     ht_json_set_number(entry, "rows", (double)result->sample_count);
     ht_series *series = &current->series[json_array_size(current->passes)];
@@ -84,6 +83,7 @@ static bool finish_case(ht_round_group *group, lane *current, ht_error *error) {
     json_t *entry = current->entry;
     const size_t count = json_array_size(current->passes);
     size_t kept = count - 1;
+    ht_describe_malloc(current->worker.job->result.malloc_path, entry);
     json_object_set_new(entry, "metrics",
                         ht_metrics_of_case(&current->series[kept],
                                            current->measured->runner->planned->scenario->warmup));

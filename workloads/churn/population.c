@@ -130,10 +130,10 @@ static void look_up(void *context) {
 
 /* ---- Deciding, outside the timers ---- */
 
-static void take_rules(ht_population *state, ht_churn_keys keys) {
+static void take_rules(ht_population *state, const ht_world *world, ht_churn_keys keys) {
     ht_error checked_before;
     /* Fitting a distribution takes milliseconds, and a schedule has every size in it. */
-    if (ht_churn_key(keys, "size") && !state->is_played) {
+    if (ht_churn_key(keys, "size") && !ht_is_playing(&world->schedule)) {
         ht_sizes_parse(ht_churn_text(keys, "size"), &state->sizes, &checked_before);
     }
     if (ht_churn_key(keys, "lifetimes")) {
@@ -176,7 +176,6 @@ void ht_population_open(ht_population *state, ht_world *world, const ht_settings
     const ht_churn_keys keys = ht_churn_keys_of(scenario, world->tables[index].plan->name);
     ht_error checked_before;
     state->scenario = scenario;
-    state->is_played = ht_is_playing(&world->schedule);
     state->table = &world->tables[index];
     state->stream = (uint64_t)index << 48;
     state->table->constructor = (ht_constructor){
@@ -189,7 +188,7 @@ void ht_population_open(ht_population *state, ht_world *world, const ht_settings
     ht_mix_parse(HT_CHURN_LIFETIMES, HT_OPTION_COUNT, &state->lifetimes, &checked_before);
     state->deaths = ht_churn_number(keys, "births", 0);
     state->victims = ht_churn_victims(keys);
-    take_rules(state, keys);
+    take_rules(state, world, keys);
     state->tracks_expiry = ht_churn_uses_lifetimes(scenario, world->workload_plan, index);
     state->founders = ht_churn_number(
         keys, "live",
@@ -355,7 +354,7 @@ void ht_population_tick(ht_population *state, ht_world *world) {
     if (state->next_phase < state->phases.count && phases[state->next_phase].key == world->tick) {
         const size_t section = phases[state->next_phase++].value;
         killed_share = ht_setting_size(state->scenario, section, "kill");
-        take_rules(state, (ht_churn_keys){state->scenario, section, false});
+        take_rules(state, world, (ht_churn_keys){state->scenario, section, false});
     }
     if (killed_share) {
         ht_table_queue_deaths(world, state->table, HT_RANDOM,

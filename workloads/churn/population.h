@@ -9,7 +9,6 @@ typedef struct ht_population {
     const ht_settings *scenario;
     ht_table *table;
     uint64_t stream; /* keeps its random numbers apart from the other tables' */
-    bool is_played;  /* from a schedule */
     bool has_heads;  /* false if some objects are too small, and then only first bytes are used */
     bool updates;
     ht_list systems; /* ht_system */
