@@ -47,7 +47,7 @@ BENCHMARKS := $(patsubst %.c,$(BUILD)/%,$(wildcard benchmarks/*.c))
 BENCHMARK_PROGRAMS := $(addprefix $(BUILD)/benchmarks/programs/,game present_counter.so)
 PLAIN_PROGRAMS := $(addprefix $(BUILD)/benchmarks/programs/,asset_loader job_system sparse_buffers long_churn peak_heap)
 
-.PHONY: benchmarks speed clear-cost replay-cost ab-study verdict-study program-overhead games
+.PHONY: benchmarks speed clear-cost replay-cost verdict-study program-overhead games
 .PHONY: profiles advice-check answer-time
 .PHONY: jobs-check fidelity record-cost long-trace sites-check baseline regress fuzz fuzzers
 .PHONY: all bench lint format clean help FORCE
@@ -90,10 +90,7 @@ jobs-check: all $(BUILD)/benchmarks/programs/job_system ## benchmark: `jobs` aga
 	@scripts/packages.sh install run test
 	@benchmarks/jobs-check.sh $(BUILD)
 
-ab-study: test-programs ## benchmark: the error rates of heaptick ab; slow, and resumes
-	@benchmarks/ab-study.sh $(BUILD)
-
-verdict-study: test-programs ## benchmark: whether verdicts repeat; resumes; PARTS="copies slower suite"
+verdict-study: test-programs ## benchmark: the widths and error rates of timing; resumes; PARTS="copies busy slower ab suite"
 	@benchmarks/verdict-study.sh $(BUILD) $(PARTS)
 
 .PHONY: gate-study

@@ -4,7 +4,8 @@
 #include "allocators/backends/router.h"
 #include "base/os/clock.h"
 #include "base/quantity.h"
-#include "harness/analysis/statistics.h"
+#include "base/statistics/quantile.h"
+#include "benchmarks/paired.h"
 
 #include <stdio.h>
 
@@ -64,7 +65,7 @@ static bool measure(const char *name, int64_t first_option) {
                 time_call(tables[*which].calls->maintain, tables[*which].table);
         }
     }
-    const ht_interval ratio = ht_paired_ratio(clear_ns[LARGE], clear_ns[SMALL], ROUNDS, 0.95);
+    const ht_interval ratio = paired_ratio(clear_ns[LARGE], clear_ns[SMALL], ROUNDS);
     printf("%-7s %9s %10s  %.2fx (%.2f-%.2f); then %s to return the pages\n", name,
            ht_show_ns(ht_median(clear_ns[SMALL], ROUNDS)).text,
            ht_show_ns(ht_median(clear_ns[LARGE], ROUNDS)).text, ratio.value, ratio.low, ratio.high,

@@ -1,6 +1,7 @@
 /* Prints each tuning target beside what speed.sh has measured in the current folder. */
 #include "base/formats/text_table.h"
-#include "harness/analysis/case_spread.h"
+#include "benchmarks/paired.h"
+#include "harness/analysis/relation.h"
 #include "harness/store/run.h"
 
 #include <math.h>
@@ -54,8 +55,12 @@ static void add_time(const ht_scenario_run *scenario, const char *metric, const 
         fprintf(stderr, "No %s to compare %s with; see docs/plugins.md.\n", rivals[0], label);
         return;
     }
+    ht_criterion criterion = 0;
+    while (!ht_text_equal(ht_criteria[criterion].metric, metric)) {
+        criterion++;
+    }
     add_row(scenario->name, ht_str96_format("%s, %s / %s", metric, label, rival->label),
-            ht_case_ratio(ht_case_labelled(scenario, label), rival, metric), target);
+            ht_relate(scenario, ht_case_labelled(scenario, label), rival, criterion).ratio, target);
 }
 
 static double rss_over_live(const ht_case *measured) {
@@ -93,8 +98,7 @@ static void add_visit(const json_t *document, const char *backend) {
     double ns[2][MOST_VALUES] = {{0}};
     visit_times(document, backend, ns[0]);
     add_row("micro", ht_str96_format("visit, %s / a plain array", backend),
-            ht_paired_ratio(ns[0], ns[1], visit_times(document, "array", ns[1]), HT_CONFIDENCE),
-            1.1);
+            paired_ratio(ns[0], ns[1], visit_times(document, "array", ns[1])), 1.1);
 }
 
 static void add_overhead(const json_t *document) {
@@ -121,7 +125,7 @@ static void add_ecs(const json_t *document, const char *layout, const char *riva
         ns[1][count] = json_number_value(json_array_get(rounds[1], count));
     }
     add_row("ecs", ht_str96_format("update_ns, dense in %s / %s", layout, rival_name),
-            ht_paired_ratio(ns[0], ns[1], count, HT_CONFIDENCE), target);
+            paired_ratio(ns[0], ns[1], count), target);
 }
 
 static void add_shifts(const ht_run *run) {

@@ -5,7 +5,7 @@
 #include "allocators/pool.h"
 #include "base/os/clock.h"
 #include "base/random.h"
-#include "harness/analysis/statistics.h"
+#include "base/statistics/quantile.h"
 #include "traces/trace_builder.h"
 #include "workloads/world/systems.h"
 

@@ -3,7 +3,7 @@
 #include "base/quantity.h"
 #include "harness/analysis/advice_parts.h"
 #include "harness/analysis/case_spread.h"
-#include "harness/analysis/steady_time.h"
+#include "harness/analysis/relation.h"
 #include "harness/store/profile.h"
 
 #include <math.h>
@@ -36,30 +36,6 @@ static void take_real_frames(ht_evidence *evidence) {
     free(times);
 }
 
-static double plain_total_ns(const ht_evidence *evidence) {
-    if (!evidence->plain) {
-        return NAN;
-    }
-    const size_t count = evidence->plain->pass_count;
-    double *totals = ht_allocate(count + 1, sizeof *totals);
-    memcpy(totals, evidence->totals[evidence->plain - evidence->replay->cases],
-           count * sizeof *totals);
-    const double median = ht_median(totals, count);
-    free(totals);
-    return median;
-}
-
-static bool read_totals(ht_evidence *evidence, const ht_run *run, ht_error *error) {
-    const ht_scenario_run *replay = evidence->replay;
-    bool is_read = true;
-    for (size_t index = 0; is_read && index < replay->case_count; index++) {
-        is_read =
-            !replay->cases[index].is_ok ||
-            (evidence->totals[index] = ht_steady_totals(run, replay, &replay->cases[index], error));
-    }
-    return is_read;
-}
-
 static void choose_basis(ht_evidence *evidence) {
     const ht_profile *profile = &evidence->profile;
     const json_t *scenario = evidence->replay->json;
@@ -68,7 +44,10 @@ static void choose_basis(ht_evidence *evidence) {
              fmin(ht_json_number(scenario, "shutdown_tick") - 1, (double)evidence->replay->ticks));
     evidence->timed_ticks = fmax(last_timed - (double)evidence->replay->warmup, 1);
     evidence->period_ticks = profile->has_frames ? 1 : evidence->timed_ticks;
-    evidence->replay_ns = plain_total_ns(evidence) / evidence->timed_ticks * evidence->period_ticks;
+    evidence->replay_ns = evidence->plain
+                              ? ht_criterion_value(evidence->replay, evidence->plain, HT_BY_TIME) /
+                                    evidence->timed_ticks * evidence->period_ticks
+                              : NAN;
     if (profile->has_frames) {
         take_real_frames(evidence);
     } else {
@@ -94,7 +73,7 @@ static bool gather(ht_evidence *evidence, const ht_run *run, ht_error *error) {
     char *path = ht_run_path(run, ht_json_text(scenario, "profile"), error);
     const bool is_read = path && ht_profile_read(&evidence->profile, path, error);
     free(path);
-    if (!is_read || !read_totals(evidence, run, error)) {
+    if (!is_read) {
         return false;
     }
     evidence->plain = if_ok(ht_case_labelled(evidence->replay, "malloc"));
@@ -148,7 +127,9 @@ static char *make_headline(const ht_evidence *evidence) {
                   profile->has_window ? " in the chosen ticks" : "");
     }
     if (evidence->basis == HT_OF_PROGRAM && share < 1 && profile->allocations) {
-        ht_append(&text, ", at most %s of it", ht_show_rough_share(fmax(share, 0.001)).text);
+        ht_append(&text, ", which take at most %s of the %s's time",
+                  ht_show_rough_share(fmax(share, 0.001)).text,
+                  profile->has_frames ? "frame" : "run");
     }
     ht_append(&text, ". Peak heap %s", ht_show_bytes((double)profile->peak_bytes).text);
     if (profile->has_frames && profile->peak_tick && profile->peak_tick != profile->shutdown_tick) {
@@ -329,8 +310,7 @@ static void make_printable(const ht_texts *texts) {
 bool ht_advice_make(ht_advice *advice, const ht_run *run, const ht_scenario_run *scenario,
                     ht_error *error) {
     *advice = (ht_advice){0};
-    ht_evidence evidence = {.replay = scenario,
-                            .totals = ht_allocate(scenario->case_count + 1, sizeof(double *))};
+    ht_evidence evidence = {.replay = scenario};
     const bool is_gathered = gather(&evidence, run, error);
     if (is_gathered) {
         bool is_in_doubt = false;
@@ -350,10 +330,6 @@ bool ht_advice_make(ht_advice *advice, const ht_run *run, const ht_scenario_run 
             make_printable(&advice->items[index].details);
         }
     }
-    for (size_t index = 0; index < scenario->case_count; index++) {
-        free(evidence.totals[index]);
-    }
-    free(evidence.totals);
     ht_series_free(&evidence.real);
     ht_profile_free(&evidence.profile);
     return is_gathered;

@@ -1,8 +1,8 @@
 /* What the kinds of advice share: the evidence, and the words for sites and shares. */
 #pragma once
 
+#include "base/statistics/quantile.h"
 #include "harness/analysis/advice_items.h"
-#include "harness/analysis/statistics.h"
 #include "harness/store/run.h"
 #include "traces/profile/profile.h"
 
@@ -16,7 +16,6 @@ typedef struct ht_evidence {
     const ht_case *as_is;           /* the program on its usual malloc, or NULL */
     ht_series real;                 /* of `as_is`, where the program and the trace have frames */
     ht_profile profile;
-    double **totals;    /* for each case of the replay that is ok, the steady time of each pass */
     double timed_ticks; /* of the replay */
 
     /* The period is a mean frame of play, or without frames the whole run. */

@@ -1,7 +1,7 @@
 /* The advice that was tried as a route in the replay. */
 #include "base/quantity.h"
 #include "harness/analysis/advice_parts.h"
-#include "harness/analysis/case_spread.h"
+#include "harness/analysis/relation.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -33,22 +33,12 @@ static const ht_case *case_of_route(const ht_scenario_run *replay, const char *n
     return NULL;
 }
 
-/* The chance of error is split evenly among the routes. */
 static ht_interval measure_saving(const ht_evidence *evidence, const ht_case *routed) {
-    const double route_count = fmax((double)evidence->replay->case_count - 1, 1);
-    double *savings = ht_allocate(routed->pass_count, sizeof *savings);
-    size_t count = 0;
-    const double *plain_ns = evidence->totals[evidence->plain - evidence->replay->cases];
-    const double *routed_ns = evidence->totals[routed - evidence->replay->cases];
-    for (size_t pass = 0; pass < routed->pass_count && pass < evidence->plain->pass_count; pass++) {
-        savings[count] =
-            (plain_ns[pass] - routed_ns[pass]) / evidence->timed_ticks * evidence->period_ticks;
-        count += isfinite(savings[count]) != 0;
-    }
-    const ht_interval saving =
-        ht_trimmed_mean(savings, count, 1 - (1 - HT_CONFIDENCE) / route_count);
-    free(savings);
-    return count < HT_LEAST_PASSES ? (ht_interval){saving.value, NAN, NAN} : saving;
+    const ht_interval ratio =
+        ht_relate(evidence->replay, routed, evidence->plain, HT_BY_TIME).ratio;
+    return (ht_interval){(1 - ratio.value) * evidence->replay_ns,
+                         (1 - ratio.high) * evidence->replay_ns,
+                         (1 - ratio.low) * evidence->replay_ns};
 }
 
 /* A peak that comes at another moment, as in loading, would hide the cost that the mean shows. */
@@ -219,9 +209,9 @@ static void judge_trials(const ht_evidence *evidence, trial *trials, size_t coun
         }
     }
     if (refused_count > MOST_LISTED_TRIALS) {
-        ht_texts_add(&advice->tried,
-                     "%zu more of the routes in %s.ini, which bought less than those.",
-                     refused_count - MOST_LISTED_TRIALS, evidence->replay->key);
+        ht_texts_add(&advice->tried, "%zu other change%s saved less.",
+                     refused_count - MOST_LISTED_TRIALS,
+                     refused_count - MOST_LISTED_TRIALS > 1 ? "s" : "");
     }
 }
 

@@ -18,6 +18,10 @@ typedef struct ht_budget_verdict {
     ht_str96 site; /* most to blame for a limit on play, if the scenario has a profile; or "" */
 } ht_budget_verdict;
 
+static inline bool ht_has_budget(const ht_scenario_run *scenario) {
+    return json_object_size(json_object_get(scenario->json, "budget")) > 0;
+}
+
 /* A size that varies must fit in every memory pass. */
 ht_fit ht_budget_fit(const ht_scenario_run *scenario, const ht_case *measured);
 

@@ -13,16 +13,6 @@ static double *pass_values(const ht_case *measured, const char *metric, size_t c
     return values;
 }
 
-ht_interval ht_case_ratio(const ht_case *top, const ht_case *bottom, const char *metric) {
-    const size_t count = top->is_ok && bottom->is_ok ? top->pass_count : 0;
-    double *tops = pass_values(top, metric, count);
-    double *bottoms = pass_values(bottom, metric, count);
-    const ht_interval ratio = ht_paired_ratio(tops, bottoms, count, HT_CONFIDENCE);
-    free(tops);
-    free(bottoms);
-    return ratio;
-}
-
 ht_interval ht_case_interval(const ht_case *measured, const char *metric) {
     const size_t count = isnan(ht_case_metric(measured, metric)) ? 0 : measured->summed_count;
     double *values = pass_values(measured, metric, count);

@@ -29,6 +29,13 @@ void ht_case_set_free(ht_case_set *set) {
     *set = (ht_case_set){.scenario = set->scenario};
 }
 
+void ht_append_labels(char **text, const ht_case_set *set) {
+    for (size_t index = 0; index < set->count; index++) {
+        const char *joint = index == 0 ? "" : index + 1 == set->count ? " and " : ", ";
+        ht_append(text, "%s%s", joint, set->cases[index]->label);
+    }
+}
+
 static void add_all(ht_case_set *set, const ht_case_set *more) {
     for (size_t index = 0; index < more->count; index++) {
         ht_case_set_add(set, more->cases[index]);
@@ -57,7 +64,6 @@ ht_case_set ht_eligible_cases(const ht_scenario_run *scenario) {
     return set;
 }
 
-/* By ratios, since the medians of cases that ran different rounds hold the machine's drift. */
 const ht_case *ht_case_set_best(const ht_case_set *set, const ht_case_set *except,
                                 ht_criterion criterion) {
     const ht_case *best = NULL;
@@ -199,22 +205,42 @@ static void take_pick(ht_selection *choice, const ht_pick *pick) {
     add_all(&choice->undecided, &pick->open_in_size);
 }
 
-/* The fastest of those that lead in the criterion, and beat everything chosen so far in it. */
-static const ht_case *outdoes(const ht_case_set *set, const ht_case_set *chosen,
-                              ht_criterion criterion) {
-    ht_case_set better = {.scenario = set->scenario};
-    for (size_t index = 0; chosen->count && index < set->count; index++) {
-        if (count_standings(chosen, set->cases[index], criterion, HT_BETTER) == chosen->count) {
-            ht_case_set_add(&better, set->cases[index]);
+/* The best in the criterion, but for those in `except`, if it beats everything chosen so far. */
+static const ht_case *outdoes(const ht_case_set *set, const ht_case_set *except,
+                              const ht_case_set *chosen, ht_criterion criterion) {
+    const ht_case *best = ht_case_set_best(set, except, criterion);
+    return best && chosen->count &&
+                   count_standings(chosen, best, criterion, HT_BETTER) == chosen->count
+               ? best
+               : NULL;
+}
+
+static ht_case_set candidates_of(const ht_case_set *set) {
+    ht_case_set candidates = {.scenario = set->scenario};
+    for (size_t index = 0; index < set->count; index++) {
+        if (!set->cases[index]->is_sized_from_dry_run || set->cases[index]->was_asked_for) {
+            ht_case_set_add(&candidates, set->cases[index]);
         }
     }
-    narrow(&better, criterion);
-    if (ht_case_set_is_timed(&better)) {
-        narrow(&better, HT_BY_TIME);
+    if (!candidates.count) {
+        add_all(&candidates, set);
     }
-    const ht_case *found = better.count ? better.cases[0] : NULL;
-    ht_case_set_free(&better);
-    return found;
+    return candidates;
+}
+
+static void add_alternatives(ht_selection *choice, const ht_case_set *set) {
+    for (ht_criterion by = 0; !choice->with_foresight && by <= HT_BY_PEAK_RSS; by++) {
+        choice->with_foresight = outdoes(set, &choice->candidates, &choice->chosen, by);
+    }
+    for (ht_criterion lesser = HT_BY_MEAN_RSS; lesser <= HT_BY_WORST_TICK; lesser++) {
+        choice->also[lesser] = outdoes(set, &(ht_case_set){0}, &choice->chosen, lesser);
+        if (choice->also[lesser]) {
+            ht_case_set_add(&choice->chosen, choice->also[lesser]);
+        }
+    }
+    if (choice->with_foresight) {
+        ht_case_set_add(&choice->chosen, choice->with_foresight);
+    }
 }
 
 /* This asks for twice the margin, and forgives only half, so that a figure which lies near a margin
@@ -237,25 +263,22 @@ static bool plainly_beats(const ht_scenario_run *scenario, const ht_case *rival,
 
 ht_selection ht_choose(const ht_case_set *set) {
     const ht_case_set none = {.scenario = set->scenario};
-    ht_selection choice = {.fastest = ht_case_set_leaders(set, HT_BY_TIME),
-                           .smallest = ht_case_set_leaders(set, HT_BY_PEAK_RSS),
+    const ht_case_set candidates = candidates_of(set);
+    ht_selection choice = {.candidates = candidates,
+                           .fastest = ht_case_set_leaders(&candidates, HT_BY_TIME),
+                           .smallest = ht_case_set_leaders(&candidates, HT_BY_PEAK_RSS),
                            .chosen = none,
                            .undecided = none,
                            .beaten = none};
     make_picks(&choice);
     take_pick(&choice, &choice.for_speed);
     take_pick(&choice, &choice.for_memory);
-    for (ht_criterion lesser = HT_BY_MEAN_RSS; lesser <= HT_BY_WORST_TICK; lesser++) {
-        choice.also[lesser] = outdoes(set, &choice.chosen, lesser);
-        if (choice.also[lesser]) {
-            ht_case_set_add(&choice.chosen, choice.also[lesser]);
-        }
-    }
-    for (size_t cell = 0; cell < set->count * set->count; cell++) {
-        const ht_case *measured = set->cases[cell / set->count];
+    add_alternatives(&choice, set);
+    for (size_t cell = 0; cell < set->count * candidates.count; cell++) {
+        const ht_case *measured = set->cases[cell / candidates.count];
         if (!ht_case_set_has(&choice.chosen, measured) &&
             !ht_case_set_has(&choice.undecided, measured) &&
-            plainly_beats(set->scenario, set->cases[cell % set->count], measured)) {
+            plainly_beats(set->scenario, candidates.cases[cell % candidates.count], measured)) {
             ht_case_set_add(&choice.beaten, measured);
         }
     }
@@ -265,19 +288,10 @@ ht_selection ht_choose(const ht_case_set *set) {
 void ht_selection_free(ht_selection *choice) {
     free_pick(&choice->for_speed);
     free_pick(&choice->for_memory);
+    ht_case_set_free(&choice->candidates);
     ht_case_set_free(&choice->fastest);
     ht_case_set_free(&choice->smallest);
     ht_case_set_free(&choice->chosen);
     ht_case_set_free(&choice->undecided);
     ht_case_set_free(&choice->beaten);
-}
-
-static bool is_in_question(const ht_pick *pick, const ht_case *measured) {
-    return pick->open_in_time.count && (ht_case_set_has(&pick->chosen, measured) ||
-                                        ht_case_set_has(&pick->open_in_time, measured));
-}
-
-bool ht_needs_more_rounds(const ht_selection *choice, const ht_case *measured) {
-    return is_in_question(&choice->for_speed, measured) ||
-           is_in_question(&choice->for_memory, measured);
 }

@@ -15,6 +15,9 @@ void ht_case_set_add(ht_case_set *set, const ht_case *measured);
 bool ht_case_set_has(const ht_case_set *set, const ht_case *measured);
 void ht_case_set_free(ht_case_set *set);
 
+/* "a, b and c". */
+void ht_append_labels(char **text, const ht_case_set *set);
+
 /* The cases that ran to the end, and those of them that are known to fit any budget. None is
  * eligible where there is to be no verdict. */
 ht_case_set ht_finished_cases(const ht_scenario_run *scenario);
@@ -38,12 +41,17 @@ typedef struct ht_pick {
 } ht_pick;
 
 typedef struct ht_selection {
-    ht_case_set fastest;
+    /* Those that may be the first choice. A backend that was told its peak in advance is one only
+     * if it was asked for, or if there is no other. */
+    ht_case_set candidates;
+    ht_case_set fastest; /* of those */
     ht_case_set smallest;
     bool is_trade;      /* none is among both, so the two picks differ */
     ht_pick for_speed;  /* the smallest of the fastest */
     ht_pick for_memory; /* the fastest of the smallest */
-    /* By a lesser criterion, a case that beats all of those. NULL if there is none. */
+    /* One that is no candidate, and beats both picks in time or in peak. It may be NULL. */
+    const ht_case *with_foresight;
+    /* By a lesser criterion, the best case, if it beats all of those. NULL otherwise. */
     const ht_case *also[HT_CRITERION_COUNT];
     ht_case_set chosen;    /* all of the above */
     ht_case_set undecided; /* both sides of every open question */
@@ -52,6 +60,3 @@ typedef struct ht_selection {
 
 ht_selection ht_choose(const ht_case_set *set);
 void ht_selection_free(ht_selection *choice);
-
-/* Whether more timing passes of this case could settle the choice. */
-bool ht_needs_more_rounds(const ht_selection *choice, const ht_case *measured);

@@ -9,9 +9,6 @@ typedef struct ht_finding {
     ht_texts grounds; /* who fits the budget, who leads, and when the others fail */
 } ht_finding;
 
-/* The advice alone, to free. */
-char *ht_finding_advice(const ht_scenario_run *scenario);
-
 /* Fails if a series cannot be read. Free the finding even then. */
 bool ht_finding_make(ht_finding *finding, const ht_run *run, const ht_scenario_run *scenario,
                      ht_error *error);

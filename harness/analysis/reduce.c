@@ -1,7 +1,7 @@
 #include "harness/analysis/reduce.h"
 
 #include "base/memory.h"
-#include "harness/analysis/statistics.h"
+#include "base/statistics/quantile.h"
 #include "traces/growth.h"
 
 #include <math.h>

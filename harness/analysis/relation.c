@@ -1,10 +1,9 @@
 #include "harness/analysis/relation.h"
 
-#include "base/memory.h"
+#include "allocators/sizes.h"
 #include "harness/analysis/case_spread.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 /* How far a size is taken to stray, where it can vary and was read only once. */
 #define ONE_SAMPLE_SPREAD 0.05
@@ -16,53 +15,53 @@ const ht_criterion_info ht_criteria[] = {
     [HT_BY_P99] = {"tick_p99_ns", 0.25, 10000, true, true},
     [HT_BY_WORST_TICK] = {HT_WORST_TICK, 0.25, 10000, true, true},
     [HT_BY_ALLOCATOR_TIME] = {"alloc_ns", 0.05, 0, true, false},
+    [HT_BY_MEDIAN_TICK] = {"tick_p50_ns", 0.05, 0, true, false},
 };
+
+_Static_assert((int)HT_CRITERION_COUNT <= (int)HT_MOST_FITS, "each criterion has a fit");
+
+static const ht_round_fit *fit_of(const ht_scenario_run *scenario, ht_criterion criterion) {
+    ht_round_fit *fit = &scenario->fits[criterion];
+    if (fit->ns) {
+        return fit;
+    }
+    size_t round_count = 0;
+    for (size_t index = 0; index < scenario->case_count; index++) {
+        round_count = ht_max(round_count, scenario->cases[index].pass_count);
+    }
+    ht_round_times times = ht_round_times_make(scenario->case_count, round_count);
+    for (size_t index = 0; index < scenario->case_count; index++) {
+        const ht_case *measured = &scenario->cases[index];
+        for (size_t pass = 0; measured->is_ok && pass < measured->pass_count; pass++) {
+            ht_times_of(&times, index)[pass] =
+                ht_case_judged_time(measured, pass, ht_criteria[criterion].metric);
+        }
+    }
+    *fit = ht_fit_rounds(&times, HT_CONFIDENCE);
+    ht_round_times_free(&times);
+    return fit;
+}
 
 double ht_criterion_value(const ht_scenario_run *scenario, const ht_case *measured,
                           ht_criterion criterion) {
     const ht_criterion_info *info = &ht_criteria[criterion];
-    return measured->is_ok && (!info->needs_frames || ht_has_frames(scenario))
-               ? ht_case_metric(measured, info->metric)
-               : NAN;
+    if (!measured->is_ok || (info->needs_frames && !ht_has_frames(scenario))) {
+        return NAN;
+    }
+    const double fitted_ns =
+        info->is_time ? fit_of(scenario, criterion)->ns[measured - scenario->cases] : NAN;
+    return isnan(fitted_ns) ? ht_case_metric(measured, info->metric) : fitted_ns;
 }
 
-size_t ht_next_look(size_t rounds) {
-    size_t look = HT_LEAST_PASSES;
-    while (look <= rounds) {
-        look += look / 3;
+const ht_case *ht_best_case(const ht_scenario_run *scenario, ht_criterion criterion) {
+    const ht_case *best = NULL;
+    double least = INFINITY;
+    for (size_t index = 0; index < scenario->case_count; index++) {
+        const double value = ht_criterion_value(scenario, &scenario->cases[index], criterion);
+        best = value < least ? &scenario->cases[index] : best;
+        least = fmin(least, value);
     }
-    return look;
-}
-
-/* The chance of error is split evenly among the pairs. The nth look spends 1 / (n (n + 1)) of it,
- * and those shares add up to 1 however many looks there are. */
-static double confidence_at(const ht_scenario_run *scenario, size_t rounds) {
-    const double cases = (double)scenario->case_count;
-    double risk = (1 - HT_CONFIDENCE) / fmax(cases * (cases - 1) / 2, 1);
-    if (json_object_get(scenario->json, "extra_time_ns")) {
-        double looks = 1;
-        for (size_t look = ht_next_look(0); look < rounds; look = ht_next_look(look)) {
-            looks++;
-        }
-        risk /= looks * (looks + 1);
-    }
-    return 1 - risk;
-}
-
-static ht_interval time_ratio(const ht_scenario_run *scenario, const ht_case *top,
-                              const ht_case *bottom, const char *metric) {
-    double *logs = ht_allocate(top->pass_count, sizeof *logs);
-    size_t count = 0;
-    for (size_t pass = 0; pass < top->pass_count && pass < bottom->pass_count; pass++) {
-        logs[count] =
-            log(ht_case_pass_metric(top, pass, metric) / ht_case_pass_metric(bottom, pass, metric));
-        count += isfinite(logs[count]) != 0;
-    }
-    const ht_interval found = ht_trimmed_mean(logs, count, confidence_at(scenario, count));
-    free(logs);
-    return count < HT_LEAST_PASSES
-               ? (ht_interval){exp(found.value), NAN, NAN}
-               : (ht_interval){exp(found.value), exp(found.low), exp(found.high)};
+    return best;
 }
 
 /* At least one byte, so that a backend that never grew has a ratio. */
@@ -81,16 +80,6 @@ static ht_interval size_ratio(const ht_case *top, const ht_case *bottom, const c
                          tops.high / bottoms.low};
 }
 
-static ht_standing standing_of(ht_interval ratio, double margin) {
-    if (ratio.value > 1 + margin && ratio.low > 1 + margin / 2) {
-        return HT_WORSE;
-    }
-    if (1 / ratio.value > 1 + margin && 1 / ratio.high > 1 + margin / 2) {
-        return HT_BETTER;
-    }
-    return ratio.high <= 1 + margin && 1 / ratio.low <= 1 + margin ? HT_LEVEL : HT_UNDECIDED;
-}
-
 ht_relation ht_relate(const ht_scenario_run *scenario, const ht_case *measured, const ht_case *base,
                       ht_criterion criterion) {
     const ht_criterion_info *info = &ht_criteria[criterion];
@@ -103,7 +92,9 @@ ht_relation ht_relate(const ht_scenario_run *scenario, const ht_case *measured, 
     if (measured == base) {
         return (ht_relation){HT_LEVEL, {1, 1, 1}, margin};
     }
-    const ht_interval ratio = info->is_time ? time_ratio(scenario, measured, base, info->metric)
+    const ht_interval ratio = info->is_time ? ht_fitted_ratio(fit_of(scenario, criterion),
+                                                              (size_t)(measured - scenario->cases),
+                                                              (size_t)(base - scenario->cases))
                                             : size_ratio(measured, base, info->metric);
-    return (ht_relation){standing_of(ratio, margin), ratio, margin};
+    return (ht_relation){ht_standing_of(ratio, margin), ratio, margin};
 }

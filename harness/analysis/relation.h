@@ -2,11 +2,8 @@
  * the sweeps all ask here, so they cannot disagree. */
 #pragma once
 
-#include "harness/analysis/statistics.h"
+#include "base/statistics/standing.h"
 #include "harness/store/run.h"
-
-/* A pass's time in the tick whose median over the passes is greatest. */
-#define HT_WORST_TICK "worst_repeating_tick_ns"
 
 typedef enum {
     HT_BY_TIME,
@@ -14,7 +11,8 @@ typedef enum {
     HT_BY_MEAN_RSS,
     HT_BY_P99,
     HT_BY_WORST_TICK,
-    HT_BY_ALLOCATOR_TIME, /* is reported, and decides nothing */
+    HT_BY_ALLOCATOR_TIME, /* these two are reported, and decide nothing */
+    HT_BY_MEDIAN_TICK,
     HT_CRITERION_COUNT
 } ht_criterion;
 
@@ -28,23 +26,20 @@ typedef struct ht_criterion_info {
 
 extern const ht_criterion_info ht_criteria[HT_CRITERION_COUNT];
 
-typedef enum { HT_UNDECIDED, HT_LEVEL, HT_BETTER, HT_WORSE } ht_standing;
-
 typedef struct ht_relation {
     ht_standing standing;
     ht_interval ratio; /* NaN where unknown */
     double margin;     /* as a share, for this pair */
 } ht_relation;
 
-/* NaN if the case failed, the figure is unknown, or it needs frames and the scenario has none. */
+/* NaN if the case failed, the figure is unknown, or it needs frames and the scenario has none. A
+ * time is the estimator's, so its ratio to another case's is the ratio of their relation. */
 double ht_criterion_value(const ht_scenario_run *scenario, const ht_case *measured,
                           ht_criterion criterion);
 
-/* The standing of `measured`, and its ratio to `base`. Times are paired over the rounds that both
- * ran. The interval allows for every pair of the scenario, and for every look at the results. */
+/* The standing of `measured`, and its ratio to `base`. Both are among the scenario's own cases. */
 ht_relation ht_relate(const ht_scenario_run *scenario, const ht_case *measured, const ht_case *base,
                       ht_criterion criterion);
 
-/* When rounds are added as needed, the results are looked at only after certain numbers of them.
- * Returns the first such number above `rounds`. */
-size_t ht_next_look(size_t rounds);
+/* The case with the least value, of all that finished. NULL if none has one. */
+const ht_case *ht_best_case(const ht_scenario_run *scenario, ht_criterion criterion);

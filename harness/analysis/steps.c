@@ -1,7 +1,7 @@
 #include "harness/analysis/steps.h"
 
 #include "base/memory.h"
-#include "harness/analysis/statistics.h"
+#include "base/statistics/quantile.h"
 
 #include <math.h>
 #include <stdlib.h>

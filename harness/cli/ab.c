@@ -1,22 +1,30 @@
 #include "base/os/files.h"
 #include "base/os/machine.h"
 #include "base/quantity.h"
+#include "base/statistics/steady_time.h"
 #include "harness/cli/command.h"
 #include "harness/measure/ab_pairs.h"
 #include "harness/measure/program_notes.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { BASE, NEW, DEFAULT_CATCH = HT_SHARE_WHOLE / 10, MOST_PAIRS = 100000 };
+enum {
+    BASE,
+    NEW,
+    DEFAULT_CATCH = HT_SHARE_WHOLE / 100 * 3,
+    USUAL_PAIRS = 400,
+    MOST_PAIRS = 100000
+};
 
 static const ht_flag flags[] = {
-    {"catch", 0, "SHARE", "the least slowdown that must not be missed (10%)"},
+    {"catch", 0, "SHARE", "the least slowdown that must not be missed (3%)"},
     {"metric", 0, "NAME", "the time to compare (total_ns)"},
     {"base-exe", 0, "PATH", "the base side's build: of your program, or else of heaptick"},
     {"min-pairs", 0, "N", "run at least this many, for a narrower interval"},
-    {"max-pairs", 0, "N", "give up after this many (200 for 10%, 800 for 5%)"},
+    {"max-pairs", 0, "N", "give up after this many (400; more to catch under 3%)"},
     {"strict", 0, NULL, "exit with 3 if the verdict is inconclusive"},
     HT_SCENARIO_FLAGS,
     {0},
@@ -27,7 +35,9 @@ static bool read_pair_counts(const ht_arguments *arguments, ht_pairing *pairing,
                         &pairing->least_pairs, error)) {
         return false;
     }
-    pairing->most_pairs = ht_max(ht_ab_most_pairs(pairing->effect), pairing->least_pairs);
+    /* Half the margin takes four times the pairs. */
+    const double finer = fmax(DEFAULT_CATCH / (2 * pairing->margin * HT_SHARE_WHOLE), 1);
+    pairing->most_pairs = ht_max((size_t)lround(USUAL_PAIRS * finer * finer), pairing->least_pairs);
     return ht_flag_number(arguments, "max-pairs", HT_OPTION_COUNT, 1, MOST_PAIRS,
                           &pairing->most_pairs, error) &&
            (pairing->least_pairs <= pairing->most_pairs ||
@@ -47,7 +57,7 @@ static bool read_method(const ht_arguments *arguments, ht_pairing *pairing, ht_e
         return false;
     }
     pairing->metric = metric->name;
-    pairing->effect = (double)effect / HT_SHARE_WHOLE;
+    pairing->margin = (double)effect / HT_SHARE_WHOLE / 2;
     return read_pair_counts(arguments, pairing, error);
 }
 
@@ -140,19 +150,41 @@ static bool prepare(const ht_arguments *arguments, ht_pairing *pairing, ht_plan 
            HT_FAIL(error, "%s pins every table, so no backend is left to compare", planned->key);
 }
 
+static void print_size(const ht_pairing *pairing) {
+    const ht_interval ratio = pairing->ratio;
+    if (ratio.low > 1) {
+        printf("New takes %.1f%% longer, from %.1f%% to %.1f%%.\n", 100 * (ratio.value - 1),
+               100 * (ratio.low - 1), 100 * (ratio.high - 1));
+    } else if (ratio.high < 1) {
+        printf("New takes %.1f%% less time, from %.1f%% to %.1f%%.\n", 100 * (1 - ratio.value),
+               100 * (1 - ratio.high), 100 * (1 - ratio.low));
+    }
+    if (pairing->standing == HT_LEVEL) {
+        printf("They are the same to within %g%%.\n", 100 * pairing->margin);
+    }
+}
+
 static void print_result(const ht_pairing *pairing) {
+    static const char *const answers[] = {[HT_UNDECIDED] = "inconclusive",
+                                          [HT_LEVEL] = "same",
+                                          [HT_BETTER] = "faster",
+                                          [HT_WORSE] = "slower"};
     ht_error sides[2];
     for (size_t which = BASE; which <= NEW; which++) {
-        ht_error_set(&sides[which], "%9s  %s", ht_show_ns(pairing->median_ns[which]).text,
+        ht_error_set(&sides[which], "%9s  %s", ht_show_ns(pairing->ns[which]).text,
                      pairing->sides[which].label);
     }
     printf("base  %s\nnew   %s\n", sides[BASE].text, sides[NEW].text);
-    printf("%s: new / base is %.3f in %s", ht_ab_verdict_name(pairing->verdict),
-           pairing->ratio.value, pairing->metric);
+    printf("%s: new / base is %.3f in %s", answers[pairing->standing], pairing->ratio.value,
+           pairing->metric);
     if (pairing->ratio.low > 0) {
         printf(" (99%% interval %.3f-%.3f)", pairing->ratio.low, pairing->ratio.high);
     }
-    printf(", from %zu pairs, catching %g%%\n", pairing->pair_count, 100 * pairing->effect);
+    printf(", from %zu pairs, catching %g%%\n", pairing->pair_count, 200 * pairing->margin);
+    print_size(pairing);
+    if (pairing->has_unrepeated_ticks) {
+        puts(HT_UNREPEATED_TICKS);
+    }
     if (pairing->has_other_methods) {
         puts("The two builds of heaptick measure by different methods, so the ratio may not be "
              "the backend's doing alone.");
@@ -169,11 +201,11 @@ static void print_result(const ht_pairing *pairing) {
 
 static int report(const ht_pairing *pairing, const ht_arguments *arguments) {
     print_result(pairing);
-    if (pairing->verdict == HT_INCONCLUSIVE) {
+    if (pairing->standing == HT_UNDECIDED) {
         puts("Try a longer scenario, a quieter machine, or a higher --max-pairs or --catch.");
         return ht_flag_text(arguments, "strict") ? HT_EXIT_NOT_MEASURED : HT_EXIT_DONE;
     }
-    return pairing->verdict == HT_SLOWER ? HT_EXIT_FAILED : HT_EXIT_DONE;
+    return pairing->standing == HT_WORSE ? HT_EXIT_FAILED : HT_EXIT_DONE;
 }
 
 static int decide(ht_pairing *pairing, const ht_plan plans[2], ht_limits limits,

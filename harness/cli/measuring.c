@@ -69,10 +69,11 @@ bool ht_measure_plan(ht_run *run, const ht_start *start, const ht_plan *plan,
             steps += ht_measure_steps(&plan->scenarios[index], method);
         }
     }
-    ht_progress progress = ht_progress_start(steps);
+    const bool has_micro = method->with_micro && start->shard == 1 && !run->is_complete;
+    ht_progress progress = ht_progress_start(steps + (has_micro ? ht_micro_steps(plan) : 0));
     bool is_done = ht_measure(run, due, count, method, &progress, error);
     free(due);
-    if (is_done && method->with_micro && start->shard == 1 && !run->is_complete) {
+    if (is_done && has_micro) {
         is_done = ht_micro_measure(run, plan, &method->limits, &progress, error);
     }
     ht_progress_end(&progress);

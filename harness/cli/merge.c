@@ -1,6 +1,6 @@
 #include "harness/store/merge.h"
 #include "harness/cli/command.h"
-#include "harness/report/tables/summary.h"
+#include "harness/report/tables/overview.h"
 #include "harness/store/claim.h"
 
 #include <stdlib.h>
@@ -18,7 +18,7 @@ static int merge_into(const char *folder, const ht_run *shards, const ht_argumen
     if (!ht_merge(shards, arguments->words.count, folder, &merged, &error)) {
         code = ht_print_error(HT_EXIT_NOT_MEASURED, &error);
     } else {
-        ht_summary_print(&merged, stdout);
+        ht_overview_print(&merged, stdout);
         ht_catch_interrupts();
         code = ht_finish_run(&merged, arguments);
     }

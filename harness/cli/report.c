@@ -1,6 +1,7 @@
 #include "harness/cli/command.h"
 #include "harness/report/export/findings_json.h"
 #include "harness/report/tables/advice.h"
+#include "harness/report/tables/overview.h"
 #include "harness/report/tables/summary.h"
 
 #include <stdlib.h>
@@ -35,6 +36,10 @@ static int draw_report(const ht_run *run, unsigned formats, const ht_view *view,
 static int finish_report(const ht_run *run, unsigned formats, const ht_view *view,
                          bool needs_charts) {
     ht_error error;
+    if (!ht_run_has_advice(run)) {
+        ht_verdicts_print(run, stdout);
+    }
+    printf("\nRun:    %s\n", run->folder);
     int code = formats ? draw_report(run, formats, view, needs_charts) : HT_EXIT_DONE;
     if (code == HT_EXIT_USAGE) {
         return code;
@@ -42,16 +47,13 @@ static int finish_report(const ht_run *run, unsigned formats, const ht_view *vie
     if (!ht_findings_write(run, &error)) {
         code = ht_print_error(HT_EXIT_NOT_MEASURED, &error);
     }
-    if (!ht_run_has_advice(run)) {
-        ht_verdict_print(run, stdout);
-    } else if (!ht_advice_print(run, stdout, &error) && code == HT_EXIT_DONE) {
+    if (ht_run_has_advice(run) && !ht_advice_print(run, stdout, &error) && code == HT_EXIT_DONE) {
         code = ht_print_error(HT_EXIT_NOT_MEASURED, &error);
     }
     return code;
 }
 
 int ht_finish_run(const ht_run *run, const ht_arguments *arguments) {
-    printf("\nRun:    %s\n", run->folder);
     return finish_report(
         run, ht_flag_text(arguments, "no-report") ? 0 : HT_FORMAT_SVG | HT_FORMAT_OVERVIEW_PNG,
         &(ht_view){0}, false);

@@ -3,6 +3,7 @@
 #include "harness/measure/describe.h"
 #include "harness/measure/hyperfine.h"
 #include "harness/measure/with_micro.h"
+#include "harness/report/tables/overview.h"
 #include "harness/report/tables/summary.h"
 
 #include <stdlib.h>
@@ -13,13 +14,14 @@ static const ht_flag flags[] = {
     {"backend", 'b', "BACKEND,...", "NAME[:OPTION=VALUE]... or a plug-in's path (all installed)"},
     {"output", 'o', "DIR", "the run folder, new or empty (results/DATE-TIME)"},
     {"repeats", 0, "N", "exactly N timing passes of each case (6, and more while undecided)"},
-    {"extra-time", 0, "TIME", "a scenario's limit for those added rounds (3s; more if it is slow)"},
+    {"extra-time", 0, "TIME", "a scenario's limit for those added rounds (4s; more if it is slow)"},
     {"with", 0, "TOOL,...", "also measure with micro, hyperfine or callgrind"},
     {"enforce", 0, NULL, "exit with 1 if any case breaks its scenario's [budget]"},
     {"vary", 0, "KEY=A,B,...", "sweep a key over these values; may be repeated"},
     {"shard", 0, "K/N", "measure only the Kth of every N scenarios or points"},
     {"resume", 0, NULL, "finish the interrupted run in -o; give the same arguments"},
     {"no-report", 0, NULL, "save the run without drawing it"},
+    {"details", 0, NULL, "print each scenario's whole table, and not one table for them all"},
     HT_SCENARIO_FLAGS,
     {0},
 };
@@ -96,8 +98,12 @@ static int measure_and_report(ht_run *run, const ht_start *start, const ht_plan 
     ht_error error;
     const bool is_done =
         ht_measure_plan(run, start, plan, method, &error) && ht_complete_run(run, &error);
-    ht_summary_print(run, stdout);
-    ht_micro_print(run, stdout);
+    if (ht_flag_text(arguments, "details") || run->scenario_count == 1) {
+        ht_summary_print(run, stdout);
+        ht_micro_print(run, stdout);
+    } else {
+        ht_overview_print(run, stdout);
+    }
     if (!is_done && error.is_bad_input && !run->scenario_count && !start->resumes) {
         ht_run_withdraw(run);
         return ht_print_error(HT_EXIT_USAGE, &error);

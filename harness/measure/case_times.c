@@ -1,9 +1,7 @@
 #include "harness/measure/case_times.h"
 
 #include "allocators/sizes.h"
-#include "harness/analysis/case_spread.h"
-#include "harness/analysis/reduce.h"
-#include "harness/analysis/relation.h"
+#include "harness/measure/judged_times.h"
 #include "harness/measure/rounds.h"
 #include "harness/measure/samples.h"
 
@@ -41,20 +39,6 @@ static void add_worst_tick(json_t *entry, const ht_series *raw, const ht_series 
     }
 }
 
-/* A program that runs for a set time has more frames where it is faster, and the same total. */
-static void keep_common_frames(const ht_pass_runner *runner, json_t *pass, ht_series *series) {
-    static const ht_column columns[] = {HT_TICK_NS, HT_WAIT_NS, HT_CPU_NS};
-    const ht_work_seen *work = &runner->program.work;
-    if (work->least_ticks != work->most_ticks && ht_runner_times_ticks(runner)) {
-        for (size_t cell = work->least_ticks * HT_LENGTH(columns);
-             cell < series->length * HT_LENGTH(columns); cell++) {
-            ht_series_column(series,
-                             columns[cell % HT_LENGTH(columns)])[cell / HT_LENGTH(columns)] = NAN;
-        }
-        json_object_set_new(pass, "metrics", ht_runner_time_metrics(runner, series));
-    }
-}
-
 bool ht_sum_up_case(const ht_round_group *group, const ht_group_case *measured, ht_error *error) {
     const ht_run *run = group->run;
     const size_t warmup = measured->runner->planned->scenario->warmup;
@@ -63,32 +47,28 @@ bool ht_sum_up_case(const ht_round_group *group, const ht_group_case *measured, 
     if (!ht_entry_is_ok(entry)) {
         json_array_clear(passes);
     }
-    const size_t count = json_array_size(passes);
+    ht_series *all = NULL;
+    size_t count = 0;
+    ht_series own = {0};
+    bool is_done = ht_read_passes(group, measured, &all, &count, error) &&
+                   ht_entry_read_series(run, entry, &own, error);
     const size_t summed = ht_min(count, ht_count_shared_rounds(group->entries));
-    ht_series *all = ht_allocate(count + 1, sizeof *all);
-    bool is_done = ht_entry_read_series(run, entry, &all[count], error);
-    for (size_t pass = 0; is_done && pass < count; pass++) {
-        is_done = ht_entry_read_series(run, json_array_get(passes, pass), &all[pass], error);
-        keep_common_frames(measured->runner, json_array_get(passes, pass), &all[pass]);
-    }
     if (is_done) {
-        ht_series_add_times(&all[count], all, ht_runner_times_ticks(measured->runner) ? summed : 0);
-        json_object_set_new(entry, "metrics", ht_metrics_of_case(&all[count], warmup));
+        ht_series_add_times(&own, all, ht_runner_times_ticks(measured->runner) ? summed : 0);
+        json_object_set_new(entry, "metrics", ht_metrics_of_case(&own, warmup));
         ht_take_medians(entry, passes, summed);
         if (summed < count) {
             ht_json_set_number(entry, "summed_passes", (double)summed);
         }
-        add_worst_tick(entry, all, &all[count], warmup);
+        add_worst_tick(entry, all, &own, warmup);
         ht_take_medians(entry, json_object_get(entry, "memory_passes"), HT_MOST_MEMORY_PASSES);
         ht_json_set_number(json_object_get(entry, "metrics"), "instructions",
                            ht_json_number(entry, "instructions"));
         json_object_del(entry, "instructions");
         ht_json_set_number(entry, "pass_ns", median_pass_ns(passes));
-        is_done = count == 0 || ht_entry_write_series(run, entry, &all[count], error);
+        is_done = count == 0 || ht_entry_write_series(run, entry, &own, error);
     }
-    for (size_t index = 0; index <= count; index++) {
-        ht_series_free(&all[index]);
-    }
-    free(all);
+    ht_series_free(&own);
+    ht_free_passes(all, count);
     return is_done;
 }

@@ -175,6 +175,7 @@ json_t *ht_describe_case(const ht_scenario_plan *planned, size_t backend) {
         describe_options(spec), "params", planned->params, "status", "ok", "checksum", "exact",
         is_exact, "sized_from_dry_run", is_sized, "series", folder, "/", file, ".csv");
     ht_json_set_text(json, "summary", spec->summary);
+    json_object_set_new(json, "asked_for", json_boolean(planned->has_named_backends));
     json_object_set_new(json, "size_classes", json_boolean(largest_routed));
     json_object_set_new(json, "beyond_size_classes",
                         json_boolean(largest_routed > HT_LARGEST_CLASS_BYTES));

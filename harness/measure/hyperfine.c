@@ -3,7 +3,7 @@
 #include "base/formats/json.h"
 #include "base/os/files.h"
 #include "base/os/tools.h"
-#include "harness/analysis/statistics.h"
+#include "base/statistics/quantile.h"
 
 #include <math.h>
 #include <stdlib.h>

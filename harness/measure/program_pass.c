@@ -236,6 +236,12 @@ static ht_sample timing_sample(ht_program_runner *runner, const ht_frame *frame,
     const uint64_t wall_ns = frame->end_ns - ht_min(frame->end_ns, frame->start_ns);
     ht_sample sample = {.wait_ns = ht_min(frame->wait_ns, wall_ns), .cpu_ns = frame->cpu_ns};
     sample.ns[HT_PHASE_INTERLEAVED] = wall_ns - sample.wait_ns;
+    if (is_frame && runner->survey.choice.source != HT_NO_FRAMES) {
+        /* It may have been preempted while it presented, which is left out already. */
+        const uint64_t preempted_ns = ht_min(frame->preempted_ns, wall_ns);
+        sample.preempted_ns = preempted_ns - ht_min(preempted_ns, sample.wait_ns);
+        sample.gauge_ns = frame->gauge_ns;
+    }
     runner->work_ns += is_frame ? wall_ns - sample.wait_ns : 0;
     runner->wait_ns += is_frame ? sample.wait_ns : 0;
     runner->cpu_ns += is_frame ? sample.cpu_ns : 0;

@@ -17,9 +17,10 @@ ht_progress ht_progress_start(size_t total_steps) {
     return (ht_progress){.total_steps = total_steps ? total_steps : 1, .start_ns = ht_now_ns()};
 }
 
+/* It is shown only while there is work left. */
 static size_t percent_done(const ht_progress *progress) {
     const size_t percent = 100 * progress->done_steps / progress->total_steps;
-    return percent < 100 ? percent : 100;
+    return percent < 99 ? percent : 99;
 }
 
 static ht_str96 time_left(const ht_progress *progress) {

@@ -2,6 +2,7 @@
 
 #include "base/os/machine.h"
 #include "base/quantity.h"
+#include "base/statistics/steady_time.h"
 #include "harness/measure/describe.h"
 #include "harness/measure/program_notes.h"
 
@@ -158,6 +159,10 @@ void ht_group_join_run(const ht_round_group *group) {
         }
         describe_program(group, scenario);
         note_coarse_clock(group, scenario);
+        if (group->has_unrepeated_ticks) {
+            json_array_append_new(ht_json_array_at(scenario->entry, "notes"),
+                                  json_string(HT_UNREPEATED_TICKS));
+        }
         json_object_set(ht_json_object_at(group->run->json, "scenarios"),
                         scenario->runner.planned->key, scenario->entry);
     }

@@ -9,7 +9,7 @@
 typedef struct ht_method {
     size_t repeats;         /* 0 adds rounds while the choice is undecided */
     uint64_t extra_time_ns; /* the limit on those, for each group; 0 means the default */
-    bool keeps_every_case;  /* in the added rounds, which then end by the clock alone */
+    bool keeps_every_case;  /* in the added rounds, and sets each against the first */
     bool takes_one_memory_pass;
     json_t *annotations; /* more fields for the scenario's entry, or NULL */
     ht_limits limits;
@@ -46,6 +46,8 @@ typedef struct ht_round_group {
     uint64_t first_rounds_ns; /* what those took that every case gets */
     uint64_t added_rounds_ns;
     bool has_all_rounds;
+    size_t judged_round_count; /* when the passes were last judged */
+    bool has_unrepeated_ticks;
     ht_throttle checkpoints;
 } ht_round_group;
 

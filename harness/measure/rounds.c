@@ -8,7 +8,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { LEAST_MEMORY_PASSES = 3, LEAST_EXTRA_SECONDS = 3 };
+enum { LEAST_MEMORY_PASSES = 3, LEAST_EXTRA_SECONDS = 4 };
+
+/* Of a replay's time. A change that saves less is not advised. */
+#define CHANGE_MARGIN 0.01
 
 static double metric_of(const json_t *passes, size_t pass, const char *name) {
     return ht_json_number(json_object_get(json_array_get(passes, pass), "metrics"), name);
@@ -71,12 +74,60 @@ size_t ht_count_shared_rounds(const json_t *cases) {
     return rounds;
 }
 
-bool ht_drop_settled(json_t *scenario, json_t *cases, bool *is_racing, size_t *racing_count,
-                     ht_error *error) {
-    ht_scenario_run view = {.json = json_deep_copy(scenario), .case_count = json_array_size(cases)};
+/* While any of the field is unsettled against its leader, that one races on, and so do all that
+ * could still win. */
+static void add_racers(ht_case_set *racers, const ht_case_set *field, const ht_case_set *leaders) {
+    ht_case_set able = {.scenario = field->scenario};
+    bool is_open = false;
+    for (size_t index = 0; leaders->count && index < field->count; index++) {
+        const ht_relation relation =
+            ht_relate(field->scenario, field->cases[index], leaders->cases[0], HT_BY_TIME);
+        const bool is_settled = ht_is_settled(relation.ratio, relation.margin);
+        is_open = is_open || !is_settled;
+        if (!is_settled || relation.standing != HT_WORSE) {
+            ht_case_set_add(&able, field->cases[index]);
+        }
+    }
+    for (size_t index = 0; is_open && index < able.count; index++) {
+        ht_case_set_add(racers, leaders->cases[0]);
+        ht_case_set_add(racers, able.cases[index]);
+    }
+    ht_case_set_free(&able);
+}
+
+static ht_case_set racers_for_choice(const ht_scenario_run *scenario) {
+    ht_case_set racers = {.scenario = scenario};
+    ht_case_set eligible = ht_eligible_cases(scenario);
+    ht_case_set fastest = ht_case_set_leaders(&eligible, HT_BY_TIME);
+    ht_selection choice = ht_choose(&eligible);
+    add_racers(&racers, &eligible, &fastest);
+    add_racers(&racers, &choice.fastest, &choice.fastest);
+    add_racers(&racers, &choice.for_speed.open_in_time, &choice.for_speed.chosen);
+    add_racers(&racers, &choice.for_memory.open_in_time, &choice.for_memory.chosen);
+    ht_selection_free(&choice);
+    ht_case_set_free(&fastest);
+    ht_case_set_free(&eligible);
+    return racers;
+}
+
+static ht_case_set racers_against_first(const ht_scenario_run *scenario) {
+    ht_case_set finished = ht_finished_cases(scenario);
+    for (size_t index = 1; index < finished.count; index++) {
+        if (!ht_is_settled(
+                ht_relate(scenario, finished.cases[index], finished.cases[0], HT_BY_TIME).ratio,
+                CHANGE_MARGIN)) {
+            return finished;
+        }
+    }
+    ht_case_set_free(&finished);
+    return finished;
+}
+
+bool ht_drop_settled(json_t *scenario, json_t *cases, bool keeps_every_case, bool *is_racing,
+                     size_t *racing_count, ht_error *error) {
+    ht_scenario_run view = ht_scenario_view(json_deep_copy(scenario), json_array_size(cases));
     /* Instructions are counted after the rounds, so their limit cannot rule a case out yet. */
     json_object_del(json_object_get(view.json, "budget"), "instructions");
-    view.cases = ht_allocate(view.case_count, sizeof *view.cases);
     const size_t shared_rounds = ht_count_shared_rounds(cases);
     bool is_valid = true;
     for (size_t index = 0; is_valid && index < view.case_count; index++) {
@@ -86,17 +137,14 @@ bool ht_drop_settled(json_t *scenario, json_t *cases, bool *is_racing, size_t *r
     }
     *racing_count = 0;
     if (is_valid) {
-        ht_case_set eligible = ht_eligible_cases(&view);
-        ht_selection choice = ht_choose(&eligible);
+        ht_case_set racers = (keeps_every_case ? racers_against_first : racers_for_choice)(&view);
         for (size_t index = 0; index < view.case_count; index++) {
-            is_racing[index] =
-                is_racing[index] && ht_needs_more_rounds(&choice, &view.cases[index]);
+            is_racing[index] = is_racing[index] && ht_case_set_has(&racers, &view.cases[index]);
             *racing_count += is_racing[index];
         }
-        ht_selection_free(&choice);
-        ht_case_set_free(&eligible);
+        ht_case_set_free(&racers);
     }
-    free(view.cases);
+    ht_scenario_view_free(&view);
     json_decref(view.json);
     return is_valid;
 }

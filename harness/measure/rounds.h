@@ -21,6 +21,7 @@ void ht_take_medians(json_t *entry, const json_t *passes, size_t most);
 size_t ht_count_shared_rounds(const json_t *cases);
 
 /* Clears `is_racing` for each of `cases` whose passes can no longer change the choice, and counts
- * the rest. A case never comes back, so its nth pass is always that of round n. */
-bool ht_drop_settled(json_t *scenario, json_t *cases, bool *is_racing, size_t *racing_count,
-                     ht_error *error);
+ * the rest. A case never comes back, so its nth pass is always that of round n. With
+ * `keeps_every_case`, they all race until each is settled against the first. */
+bool ht_drop_settled(json_t *scenario, json_t *cases, bool keeps_every_case, bool *is_racing,
+                     size_t *racing_count, ht_error *error);

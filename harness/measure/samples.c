@@ -2,8 +2,8 @@
 
 #include "base/formats/json.h"
 #include "base/memory.h"
+#include "base/statistics/quantile.h"
 #include "harness/analysis/reduce.h"
-#include "harness/analysis/statistics.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,10 +1,10 @@
 #include "harness/measure/timing_rounds.h"
 
-#include "harness/analysis/case_spread.h"
-#include "harness/analysis/relation.h"
+#include "base/statistics/standing.h"
 #include "harness/measure/callgrind.h"
 #include "harness/measure/checkpoint.h"
 #include "harness/measure/hyperfine.h"
+#include "harness/measure/judged_times.h"
 #include "harness/measure/rounds.h"
 #include "harness/measure/samples.h"
 #include "harness/measure/turns.h"
@@ -19,12 +19,16 @@ enum { CALLGRIND_STEPS = 25 };
 
 enum { MOST_FULL_ROUNDS = 30 };
 
+/* The added rounds fill this many steps of each case as they use up their time. */
+enum { ADDED_STEPS = 3 };
+
 static size_t first_rounds(const ht_method *method) {
     return method->repeats ? method->repeats : HT_LEAST_PASSES;
 }
 
 size_t ht_timing_steps(const ht_method *method) {
-    return first_rounds(method) + (method->with_hyperfine ? HT_HYPERFINE_RUNS : 0) +
+    return first_rounds(method) + (method->repeats ? 0 : ADDED_STEPS) +
+           (method->with_hyperfine ? HT_HYPERFINE_RUNS : 0) +
            (method->with_callgrind ? CALLGRIND_STEPS : 0);
 }
 
@@ -55,6 +59,10 @@ static bool add_timing_pass(void *context, size_t index, const ht_job *job, ht_e
     json_t *pass =
         json_pack("{s:s, s:I, s:o}", "series", path, "pass_ns", (json_int_t)job->result.pass_ns,
                   "metrics", ht_runner_time_metrics(group->cases[index].runner, &series));
+    ht_timed_pass timed = ht_timed_pass_of(&series, ht_metric_named("total_ns"),
+                                           group->cases[index].runner->planned->scenario->warmup);
+    ht_json_set_number(pass, "calmest_gauge_ns", ht_calmest_gauge(&timed));
+    ht_timed_pass_free(&timed);
     if (job->is_program) {
         ht_json_set_number(pass, "rows", (double)series.length);
     }
@@ -106,13 +114,15 @@ static bool take_round(ht_round_group *group, const bool *is_racing, size_t step
 }
 
 /* One design's budget says nothing of another's. */
-static bool drop_settled(const ht_round_group *group, bool *is_racing, size_t *racing_count,
+static bool drop_settled(ht_round_group *group, bool *is_racing, size_t *racing_count,
                          ht_error *error) {
     json_t *scenario = json_copy(group->scenarios->entry);
     if (group->scenario_count > 1) {
         json_object_del(scenario, "budget");
     }
-    const bool is_valid = ht_drop_settled(scenario, group->entries, is_racing, racing_count, error);
+    const bool is_valid = ht_judge_passes(group, error) &&
+                          ht_drop_settled(scenario, group->entries, group->method->keeps_every_case,
+                                          is_racing, racing_count, error);
     json_decref(scenario);
     return is_valid;
 }
@@ -131,9 +141,11 @@ static bool add_rounds(ht_round_group *group, bool *is_racing, ht_error *error) 
     }
     uint64_t pass_ns = group->first_rounds_ns / HT_LEAST_PASSES / ht_max(group->case_count, 1);
     const size_t most_rounds = method->keeps_every_case ? MOST_FULL_ROUNDS : HT_MOST_ROUNDS;
+    const size_t all_steps = ADDED_STEPS * group->case_count;
+    size_t steps = 0;
     while (!group->has_all_rounds && group->round_count < most_rounds) {
         const size_t rounds = group->round_count;
-        const bool is_look = !method->keeps_every_case && ht_next_look(rounds - 1) == rounds;
+        const bool is_look = ht_next_look(rounds - 1) == rounds;
         if (is_look && !drop_settled(group, is_racing, &racing_count, error)) {
             return false;
         }
@@ -142,14 +154,20 @@ static bool add_rounds(ht_round_group *group, bool *is_racing, ht_error *error) 
             break;
         }
         if (is_look) {
-            ht_progress_stage(group->progress, "%s: timing round %zu, for %zu undecided",
-                              group->name, rounds + 1, racing_count);
+            ht_progress_stage(group->progress,
+                              "%s: timing round %zu, for the %zu that are still close", group->name,
+                              rounds + 1, racing_count);
         }
         if (!take_round(group, is_racing, 0, &group->added_rounds_ns, error)) {
             return false;
         }
         pass_ns = (group->added_rounds_ns - before_ns) / racing_count;
+        const size_t due = (size_t)((double)all_steps *
+                                    fmin((double)group->added_rounds_ns / (double)limit_ns, 1));
+        ht_progress_step(group->progress, due - steps);
+        steps = due;
     }
+    ht_progress_step(group->progress, all_steps - steps);
     return true;
 }
 
@@ -173,6 +191,8 @@ static bool take_own_rounds(ht_round_group *group, ht_error *error) {
     is_going =
         is_going && (!rounds || group->method->repeats || add_rounds(group, is_racing, error));
     group->has_all_rounds = true;
+    is_going = is_going &&
+               (group->judged_round_count == group->round_count || ht_judge_passes(group, error));
     free(is_racing);
     return is_going;
 }

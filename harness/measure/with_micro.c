@@ -70,6 +70,11 @@ static bool save(ht_run *run, const ht_suite *suite, const char *text, ht_error 
     return true;
 }
 
+size_t ht_micro_steps(const ht_plan *plan) {
+    enum { PASSES_OF_SAME_TIME = 10 };
+    return plan->scenario_count ? plan->scenarios->backend_count * PASSES_OF_SAME_TIME : 0;
+}
+
 bool ht_micro_measure(ht_run *run, const ht_plan *plan, const ht_limits *limits,
                       ht_progress *progress, ht_error *error) {
     ht_session session;

@@ -16,3 +16,6 @@ bool ht_micro_is_whole(const ht_run *run, ht_error *error);
 
 /* One row for each backend, at the largest population. Prints nothing for a run without micro. */
 void ht_micro_print(const ht_run *run, FILE *stream);
+
+/* Roughly how many steps of progress they take. */
+size_t ht_micro_steps(const ht_plan *plan);

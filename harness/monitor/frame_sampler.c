@@ -2,7 +2,9 @@
 
 #include "allocators/backends/heap.h"
 #include "allocators/backends/strategy_adapter.h"
+#include "base/os/core_gauge.h"
 #include "base/os/rss.h"
+#include "base/os/stopwatch.h"
 #include "traces/recorder/hooks/frame_hooks.h"
 
 #include <sys/mman.h>
@@ -26,10 +28,13 @@ static uint64_t count_page_faults(void) {
 }
 
 static ht_frame read_times(void) {
-    const ht_frame frame = {.start_ns = start.ns,
-                            .end_ns = ht_now_ns(),
-                            .wait_ns = ht_take_waited_ns(),
-                            .cpu_ns = ht_clock_ns(CLOCK_PROCESS_CPUTIME_ID) - start.cpu_ns};
+    static ht_stopwatch stopwatch;
+    static ht_core_gauge gauge;
+    ht_frame frame = {.start_ns = start.ns, .end_ns = ht_now_ns()};
+    frame.wait_ns = ht_take_waited_ns();
+    frame.preempted_ns = ht_stopwatch_lap(&stopwatch, frame.end_ns);
+    frame.gauge_ns = ht_core_gauge_read(&gauge);
+    frame.cpu_ns = ht_clock_ns(CLOCK_PROCESS_CPUTIME_ID) - start.cpu_ns;
     start.cpu_ns += frame.cpu_ns;
     return frame;
 }

@@ -85,7 +85,8 @@ static bool add_point(planning *state, size_t index, const size_t *places, ht_er
     *planned = (ht_scenario_plan){.key = ht_duplicate(scenario->name),
                                   .params = json_object(),
                                   .scenario = scenario,
-                                  .allows_same_labels = state->request->allows_same_labels};
+                                  .allows_same_labels = state->request->allows_same_labels,
+                                  .has_named_backends = state->request->backends.count > 0};
     if (!ht_choose_backends(planned, &state->request->backends, &state->notes, error)) {
         return false;
     }

@@ -10,6 +10,7 @@ typedef struct ht_scenario_plan {
     json_t *params;
     ht_scenario *scenario;
     bool allows_same_labels;
+    bool has_named_backends;
     size_t pinned_count;
     ht_spec *pinned[HT_CHOICES_MAX - 1];
     uint8_t pin_of_table[HT_TABLES_MAX];    /* a place in `pinned` plus one, or 0 */

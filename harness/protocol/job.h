@@ -89,7 +89,9 @@ typedef struct ht_sample {
     union {
         struct { /* in a timing pass */
             uint64_t ns[HT_PHASE_COUNT];
-            uint64_t wait_ns; /* like the last two of the other kind, only for a program */
+            uint64_t preempted_ns;
+            uint64_t gauge_ns; /* 0 if unknown */
+            uint64_t wait_ns;  /* like the last two of the other kind, only for a program */
             uint64_t cpu_ns;
         };
         struct {

@@ -29,6 +29,8 @@ typedef struct ht_frame {
             uint64_t end_ns;
             uint64_t wait_ns;
             uint64_t cpu_ns;
+            uint64_t preempted_ns;
+            uint64_t gauge_ns;
         };
         struct {
             ht_usage usage;

@@ -49,6 +49,7 @@ bool ht_case_view(json_t *json, ht_case *view, ht_error *error) {
     view->is_program = json_is_true(json_object_get(json, "is_program"));
     view->memory_pass_count = json_array_size(json_object_get(json, "memory_passes"));
     view->is_sized_from_dry_run = json_is_true(json_object_get(json, "sized_from_dry_run"));
+    view->was_asked_for = json_is_true(json_object_get(json, "asked_for"));
     const char *series = NULL;
     if (!read_text(json, "id", &view->id, error) ||
         !read_text(json, "label", &view->label, error) ||
@@ -67,8 +68,24 @@ bool ht_case_view(json_t *json, ht_case *view, ht_error *error) {
     return true;
 }
 
+ht_scenario_run ht_scenario_view(json_t *json, size_t case_count) {
+    return (ht_scenario_run){.json = json,
+                             .case_count = case_count,
+                             .cases = ht_allocate(case_count, sizeof(ht_case)),
+                             .fits = ht_allocate(HT_MOST_FITS, sizeof(ht_round_fit))};
+}
+
+void ht_scenario_view_free(ht_scenario_run *view) {
+    for (size_t index = 0; index < HT_MOST_FITS; index++) {
+        ht_round_fit_free(&view->fits[index]);
+    }
+    free(view->fits);
+    free(view->cases);
+}
+
 static bool view_scenario(const char *key, json_t *json, ht_scenario_run *view, ht_error *error) {
-    *view = (ht_scenario_run){.json = json, .key = key};
+    *view = ht_scenario_view(json, 0);
+    view->key = key;
     return (ht_text_is_printable(key) || HT_FAIL(error, "its name is not plain text")) &&
            read_text(json, "name", &view->name, error) &&
            read_text(json, "title", &view->title, error) &&
@@ -145,7 +162,7 @@ static bool add_case(ht_run *run, json_t *json, size_t *latest, ht_error *error)
 
 static void drop_views(ht_run *run) {
     for (size_t index = 0; index < run->scenario_count; index++) {
-        free(run->scenarios[index].cases);
+        ht_scenario_view_free(&run->scenarios[index]);
     }
     free(run->scenarios);
     run->scenarios = NULL;
@@ -268,6 +285,14 @@ static const json_t *pass_of(const ht_case *measured, size_t pass) {
 
 double ht_case_pass_metric(const ht_case *measured, size_t pass, const char *name) {
     return ht_json_number(json_object_get(pass_of(measured, pass), "metrics"), name);
+}
+
+ht_pass_time ht_case_judged_time(const ht_case *measured, size_t pass, const char *name) {
+    const json_t *judged =
+        json_object_get(json_object_get(pass_of(measured, pass), "judged"), name);
+    return judged ? (ht_pass_time){ht_json_number(judged, "ns"),
+                                   ht_json_number(judged, "crowded_share")}
+                  : (ht_pass_time){ht_case_pass_metric(measured, pass, name), 0};
 }
 
 bool ht_has_frames(const ht_scenario_run *scenario) {

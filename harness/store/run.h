@@ -6,9 +6,13 @@
 
 #include "base/formats/json.h"
 #include "base/memory.h"
+#include "base/statistics/round_fit.h"
 #include "harness/store/metrics.h"
 
 #define HT_RUN_FORMAT 1
+
+/* A pass's time in the tick whose median over the passes is greatest. */
+#define HT_WORST_TICK "worst_repeating_tick_ns"
 
 /* One scenario on one backend. */
 typedef struct ht_case {
@@ -25,8 +29,9 @@ typedef struct ht_case {
     bool has_kept_rows; /* the scenario asks for columns, and the backend has none */
     bool is_program;    /* it has no checksum, and its passes may differ in length */
     bool is_sized_from_dry_run;
-    bool is_exact;     /* its accounting repeats to the byte */
-    size_t length;     /* of its series */
+    bool was_asked_for; /* by name, and not as one of all the installed backends */
+    bool is_exact;      /* its accounting repeats to the byte */
+    size_t length;      /* of its series */
     size_t pass_count; /* timing passes; pass n ran in round n, and some cases stop before others */
     size_t summed_count;      /* the first so many give its times; every case ran those rounds */
     size_t memory_pass_count; /* 0 where only one was taken */
@@ -42,7 +47,14 @@ typedef struct ht_scenario_run {
     size_t warmup;
     size_t case_count;
     ht_case *cases;
+    ht_round_fit *fits; /* of each time that is compared; all zeros until it is first needed */
 } ht_scenario_run;
+
+enum { HT_MOST_FITS = 8 };
+
+/* A view with room for so many cases, which the caller fills in. */
+ht_scenario_run ht_scenario_view(json_t *json, size_t case_count);
+void ht_scenario_view_free(ht_scenario_run *view);
 
 typedef struct ht_run {
     char *folder;
@@ -87,6 +99,10 @@ double ht_case_metric(const ht_case *measured, const char *name);
 
 /* A time metric of one timing pass. NaN if unknown. */
 double ht_case_pass_metric(const ht_case *measured, size_t pass, const char *name);
+
+/* The same as it is compared, without what the machine added. A run that lacks those figures gives
+ * the plain metric. */
+ht_pass_time ht_case_judged_time(const ht_case *measured, size_t pass, const char *name);
 
 /* False if the scenario's ticks are only slices of a log, and no frames of a program. */
 bool ht_has_frames(const ht_scenario_run *scenario);

@@ -1,6 +1,7 @@
 /* heaptick-worker: the measured process. It does one job, which it finds in an inherited file. */
 #include "allocators/backends/heap.h"
 #include "base/os/clock.h"
+#include "base/os/core_gauge.h"
 #include "base/temporary.h"
 #include "harness/worker/conformance/conformance.h"
 #include "harness/worker/conformance/reuse.h"
@@ -62,6 +63,9 @@ int main(int argc, char **argv) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     signal(SIGXFSZ, SIG_IGN);
+    if (job->kind == HT_JOB_TIMING) {
+        ht_move_to_calm_core();
+    }
     if (!work(job)) {
         job->result.status = HT_STATUS_CRASHED;
     }

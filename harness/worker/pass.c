@@ -2,6 +2,8 @@
 
 #include "allocators/backends/heap.h"
 #include "base/os/clock.h"
+#include "base/os/core_gauge.h"
+#include "base/os/stopwatch.h"
 #include "base/quantity.h"
 #include "harness/worker/heap_map_builder.h"
 #include "harness/worker/memory_sampler.h"
@@ -21,6 +23,9 @@ typedef struct {
     ht_world world;
     ht_table_host hosts[HT_TABLES_MAX];
     uint64_t ns[HT_PHASE_COUNT]; /* of this tick */
+    uint64_t preempted_ns;
+    ht_stopwatch stopwatch;
+    ht_core_gauge gauge;
     uint64_t warmup;
     ht_heap_map_builder builder;
     ht_memory_sampler sampler;
@@ -29,9 +34,14 @@ typedef struct {
 static void time_phase(void *context, ht_phase phase, void (*work)(void *), void *argument) {
     pass *state = context;
     state->world.handover_ns = 0;
+    ht_stopwatch_lap(&state->stopwatch, ht_now_ns());
     const uint64_t start_ns = ht_now_ns();
     work(argument);
-    state->ns[phase] += ht_now_ns() - start_ns - state->world.handover_ns;
+    const uint64_t end_ns = ht_now_ns();
+    const uint64_t ns = end_ns - start_ns - state->world.handover_ns;
+    const uint64_t preempted_ns = ht_stopwatch_lap(&state->stopwatch, end_ns);
+    state->ns[phase] += ns;
+    state->preempted_ns += phase == HT_PHASE_IO ? 0 : ht_min(preempted_ns, ns);
 }
 
 void ht_counted_phase(void (*work)(void *), void *argument) {
@@ -138,7 +148,10 @@ static bool take_sample(pass *state) {
     }
     if (!samples_memory(job)) {
         memcpy(sample->ns, state->ns, sizeof sample->ns);
+        sample->preempted_ns = state->preempted_ns;
+        sample->gauge_ns = ht_core_gauge_read(&state->gauge);
         memset(state->ns, 0, sizeof state->ns);
+        state->preempted_ns = 0;
     } else if (!sample_memory(state, sample)) {
         return false;
     }

@@ -1,5 +1,5 @@
 #include "base/random.h"
-#include "harness/analysis/statistics.h"
+#include "base/statistics/quantile.h"
 #include "harness/report/charts/figures.h"
 #include "harness/report/charts/timelines.h"
 #include "harness/report/gnuplot/downsample.h"

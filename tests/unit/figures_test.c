@@ -64,7 +64,7 @@ static void the_front_holds_those_that_nothing_beats(void **state) {
     ht_json_set_text(last, "status", "full");
     ht_plant_save(run);
     for (size_t index = 0; index < HT_LENGTH(planted); index++) {
-        assert_int_equal(ht_is_on_front(run->scenarios, &run->scenarios->cases[index]),
+        assert_int_equal(ht_is_on_front(run->scenarios, &run->scenarios->cases[index], NULL),
                          planted[index].is_on_front);
     }
     ht_chart chart = ht_tradeoff_chart(run, run->scenarios, NULL);

@@ -65,18 +65,3 @@ double ht_tally_median(const ht_tally *tally, uint64_t count) {
 uint64_t ht_tally_max(const ht_tally *tally) {
     return tally->length ? tally->entries[tally->length - 1].value : 0;
 }
-
-static int compare_values(const void *left, const void *right) {
-    return (*(const double *)left > *(const double *)right) -
-           (*(const double *)left < *(const double *)right);
-}
-
-double ht_quantile_of(double *values, size_t count, double share) {
-    if (!count) {
-        return NAN;
-    }
-    qsort(values, count, sizeof *values, compare_values);
-    const double place = share * (double)(count - 1);
-    const double below = values[(size_t)place];
-    return below + (values[(size_t)ceil(place)] - below) * (place - floor(place));
-}

@@ -25,6 +25,3 @@ void ht_tally_add(ht_tally *tally, uint64_t value);
 /* Of its values and enough zeros to make `count`. Both are 0 if there are none. */
 double ht_tally_median(const ht_tally *tally, uint64_t count);
 uint64_t ht_tally_max(const ht_tally *tally);
-
-/* The value that `share` of them lie at or below, between two if need be. It sorts them. */
-double ht_quantile_of(double *values, size_t count, double share);

@@ -1,6 +1,7 @@
 #include "traces/profile/timeline.h"
 
 #include "allocators/sizes.h"
+#include "base/statistics/quantile.h"
 #include "traces/growth.h"
 #include "traces/profile/tally.h"
 #include "traces/profile/trend.h"
@@ -67,7 +68,7 @@ double ht_ticks_quantile(const ht_profile_tick *ticks, size_t count, ht_tick_fig
         values[known] = figure(&ticks[index]);
         known += isnan(values[known]) ? 0 : 1;
     }
-    const double quantile = ht_quantile_of(values, known, share);
+    const double quantile = ht_quantile(values, known, share);
     free(values);
     return quantile;
 }

@@ -1,6 +1,7 @@
 #include "traces/profile/trend.h"
 
 #include "allocators/sizes.h"
+#include "base/statistics/quantile.h"
 #include "traces/growth.h"
 #include "traces/profile/tally.h"
 
@@ -56,11 +57,10 @@ static double steady_slope(const ht_live_log *log, size_t play_ticks) {
         steps[part] = part_floor(log, part + 1) - part_floor(log, part);
     }
     const double latest = (steps[PARTS - 3] + steps[PARTS - 2]) / 2;
-    const double earlier =
-        fmax(fmin(steps[HALF], steps[HALF + 1]), ht_quantile_of(steps, HALF, 0.5));
-    const bool is_steady = ht_quantile_of(steps + HALF, HALF, 0) > 0 &&
+    const double earlier = fmax(fmin(steps[HALF], steps[HALF + 1]), ht_quantile(steps, HALF, 0.5));
+    const bool is_steady = ht_quantile(steps + HALF, HALF, 0) > 0 &&
                            latest >= KEPT_PACE * earlier && still_rises(log, play_ticks);
-    return is_steady ? ht_quantile_of(steps + HALF, HALF, 0.5) * (double)PARTS / (double)play_ticks
+    return is_steady ? ht_quantile(steps + HALF, HALF, 0.5) * (double)PARTS / (double)play_ticks
                      : 0;
 }
 

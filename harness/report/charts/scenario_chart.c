@@ -57,10 +57,15 @@ ht_chart ht_start_tick_chart(const char *subject, const ht_scenario_run *scenari
     return chart;
 }
 
-ht_point ht_metric_point(double x, const ht_case *measured, const char *metric) {
-    const double y = ht_case_metric(measured, metric);
-    const ht_interval interval = ht_case_interval(measured, metric);
-    return (ht_point){x, y, fmin(interval.low, y), fmax(interval.high, y), x};
+ht_point ht_criterion_point(double x, const ht_scenario_run *scenario, const ht_case *measured,
+                            ht_criterion criterion) {
+    const double y = ht_criterion_value(scenario, measured, criterion);
+    const ht_case *best = ht_best_case(scenario, criterion);
+    const ht_interval ratio = best && ht_criteria[criterion].is_time
+                                  ? ht_relate(scenario, measured, best, criterion).ratio
+                                  : (ht_interval){1, 1, 1};
+    return (ht_point){x, y, fmin(y * ratio.low / ratio.value, y),
+                      fmax(y * ratio.high / ratio.value, y), x};
 }
 
 size_t ht_frames_end(const ht_scenario_run *scenario, size_t length) {

@@ -1,6 +1,7 @@
 /* What the charts of a scenario have in common: titles, marks, budgets and scales. */
 #pragma once
 
+#include "harness/analysis/relation.h"
 #include "harness/report/gnuplot/chart.h"
 #include "harness/store/run.h"
 
@@ -22,8 +23,9 @@ ht_chart ht_start_chart(const char *subject, const ht_scenario_run *scenario,
 ht_chart ht_start_tick_chart(const char *subject, const ht_scenario_run *scenario,
                              const ht_case *measured, ht_tick_range range, ht_axis y);
 
-/* Its range is the interval over the passes, if there is one. */
-ht_point ht_metric_point(double x, const ht_case *measured, const char *metric);
+/* A time's range is its interval against the best case. */
+ht_point ht_criterion_point(double x, const ht_scenario_run *scenario, const ht_case *measured,
+                            ht_criterion criterion);
 
 /* The first tick after the last timed frame, or else `length`. */
 size_t ht_frames_end(const ht_scenario_run *scenario, size_t length);

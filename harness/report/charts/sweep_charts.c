@@ -33,13 +33,14 @@ static void name_places(const ht_sweep_axis *axis, ht_texts *names) {
 }
 
 static void add_backend(ht_chart *chart, const ht_run *run, const ht_sweep *sweep,
-                        const char *label, const char *metric) {
+                        const char *label, ht_criterion criterion) {
     ht_point *points = ht_allocate(sweep->axes[0].count, sizeof *points);
     size_t count = 0;
     for (size_t index = 0; index < sweep->axes[0].count; index++) {
         const ht_case *measured = ht_case_labelled(sweep->points[index], label);
-        if (measured && measured->is_ok && ht_case_metric(measured, metric) >= 0) {
-            points[count++] = ht_metric_point(place_of(&sweep->axes[0], index), measured, metric);
+        if (measured && ht_criterion_value(sweep->points[index], measured, criterion) >= 0) {
+            points[count++] = ht_criterion_point(place_of(&sweep->axes[0], index),
+                                                 sweep->points[index], measured, criterion);
         }
     }
     ht_chart_add_curve(chart, HT_INTERVALS, label, ht_style_for(run, label), points, count);
@@ -74,7 +75,7 @@ static void draw_curves(ht_chart *chart, const ht_run *run, const ht_sweep *swee
         ht_add_labels(&labels, sweep->points[index]);
     }
     for (size_t index = 0; index < labels.count; index++) {
-        add_backend(chart, run, sweep, labels.items[index], ht_criteria[criterion].metric);
+        add_backend(chart, run, sweep, labels.items[index], criterion);
     }
     mark_changes(chart, sweep, criterion);
     ht_texts_add(&chart->notes, "Lower is better.%s",
@@ -95,7 +96,7 @@ static void add_winner(ht_chart *chart, const ht_run *run, const ht_scenario_run
     char text[HT_SWEEP_NAMES_BYTES] = "";
     const ht_metric *metric = ht_metric_named(ht_criteria[criterion].metric);
     ht_text_append(text, sizeof text, "%s\n%s", best->label,
-                   ht_metric_show(metric, ht_case_metric(best, metric->name)).text);
+                   ht_metric_show(metric, ht_criterion_value(point, best, criterion)).text);
     for (ht_standing standing = HT_UNDECIDED; standing <= HT_LEVEL; standing++) {
         const char *joint = standing == HT_LEVEL ? "\nlevel: " : "\nundecided: ";
         for (size_t index = 0; index < point->case_count; index++) {

@@ -1,4 +1,4 @@
-#include "harness/analysis/statistics.h"
+#include "base/statistics/quantile.h"
 #include "harness/report/charts/chart_makers.h"
 #include "harness/report/charts/scenario_chart.h"
 #include "harness/report/gnuplot/downsample.h"

@@ -6,13 +6,15 @@
 
 #include <stdlib.h>
 
-static ht_point place_of(const ht_case *measured) {
-    return ht_metric_point(ht_case_metric(measured, HT_FRONT_MEMORY), measured, HT_FRONT_TIME);
+static ht_point place_of(const ht_scenario_run *scenario, const ht_case *measured) {
+    return ht_criterion_point(ht_case_metric(measured, HT_FRONT_MEMORY), scenario, measured,
+                              HT_BY_TIME);
 }
 
-static void add_place(ht_chart *chart, const ht_run *run, const ht_case *measured) {
+static void add_place(ht_chart *chart, const ht_run *run, const ht_scenario_run *scenario,
+                      const ht_case *measured) {
     ht_point *point = ht_allocate(1, sizeof *point);
-    *point = place_of(measured);
+    *point = place_of(scenario, measured);
     /* A log axis has no place for zero. */
     chart->x.is_log = chart->x.is_log && point->x > 0;
     chart->y.is_log = chart->y.is_log && point->low > 0;
@@ -20,19 +22,12 @@ static void add_place(ht_chart *chart, const ht_run *run, const ht_case *measure
                        1);
 }
 
-static void add_front(ht_chart *chart, const ht_scenario_run *whole, const ht_texts *drawn) {
-    ht_scenario_run part = {.cases = ht_allocate(whole->case_count, sizeof(ht_case))};
-    const ht_scenario_run *scenario = &part;
-    for (size_t index = 0; index < whole->case_count; index++) {
-        if (!drawn || ht_texts_contain(drawn, whole->cases[index].label)) {
-            part.cases[part.case_count++] = whole->cases[index];
-        }
-    }
+static void add_front(ht_chart *chart, const ht_scenario_run *scenario, const ht_texts *drawn) {
     ht_point *points = ht_allocate(scenario->case_count, sizeof *points);
     size_t count = 0;
     for (size_t index = 0; index < scenario->case_count; index++) {
-        if (ht_is_on_front(scenario, &scenario->cases[index])) {
-            const ht_point point = place_of(&scenario->cases[index]);
+        if (ht_is_on_front(scenario, &scenario->cases[index], drawn)) {
+            const ht_point point = place_of(scenario, &scenario->cases[index]);
             size_t place = count++;
             for (; place && points[place - 1].x > point.x; place--) {
                 points[place] = points[place - 1];
@@ -42,7 +37,6 @@ static void add_front(ht_chart *chart, const ht_scenario_run *whole, const ht_te
     }
     ht_chart_add_curve(chart, HT_GUIDE, "Pareto front", (ht_line_style){0x777777, NULL}, points,
                        count);
-    free(part.cases);
 }
 
 ht_chart ht_tradeoff_chart(const ht_run *run, const ht_scenario_run *scenario,
@@ -53,13 +47,13 @@ ht_chart ht_tradeoff_chart(const ht_run *run, const ht_scenario_run *scenario,
                                  HT_OPTION_BYTES, true, 0},
                        (ht_axis){"time of all ticks", HT_OPTION_TIME, true, 0});
     ht_texts_add(&chart.notes, "Lower left is better. The grey front joins those that no other "
-                               "beats in both, going by the medians.");
+                               "beats in both.");
     add_front(&chart, scenario, drawn);
     bool has_bars = false;
     for (size_t index = 0; index < scenario->case_count; index++) {
         const ht_case *measured = &scenario->cases[index];
         if (ht_has_tradeoff(measured)) {
-            add_place(&chart, run, measured);
+            add_place(&chart, run, scenario, measured);
             has_bars = has_bars || measured->pass_count >= HT_LEAST_PASSES;
         } else {
             ht_texts_add(&chart.notes, "Left out: %s (%s).", measured->label,
@@ -70,7 +64,8 @@ ht_chart ht_tradeoff_chart(const ht_run *run, const ht_scenario_run *scenario,
         return chart;
     }
     ht_texts_add(&chart.notes, "%s",
-                 has_bars ? "Bars: 95% intervals." : "Too few passes for intervals.");
+                 has_bars ? "Bars: 95% intervals against the fastest."
+                          : "Too few passes for intervals.");
     if (ht_budget_of(scenario, HT_FRONT_MEMORY) >= 0) {
         ht_chart_add_upright(&chart, "RSS budget", ht_budget_of(scenario, HT_FRONT_MEMORY));
     }

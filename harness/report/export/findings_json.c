@@ -1,9 +1,9 @@
 #include "harness/report/export/findings_json.h"
 
 #include "harness/analysis/advice.h"
-#include "harness/analysis/choice.h"
-#include "harness/analysis/finding.h"
+#include "harness/analysis/verdict.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 static json_t *labels_of(const ht_case_set *set) {
@@ -14,16 +14,44 @@ static json_t *labels_of(const ht_case_set *set) {
     return labels;
 }
 
+static json_t *leaders_of(const ht_case_set *set, ht_criterion criterion) {
+    ht_case_set leaders = ht_case_set_leaders(set, criterion);
+    json_t *labels = labels_of(&leaders);
+    ht_case_set_free(&leaders);
+    return labels;
+}
+
+static json_t *describe_time_ratios(const ht_scenario_run *scenario) {
+    static const char *const standings[] = {
+        [HT_UNDECIDED] = "undecided", [HT_LEVEL] = "level", [HT_WORSE] = "slower"};
+    const ht_case *fastest = ht_best_case(scenario, HT_BY_TIME);
+    json_t *ratios = json_object();
+    for (size_t index = 0; fastest && index < scenario->case_count; index++) {
+        const ht_case *measured = &scenario->cases[index];
+        const ht_relation relation = ht_relate(scenario, measured, fastest, HT_BY_TIME);
+        if (!isnan(relation.ratio.value)) {
+            json_t *entry = ht_json_object_at(ratios, measured->label);
+            ht_json_set_number(entry, "ratio", round(relation.ratio.value * 1e4) / 1e4);
+            ht_json_set_number(entry, "low", round(relation.ratio.low * 1e4) / 1e4);
+            ht_json_set_number(entry, "high", round(relation.ratio.high * 1e4) / 1e4);
+            ht_json_set_text(entry, "standing",
+                             measured == fastest ? "best" : standings[relation.standing]);
+        }
+    }
+    return ratios;
+}
+
 static json_t *describe(const ht_scenario_run *scenario) {
     ht_case_set eligible = ht_eligible_cases(scenario);
     ht_selection choice = ht_choose(&eligible);
     const bool is_ranked = eligible.count == 1 || ht_case_set_is_timed(&eligible);
-    char *verdict = ht_finding_advice(scenario);
-    json_t *described =
-        json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:[]}", "choice", labels_of(&choice.chosen),
-                  "fastest", is_ranked ? labels_of(&choice.fastest) : json_array(), "smallest",
-                  labels_of(&choice.smallest), "undecided", labels_of(&choice.undecided), "beaten",
-                  labels_of(&choice.beaten), "verdict", ht_json_from_text(verdict), "advice");
+    char *verdict = ht_verdict_text(scenario);
+    json_t *described = json_pack(
+        "{s:o, s:o, s:o, s:o, s:o, s:o, s:[]}", "choice", labels_of(&choice.chosen), "fastest",
+        is_ranked ? leaders_of(&eligible, HT_BY_TIME) : json_array(), "smallest",
+        leaders_of(&eligible, HT_BY_PEAK_RSS), "undecided", labels_of(&choice.undecided), "beaten",
+        labels_of(&choice.beaten), "verdict", ht_json_from_text(verdict), "advice");
+    json_object_set_new(described, "time_ratios", describe_time_ratios(scenario));
     ht_case_set with_handles = {.scenario = scenario};
     for (size_t index = 0; index < scenario->case_count; index++) {
         if (scenario->cases[index].needs_handles) {

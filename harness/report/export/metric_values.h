@@ -1,7 +1,7 @@
 /* What the exports agree on about a case's metrics. */
 #pragma once
 
-#include "harness/analysis/statistics.h"
+#include "base/statistics/quantile.h"
 #include "harness/store/run.h"
 
 /* The known values of a time metric in each timing pass, to free. */

@@ -4,6 +4,8 @@
 #include "harness/analysis/worst_frame.h"
 #include "harness/report/tables/summary.h"
 
+#include <math.h>
+
 /* The label of the scenario's mark at this tick, or "". */
 static const char *event_at(const ht_scenario_run *scenario, size_t tick) {
     size_t index = 0;
@@ -24,7 +26,14 @@ static void add_worst_frame(ht_decision_tables *tables, const ht_scenario_run *s
         return;
     }
     const char *event = event_at(scenario, worst->tick);
-    ht_text_table_add(&tables->deciding, "%s", ht_show_ns(worst->tick_ns).text);
+    const double judged_ns = ht_criterion_value(scenario, measured, HT_BY_WORST_TICK);
+    ht_text_table_add(&tables->deciding, "%s",
+                      ht_show_ns(isnan(judged_ns) ? worst->tick_ns : judged_ns).text);
+    if (json_is_true(json_object_get(measured->json, "worst_frame_moves"))) {
+        ht_text_table_add(&tables->deciding, "varies");
+        ht_text_table_add_pair(&tables->further, "a stall", "at another tick in each pass");
+        return;
+    }
     ht_text_table_add(&tables->deciding, "%zu", worst->tick);
     ht_text_table_add(&tables->further, "%s%s%s%s", worst->phase ? worst->phase : "unknown",
                       *event ? " (" : "", event, *event ? ")" : "");
@@ -46,16 +55,20 @@ static bool add_rows(ht_decision_tables *tables, const ht_run *run, const ht_sce
     }
     ht_text_table_add(&tables->deciding, "%s", measured->label);
     ht_add_time_ratio(&tables->deciding, scenario, measured, base);
-    ht_add_metric(&tables->deciding, measured, "total_ns");
+    ht_add_criterion(&tables->deciding, scenario, measured, HT_BY_TIME);
     ht_add_metric(&tables->deciding, measured, "peak_rss_bytes");
     ht_add_metric(&tables->deciding, measured, "mean_rss_bytes");
     ht_text_table_add(&tables->further, "%s", measured->label);
-    ht_add_metric(&tables->further, measured, measured->is_program ? "cpu_ns" : "alloc_ns");
+    if (measured->is_program) {
+        ht_add_metric(&tables->further, measured, "cpu_ns");
+    } else {
+        ht_add_criterion(&tables->further, scenario, measured, HT_BY_ALLOCATOR_TIME);
+    }
     ht_add_metric(&tables->further, measured, "final_rss_bytes");
     ht_add_metric(&tables->further, measured, "mean_fragmentation");
     if (ht_has_frames(scenario)) {
-        ht_add_metric(&tables->deciding, measured, "tick_p50_ns");
-        ht_add_metric(&tables->deciding, measured, "tick_p99_ns");
+        ht_add_criterion(&tables->deciding, scenario, measured, HT_BY_MEDIAN_TICK);
+        ht_add_criterion(&tables->deciding, scenario, measured, HT_BY_P99);
         add_worst_frame(tables, scenario, measured, &worst);
     }
     return true;
@@ -64,7 +77,7 @@ static bool add_rows(ht_decision_tables *tables, const ht_run *run, const ht_sce
 bool ht_decision_tables_make(ht_decision_tables *tables, const ht_run *run,
                              const ht_scenario_run *scenario, const ht_texts *drawn,
                              ht_error *error) {
-    const ht_case *base = ht_ratio_base(scenario);
+    const ht_case *base = ht_best_case(scenario, HT_BY_TIME);
     const bool has_frames = ht_has_frames(scenario);
     tables->deciding = ht_text_table_make(has_frames ? "lllrrrrrrr" : "lllrrr", "backend");
     ht_text_table_add(&tables->deciding, "time%s%s", base ? " / " : "", base ? base->label : "");

@@ -5,39 +5,32 @@
 #include "harness/analysis/advice.h"
 #include "harness/analysis/budget.h"
 #include "harness/analysis/case_spread.h"
-#include "harness/analysis/choice.h"
-#include "harness/analysis/finding.h"
-#include "harness/report/tables/sweep_notes.h"
+#include "harness/analysis/verdict.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 static const char legend[] =
-    "time / NAME: the time of all ticks as a ratio to NAME's, with a 95% interval that allows for "
-    "every pair.\n"
-    "level: the whole interval lies within 5% of NAME's time. undecided: this run could not tell.\n"
-    "frag: the mean share of holes, by the backend's own accounting.";
+    "Times leave out what the machine added. A ratio is of all ticks, with its 95% interval.\n"
+    "level: within 5%. undecided: this run could not tell. frag: the mean share of holes.";
 
 void ht_add_metric(ht_text_table *table, const ht_case *measured, const char *name) {
     ht_text_table_add(table, "%s",
                       ht_metric_show(ht_metric_named(name), ht_case_metric(measured, name)).text);
 }
 
-/* A case stops taking rounds once any other beats it, and that need not be the base. */
-static void add_standing(ht_text_table *table, const ht_scenario_run *scenario,
-                         const ht_case *measured, ht_standing standing) {
-    static const char *const words[] = {[HT_UNDECIDED] = "undecided",
-                                        [HT_LEVEL] = "level",
-                                        [HT_BETTER] = "faster",
-                                        [HT_WORSE] = "slower"};
-    for (size_t index = 0; standing == HT_UNDECIDED && index < scenario->case_count; index++) {
-        const ht_case *rival = &scenario->cases[index];
-        if (ht_relate(scenario, measured, rival, HT_BY_TIME).standing == HT_WORSE) {
-            ht_text_table_add(table, "slower than %s", rival->label);
-            return;
-        }
-    }
-    ht_text_table_add(table, "%s", words[standing]);
+void ht_add_criterion(ht_text_table *table, const ht_scenario_run *scenario,
+                      const ht_case *measured, ht_criterion criterion) {
+    ht_text_table_add(table, "%s", ht_show_criterion(scenario, measured, criterion).text);
+}
+
+static int decimals_of(double ratio) {
+    return ratio < 0.0995 ? 3 : ratio < 9.995 ? 2 : 1;
+}
+
+ht_str96 ht_show_ratio(double ratio) {
+    return isnan(ratio) ? ht_str96_format("-")
+                        : ht_str96_format("%.*fx", decimals_of(ratio), ratio);
 }
 
 void ht_add_time_ratio(ht_text_table *table, const ht_scenario_run *scenario,
@@ -47,53 +40,42 @@ void ht_add_time_ratio(ht_text_table *table, const ht_scenario_run *scenario,
         ht_text_table_add(table, "%s", "");
         return;
     }
+    static const char *const words[] = {[HT_UNDECIDED] = "undecided",
+                                        [HT_LEVEL] = "level",
+                                        [HT_BETTER] = "faster",
+                                        [HT_WORSE] = "slower"};
     const ht_relation relation = ht_relate(scenario, measured, base, HT_BY_TIME);
     const ht_interval ratio = relation.ratio;
-    const int decimals = ratio.value < 0.0995 ? 3 : ratio.value < 9.995 ? 2 : 1;
-    const bool has_interval = measured != base && !isnan(ratio.low);
-    if (isnan(ratio.value)) {
-        ht_text_table_add(table, "-");
-    } else if (has_interval) {
-        ht_text_table_add(table, "%.*fx (%.*f-%.*f)", decimals, ratio.value, decimals, ratio.low,
-                          decimals, ratio.high);
-    } else {
-        ht_text_table_add(table, "%.*fx", decimals, ratio.value);
+    if (measured == base || isnan(ratio.low)) {
+        ht_text_table_add_pair(table, ht_show_ratio(ratio.value).text, "");
+        return;
     }
-    if (has_interval) {
-        add_standing(table, scenario, measured, relation.standing);
-    } else {
-        ht_text_table_add(table, "%s", "");
-    }
-}
-
-const ht_case *ht_ratio_base(const ht_scenario_run *scenario) {
-    ht_case_set eligible = ht_eligible_cases(scenario);
-    ht_selection choice = ht_choose(&eligible);
-    const ht_case *base = choice.for_speed.chosen.count && ht_case_set_is_timed(&eligible)
-                              ? choice.for_speed.chosen.cases[0]
-                              : ht_first_ok(scenario);
-    ht_selection_free(&choice);
-    ht_case_set_free(&eligible);
-    return base;
+    ht_text_table_add(table, "%s (%.*f-%.*f)", ht_show_ratio(ratio.value).text,
+                      decimals_of(ratio.value), ratio.low, decimals_of(ratio.value), ratio.high);
+    ht_text_table_add(table, "%s", words[relation.standing]);
 }
 
 static ht_text_table summary_table(const ht_scenario_run *scenario) {
-    const ht_case *base = ht_ratio_base(scenario);
-    static const char *const times[][3] = {{"tick_p50_ns", "tick_p99_ns", "tick_max_ns"},
-                                           {"total_ns", "cpu_ns", "page_faults"}};
+    const ht_case *base = ht_best_case(scenario, HT_BY_TIME);
     const bool is_whole = ht_is_program_run(scenario) && !ht_has_frames(scenario);
     ht_text_table table =
-        ht_text_table_make("lrrrllrrrr", is_whole ? "backend|whole run|CPU time|page faults"
-                                                  : "backend|tick p50|p99|max");
+        ht_text_table_make("lrllrrrrrr", is_whole ? "backend|whole run" : "backend|all ticks");
     ht_text_table_add(&table, "time%s%s", base ? " / " : "", base ? base->label : "");
-    ht_texts_split(&table.cells, "standing|peak RSS|mean RSS|final RSS|frag", '|');
+    ht_texts_split(&table.cells,
+                   is_whole ? "standing|CPU time|page faults" : "standing|p99|worst frame", '|');
+    ht_texts_split(&table.cells, "peak RSS|mean RSS|final RSS|frag", '|');
     for (size_t index = 0; index < scenario->case_count; index++) {
         const ht_case *measured = &scenario->cases[index];
         ht_text_table_add(&table, "%s", measured->label);
-        for (size_t column = 0; column < HT_LENGTH(*times); column++) {
-            ht_add_metric(&table, measured, times[is_whole][column]);
-        }
+        ht_add_criterion(&table, scenario, measured, HT_BY_TIME);
         ht_add_time_ratio(&table, scenario, measured, base);
+        if (is_whole) {
+            ht_add_metric(&table, measured, "cpu_ns");
+            ht_add_metric(&table, measured, "page_faults");
+        } else {
+            ht_add_criterion(&table, scenario, measured, HT_BY_P99);
+            ht_add_criterion(&table, scenario, measured, HT_BY_WORST_TICK);
+        }
         ht_add_metric(&table, measured, "peak_rss_bytes");
         ht_add_metric(&table, measured, "mean_rss_bytes");
         ht_add_metric(&table, measured, "final_rss_bytes");
@@ -215,20 +197,26 @@ void ht_work_notes(const ht_scenario_run *scenario, ht_texts *notes) {
     }
 }
 
-/* Failures, losses, the budget, and the proof of equal work. */
-static void add_notes(const ht_run *run, const ht_scenario_run *scenario, ht_texts *notes) {
+void ht_note_troubles(const ht_run *run, const ht_scenario_run *scenario, ht_texts *notes) {
     for (size_t index = 0; index < scenario->case_count; index++) {
         const ht_case *measured = &scenario->cases[index];
         if (!measured->is_ok) {
             ht_texts_add(notes, "%s: %s at tick %zu: %s.", measured->label, measured->status,
                          measured->tick, measured->reason);
-        } else if (measured->is_sized_from_dry_run) {
-            ht_texts_add(notes,
-                         "%s was sized from the dry run's peaks, which a real program must guess.",
-                         measured->label);
         }
     }
     note_budget(run, scenario, notes);
+}
+
+static void add_notes(const ht_run *run, const ht_scenario_run *scenario, ht_texts *notes) {
+    ht_note_troubles(run, scenario, notes);
+    for (size_t index = 0; index < scenario->case_count; index++) {
+        if (scenario->cases[index].is_ok && scenario->cases[index].is_sized_from_dry_run) {
+            ht_texts_add(notes,
+                         "%s was sized from the dry run's peaks, which a real program must guess.",
+                         scenario->cases[index].label);
+        }
+    }
     ht_work_notes(scenario, notes);
 }
 
@@ -280,12 +268,11 @@ static bool shared_rounds(const ht_run *run) {
 }
 
 ht_text_table ht_designs_table(const ht_run *run) {
-    static const char *const metrics[] = {"tick_p50_ns", "peak_rss_bytes", "final_hole_bytes",
-                                          "history_misses"};
+    static const char *const metrics[] = {"peak_rss_bytes", "final_hole_bytes", "history_misses"};
     const bool has_ratios = run->scenario_count && shared_rounds(run);
     ht_text_table table =
         ht_text_table_make(has_ratios ? "lrrrrll" : "lrrrr",
-                           "side by side|median tick|peak RSS|final holes|history misses");
+                           "side by side|all ticks|peak RSS|final holes|history misses");
     if (has_ratios) {
         ht_text_table_add(&table, "time / %s", run->scenarios->key);
         ht_text_table_add(&table, "standing");
@@ -296,8 +283,7 @@ ht_text_table ht_designs_table(const ht_run *run) {
             return table;
         }
     }
-    ht_scenario_run all = {.case_count = run->scenario_count,
-                           .cases = ht_allocate(run->scenario_count, sizeof(ht_case))};
+    ht_scenario_run all = ht_scenario_view(NULL, run->scenario_count);
     for (size_t index = 0; index < run->scenario_count; index++) {
         all.json = run->scenarios[index].json;
         all.cases[index] = *run->scenarios[index].cases;
@@ -305,6 +291,9 @@ ht_text_table ht_designs_table(const ht_run *run) {
     }
     for (const ht_case *design = all.cases; design < all.cases + all.case_count; design++) {
         ht_text_table_add(&table, "%s", design->label);
+        const ht_scenario_run *own = &run->scenarios[design - all.cases];
+        ht_add_criterion(&table, has_ratios ? &all : own, has_ratios ? design : own->cases,
+                         HT_BY_TIME);
         for (size_t metric = 0; metric < HT_LENGTH(metrics); metric++) {
             ht_add_metric(&table, design, metrics[metric]);
         }
@@ -312,7 +301,7 @@ ht_text_table ht_designs_table(const ht_run *run) {
             ht_add_time_ratio(&table, &all, design, all.cases);
         }
     }
-    free(all.cases);
+    ht_scenario_view_free(&all);
     return table;
 }
 
@@ -346,33 +335,24 @@ static void print_scenario(const ht_run *run, const ht_scenario_run *scenario, F
     ht_text_table_free(&summary);
 }
 
+bool ht_designs_print(const ht_run *run, FILE *stream) {
+    ht_text_table designs = ht_designs_table(run);
+    const bool has_rows = ht_text_table_rows(&designs) > 0;
+    if (has_rows) {
+        ht_text_table_print(&designs, stream);
+        fprintf(stream, "  %s\n", ht_designs_note(run));
+    }
+    ht_text_table_free(&designs);
+    return has_rows;
+}
+
 void ht_summary_print(const ht_run *run, FILE *stream) {
     for (size_t index = 0; index < run->scenario_count; index++) {
         print_scenario(run, &run->scenarios[index], stream);
     }
-    ht_text_table designs = ht_designs_table(run);
-    if (ht_text_table_rows(&designs)) {
-        ht_text_table_print(&designs, stream);
-        fprintf(stream, "  %s\n\n", ht_designs_note(run));
-    }
-    ht_text_table_free(&designs);
+    ht_designs_print(run, stream);
     if (run->scenario_count) {
         fprintf(stream, "%s%s\n%s", ht_ansi_code(stream, HT_DIM), legend,
                 ht_ansi_code(stream, HT_PLAIN));
     }
-}
-
-void ht_verdict_print(const ht_run *run, FILE *stream) {
-    ht_texts lines = {0};
-    ht_sweep_notes(run, &lines);
-    const bool is_sweep = lines.count > 0;
-    for (size_t index = 0; !is_sweep && index < run->scenario_count; index++) {
-        char *advice = ht_finding_advice(&run->scenarios[index]);
-        ht_texts_add(&lines, "%s: %s", run->scenarios[index].key, advice);
-        free(advice);
-    }
-    for (size_t index = 0; index < lines.count; index++) {
-        fprintf(stream, "%s%s\n", index ? "" : "\n", lines.items[index]);
-    }
-    ht_texts_free(&lines);
 }
