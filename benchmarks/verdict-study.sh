@@ -15,7 +15,6 @@ folder=$build/verdict-study
 plugin=$build/fixtures/stretch.so
 release=b332a82
 suite=(birth-death event-log mixed-sizes)
-visiting=(birth-death mixed-sizes mixed-steady)
 code=0
 mkdir -p "$folder"
 trap 'jobs -p | xargs -r kill' EXIT
@@ -90,7 +89,7 @@ stretch() {
 slower() {
     local seed scenario kind
     for seed in $(seq "${SEEDS:-7}"); do
-        for scenario in "${visiting[@]}"; do
+        for scenario in birth-death mixed-sizes mixed-steady; do
             trial "stretched-$scenario-$seed" "$scenario" --seed "$seed" --no-report \
                 -b "$plugin:as=plain,$plugin:by=$(stretch "$scenario" 0.08):as=slow"
             trial "stalling-$scenario-$seed" "$scenario" --seed "$seed" --no-report \
@@ -117,7 +116,7 @@ pair() {
 ab() {
     local seed scenario
     for seed in $(seq "${SEEDS:-34}"); do
-        for scenario in "${visiting[@]}"; do
+        for scenario in birth-death mixed-sizes ecs; do
             pair unchanged "$scenario" "$seed" 0%
             ((seed > 7)) || pair changed "$scenario" "$seed" "$(stretch "$scenario" 0.03)"
         done

@@ -11,10 +11,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ITERATIONS = 12, MOST_FREEDOM = 200 };
+enum { ITERATIONS = 30, MOST_FREEDOM = 200 };
 
-/* The errors' degrees of freedom. So few let a disturbed pass count for little. */
-#define TAIL_FREEDOM 6.0
+/* The errors' degrees of freedom. So few let one wild pass in six count for little. */
+#define TAIL_FREEDOM 4.0
 
 /* A subject's variance starts from that of all the subjects, which weighs as this many passes. */
 #define POOLED_PASSES 6.0
@@ -295,7 +295,8 @@ static void take_times(const model *state, ht_round_fit *fit) {
 }
 
 static void take_errors(const model *state, double slope, double confidence, ht_round_fit *fit) {
-    const double freedom = pool_variances(state, 2, 1 / (slope * slope));
+    /* Passes that count for little tell little of the variance either. */
+    const double freedom = pool_variances(state, 2, 1 / (slope * slope)) * fmin(slope, 1);
     for (size_t cell = 0; cell < state->subject_count * state->round_count; cell++) {
         state->observations[cell].trust = 1;
     }

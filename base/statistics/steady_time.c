@@ -67,16 +67,47 @@ static ht_pass_time total_of(const ht_timed_pass *pass, double calm_gauge_ns) {
     return (ht_pass_time){total_ns, total_ns > 0 ? crowded_ns / total_ns : 0};
 }
 
-static double *cost_of_ticks(const ht_timed_pass *passes, size_t count) {
-    double *costs = ht_allocate(passes->tick_count, sizeof *costs);
+static void take_costs(const ht_timed_pass *passes, const double *levels, size_t count,
+                       double *costs) {
     double *times = ht_allocate(count, sizeof *times);
     for (size_t tick = 0; tick < passes->tick_count; tick++) {
         for (size_t pass = 0; pass < count; pass++) {
-            times[pass] = passes[pass].ns[tick];
+            times[pass] = passes[pass].ns[tick] / levels[pass];
         }
         costs[tick] = ht_quantile(times, count, BETTER_SHARE);
     }
     free(times);
+}
+
+/* The pass's ticks as multiples of their costs, leaving out those that cost nothing. */
+static size_t take_multiples(const ht_timed_pass *pass, const double *costs, double *multiples) {
+    size_t count = 0;
+    for (size_t tick = 0; tick < pass->tick_count; tick++) {
+        if (costs[tick] > 0) {
+            multiples[count++] = pass->ns[tick] / costs[tick];
+        }
+    }
+    return count;
+}
+
+/* The passes are first brought to one level. Otherwise a cost would jump to the next pass's level
+ * wherever one was disturbed, and that error, shared by all of them, would escape the interval. */
+static double *cost_of_ticks(const ht_timed_pass *passes, size_t count) {
+    double *costs = ht_allocate(passes->tick_count, sizeof *costs);
+    double *multiples = ht_allocate(passes->tick_count, sizeof *multiples);
+    double *levels = ht_allocate(count, sizeof *levels);
+    for (size_t pass = 0; pass < count; pass++) {
+        levels[pass] = 1;
+    }
+    take_costs(passes, levels, count, costs);
+    for (size_t pass = 0; pass < count; pass++) {
+        const size_t known = take_multiples(&passes[pass], costs, multiples);
+        const double level = ht_quantile(multiples, known, BETTER_SHARE);
+        levels[pass] = level > 0 ? level : 1;
+    }
+    take_costs(passes, levels, count, costs);
+    free(levels);
+    free(multiples);
     return costs;
 }
 
@@ -97,12 +128,7 @@ static ht_pass_time steady_of(const ht_timed_pass *pass, ht_pass_time total, con
     double *multiples = ht_allocate(pass->tick_count, sizeof *multiples);
     double *paces = ht_allocate(pass->tick_count, sizeof *paces);
     double *misses = ht_allocate(pass->tick_count, sizeof *misses);
-    size_t count = 0;
-    for (size_t tick = 0; tick < pass->tick_count; tick++) {
-        if (costs[tick] > 0) {
-            multiples[count++] = pass->ns[tick] / costs[tick];
-        }
-    }
+    const size_t count = take_multiples(pass, costs, multiples);
     size_t pace_count = 0;
     double cost_ns = 0;
     double paced_ns = 0;

@@ -131,6 +131,20 @@ static void add_undecided(ht_case_set *open, const ht_case_set *rivals, const ht
     }
 }
 
+/* Those whose time is likely within the margin of the first's. Others may be undecided against it,
+ * but to choose one of them for its speed would mislead. */
+static ht_case_set likely_as_fast(const ht_case_set *fastest) {
+    ht_case_set near = {.scenario = fastest->scenario};
+    for (size_t index = 0; index < fastest->count; index++) {
+        const ht_relation relation =
+            ht_relate(fastest->scenario, fastest->cases[index], fastest->cases[0], HT_BY_TIME);
+        if (!(relation.ratio.value > 1 + relation.margin)) {
+            ht_case_set_add(&near, fastest->cases[index]);
+        }
+    }
+    return near;
+}
+
 /* Picks one of those that lead in both sets. Each holds the rivals in its own figure. */
 static ht_pick pick_from(const ht_case_set *fast, const ht_case_set *small) {
     const ht_case_set none = {.scenario = fast->scenario};
@@ -142,6 +156,11 @@ static ht_pick pick_from(const ht_case_set *fast, const ht_case_set *small) {
         }
     }
     const bool is_timed = ht_case_set_is_timed(&rest);
+    if (is_timed) {
+        const ht_case_set near = likely_as_fast(&rest);
+        ht_case_set_free(&rest);
+        rest = near;
+    }
     for (ht_criterion lesser = HT_BY_MEAN_RSS; lesser <= HT_BY_WORST_TICK; lesser++) {
         narrow(&rest, lesser);
     }
@@ -164,20 +183,6 @@ static void free_pick(ht_pick *pick) {
     ht_case_set_free(&pick->chosen);
     ht_case_set_free(&pick->open_in_time);
     ht_case_set_free(&pick->open_in_size);
-}
-
-/* Those whose time is likely within the margin of the first's. Others may be undecided against it,
- * but to choose one of them for its speed would mislead. */
-static ht_case_set likely_as_fast(const ht_case_set *fastest) {
-    ht_case_set near = {.scenario = fastest->scenario};
-    for (size_t index = 0; index < fastest->count; index++) {
-        const ht_relation relation =
-            ht_relate(fastest->scenario, fastest->cases[index], fastest->cases[0], HT_BY_TIME);
-        if (!(relation.ratio.value > 1 + relation.margin)) {
-            ht_case_set_add(&near, fastest->cases[index]);
-        }
-    }
-    return near;
 }
 
 static void make_picks(ht_selection *choice) {

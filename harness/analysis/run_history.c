@@ -32,6 +32,7 @@ static void gather(ht_run *all, const ht_scenario_run *scenario) {
         *known = *scenario;
         known->case_count = 0;
         known->cases = NULL;
+        known->fits = ht_allocate(HT_MOST_FITS, sizeof *known->fits);
     }
     known->title = scenario->title;
     for (size_t index = 0; index < scenario->case_count; index++) {

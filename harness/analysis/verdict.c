@@ -168,9 +168,13 @@ static void list_prices(const wording *state, const ht_case *other, ht_texts *pr
         const bool is_likely = by <= HT_BY_PEAK_RSS && !isnan(relation.ratio.low) &&
                                relation.ratio.value > 1 + relation.margin;
         if (prices->count < 2 && (relation.standing == HT_WORSE || is_likely)) {
-            ht_texts_add(
-                prices, "%s%s%s%s", relation.standing == HT_WORSE ? "" : "likely ", frames[by][0],
-                ht_show_excess(state->scenario, other, state->first, by).text, frames[by][1]);
+            const bool is_brief = prices->count && by == HT_BY_PEAK_RSS;
+            const ht_str96 excess = is_brief
+                                        ? show_percent(relation.ratio.value - 1)
+                                        : ht_show_excess(state->scenario, other, state->first, by);
+            ht_texts_add(prices, "%s%s%s%s", relation.standing == HT_WORSE ? "" : "likely ",
+                         is_brief ? "peaks " : frames[by][0], excess.text,
+                         is_brief ? " higher" : frames[by][1]);
         }
     }
 }
@@ -200,6 +204,7 @@ static void offer_if_better(wording *state, const ht_case *other, ht_criterion f
 
 static const ht_case *first_of(const ht_selection *choice, bool is_timed) {
     const ht_case_set *picked = &(is_timed ? &choice->for_speed : &choice->for_memory)->chosen;
+    picked = picked->count || !is_timed ? picked : &choice->chosen;
     return picked->count ? picked->cases[0] : NULL;
 }
 

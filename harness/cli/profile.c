@@ -185,9 +185,8 @@ static void fit_to_time(const profiling *state, ht_scenario_plan *planned, json_
     if (planned->backend_count == 1 && !method->repeats) {
         method->repeats = run_ns * (2 + FEW_PASSES) > limit_ns ? 1 : FEW_PASSES;
     }
-    if ((double)(ht_now_ns() - state->start_ns) + needed_ns > HURRY_NS) {
-        method->extra_time_ns = 2 * HT_SECOND_NS;
-    }
+    const bool must_hurry = (double)(ht_now_ns() - state->start_ns) + needed_ns > HURRY_NS;
+    method->extra_time_ns = (uint64_t)fmax(must_hurry ? 0 : needed_ns / 2, 2 * HT_SECOND_NS);
 }
 
 static bool measure_program(profiling *state, ht_error *error) {

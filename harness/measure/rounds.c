@@ -8,7 +8,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { LEAST_MEMORY_PASSES = 3, LEAST_EXTRA_SECONDS = 4 };
+enum { LEAST_MEMORY_PASSES = 3, LEAST_EXTRA_SECONDS = 4, EXTRA_PASSES = 24 };
 
 /* Of a replay's time. A change that saves less is not advised. */
 #define CHANGE_MARGIN 0.01
@@ -39,9 +39,8 @@ bool ht_needs_memory_pass(const json_t *entry, const json_t *passes, size_t repe
            disagree(passes, HT_BY_MEAN_RSS);
 }
 
-uint64_t ht_default_extra_time(uint64_t first_rounds_ns) {
-    const uint64_t least_ns = LEAST_EXTRA_SECONDS * HT_SECOND_NS;
-    return first_rounds_ns / 2 > least_ns ? first_rounds_ns / 2 : least_ns;
+uint64_t ht_default_extra_time(uint64_t pass_ns) {
+    return ht_max(LEAST_EXTRA_SECONDS * HT_SECOND_NS, EXTRA_PASSES * pass_ns);
 }
 
 void ht_take_medians(json_t *entry, const json_t *passes, size_t most) {

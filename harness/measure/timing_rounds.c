@@ -130,8 +130,9 @@ static bool drop_settled(ht_round_group *group, bool *is_racing, size_t *racing_
 /* A round is started only if it should end in time, going by the one before it. */
 static bool add_rounds(ht_round_group *group, bool *is_racing, ht_error *error) {
     const ht_method *method = group->method;
-    const uint64_t limit_ns = method->extra_time_ns ? method->extra_time_ns
-                                                    : ht_default_extra_time(group->first_rounds_ns);
+    uint64_t pass_ns = group->first_rounds_ns / HT_LEAST_PASSES / ht_max(group->case_count, 1);
+    const uint64_t limit_ns =
+        method->extra_time_ns ? method->extra_time_ns : ht_default_extra_time(pass_ns);
     for (size_t index = 0; index < group->scenario_count; index++) {
         ht_json_set_number(group->scenarios[index].entry, "extra_time_ns", (double)limit_ns);
     }
@@ -139,7 +140,6 @@ static bool add_rounds(ht_round_group *group, bool *is_racing, ht_error *error) 
     for (size_t index = 0; index < group->case_count; index++) {
         racing_count += is_racing[index];
     }
-    uint64_t pass_ns = group->first_rounds_ns / HT_LEAST_PASSES / ht_max(group->case_count, 1);
     const size_t most_rounds = method->keeps_every_case ? MOST_FULL_ROUNDS : HT_MOST_ROUNDS;
     const size_t all_steps = ADDED_STEPS * group->case_count;
     size_t steps = 0;

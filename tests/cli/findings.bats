@@ -87,3 +87,38 @@ load common
     holds '.["mixed-sizes"] | (.choice | index("zone")) and .fastest == [] and .advice == []
         and (.smallest | length > 0) and (.undecided | type == "array")' out/findings.json
 }
+
+@test "several scenarios end in a screenful, and --details prints the rest" {
+    local small=(--ticks 10 --set live=500 --repeats 6 --no-report)
+    run -0 --separate-stderr heaptick run "${small[@]}" -o out
+    [ "${#lines[@]}" -le 24 ]
+    [[ ${lines[0]} == *birth-death*event-log*mixed-sizes* && ${lines[-1]} == "Run:    out" ]]
+    # shellcheck disable=SC2154 # bats sets it
+    [[ $stderr != *"100%"* ]]
+    holds 'all(.[].time_ratios; length >= 9 and ([.[] | select(.standing == "best")] == [{ratio: 1, low: 1, high: 1, standing: "best"}])
+        and all(.[]; .ratio >= 1 and .low <= .ratio and .ratio <= .high
+            and (.standing | IN("best", "level", "slower", "undecided"))))' out/findings.json
+    holds '.["birth-death"].choice[0] != "fixed"' out/findings.json
+    run -0 heaptick run "${small[@]}" -b pool,malloc --details -o whole
+    [ "$(grep -c 'Same work' <<<"$output")" = 3 ]
+}
+
+# A stall is hundreds of times a tick, so no noise can hide it.
+@test "a stall by the clock counts in the time and in the worst frame, whether it spins or sleeps" {
+    local plugin=$FIXTURES/stretch.so stall=stall=10ms:every=1ms
+    heaptick run birth-death --ticks 400 --set live=500 --set births=50 --set deaths=50 --repeats 6 --no-report -o out \
+        -b "$plugin:as=plain,$plugin:$stall:as=spins,$plugin:$stall:sleeps=1:as=sleeps"
+    holds '.[].time_ratios | .spins.ratio > 2 and .sleeps.ratio > 2' out/findings.json
+    holds '[.cases[2].passes[].judged.worst_repeating_tick_ns.ns] | max >= 1e7'
+}
+
+@test "the time for which a worker is preempted is told from its own" {
+    local core
+    core=$(taskset -pc $$ | sed 's/.*[ ,-]//')
+    timeout 60 taskset -c "$core" yes >/dev/null 3>&- &
+    taskset -c "$core" heaptick run birth-death -b "$FIXTURES/stretch.so:stall=30ms:every=1us:as=pool" \
+        --ticks 10 --repeats 1 --no-report -o out
+    kill $!
+    holds '.cases[0].passes[0] | .judged.total_ns.ns < 0.8 * .metrics.total_ns'
+    [ "$(column out/passes/birth-death/pool-1.csv preempted_ns | sort -n | tail -1)" -gt 100000 ]
+}

@@ -5,7 +5,7 @@ load common
     heaptick run birth-death -b malloc,pool --ticks 20 >table 2>progress
     grep -Eq '^  (pool|malloc) .*s .*x \(.*-.*\) +(slower|level|undecided) .* .iB' table
     grep -Eq ' time / (pool|malloc) ' table
-    tail -1 table | grep -q '^birth-death: Choose '
+    tail -6 table | grep -q '^birth-death: Choose '
     grep -q 'timing round 6 of 6' progress
     run -1 grep -q $'[\r\033]' table progress
     local page folder chart

@@ -137,7 +137,7 @@ END
     make_trace holes 50000
     heaptick run t.trace -b evac,malloc --repeats 1 -o out
     holds '.[].needs_handles == ["evac"]' out/findings.json
-    holds '.[].verdict | test("evac needs handles.*if it keeps its pointers, choose malloc")' out/findings.json
+    holds '.[].verdict | test("Choose evac.*needs handles.*malloc lets the program keep its pointers")' out/findings.json
     rm -r out
     heaptick run t.trace -b evac,malloc --repeats 1 -o out --set references=handles
     holds '.[] | .needs_handles == [] and (.verdict | test("handles") | not)' out/findings.json

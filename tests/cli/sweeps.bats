@@ -85,7 +85,7 @@ cell() {
     # Planted: pool leads at the first point, they tie at the second, and dense leads at the third.
     jq '[[10, 10, 10, 10, 10, 10], [20, 20, 20, 20, 20, 20], [10, 10, 10, 10, 10, 10],
          [9, 9, 9, 9, 11, 11], [30, 30, 30, 30, 30, 30], [20, 20, 20, 20, 20, 20]] as $times
-        | reduce range(6) as $case (.; .cases[$case].metrics.total_ns = $times[$case][2]
+        | del(.cases[].passes[].judged) | reduce range(6) as $case (.; .cases[$case].metrics.total_ns = $times[$case][2]
             | .cases[$case].metrics.peak_rss_bytes = 1000 + $case % 2 * 10
             | reduce range(6) as $pass (.; .cases[$case].passes[$pass].metrics.total_ns = $times[$case][$pass]))' \
         out/run.json >planted.json
@@ -101,7 +101,7 @@ cell() {
     # Planted: pool is ahead in time and level in peak, but fits only at the first point; dense
     # fits at the first two.
     jq 'reduce range(6) as $case (.; (10 + $case % 2 * 10) as $ns
-            | .cases[$case] |= (del(.memory_passes) | .passes[0].metrics.total_ns = $ns
+            | .cases[$case] |= (del(.memory_passes, .passes[].judged) | .passes[0].metrics.total_ns = $ns
                 | .metrics += {total_ns: $ns, peak_rss_bytes: 3000000,
                     final_rss_bytes: [1, 1, 2000000, 1, 2000000, 2000000][$case]}))
         | .scenarios[].caveats = ["It may be wrong."]' out/run.json >planted.json

@@ -156,9 +156,9 @@ END
 
 @test "with more threads than cores, the verdict says what still holds" {
     run -0 taskset -c 0 heaptick run jobs --ticks 3 --repeats 1 --no-report -b malloc -o crowded
-    [[ ${lines[-1]} == *"more threads (4) than cores (1)"*"memory hold"* ]]
+    [[ ${lines[-2]} == *"more threads (4) than cores (1)"*"memory hold"* ]]
     run -0 taskset -c 0 heaptick run jobs --ticks 3 --repeats 1 --no-report -b malloc -o alone --set threads=1
-    [[ ${lines[-1]} == "jobs: Only malloc"* && $output != *"than cores"* ]]
+    [[ ${lines[-2]} == "jobs: Only malloc"* && $output != *"than cores"* ]]
 }
 
 @test "keys that would do nothing, and tables that are not there, are refused" {

@@ -96,3 +96,10 @@ END
     refused "no scenario has a [budget]" quick birth-death --enforce
     refused "needs --with callgrind" quick birth-death --set budget.instructions=1G
 }
+
+@test "ab gives the size of a change, and the margin within which it says \"same\"" {
+    run -1 heaptick ab "${small[@]}" pool "$FIXTURES/slow.so:spins=10000"
+    [[ $output == *"catching 3%"*"New takes "*"% longer, from "* ]]
+    run -0 heaptick ab "${small[@]}" pool pool --catch 100%
+    [[ $output == *"same: "*"the same to within 50%."* ]]
+}

@@ -102,9 +102,10 @@ static void a_clear_winner_is_named(void **state) {
     (void)state;
     add_case("malloc", 2000, 4000, 3 * MIB);
     add_case("pool", 1000, 1000, MIB);
-    assert_string_equal(advice(), "Choose pool: no other is faster or has a lower peak.");
+    assert_string_equal(advice(), "Choose pool: it is the fastest and has the lowest peak.");
     assert_ground("Fastest over all ticks: pool, at 200 us. Next is malloc, which takes 3.0 times");
-    assert_ground("Smallest peak RSS: pool, at 1.00 MiB. Next is malloc, which needs 3.0 times");
+    assert_ground(
+        "Smallest peak RSS: pool, at 1.00 MiB. Next is malloc, which needs 2.00 MiB more");
 }
 
 static void level_backends_are_both_chosen(void **state) {
@@ -112,8 +113,8 @@ static void level_backends_are_both_chosen(void **state) {
     add_case("pool", 1000, 1000, MIB);
     add_case("dense", 1020, 1020, 1.02 * MIB);
     add_case("zone", 1500, 1500, 1.05 * MIB);
-    assert_string_equal(advice(), "Choose pool or dense: they are level, and no other is faster or "
-                                  "has a lower peak.");
+    assert_string_equal(advice(), "Choose pool: no other is faster or has a lower peak. dense is "
+                                  "level with it in time and peak memory.");
     assert_ground("Fastest over all ticks: pool, at 200 us. Level with it: dense.");
     assert_ground("Smallest peak RSS: pool, at 1.00 MiB. Level with it: dense.");
 }
@@ -130,16 +131,16 @@ static void one_noisy_round_changes_nothing(void **state) {
     (void)state;
     add_case("pool", 1000, 1000, MIB);
     add_rounds_of("zone", (double[]){1.18, 1.38, 1.22, 0.3, 1.31, 1.25, 1.35});
-    assert_string_equal(advice(), "Choose pool: no other is faster or has a lower peak.");
+    assert_string_equal(advice(), "Choose pool: it is the fastest, and its peak is as low as any.");
 }
 
 static void a_wide_interval_is_undecided_and_not_level(void **state) {
     (void)state;
     add_rounds_of("zone", (double[]){0.8, 1.5, 1.1, 0.9, 1.3, 1.0, 1.2});
     add_case("pool", 1000, 1000, MIB);
-    assert_string_equal(advice(),
-                        "Choose pool: no other is shown to be faster or smaller. Undecided: pool "
-                        "against zone in time (pool is more likely the faster).");
+    assert_true(ht_text_starts_with(advice(),
+                                    "Choose pool: its peak is as low as any, and no other was "
+                                    "shown to be faster. zone is too close to call, at 0.8"));
 }
 
 static void set_metric(json_t *owner, const char *name, double value) {
@@ -150,21 +151,26 @@ static void memory_over_time_counts(void **state) {
     (void)state;
     add_case("malloc", 1000, 1000, 8 * MIB);
     set_metric(add_case("zone", 1500, 1500, 9 * MIB), "mean_rss_bytes", 3 * MIB);
-    assert_non_null(strstr(
-        advice(), "; or zone for memory over time (mean RSS 3.00 MiB against malloc's 8.00 MiB)."));
+    assert_string_equal(
+        advice(), "Choose malloc: it is the fastest and has the lowest peak. zone needs 5.00 MiB "
+                  "(62%) less memory on average, but takes 50% longer and peaks 12% higher.");
 }
 
 static void worst_frames_count_where_ticks_are_frames(void **state) {
     (void)state;
     json_t *spiking = add_case("evac", 1000, 1000, MIB);
+    json_t *between = add_case("tlsf", 1200, 1200, MIB);
     json_t *even = add_case("zone", 1500, 1500, MIB);
+    set_metric(between, HT_WORST_TICK, 1.2e5);
     set_metric(spiking, HT_WORST_TICK, 9e6);
     set_metric(even, HT_WORST_TICK, 1e5);
     for (size_t pass = 0; pass < PASSES; pass++) {
         set_metric(json_array_get(json_object_get(spiking, "passes"), pass), HT_WORST_TICK, 9e6);
         set_metric(json_array_get(json_object_get(even, "passes"), pass), HT_WORST_TICK, 1e5);
+        set_metric(json_array_get(json_object_get(between, "passes"), pass), HT_WORST_TICK, 1.2e5);
     }
-    assert_non_null(strstr(advice(), "; or zone for the fewest hitches (worst frame"));
+    assert_non_null(
+        strstr(advice(), "zone cuts the worst frame from 9.00 ms to 100 us, but takes "));
     json_object_set_new(scenario, "frames", json_false());
     assert_null(strstr(advice(), "zone"));
 }
@@ -179,12 +185,12 @@ static void memory_that_varies_is_judged_with_its_spread(void **state) {
     add_case("pool", 1000, 1000, 10.4 * MIB);
     json_t *varying = add_case("jemalloc", 1000, 1000, 10 * MIB);
     json_object_set_new(varying, "exact", json_false());
-    assert_non_null(strstr(advice(), "in peak RSS (jemalloc is more likely the smaller)"));
+    assert_non_null(strstr(advice(), "is too close to call in peak memory."));
     add_memory_pass(varying, 10 * MIB);
     add_memory_pass(varying, 10 * MIB);
-    assert_string_equal(advice(), "Choose jemalloc: no other is faster or has a lower peak.");
+    assert_string_equal(advice(), "Choose jemalloc: it is as fast as any and has the lowest peak.");
     add_memory_pass(varying, 12 * MIB);
-    assert_non_null(strstr(advice(), "Undecided"));
+    assert_non_null(strstr(advice(), "too close to call"));
     ht_json_set_number(ht_json_object_at(scenario, "budget"), "peak_rss_bytes", 11 * MIB);
     assert_string_equal(advice(), "Choose pool: it alone fits the budget.");
     assert_ground("jemalloc breaks the budget in some passes: peak_rss_bytes is 12.0 MiB at worst");
@@ -194,7 +200,7 @@ static void an_unknown_peak_neither_wins_nor_fits(void **state) {
     (void)state;
     set_metric(add_case("odd", 1000, 1000, MIB), "peak_rss_bytes", NAN);
     add_case("pool", 1000, 1000, 2 * MIB);
-    assert_true(ht_text_starts_with(advice(), "Choose pool for "));
+    assert_true(ht_text_starts_with(advice(), "Choose pool: "));
     ht_json_set_number(ht_json_object_at(scenario, "budget"), "peak_rss_bytes", 4 * MIB);
     assert_string_equal(advice(), "Choose pool: it alone fits the budget.");
 }
@@ -203,7 +209,7 @@ static void with_no_peak_known_time_alone_decides(void **state) {
     (void)state;
     set_metric(add_case("zone", 2000, 2000, MIB), "peak_rss_bytes", NAN);
     set_metric(add_case("pool", 1000, 1000, MIB), "peak_rss_bytes", NAN);
-    assert_string_equal(advice(), "Choose pool for speed; no peak RSS is known.");
+    assert_string_equal(advice(), "Choose pool: it is the fastest.");
 }
 
 static void every_broken_limit_is_named(void **state) {
@@ -221,9 +227,8 @@ static void whole_ticks_decide_a_trade(void **state) {
     add_case("append", 5000, 1000, MIB);
     add_case("dense", 500, 1500, 1.5 * MIB);
     add_case("fixed", 495, 1500, 4 * MIB);
-    assert_string_equal(advice(),
-                        "Choose dense for speed, and append for memory: append takes 3.0 "
-                        "times as long, and dense needs 50% more memory, each against the other.");
+    assert_string_equal(advice(), "Choose dense: it is as fast as any. append needs 512 KiB (33%) "
+                                  "less memory at its peak, but takes 3.0 times as long.");
     assert_ground("Fastest allocator (births, deaths, maintenance): append, at");
 }
 
@@ -233,8 +238,9 @@ static void too_few_passes_rank_no_times(void **state) {
     for (size_t index = 0; index < 4; index++) {
         json_array_remove(json_object_get(cases[index % 2], "passes"), 0);
     }
-    assert_string_equal(advice(),
-                        "Choose zone for memory (there are too few passes to choose on time).");
+    assert_string_equal(
+        advice(),
+        "Choose zone: it has the lowest peak, and there are too few passes to choose on time.");
     assert_int_equal(finding.grounds.count, 3);
     assert_ground("Times are not ranked");
     assert_ground("Smallest peak RSS: zone");
@@ -268,13 +274,18 @@ static void a_failed_case_is_never_chosen(void **state) {
     assert_ground("fixed fails at tick 7 (full): no room.");
 }
 
-static void foresight_is_owned_up_to(void **state) {
+static void foresight_is_chosen_only_if_it_was_asked_for(void **state) {
     (void)state;
-    json_object_set_new(add_case("fixed", 100, 100, MIB), "sized_from_dry_run", json_true());
+    json_t *told = add_case("fixed", 100, 100, MIB);
+    json_object_set_new(told, "sized_from_dry_run", json_true());
     add_case("zone", 900, 900, 3 * MIB);
     add_case("pool", 200, 200, 2 * MIB);
-    assert_true(ht_text_starts_with(advice(), "Choose fixed:"));
-    assert_non_null(strstr(finding.advice, "if you cannot know it, choose pool)"));
+    assert_string_equal(advice(),
+                        "Choose pool: fixed aside, it is the fastest and has the lowest peak. "
+                        "fixed takes 50% less time, but must be told its peak in advance.");
+    json_object_set_new(told, "asked_for", json_true());
+    assert_string_equal(advice(), "Choose fixed: it is the fastest and has the lowest peak, but it "
+                                  "must be told its peak in advance.");
 }
 
 /* Tick 2 is in the warm-up, and tick 80 is slow in one pass only. The update is the longest phase
@@ -328,10 +339,10 @@ static void both_reports_show_text_as_typed(void **state) {
 #define IN_HTML "=&quot;a&quot; `b` _c_ &lt;script&gt;|{1} Ж日"
 #define IN_MARKDOWN "=\"a\" \\`b\\` \\_c\\_ &lt;script&gt;\\|{1} Ж日"
     assert_holds("report.html", "<small>" IN_HTML ", 100 ticks");
-    assert_holds("report.html", ">Choose " IN_HTML ": no other");
+    assert_holds("report.html", ">Choose " IN_HTML ": it is");
     assert_holds("report.html", "<td>" IN_HTML "</td><td>f&lt;T&gt;</td>");
     assert_holds("report.md", "## boss (\\" IN_MARKDOWN ", 100 ticks)");
-    assert_holds("report.md", "**Choose " IN_MARKDOWN ": no other");
+    assert_holds("report.md", "**Choose " IN_MARKDOWN ": it is");
     assert_holds("report.md", "| \\" IN_MARKDOWN " | f&lt;T&gt; | 1,234 |");
 }
 
@@ -353,7 +364,7 @@ int main(void) {
         ON_A_RUN(too_few_passes_rank_no_times),
         ON_A_RUN(the_budget_comes_before_speed),
         ON_A_RUN(a_failed_case_is_never_chosen),
-        ON_A_RUN(foresight_is_owned_up_to),
+        ON_A_RUN(foresight_is_chosen_only_if_it_was_asked_for),
         ON_A_RUN(the_worst_frame_has_a_cause_and_a_count),
         ON_A_RUN(both_reports_show_text_as_typed),
     };

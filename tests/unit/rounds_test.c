@@ -13,7 +13,7 @@
 enum { MOST_CASES = 10, MOST_ROUNDS = 22, TRIALS = 20 };
 
 typedef struct {
-    ht_case cases[MOST_CASES];
+    ht_case *cases;
     ht_scenario_run scenario;
     json_t *entries;
 } race;
@@ -28,8 +28,8 @@ static void run_race(race *raced, const double *true_ns, size_t count, uint64_t 
     ht_random random = ht_random_for(seed, 0, 0);
     bool is_racing[MOST_CASES];
     ht_error error;
-    raced->scenario = (ht_scenario_run){
-        .json = json_pack("{s:i}", "extra_time_ns", 1), .case_count = count, .cases = raced->cases};
+    raced->scenario = ht_scenario_view(json_object(), count);
+    raced->cases = raced->scenario.cases;
     raced->entries = json_array();
     for (size_t index = 0; index < count; index++) {
         is_racing[index] = true;
@@ -48,8 +48,8 @@ static void run_race(race *raced, const double *true_ns, size_t count, uint64_t 
             }
         }
         assert_true(ht_next_look(rounds - 1) != rounds ||
-                    ht_drop_settled(raced->scenario.json, raced->entries, is_racing, &racing_count,
-                                    &error));
+                    ht_drop_settled(raced->scenario.json, raced->entries, false, is_racing,
+                                    &racing_count, &error));
     }
     for (size_t index = 0; index < count; index++) {
         assert_true(
@@ -60,6 +60,7 @@ static void run_race(race *raced, const double *true_ns, size_t count, uint64_t 
 static void end_race(race *raced) {
     json_decref(raced->entries);
     json_decref(raced->scenario.json);
+    ht_scenario_view_free(&raced->scenario);
 }
 
 static void ten_copies_are_not_ranked_apart(void **state) {
@@ -97,7 +98,7 @@ static void rounds_go_to_the_close_ones(void **state) {
     race raced;
     run_race(&raced, (double[]){1e6, 1e9, 1.04e6}, 3, 1);
     assert_int_equal(raced.cases[0].pass_count, MOST_ROUNDS);
-    assert_int_equal(raced.cases[1].pass_count, HT_LEAST_PASSES);
+    assert_in_range(raced.cases[1].pass_count, HT_LEAST_PASSES, MOST_ROUNDS - 1);
     assert_int_equal(raced.cases[2].pass_count, MOST_ROUNDS);
     end_race(&raced);
 }

@@ -1,3 +1,4 @@
+#include "base/statistics/student.h"
 #include "harness/analysis/case_spread.h"
 #include "harness/measure/rounds.h"
 #include "harness/measure/samples.h"
@@ -42,16 +43,6 @@ static void sign_test_ranks_match_the_binomial(void **state) {
     assert_true(isnan(ht_median_interval(values, 5, 0.95).low));
 }
 
-static void pairing_takes_out_drift(void **state) {
-    (void)state;
-    const double base[] = {10, 20, 40, 80, 160, 320, 640};
-    const double slower[] = {11, 22, 44, 88, 176, 352, 1280};
-    const ht_interval ratio = ht_paired_ratio(slower, base, 7, 0.95);
-    assert_float_equal(ratio.value, 1.1, 1e-6);
-    assert_float_equal(ratio.low, 1.1, 1e-6);
-    assert_float_equal(ratio.high, 2, 1e-6);
-}
-
 /* From printed tables of Student's distribution. */
 static void student_bounds_match_the_tables(void **state) {
     (void)state;
@@ -61,15 +52,6 @@ static void student_bounds_match_the_tables(void **state) {
         assert_float_equal(ht_student_bound((size_t)known[row][0], known[row][1]), known[row][2],
                            1e-3);
     }
-}
-
-/* Clamped, the values are 2 2 3 4 5 6 6, whose squares about their mean add up to 18. */
-static void a_trimmed_mean_ignores_one_wild_value(void **state) {
-    (void)state;
-    double values[] = {1, 2, 3, 4, 5, 6, 1e9};
-    const ht_interval found = ht_trimmed_mean(values, 7, 0.95);
-    assert_float_equal(found.value, 4, 1e-9);
-    assert_float_equal(found.high, 4 + 2.776 * sqrt(18.0 / (5 * 4)), 1e-3);
 }
 
 /* Each pass has one spike, in a tick of its own. Tick 0 and the warm-up's tick 1 are slow in all.
@@ -111,9 +93,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(quantiles_are_by_nearest_rank),
         cmocka_unit_test(sign_test_ranks_match_the_binomial),
-        cmocka_unit_test(pairing_takes_out_drift),
         cmocka_unit_test(student_bounds_match_the_tables),
-        cmocka_unit_test(a_trimmed_mean_ignores_one_wild_value),
         cmocka_unit_test(summaries_keep_spikes_that_the_series_drops),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

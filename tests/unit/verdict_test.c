@@ -1,5 +1,3 @@
-#include "base/random.h"
-#include "harness/analysis/ab_test.h"
 #include "harness/analysis/budget.h"
 #include "harness/measure/callgrind.h"
 
@@ -8,50 +6,6 @@
 #include <stdarg.h>
 
 #include <cmocka.h>
-
-static void a_ab_test_needs_both_size_and_certainty(void **state) {
-    (void)state;
-    assert_int_equal(ht_ab_decide((ht_interval){1.10, 1.04, 1.2}, 0.1), HT_SLOWER);
-    assert_int_equal(ht_ab_decide((ht_interval){1.10, 1.01, 1.2}, 0.1), HT_INCONCLUSIVE);
-    assert_int_equal(ht_ab_decide((ht_interval){0.90, 0.8, 0.96}, 0.1), HT_FASTER);
-    assert_int_equal(ht_ab_decide((ht_interval){1.03, 1.02, 1.04}, 0.1), HT_SAME);
-    assert_int_equal(ht_ab_decide((ht_interval){1.03, 1.02, 1.04}, 0.05), HT_SLOWER);
-    assert_int_equal(ht_ab_decide((ht_interval){1.00, 0.9, 1.12}, 0.1), HT_INCONCLUSIVE);
-    assert_int_equal(ht_ab_decide((ht_interval){2, NAN, NAN}, 0.1), HT_INCONCLUSIVE);
-}
-
-/* Each pass is off by up to 10%, and one in ten takes up to three times as long. */
-static double noisy(double ns, ht_random *random) {
-    const double outlier =
-        ht_random_below(random, 10) ? 1 : 1 + (double)ht_random_below(random, 200) / 100;
-    return ns * outlier * (0.9 + (double)ht_random_below(random, 2000) / 10000);
-}
-
-static size_t count_slower(double slowdown) {
-    size_t slower = 0;
-    for (uint64_t trial = 0; trial < 400; trial++) {
-        ht_random random = ht_random_for(trial, 0, 0);
-        ht_ab_verdict verdict = HT_INCONCLUSIVE;
-        double times[2][200];
-        for (size_t count = 1; count <= ht_ab_most_pairs(0.1) && verdict == HT_INCONCLUSIVE;
-             count++) {
-            times[0][count - 1] = noisy(1, &random);
-            times[1][count - 1] = noisy(slowdown, &random);
-            if (count % HT_PAIRS_PER_LOOK == 0) {
-                verdict =
-                    ht_ab_decide(ht_paired_ratio(times[1], times[0], count, HT_AB_CONFIDENCE), 0.1);
-            }
-        }
-        slower += verdict == HT_SLOWER;
-    }
-    return slower;
-}
-
-static void stopping_early_keeps_the_error_rates_on_simulated_noise(void **state) {
-    (void)state;
-    assert_in_range(count_slower(1), 0, 4);
-    assert_in_range(count_slower(1.1), 380, 400);
-}
 
 static size_t breaking_tick(const char *name, size_t warmup, double limit) {
     static const double values[] = {9, 1, 5, 1, 1, 6, 7, 8};
@@ -91,8 +45,6 @@ static void a_profile_gives_each_function_its_own_cost(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_ab_test_needs_both_size_and_certainty),
-        cmocka_unit_test(stopping_early_keeps_the_error_rates_on_simulated_noise),
         cmocka_unit_test(each_kind_of_limit_breaks_at_its_own_tick),
         cmocka_unit_test(a_profile_gives_each_function_its_own_cost),
     };
