@@ -36,7 +36,8 @@ typedef struct ht_round_group {
     ht_run *run;
     const ht_method *method;
     ht_progress *progress;
-    char *name; /* the scenarios' keys */
+    size_t group_count; /* in the run */
+    char *name;         /* the scenarios' keys */
     size_t scenario_count;
     ht_group_scenario *scenarios;
     size_t case_count;
@@ -52,7 +53,7 @@ typedef struct ht_round_group {
 } ht_round_group;
 
 /* Does each scenario's dry run or first run. Close the group even if this fails. `group` comes with
- * its first three fields. */
+ * its first four fields. */
 bool ht_group_open(ht_round_group *group, const ht_scenario_plan *const *planned, size_t count,
                    ht_error *error);
 void ht_group_close(ht_round_group *group);

@@ -8,7 +8,12 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { LEAST_MEMORY_PASSES = 3, LEAST_EXTRA_SECONDS = 4, EXTRA_PASSES = 24 };
+enum {
+    LEAST_MEMORY_PASSES = 3,
+    RUN_EXTRA_SECONDS = 12,
+    LEAST_EXTRA_SECONDS = 4,
+    EXTRA_PASSES = 24
+};
 
 /* Of a replay's time. A change that saves less is not advised. */
 #define CHANGE_MARGIN 0.01
@@ -39,8 +44,9 @@ bool ht_needs_memory_pass(const json_t *entry, const json_t *passes, size_t repe
            disagree(passes, HT_BY_MEAN_RSS);
 }
 
-uint64_t ht_default_extra_time(uint64_t pass_ns) {
-    return ht_max(LEAST_EXTRA_SECONDS * HT_SECOND_NS, EXTRA_PASSES * pass_ns);
+uint64_t ht_default_extra_time(uint64_t pass_ns, size_t group_count) {
+    const uint64_t seconds = ht_max(RUN_EXTRA_SECONDS / group_count, LEAST_EXTRA_SECONDS);
+    return ht_max(seconds * HT_SECOND_NS, EXTRA_PASSES * pass_ns);
 }
 
 void ht_take_medians(json_t *entry, const json_t *passes, size_t most) {

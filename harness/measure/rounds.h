@@ -9,8 +9,9 @@ enum { HT_MOST_MEMORY_PASSES = 5, HT_MOST_ROUNDS = 208 };
 /* `passes` holds the memory passes so far, each with its "metrics". `repeats` is 0 if not given. */
 bool ht_needs_memory_pass(const json_t *entry, const json_t *passes, size_t repeats);
 
-/* The default limit on added rounds, from how long a pass takes. */
-uint64_t ht_default_extra_time(uint64_t pass_ns);
+/* The default limit on a group's added rounds, from how long a pass takes and how many groups
+ * share the run's time. */
+uint64_t ht_default_extra_time(uint64_t pass_ns, size_t group_count);
 
 /* Sets each of the entry's metrics that `passes` have to their median over the first `most`, or to
  * unknown if any is. */

@@ -55,7 +55,8 @@ bool ht_measure(ht_run *run, const ht_scenario_plan *const *planned, size_t coun
     const size_t group_size = are_designs(planned, count) ? count : 1;
     ht_throttle saves = {0};
     for (size_t first = 0; first < count; first += group_size) {
-        ht_round_group group = {.run = run, .method = method, .progress = progress};
+        ht_round_group group = {
+            .run = run, .method = method, .progress = progress, .group_count = count / group_size};
         if (!measure_group(&group, planned + first, group_size, error)) {
             ht_error lesser;
             save_run(run, &saves, &lesser);

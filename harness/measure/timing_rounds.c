@@ -131,8 +131,9 @@ static bool drop_settled(ht_round_group *group, bool *is_racing, size_t *racing_
 static bool add_rounds(ht_round_group *group, bool *is_racing, ht_error *error) {
     const ht_method *method = group->method;
     uint64_t pass_ns = group->first_rounds_ns / HT_LEAST_PASSES / ht_max(group->case_count, 1);
-    const uint64_t limit_ns =
-        method->extra_time_ns ? method->extra_time_ns : ht_default_extra_time(pass_ns);
+    const uint64_t limit_ns = method->extra_time_ns
+                                  ? method->extra_time_ns
+                                  : ht_default_extra_time(pass_ns, group->group_count);
     for (size_t index = 0; index < group->scenario_count; index++) {
         ht_json_set_number(group->scenarios[index].entry, "extra_time_ns", (double)limit_ns);
     }
