@@ -94,7 +94,7 @@ verdict-study: test-programs ## benchmark: the widths and error rates of timing;
 	@benchmarks/verdict-study.sh $(BUILD) $(PARTS)
 
 .PHONY: gate-study
-gate-study: all ## benchmark: whether compare passes unchanged games and fails changed ones; PARTS="crawl example"
+gate-study: all ## benchmark: whether compare passes unchanged games and fails changed ones; PARTS="crawl freeciv openttd example"
 	@benchmarks/gate-study.sh $(BUILD) $(PARTS)
 
 program-overhead: all $(BENCHMARK_PROGRAMS) ## benchmark: what a timing pass costs a program; takes PAIRS=N

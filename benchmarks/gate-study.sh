@@ -1,16 +1,17 @@
 #!/bin/bash
-# Usage: gate-study.sh BUILD_DIR [crawl] [example]
+# Usage: gate-study.sh BUILD_DIR [crawl] [freeciv] [openttd] [example]
 #
-# Counts how often `heaptick compare` passes two fresh recordings of an unchanged program, for Crawl
-# and for the example game, and whether it fails each of the example's regressions and names the
-# site. It times nothing, so the machine need not be quiet. Exits with 1 if any answer is wrong.
+# Counts how often `heaptick compare` passes one recording of an unchanged program against another,
+# and whether it fails each of the example game's regressions and names the site. RECORDINGS sets
+# how many it makes of each. It times nothing, so the machine need not be quiet. Exits with 1 if any
+# answer is wrong.
 set -euo pipefail
 
 here=$(realpath "$(dirname "$0")")
 build=$(realpath "$1")
-pairs=${PAIRS:-20}
+count=${RECORDINGS:-20}
 shift
-[ $# -gt 0 ] || set -- crawl example
+[ $# -gt 0 ] || set -- crawl freeciv openttd example
 # shellcheck source=benchmarks/subjects.sh
 . "$here/subjects.sh"
 wrong=0
@@ -21,35 +22,36 @@ record() {
     quietly "$build/heaptick" record -o "$name.trace" -- "$@"
 }
 
-# unchanged NAME COMMAND... keeps what each pair printed.
+# unchanged NAME COMMAND... sets each recording against every other, and keeps what a pair printed
+# if it did not pass.
 unchanged() {
-    local name=$1 passed=0 pair
+    local name=$1 passed=0 one other
     shift
-    for ((pair = 1; pair <= pairs; pair++)); do
-        record old "$@"
-        record new "$@"
-        if "$build/heaptick" compare old.trace new.trace >"$name-$pair.txt"; then
-            passed=$((passed + 1))
-        fi
+    for ((one = 1; one <= count; one++)); do
+        record "$one" "$@"
+        "$build/heaptick" profile --quick --no-report -o "$one.run" "$one.trace" >/dev/null 2>&1
     done
-    echo "$name, unchanged: $passed of $pairs pairs pass"
-    [ "$passed" = "$pairs" ] || wrong=1
+    for ((one = 1; one <= count; one++)); do
+        for ((other = 1; other <= count; other++)); do
+            if ((one != other)) && "$build/heaptick" compare "$one.run" "$other.run" >"$one-$other.txt"; then
+                passed=$((passed + 1))
+                rm "$one-$other.txt"
+            fi
+        done
+    done
+    echo "$name, unchanged: $passed of $((count * (count - 1))) pairs pass"
+    [ "$passed" = $((count * (count - 1))) ] || wrong=1
 }
 
-# regression SITE FLAG... is judged against old.trace.
+# regression SITE FLAG... is judged against the first recording.
 regression() {
     local site=$1 code=0 named
     shift
     record new "${command[@]}" "$@"
-    "$build/heaptick" compare old.trace new.trace >"$site.txt" || code=$?
+    "$build/heaptick" compare 1.trace new.trace >"$site.txt" || code=$?
     named=$(sed -n 's/ (.*): regressed$//p' "$site.txt" | paste -sd,)
     echo "example, $*: exit code $code, and the sites that regressed are: $named"
     [ "$code" = 1 ] && [ "$named" = "$site" ] || wrong=1
-}
-
-study_crawl() {
-    prepare_crawl
-    unchanged crawl "${command[@]}"
 }
 
 # Its first 300 frames have 4,587 allocations each, on average.
@@ -63,12 +65,18 @@ study_example() {
 }
 
 for part; do
-    [[ $part =~ ^(crawl|example)$ ]] || { echo "unknown part: $part" >&2 && exit 2; }
+    check_names part "crawl freeciv openttd example" "$part"
+    as_user=()
     export HOME=$build/gate-study/$part
     rm -rf "$build/gate-study/$part"
     mkdir -p "$HOME"
     cd "$HOME"
-    if [ "$part" = crawl ]; then study_crawl; else study_example; fi
-    rm ./*.trace
+    if [ "$part" = example ]; then
+        study_example
+    else
+        "prepare_$part"
+        unchanged "$part" "${command[@]}"
+    fi
+    [ "$wrong" = 1 ] || rm -r ./*.trace ./*.run
 done
 exit "$wrong"

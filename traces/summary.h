@@ -58,6 +58,10 @@ typedef enum {
     HT_FACT_PEAK_RSS_BYTES, /* of the whole recorded process */
     HT_FACT_UNSEEN_BYTES,   /* the most that its malloc held for calls that were not recorded */
     HT_FACT_LOST_PROCESSES, /* that may have mattered, and were not recorded */
+    HT_FACT_END_KIND,       /* these two as in program_end.h */
+    HT_FACT_END_CODE,
+    HT_FACT_FRAME_THREAD, /* the number of the thread that ends frames, plus 1; or past all */
+    HT_FACT_LARGER_PROCESS_BYTES, /* the peak RSS of another that may as well be the program */
     HT_FACT_COUNT
 } ht_trace_fact;
 

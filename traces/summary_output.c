@@ -3,6 +3,7 @@
 #include "base/formats/json.h"
 #include "base/formats/text_table.h"
 #include "base/quantity.h"
+#include "traces/program_end.h"
 
 #include <math.h>
 
@@ -86,7 +87,10 @@ static void add_further_facts(ht_text_table *table, const ht_trace_summary *summ
                 {"heap that was not recorded", facts[HT_FACT_UNSEEN_BYTES],
                  ht_show_bytes((double)facts[HT_FACT_UNSEEN_BYTES])},
                 {"processes not recorded", facts[HT_FACT_LOST_PROCESSES],
-                 count_text(facts[HT_FACT_LOST_PROCESSES])}};
+                 count_text(facts[HT_FACT_LOST_PROCESSES])},
+                {"a larger process, not recorded", facts[HT_FACT_LARGER_PROCESS_BYTES],
+                 ht_show_bytes((double)facts[HT_FACT_LARGER_PROCESS_BYTES])},
+                {"the program", facts[HT_FACT_END_KIND], ht_show_end(ht_trace_end(summary), 0)}};
     for (size_t row = 0; row < HT_LENGTH(rows); row++) {
         if (rows[row].is_shown) {
             add_fact(table, rows[row].name, rows[row].value);
@@ -175,11 +179,15 @@ static void describe_further_facts(json_t *json, const ht_trace_summary *summary
         {"recorded_peak_rss_bytes",
          if_known(facts[HT_FACT_PEAK_RSS_BYTES], facts[HT_FACT_PEAK_RSS_BYTES])},
         {"unseen_bytes", if_known(facts[HT_FACT_UNSEEN_BYTES], facts[HT_FACT_UNSEEN_BYTES])},
+        {"larger_process_bytes",
+         if_known(facts[HT_FACT_LARGER_PROCESS_BYTES], facts[HT_FACT_LARGER_PROCESS_BYTES])},
         {"lost_processes",
          if_known(is_watched || facts[HT_FACT_LOST_PROCESSES], facts[HT_FACT_LOST_PROCESSES])}};
     for (size_t index = 0; index < HT_LENGTH(figures); index++) {
         ht_json_set_number(json, figures[index].key, figures[index].value);
     }
+    json_object_set_new(json, "ending",
+                        ht_describe_end(ht_trace_end(summary), ht_trace_last_frame(summary)));
     json_object_set_new(json, "hides_threads", json_boolean(facts[HT_FACT_HIDES_THREADS]));
     json_object_set_new(json, "knows_touches", json_boolean(facts[HT_FACT_KNOWS_TOUCHES]));
     json_object_set_new(json, "found_frames", json_boolean(facts[HT_FACT_FOUND_FRAMES]));

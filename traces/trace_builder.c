@@ -92,6 +92,17 @@ void ht_trace_set_thread(ht_trace_builder *trace, uint64_t key) {
     }
 }
 
+void ht_trace_set_frame_thread(ht_trace_builder *trace) {
+    const uint32_t number = find_thread(&trace->threads, trace->threads.wanted_key);
+    ht_trace_set_fact(trace, HT_FACT_FRAME_THREAD,
+                      (number < trace->threads.used ? number : HT_TRACE_MOST_THREADS) + 1);
+}
+
+bool ht_trace_is_on_frame_thread(const ht_trace_builder *trace, const ht_trace_summary *whole) {
+    const uint64_t fact = whole->facts[HT_FACT_FRAME_THREAD];
+    return trace->threads.current == (fact ? fact - 1 : 0);
+}
+
 void ht_trace_end_thread(ht_trace_builder *trace, uint64_t key) {
     for (; trace; trace = trace->next) {
         const uint32_t number = find_thread(&trace->threads, key);

@@ -100,3 +100,7 @@ void ht_trace_arena_reset(ht_trace_builder *trace, uint64_t death_count);
 
 void ht_trace_start_phase(ht_trace_builder *trace, const char *name);
 void ht_trace_set_fact(ht_trace_builder *trace, ht_trace_fact fact, uint64_t value);
+
+/* Says that the current thread is the one that ends frames. Where none was, it is the first. */
+void ht_trace_set_frame_thread(ht_trace_builder *trace);
+bool ht_trace_is_on_frame_thread(const ht_trace_builder *trace, const ht_trace_summary *whole);

@@ -211,6 +211,16 @@ char *ht_folder_make_temporary(ht_error *error) {
     return path;
 }
 
+char *ht_path_unused(const char *stem, const char *extension) {
+    struct stat status;
+    char *path = ht_format("%s.%s", stem, extension);
+    for (size_t number = 2; lstat(path, &status) == 0; number++) {
+        free(path);
+        path = ht_format("%s-%zu.%s", stem, number, extension);
+    }
+    return path;
+}
+
 char *ht_path_folder(const char *path) {
     char *copy = ht_duplicate(path);
     char *folder = ht_duplicate(dirname(copy));

@@ -44,6 +44,9 @@ bool ht_is_draft(const char *path);
 /* A new folder under TMPDIR. Returns NULL on failure. */
 char *ht_folder_make_temporary(ht_error *error);
 
+/* STEM.EXTENSION, or else STEM-2.EXTENSION and so on: the first at which there is nothing. */
+char *ht_path_unused(const char *stem, const char *extension);
+
 char *ht_path_folder(const char *path);
 
 /* The file's name, without its folder or its last extension. */

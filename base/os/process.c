@@ -50,28 +50,59 @@ void ht_environment_add_plain(ht_texts *environment) {
     ht_texts_add(environment, "LC_ALL=C");
 }
 
-/* Returns only on failure, with errno set. */
-static void exec_child(const ht_command *command, int output_file, pid_t parent) {
+const char *ht_environment_find(const ht_texts *environment, const char *variable) {
+    const size_t length = strcspn(variable, "=") + 1;
+    for (size_t index = 0; index < environment->count; index++) {
+        if (strncmp(environment->items[index], variable, length) == 0) {
+            return environment->items[index] + length;
+        }
+    }
+    return NULL;
+}
+
+void ht_environment_add_unless_set(ht_texts *environment, const char *variable) {
+    if (!ht_environment_find(environment, variable)) {
+        ht_texts_add(environment, "%s", variable);
+    }
+}
+
+static bool redirect(const ht_command *command, int output_file) {
+    const char *input = command->input_path        ? command->input_path
+                        : command->shares_terminal ? NULL
+                                                   : "/dev/null";
+    if (command->output_path) {
+        output_file = open(command->output_path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    }
+    return (!input || dup2(open(input, O_RDONLY | O_CLOEXEC), STDIN_FILENO) >= 0) &&
+           ((command->shows_output && !command->output_path) ||
+            (dup2(output_file, STDOUT_FILENO) >= 0 && dup2(output_file, STDERR_FILENO) >= 0));
+}
+
+static bool leave_terminal(pid_t parent) {
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != parent) {
+    signal(SIGPIPE, SIG_DFL);
+    signal(SIGTTOU, SIG_IGN); /* its group is not the terminal's foreground one */
+    return getppid() == parent;
+}
+
+/* Returns only on failure, with errno set. */
+static void exec_child(const ht_command *command, int output_file, pid_t parent) {
+    if (!(command->shares_terminal || leave_terminal(parent)) || !redirect(command, output_file)) {
         return;
+    }
+    if (command->id_place) {
+        *command->id_place = getpid();
+    }
+    if (command->signal_mask) {
+        signal(SIGXFSZ, SIG_DFL);
+        sigprocmask(SIG_SETMASK, command->signal_mask, NULL);
     }
     if (command->forbids_huge_pages) {
         prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
     }
     if (command->has_fixed_addresses) {
         personality((unsigned long)personality(0xFFFFFFFF) | ADDR_NO_RANDOMIZE);
-    }
-    signal(SIGPIPE, SIG_DFL);
-    signal(SIGTTOU, SIG_IGN); /* its group is not the terminal's foreground one */
-    if (dup2(open(command->input_path ? command->input_path : "/dev/null", O_RDONLY | O_CLOEXEC),
-             STDIN_FILENO) < 0) {
-        return;
-    }
-    if (!command->shows_output) {
-        dup2(output_file, STDOUT_FILENO);
-        dup2(output_file, STDERR_FILENO);
     }
     for (size_t index = 0; index < HT_LENGTH(command->shared_files); index++) {
         if (command->shared_files[index] > 0) {

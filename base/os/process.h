@@ -1,21 +1,26 @@
-/* Other programs, started from an argument list and never through a shell. Each gets a process
- * group of its own, and dies when its parent does. */
+/* Other programs, started from an argument list and never through a shell. Unless it shares the
+ * terminal, each gets a process group of its own, and dies when its parent does. */
 #pragma once
 
 #include "base/memory.h"
 #include "base/text.h"
 
+#include <signal.h>
 #include <stdint.h>
 #include <sys/types.h>
 
 typedef struct ht_command {
     char *const *arguments;
-    const char *program;      /* its path; NULL if that is the first argument */
-    const char *input_path;   /* NULL for no input */
-    char *const *environment; /* NULL passes on this process's own */
-    const char *folder;       /* to run in; NULL for this one */
-    int shared_files[4];      /* descriptors that it inherits; 0 ends the list */
-    bool shows_output;        /* otherwise standard output and error are captured */
+    const char *program;         /* its path; NULL if that is the first argument */
+    const char *input_path;      /* NULL for no input */
+    char *const *environment;    /* NULL passes on this process's own */
+    const char *folder;          /* to run in; NULL for this one */
+    int shared_files[4];         /* descriptors that it inherits; 0 ends the list */
+    bool shows_output;           /* otherwise standard output and error are captured */
+    const char *output_path;     /* or NULL; it takes both, in place of the above */
+    bool shares_terminal;        /* and this process's group, signals and, by default, input */
+    const sigset_t *signal_mask; /* NULL for this process's own */
+    _Atomic pid_t *id_place;     /* or NULL; it gets the id before the program starts */
     bool forbids_huge_pages;  /* transparent ones, from its first instruction and in its children */
     bool has_fixed_addresses; /* without random layout, where the system allows that */
     uint64_t timeout_ns;      /* 0 for none */
@@ -77,6 +82,10 @@ void ht_ending_explain(const ht_ending *ending, ht_error *error);
 
 /* Adds the few variables that any program needs, and none that tunes or replaces malloc. */
 void ht_environment_add_plain(ht_texts *environment);
+
+/* `variable` is NAME=VALUE, or NAME=. The first returns the value that the name has, or NULL. */
+const char *ht_environment_find(const ht_texts *environment, const char *variable);
+void ht_environment_add_unless_set(ht_texts *environment, const char *variable);
 
 /* After this, SIGINT, SIGTERM and SIGHUP set a flag, and stop whatever is being waited for. */
 void ht_catch_interrupts(void);

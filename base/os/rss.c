@@ -59,11 +59,12 @@ static bool follows_each_page(int statm, int rollup) {
     return is_exact;
 }
 
+/* /proc/self goes blank once the main thread has ended. */
 static ht_rss open_files(void) {
-    return (ht_rss){open("/proc/self/statm", O_RDONLY | O_CLOEXEC),
-                    open("/proc/self/smaps_rollup", O_RDONLY | O_CLOEXEC),
-                    open("/proc/self/status", O_RDONLY | O_CLOEXEC),
-                    open("/proc/self/clear_refs", O_WRONLY | O_CLOEXEC)};
+    return (ht_rss){open("/proc/thread-self/statm", O_RDONLY | O_CLOEXEC),
+                    open("/proc/thread-self/smaps_rollup", O_RDONLY | O_CLOEXEC),
+                    open("/proc/thread-self/status", O_RDONLY | O_CLOEXEC),
+                    open("/proc/thread-self/clear_refs", O_WRONLY | O_CLOEXEC)};
 }
 
 bool ht_rss_open(ht_rss *rss) {
@@ -134,12 +135,28 @@ static int open_process_file(pid_t process, const char *name) {
     return open(ht_str96_format("/proc/%d/%s", process, name).text, O_RDONLY | O_CLOEXEC);
 }
 
-uint64_t ht_process_data_bytes(pid_t process) {
-    char text[TEXT_BYTES];
+static void read_status(pid_t process, char text[TEXT_BYTES]) {
     const int file = open_process_file(process, "status");
     read_text(file, text);
     close(file);
+}
+
+uint64_t ht_process_data_bytes(pid_t process) {
+    char text[TEXT_BYTES];
+    read_status(process, text);
     return field_bytes(text, "\nRssAnon:") + field_bytes(text, "\nRssShmem:");
+}
+
+bool ht_is_last_thread(void) {
+    char text[TEXT_BYTES];
+    read_status(getpid(), text);
+    return strstr(text, "\nState:\tZ") && strstr(text, "\nThreads:\t2\n");
+}
+
+uint64_t ht_process_peak_bytes(pid_t process) {
+    char text[TEXT_BYTES];
+    read_status(process, text);
+    return field_bytes(text, "\nVmHWM:");
 }
 
 uint64_t ht_process_bytes(pid_t process, bool counts_shared) {

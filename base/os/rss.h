@@ -49,3 +49,9 @@ uint64_t ht_process_data_bytes(pid_t process);
 
 /* Roughly what a process holds, with or without its files and shared memory. 0 if it is gone. */
 uint64_t ht_process_bytes(pid_t process, bool counts_shared);
+
+/* Its highest RSS so far. Any of its threads may stand for a process. */
+uint64_t ht_process_peak_bytes(pid_t process);
+
+/* Whether the main thread has ended, and no other than the caller is left. */
+bool ht_is_last_thread(void);

@@ -3,6 +3,7 @@
 #include "base/quantity.h"
 #include "harness/analysis/advice_parts.h"
 #include "harness/analysis/case_spread.h"
+#include "harness/analysis/gaps.h"
 #include "harness/analysis/relation.h"
 #include "harness/store/profile.h"
 
@@ -10,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_SAVINGS = 6, MOST_GROWTHS = 3, MOST_SPIKES = 3 };
+enum { MOST_SAVINGS = 6, MOST_GROWTHS = 3, MOST_SPIKES = 3, LEAST_FRAMES = 30 };
 
 bool ht_has_advice(const ht_scenario_run *scenario) {
     return *ht_json_text(scenario->json, "profile") != '\0';
@@ -214,6 +215,10 @@ static void add_notes(const ht_evidence *evidence, ht_advice *advice) {
                          : "The trace has no real times, so shares are of the replay, which does "
                            "nothing but allocate.");
     }
+    if (profile->has_frames && !profile->has_window && profile->first_play > 1) {
+        ht_texts_add(notes, "Frames 1 to %zu are left out as loading; --frames 1- takes them in.",
+                     profile->first_play - 1);
+    }
     note_library_share(profile, notes);
     note_own_heap(profile, notes);
     if (!profile->has_stacks) {
@@ -234,15 +239,29 @@ static bool has_too_few_rounds(const ht_evidence *evidence) {
            evidence->plain->pass_count < HT_LEAST_PASSES;
 }
 
+static bool has_too_few_frames(const ht_profile *profile) {
+    return profile->has_frames && ht_profile_play_ticks(profile) < LEAST_FRAMES;
+}
+
 static const char *conclusion_of(const ht_evidence *evidence, const ht_advice *advice,
                                  bool is_in_doubt) {
+    const bool grows = evidence->profile.has_frames && evidence->profile.trend == HT_TREND_GROWING;
+    if (has_too_few_frames(&evidence->profile)) {
+        return "There are too few frames of play to say what is worth changing.";
+    }
+    if (advice->gaps.count) {
+        return "No change is advised, but not everything could be judged.";
+    }
     if (has_too_few_rounds(evidence)) {
         return "No change can be advised on fewer than six rounds.";
     }
     if (!advice->was_tried) {
-        return evidence->profile.has_stacks
+        return evidence->profile.has_stacks && !grows
                    ? "No site grows steadily or spikes. No change was tried."
                    : "No change was tried.";
+    }
+    if (grows) {
+        return "Only the growth in the notes may be worth a change.";
     }
     return is_in_doubt ? "Nothing here is worth changing, as far as these timings can tell. More "
                          "--repeats, or a quieter machine, would narrow them."
@@ -315,6 +334,11 @@ bool ht_advice_make(ht_advice *advice, const ht_run *run, const ht_scenario_run 
     if (is_gathered) {
         bool is_in_doubt = false;
         advice->headline = make_headline(&evidence);
+        ht_add_gaps(&advice->gaps, run, scenario);
+        if (has_too_few_frames(&evidence.profile)) {
+            ht_texts_add(&advice->gaps, "Play has %zu frames, and advice takes at least %d.",
+                         ht_profile_play_ticks(&evidence.profile), LEAST_FRAMES);
+        }
         add_items(&evidence, advice, &is_in_doubt);
         add_notes(&evidence, advice);
         if (advice->was_tried) {
@@ -326,6 +350,7 @@ bool ht_advice_make(ht_advice *advice, const ht_run *run, const ht_scenario_run 
         ht_text_make_printable(advice->headline);
         make_printable(&advice->tried);
         make_printable(&advice->notes);
+        make_printable(&advice->gaps);
         for (size_t index = 0; index < advice->count; index++) {
             make_printable(&advice->items[index].details);
         }
@@ -344,5 +369,6 @@ void ht_advice_free(ht_advice *advice) {
     free(advice->conclusion);
     ht_texts_free(&advice->tried);
     ht_texts_free(&advice->notes);
+    ht_texts_free(&advice->gaps);
     *advice = (ht_advice){0};
 }

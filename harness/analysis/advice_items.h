@@ -21,4 +21,5 @@ typedef struct ht_advice {
     bool was_tried;        /* false if no change could be measured, or none was to be */
     ht_texts tried;        /* the changes that are not advised, and what they would have bought */
     ht_texts notes;        /* what the figures rest on, and what was not measured */
+    ht_texts gaps;         /* what it should have covered, and could not */
 } ht_advice;

@@ -1,6 +1,8 @@
 /* The advice that needs no trial, because the trace shows it: growth, spikes and pinned pages. */
 #include "base/quantity.h"
 #include "harness/analysis/advice_parts.h"
+#include "harness/analysis/gaps.h"
+#include "harness/analysis/reduce.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -35,6 +37,18 @@ static void note_library(const ht_profile *profile, const ht_habit *habit, char 
     free(text);
 }
 
+/* Says so if a site keeps all that it allocates, and allocates only now and then. */
+static void append_steps(char **text, const ht_profile_site *site) {
+    const double step = (double)site->bytes / (double)site->active_ticks;
+    const double period = step / site->growth_bytes_per_tick;
+    const double unit = pow(10, fmax(floor(log10(period)) - 1, 0));
+    if (period >= 2 && !site->reallocs && site->live_bytes >= site->bytes &&
+        site->survivors == site->allocations) {
+        ht_append(text, " It keeps %s about every %s frames.", ht_show_bytes(round(step)).text,
+                  ht_show_count(unit * round(period / unit)).text);
+    }
+}
+
 static char *describe_growth(const ht_evidence *evidence, const ht_habit *habit) {
     const ht_profile *profile = &evidence->profile;
     const double rate = habit->growth_bytes_per_tick;
@@ -42,8 +56,16 @@ static char *describe_growth(const ht_evidence *evidence, const ht_habit *habit)
     char *text = ht_habit_subject(profile, habit);
     ht_append(&text, habit->site_count > 1 ? " grow" : " grows");
     if (profile->has_frames) {
-        ht_append(&text, " by %s a frame, with no sign of stopping: %s an hour at 60 Hz.",
-                  ht_show_bytes(round(rate)).text, ht_show_bytes(rate * FRAMES_AN_HOUR).text);
+        const ht_profile_site *site = &profile->sites[habit->sites[0]];
+        ht_append(&text, " by %s a frame", ht_show_bytes(ht_round_growth(rate)).text);
+        if (site->growth_first_tick) {
+            ht_append(&text, " from frame %s", ht_show_count((double)site->growth_first_tick).text);
+        }
+        ht_append(&text, ", with no sign of stopping: %s an hour at 60 Hz.",
+                  ht_show_bytes(rate * FRAMES_AN_HOUR).text);
+        if (habit->site_count == 1) {
+            append_steps(&text, site);
+        }
     } else {
         ht_append(
             &text, " through the whole run, by %s for every 1,000 allocations, to %s.",
@@ -53,8 +75,30 @@ static char *describe_growth(const ht_evidence *evidence, const ht_habit *habit)
     return text;
 }
 
+/* Whatever a budget would count is mentioned, however slow. */
+static void note_other_growth(const ht_profile *profile, bool has_told, ht_advice *advice) {
+    const ht_profile_site *leader = NULL;
+    const ht_growth sure = ht_program_growth(profile, HT_TREND_GROWING, &leader);
+    char *name = leader ? ht_place_name(&leader->place) : NULL;
+    if (sure.bytes_per_tick > 0 && !has_told) {
+        ht_texts_add(
+            &advice->notes, "The heap grows by %s a frame from frame %s%s%s: %s an hour at 60 Hz.",
+            ht_show_bytes(ht_round_growth(sure.bytes_per_tick)).text,
+            ht_show_count(fmax((double)sure.first_tick, 1)).text, name ? ", chiefly in " : "",
+            name ? name : "", ht_show_bytes(sure.bytes_per_tick * FRAMES_AN_HOUR).text);
+    }
+    free(name);
+    const ht_growth unsure = ht_program_growth(profile, HT_TREND_UNDECIDED, &leader);
+    if (unsure.bytes_per_tick * FRAMES_AN_HOUR >= LEAST_BYTES_AN_HOUR) {
+        name = leader ? ht_place_name(&leader->place) : NULL;
+        ht_add_growth_gap(&advice->gaps, name, unsure);
+        free(name);
+    }
+}
+
 void ht_advise_on_growth(const ht_evidence *evidence, ht_advice *advice) {
     const ht_profile *profile = &evidence->profile;
+    bool has_told = false;
     for (const ht_habit *habit = profile->habits; habit < profile->habits + profile->habit_count;
          habit++) {
         const double rate = habit->growth_bytes_per_tick;
@@ -65,12 +109,18 @@ void ht_advise_on_growth(const ht_evidence *evidence, ht_advice *advice) {
             continue;
         }
         char *text = describe_growth(evidence, habit);
+        has_told = true;
         if (habit->is_own) {
             ht_advice_item *item = ht_advice_add(advice, "growth", text, rate, profile, habit);
             ht_json_set_number(item->json, "growth_bytes_per_tick", round(rate * 100) / 100);
+            const double first_tick = (double)profile->sites[habit->sites[0]].growth_first_tick;
+            ht_json_set_number(item->json, "tick", first_tick > 0 ? first_tick : NAN);
         } else {
             note_library(profile, habit, text, advice);
         }
+    }
+    if (profile->has_frames) {
+        note_other_growth(profile, has_told, advice);
     }
 }
 

@@ -19,9 +19,9 @@ size_t ht_breaking_tick(const ht_metric *metric, const ht_series *series, size_t
     const bool is_total = reduction == HT_TOTAL || reduction == HT_ALLOCATOR_TOTAL;
     const bool can_recover = reduction == HT_FINAL || reduction == HT_MEAN;
     const size_t first = ht_metric_first_tick(metric, warmup);
-    /* Growth is a figure of the whole of play, and no one tick breaks it. */
     if (reduction == HT_GROWTH) {
-        return first;
+        const size_t tick = ht_growth_in(series, warmup).first_tick;
+        return tick ? tick : first;
     }
     const double allowed = ticks_allowed_above(reduction, (double)series->length - (double)first);
     size_t above_since = SIZE_MAX;
@@ -65,6 +65,20 @@ static double held_value(const ht_case *measured, const ht_metric *metric) {
     return ht_case_range(measured, metric->name).high;
 }
 
+/* A rise that may yet stop fits if it would do so even without stopping. */
+bool ht_is_limit_unchecked(const ht_scenario_run *scenario, const ht_case *measured,
+                           const ht_metric *metric) {
+    const double limit = ht_json_number(json_object_get(scenario->json, "budget"), metric->name);
+    const double value = held_value(measured, metric);
+    const double rise =
+        ht_json_number(json_object_get(scenario->json, "undecided_growth"), "bytes_per_tick");
+    if (isnan(limit) || value > limit) {
+        return false;
+    }
+    return metric->reduction == HT_GROWTH && rise > 0 ? fmax(value, 0) + rise > limit
+                                                      : isnan(value);
+}
+
 ht_fit ht_budget_fit(const ht_scenario_run *scenario, const ht_case *measured) {
     const json_t *limits = json_object_get(scenario->json, "budget");
     if (json_object_size(limits) == 0) {
@@ -74,11 +88,9 @@ ht_fit ht_budget_fit(const ht_scenario_run *scenario, const ht_case *measured) {
         json_is_true(json_object_get(scenario->json, "lacks_allocations"));
     ht_fit fit = !measured->is_ok ? HT_BREAKS : lacks_allocations ? HT_CANNOT_SAY : HT_FITS;
     for (const ht_metric *metric = ht_metrics; metric->name && fit != HT_BREAKS; metric++) {
-        const double limit = ht_json_number(limits, metric->name);
-        const double value = held_value(measured, metric);
-        if (!isnan(limit) && !(value <= limit)) {
-            fit = isnan(value) ? HT_CANNOT_SAY : HT_BREAKS;
-        }
+        fit = held_value(measured, metric) > ht_json_number(limits, metric->name) ? HT_BREAKS
+              : ht_is_limit_unchecked(scenario, measured, metric)                 ? HT_CANNOT_SAY
+                                                                                  : fit;
     }
     return fit;
 }
@@ -87,17 +99,17 @@ ht_fit ht_budget_fit(const ht_scenario_run *scenario, const ht_case *measured) {
 static const ht_profile_site *find_culprit(const ht_profile *profile, const ht_metric *metric,
                                            size_t tick) {
     const ht_profile_site *culprit = NULL;
-    double most = 0;
+    if (metric->reduction == HT_GROWTH) {
+        ht_program_growth(profile, HT_TREND_GROWING, &culprit);
+        return culprit;
+    }
+    uint64_t most = 0;
     size_t count = 0;
     const ht_tick_leader *leaders = ht_profile_leaders(profile, tick, &count);
-    const bool is_growth = metric->reduction == HT_GROWTH;
-    for (size_t index = 0; index < (is_growth ? profile->site_count : count); index++) {
-        const ht_profile_site *site = &profile->sites[is_growth ? index : leaders[index].site];
-        const double part =
-            is_growth ? site->growth_bytes_per_tick : (double)leaders[index].allocations;
-        if (part > most) {
-            most = part;
-            culprit = site;
+    for (size_t index = 0; index < count; index++) {
+        if (leaders[index].allocations > most) {
+            most = leaders[index].allocations;
+            culprit = &profile->sites[leaders[index].site];
         }
     }
     return culprit;
@@ -139,7 +151,11 @@ bool ht_judge_budget(const ht_run *run, const ht_scenario_run *scenario, const h
         if (!read_breaking_series(run, measured, metric, limit, &series, error)) {
             return false;
         }
-        const size_t tick = ht_breaking_tick(metric, &series, scenario->warmup, limit);
+        const double growth_tick =
+            ht_json_number(json_object_get(scenario->json, "growth"), "first_tick");
+        const size_t tick = metric->reduction == HT_GROWTH && growth_tick < (double)series.length
+                                ? (size_t)fmax(growth_tick, 0)
+                                : ht_breaking_tick(metric, &series, scenario->warmup, limit);
         ht_series_free(&series);
         if (tick < verdict->tick) {
             verdict->tick = tick;
@@ -162,9 +178,6 @@ void ht_note_budget_verdict(const ht_case *measured, const ht_budget_verdict *ve
                            metric->name, ht_metric_show(metric, value).text,
                            value > ht_case_metric(measured, metric->name) ? " at worst" : "",
                            ht_metric_show(metric, limit).text);
-        } else if (measured->is_ok && !isnan(limit) && isnan(value)) {
-            ht_texts_add(notes, "%s cannot be held to the budget: its %s is unknown.",
-                         measured->label, metric->name);
         }
     }
     if (*broken && verdict->tick == SIZE_MAX) {
@@ -173,5 +186,22 @@ void ht_note_budget_verdict(const ht_case *measured, const ht_budget_verdict *ve
         ht_texts_add(notes, "%s breaks the budget at tick %zu%s%s: %s.", measured->label,
                      verdict->tick, *verdict->site.text ? ", chiefly in " : "", verdict->site.text,
                      broken);
+    }
+}
+
+void ht_note_frames_left_out(const ht_scenario_run *scenario, ht_texts *notes) {
+    const json_t *limits = json_object_get(scenario->json, "budget");
+    const double last = ht_json_number(scenario->json, "last_timed_tick");
+    bool limits_frames = false;
+    for (const ht_metric *metric = ht_metrics; metric->name; metric++) {
+        limits_frames |= json_object_get(limits, metric->name) && ht_metric_first_tick(metric, 0);
+    }
+    if (limits_frames && ht_has_frames(scenario)) {
+        ht_texts_add(
+            notes, "Limits on frames leave out start-up%s%s.",
+            scenario->warmup ? ht_str96_format(", and frames 1 to %zu", scenario->warmup).text : "",
+            last > 0 && !(last + 1 >= ht_json_number(scenario->json, "shutdown_tick"))
+                ? ht_str96_format(", and those after %.0f", last).text
+                : "");
     }
 }

@@ -22,6 +22,10 @@ static inline bool ht_has_budget(const ht_scenario_run *scenario) {
     return json_object_size(json_object_get(scenario->json, "budget")) > 0;
 }
 
+/* Whether the budget limits this metric, and it cannot be told if the case keeps to that. */
+bool ht_is_limit_unchecked(const ht_scenario_run *scenario, const ht_case *measured,
+                           const ht_metric *metric);
+
 /* A size that varies must fit in every memory pass. */
 ht_fit ht_budget_fit(const ht_scenario_run *scenario, const ht_case *measured);
 
@@ -29,9 +33,12 @@ ht_fit ht_budget_fit(const ht_scenario_run *scenario, const ht_case *measured);
 bool ht_judge_budget(const ht_run *run, const ht_scenario_run *scenario, const ht_case *measured,
                      ht_budget_verdict *verdict, ht_error *error);
 
-/* Adds a sentence that names every broken limit, and one for each that is unknown. */
+/* Adds a sentence that names every broken limit. */
 void ht_note_budget_verdict(const ht_case *measured, const ht_budget_verdict *verdict,
                             ht_texts *notes);
+
+/* Adds a sentence on the frames that the budget does not cover, if it limits frames. */
+void ht_note_frames_left_out(const ht_scenario_run *scenario, ht_texts *notes);
 
 /* The tick from which the metric was bound to end above `limit`, or for a mean or a final value,
  * stayed above it. The last tick if the series never shows that. */

@@ -2,6 +2,7 @@
 
 #include "base/quantity.h"
 #include "harness/analysis/comparability.h"
+#include "harness/analysis/gaps.h"
 #include "harness/analysis/method_notes.h"
 
 #include <math.h>
@@ -116,6 +117,11 @@ static void explain_instructions(ht_case_comparison *result) {
 static bool judge_loss(ht_case_comparison *result, const ht_metric *metric) {
     const bool is_listed =
         json_object_get(json_object_get(result->next->json, "metrics"), metric->name) != NULL;
+    if (metric->reduction == HT_GROWTH && is_listed) {
+        raise_to(&result->standing, HT_NOT_COMPARABLE);
+        ht_texts_add(&result->findings, "it ends too soon to tell whether it grows");
+        return false;
+    }
     const bool fails = metric->kind == HT_OF_ACCOUNTING ? result->base->is_exact : is_listed;
     if (!fails) {
         ht_texts_add(&result->findings, "%s is no longer known, so it is not judged", metric->name);
@@ -188,7 +194,10 @@ static bool judge_status(ht_case_comparison *result) {
         return true;
     }
     if (base->is_ok || next->is_ok) {
-        result->standing = base->is_ok ? HT_REGRESSED : HT_IMPROVED;
+        const bool has_broken_off = next->is_program && !ht_is_out_of_room(next->status);
+        result->standing = !base->is_ok     ? HT_IMPROVED
+                           : has_broken_off ? HT_NOT_COMPARABLE
+                                            : HT_REGRESSED;
         add_status(result, base->is_ok ? "no longer ok:" : "now ok, and was",
                    base->is_ok ? next : base);
         return false;
@@ -290,6 +299,9 @@ static bool judge_scenario(pair cases, const ht_scenario_run *base, ht_error *er
     char *changed =
         next ? ht_scenarios_differ(cases.base_subject, cases.next_subject, &comparison->notes)
              : NULL;
+    if (next && !changed) {
+        ht_add_gaps_of_both(&comparison->obstacles, ht_coverage_of(base), ht_coverage_of(next));
+    }
     bool is_judged = true;
     for (size_t index = 0; is_judged && index < base->case_count; index++) {
         ht_case_comparison *result = ht_add_case(comparison, base->key, base->cases[index].id);

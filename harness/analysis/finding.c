@@ -2,6 +2,7 @@
 
 #include "harness/analysis/budget.h"
 #include "harness/analysis/case_spread.h"
+#include "harness/analysis/gaps.h"
 #include "harness/analysis/verdict.h"
 
 #include <stdlib.h>
@@ -108,6 +109,7 @@ bool ht_finding_make(ht_finding *finding, const ht_run *run, const ht_scenario_r
         }
         note_failure(&scenario->cases[index], &verdict, &finding->grounds);
     }
+    ht_add_gaps_of_work(&finding->grounds, run, scenario);
     return true;
 }
 

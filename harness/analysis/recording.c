@@ -76,29 +76,65 @@ bool ht_lengths_differ(const ht_profile *one, const ht_profile *other) {
            fabs((double)ht_profile_play_ticks(other) - frames) > frames / 100;
 }
 
-/* What happens only in the longer run's last frames has nothing to be compared with. */
-static bool cut_longer(ht_recording sides[2], ht_error *error) {
-    ht_recording *longer = &sides[sides[1].frames > sides[0].frames];
-    const size_t frames = sides[sides[1].frames <= sides[0].frames].frames;
-    if (!ht_lengths_differ(&sides[0].profile, &sides[1].profile) || !longer->trace_path ||
-        !frames) {
-        return true;
-    }
-    const ht_profile_options options = {.wrappers = longer->profile.wrappers,
-                                        .first_tick = longer->profile.first_play,
-                                        .last_tick = longer->profile.first_play + frames - 1};
-    ht_profile cut;
-    if (!ht_profile_make(&cut, longer->trace_path, &options, error)) {
+/* Profiles its trace again, with other ticks as play. 0 leaves one to the profile. */
+static bool take_play(ht_recording *side, size_t first, size_t last, ht_error *error) {
+    const ht_profile_options options = {.wrappers = side->profile.wrappers,
+                                        .first_tick = first,
+                                        .last_tick = last,
+                                        .is_trim = !side->profile.has_window};
+    ht_profile fresh;
+    if (!ht_profile_make(&fresh, side->trace_path, &options, error)) {
         return false;
     }
-    /* The cut is not a window of the user's. */
-    cut.has_window = longer->profile.has_window;
-    free(cut.phase);
-    cut.phase = ht_duplicate(longer->profile.phase);
-    ht_profile_free(&longer->profile);
-    longer->profile = cut;
-    longer->is_cut = true;
+    free(fresh.phase);
+    fresh.phase = ht_duplicate(side->profile.phase);
+    ht_profile_free(&side->profile);
+    side->profile = fresh;
     return true;
+}
+
+/* An older folder's profile lacks figures, which its trace can still give. */
+static bool renew(ht_recording *side, ht_error *error) {
+    const ht_profile *profile = &side->profile;
+    return profile->knows_loading || !side->trace_path ||
+           take_play(side, profile->has_window ? profile->first_play : 0,
+                     profile->has_window ? profile->last_play : 0, error);
+}
+
+static double loading_calls(const ht_profile *profile) {
+    double calls = 0;
+    for (size_t tick = 1; tick < profile->first_play; tick++) {
+        const ht_profile_tick *own = &profile->ticks[tick];
+        calls += (double)(own->allocations + own->reallocs) - (double)own->side_calls;
+    }
+    return calls;
+}
+
+/* The same loading may take another number of frames. Otherwise the base decides where play starts,
+ * so that the new side cannot pass worse frames off as loading. */
+static bool match_loading(ht_recording sides[2], ht_error *error) {
+    const ht_profile *base = &sides[0].profile;
+    const ht_profile *next = &sides[1].profile;
+    const bool is_alike =
+        fabs(loading_calls(next) - loading_calls(base)) < loading_calls(base) / 20;
+    return is_alike || base->first_play == next->first_play || base->first_play > next->last_play ||
+           !base->has_frames || !next->has_frames || base->has_window || next->has_window ||
+           !sides[1].trace_path || take_play(&sides[1], base->first_play, 0, error);
+}
+
+/* What happens only in the longer run's last frames has nothing to be compared with. */
+static bool cut_longer(ht_recording sides[2], ht_error *error) {
+    sides[0].frames = ht_profile_play_ticks(&sides[0].profile);
+    sides[1].frames = ht_profile_play_ticks(&sides[1].profile);
+    ht_recording *longer = &sides[sides[1].frames > sides[0].frames];
+    const size_t frames = sides[sides[1].frames <= sides[0].frames].frames;
+    const size_t first = longer->profile.first_play;
+    if (!ht_lengths_differ(&sides[0].profile, &sides[1].profile) || !longer->trace_path) {
+        return true;
+    }
+    longer->is_cut = true;
+    longer->uncut = ht_figures_of_program(&longer->profile, NULL);
+    return take_play(longer, first, first + frames - 1, error);
 }
 
 bool ht_recordings_open(ht_recording sides[2], char *const paths[2], const ht_texts *wrappers,
@@ -116,10 +152,10 @@ bool ht_recordings_open(ht_recording sides[2], char *const paths[2], const ht_te
     }
     for (ht_recording *side = sides; is_open && side < sides + 2; side++) {
         is_open = side->is_profiled || open_trace(side, &options, error);
-        side->frames = is_open ? ht_profile_play_ticks(&side->profile) : 0;
     }
     ht_texts_free(&options.wrappers);
-    return is_open && cut_longer(sides, error);
+    return is_open && renew(&sides[0], error) && renew(&sides[1], error) &&
+           match_loading(sides, error) && cut_longer(sides, error);
 }
 
 void ht_recording_close(ht_recording *recording) {

@@ -1,6 +1,7 @@
 /* One side of a comparison of recordings: a trace, or a folder of `heaptick profile`. */
 #pragma once
 
+#include "harness/analysis/site_figures.h"
 #include "harness/store/run_profile.h"
 #include "traces/profile/profile.h"
 
@@ -10,8 +11,9 @@ typedef struct ht_recording {
     char *name;       /* of its scenario, its program or its file */
     ht_profile profile;
     bool is_profiled;
-    bool is_cut;   /* to the other side's number of frames */
-    size_t frames; /* of play, before any cut */
+    bool is_cut;           /* to the other side's number of frames */
+    size_t frames;         /* of play, before any cut */
+    ht_site_figures uncut; /* the program's, if it is cut */
 } ht_recording;
 
 bool ht_is_profiled(const ht_scenario_run *scenario);
@@ -19,8 +21,8 @@ bool ht_is_profiled(const ht_scenario_run *scenario);
 /* Whether these are for `ht_recordings_open`: either is a trace, or both hold a profile. */
 bool ht_are_recordings(const char *base_path, const char *next_path);
 
-/* Profiles both in the same way, and over the same number of frames where it can. Close both even
- * if this fails. */
+/* Profiles both in the same way, and with the same loading and number of frames where it can. Close
+ * both even if this fails. */
 bool ht_recordings_open(ht_recording sides[2], char *const paths[2], const ht_texts *wrappers,
                         ht_error *error);
 void ht_recording_close(ht_recording *recording);

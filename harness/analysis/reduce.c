@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "base/statistics/quantile.h"
-#include "traces/growth.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -48,8 +47,6 @@ static double reduce(ht_reduction reduction, double *values, size_t count) {
         return round(ht_median(values, count));
     case HT_P99:
         return ht_quantile(values, count, 0.99);
-    case HT_GROWTH:
-        return ht_growth_per_tick(values, count);
     default:
         return total;
     }
@@ -62,7 +59,31 @@ static bool is_of_every_tick(const ht_metric *metric) {
            (metric->reduction == HT_PEAK || metric->reduction == HT_TOTAL);
 }
 
+double ht_round_growth(double bytes_per_tick) {
+    return bytes_per_tick > 0 ? fmax(round(bytes_per_tick), 1) : bytes_per_tick;
+}
+
+ht_growth ht_growth_in(const ht_series *series, size_t warmup) {
+    const ht_metric *metric = ht_metric_named("growth_bytes_per_tick");
+    const size_t first = ht_metric_first_tick(metric, warmup);
+    size_t end = first;
+    while (end < series->length && !isnan(ht_metric_at(metric, series, end))) {
+        end++;
+    }
+    ht_growth_log log = {0};
+    for (size_t tick = first; tick < end; tick++) {
+        ht_growth_log_add(&log, end - first, tick - first, ht_metric_at(metric, series, tick));
+    }
+    ht_growth growth = ht_growth_of_log(&log, end - first);
+    growth.first_tick += growth.bytes_per_tick > 0 ? first : 0;
+    return growth;
+}
+
 double ht_metric_of(const ht_metric *metric, const ht_series *series, size_t warmup) {
+    if (metric->reduction == HT_GROWTH) {
+        const ht_growth growth = ht_growth_in(series, warmup);
+        return growth.trend == HT_TREND_UNDECIDED ? NAN : ht_round_growth(growth.bytes_per_tick);
+    }
     double *values = ht_allocate(series->length, sizeof *values);
     size_t count = 0;
     for (size_t tick = ht_metric_first_tick(metric, warmup); tick < series->length; tick++) {
@@ -79,9 +100,5 @@ double ht_metric_of(const ht_metric *metric, const ht_series *series, size_t war
     }
     const double result = count ? reduce(metric->reduction, values, count) : NAN;
     free(values);
-    /* Any growth at all must break a limit of 0. */
-    if (metric->reduction == HT_GROWTH && result > 0) {
-        return fmax(round(result), 1);
-    }
     return metric->unit == HT_OPTION_SHARE ? round(result * 1e6) / 1e6 : round(result);
 }

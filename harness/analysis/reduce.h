@@ -1,6 +1,7 @@
 /* From a series to a metric. */
 #pragma once
 
+#include "base/statistics/growth.h"
 #include "harness/store/metrics.h"
 
 /* What one tick adds to the metric. NaN if unknown. */
@@ -11,3 +12,9 @@ size_t ht_metric_first_tick(const ht_metric *metric, size_t warmup);
 
 /* NaN if unknown. For a time, `series` should be one raw pass. */
 double ht_metric_of(const ht_metric *metric, const ht_series *series, size_t warmup);
+
+/* Of the live bytes in play. Its first tick is the series' own. */
+ht_growth ht_growth_in(const ht_series *series, size_t warmup);
+
+/* As a metric. Any growth at all must break a limit of 0. */
+double ht_round_growth(double bytes_per_tick);

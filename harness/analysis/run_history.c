@@ -12,7 +12,6 @@ enum { HASH_LENGTH = 40, SHORT_HASH_LENGTH = 7 };
 
 static void add_label(ht_texts *labels, const ht_run *run) {
     const char *commit = ht_json_text(run->json, "commit");
-    commit = *commit ? commit : ht_json_text(json_object_get(run->json, "build"), "commit");
     if (*commit) {
         const bool is_hash = strspn(commit, "0123456789abcdef") >= HASH_LENGTH;
         ht_texts_add(labels, "%.*s", is_hash ? SHORT_HASH_LENGTH : (int)strlen(commit), commit);

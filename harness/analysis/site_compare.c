@@ -1,13 +1,13 @@
 #include "harness/analysis/site_compare.h"
 
-#include "allocators/sizes.h"
-#include "base/quantity.h"
+#include "harness/analysis/gaps.h"
+#include "harness/analysis/recording_gaps.h"
 #include "harness/analysis/site_match.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { LEAST_FRAMES = 9, MOST_BLAMED = 3, MOST_NEW_LISTED = 10 };
+enum { MOST_BLAMED = 3, MOST_NEW_LISTED = 10 };
 
 typedef struct {
     ht_comparison *comparison;
@@ -20,73 +20,8 @@ typedef struct {
     ht_tolerance for_sites[HT_SITE_FIGURE_COUNT];
 } judge;
 
-static const char *const side_names[] = {"base", "new"};
-
 static const ht_metric *metric_of(const judge *state, ht_site_figure figure) {
     return ht_site_metric(figure, state->profiles[HT_OLD]->has_frames);
-}
-
-/* A build under another name is the same program if it has most of the same functions. */
-static bool are_other_programs(const judge *state) {
-    const char *old = state->profiles[HT_OLD]->program;
-    const char *new = state->profiles[HT_NEW]->program;
-    return *old && *new && !ht_text_equal(old, new) && state->match.shared < 0.5;
-}
-
-static void check_lengths(const ht_recording sides[2], ht_comparison *comparison) {
-    const ht_str96 lengths = ht_str96_format("The frames of play went from %s to %s",
-                                             ht_show_count((double)sides[HT_OLD].frames).text,
-                                             ht_show_count((double)sides[HT_NEW].frames).text);
-    if (ht_min(sides[HT_OLD].frames, sides[HT_NEW].frames) < LEAST_FRAMES) {
-        ht_texts_add(&comparison->obstacles, "%s, and it takes %d to judge.", lengths.text,
-                     LEAST_FRAMES);
-    } else if (ht_min(sides[HT_OLD].frames, sides[HT_NEW].frames) * 10 <
-               ht_max(sides[HT_OLD].frames, sides[HT_NEW].frames)) {
-        ht_texts_add(&comparison->obstacles, "%s, so one run seems to have been cut short.",
-                     lengths.text);
-    } else if (ht_lengths_differ(&sides[HT_OLD].profile, &sides[HT_NEW].profile)) {
-        ht_texts_add(&comparison->obstacles,
-                     "%s, and the longer run cannot be trimmed, as its folder has lost its trace.",
-                     lengths.text);
-    } else if (sides[HT_OLD].is_cut || sides[HT_NEW].is_cut) {
-        ht_texts_add(&comparison->notes, "%s, so only the frames that both have are judged.",
-                     lengths.text);
-    }
-}
-
-static void find_flaws(const ht_profile *profile, const char *side, ht_texts *obstacles) {
-    if (profile->is_cut_short) {
-        ht_texts_add(obstacles, "The %s recording was cut short.", side);
-    }
-    if (profile->lost_processes) {
-        ht_texts_add(obstacles, "The %s recording missed a process of the program.", side);
-    }
-    if (profile->unseen_bytes > profile->peak_bytes / 10) {
-        ht_texts_add(obstacles, "The %s recording did not see %s of the heap.", side,
-                     ht_show_bytes((double)profile->unseen_bytes).text);
-    }
-    if (!profile->total_allocations) {
-        ht_texts_add(obstacles, "The %s recording holds no allocations.", side);
-    }
-}
-
-static void find_obstacles(const judge *state, const ht_recording sides[2]) {
-    ht_texts *obstacles = &state->comparison->obstacles;
-    const ht_profile *old = state->profiles[HT_OLD];
-    const ht_profile *new = state->profiles[HT_NEW];
-    find_flaws(old, side_names[HT_OLD], obstacles);
-    find_flaws(new, side_names[HT_NEW], obstacles);
-    if (are_other_programs(state)) {
-        ht_texts_add(obstacles, "These are different programs: %s and %s.", old->program,
-                     new->program);
-    } else if (old->has_frames != new->has_frames) {
-        ht_texts_add(obstacles, "Only the %s recording has frames.", side_names[new->has_frames]);
-    } else if (old->has_window != new->has_window || !ht_text_equal(old->phase, new->phase) ||
-               (old->has_window && !*old->phase && old->first_play != new->first_play)) {
-        ht_texts_add(obstacles, "The profiles cover different frames or phases.");
-    } else if (old->has_frames) {
-        check_lengths(sides, state->comparison);
-    }
 }
 
 /* The group's line that differs most from all its lines on the other side. NULL if it has none. */
@@ -100,11 +35,14 @@ static const ht_profile_site *changed_site(const judge *state, size_t number, si
         if (state->match.group_of[side][index] != number) {
             continue;
         }
-        const double value = ht_figures_of_site(own, &own->sites[index]).of[figure];
+        const double value =
+            ht_figures_of_site(own, &own->sites[index], state->match.goes_by_clock[side][index])
+                .of[figure];
         double gap = value;
         for (size_t each = 0; each < other->site_count; each++) {
             if (state->match.group_of[!side][each] == number) {
-                const ht_site_figures figures = ht_figures_of_site(other, &other->sites[each]);
+                const ht_site_figures figures = ht_figures_of_site(
+                    other, &other->sites[each], state->match.goes_by_clock[!side][each]);
                 gap = fmin(gap, fabs(value - figures.of[figure]));
             }
         }
@@ -142,15 +80,67 @@ static ht_metric_change change_between(const judge *state, const ht_site_figures
                               HT_NO_TICK};
 }
 
-/* Live bytes that wander may slope upwards by chance, so growth must also hold to the end. */
-static void doubt_growth(ht_metric_change *change, ht_trend trend) {
-    if (change->standing == HT_REGRESSED && trend != HT_TREND_GROWING) {
+static double rise_in(const ht_site_group *group, ht_site_figure figure) {
+    return group->sums[HT_NEW].of[figure] - group->sums[HT_OLD].of[figure];
+}
+
+/* Near the line between a step and growth, two runs of one build may fall on either side. So a rise
+ * in the rate counts only if the two also differ in what they hold, by `held_bytes`. Where the run
+ * ends too soon to tell, that is a gap and no regression. */
+static void confirm_growth(const judge *state, ht_metric_change *change, ht_growth growth,
+                           double held_bytes, const ht_profile_site *site) {
+    const double frames = (double)state->profiles[HT_NEW]->last_play - (double)growth.first_tick;
+    if (change->standing != HT_REGRESSED) {
+        return;
+    }
+    const bool holds_the_same = fabs(held_bytes) < (change->next - change->base) * frames / 4;
+    change->tick = growth.first_tick && !holds_the_same ? growth.first_tick : HT_NO_TICK;
+    if (holds_the_same || growth.trend != HT_TREND_GROWING) {
         change->standing = HT_UNCHANGED;
+    }
+    if (!holds_the_same && growth.trend == HT_TREND_UNDECIDED &&
+        (site ? site->is_own : !state->has_sites)) {
+        char *name = site ? ht_place_name(&site->place) : NULL;
+        ht_add_growth_gap(&state->comparison->obstacles, name, growth);
+        free(name);
     }
 }
 
-static double rise_in(const ht_site_group *group, ht_site_figure figure) {
-    return group->sums[HT_NEW].of[figure] - group->sums[HT_OLD].of[figure];
+static void confirm_program_growth(const judge *state, ht_metric_change *change) {
+    const ht_profile *old = state->profiles[HT_OLD];
+    const ht_profile *new = state->profiles[HT_NEW];
+    const double end_bytes = (double)new->ticks[new->last_play].live_bytes -
+                             (double)old->ticks[old->last_play].live_bytes;
+    const double peak_bytes =
+        state->program[HT_NEW].of[HT_SITE_PEAK] - state->program[HT_OLD].of[HT_SITE_PEAK];
+    /* Where there are sites, they have the last word on one that leaks below the peak. */
+    confirm_growth(state, change,
+                   (ht_growth){new->trend, new->growth_bytes_per_tick, new->growth_first_tick,
+                               new->growth_more_ticks, false},
+                   state->has_sites && fabs(peak_bytes) < fabs(end_bytes) ? peak_bytes : end_bytes,
+                   NULL);
+}
+
+static void confirm_group_growth(const judge *state, size_t number, ht_metric_change *change) {
+    const ht_profile *new = state->profiles[HT_NEW];
+    const ht_profile_site *leader = NULL;
+    bool goes_by_clock = false;
+    for (size_t index = 0; change->standing == HT_REGRESSED && index < new->site_count; index++) {
+        const ht_profile_site *site = &new->sites[index];
+        if (state->match.group_of[HT_NEW][index] == number &&
+            (!leader || site->growth_bytes_per_tick > leader->growth_bytes_per_tick)) {
+            leader = site;
+            goes_by_clock = state->match.goes_by_clock[HT_NEW][index];
+        }
+    }
+    if (leader) {
+        confirm_growth(
+            state, change,
+            (ht_growth){leader->trend, leader->growth_bytes_per_tick, leader->growth_first_tick,
+                        leader->growth_more_ticks, false},
+            rise_in(&state->match.groups[number], goes_by_clock ? HT_SITE_PEAK : HT_SITE_KEPT),
+            leader);
+    }
 }
 
 /* Names the sites behind a rise in the whole, though each may be within its own allowance. */
@@ -190,7 +180,9 @@ static void set_site_tolerances(judge *state) {
     for (ht_site_figure figure = 0; figure < HT_SITE_FIGURE_COUNT; figure++) {
         const ht_rule *rule = ht_rule_for(state->rules, state->name, metric_of(state, figure));
         ht_tolerance *tolerance = &state->for_sites[figure];
-        *tolerance = rule ? rule->tolerance : ht_site_tolerance(figure, state->profiles[HT_OLD]);
+        *tolerance =
+            rule ? rule->tolerance
+                 : ht_site_tolerance(figure, state->profiles[HT_OLD], &state->program[HT_OLD]);
         if (rule) {
             tolerance->absolute =
                 fmax(tolerance->absolute, tolerance->relative * state->program[HT_OLD].of[figure]);
@@ -200,7 +192,8 @@ static void set_site_tolerances(judge *state) {
 
 /* Only sums can lose a site: a peak is not the sum of the sites' peaks. */
 static void leave_out_ignored_sites(judge *state, ht_site_figure figure) {
-    const bool is_sum = figure <= HT_SITE_BYTES || figure == HT_SITE_GROWTH;
+    const bool is_sum =
+        figure <= HT_SITE_BYTES || figure == HT_SITE_GROWTH || figure >= HT_SITE_LOADING_CALLS;
     for (size_t number = 0; is_sum && number < state->match.count; number++) {
         if (!group_tolerance(state, number, figure).is_ignored) {
             continue;
@@ -217,7 +210,8 @@ static void judge_program(judge *state, ht_case_comparison *result) {
         const ht_rule *rule = ht_rule_for(state->rules, state->name, metric_of(state, figure));
         const ht_tolerance tolerance =
             rule ? rule->tolerance : ht_program_tolerance(figure, state->profiles[HT_OLD]);
-        if (tolerance.is_ignored || isnan(state->program[HT_OLD].of[figure])) {
+        if (tolerance.is_ignored ||
+            isnan(state->program[HT_OLD].of[figure] + state->program[HT_NEW].of[figure])) {
             continue;
         }
         if (state->has_sites) {
@@ -229,7 +223,7 @@ static void judge_program(judge *state, ht_case_comparison *result) {
             change.tick = state->profiles[HT_NEW]->peak_tick;
         }
         if (figure == HT_SITE_GROWTH) {
-            doubt_growth(&change, state->profiles[HT_NEW]->trend);
+            confirm_program_growth(state, &change);
         }
         ht_add_change(result, change);
         if (change.standing == HT_REGRESSED && state->has_sites) {
@@ -262,8 +256,8 @@ static bool judge_group(const judge *state, size_t number, bool may_list_new) {
         if (change.standing == HT_REGRESSED && figure == HT_SITE_SPIKE) {
             change.tick = site_for(state, number, figure)->rise_tick;
         }
-        if (change.standing == HT_REGRESSED && figure == HT_SITE_GROWTH) {
-            doubt_growth(&change, site_for(state, number, figure)->trend);
+        if (figure == HT_SITE_GROWTH) {
+            confirm_group_growth(state, number, &change);
         }
         if (change.standing != HT_UNCHANGED) {
             gravest = change.standing > result.standing ? figure : gravest;
@@ -329,19 +323,17 @@ void ht_compare_recordings(ht_comparison *comparison, const ht_recording sides[2
                    .rules = rules,
                    .name = sides[HT_NEW].name,
                    .profiles = {old, new},
-                   .has_sites = old->has_stacks && new->has_stacks,
-                   .program = {ht_figures_of_program(old), ht_figures_of_program(new)}};
+                   .has_sites = old->has_stacks && new->has_stacks};
+    state.match = ht_match_sites(state.profiles);
+    state.program[HT_OLD] = ht_figures_of_program(old, state.match.goes_by_clock[HT_OLD]);
+    state.program[HT_NEW] = ht_figures_of_program(new, state.match.goes_by_clock[HT_NEW]);
     /* The peak may lie in the shutdown, which a run that was cut no longer has. */
     if (!sides[HT_OLD].is_cut && !sides[HT_NEW].is_cut) {
         state.program[HT_OLD].of[HT_SITE_PEAK] = (double)old->peak_bytes;
         state.program[HT_NEW].of[HT_SITE_PEAK] = (double)new->peak_bytes;
     }
-    state.match = ht_match_sites(state.profiles);
     ht_case_comparison *program = ht_add_case(comparison, state.name, state.name);
-    find_obstacles(&state, sides);
-    if (comparison->obstacles.count) {
-        program->standing = HT_NOT_COMPARABLE;
-    } else {
+    if (ht_check_recordings(comparison, sides, state.match.shared)) {
         set_site_tolerances(&state);
         judge_program(&state, program);
         if (state.has_sites) {
@@ -351,6 +343,9 @@ void ht_compare_recordings(ht_comparison *comparison, const ht_recording sides[2
                          "A recording has no call stacks, so only the whole program is judged.");
         }
         note_idle_site_rules(&state);
+    }
+    if (comparison->obstacles.count && comparison->cases->standing != HT_REGRESSED) {
+        comparison->cases->standing = HT_NOT_COMPARABLE;
     }
     ht_comparison_sum_up(comparison, rules);
     ht_site_match_free(&state.match);

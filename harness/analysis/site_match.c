@@ -36,6 +36,25 @@ static void add_figures(ht_site_figures *sum, const ht_site_figures *more) {
     }
 }
 
+static void find_clocked_sites(matcher *state) {
+    json_t *names = json_object();
+    for (size_t step = 0; step < 4; step++) {
+        const ht_profile *profile = state->profiles[step % 2];
+        bool *flags = step < 2 ? NULL : ht_allocate(profile->site_count, sizeof *flags);
+        for (size_t index = 0; index < profile->site_count; index++) {
+            char *name = plain_name(profile->sites[index].place.function);
+            if (flags) {
+                flags[index] = json_object_get(names, name) != NULL;
+            } else if (ht_goes_by_clock(profile, &profile->sites[index])) {
+                json_object_set_new_nocheck(names, name, json_true());
+            }
+            free(name);
+        }
+        state->match.goes_by_clock[step % 2] = flags;
+    }
+    json_decref(names);
+}
+
 static void group_by_name(matcher *state, size_t side, json_t *numbers) {
     const ht_profile *profile = state->profiles[side];
     ht_site_match *match = &state->match;
@@ -47,7 +66,8 @@ static void group_by_name(matcher *state, size_t side, json_t *numbers) {
             json_object_set_new_nocheck(numbers, name, json_integer((json_int_t)match->count++));
         }
         const size_t number = (size_t)json_integer_value(json_object_get(numbers, name));
-        const ht_site_figures figures = ht_figures_of_site(profile, site);
+        const ht_site_figures figures =
+            ht_figures_of_site(profile, site, match->goes_by_clock[side][index]);
         free(name);
         match->group_of[side][index] = number;
         match->groups[number].site_counts[side]++;
@@ -90,10 +110,14 @@ static double imbalance_in(const ht_site_group *gainer, const ht_site_group *los
     return gain == loss ? 0 : fabs(gain - loss) / fmax(fabs(gain), fabs(loss));
 }
 
-/* Code that is idle in play is known only by what it holds. */
+/* Code that is idle in play is known only by what it holds and loads. */
 static double imbalance_of(const ht_site_group *gainer, const ht_site_group *loser) {
     if (change_of(gainer, HT_SITE_CALLS) == 0 && change_of(loser, HT_SITE_CALLS) == 0) {
-        return imbalance_in(gainer, loser, HT_SITE_PEAK);
+        return fmin(imbalance_in(gainer, loser, HT_SITE_PEAK),
+                    change_of(gainer, HT_SITE_LOADING_CALLS) > 0
+                        ? fmax(imbalance_in(gainer, loser, HT_SITE_LOADING_CALLS),
+                               imbalance_in(gainer, loser, HT_SITE_LOADING_BYTES))
+                        : 1);
     }
     return fmax(imbalance_in(gainer, loser, HT_SITE_CALLS),
                 imbalance_in(gainer, loser, HT_SITE_BYTES));
@@ -184,8 +208,11 @@ ht_site_match ht_match_sites(const ht_profile *const profiles[2]) {
     matcher state = {.match.groups = ht_allocate(most, sizeof(ht_site_group)),
                      .profiles = profiles,
                      .homes = ht_allocate(most, sizeof(const char *))};
+    find_clocked_sites(&state);
+    const ht_site_figures program =
+        ht_figures_of_program(profiles[HT_OLD], state.match.goes_by_clock[HT_OLD]);
     for (ht_site_figure figure = 0; figure < HT_SITE_FIGURE_COUNT; figure++) {
-        state.least[figure] = ht_site_tolerance(figure, profiles[HT_OLD]).absolute / 32;
+        state.least[figure] = ht_site_tolerance(figure, profiles[HT_OLD], &program).absolute / 32;
     }
     json_t *numbers = json_object();
     group_by_name(&state, HT_OLD, numbers);
@@ -199,6 +226,8 @@ ht_site_match ht_match_sites(const ht_profile *const profiles[2]) {
 
 void ht_site_match_free(ht_site_match *match) {
     free(match->groups);
+    free(match->goes_by_clock[HT_OLD]);
+    free(match->goes_by_clock[HT_NEW]);
     free(match->group_of[HT_OLD]);
     free(match->group_of[HT_NEW]);
     *match = (ht_site_match){0};

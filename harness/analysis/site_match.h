@@ -18,8 +18,9 @@ typedef struct ht_site_group {
 typedef struct ht_site_match {
     ht_site_group *groups; /* one that was joined to another has no sites */
     size_t count;
-    size_t *group_of[2]; /* by side, and then by the site's index */
-    double shared;       /* the share of the old program's own functions that the new one has */
+    size_t *group_of[2];    /* by side, and then by the site's index */
+    bool *goes_by_clock[2]; /* likewise; so if any site of that name does, on either side */
+    double shared;          /* the share of the old program's own functions that the new one has */
 } ht_site_match;
 
 ht_site_match ht_match_sites(const ht_profile *const profiles[2]);

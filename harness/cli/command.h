@@ -80,11 +80,12 @@ void ht_print_messages(const char *kind, const ht_texts *lines);
 /* The flags of every command that runs a scenario, and what they ask for. */
 #define HT_TICK_ON_FLAG                                                                            \
     { "tick-on", 0, "FUNCTION", "end a program's frames where it calls this imported function" }
+#define HT_DURATION_FLAG                                                                           \
+    { "duration", 0, "TIME", "stop a program that has not ended by then" }
 #define HT_SCENARIO_FLAGS                                                                          \
     {"set", 0, "KEY=VALUE", "override a scenario key; may be repeated"},                           \
         {"ticks", 0, "N", "the same as --set ticks=N"},                                            \
-        {"seed", 0, "N", "the same as --set seed=N"}, HT_TICK_ON_FLAG,                             \
-        {"duration", 0, "TIME", "stop a program that has not ended by then"},                      \
+        {"seed", 0, "N", "the same as --set seed=N"}, HT_TICK_ON_FLAG, HT_DURATION_FLAG,           \
         {"max-memory", 0, "SIZE", "end a case whose RSS passes this (half of what is available)"}, \
     {                                                                                              \
         "timeout", 0, "TIME", "end a pass that runs longer than this (30min)"                      \

@@ -1,6 +1,7 @@
 #include "base/os/files.h"
 #include "harness/analysis/site_compare.h"
 #include "harness/cli/command.h"
+#include "harness/cli/outputs.h"
 #include "harness/report/pages/comparison_page.h"
 #include "harness/report/tables/comparison.h"
 
@@ -80,12 +81,30 @@ static int compare_recordings(const ht_arguments *arguments, const ht_rules *rul
     return code;
 }
 
+static bool check_outputs(const ht_arguments *arguments, ht_error *error) {
+    static const char *const names[] = {"--markdown", "--junit", "--html"};
+    ht_texts inputs = {0};
+    ht_texts_add_all(&inputs, &arguments->words);
+    ht_texts_add_all(&inputs, ht_flag_values(arguments, "rules"));
+    bool is_valid = true;
+    for (size_t index = 0; is_valid && index < HT_LENGTH(names); index++) {
+        const char *path = ht_flag_text(arguments, names[index] + 2);
+        const char *other = names[(index + 1) % HT_LENGTH(names)];
+        is_valid = ht_check_output(names[index], path, &inputs, false, error) &&
+                   (!ht_are_same_output(path, ht_flag_text(arguments, other + 2)) ||
+                    HT_FAIL(error, "%s and %s would both write %s", names[index], other, path));
+    }
+    ht_texts_free(&inputs);
+    return is_valid;
+}
+
 static int compare_command(const ht_arguments *arguments) {
     const char *rules_path = ht_flag_text(arguments, "rules");
     char *const *paths = arguments->words.items;
     ht_rules rules = {0};
     ht_error error;
-    const int code = rules_path && !ht_rules_read(&rules, rules_path, &error)
+    const int code = !check_outputs(arguments, &error) ||
+                             (rules_path && !ht_rules_read(&rules, rules_path, &error))
                          ? ht_print_error(HT_EXIT_USAGE, &error)
                      : ht_are_recordings(paths[0], paths[1]) ? compare_recordings(arguments, &rules)
                                                              : compare_runs(arguments, &rules);

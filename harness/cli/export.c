@@ -1,6 +1,7 @@
 #include "harness/report/export/export.h"
 #include "base/os/files.h"
 #include "harness/cli/command.h"
+#include "harness/cli/outputs.h"
 #include "harness/store/run_profile.h"
 #include "traces/import/read.h"
 
@@ -110,6 +111,9 @@ static int export_command(const ht_arguments *arguments) {
     }
     const char *source = arguments->words.items[0];
     path = path && ht_text_equal(path, "-") ? NULL : path;
+    if (!ht_check_output("-o", path, &arguments->words, false, &error)) {
+        return ht_print_error(HT_EXIT_USAGE, &error);
+    }
     if (exporter->write_stacks) {
         return export_stacks(exporter, source, path);
     }

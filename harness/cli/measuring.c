@@ -2,6 +2,7 @@
 
 #include "base/os/machine.h"
 #include "harness/analysis/budget.h"
+#include "harness/analysis/gaps.h"
 #include "harness/measure/with_micro.h"
 #include "harness/report/charts/chart_dir.h"
 
@@ -103,40 +104,49 @@ int ht_measuring_exit_code(const ht_run *run, ht_case_filter *filter) {
     return ht_micro_is_whole(run, &cause) ? code : ht_print_error(HT_EXIT_NOT_MEASURED, &cause);
 }
 
-static void print_verdict(const ht_case *measured, const ht_budget_verdict *verdict) {
-    ht_texts lines = {0};
-    ht_note_budget_verdict(measured, verdict, &lines);
-    fflush(stdout);
-    ht_print_messages("budget", &lines);
-    ht_texts_free(&lines);
+/* Adds to the count of the cases that break their budget. */
+static bool judge_scenario(const ht_run *run, const ht_scenario_run *scenario, ht_texts *lines,
+                           size_t *broken_count, ht_error *error) {
+    for (const ht_case *measured = scenario->cases;
+         measured < scenario->cases + scenario->case_count; measured++) {
+        ht_budget_verdict verdict;
+        if (!ht_is_gated(run, measured)) {
+            continue;
+        }
+        if (!ht_judge_budget(run, scenario, measured, &verdict, error)) {
+            return false;
+        }
+        const size_t before = lines->count;
+        ht_note_budget_verdict(measured, &verdict, lines);
+        *broken_count += verdict.fit == HT_BREAKS &&
+                         (lines->count > before || ht_is_out_of_room(measured->status));
+    }
+    ht_note_frames_left_out(scenario, lines);
+    return true;
 }
 
-int ht_enforce_budgets(const ht_run *run, ht_case_filter *filter) {
-    size_t counts[HT_CANNOT_SAY + 1] = {0};
+int ht_enforce_budgets(const ht_run *run) {
+    size_t broken_count = 0;
+    ht_texts lines = {0};
+    ht_texts gaps = {0};
     ht_error error;
-    for (size_t index = 0; index < run->scenario_count; index++) {
-        const ht_scenario_run *scenario = &run->scenarios[index];
-        for (size_t each = 0; each < scenario->case_count; each++) {
-            ht_budget_verdict verdict;
-            if (filter && !filter(scenario, &scenario->cases[each])) {
-                continue;
-            }
-            if (!ht_judge_budget(run, scenario, &scenario->cases[each], &verdict, &error)) {
-                return ht_print_error(HT_EXIT_NOT_MEASURED, &error);
-            }
-            if (filter) {
-                print_verdict(&scenario->cases[each], &verdict);
-            }
-            const bool may_have_failed = json_is_false(
-                json_object_get(json_object_get(scenario->json, "program"), "exit_code_confirmed"));
-            counts[verdict.fit == HT_FITS && may_have_failed ? HT_CANNOT_SAY : verdict.fit]++;
-        }
+    bool is_read = true;
+    for (size_t index = 0; is_read && index < run->scenario_count; index++) {
+        is_read = judge_scenario(run, &run->scenarios[index], &lines, &broken_count, &error);
+        ht_add_gaps(&gaps, run, &run->scenarios[index]);
     }
-    if (counts[HT_BREAKS]) {
-        ht_error_set(&error, "--enforce: cases that break their budget: %zu", counts[HT_BREAKS]);
+    fflush(stdout);
+    ht_print_messages("budget", &lines);
+    ht_print_messages("not judged", &gaps);
+    const bool has_gaps = gaps.count > 0;
+    ht_texts_free(&lines);
+    ht_texts_free(&gaps);
+    if (is_read && broken_count) {
+        ht_error_set(&error, "--enforce: cases that break their budget: %zu", broken_count);
         return ht_print_error(HT_EXIT_FAILED, &error);
     }
-    ht_error_set(&error, "--enforce: cases that cannot be held to their budget: %zu",
-                 counts[HT_CANNOT_SAY]);
-    return counts[HT_CANNOT_SAY] ? ht_print_error(HT_EXIT_NOT_MEASURED, &error) : HT_EXIT_DONE;
+    if (is_read && has_gaps) {
+        ht_error_set(&error, "--enforce: the run cannot be held to its budget");
+    }
+    return is_read && !has_gaps ? HT_EXIT_DONE : ht_print_error(HT_EXIT_NOT_MEASURED, &error);
 }

@@ -22,7 +22,6 @@ bool ht_complete_run(ht_run *run, ht_error *error);
 /* Whether a case bears on the exit code. */
 typedef bool ht_case_filter(const ht_scenario_run *scenario, const ht_case *measured);
 
-/* Both print what is wrong, and return the exit code. A NULL filter takes every case, and leaves
- * the broken limits to the summary's notes. */
+/* Both print what is wrong, and return the exit code. A NULL filter takes every case. */
 int ht_measuring_exit_code(const ht_run *run, ht_case_filter *filter);
-int ht_enforce_budgets(const ht_run *run, ht_case_filter *filter);
+int ht_enforce_budgets(const ht_run *run);

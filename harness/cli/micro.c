@@ -1,5 +1,6 @@
 #include "base/os/files.h"
 #include "harness/cli/command.h"
+#include "harness/cli/outputs.h"
 #include "harness/measure/micro/flags.h"
 
 #include <stdlib.h>
@@ -44,7 +45,8 @@ static bool read_flags(ht_session *session, const ht_arguments *arguments,
            add_backends(suite, arguments, error) &&
            (ht_suite_list(suite, populations ? populations : HT_DEFAULT_POPULATIONS, error) ||
             HT_FAIL_IN(error, "--live")) &&
-           ht_micro_read_flags(session, &arguments->unknown_flags, choices, error);
+           ht_micro_read_flags(session, &arguments->unknown_flags, choices, error) &&
+           ht_check_output("--benchmark_out", choices->out_path, &(ht_texts){0}, false, error);
 }
 
 static int print_failures(const ht_suite *suite) {

@@ -6,6 +6,7 @@
 #include "harness/analysis/case_spread.h"
 #include "harness/cli/profile_request.h"
 #include "harness/measure/describe.h"
+#include "harness/measure/growth_notes.h"
 #include "harness/measure/profile_recording.h"
 #include "harness/measure/profile_scenarios.h"
 
@@ -116,13 +117,7 @@ static json_t *annotate_replay(const profiling *state) {
     json_t *recording = json_object_get(state->run.json, "recording");
     json_object_set_new(annotations, "recording",
                         recording ? json_deep_copy(recording) : json_object());
-    if (ht_has_unconfirmed_ending(recording, state->request->subject)) {
-        const double code = ht_json_number(recording, "exit_code");
-        ht_add_recording_note(json_object_get(annotations, "recording"),
-                              "The program ended with code %.0f. If that means success, say so "
-                              "with --exit-code %.0f.",
-                              code, code);
-    }
+    ht_describe_profile_growth(&state->profile, annotations);
     if (!recording && !state->request->is_quick) {
         ht_add_recording_note(
             json_object_get(annotations, "recording"),
@@ -225,6 +220,17 @@ static bool take_steps(profiling *state, ht_error *error) {
         !(state->run.is_complete || measure_program(state, error))) {
         return false;
     }
+    const ht_scenario *subject = state->request->subject;
+    const ht_setting *code = ht_setting_find(&subject->settings, HT_TOP, "exit_code");
+    json_t *replay = ht_run_find(&state->run, state->name)->json;
+    for (size_t index = 0; code && index < state->run.scenario_count; index++) {
+        ht_json_set_number(state->run.scenarios[index].json, "success_code", (double)code->number);
+    }
+    if (ht_has_program_budget(subject) && !ht_run_find(&state->run, state->program_key)) {
+        json_object_set_new(replay, "not_judged",
+                            json_pack("[s]", "The budget limits time or memory, and the program "
+                                             "could not be run again to measure them."));
+    }
     json_t *keys = json_object_get(json_object_get(state->run.json, "plan"), "scenarios");
     for (size_t index = json_array_size(keys); index < state->run.scenario_count; index++) {
         json_array_append_new(keys, json_string(state->run.scenarios[index].key));
@@ -238,23 +244,21 @@ static bool is_replayed(const ht_scenario_run *scenario, const ht_case *measured
     return !ht_is_program_run(scenario);
 }
 
-static bool is_unchanged(const ht_scenario_run *scenario, const ht_case *measured) {
-    (void)scenario;
-    return ht_text_equal(measured->label, "malloc");
-}
-
-static int enforce(const profiling *state) {
-    const ht_scenario *subject = state->request->subject;
-    const int code = ht_enforce_budgets(&state->run, is_unchanged);
+/* What came before the end is profiled all the same. */
+static int check_ending(const profiling *state) {
+    const ht_profile *profile = &state->profile;
     ht_error error;
-    const bool is_judged =
-        (!ht_has_program_budget(subject) || ht_run_find(&state->run, state->program_key) ||
-         HT_FAIL(&error, "--enforce: the budget limits time or memory, and the program could not "
-                         "be run again to measure them")) &&
-        (!ht_has_unconfirmed_ending(json_object_get(state->run.json, "recording"), subject) ||
-         HT_FAIL(&error, "--enforce: the program may have failed; if its exit code means success, "
-                         "give --exit-code"));
-    return code || is_judged ? code : ht_print_error(HT_EXIT_NOT_MEASURED, &error);
+    if (!state->request->subject->program.path ||
+        !ht_has_failed(profile->ending, state->request->subject)) {
+        return HT_EXIT_DONE;
+    }
+    ht_error_set(&error, "the program %s",
+                 ht_show_end(profile->ending, profile->has_frames ? profile->last_tick : 0).text);
+    if (!state->request->is_once) {
+        ht_text_append(error.text, sizeof error.text, "; its output is in %s/" HT_OUTPUT_LOG,
+                       state->run.folder);
+    }
+    return ht_print_error(HT_EXIT_NOT_MEASURED, &error);
 }
 
 static int stop_early(const profiling *state, const ht_error *error) {
@@ -278,8 +282,9 @@ static int profile_and_report(profiling *state, const ht_arguments *arguments) {
     }
     const int report_code = ht_finish_run(&state->run, arguments);
     int code = ht_measuring_exit_code(&state->run, is_replayed);
-    if (code == HT_EXIT_DONE && ht_flag_text(arguments, "enforce")) {
-        code = enforce(state);
+    if (code == HT_EXIT_DONE) {
+        code = ht_flag_text(arguments, "enforce") ? ht_enforce_budgets(&state->run)
+                                                  : check_ending(state);
     }
     return report_code ? report_code : code;
 }

@@ -15,7 +15,7 @@ const ht_flag ht_profile_flags[] = {
     {"output", 'o', "DIR", "the run folder, new or empty (results/DATE-TIME)"},
     {"quick", 0, NULL, "record and profile, but try no change; for CI"},
     {"once", 0, NULL, "for a game played by hand: run it once, and leave it the terminal"},
-    {"duration", 0, "TIME", "stop a program that has not ended by then"},
+    HT_DURATION_FLAG,
     {"exit-code", 0, "N", "the program's code for success (0)"},
     HT_TICK_ON_FLAG,
     HT_TICK_EVERY_FLAG,

@@ -1,5 +1,7 @@
 #include "traces/recorder/record.h"
+#include "base/os/clock.h"
 #include "base/quantity.h"
+#include "harness/cli/outputs.h"
 #include "harness/cli/record.h"
 #include "traces/summary_output.h"
 
@@ -7,6 +9,7 @@ static const ht_flag flags[] = {
     {"output", 'o', "FILE", "the trace to write"},
     HT_TICK_EVERY_FLAG,
     HT_TICK_ON_FLAG,
+    HT_DURATION_FLAG,
     {"no-stacks", 0, NULL, "leave out call stacks, which is faster"},
     HT_WRAPPER_FLAG,
     {0},
@@ -44,6 +47,10 @@ static void tell_outcome(const ht_recording *recording) {
         ht_texts_add(&lines, "%s allocated nothing, so no trace is written",
                      recording->program.text);
     }
+    if (recording->is_saved && !ht_is_sound_end(recording->end, recording->end.code)) {
+        ht_texts_add(&lines, "the program %s, and the trace says so",
+                     ht_show_end(recording->end, ht_trace_last_frame(&recording->summary)).text);
+    }
     if (recording->has_missed_tick_function) {
         ht_texts_add(&lines, "--tick-on: %s never called %s as a function of another module",
                      recording->program.text, recording->tick_function);
@@ -54,20 +61,43 @@ static void tell_outcome(const ht_recording *recording) {
     ht_texts_free(&lines);
 }
 
+static bool read_request(const ht_arguments *arguments, ht_recording *recording, ht_error *error) {
+    ht_texts inputs = {0};
+    ht_add_command_files(&inputs, &arguments->words);
+    const bool is_valid = ((recording->path && *recording->path) ||
+                           HT_FAIL(error, "record needs -o, the trace to write")) &&
+                          ht_check_output("-o", recording->path, &inputs, true, error) &&
+                          ht_flag_number(arguments, "duration", HT_OPTION_TIME, HT_SECOND_NS / 10,
+                                         INT64_MAX, &recording->duration_ns, error) &&
+                          ht_read_recording_flags(arguments, recording, error);
+    ht_texts_free(&inputs);
+    recording->owns_processes = recording->duration_ns != 0;
+    return is_valid;
+}
+
+/* The code of a program that heaptick stopped says nothing. */
+static int exit_code_of(const ht_recording *recording) {
+    if (!recording->duration_ns || recording->signal_number) {
+        return recording->exit_code;
+    }
+    return recording->end.kind == HT_END_STOPPED ? HT_EXIT_DONE
+           : recording->end.kind == HT_END_HUNG  ? HT_EXIT_NOT_MEASURED
+                                                 : recording->exit_code;
+}
+
 static int record_command(const ht_arguments *arguments) {
     ht_recording recording = {.command = arguments->words.items,
-                              .path = ht_flag_text(arguments, "output")};
+                              .path = ht_flag_text(arguments, "output"),
+                              .is_attended = true};
     ht_error error;
-    const bool is_done = ((recording.path && *recording.path) ||
-                          HT_FAIL(&error, "record needs -o, the trace to write")) &&
-                         ht_read_recording_flags(arguments, &recording, &error) &&
-                         ht_record_program(&recording, &error);
+    const bool is_done =
+        read_request(arguments, &recording, &error) && ht_record_program(&recording, &error);
     if (is_done) {
         tell_outcome(&recording);
     }
-    ht_texts_free(&recording.notes);
+    ht_recording_free(&recording);
     return is_done
-               ? recording.exit_code
+               ? exit_code_of(&recording)
                : ht_print_error(recording.has_run ? HT_EXIT_NOT_MEASURED : HT_EXIT_USAGE, &error);
 }
 

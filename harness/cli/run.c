@@ -118,7 +118,7 @@ static int measure_and_report(ht_run *run, const ht_start *start, const ht_plan 
     }
     int code = ht_measuring_exit_code(run, NULL);
     if (code == HT_EXIT_DONE && ht_flag_text(arguments, "enforce")) {
-        code = ht_enforce_budgets(run, NULL);
+        code = ht_enforce_budgets(run);
     }
     const int report_code = ht_finish_run(run, arguments);
     return report_code ? report_code : code;

@@ -1,19 +1,17 @@
 /* One run of a user's command under the monitor, until nothing of it is left running. */
 #pragma once
 
-#include "base/os/process.h"
 #include "harness/launch/program.h"
 #include "harness/protocol/monitor_job.h"
+#include "traces/recorder/supervisor.h"
 
 typedef struct ht_monitored_run {
     ht_monitor_job *job;
     size_t job_bytes;
     int job_file;
 
-    ht_ending ending;        /* of the command, or of the subject if that outlived it */
-    bool was_stopped;        /* it had had its ticks or its time, so `ending` says nothing */
-    uint64_t subject_end_ns; /* 0 if a launcher saw it end, and not heaptick */
-    uint64_t cpu_ns;         /* of all its processes */
+    ht_supervisor supervisor; /* as it ended */
+    ht_ending captured;       /* only its output is set */
     uint64_t output_hash;
 } ht_monitored_run;
 

@@ -1,5 +1,6 @@
 #include "harness/launch/program.h"
 
+#include "base/os/process.h"
 #include "base/temporary.h"
 #include "harness/launch/heap_environment.h"
 #include "harness/protocol/monitor_job.h"
@@ -18,25 +19,9 @@ void ht_program_free(ht_program *program) {
     *program = (ht_program){0};
 }
 
-static const char *find_variable(const ht_texts *environment, const char *variable) {
-    const size_t length = strcspn(variable, "=") + 1;
-    for (size_t index = 0; index < environment->count; index++) {
-        if (strncmp(environment->items[index], variable, length) == 0) {
-            return environment->items[index] + length;
-        }
-    }
-    return NULL;
-}
-
-static void add_unless_set(ht_texts *environment, const char *variable) {
-    if (!find_variable(environment, variable)) {
-        ht_texts_add(environment, "%s", variable);
-    }
-}
-
 void ht_program_environment(const ht_program *program, const char *monitor_path, int job_file,
                             const ht_heap_choice *heap, ht_texts *environment) {
-    const char *others = find_variable(&program->variables, "LD_PRELOAD=");
+    const char *others = ht_environment_find(&program->variables, "LD_PRELOAD=");
     others = others ? others : getenv("LD_PRELOAD");
     char *preloads = NULL;
     ht_add_preload(&preloads, monitor_path);
@@ -49,14 +34,14 @@ void ht_program_environment(const ht_program *program, const char *monitor_path,
     ht_texts_add(environment, HT_MONITOR_VARIABLE "=%s", ht_descriptor_path(job_file).text);
     ht_environment_add_tuning(environment, heap);
     for (size_t index = program->variables.count; index-- > 0;) {
-        add_unless_set(environment, program->variables.items[index]);
+        ht_environment_add_unless_set(environment, program->variables.items[index]);
     }
     if (program->folder) {
         ht_texts_add(environment, "PWD=%s", program->folder);
     }
     for (char **variable = environ; *variable; variable++) {
         if (!ht_tunes_malloc(*variable)) {
-            add_unless_set(environment, *variable);
+            ht_environment_add_unless_set(environment, *variable);
         }
     }
 }

@@ -1,6 +1,7 @@
 #include "harness/measure/case_times.h"
 
 #include "allocators/sizes.h"
+#include "harness/measure/growth_notes.h"
 #include "harness/measure/judged_times.h"
 #include "harness/measure/rounds.h"
 #include "harness/measure/samples.h"
@@ -65,6 +66,11 @@ bool ht_sum_up_case(const ht_round_group *group, const ht_group_case *measured, 
         ht_json_set_number(json_object_get(entry, "metrics"), "instructions",
                            ht_json_number(entry, "instructions"));
         json_object_del(entry, "instructions");
+        for (size_t index = 0; index < group->scenario_count; index++) {
+            if (&group->scenarios[index].runner == measured->runner) {
+                ht_settle_growth(group->scenarios[index].entry, entry, &own, warmup);
+            }
+        }
         ht_json_set_number(entry, "pass_ns", median_pass_ns(passes));
         is_done = count == 0 || ht_entry_write_series(run, entry, &own, error);
     }

@@ -1,9 +1,9 @@
 #include "harness/measure/checkpoint.h"
 
 #include "base/os/files.h"
+#include "harness/store/stamps.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
 
 /* No scenario's folder has a dot in its name. */
 #define FOLDER "checkpoints.d"
@@ -17,15 +17,6 @@ static char *path_of(const ht_round_group *group, ht_error *error) {
     return path;
 }
 
-static void add_file_stamp(json_t *inputs, const char *path) {
-    struct stat status;
-    if (path && *path == '/' && stat(path, &status) == 0) {
-        json_array_append_new(
-            inputs, json_sprintf("%jd bytes at %jd.%09ld", (intmax_t)status.st_size,
-                                 (intmax_t)status.st_mtim.tv_sec, status.st_mtim.tv_nsec));
-    }
-}
-
 /* All that must be the same for old passes and new ones to compare. */
 static json_t *describe_inputs(const ht_round_group *group) {
     json_t *inputs = json_array();
@@ -34,9 +25,11 @@ static json_t *describe_inputs(const ht_round_group *group) {
         const ht_scenario_plan *planned = next->runner->planned;
         json_array_append(inputs, json_object_get(next->entry, "id"));
         json_array_append_new(inputs, json_integer((json_int_t)next->runner->model.checksum));
-        add_file_stamp(inputs, planned->scenario->program.path);
-        add_file_stamp(inputs, planned->backends[next->backend]->choice.source);
-        add_file_stamp(inputs, planned->backends[next->backend]->heap_path);
+        json_array_append_new(inputs, ht_file_stamp(next->runner->program.survey.path));
+        json_array_append_new(inputs, ht_file_stamp(planned->scenario->program.path));
+        json_array_append_new(inputs,
+                              ht_file_stamp(planned->backends[next->backend]->choice.source));
+        json_array_append_new(inputs, ht_file_stamp(planned->backends[next->backend]->heap_path));
     }
     return inputs;
 }

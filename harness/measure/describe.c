@@ -78,6 +78,10 @@ json_t *ht_describe_planned(const ht_scenario_plan *planned) {
                   "settings", ht_scenario_describe(scenario), "params", planned->params, "marks",
                   marks, "budget", describe_budget(scenario));
     json_object_set_new(json, "frames", json_boolean(!scenario->workload_plan.has_no_frames));
+    const ht_setting *code = ht_setting_find(&scenario->settings, HT_TOP, "exit_code");
+    if (code) {
+        ht_json_set_number(json, "success_code", (double)code->number);
+    }
     if (scenario->workload_plan.shutdown_tick) {
         ht_json_set_number(json, "shutdown_tick", (double)scenario->workload_plan.shutdown_tick);
     }

@@ -5,6 +5,7 @@
 #include "base/os/process.h"
 #include "base/quantity.h"
 #include "harness/plan/program_plan.h"
+#include "harness/store/stamps.h"
 #include "traces/recorder/record.h"
 
 #include <errno.h>
@@ -19,10 +20,6 @@
 
 /* Two runs are alike if neither allocates more than this many times what the other does. */
 #define MOST_RATIO 1.25
-
-/* A shell reports a signal as this plus its number. */
-static const int SIGNAL_CODE_BASE = 128;
-static const int LAST_SIGNAL = 31;
 
 typedef struct {
     ht_run *run;
@@ -46,15 +43,26 @@ static void forbid_repeats(json_t *recording, const char *reason) {
     ht_add_recording_note(recording, "No other malloc was tried, because %s.", reason);
 }
 
-/* Free the notes even if this fails. */
+/* Free the recording even if this fails. */
 static bool record(ht_recording *recording, ht_error *error) {
-    sigset_t mask;
-    sigprocmask(SIG_SETMASK, NULL, &mask);
     unlink(recording->path);
     const bool is_done = ht_record_program(recording, error);
-    sigprocmask(SIG_SETMASK, &mask, NULL);
     error->is_bad_input = !is_done && !recording->has_run;
     return is_done;
+}
+
+/* Gives a trace a name that nothing takes from it. Returns that, to free; or NULL if there is none.
+ */
+static char *set_aside(const session *state, const char *path, const char *kind) {
+    char *stem = ht_format("%.*s-%s", (int)(strlen(state->trace_path) - strlen(".trace")),
+                           state->trace_path, kind);
+    char *kept_path = ht_path_unused(stem, "trace");
+    free(stem);
+    if (rename(path, kept_path) != 0) {
+        free(kept_path);
+        return NULL;
+    }
+    return kept_path;
 }
 
 /* The recorder passed the signal on to the program, and now heaptick takes its own share. */
@@ -71,9 +79,22 @@ static json_t *keep(const session *state, const ht_recording *recording, ht_erro
         ht_error_set(error, "cannot write %s: %s", state->trace_path, strerror(errno));
         return NULL;
     }
-    const bool was_stopped = recording->was_stopped || recording->signal_number == SIGINT;
+    const ht_program_end end = recording->end;
     json_t *kept = json_pack("{s:b, s:[]}", "has_frames", recording->has_frames, "notes");
-    ht_json_set_number(kept, "exit_code", was_stopped ? NAN : (double)recording->exit_code);
+    ht_json_set_number(kept, "exit_code", end.kind == HT_END_EXITED ? (double)end.code : NAN);
+    json_object_set_new(kept, "ending",
+                        ht_describe_end(end, ht_trace_last_frame(&recording->summary)));
+    char *own_path = realpath(recording->program_path, NULL);
+    if (recording->process_number || !own_path ||
+        !ht_text_equal(own_path, recording->modules.items[0])) {
+        ht_json_set_text(kept, "process", recording->program.text);
+        ht_json_set_number(kept, "process_number", (double)recording->process_number);
+    }
+    free(own_path);
+    ht_add_stamp(kept, recording->program_path);
+    for (size_t index = 0; index < recording->modules.count; index++) {
+        ht_add_stamp(kept, recording->modules.items[index]);
+    }
     ht_json_set_number(kept, "elapsed_ns", (double)recording->elapsed_ns);
     ht_json_set_number(kept, "allocations", (double)recording->summary.allocations);
     ht_json_set_text(kept, "input", recording->input_path);
@@ -105,20 +126,43 @@ static char *choose_input(void) {
                                                   : ht_duplicate("/dev/null");
 }
 
-static void judge_first(const ht_recording *first, bool is_once, bool has_used_input,
+bool ht_has_failed(ht_program_end end, const ht_scenario *subject) {
+    const ht_setting *code = ht_setting_find(&subject->settings, HT_TOP, "exit_code");
+    return end.kind != HT_END_INTERRUPTED &&
+           !ht_is_sound_end(end, code ? (uint64_t)code->number : end.code);
+}
+
+static void judge_first(const session *state, const ht_recording *first, bool has_used_input,
                         json_t *kept) {
-    if (is_once) {
+    const bool was_stopped = first->end.kind == HT_END_STOPPED;
+    if (first->is_attended) {
         forbid_repeats(kept, "--once was given");
-    } else if (first->signal_number == SIGINT) {
+    } else if (first->end.kind == HT_END_INTERRUPTED) {
         forbid_repeats(kept, "the program was stopped by hand");
+    } else if (ht_has_failed(first->end, state->subject) &&
+               (first->has_frames || first->end.kind != HT_END_EXITED)) {
+        forbid_repeats(kept, "the program did not end well");
     } else if (has_used_input) {
         forbid_repeats(kept, "the program's input came through a pipe, and cannot be read again");
-    } else if (first->was_stopped && !first->has_frames) {
+    } else if (was_stopped && !first->has_frames) {
         forbid_repeats(kept,
                        "the program has neither frames nor an end, so its runs cannot be compared");
-    } else if (first->was_stopped) {
+    } else if (was_stopped) {
         json_object_set_new(kept, "repeats", json_true());
     }
+}
+
+/* A recording that heaptick did not live to finish stays. Only a run that cannot be repeated is
+ * profiled from it. */
+static bool take_unfinished(const session *state, bool is_once, ht_error *error) {
+    if (is_once && rename(state->wanted.path, state->trace_path) == 0) {
+        json_t *kept = ht_json_object_at(state->run->json, "recording");
+        forbid_repeats(kept, "--once was given");
+        return ht_run_save(state->run, error);
+    }
+    free(set_aside(state, state->wanted.path, "cut"));
+    return !ht_is_file(state->wanted.path) ||
+           HT_FAIL(error, "cannot rename %s: %s", state->wanted.path, strerror(errno));
 }
 
 static bool record_first(const session *state, bool is_once, ht_error *error) {
@@ -127,42 +171,32 @@ static bool record_first(const session *state, bool is_once, ht_error *error) {
     const bool had_input = input_events();
     ht_recording first = state->wanted;
     first.input_path = input;
+    first.is_attended = is_once;
     first.output_path = is_once ? NULL : first.output_path;
     ht_progress_stage(state->progress,
                       "recording (Ctrl-C or --duration ends a program that never does)");
     json_t *kept = NULL;
     if (record(&first, error) &&
-        is_undisturbed(first.signal_number == SIGINT ? 0 : first.signal_number, error) &&
         (first.is_saved || HT_FAIL(error, "%s allocated nothing, and ended with code %d",
                                    first.program.text, first.exit_code)) &&
         (kept = keep(state, &first, error))) {
-        judge_first(&first, is_once, !input && (had_input || input_events()), kept);
+        judge_first(state, &first, !input && (had_input || input_events()), kept);
     }
-    ht_texts_free(&first.notes);
+    ht_recording_free(&first);
     free(input);
-    return kept && ht_run_save(state->run, error);
+    return kept && ht_run_save(state->run, error) &&
+           is_undisturbed(first.signal_number == SIGINT ? 0 : first.signal_number, error);
 }
 
-bool ht_has_unconfirmed_ending(const json_t *recording, const ht_scenario *subject) {
-    return ht_json_number(recording, "exit_code") > 0 &&
-           !ht_setting_find(&subject->settings, HT_TOP, "exit_code");
-}
-
-/* Some games end a benchmark with an error code, so one that had frames is believed, as in `run`.
- */
+/* Without frames, nothing shows that a program that gave an error code did its work. */
 static bool check_ending(const session *state, const json_t *kept, bool is_once, ht_error *error) {
     const double code = ht_json_number(kept, "exit_code");
-    const bool is_signal = code > SIGNAL_CODE_BASE && code <= SIGNAL_CODE_BASE + LAST_SIGNAL;
-    const bool is_believed = !is_signal && json_is_true(json_object_get(kept, "has_frames")) &&
-                             ht_has_unconfirmed_ending(kept, state->subject);
-    if (!isnan(code) && !is_believed &&
+    if (!isnan(code) && !json_is_true(json_object_get(kept, "has_frames")) &&
         code != (double)ht_setting_number(&state->subject->settings, HT_TOP, "exit_code")) {
-        const ht_str96 hint =
-            is_signal ? ht_str96_format(", as a shell reports SIG%s",
-                                        sigabbrev_np((int)code - SIGNAL_CODE_BASE))
-                      : ht_str96_format(" (if that means success, add --exit-code %.0f)", code);
-        return HT_FAIL(error, "the program ended with code %.0f%s%s%s", code, hint.text,
-                       is_once ? "" : "; its output is in ",
+        return HT_FAIL(error,
+                       "the program ended with code %.0f (if that means success, add --exit-code "
+                       "%.0f)%s%s",
+                       code, code, is_once ? "" : "; its output is in ",
                        is_once ? "" : state->wanted.output_path);
     }
     if (json_is_true(json_object_get(kept, "missed_tick_function"))) {
@@ -190,8 +224,8 @@ static bool run_again(const json_t *kept, ht_recording *again, double *count, ht
     again->output_path = "/dev/null";
     again->duration_ns = 3 * (uint64_t)ht_json_number(kept, "elapsed_ns") + 5 * HT_SECOND_NS;
     const bool is_done = record(again, error);
-    *count = is_done && again->is_saved && !again->was_stopped &&
-                     again->exit_code == ht_json_number(kept, "exit_code")
+    *count = is_done && again->is_saved && again->end.kind == HT_END_EXITED &&
+                     (double)again->end.code == ht_json_number(kept, "exit_code")
                  ? (double)again->summary.allocations
                  : NAN;
     return is_undisturbed(again->signal_number, error);
@@ -207,12 +241,15 @@ static bool record_third(const session *state, json_t **kept, double second_coun
     bool is_done = run_again(*kept, &third, &count, error);
     if (is_done && !isnan(count) && are_alike(count, second_count) &&
         !are_alike(count, first_count)) {
+        char *first_path = set_aside(state, state->trace_path, "first");
         is_done = (*kept = keep(state, &third, error)) != NULL;
         ht_add_recording_note(*kept,
                               "The first run made %s allocations and the next two about %s, as "
                               "when a cache is built. "
-                              "This profile is of the third.",
-                              ht_show_count(first_count).text, ht_show_count(count).text);
+                              "This profile is of the third, and the first is in %s.",
+                              ht_show_count(first_count).text, ht_show_count(count).text,
+                              first_path ? basename(first_path) : "no file");
+        free(first_path);
     } else if (is_done) {
         char *reason = ht_format(
             "the program does not repeat: it made %s allocations when it was recorded, and then %s",
@@ -220,7 +257,7 @@ static bool record_third(const session *state, json_t **kept, double second_coun
         forbid_repeats(*kept, reason);
         free(reason);
     }
-    ht_texts_free(&third.notes);
+    ht_recording_free(&third);
     return is_done;
 }
 
@@ -233,13 +270,13 @@ static bool check_repeats(const session *state, json_t *kept, ht_error *error) {
                       "running it again, to see whether it repeats (--once would not)");
     bool is_done = run_again(kept, &second, &count, error);
     if (is_done && isnan(count)) {
-        forbid_repeats(kept, second.was_stopped
+        forbid_repeats(kept, second.end.kind == HT_END_STOPPED || second.end.kind == HT_END_HUNG
                                  ? "the program did not end by itself when it was run again"
                                  : "the program ended differently when it was run again");
     } else if (is_done && !are_alike(count, ht_json_number(kept, "allocations"))) {
         is_done = record_third(state, &kept, count, error);
     }
-    ht_texts_free(&second.notes);
+    ht_recording_free(&second);
     if (is_done && !json_object_get(kept, "repeats")) {
         json_object_set_new(kept, "repeats", json_true());
         ht_json_set_number(kept, "second_run_ns", (double)second.elapsed_ns);
@@ -262,11 +299,16 @@ bool ht_record_for_profile(ht_run *run, const ht_scenario *subject, const ht_rec
     state.wanted.tick_function = ht_setting_text(&subject->settings, HT_TOP, "tick_on");
     state.wanted.duration_ns = ht_setting_size(&subject->settings, HT_TOP, "duration");
     state.wanted.most_frames = subject->ticks == HT_DEFAULT_PROGRAM_TICKS ? 0 : subject->ticks;
-    bool is_done = json_object_get(run->json, "recording") || record_first(&state, is_once, error);
+    bool is_done = json_object_get(run->json, "recording") || !ht_is_file(spare_path) ||
+                   take_unfinished(&state, is_once, error);
+    is_done = is_done &&
+              (json_object_get(run->json, "recording") || record_first(&state, is_once, error));
     json_t *kept = json_object_get(run->json, "recording");
     is_done = is_done && check_ending(&state, kept, is_once, error) &&
               (json_object_get(kept, "repeats") || check_repeats(&state, kept, error));
-    unlink(spare_path);
+    if (kept) {
+        unlink(spare_path);
+    }
     if (!kept && error->is_bad_input) {
         unlink(log_path);
     }

@@ -17,5 +17,7 @@ bool ht_record_for_profile(ht_run *run, const ht_scenario *subject, const ht_rec
 /* Adds a sentence that the advice will carry. */
 void ht_add_recording_note(json_t *recording, const char *format, ...) HT_PRINTF(2, 3);
 
-/* Whether the program ended with an error code that the user has not called a success. */
-bool ht_has_unconfirmed_ending(const json_t *recording, const ht_scenario *subject);
+/* Whether it crashed, hung, or ended with another code than the user gave. Some games end a
+ * benchmark with an error code, so without one from the user it is believed, though no gate passes
+ * on it. */
+bool ht_has_failed(ht_program_end end, const ht_scenario *subject);

@@ -19,7 +19,7 @@ enum { LEAST_ROUTES = 2, MOST_ROUTES = 7, MOST_NAME_BYTES = 32 };
 #define MOST_BYTE_NS 0.25
 
 bool ht_check_profile_subject(const ht_scenario *subject, ht_error *error) {
-    static const char *const taken[] = {"trace", "title", "warmup", "workload"};
+    static const char *const taken[] = {"trace", "title", "warmup", "workload", "exit_code"};
     const ht_settings *settings = &subject->settings;
     if (!subject->program.path && !ht_is_replay(&subject->workload_plan)) {
         return HT_FAIL(error, "%s is neither a trace nor a program; put -- before a command",
@@ -168,6 +168,7 @@ char *ht_replay_scenario_text(const char *name, const ht_scenario *subject,
     free(trace);
     ht_append(&text, "ticks = %zu\n", profile->last_tick);
     append_key(&text, "title", ht_setting_text(&subject->settings, HT_TOP, "title"));
+    append_key(&text, "exit_code", ht_setting_text(&subject->settings, HT_TOP, "exit_code"));
     if (profile->has_window || (profile->has_frames && profile->first_play > 1)) {
         ht_append(&text,
                   "\n# All is replayed, and only these ticks are timed.\nfirst_frame = "
@@ -216,6 +217,10 @@ char *ht_program_scenario_text(const ht_scenario *subject, const ht_profile *pro
                   ht_setting_text(settings, HT_TOP, "command"));
     append_key(&text, "executable",
                ht_setting_find(settings, HT_TOP, "executable") ? subject->program.path : NULL);
+    append_key(&text, "process", ht_json_text(recording, "process"));
+    if (ht_json_number(recording, "process_number") > 0) {
+        ht_append(&text, "process_number = %.0f\n", ht_json_number(recording, "process_number"));
+    }
     append_key(&text, "folder", folder);
     append_key(&text, "input", ht_text_equal(input, "/dev/null") ? NULL : input);
     if (*variables) {

@@ -4,6 +4,7 @@
 #include "base/quantity.h"
 #include "harness/plan/malloc_spec.h"
 #include "harness/plan/program_plan.h"
+#include "harness/store/stamps.h"
 
 #include <stdlib.h>
 
@@ -152,6 +153,14 @@ void ht_describe_program(const ht_program_runner *runner, json_t *scenario) {
                                                                : json_integer(work->exit_code));
     json_object_set_new(program, "exit_code_confirmed",
                         json_boolean(!has_unconfirmed_exit_code(runner)));
+    json_object_set_new(program, "ending",
+                        ht_describe_end(runner->survey.end, runner->survey.frame_count));
+    if (runner->survey.larger_process_bytes) {
+        ht_json_set_number(program, "larger_process_bytes",
+                           (double)runner->survey.larger_process_bytes);
+    }
+    ht_add_stamp(program, runner->planned->scenario->program.path);
+    ht_add_stamp(program, runner->survey.path);
     json_object_set_new(program, "stopped_by_clock", json_boolean(runner->duration_ns));
     json_object_set_new(scenario, "frames", json_boolean(has_frames));
     json_object_set_new(scenario, "marks", describe_phases(runner));

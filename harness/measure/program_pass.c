@@ -7,9 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A shell reports a signal as this plus its number. */
-enum { SIGNAL_CODE_BASE = 128, LAST_SIGNAL = 31 };
-
 typedef struct ht_failure {
     ht_status status;
     ht_error reason;
@@ -36,8 +33,8 @@ void ht_work_seen_add(ht_work_seen *seen, const ht_work_seen *more) {
 
 static bool fail_with_output(failure *found, const ht_monitored_run *run, const char *cause) {
     enum { SHOWN_BYTES = 400 };
-    char output[sizeof run->ending.output];
-    ht_text_copy(output, sizeof output, run->ending.output);
+    char output[sizeof run->captured.output];
+    ht_text_copy(output, sizeof output, run->captured.output);
     char *end = ht_text_trim(output);
     end += strlen(end) - ht_min(strlen(end), SHOWN_BYTES);
     end = end > output && strchr(end, '\n') ? strchr(end, '\n') + 1 : end;
@@ -51,13 +48,16 @@ static bool fail_with_output(failure *found, const ht_monitored_run *run, const 
     return false;
 }
 
-static bool is_signal_code(int code) {
-    return code > SIGNAL_CODE_BASE && code <= SIGNAL_CODE_BASE + LAST_SIGNAL;
+static ht_program_end end_of(const ht_monitored_run *run) {
+    return ht_end_of(&run->supervisor, ht_monitored_subject(run));
 }
 
-static bool check_exit_code(const ht_program_runner *runner, const ht_monitored_run *run,
+static bool was_stopped(const ht_monitored_run *run) {
+    return end_of(run).kind == HT_END_STOPPED;
+}
+
+static bool check_exit_code(const ht_program_runner *runner, const ht_monitored_run *run, int code,
                             failure *found) {
-    const int code = run->ending.code;
     const bool is_stated =
         ht_setting_find(&runner->planned->scenario->settings, HT_TOP, "exit_code");
     if (code == runner->exit_code || (!code && !is_stated)) {
@@ -65,10 +65,7 @@ static bool check_exit_code(const ht_program_runner *runner, const ht_monitored_
     }
     return fail_with_output(
         found, run,
-        is_signal_code(code) ? ht_str96_format("exit code %d, as a shell reports SIG%s", code,
-                                               sigabbrev_np(code - SIGNAL_CODE_BASE))
-                                   .text
-        : is_stated || runner->work.pass_count
+        is_stated || runner->work.pass_count
             ? ht_str96_format("exit code %d, and not %d", code, runner->exit_code).text
             : ht_str96_format("exit code %d (if that means success, give --set exit_code=%d)", code,
                               code)
@@ -76,26 +73,28 @@ static bool check_exit_code(const ht_program_runner *runner, const ht_monitored_
 }
 
 static bool check_ending(const ht_program_runner *runner, const ht_monitored_run *run,
-                         failure *found) {
-    switch (run->ending.kind) {
-    case HT_TIMED_OUT:
+                         ht_program_end end, failure *found) {
+    switch (end.kind) {
+    case HT_END_STOPPED:
+        return true;
+    case HT_END_EXITED:
+        return check_exit_code(runner, run, (int)end.code, found);
+    case HT_END_TIMED_OUT:
         found->status = HT_STATUS_TIMEOUT;
         return HT_FAIL(&found->reason,
                        "it ran longer than the limit of %s; --ticks or --duration stops a program "
                        "that never ends",
                        ht_show_ns((double)runner->limits.timeout_ns).text);
-    case HT_OUTGREW:
+    case HT_END_HUNG:
+        found->status = HT_STATUS_TIMEOUT;
+        return HT_FAIL(&found->reason, "it hung: its frames stopped, and it did not end");
+    case HT_END_OUTGREW:
         found->status = HT_STATUS_OVER_MEMORY;
         return HT_FAIL(&found->reason, "its RSS passed the limit of %s",
                        ht_show_bytes((double)runner->limits.most_bytes).text);
-    case HT_SIGNALLED:
-        return fail_with_output(
-            found, run,
-            ht_str96_format("killed by SIG%s",
-                            sigabbrev_np(run->ending.code) ? sigabbrev_np(run->ending.code) : "NAL")
-                .text);
     default:
-        return run->was_stopped || check_exit_code(runner, run, found);
+        return fail_with_output(found, run,
+                                ht_str96_format("it %s", ht_show_end(end, 0).text).text);
     }
 }
 
@@ -116,16 +115,10 @@ static bool check_malloc(const ht_spec *spec, const ht_monitor_job *job, ht_resu
 static bool check_subject(const ht_program_runner *runner, const ht_monitored_run *run,
                           failure *found) {
     const ht_survey *survey = &runner->survey;
-    if (!ht_monitored_subject(run)) {
-        return fail_with_output(found, run,
-                                survey->choice.source ? "it had no frames, unlike its first run"
-                                                      : "the process to measure never started");
-    }
-    return run->was_stopped || run->job->has_shutdown ||
-           (run->subject_end_ns && survey->choice.source) ||
-           fail_with_output(
-               found, run,
-               "it was killed, or ended without calling exit, and its launcher did not say so");
+    return ht_monitored_subject(run) ||
+           fail_with_output(found, run,
+                            survey->choice.source ? "it had no frames, unlike its first run"
+                                                  : "the process to measure never started");
 }
 
 /* ---- Running ---- */
@@ -154,10 +147,11 @@ static bool take_survey(ht_program_runner *runner, const ht_monitored_run *run, 
     const ht_survey *survey = &runner->survey;
     const char *function = run->job->tick_function;
     const bool has_frames = survey->choice.source != HT_NO_FRAMES;
-    runner->ticks = !has_frames        ? HT_MAX_TICKS
-                    : run->was_stopped ? ht_min(survey->frame_count - 1, runner->ticks)
-                                       : runner->ticks;
-    runner->duration_ns = has_frames || !run->was_stopped ? 0 : runner->duration_ns;
+    const bool is_stopped = survey->end.kind == HT_END_STOPPED;
+    runner->ticks = !has_frames  ? HT_MAX_TICKS
+                    : is_stopped ? ht_min(survey->frame_count - 1, runner->ticks)
+                                 : runner->ticks;
+    runner->duration_ns = has_frames || !is_stopped ? 0 : runner->duration_ns;
     if (*function && survey->choice.source < HT_FROM_FUNCTION) {
         return HT_FAIL(error,
                        "--tick-on: %s does not import and call %s, or calls it only once (\"nm -D "
@@ -176,12 +170,13 @@ static bool try_first_run(ht_program_runner *runner, bool *has_ended_well, ht_er
     ht_monitored_run run;
     bool is_going = execute(runner, runner->failure_count, HT_MONITOR_SURVEY, &run, error);
     if (is_going) {
-        is_going = ht_survey_read(&runner->survey, &run, error);
-        const bool is_believed = runner->survey.choice.source && run.ending.kind == HT_EXITED &&
-                                 !run.was_stopped && !is_signal_code(run.ending.code);
-        runner->exit_code = stated ? (int)stated->number : is_believed ? run.ending.code : 0;
+        is_going =
+            ht_survey_read(&runner->survey, &run, &runner->planned->scenario->settings, error);
+        const ht_program_end end = runner->survey.end;
+        const bool is_believed = runner->survey.choice.source && end.kind == HT_END_EXITED;
+        runner->exit_code = stated ? (int)stated->number : is_believed ? (int)end.code : 0;
         *has_ended_well =
-            is_going && check_ending(runner, &run, &runner->failures[runner->failure_count]);
+            is_going && check_ending(runner, &run, end, &runner->failures[runner->failure_count]);
         if (is_going && !*has_ended_well && runner->survey.frame_count) {
             ht_error_prefix(&runner->failures[runner->failure_count].reason,
                             "in frame %zu of the first run, which is not measured",
@@ -254,8 +249,8 @@ static uint64_t complete_times(const ht_monitored_run *run, size_t count) {
     ht_frame *frames = run->job->frames;
     const uint64_t start_ns = ht_process_start_ns(&run->job->log, ht_monitored_subject(run));
     frames[0].start_ns = start_ns;
-    if (run->job->has_shutdown && run->subject_end_ns) {
-        frames[count - 1].end_ns = run->subject_end_ns;
+    if (run->job->has_shutdown && ht_monitored_subject(run)->end_ns) {
+        frames[count - 1].end_ns = ht_monitored_subject(run)->end_ns;
     }
     if (run->job->choice.source == HT_NO_FRAMES && count > 1) {
         frames[1].start_ns = start_ns;
@@ -311,10 +306,10 @@ static bool check_samples(const ht_program_runner *runner, const ht_job *job, fa
 
 static void note_work(ht_program_runner *runner, const ht_monitored_run *run, const ht_job *job) {
     const uint64_t ticks = job->result.sample_count - 1;
-    const int code = run->was_stopped ? 0 : run->ending.code;
+    const int code = (int)end_of(run).code;
     ht_work_seen_add(&runner->work,
                      &(ht_work_seen){1, ticks, ticks, job->workload_plan.shutdown_tick != 0,
-                                     run->was_stopped, code, code, run->output_hash, false});
+                                     was_stopped(run), code, code, run->output_hash, false});
 }
 
 bool ht_program_take_pass(ht_program_runner *runner, size_t backend, ht_job *job, ht_error *error) {
@@ -333,7 +328,8 @@ bool ht_program_take_pass(ht_program_runner *runner, size_t backend, ht_job *job
     if (has_run) {
         take_samples(runner, &run, job);
         result->is_finished =
-            check_ending(runner, &run, &found) && check_subject(runner, &run, &found) &&
+            check_ending(runner, &run, end_of(&run), &found) &&
+            check_subject(runner, &run, &found) &&
             check_malloc(runner->planned->backends[backend], run.job, result, &found) &&
             check_samples(runner, job, &found);
     }

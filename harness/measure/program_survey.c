@@ -8,26 +8,15 @@
 /* A process that did less than this is a launcher, or else too short to measure. */
 #define LEAST_CPU_NS (HT_SECOND_NS / 50)
 
-static ht_frame_source source_of(const ht_process_entry *entry) {
-    ht_frame_source source = HT_FROM_MARKS;
-    while (source != HT_NO_FRAMES && entry->frame_counts[source] < HT_LEAST_FRAMES) {
-        source--;
-    }
-    return source;
-}
-
 /* Its own start may well cost more than all of a small program. */
 static bool is_idle_shell(const ht_process_entry *entry) {
-    const char *name = ht_process_name(entry);
-    return entry->cpu_ns < LEAST_CPU_NS &&
-           (ht_text_equal(name, "dash") || ht_text_equal(name, "bash") ||
-            ht_text_equal(name, "sh"));
+    return entry->cpu_ns < LEAST_CPU_NS && ht_is_shell(ht_process_name(entry));
 }
 
 static bool is_likelier(const ht_process_entry *entry, const ht_process_entry *other) {
-    const ht_frame_source source = source_of(entry);
-    if (source != source_of(other)) {
-        return source > source_of(other);
+    const ht_frame_source source = ht_process_frame_source(entry);
+    if (source != ht_process_frame_source(other)) {
+        return source > ht_process_frame_source(other);
     }
     if (source == HT_NO_FRAMES && is_idle_shell(entry) != is_idle_shell(other)) {
         return is_idle_shell(other);
@@ -36,14 +25,27 @@ static bool is_likelier(const ht_process_entry *entry, const ht_process_entry *o
                                   : entry->frame_counts[source] > other->frame_counts[source];
 }
 
-/* The process with the most frames, or else with the most CPU time. */
-static const ht_process_entry *find_subject(const ht_process_log *log, uint64_t *seen_cpu_ns) {
+static bool is_wanted(const ht_process_log *log, const ht_process_entry *entry,
+                      const ht_settings *scenario) {
+    const char *name = ht_setting_text(scenario, HT_TOP, "process");
+    const size_t number = ht_setting_size(scenario, HT_TOP, "process_number");
+    return (!*name || ht_text_equal(ht_process_name(entry), name)) &&
+           (!number || ht_process_instance(log, entry) + 1 == number);
+}
+
+/* Of those that the scenario allows, the process with the most frames, or else with the most CPU
+ * time. */
+static const ht_process_entry *find_subject(const ht_process_log *log, const ht_settings *scenario,
+                                            uint64_t *seen_cpu_ns) {
     const ht_process_entry *subject = NULL;
     for (const ht_process_entry *entry = log->entries; entry < log->entries + ht_process_count(log);
          entry++) {
-        if (entry->has_loaded && (source_of(entry) || !ht_process_was_replaced(log, entry))) {
+        if (entry->has_loaded &&
+            (ht_process_frame_source(entry) || !ht_process_was_replaced(log, entry))) {
             *seen_cpu_ns += entry->cpu_ns;
-            subject = !subject || is_likelier(entry, subject) ? entry : subject;
+            subject = is_wanted(log, entry, scenario) && (!subject || is_likelier(entry, subject))
+                          ? entry
+                          : subject;
         }
     }
     return subject;
@@ -52,7 +54,7 @@ static const ht_process_entry *find_subject(const ht_process_log *log, uint64_t 
 /* Counting from the start is the last resort, since a first run may start more helpers than later
  * ones. It is needed where the same program had frames earlier, as in a splash screen. */
 static size_t choose_instance(const ht_process_log *log, const ht_process_entry *subject) {
-    const ht_frame_source source = source_of(subject);
+    const ht_frame_source source = ht_process_frame_source(subject);
     bool must_count = source == HT_NO_FRAMES;
     for (const ht_process_entry *entry = log->entries; entry < subject; entry++) {
         must_count |= entry->frame_counts[source] &&
@@ -84,25 +86,31 @@ static bool check_none_escaped(const ht_process_log *log, bool has_run_well, ht_
     return true;
 }
 
-bool ht_survey_read(ht_survey *survey, const ht_monitored_run *run, ht_error *error) {
+bool ht_survey_read(ht_survey *survey, const ht_monitored_run *run, const ht_settings *scenario,
+                    ht_error *error) {
     const ht_process_log *log = &run->job->log;
     uint64_t seen_cpu_ns = 0;
-    const ht_process_entry *subject = find_subject(log, &seen_cpu_ns);
-    *survey = (ht_survey){.choice.source = subject ? source_of(subject) : HT_NO_FRAMES};
+    const ht_process_entry *subject = find_subject(log, scenario, &seen_cpu_ns);
+    const char *wanted = ht_setting_text(scenario, HT_TOP, "process");
+    *survey =
+        (ht_survey){.choice.source = subject ? ht_process_frame_source(subject) : HT_NO_FRAMES,
+                    .end = ht_end_of(&run->supervisor, subject)};
     if (!survey->choice.source && log->count > HT_PROCESS_LOG_LENGTH) {
         return HT_FAIL(error, "the command starts too many processes to tell which is the program; "
                               "run the program directly");
     }
     const bool may_be_launcher =
-        !subject || (!survey->choice.source && (subject->cpu_ns < LEAST_CPU_NS ||
-                                                subject->cpu_ns + seen_cpu_ns < run->cpu_ns));
+        !subject ||
+        (!survey->choice.source && (subject->cpu_ns < LEAST_CPU_NS ||
+                                    subject->cpu_ns + seen_cpu_ns < run->supervisor.cpu_ns));
     /* A program that the loader gave up on, for want of a library, says why itself. */
     if (may_be_launcher &&
-        !check_none_escaped(log, run->was_stopped || run->ending.code != 127, error)) {
+        !check_none_escaped(log, ht_command_code(&run->supervisor) != 127, error)) {
         return false;
     }
     if (!subject) {
-        return true;
+        return !*wanted || !ht_is_sound_end(survey->end, 0) ||
+               HT_FAIL(error, "process: the command starts no such process as %s", wanted);
     }
     const char *functions[] = {"", subject->present_function, run->job->tick_function,
                                "ht_mark_tick"};
@@ -110,6 +118,8 @@ bool ht_survey_read(ht_survey *survey, const ht_monitored_run *run, ht_error *er
     ht_text_copy(survey->choice.name, sizeof survey->choice.name, ht_process_name(subject));
     survey->choice.instance = choose_instance(log, subject);
     survey->frame_count = subject->frame_counts[survey->choice.source];
+    survey->larger_process_bytes = *wanted ? 0 : ht_larger_process_bytes(log, subject);
+    ht_text_copy(survey->path, sizeof survey->path, subject->path);
     survey->is_launched = subject != &log->entries[1];
     return ht_check_executable(subject->path, survey->choice.name, error);
 }

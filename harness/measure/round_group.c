@@ -4,6 +4,7 @@
 #include "base/quantity.h"
 #include "base/statistics/steady_time.h"
 #include "harness/measure/describe.h"
+#include "harness/measure/growth_notes.h"
 #include "harness/measure/program_notes.h"
 
 #include <inttypes.h>
@@ -64,6 +65,7 @@ static bool add_scenario(ht_round_group *group, const ht_scenario_plan *planned,
     ht_group_scenario *scenario = &group->scenarios[group->scenario_count++];
     scenario->entry = ht_describe_planned(planned);
     json_object_update(scenario->entry, group->method->annotations);
+    ht_describe_replay_growth(planned->scenario, scenario->entry);
     ht_note_crowded_cores(planned, scenario->entry);
     ht_append(&group->name, "%s%s", group->name ? ", " : "", planned->key);
     group->cases = ht_reallocate(group->cases, group->case_count + planned->backend_count,

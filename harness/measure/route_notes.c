@@ -20,7 +20,7 @@ static json_t *describe_sites(const ht_routes *routes, size_t route, bool resets
     json_t *list = json_array();
     for (size_t site = 0; site < routes->sites->count; site++) {
         const ht_stack_frame *frame = &routes->sites->items[site].frame;
-        const ht_site_figures *figures = &routes->file->sites[site];
+        const ht_routed_site *figures = &routes->file->sites[site];
         if (takes_site(routes, route, site)) {
             json_t *entry = json_object();
             ht_json_set_text(entry, "function", frame->function);
@@ -85,7 +85,7 @@ static char *explain_outliving(const ht_scenario *scenario, size_t route) {
     size_t count = 0;
     for (size_t site = 0; site < routes->sites->count; site++) {
         const ht_stack_frame *frame = &routes->sites->items[site].frame;
-        const ht_site_figures *figures = &routes->file->sites[site];
+        const ht_routed_site *figures = &routes->file->sites[site];
         if (takes_site(routes, route, site) && figures->outliving && count++ < MOST_NAMED_SITES) {
             ht_append(&text, "%s %s of %s from %s", count > 1 ? ";" : "",
                       ht_show_count((double)figures->outliving).text,

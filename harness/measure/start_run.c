@@ -4,6 +4,7 @@
 #include "base/os/machine.h"
 #include "harness/measure/describe.h"
 #include "harness/store/claim.h"
+#include "harness/store/stamps.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -70,6 +71,14 @@ static bool is_same_plan(const json_t *saved, const json_t *fresh) {
     return is_same;
 }
 
+static const char *find_rebuilt_file(const ht_run *run) {
+    const char *path = ht_changed_file(json_object_get(run->json, "recording"));
+    for (size_t index = 0; !path && index < run->scenario_count; index++) {
+        path = ht_changed_file(json_object_get(run->scenarios[index].json, "program"));
+    }
+    return path;
+}
+
 static bool resume(ht_run *run, const char *folder, const json_t *fresh, ht_error *error) {
     if (!ht_run_open(run, folder, error)) {
         return false;
@@ -84,7 +93,11 @@ static bool resume(ht_run *run, const char *folder, const json_t *fresh, ht_erro
                        "backends and flags of \"command\" in its run.json",
                        folder);
     }
-    return true;
+    const char *rebuilt = find_rebuilt_file(run);
+    return !rebuilt || HT_FAIL(error,
+                               "--resume: %s has changed since %s measured it; start a new run in "
+                               "another folder",
+                               rebuilt, folder);
 }
 
 bool ht_start_run(ht_run *run, const ht_start *start, const ht_plan *plan, const ht_method *method,

@@ -1,6 +1,7 @@
 /* heaptick-monitor.so: preloaded into a user's program, and into whatever starts it. It defines no
  * allocation function, so nothing stands between the program and its malloc. */
 #include "allocators/backends/heap.h"
+#include "base/os/rss.h"
 #include "base/temporary.h"
 #include "harness/monitor/frame_sampler.h"
 #include "traces/mark.h"
@@ -77,7 +78,7 @@ static void count_frame(ht_frame_source source, const char *function) {
     if (source == HT_FROM_PRESENTS) {
         ht_text_copy(own->present_function, sizeof own->present_function, function);
     }
-    if (++own->frame_counts[source] > job->ticks &&
+    if (own->frame_counts[source] > job->ticks &&
         !(source < HT_FROM_MARKS && own->frame_counts[HT_FROM_MARKS]) &&
         !(source < HT_FROM_FUNCTION && own->frame_counts[HT_FROM_FUNCTION])) {
         job->is_done = true;
@@ -88,6 +89,9 @@ static void note_frame(ht_frame_source source, const char *function) {
     if (!enter()) {
         return;
     }
+    if (source != HT_NO_FRAMES) {
+        ht_count_own_frame(source);
+    }
     if (job->mode == HT_MONITOR_SURVEY) {
         count_frame(source, function);
     } else if (source == job->choice.source && (is_subject || become_subject())) {
@@ -96,8 +100,10 @@ static void note_frame(ht_frame_source source, const char *function) {
     leave();
 }
 
+/* If the main thread has ended, the process ends with its last other thread. */
 static void *follow_clock(void *unused) {
-    for (uint64_t due_ns = ht_now_ns(); !job->is_done && !job->has_shutdown;) {
+    for (uint64_t due_ns = ht_now_ns();
+         !job->is_done && !job->has_shutdown && !ht_is_last_thread();) {
         due_ns += HT_SAMPLE_PERIOD_NS;
         ht_sleep_until(due_ns);
         note_frame(HT_NO_FRAMES, NULL);

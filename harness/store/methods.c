@@ -113,6 +113,10 @@ const ht_method_change ht_method_changes[] = {
      .summary = "evac tolerates less dead space, and keeps fewer free blocks",
      .metrics = RSS "," ACCOUNTING,
      .backends = "evac"},
+    {.method = "growth",
+     .version = 2,
+     .summary = "growth is found wherever it starts, and also where it comes in steps",
+     .metrics = "growth_bytes_per_tick"},
     {0},
 };
 

@@ -17,7 +17,7 @@ typedef enum {
     HT_P50,
     HT_P99,
     HT_ALLOCATOR_TOTAL, /* of the tick less its update and lookups */
-    HT_GROWTH,          /* as traces/growth.h defines it */
+    HT_GROWTH,          /* as base/statistics/growth.h defines it */
     HT_NOT_IN_SERIES
 } ht_reduction;
 

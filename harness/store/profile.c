@@ -33,10 +33,20 @@ static const ht_json_field spread_fields[] = {
     REAL(mean), REAL(median), REAL(max), {0}};
 #undef OWNER
 
+#define OWNER ht_call_sum
+static const ht_json_field sum_fields[] = {
+    COUNT(calls), COUNT(bytes), {0}};
+#undef OWNER
+
+#define OWNER ht_program_end
+static const ht_json_field end_fields[] = {
+    CHOICE(kind, ht_end_names), COUNT(code), {0}};
+#undef OWNER
+
 #define OWNER ht_profile_tick
 static const ht_json_field tick_fields[] = {
     COUNT(allocations), COUNT(reallocs), COUNT(frees), COUNT(bytes), COUNT(live_bytes),
-    COUNT(peak_bytes), REAL(work_ns), {0}};
+    COUNT(peak_bytes), COUNT(side_calls), REAL(work_ns), {0}};
 #undef OWNER
 
 #define OWNER ht_place
@@ -60,6 +70,9 @@ static const ht_json_field site_fields[] = {
     COUNT(min_size), COUNT(max_size), COUNT(common_size), COUNT(common_size_count),
     COUNT(most_live_objects), COUNT(most_live_bytes), COUNT(live_bytes),
     CHOICE(trend, ht_trend_names), REAL(growth_bytes_per_tick), COUNT(rise_bytes), COUNT(rise_tick),
+    COUNT(growth_first_tick), COUNT(growth_more_ticks), STRUCT(loading, sum_fields),
+    COUNT(loading_peak_bytes), STRUCT(side_loading, sum_fields), STRUCT(side_play, sum_fields),
+    STRUCT(side_shutdown, sum_fields), COUNT(side_ticks),
     COUNT(survivors), COUNT(first_survivor_tick), COUNT(first_survivor_size),
     LIST(cells, cell_count, HT_JSON_COLUMNS, cell_fields), {0}};
 #undef OWNER
@@ -111,6 +124,8 @@ static const ht_json_field profile_fields[] = {
     COUNT(bytes), STRUCT(allocations_per_tick, spread_fields),
     STRUCT(bytes_per_tick, spread_fields), STRUCT(work_ns, spread_fields), COUNT(peak_bytes),
     COUNT(peak_tick), CHOICE(trend, ht_trend_names), REAL(growth_bytes_per_tick),
+    COUNT(growth_first_tick), COUNT(growth_more_ticks), COUNT(larger_process_bytes),
+    STRUCT(ending, end_fields), FLAG(knows_loading),
     COUNT(unexplained_slow_ticks), LIST(ticks, tick_count, HT_JSON_COLUMNS, tick_fields),
     LIST(phases, phase_count, HT_JSON_STRUCTS, phase_fields),
     LIST(sites, site_count, HT_JSON_STRUCTS, site_fields),

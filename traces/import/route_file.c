@@ -166,7 +166,7 @@ static void settle(routing *state, const object *settled) {
         figures->growth_steps += settled->growth_steps;
     }
     if (settled->routes) {
-        ht_site_figures *site = &state->file->sites[state->choice->sites->of_stack[settled->stack]];
+        ht_routed_site *site = &state->file->sites[state->choice->sites->of_stack[settled->stack]];
         site->objects++;
         site->outliving += outlives;
     }

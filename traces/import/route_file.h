@@ -26,10 +26,10 @@ typedef struct ht_route_figures {
     bool is_shared; /* between threads */
 } ht_route_figures;
 
-typedef struct ht_site_figures {
+typedef struct ht_routed_site {
     uint64_t objects;
     uint64_t outliving;
-} ht_site_figures;
+} ht_routed_site;
 
 typedef struct ht_route_choice {
     const ht_sites *sites;
@@ -41,7 +41,7 @@ typedef struct ht_route_choice {
 typedef struct ht_route_file {
     char path[64];
     ht_route_figures routes[HT_ROUTES_MAX];
-    ht_site_figures *sites;
+    ht_routed_site *sites;
 } ht_route_file;
 
 /* `source` must have its stacks. The result lasts as long as this process, and asking again for the

@@ -68,7 +68,7 @@ static void add_figures(ht_habit *habit, const ht_logged_site *site) {
         habit->copied_bytes += site->copied_bytes;
         break;
     case HT_HABIT_GROWTH:
-        habit->growth_bytes_per_tick += site->recent_slope;
+        habit->growth_bytes_per_tick += site->figures.growth_bytes_per_tick;
         habit->live_bytes += figures->live_bytes;
         break;
     case HT_HABIT_PINNING:

@@ -4,7 +4,6 @@
 #include "traces/profile/page_model.h"
 #include "traces/profile/tally.h"
 #include "traces/profile/timeline.h"
-#include "traces/profile/trend.h"
 
 /* The latest object of a stack or a function, which may replace a smaller one. */
 typedef struct ht_latest_birth {
@@ -42,8 +41,8 @@ typedef struct ht_logged_site {
     ht_tally bytes_per_tick;
     ht_tally sizes;
     ht_tally cells; /* of size bucket * (HT_NEVER_FREED + 1) + lifetime bucket */
-    ht_live_log live_log;
-    double recent_slope;
+    ht_growth_log growth_log;
+    size_t last_side_tick;
     ht_logged_bin *bins; /* those in which it did something */
     size_t bin_count;
 

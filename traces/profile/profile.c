@@ -1,15 +1,43 @@
 #include "traces/profile/profile.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
-const char *const ht_trend_names[HT_TREND_COUNT] = {"flat",  "growing", "levels_off",
-                                                    "steps", "falling", "varies"};
+const char *const ht_trend_names[HT_TREND_COUNT] = {"flat",    "growing", "levels_off", "steps",
+                                                    "falling", "varies",  "undecided"};
 const char *const ht_habit_names[HT_HABIT_COUNT] = {"arena",  "short_lived", "pool",   "reserve",
                                                     "growth", "spike",       "pinning"};
 
 size_t ht_profile_play_ticks(const ht_profile *profile) {
     return profile->last_play - profile->first_play + 1;
+}
+
+/* A library of the system, such as a graphics driver, fills caches that nobody can hurry. So only
+ * certain growth counts against it. */
+ht_growth ht_program_growth(const ht_profile *profile, ht_trend trend,
+                            const ht_profile_site **leader) {
+    ht_growth sum = {.trend = trend};
+    *leader = NULL;
+    for (const ht_profile_site *site = profile->sites; site < profile->sites + profile->site_count;
+         site++) {
+        if (site->trend == trend && (site->is_own || trend == HT_TREND_GROWING)) {
+            sum.bytes_per_tick += site->growth_bytes_per_tick;
+            if (!*leader || site->growth_bytes_per_tick > (*leader)->growth_bytes_per_tick) {
+                *leader = site;
+                sum.first_tick = site->growth_first_tick;
+                sum.more_ticks = site->growth_more_ticks;
+            }
+        }
+    }
+    if (profile->trend == trend && profile->growth_bytes_per_tick > 1.5 * sum.bytes_per_tick) {
+        sum = (ht_growth){trend, profile->growth_bytes_per_tick, profile->growth_first_tick,
+                          profile->growth_more_ticks, true};
+    }
+    *leader = profile->has_stacks ? *leader : NULL;
+    sum.bytes_per_tick =
+        ht_profile_play_ticks(profile) < HT_LEAST_GROWTH_TICKS ? NAN : sum.bytes_per_tick;
+    return sum;
 }
 
 const ht_tick_leader *ht_profile_leaders(const ht_profile *profile, size_t tick, size_t *count) {

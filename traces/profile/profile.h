@@ -8,7 +8,8 @@
 #pragma once
 
 #include "base/memory.h"
-#include "traces/summary.h"
+#include "base/statistics/growth.h"
+#include "traces/program_end.h"
 
 /* Without frames, an object is short-lived if it dies within this many operations. */
 enum { HT_SHORT_LIFE_OPERATIONS = 1024 };
@@ -21,6 +22,7 @@ typedef struct ht_profile_options {
     size_t first_tick; /* of play; 0 for the end of loading */
     size_t last_tick;  /* 0 for the last before shutdown */
     const char *phase; /* or NULL; play is the first phase of this name */
+    bool is_trim;      /* the ticks line play up with another profile's, and are no user's window */
 } ht_profile_options;
 
 /* Over the ticks of play. A site's median is exact below 128, and otherwise within 2%. */
@@ -37,6 +39,7 @@ typedef struct ht_profile_tick {
     uint64_t bytes;
     uint64_t live_bytes; /* at its end */
     uint64_t peak_bytes; /* the most that were live within it */
+    uint64_t side_calls; /* those of other threads than the one that ends frames */
     double work_ns;      /* real, while it was recorded */
 } ht_profile_tick;
 
@@ -57,15 +60,11 @@ typedef struct ht_life_cell {
     uint64_t count;
 } ht_life_cell;
 
-typedef enum {
-    HT_TREND_FLAT,
-    HT_TREND_GROWING,    /* steadily, and still at the end */
-    HT_TREND_LEVELS_OFF, /* as a cache does */
-    HT_TREND_STEPS,      /* rose in a few ticks, as when a level is loaded */
-    HT_TREND_FALLING,
-    HT_TREND_VARIES,
-    HT_TREND_COUNT
-} ht_trend;
+/* Allocations and reallocs, and what they asked for. */
+typedef struct ht_call_sum {
+    uint64_t calls;
+    uint64_t bytes;
+} ht_call_sum;
 
 typedef struct ht_profile_site {
     ht_place place;  /* the function is "(unknown)" for calls that have no stack */
@@ -99,9 +98,21 @@ typedef struct ht_profile_site {
 
     bool is_own; /* it is not in a library of the system */
     ht_trend trend;
-    double growth_bytes_per_tick; /* the typical slope, which a single step does not move */
-    uint64_t rise_bytes;          /* the most that its live bytes rose within one tick */
+    double growth_bytes_per_tick; /* these three as in growth.h, but with the profile's ticks */
+    uint64_t growth_first_tick;
+    uint64_t growth_more_ticks;
+    uint64_t rise_bytes; /* the most that its live bytes rose within one tick */
     uint64_t rise_tick;
+
+    /* Before play, start-up included. */
+    ht_call_sum loading;
+    uint64_t loading_peak_bytes;
+
+    /* The part of other threads than the one that ends frames. */
+    ht_call_sum side_loading;
+    ht_call_sum side_play;
+    ht_call_sum side_shutdown; /* if that follows play at once */
+    uint64_t side_ticks;       /* of play, in which they allocated or resized */
 
     /* Objects born in play that outlive their frame; without frames, that are not short-lived. */
     uint64_t survivors;
@@ -208,6 +219,9 @@ typedef struct ht_profile {
     bool is_cut_short;
     uint64_t unseen_bytes; /* as in the facts of summary.h */
     uint64_t lost_processes;
+    uint64_t larger_process_bytes;
+    ht_program_end ending;
+    bool knows_loading; /* false in an older file, whose sites lack their loading and threads */
     size_t last_tick;
     size_t shutdown_tick; /* `last_tick`, or 0 if the trace has no shutdown */
     size_t loading_ticks; /* ticks 1 to this look like loading, and are play only if asked for */
@@ -227,8 +241,10 @@ typedef struct ht_profile {
     ht_per_tick work_ns; /* NaN without real times */
     uint64_t peak_bytes; /* of the whole trace, or of the window if there is one */
     size_t peak_tick;
-    ht_trend trend;
+    ht_trend trend; /* these four by ht_program_growth */
     double growth_bytes_per_tick;
+    uint64_t growth_first_tick;
+    uint64_t growth_more_ticks;
     uint64_t unexplained_slow_ticks; /* slow frames with no allocation to blame */
 
     ht_profile_tick *ticks;
@@ -258,6 +274,11 @@ bool ht_profile_make(ht_profile *profile, const char *trace_path, const ht_profi
 void ht_profile_free(ht_profile *profile);
 
 size_t ht_profile_play_ticks(const ht_profile *profile);
+
+/* The program's growth with this trend, which is growing or undecided: that of its sites together,
+ * or of the whole heap if that is more. `leader` gets the site with most of it, or NULL. */
+ht_growth ht_program_growth(const ht_profile *profile, ht_trend trend,
+                            const ht_profile_site **leader);
 
 /* Returns the first of `*count`, which is 0 if the tick's leaders were not kept. */
 const ht_tick_leader *ht_profile_leaders(const ht_profile *profile, size_t tick, size_t *count);

@@ -82,6 +82,31 @@ static void count_in_play(ht_logged_site *site, ht_profile_stack *stack,
     stack->bytes += bytes;
 }
 
+static void add_call(ht_call_sum *sum, uint64_t bytes) {
+    sum->calls++;
+    sum->bytes += bytes;
+}
+
+static void count_by_thread(ht_site_log *log, ht_logged_site *site, uint64_t bytes) {
+    const ht_profile *profile = log->profile;
+    ht_profile_site *figures = &site->figures;
+    const bool is_loading = log->tick < profile->first_play;
+    if (is_loading) {
+        add_call(&figures->loading, bytes);
+    }
+    if (ht_trace_is_on_frame_thread(&log->trace, log->whole)) {
+        return;
+    }
+    log->timeline.ticks[log->tick].side_calls++;
+    if (log->is_play) {
+        add_call(&figures->side_play, bytes);
+        figures->side_ticks += site->last_side_tick != log->tick;
+        site->last_side_tick = log->tick;
+    } else if (is_loading || profile->last_play + 1 == profile->shutdown_tick) {
+        add_call(is_loading ? &figures->side_loading : &figures->side_shutdown, bytes);
+    }
+}
+
 /* Gives an object that was born or resized to the current stack. */
 static void hold(ht_site_log *log, object *held, const ht_trace_event *event) {
     held->stack = log->trace.stack < log->stack_count ? log->trace.stack : 0;
@@ -103,6 +128,7 @@ static void hold(ht_site_log *log, object *held, const ht_trace_event *event) {
     site->now.bytes += bytes;
     site->now.rise_bytes = ht_max(site->now.rise_bytes,
                                   site->live_bytes - ht_min(site->start_bytes, site->live_bytes));
+    count_by_thread(log, site, bytes);
     if (log->is_play) {
         count_in_play(site, &stack->figures, event, bytes);
     }

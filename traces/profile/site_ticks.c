@@ -6,7 +6,8 @@ enum { LEADERS_BY_CALLS = 5, LEADERS_BY_OTHERS = 3, RANKINGS = 4 };
 
 void ht_site_log_start_play(ht_site_log *log) {
     for (ht_logged_site *site = log->sites; site < log->sites + log->site_count; site++) {
-        site->live_log.live_bytes = site->live_bytes;
+        site->growth_log.bytes = (double)site->live_bytes;
+        site->figures.loading_peak_bytes = site->figures.own_peak_bytes;
         site->figures.live_bytes = site->figures.most_live_bytes = site->live_bytes;
         site->figures.most_live_objects = site->live_objects;
     }
@@ -43,8 +44,8 @@ static void add_to_play(const ht_profile *profile, ht_logged_site *site, uint64_
     figures->reallocs += site->now_reallocs;
     figures->live_bytes = site->live_bytes;
     figures->most_live_bytes = ht_max(figures->most_live_bytes, peak_bytes);
-    ht_live_log_add(&site->live_log, ht_profile_play_ticks(profile),
-                    now->tick - profile->first_play, site->live_bytes);
+    ht_growth_log_add(&site->growth_log, ht_profile_play_ticks(profile),
+                      now->tick - profile->first_play, (double)site->live_bytes);
 }
 
 static uint64_t rank_of(const ht_tick_leader *now, size_t ranking) {
@@ -114,7 +115,8 @@ static ht_per_tick spread_of(const ht_tally *tally, uint64_t sum, size_t ticks) 
                          (double)ht_tally_max(tally)};
 }
 
-static void sum_up_site(ht_logged_site *site, size_t ticks, bool knows_threads) {
+static void sum_up_site(const ht_profile *profile, ht_logged_site *site, bool knows_threads) {
+    const size_t ticks = ht_profile_play_ticks(profile);
     ht_profile_site *figures = &site->figures;
     figures->allocations_per_tick =
         spread_of(&site->allocations_per_tick, figures->allocations, ticks);
@@ -129,10 +131,28 @@ static void sum_up_site(ht_logged_site *site, size_t ticks, bool knows_threads) 
             figures->common_size = site->sizes.entries[index].value;
         }
     }
-    const ht_live_trend trend = ht_live_log_trend(&site->live_log, ticks);
-    figures->trend = trend.kind;
-    figures->growth_bytes_per_tick = trend.slope;
-    site->recent_slope = trend.recent_slope;
+    const ht_growth growth = ht_growth_of_log(&site->growth_log, ticks);
+    figures->trend = growth.trend;
+    figures->growth_bytes_per_tick = growth.bytes_per_tick;
+    figures->growth_more_ticks = growth.more_ticks;
+    figures->growth_first_tick =
+        growth.bytes_per_tick > 0
+            ? ht_max(profile->first_play + growth.first_tick, figures->first_active_tick)
+            : 0;
+}
+
+/* Objects from one site may take the place of another's, as spawned ones do of those loaded. */
+static void excuse_replacement(const ht_site_log *log, ht_logged_site *site) {
+    ht_profile_site *figures = &site->figures;
+    for (const ht_logged_site *other = log->sites;
+         figures->growth_first_tick && other < log->sites + log->site_count; other++) {
+        if (other->figures.trend == HT_TREND_FALLING &&
+            ht_growth_replaces(&site->growth_log, &other->growth_log)) {
+            figures->trend = HT_TREND_LEVELS_OFF;
+            figures->growth_bytes_per_tick = 0;
+            figures->growth_first_tick = figures->growth_more_ticks = 0;
+        }
+    }
 }
 
 void ht_site_log_sum_up(ht_site_log *log) {
@@ -146,7 +166,9 @@ void ht_site_log_sum_up(ht_site_log *log) {
         site->bytes_at_peak += stack->bytes_at_peak;
     }
     for (size_t index = 0; index < log->site_count; index++) {
-        sum_up_site(&log->sites[index], ht_profile_play_ticks(log->profile),
-                    ht_trace_knows_threads(log->whole));
+        sum_up_site(log->profile, &log->sites[index], ht_trace_knows_threads(log->whole));
+    }
+    for (size_t index = 0; index < log->site_count; index++) {
+        excuse_replacement(log, &log->sites[index]);
     }
 }

@@ -99,7 +99,7 @@ static bool choose_play(const ht_trace_survey *survey, ht_profile *profile,
     const size_t last = profile->last_play = profile->last_tick - (profile->shutdown_tick != 0);
     const bool has_ticks = options->first_tick || options->last_tick;
     profile->loading_ticks = count_loading(survey, profile);
-    profile->has_window = has_ticks || *profile->phase;
+    profile->has_window = (has_ticks && !options->is_trim) || *profile->phase;
     if (*profile->phase) {
         return has_ticks ? HT_FAIL(error, "choose a phase or a window of frames, not both")
                          : choose_phase(profile, profile->phase, error);
@@ -140,6 +140,9 @@ bool ht_survey_trace(ht_trace_survey *survey, ht_profile *profile, const char *p
     profile->is_cut_short = whole->oddities[HT_ODD_CUT_SHORT] != 0;
     profile->unseen_bytes = whole->facts[HT_FACT_UNSEEN_BYTES];
     profile->lost_processes = whole->facts[HT_FACT_LOST_PROCESSES];
+    profile->larger_process_bytes = whole->facts[HT_FACT_LARGER_PROCESS_BYTES];
+    profile->ending = ht_trace_end(whole);
+    profile->knows_loading = true;
     profile->total_allocations = whole->allocations;
     number_ticks(survey, profile);
     return choose_play(survey, profile, options, error) || HT_FAIL_IN(error, "%s", path);

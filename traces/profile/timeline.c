@@ -2,14 +2,12 @@
 
 #include "allocators/sizes.h"
 #include "base/statistics/quantile.h"
-#include "traces/growth.h"
 #include "traces/profile/tally.h"
-#include "traces/profile/trend.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_PAUSE_TICKS = 10 };
+enum { MOST_PAUSE_TICKS = 10, MOST_LOADING_TICKS = 1200, MOST_SETTLING_TICKS = 3 };
 static const int LEAST_LOADING_CALLS = 100;
 static const int LEAST_LOADING_BYTES = 256 << 10;
 
@@ -73,29 +71,37 @@ double ht_ticks_quantile(const ht_profile_tick *ticks, size_t count, ht_tick_fig
     return quantile;
 }
 
-/* The second half shows what play is like. Loading is the run of far heavier frames at the start,
- * which may pause briefly, or for as long as an idle title screen lasts. */
+/* What happens three times in play belongs to play. */
+static double third_largest(const ht_profile_tick *ticks, size_t count, ht_tick_figure *figure) {
+    return ht_ticks_quantile(ticks, count, figure, count > 4 ? 1 - 2.5 / (double)count : 0.5);
+}
+
+/* Only plain and brief loading is set aside: frames in the first fifth that keep far more than
+ * later ones do. It may pause briefly, or for as long as an idle title screen lasts, and a few
+ * frames that are only busy may follow it. */
 size_t ht_count_loading_ticks(const ht_profile_tick *ticks, size_t last_frame) {
-    const size_t half = last_frame / 2;
-    const ht_profile_tick *later = ticks + half + 1;
-    const size_t count = last_frame - half;
+    const size_t most = ht_min(last_frame / 5, MOST_LOADING_TICKS);
+    const ht_profile_tick *later = ticks + most + 1;
+    const size_t count = last_frame - most;
     const double idle_calls = ht_ticks_quantile(later, count, ht_tick_calls, 0.5) / 4;
-    const double heavy_calls =
-        3 * ht_ticks_quantile(later, count, ht_tick_calls, 0.9) + LEAST_LOADING_CALLS;
-    const double heavy_gain =
-        4 * ht_ticks_quantile(later, count, gain_of, 0.9) + LEAST_LOADING_BYTES;
+    const double heavy_calls = 3 * third_largest(later, count, ht_tick_calls) + LEAST_LOADING_CALLS;
+    const double heavy_gain = 4 * third_largest(later, count, gain_of) + LEAST_LOADING_BYTES;
     const double heavy_objects =
-        4 * ht_ticks_quantile(later, count, objects_gained, 0.9) + LEAST_LOADING_CALLS;
+        4 * third_largest(later, count, objects_gained) + LEAST_LOADING_CALLS;
     size_t loading = 0;
-    for (size_t tick = 1, pause = 0; tick <= half && pause < MOST_PAUSE_TICKS; tick++) {
+    for (size_t tick = 1, pause = 0; tick <= most && pause < MOST_PAUSE_TICKS; tick++) {
         const double calls = ht_tick_calls(&ticks[tick]);
-        if (calls > heavy_calls || gain_of(&ticks[tick]) > heavy_gain ||
+        if (gain_of(&ticks[tick]) > heavy_gain ||
             objects_gained(&ticks[tick]) > fmax(heavy_objects, calls / 2)) {
             loading = tick;
             pause = 0;
         } else {
             pause += calls >= idle_calls;
         }
+    }
+    const size_t settled = ht_min(loading + MOST_SETTLING_TICKS, most);
+    while (loading < settled && ht_tick_calls(&ticks[loading + 1]) > heavy_calls) {
+        loading++;
     }
     return loading;
 }
@@ -113,22 +119,40 @@ static ht_per_tick spread_of(const ht_profile *profile, ht_tick_figure *figure) 
                          ht_ticks_quantile(play, count, figure, 1)};
 }
 
+static void take_growth(ht_profile *profile, ht_growth growth) {
+    profile->trend = growth.trend;
+    profile->growth_bytes_per_tick = growth.bytes_per_tick;
+    profile->growth_first_tick = growth.first_tick;
+    profile->growth_more_ticks = growth.more_ticks;
+}
+
+/* A few rises of the whole may be unrelated loads at different sites, and the sites tell that. */
+static void settle_growth(ht_profile *profile, ht_growth whole) {
+    const bool rises = whole.bytes_per_tick > 0;
+    const ht_profile_site *leader = NULL;
+    whole.first_tick += rises ? profile->first_play : 0;
+    take_growth(profile, rises && !(whole.is_smooth && whole.trend == HT_TREND_GROWING)
+                             ? (ht_growth){.trend = HT_TREND_STEPS}
+                             : whole);
+    const ht_growth sure = ht_program_growth(profile, HT_TREND_GROWING, &leader);
+    const ht_growth unsure = ht_program_growth(profile, HT_TREND_UNDECIDED, &leader);
+    if (sure.bytes_per_tick > 0 || unsure.bytes_per_tick > 0) {
+        take_growth(profile, sure.bytes_per_tick > 0 ? sure : unsure);
+    }
+}
+
 void ht_sum_up_play(ht_profile *profile) {
     const size_t count = ht_profile_play_ticks(profile);
-    double *live_bytes = ht_allocate(count, sizeof *live_bytes);
-    ht_live_log log = {0};
+    ht_growth_log log = {0};
     for (size_t index = 0; index < count; index++) {
         const ht_profile_tick *tick = &profile->ticks[profile->first_play + index];
         profile->allocations += tick->allocations;
         profile->reallocs += tick->reallocs;
         profile->bytes += tick->bytes;
-        live_bytes[index] = (double)tick->live_bytes;
-        ht_live_log_add(&log, count, index, tick->live_bytes);
+        ht_growth_log_add(&log, count, index, (double)tick->live_bytes);
     }
     profile->allocations_per_tick = spread_of(profile, allocations_of);
     profile->bytes_per_tick = spread_of(profile, ht_tick_bytes);
     profile->work_ns = spread_of(profile, ht_tick_work);
-    profile->trend = ht_live_log_trend(&log, count).kind;
-    profile->growth_bytes_per_tick = ht_growth_per_tick(live_bytes, count);
-    free(live_bytes);
+    settle_growth(profile, ht_growth_of_log(&log, count));
 }

@@ -29,5 +29,5 @@ double ht_ticks_quantile(const ht_profile_tick *ticks, size_t count, ht_tick_fig
 /* How many ticks after start-up are still loading. `last_frame` is the last before shutdown. */
 size_t ht_count_loading_ticks(const ht_profile_tick *ticks, size_t last_frame);
 
-/* Sets the whole's figures of play from the profile's ticks. */
+/* Sets the whole's figures of play from the profile's ticks and sites. */
 void ht_sum_up_play(ht_profile *profile);

@@ -7,6 +7,48 @@ const char *ht_process_name(const ht_process_entry *entry) {
     return slash ? slash + 1 : entry->path;
 }
 
+ht_process_entry *ht_process_with_id(ht_process_log *log, pid_t id) {
+    for (size_t index = ht_process_count(log); id > 0 && index--;) {
+        if (log->entries[index].id == id) {
+            return &log->entries[index];
+        }
+    }
+    return NULL;
+}
+
+ht_frame_source ht_process_frame_source(const ht_process_entry *entry) {
+    ht_frame_source source = HT_FROM_MARKS;
+    while (source != HT_NO_FRAMES && entry->frame_counts[source] < HT_LEAST_FRAMES) {
+        source--;
+    }
+    return source;
+}
+
+bool ht_is_shell(const char *name) {
+    static const char *const shells[] = {"sh", "dash", "bash", "zsh", "busybox"};
+    bool is_shell = false;
+    for (size_t index = 0; index < HT_LENGTH(shells); index++) {
+        is_shell |= ht_text_equal(name, shells[index]);
+    }
+    return is_shell;
+}
+
+/* Beside a program with frames, one without is a helper. A few MiB are only other libraries. */
+uint64_t ht_larger_process_bytes(const ht_process_log *log, const ht_process_entry *program) {
+    enum { LIBRARY_BYTES = 4 << 20 };
+    const uint64_t own_bytes = program ? program->peak_rss_bytes : 0;
+    uint64_t bytes = 0;
+    for (const ht_process_entry *entry = log->entries;
+         own_bytes && entry < log->entries + ht_process_count(log); entry++) {
+        if (entry->peak_rss_bytes > own_bytes + LIBRARY_BYTES && entry->peak_rss_bytes > bytes &&
+            !ht_process_frame_source(entry) == !ht_process_frame_source(program) &&
+            !ht_is_shell(ht_process_name(entry))) {
+            bytes = entry->peak_rss_bytes;
+        }
+    }
+    return bytes;
+}
+
 size_t ht_process_instance(const ht_process_log *log, const ht_process_entry *entry) {
     size_t count = 0;
     for (const ht_process_entry *other = log->entries; other < entry; other++) {

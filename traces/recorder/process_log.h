@@ -19,6 +19,17 @@ typedef struct ht_process_entry {
     uint64_t start_ns;
     _Atomic uint64_t cpu_ns;
     _Atomic uint64_t frame_counts[HT_FRAME_SOURCE_COUNT];
+    _Atomic uint64_t last_frame_ns;
+    _Atomic uint64_t longest_frame_ns;
+    _Atomic uint64_t peak_rss_bytes; /* known once it has exited or been stopped */
+    _Atomic uint8_t exit_code;
+
+    /* The supervisor sets these four. */
+    uint64_t end_ns; /* 0 if its launcher saw it end, and not heaptick */
+    int status;
+    bool was_stopped;
+    bool has_hung;
+
     char present_function[40];
     char path[512];
 } ht_process_entry;
@@ -50,6 +61,15 @@ static inline ht_process_entry *ht_process_add(ht_process_log *log, pid_t id, co
 
 /* The file's name without its folder, which may differ from one run to the next. */
 const char *ht_process_name(const ht_process_entry *entry);
+
+/* The latest entry of that process, or NULL. */
+ht_process_entry *ht_process_with_id(ht_process_log *log, pid_t id);
+
+ht_frame_source ht_process_frame_source(const ht_process_entry *entry);
+bool ht_is_shell(const char *name);
+
+/* The peak RSS of a larger process that could as well have been taken for the program, or 0. */
+uint64_t ht_larger_process_bytes(const ht_process_log *log, const ht_process_entry *program);
 
 /* How many earlier processes of the same name loaded the library. */
 size_t ht_process_instance(const ht_process_log *log, const ht_process_entry *entry);

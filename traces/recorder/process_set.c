@@ -22,12 +22,7 @@ uint64_t ht_recorded_allocations(const ht_recorded_process *process) {
 }
 
 bool ht_is_launcher(const ht_recorded_process *process) {
-    static const char *const shells[] = {"sh", "dash", "bash", "zsh", "busybox"};
-    bool is_shell = false;
-    for (size_t index = 0; index < HT_LENGTH(shells); index++) {
-        is_shell |= ht_text_equal(ht_recorded_name(process), shells[index]);
-    }
-    return is_shell || process->was_replaced;
+    return ht_is_shell(ht_recorded_name(process)) || process->was_replaced;
 }
 
 /* 0 for a process that has nothing to keep. */

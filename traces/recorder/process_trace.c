@@ -249,6 +249,7 @@ static bool take_frame(ht_process_trace *process, const uint64_t *values, ht_err
     if (is_mark || !trace->summary.elapsed[HT_BY_MARK]) {
         ht_trace_tick_work(trace, whole_ns - wait_ns);
         ht_trace_tick_wait(trace, wait_ns);
+        ht_trace_set_frame_thread(trace);
     }
     if (!is_mark) {
         ht_trace_set_fact(trace, HT_FACT_FOUND_FRAMES, 1);

@@ -1,41 +1,32 @@
 #include "traces/recorder/record.h"
 
-#include "base/os/descendants.h"
 #include "base/temporary.h"
 #include "traces/recorder/losses.h"
 #include "traces/recorder/program.h"
 #include "traces/recorder/ring_reader.h"
-#include "traces/recorder/signal_relay.h"
+#include "traces/recorder/supervisor.h"
 
 #include <errno.h>
-#include <fcntl.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-enum { POLL_NS = 1000000, CHECK_NS = 20000000, SIGNAL_CODE_BASE = 128, EVENTS_AT_ONCE = 1024 };
-
-/* How long what a launcher leaves running has to show that it is the program. */
-#define GRACE_NS (2 * HT_SECOND_NS)
+enum { POLL_NS = 1000000, CHECK_NS = 20000000, EVENTS_AT_ONCE = 1024 };
 
 typedef struct {
     ht_recording *recording;
     ht_ring_reader reader;
     ht_process_set processes;
-    ht_signal_relay relay;
-    ht_descendants descendants;
+    ht_supervisor supervisor;
     ht_output device; /* open only if the path is not a file's */
     char *file_stem;
     bool may_link; /* nothing was at the path */
     const ht_recorded_process *linked;
-    pid_t child;
-    uint64_t start_ns;
-    uint64_t stop_ns; /* when it was first told to stop */
-    uint64_t child_end_ns;
-    uint64_t signal_ns; /* of the first to come after the command had ended */
     uint64_t check_ns;
-    bool has_left_some;
+    ht_sighting seen;
+    bool is_sound; /* or else the error says why nothing more is recorded */
+    ht_error *error;
 } session;
 
 /* ---- The file ---- */
@@ -66,18 +57,46 @@ static void unlink_early_trace(session *state) {
     state->linked = NULL;
 }
 
+static bool fail_to_write(const session *state, ht_error *error) {
+    return HT_FAIL(error, "cannot write %s: %s", state->recording->path, strerror(errno));
+}
+
 /* A trace is there if heaptick is killed: at the path if that was free, or else as a draft. */
 static bool save_so_far(session *state, ht_error *error) {
     const ht_recorded_process *leader = ht_processes_leader(&state->processes);
     const ht_output *output = leader ? &leader->trace->output : NULL;
-    if (output && (fflush(output->stream) != 0 || ferror(output->stream))) {
-        return HT_FAIL(error, "cannot write %s: %s", state->recording->path, strerror(errno));
+    if (output && (ferror(output->stream) || fflush(output->stream) != 0)) {
+        return fail_to_write(state, error);
     }
     if (output && state->may_link && leader != state->linked) {
         unlink_early_trace(state);
         state->linked = link(output->draft_path, state->recording->path) == 0 ? leader : NULL;
     }
     return true;
+}
+
+/* What reached the disk before a failure reads as a trace that was cut short. It takes no older
+ * file's place. */
+static void salvage(session *state, ht_error *error) {
+    ht_recorded_process *leader = ht_processes_leader(&state->processes);
+    ht_output *output = leader ? &leader->trace->output : NULL;
+    if (!output || !output->stream) {
+        return;
+    }
+    __fpurge(output->stream);
+    if (lseek(fileno(output->stream), 0, SEEK_END) <= HT_TRACE_HEADER_BYTES) {
+        return;
+    }
+    unlink_early_trace(state);
+    char *path = state->may_link ? ht_duplicate(state->recording->path)
+                                 : ht_path_unused(state->file_stem, "cut");
+    const bool is_moved = rename(output->draft_path, path) == 0;
+    ht_text_append(error->text, sizeof error->text,
+                   "; what was recorded until then is in %s, marked as cut short",
+                   is_moved ? path : output->draft_path);
+    free(path);
+    free(output->draft_path);
+    output->draft_path = NULL;
 }
 
 static bool copy_to_device(session *state, const ht_output *output, ht_error *error) {
@@ -97,6 +116,9 @@ static bool commit(session *state, ht_output *output, ht_error *error) {
     if (state->device.stream) {
         return copy_to_device(state, output, error);
     }
+    if (fflush(output->stream) != 0 || ferror(output->stream) || fsync(fileno(output->stream))) {
+        return fail_to_write(state, error);
+    }
     free(output->path);
     output->path = ht_duplicate(state->recording->path);
     return ht_output_commit(output, error);
@@ -115,61 +137,32 @@ static void prepare_ring(session *state, const char *library) {
     free(list);
 }
 
-static bool redirect(const char *path, int flags, int stream) {
-    return !path || dup2(open(path, flags | O_CLOEXEC, 0666), stream) >= 0;
+static ht_texts make_environment(const session *state) {
+    const ht_texts *variables = state->recording->variables;
+    ht_texts others = {0};
+    for (size_t index = variables ? variables->count : 0; index--;) {
+        ht_environment_add_unless_set(&others, variables->items[index]);
+    }
+    for (char **variable = environ; *variable; variable++) {
+        ht_environment_add_unless_set(&others, *variable);
+    }
+    const char *preloads = ht_environment_find(&others, "LD_PRELOAD=");
+    ht_texts environment = {0};
+    ht_texts_add(&environment, "LD_PRELOAD=%s%s%s", state->reader.ring->library,
+                 preloads ? ":" : "", preloads ? preloads : "");
+    ht_texts_add(&environment, HT_RING_VARIABLE "=%s",
+                 ht_descriptor_path(state->reader.ring_file).text);
+    for (size_t index = 0; index < others.count; index++) {
+        ht_environment_add_unless_set(&environment, others.items[index]);
+    }
+    ht_texts_free(&others);
+    return environment;
 }
 
-/* Runs in the child. Returns only on failure, with errno set. */
-static void become_program(const session *state, const char *program, const char *ring_path) {
-    const ht_recording *recording = state->recording;
-    for (size_t index = 0; recording->variables && index < recording->variables->count; index++) {
-        putenv(recording->variables->items[index]);
-    }
-    const char *others = getenv("LD_PRELOAD");
-    putenv(ht_format("LD_PRELOAD=%s%s%s", state->reader.ring->library, others ? ":" : "",
-                     others ? others : ""));
-    setenv(HT_RING_VARIABLE, ring_path, true);
-    signal(SIGXFSZ, SIG_DFL);
-    sigprocmask(SIG_SETMASK, &state->relay.old_mask, NULL);
-    if (redirect(recording->input_path, O_RDONLY, STDIN_FILENO) &&
-        redirect(recording->output_path, O_WRONLY | O_CREAT | O_TRUNC, STDOUT_FILENO) &&
-        (!recording->output_path || dup2(STDOUT_FILENO, STDERR_FILENO) >= 0) &&
-        (!recording->folder || chdir(recording->folder) == 0)) {
-        execv(program, recording->command);
-    }
-}
-
-static bool start(session *state, const char *program, ht_error *error) {
-    const ht_str96 ring_path = ht_descriptor_path(state->reader.ring_file);
-    signal(SIGCHLD, SIG_DFL);
-    state->child = ht_relay_open(&state->relay) ? 1 : -1;
-    if (state->child > 0) {
-        state->descendants = ht_descendants_adopt(state->recording->owns_processes);
-        state->start_ns = ht_now_ns();
-        state->child = fork();
-    }
-    if (state->child == 0) {
-        state->reader.ring->command_id = getpid();
-        become_program(state, program, ring_path.text);
-        state->reader.ring->start_errno = errno;
-        _exit(EXIT_FAILURE);
-    }
-    return state->child > 0 || HT_FAIL(error, "cannot start %s: %s", program, strerror(errno));
-}
-
-static void reap(session *state) {
-    int status = 0;
-    for (pid_t id = 0; (id = waitpid(-1, &status, WNOHANG)) > 0;) {
-        if (id == state->child) {
-            state->child_end_ns = ht_now_ns();
-            state->recording->exit_code =
-                WIFSIGNALED(status) ? SIGNAL_CODE_BASE + WTERMSIG(status) : WEXITSTATUS(status);
-        }
-    }
-}
-
+/* A write that succeeded after one that failed would leave a hole, so each batch is checked. */
 static bool read_until(session *state, uint64_t count, ht_error *error) {
     ht_ring_event events[EVENTS_AT_ONCE];
+    const ht_recorded_process *leader = ht_processes_leader(&state->processes);
     for (uint64_t before = UINT64_MAX;
          state->reader.read_count < count && state->reader.read_count != before;) {
         before = state->reader.read_count;
@@ -177,84 +170,74 @@ static bool read_until(session *state, uint64_t count, ht_error *error) {
         if (!ht_processes_take(&state->processes, events, ready, error)) {
             return false;
         }
+        if (leader && leader->trace && ferror(leader->trace->output.stream)) {
+            return fail_to_write(state, error);
+        }
     }
     return true;
 }
 
-/* The command may end and leave the program running, as a daemon or a launcher does. */
-static bool is_running(session *state) {
-    const bool is_told_to_stop = state->signal_ns && ht_now_ns() - state->signal_ns > GRACE_NS;
-    if (!state->child_end_ns || (!is_told_to_stop && ht_processes_candidate(&state->processes))) {
-        return true;
-    }
+static ht_sighting sight_program(const session *state) {
     const ht_recorded_process *leader = ht_processes_leader(&state->processes);
-    state->has_left_some = !(leader && ht_process_trace_has_frames(leader->trace)) &&
-                           ht_descendants_signal(&state->descendants, 0);
-    return state->has_left_some && ht_now_ns() - state->child_end_ns < GRACE_NS;
-}
-
-static void pass_on_signals(session *state, uint64_t wait_ns) {
-    const ht_recorded_process *heir =
-        state->child_end_ns ? ht_processes_candidate(&state->processes) : NULL;
-    const pid_t program = !state->child_end_ns ? state->child : heir ? heir->id : 0;
-    const int number = ht_relay_wait(&state->relay, program, wait_ns);
-    state->recording->signal_number = number ? number : state->recording->signal_number;
-    if (number && state->child_end_ns && !state->signal_ns) {
-        state->signal_ns = ht_now_ns();
-    }
-}
-
-static bool has_had_enough(const session *state, const ht_recorded_process *subject) {
-    const ht_recording *recording = state->recording;
-    const ht_trace_summary *summary = subject ? &subject->trace->trace.summary : NULL;
-    /* A signal that ended the launcher has not reached the program. */
-    return (recording->owns_processes && recording->signal_number && state->child_end_ns) ||
-           (recording->duration_ns && ht_now_ns() - state->start_ns >= recording->duration_ns) ||
-           (recording->most_frames && summary && ht_process_trace_has_frames(subject->trace) &&
-            summary->elapsed[ht_trace_measure_of(summary)] > recording->most_frames);
-}
-
-/* The recorded process goes first, so that its launcher can tidy up as after any other end. */
-static void stop_if_due(session *state) {
     const ht_recorded_process *subject = ht_processes_candidate(&state->processes);
-    const pid_t program = subject ? subject->id : state->child_end_ns ? 0 : state->child;
-    const uint64_t waited_ns = state->stop_ns ? ht_now_ns() - state->stop_ns : 0;
-    if (program && !state->stop_ns && has_had_enough(state, subject)) {
-        state->stop_ns = ht_now_ns();
-        state->recording->was_stopped = true;
-        kill(program, SIGTERM);
-    }
-    if (subject && waited_ns > GRACE_NS) {
-        kill(subject->id, SIGKILL);
-    }
-    if (waited_ns > 2 * GRACE_NS) {
-        ht_descendants_signal(&state->descendants, SIGKILL);
-    }
+    const uint64_t most_frames = state->recording->most_frames;
+    return (ht_sighting){
+        .program = subject ? subject->id : 0,
+        .is_known = !state->is_sound || (leader && ht_process_trace_has_frames(leader->trace)),
+        .has_had_enough = most_frames && subject && ht_process_trace_has_frames(subject->trace) &&
+                          ht_trace_last_frame(&subject->trace->trace.summary) > most_frames};
 }
 
 /* A program is never stopped because its trace cannot be written. */
-static bool follow(session *state, ht_error *error) {
+static ht_sighting look(void *context, const ht_supervisor *supervisor) {
+    session *state = context;
     ht_ring *ring = state->reader.ring;
-    bool is_sound = true;
-    for (bool goes_on = true; goes_on;) {
-        const uint64_t read_count = state->reader.read_count;
-        reap(state);
-        is_sound = is_sound && read_until(state, ring->claimed_count, error);
-        if (state->child_end_ns || ht_now_ns() - state->check_ns > CHECK_NS) {
-            ht_processes_check(&state->processes, ring);
-            is_sound = is_sound && save_so_far(state, error);
-            stop_if_due(state);
-            state->check_ns = ht_now_ns();
-        }
-        ring->is_abandoned |= !is_sound;
-        goes_on = is_sound ? is_running(state) : !state->child_end_ns;
-        pass_on_signals(state,
-                        !goes_on || state->reader.read_count - read_count > HT_RING_LENGTH / 4 ? 0
-                        : state->child_end_ns ? 5 * POLL_NS
-                                              : POLL_NS);
+    const uint64_t read_count = state->reader.read_count;
+    state->is_sound = state->is_sound && read_until(state, ring->claimed_count, state->error);
+    if (supervisor->command_end_ns || ht_now_ns() - state->check_ns > CHECK_NS) {
+        ht_processes_check(&state->processes, ring);
+        state->is_sound = state->is_sound && save_so_far(state, state->error);
+        state->seen = sight_program(state);
+        state->check_ns = ht_now_ns();
     }
-    state->recording->elapsed_ns = ht_now_ns() - state->start_ns;
-    return is_sound && read_until(state, ht_ring_stop_waiting(&state->reader), error);
+    ring->is_abandoned |= !state->is_sound;
+    state->seen.program = state->is_sound ? state->seen.program : 0;
+    state->seen.wait_ns = state->reader.read_count - read_count > HT_RING_LENGTH / 4 ? 0
+                          : supervisor->command_end_ns                               ? 5 * POLL_NS
+                                                                                     : POLL_NS;
+    return state->seen;
+}
+
+static bool run_command(session *state, const char *program, ht_error *error) {
+    ht_recording *recording = state->recording;
+    ht_supervisor *supervisor = &state->supervisor;
+    ht_texts environment = make_environment(state);
+    *supervisor = (ht_supervisor){.command = {.arguments = recording->command,
+                                              .program = program,
+                                              .environment = environment.items,
+                                              .folder = recording->folder,
+                                              .input_path = recording->input_path,
+                                              .output_path = recording->output_path,
+                                              .shows_output = true,
+                                              .shares_terminal = true,
+                                              .id_place = &state->reader.ring->command_id},
+                                  .log = &state->reader.ring->log,
+                                  .owns_processes = recording->owns_processes,
+                                  .is_attended = recording->is_attended,
+                                  .duration_ns = recording->duration_ns,
+                                  .grace_ns = 2 * HT_SECOND_NS,
+                                  .look = look,
+                                  .context = state};
+    recording->has_run = ht_supervise(supervisor, error);
+    ht_texts_free(&environment);
+    if (!recording->has_run) {
+        return false;
+    }
+    close(supervisor->process.output_file);
+    recording->elapsed_ns = ht_now_ns() - supervisor->process.start_ns;
+    recording->exit_code = ht_command_code(supervisor);
+    recording->end = ht_end_of(supervisor, NULL);
+    return state->is_sound && read_until(state, ht_ring_stop_waiting(&state->reader), error);
 }
 
 /* ---- The outcome ---- */
@@ -275,6 +258,28 @@ static bool explain_nothing(session *state, ht_error *error) {
                    recording->program.text, recording->exit_code, recording->path);
 }
 
+static void note_process(session *state, const ht_recorded_process *kept) {
+    ht_recording *recording = state->recording;
+    ht_trace_builder *trace = &kept->trace->trace;
+    ht_process_log *log = &state->reader.ring->log;
+    const ht_process_entry *entry = ht_process_with_id(log, kept->id);
+    recording->end = ht_end_of(&state->supervisor, entry && entry->has_loaded ? entry : NULL);
+    ht_trace_set_fact(trace, HT_FACT_END_KIND, recording->end.kind);
+    ht_trace_set_fact(trace, HT_FACT_END_CODE, recording->end.code);
+    ht_trace_set_fact(trace, HT_FACT_LARGER_PROCESS_BYTES, ht_larger_process_bytes(log, entry));
+    for (const ht_process_entry *other = log->entries;
+         entry && other < log->entries + ht_process_count(log); other++) {
+        if (other != entry && other->has_loaded && !ht_process_was_replaced(log, other) &&
+            ht_text_equal(ht_process_name(other), ht_process_name(entry))) {
+            recording->process_number = ht_process_instance(log, entry) + 1;
+        }
+    }
+    ht_texts_add(&recording->modules, "%s", kept->path ? kept->path : "");
+    for (size_t number = 1; number <= trace->stacks.module_count; number++) {
+        ht_texts_add(&recording->modules, "%s", trace->stacks.modules[number].path);
+    }
+}
+
 static bool keep(session *state, ht_recorded_process *kept, size_t lost_count, ht_error *error) {
     ht_recording *recording = state->recording;
     ht_trace_builder *trace = &kept->trace->trace;
@@ -283,7 +288,7 @@ static bool keep(session *state, ht_recorded_process *kept, size_t lost_count, h
         const ht_recorded_process *other = state->processes.processes[number];
         child_count += other->id && other->id != kept->id && !other->parent;
     }
-    if (state->has_left_some) {
+    if (state->supervisor.has_left_some) {
         ht_texts_add(&recording->notes,
                      "the command left processes running, which were not followed to their end");
     }
@@ -291,7 +296,9 @@ static bool keep(session *state, ht_recorded_process *kept, size_t lost_count, h
     ht_trace_oddity(trace, HT_ODD_EXEC, kept->exec_count);
     ht_trace_oddity(trace, HT_ODD_CHILD, child_count);
     ht_trace_set_fact(trace, HT_FACT_LOST_PROCESSES,
-                      ht_may_have_lost_subject(kept) ? lost_count + state->has_left_some : 0);
+                      ht_may_have_lost_subject(kept) ? lost_count + state->supervisor.has_left_some
+                                                     : 0);
+    note_process(state, kept);
     ht_process_trace_finish(kept->trace);
     recording->program = ht_str96_format("%s", ht_recorded_name(kept));
     recording->summary = trace->summary;
@@ -305,11 +312,6 @@ static bool keep(session *state, ht_recorded_process *kept, size_t lost_count, h
 static bool conclude(session *state, ht_error *error) {
     ht_recording *recording = state->recording;
     const ht_ring *ring = state->reader.ring;
-    if (ring->start_errno) {
-        recording->has_run = false;
-        return HT_FAIL(error, "cannot start %s: %s", recording->command[0],
-                       strerror(ring->start_errno));
-    }
     ht_recorded_process *kept = ht_processes_leader(&state->processes);
     const size_t lost_count = ht_list_lost_programs(&state->processes, ring, &recording->notes);
     if (lost_count && (!kept || (ht_is_launcher(kept) && ht_may_have_lost_subject(kept)))) {
@@ -320,7 +322,8 @@ static bool conclude(session *state, ht_error *error) {
 }
 
 bool ht_record_program(ht_recording *recording, ht_error *error) {
-    session state = {.recording = recording, .reader.ring_file = -1};
+    session state = {
+        .recording = recording, .reader.ring_file = -1, .is_sound = true, .error = error};
     char *program = ht_find_program(
         recording->program_path ? recording->program_path : recording->command[0], NULL, error);
     const char *obstacle = program ? ht_preload_obstacle(program) : NULL;
@@ -331,8 +334,10 @@ bool ht_record_program(ht_recording *recording, ht_error *error) {
         open_output(&state, error) && ht_ring_reader_open(&state.reader, error);
     if (is_done) {
         prepare_ring(&state, library);
-        recording->has_run = start(&state, program, error);
-        is_done = recording->has_run && follow(&state, error) && conclude(&state, error);
+        is_done = run_command(&state, program, error) && conclude(&state, error);
+    }
+    if (!is_done && recording->has_run) {
+        salvage(&state, error);
     }
     if (!recording->is_saved) {
         unlink_early_trace(&state);
@@ -341,8 +346,10 @@ bool ht_record_program(ht_recording *recording, ht_error *error) {
         ht_output_discard(&state.device);
     }
     ht_processes_free(&state.processes);
-    ht_descendants_release(&state.descendants);
-    ht_relay_close(&state.relay);
+    if (state.supervisor.look) {
+        ht_supervisor_close(&state.supervisor);
+    }
+    recording->signal_number = state.supervisor.signal_number;
     ht_ring_reader_close(&state.reader);
     free(state.file_stem);
     free(library);

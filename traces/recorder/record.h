@@ -4,5 +4,5 @@
 
 #include "traces/recorder/recording.h"
 
-/* Fills in the second part of `recording`, even if it fails. */
+/* Fills in the second part of `recording`, even if it fails. Free it then too. */
 bool ht_record_program(ht_recording *recording, ht_error *error);

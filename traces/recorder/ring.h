@@ -81,7 +81,6 @@ typedef struct ht_ring {
     char library[4096];           /* the recorder, as LD_PRELOAD names it */
     pthread_mutex_t reader_alive; /* robust, and held by heaptick */
     _Atomic pid_t command_id;
-    atomic_int start_errno;
     atomic_uint process_count;
     atomic_bool is_abandoned;
     atomic_bool lacks_unwinder;

@@ -21,17 +21,22 @@ static void witness(int socket) {
     _exit(0);
 }
 
-bool ht_relay_open(ht_signal_relay *relay) {
+bool ht_relay_open(ht_signal_relay *relay, bool passes_on) {
     static const int passed_on[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2};
     int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
+    if (passes_on && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
         return false;
     }
     sigemptyset(&relay->signals);
-    for (size_t index = 0; index < HT_LENGTH(passed_on); index++) {
+    sigaddset(&relay->signals, SIGCHLD);
+    for (size_t index = 0; passes_on && index < HT_LENGTH(passed_on); index++) {
         sigaddset(&relay->signals, passed_on[index]);
     }
     sigprocmask(SIG_BLOCK, &relay->signals, &relay->old_mask);
+    relay->is_open = true;
+    if (!passes_on) {
+        return true;
+    }
     relay->socket = ends[0];
     relay->witness = fork();
     if (relay->witness == 0) {
@@ -42,17 +47,34 @@ bool ht_relay_open(ht_signal_relay *relay) {
     return relay->witness > 0;
 }
 
-void ht_relay_close(ht_signal_relay *relay) {
+/* One that heaptick was started to ignore, as under nohup, does not. */
+static bool asks_to_stop(int number) {
+    struct sigaction action;
+    return number != SIGCHLD && number != SIGUSR1 && number != SIGUSR2 &&
+           sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_IGN;
+}
+
+int ht_relay_close(ht_signal_relay *relay) {
+    int last = 0;
     if (relay->witness > 0) {
         close(relay->socket);
         waitpid(relay->witness, NULL, 0);
     }
+    if (relay->is_open) {
+        for (int number = 0;
+             (number = sigtimedwait(&relay->signals, NULL, &(struct timespec){0})) > 0;) {
+            last = asks_to_stop(number) ? number : last;
+        }
+        sigprocmask(SIG_SETMASK, &relay->old_mask, NULL);
+    }
+    *relay = (ht_signal_relay){0};
+    return last;
 }
 
 int ht_relay_wait(const ht_signal_relay *relay, pid_t program, uint64_t ns) {
     const struct timespec period = ht_timespec(ns);
     const int number = sigtimedwait(&relay->signals, NULL, &period);
-    if (number <= 0) {
+    if (number <= 0 || number == SIGCHLD) {
         return 0;
     }
     bool has_reached_witness = false;
@@ -62,5 +84,5 @@ int ht_relay_wait(const ht_signal_relay *relay, pid_t program, uint64_t ns) {
     if (program > 0 && !(is_for_group && getpgid(program) == getpgrp())) {
         kill(program, number);
     }
-    return number;
+    return asks_to_stop(number) ? number : 0;
 }

@@ -8,16 +8,20 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* All zeros is closed. */
 typedef struct ht_signal_relay {
+    bool is_open;
     sigset_t signals;
     sigset_t old_mask; /* for the program */
     pid_t witness;
     int socket;
 } ht_signal_relay;
 
-/* Blocks the signals, and leaves them so. Returns false, with errno set, on failure. */
-bool ht_relay_open(ht_signal_relay *relay);
-void ht_relay_close(ht_signal_relay *relay);
+/* Blocks the signals until it is closed. Without `passes_on` it only waits for children. Returns
+ * false, with errno set, on failure. */
+bool ht_relay_open(ht_signal_relay *relay, bool passes_on);
 
-/* Waits that long for a signal, and returns its number or 0. `program` may be 0 for none. */
+/* Both return the number of a signal that asks heaptick to stop, or 0. The first waits that long
+ * for any signal, or for a child to end; `program` may be 0 for none. */
 int ht_relay_wait(const ht_signal_relay *relay, pid_t program, uint64_t ns);
+int ht_relay_close(ht_signal_relay *relay);

@@ -29,6 +29,8 @@ static const ht_option options[] = {
      "times are judged from this frame on"},
     {"last_frame", HT_OPTION_COUNT, NULL, 1, UINT32_MAX, NULL, "and up to this one"},
     {"phase", HT_OPTION_TEXT, NULL, 0, 0, NULL, "or only in the phase of this name"},
+    {"exit_code", HT_OPTION_COUNT, NULL, 0, 255, NULL,
+     "the one with which the recorded program ends when it succeeds"},
     {"wrapper", HT_OPTION_TEXT, NULL, 0, 0, NULL,
      "a function that only passes allocations on, and so is no route's site; may be repeated"},
     {0},

@@ -1,6 +1,8 @@
 #include "harness/report/export/findings_json.h"
 
 #include "harness/analysis/advice.h"
+#include "harness/analysis/budget.h"
+#include "harness/analysis/gaps.h"
 #include "harness/analysis/verdict.h"
 
 #include <math.h>
@@ -66,17 +68,30 @@ static json_t *describe(const ht_scenario_run *scenario) {
     return described;
 }
 
+static void set_texts(json_t *described, const char *key, const ht_texts *texts) {
+    json_t *array = json_array();
+    for (size_t index = 0; index < texts->count; index++) {
+        json_array_append_new(array, ht_json_from_text(texts->items[index]));
+    }
+    json_object_set_new(described, key, array);
+}
+
+/* A gate judges its budget, so with one, what only the advice could not tell is no gap. */
 static bool add_advice(const ht_run *run, const ht_scenario_run *scenario, json_t *described,
                        ht_error *error) {
     ht_advice advice;
     const bool is_made = ht_advice_make(&advice, run, scenario, error);
+    bool has_budget = false;
+    for (size_t index = 0; index < run->scenario_count; index++) {
+        has_budget |= ht_has_budget(&run->scenarios[index]);
+    }
     for (size_t index = 0; index < advice.count; index++) {
         json_array_append(json_object_get(described, "advice"), advice.items[index].json);
     }
     json_object_set_new(described, "advice_was_tried", json_boolean(advice.was_tried));
-    json_t *notes = ht_json_array_at(described, "advice_notes");
-    for (size_t index = 0; index < advice.notes.count; index++) {
-        json_array_append_new(notes, ht_json_from_text(advice.notes.items[index]));
+    set_texts(described, "advice_notes", &advice.notes);
+    if (!has_budget) {
+        set_texts(described, "not_judged", &advice.gaps);
     }
     ht_advice_free(&advice);
     return is_made;
@@ -89,6 +104,10 @@ bool ht_findings_write(const ht_run *run, ht_error *error) {
         const ht_scenario_run *scenario = &run->scenarios[index];
         json_t *described = describe(scenario);
         json_object_set_new(findings, scenario->key, described);
+        ht_texts gaps = {0};
+        ht_add_gaps(&gaps, run, scenario);
+        set_texts(described, "not_judged", &gaps);
+        ht_texts_free(&gaps);
         is_made = !ht_has_advice(scenario) || add_advice(run, scenario, described, error);
     }
     char *path = is_made ? ht_run_path(run, "findings.json", error) : NULL;

@@ -28,6 +28,10 @@ static void put_advice(ht_document *document, const ht_advice *advice) {
     } else {
         HT_PUT(document, "advice", advice->conclusion);
     }
+    if (advice->gaps.count) {
+        HT_PUT(document, "subheading", "Not judged");
+        ht_put_list(document, &advice->gaps);
+    }
     if (advice->tried.count) {
         HT_PUT(document, advice->count ? "fold" : "open-fold", "Tried, and not advised");
         ht_put_list(document, &advice->tried);

@@ -34,6 +34,7 @@ static void print_advice(const ht_advice *advice, FILE *stream) {
     if (advice->conclusion) {
         fprintf(stream, "%s%s%s\n", bold, advice->conclusion, plain);
     }
+    print_list("Not judged:", &advice->gaps, stream);
     print_list("Tried, and not advised:", &advice->tried, stream);
     print_list("Notes:", &advice->notes, stream);
 }

@@ -159,7 +159,8 @@ static ht_str96 show_trend(const ht_profile *profile, const ht_profile_site *sit
                                                       [HT_TREND_LEVELS_OFF] = "levels off",
                                                       [HT_TREND_STEPS] = "rises in steps",
                                                       [HT_TREND_FALLING] = "falls",
-                                                      [HT_TREND_VARIES] = "varies"};
+                                                      [HT_TREND_VARIES] = "varies",
+                                                      [HT_TREND_UNDECIDED] = "still rises"};
     return site->trend == HT_TREND_GROWING
                ? ht_str96_format("grows by %s a %s",
                                  ht_show_bytes(site->growth_bytes_per_tick).text,

@@ -5,6 +5,7 @@
 #include "harness/analysis/advice.h"
 #include "harness/analysis/budget.h"
 #include "harness/analysis/case_spread.h"
+#include "harness/analysis/gaps.h"
 #include "harness/analysis/verdict.h"
 
 #include <math.h>
@@ -120,6 +121,8 @@ static void note_budget(const ht_run *run, const ht_scenario_run *scenario, ht_t
     if (has_budget) {
         ht_texts_add(notes, "Within the budget: %s.", *fitting ? fitting : "none");
     }
+    ht_note_frames_left_out(scenario, notes);
+    ht_add_gaps_of_work(notes, run, scenario);
 }
 
 static void note_demands(const ht_scenario_run *scenario, ht_texts *notes) {

@@ -1,8 +1,10 @@
 #include "traces/recorder/hooks/process_hooks.h"
 
+#include "base/os/rss.h"
 #include "traces/recorder/hooks/hooks.h"
 
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -36,12 +38,37 @@ __attribute__((destructor)) static void note_exit(void) {
             exit_listener();
         }
         own_entry->cpu_ns = ht_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+        own_entry->peak_rss_bytes = ht_process_peak_bytes(gettid());
         own_entry->has_exited = true;
     }
 }
 
+static void note_exit_code(int code, void *unused) {
+    (void)unused;
+    if (own_entry && own_entry->id == getpid()) {
+        own_entry->exit_code = (uint8_t)code;
+    }
+}
+
+/* Not with the hooks, which may be added from within a call of atexit. */
+__attribute__((constructor)) static void ask_for_exit_code(void) {
+    on_exit(note_exit_code, NULL);
+}
+
+void ht_count_own_frame(ht_frame_source source) {
+    if (own_entry) {
+        const uint64_t now_ns = ht_now_ns();
+        const uint64_t last_ns = own_entry->last_frame_ns;
+        if (last_ns && now_ns > last_ns + own_entry->longest_frame_ns) {
+            own_entry->longest_frame_ns = now_ns - last_ns;
+        }
+        atomic_store_explicit(&own_entry->last_frame_ns, now_ns, memory_order_relaxed);
+        own_entry->frame_counts[source]++;
+    }
+}
+
 static void *enter_exit(ht_hooked_call call, ht_argument *arguments) {
-    (void)arguments;
+    note_exit_code((int)(intptr_t)arguments[0].pointer, NULL);
     note_exit();
     return call.target;
 }
@@ -83,7 +110,7 @@ static void *enter_spawn(ht_hooked_call call, ht_argument *arguments) {
     return (void *)spawn;
 }
 
-void ht_add_process_hooks(ht_process_log *log, void (*on_fork)(void), void (*on_exit)(void)) {
+void ht_add_process_hooks(ht_process_log *log, void (*on_fork)(void), void (*on_end)(void)) {
     static const ht_hook hooks[] = {
         {"execve", enter_exec, 0, false},
         {"execv", enter_exec, 0, false},
@@ -101,7 +128,7 @@ void ht_add_process_hooks(ht_process_log *log, void (*on_fork)(void), void (*on_
     };
     shared_log = log;
     fork_listener = on_fork;
-    exit_listener = on_exit;
+    exit_listener = on_end;
     add_own_entry();
     pthread_atfork(NULL, NULL, note_fork);
     ht_hooks_add(hooks);

@@ -74,6 +74,7 @@ static void note_frame(ht_frame_source source, const char *function) {
     if (!ht_own_work_begin()) {
         return;
     }
+    ht_count_own_frame(source);
     const uint64_t wait_ns = ht_take_waited_ns();
     for (size_t index = 0; index < HT_FRAME_SOURCE_COUNT; index++) {
         waited_ns[index] += wait_ns;
