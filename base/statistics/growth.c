@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MANY_RISES = 16 };
+enum { MANY_RISES = 16, LEAST_TRICKLE_BYTES = 64 };
 
 /* A rise this many times its neighbours is something else, such as a level that is loaded. */
 #define OUTLIER 4.0
@@ -87,6 +87,14 @@ static ht_trend judge_pace(const rises *events, double kept, double *pace) {
     if (last >= added_between(events, events->bins[0], end) / 8) {
         return HT_TREND_GROWING;
     }
+    /* A leak shows only once the cache beside it has filled. */
+    const double sixteenth = quarter / 4;
+    const double latest = added_between(events, end - sixteenth, end);
+    if (latest >= 4 * LEAST_TRICKLE_BYTES && events->count >= MANY_RISES &&
+        latest >= 0.9 * added_between(events, end - 2 * sixteenth, end - sixteenth)) {
+        *pace = latest / sixteenth;
+        return HT_TREND_GROWING;
+    }
     *pace = last / quarter;
     return last >= 0.8 * before ? HT_TREND_GROWING
            : last * last / (before - last) > fmax(kept / 20, HT_LEAST_GROWTH_BYTES)
@@ -106,13 +114,16 @@ static ht_growth judge_rises(const view *seen, const rises *all, size_t first,
     }
     const bool is_smooth = events.count >= MANY_RISES;
     if ((kept < HT_LEAST_GROWTH_BYTES && !is_smooth) || kept <= 2 * seen->wander ||
-        (events.count < 3 && first)) {
+        (events.count < 3 && (first || events.bins[0] <= 1))) {
         return (ht_growth){.trend = HT_TREND_STEPS};
     }
-    double pace = (kept - events.bytes[events.count - 1]) / span;
+    /* A steady rise starts part of the way through a bin, and a step makes room for what follows.
+     */
+    double pace = (kept - events.bytes[is_smooth ? 0 : events.count - 1]) / span;
     const ht_trend shape = judge_pace(&events, kept, &pace);
     const bool is_overdue = silence > PATIENCE * longest_wait;
-    if (shape == HT_TREND_LEVELS_OFF || (is_overdue && silence >= span / 10)) {
+    if (shape == HT_TREND_LEVELS_OFF || pace * span < LEAST_TRICKLE_BYTES ||
+        (is_overdue && silence >= span / 10)) {
         return (ht_growth){.trend = is_smooth ? HT_TREND_LEVELS_OFF : HT_TREND_STEPS};
     }
     /* A brief rise at the very end may be a level that is still loading. */
@@ -149,24 +160,42 @@ static void take_kept(const view *seen, double *kept) {
 
 /* A leak may start at any point, so every stretch at the end that follows a longer wait than any
  * within it is judged by itself. */
-static void judge_view(const view *seen, size_t play_ticks, ht_growth *gravest) {
+static void judge_stretches(const view *seen, const rises *all, size_t play_ticks,
+                            ht_growth *gravest) {
+    double waits[HT_GROWTH_BINS + 1] = {0}; /* the longest from each rise on */
+    for (size_t index = all->count; index-- > 1;) {
+        waits[index - 1] = fmax(waits[index], all->bins[index] - all->bins[index - 1]);
+    }
+    for (size_t first = 0; first + 1 < all->count; first++) {
+        if (!first || waits[first - 1] > waits[first]) {
+            take_graver(gravest, judge_rises(seen, all, first, waits[first]), play_ticks);
+        }
+    }
+}
+
+static rises rises_above(const view *seen, double least, double *largest) {
     double kept[HT_GROWTH_BINS];
     rises all = {0};
     take_kept(seen, kept);
     for (size_t bin = 1; bin < seen->count; bin++) {
-        if (kept[bin] > kept[bin - 1]) {
+        if (kept[bin] - kept[bin - 1] > least) {
             all.bins[all.count] = (double)bin;
             all.bytes[all.count++] = kept[bin] - kept[bin - 1];
+            *largest = fmax(*largest, kept[bin] - kept[bin - 1]);
         }
     }
-    double waits[HT_GROWTH_BINS + 1] = {0}; /* the longest from each rise on */
-    for (size_t index = all.count; index-- > 1;) {
-        waits[index - 1] = fmax(waits[index], all.bins[index] - all.bins[index - 1]);
-    }
-    for (size_t first = 0; first + 1 < all.count; first++) {
-        if (!first || waits[first - 1] > waits[first]) {
-            take_graver(gravest, judge_rises(seen, &all, first, waits[first]), play_ticks);
-        }
+    return all;
+}
+
+/* Among small rises, a large one is taken for a level. So the large are also judged by themselves.
+ */
+static void judge_view(const view *seen, size_t play_ticks, ht_growth *gravest) {
+    double largest = 0;
+    const rises all = rises_above(seen, 0, &largest);
+    const rises large = rises_above(seen, largest / 10, &largest);
+    judge_stretches(seen, &all, play_ticks, gravest);
+    if (large.count < all.count && large.count > 2) {
+        judge_stretches(seen, &large, play_ticks, gravest);
     }
 }
 
@@ -210,7 +239,7 @@ static view between_waves(const view *whole) {
         longest = ht_max(longest, length);
     }
     view seen = *whole;
-    seen.count = longest && 4 * longest <= whole->count ? whole->count - longest : 0;
+    seen.count = longest && 5 * longest <= whole->count ? whole->count - longest : 0;
     seen.wander = 0;
     memcpy(seen.floors, kept, seen.count * sizeof *kept);
     return seen;
@@ -245,6 +274,15 @@ static view without_levels(view seen) {
     return with_wander(seen);
 }
 
+/* Steps may be smaller than the first rises of a cache beside them. */
+static view only_jumps(const view *whole) {
+    view seen = *whole;
+    for (size_t bin = 1; bin < seen.count; bin++) {
+        seen.floors[bin] = seen.floors[bin - 1] + jump_at(whole, bin);
+    }
+    return seen;
+}
+
 /* ---- The whole ---- */
 
 static ht_trend harmless_trend(const view *whole, ht_trend of_rises) {
@@ -270,7 +308,9 @@ ht_growth ht_growth_of_log(ht_growth_log *log, size_t play_ticks) {
     memcpy(whole.floors, log->floors, sizeof whole.floors);
     whole = with_wander(whole);
     ht_growth growth = {0};
+    const view jumps = only_jumps(&whole);
     judge_view(&whole, play_ticks, &growth);
+    judge_view(&jumps, play_ticks, &growth);
     if (whole.wander > 0) {
         const view waves = between_waves(&whole);
         view seen = without_levels(whole);

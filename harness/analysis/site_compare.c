@@ -1,5 +1,6 @@
 #include "harness/analysis/site_compare.h"
 
+#include "allocators/sizes.h"
 #include "harness/analysis/gaps.h"
 #include "harness/analysis/recording_gaps.h"
 #include "harness/analysis/site_match.h"
@@ -71,6 +72,14 @@ static ht_metric_change change_between(const judge *state, const ht_site_figures
                                        ht_site_figure figure, ht_tolerance tolerance) {
     const double base = sides[HT_OLD].of[figure];
     const double next = sides[HT_NEW].of[figure];
+    /* Loading frames also do what every frame does, and their number may differ. */
+    if (figure >= HT_SITE_LOADING_CALLS) {
+        const size_t frames =
+            ht_max(state->profiles[HT_OLD]->first_play, state->profiles[HT_NEW]->first_play);
+        const double each = sides[HT_OLD].of[figure - HT_SITE_LOADING_CALLS + HT_SITE_CALLS];
+        tolerance.absolute +=
+            state->profiles[HT_OLD]->has_window ? 0 : round(each * (double)frames);
+    }
     const ht_standing moved = next < base ? HT_IMPROVED : HT_REGRESSED;
     return (ht_metric_change){metric_of(state, figure),
                               ht_is_beyond(tolerance, base, next) ? moved : HT_UNCHANGED,
@@ -93,7 +102,7 @@ static void confirm_growth(const judge *state, ht_metric_change *change, ht_grow
     if (change->standing != HT_REGRESSED) {
         return;
     }
-    const bool holds_the_same = fabs(held_bytes) < (change->next - change->base) * frames / 4;
+    const bool holds_the_same = fabs(held_bytes) < (change->next - change->base) * frames / 64;
     change->tick = growth.first_tick && !holds_the_same ? growth.first_tick : HT_NO_TICK;
     if (holds_the_same || growth.trend != HT_TREND_GROWING) {
         change->standing = HT_UNCHANGED;
@@ -255,6 +264,12 @@ static bool judge_group(const judge *state, size_t number, bool may_list_new) {
             change_between(state, group->sums, figure, group_tolerance(state, number, figure));
         if (change.standing == HT_REGRESSED && figure == HT_SITE_SPIKE) {
             change.tick = site_for(state, number, figure)->rise_tick;
+        }
+        /* Where the end of play finds a site that comes and goes is chance, and its peak is judged.
+         */
+        if (change.standing != HT_UNCHANGED && figure == HT_SITE_KEPT &&
+            site_for(state, number, figure)->trend == HT_TREND_VARIES) {
+            change.standing = HT_UNCHANGED;
         }
         if (figure == HT_SITE_GROWTH) {
             confirm_group_growth(state, number, &change);

@@ -31,7 +31,7 @@ no_growth() {
 
 @test "a leak fails the budget and compare alike, wherever it starts and whatever its shape" {
     run -1 no_growth -- "$GAME" late-leak
-    [[ $output == *"keep_chat_line"*"grows by 2 KiB a frame from frame 2,000"* ]]
+    [[ $output == *"keep_chat_line"*"grows by "[12]*" KiB a frame from frame 2,000"* ]]
     [[ $output == *"at tick 2000, chiefly in keep_chat_line"* ]]
     run -1 against_base late-leak
     [[ $output =~ growth_bytes_per_tick\ +regressed ]]

@@ -272,7 +272,7 @@ static void growing_frame(size_t tick) {
     if (tick > FRAMES / 3) {
         born("late_leak", 1024);
     }
-    if (tick % 40 == 30) {
+    if (tick == 190) {
         born("level", MIB);
     }
     if (tick > 100 && tick < 200) {
@@ -281,7 +281,7 @@ static void growing_frame(size_t tick) {
     if (tick < FRAMES * 9 / 10) {
         born("capped_cache", 4096);
     }
-    born("slowing_cache", (uint64_t)(40000 / sqrt((double)tick)));
+    born("slowing_cache", (uint64_t)(40000 * exp(-(double)tick / 80)));
     if (!(tick & (tick - 1))) {
         const uint32_t larger = born("history", 1024 * tick);
         if (tick > 1) {

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_PAUSE_TICKS = 10, MOST_LOADING_TICKS = 1200, MOST_SETTLING_TICKS = 3 };
+enum { MOST_PAUSE_TICKS = 10, MOST_LOADING_TICKS = 1200, MOST_BUSY_TICKS = 10 };
 static const int LEAST_LOADING_CALLS = 100;
 static const int LEAST_LOADING_BYTES = 256 << 10;
 
@@ -58,6 +58,10 @@ static double objects_gained(const ht_profile_tick *tick) {
     return fmax(0, (double)tick->allocations - (double)tick->frees);
 }
 
+static double own_objects_gained(const ht_profile_tick *tick) {
+    return fmax(0, objects_gained(tick) - (double)tick->side_calls);
+}
+
 double ht_ticks_quantile(const ht_profile_tick *ticks, size_t count, ht_tick_figure *figure,
                          double share) {
     double *values = ht_allocate(count, sizeof *values);
@@ -87,7 +91,7 @@ size_t ht_count_loading_ticks(const ht_profile_tick *ticks, size_t last_frame) {
     const double heavy_calls = 3 * third_largest(later, count, ht_tick_calls) + LEAST_LOADING_CALLS;
     const double heavy_gain = 4 * third_largest(later, count, gain_of) + LEAST_LOADING_BYTES;
     const double heavy_objects =
-        4 * third_largest(later, count, objects_gained) + LEAST_LOADING_CALLS;
+        4 * third_largest(later, count, own_objects_gained) + LEAST_LOADING_CALLS;
     size_t loading = 0;
     for (size_t tick = 1, pause = 0; tick <= most && pause < MOST_PAUSE_TICKS; tick++) {
         const double calls = ht_tick_calls(&ticks[tick]);
@@ -99,9 +103,13 @@ size_t ht_count_loading_ticks(const ht_profile_tick *ticks, size_t last_frame) {
             pause += calls >= idle_calls;
         }
     }
-    const size_t settled = ht_min(loading + MOST_SETTLING_TICKS, most);
-    while (loading < settled && ht_tick_calls(&ticks[loading + 1]) > heavy_calls) {
-        loading++;
+    size_t tick = loading + 1;
+    while (tick <= most && ht_tick_calls(&ticks[tick]) < idle_calls) {
+        tick++;
+    }
+    const size_t end = ht_min(tick + ht_min(last_frame / 30 + 1, MOST_BUSY_TICKS), most + 1);
+    while (tick < end && ht_tick_calls(&ticks[tick]) > heavy_calls) {
+        loading = tick++;
     }
     return loading;
 }
