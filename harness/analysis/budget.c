@@ -112,6 +112,14 @@ static const ht_profile_site *find_culprit(const ht_profile *profile, const ht_m
             culprit = &profile->sites[leaders[index].site];
         }
     }
+    /* A long run keeps the leaders of few ticks, but only one site may be able to fill this one. */
+    const double calls = (double)profile->ticks[tick].allocations;
+    size_t suspects = 0;
+    for (size_t index = 0; !count && index < profile->site_count; index++) {
+        if (profile->sites[index].allocations_per_tick.max > calls / 2) {
+            culprit = suspects++ ? NULL : &profile->sites[index];
+        }
+    }
     return culprit;
 }
 

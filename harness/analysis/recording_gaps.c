@@ -29,7 +29,7 @@ static bool are_alike(const ht_profile *old, const ht_profile *new, double share
 
 /* The new run's extra frames have only its own earlier ones to be held against. */
 static void check_extra_frames(const ht_recording sides[2], ht_texts *obstacles) {
-    static const ht_site_figure figures[] = {HT_SITE_CALLS, HT_SITE_BYTES, HT_SITE_GROWTH};
+    static const ht_site_figure figures[] = {HT_SITE_CALLS, HT_SITE_GROWTH};
     const ht_site_figures shared = ht_figures_of_program(&sides[1].profile, NULL);
     for (size_t index = 0; sides[1].is_cut && index < HT_LENGTH(figures); index++) {
         const ht_site_figure figure = figures[index];

@@ -41,7 +41,7 @@ no_growth() {
     run -1 against_base doubling
 
     run -1 no_growth -- "$GAME" restarts
-    [[ $output == *"It keeps 1 MiB about every 300 frames."* && $output != *"No site grows"* ]]
+    [[ $output == *"It keeps 1.00 MiB about every 300 frames."* && $output != *"No site grows"* ]]
     [[ $output == *"at tick 300, chiefly in restart_level"* ]]
     holds '.game.not_judged == []' out/findings.json
     run -1 heaptick run out/game.trace -b malloc --repeats 1 --no-report -o replay --enforce \

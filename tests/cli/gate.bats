@@ -70,6 +70,12 @@ regressed() {
     add_leak
     record leak 140
     run -1 heaptick compare base.trace leak.trace
+
+    write_game
+    add_code 'keep_ghost(void) { last = malloc(1 << 16); }' 'if (frame > 120) keep_ghost();'
+    record late
+    run -3 heaptick compare short.trace late.trace
+    [[ $output == *"frames after 100 have nothing to be compared with, and raise its growth"* ]]
 }
 
 @test "rules change the allowances of the program and of sites" {

@@ -60,7 +60,7 @@ plant() {
     plant 'if n == 1 then .commit = "<b>%s\"" else .commit = null end |
         .build.commit = (if n == 2 then "built" else null end)'
     heaptick history r1 r2 r3/ -o out --metric births
-    grep -F '>built<' out/charts/birth-death-births.svg
+    grep -F '>r2<' out/charts/birth-death-births.svg
     grep -F '>r3<' out/charts/birth-death-births.svg
     grep -F '%s' out/charts/birth-death-births.svg
     run -1 grep -F '<b>%s' out/history.html

@@ -55,7 +55,7 @@ advise_on() {
     holds ".my_game.advice | map(select(.kind == \"growth\")) | length == 1 and (.[0] | .function == \"cache_glyph\"
         and .line == $(line_of 'malloc(LEAK_BYTES') and (.growth_bytes_per_tick | . > 4000 and . < 4200))" out/findings.json
     holds '.my_game.advice | map(select(.kind == "spike")) | any(.function == "decode_chunk" and .tick == 40)' out/findings.json
-    grep "KiB a frame, with no sign of stopping: 8[2-6]. MiB an hour at 60 Hz" whole.txt
+    grep "KiB a frame from frame [0-9]*, with no sign of stopping: 8[2-6]. MiB an hour at 60 Hz" whole.txt
     grep "own output" out/output.log
     run -1 grep "own output" whole.txt
 }
