@@ -31,7 +31,7 @@ enum { ITERATIONS = 30, MOST_FREEDOM = 200 };
 /* Subjects that differ load the machine differently, so their ratio moves with its mood from one
  * minute to the next, which no short run sees. This much of the logarithm, up to that of 2, is
  * added as a standard deviation. */
-#define RATIO_DRIFT 0.03
+#define RATIO_DRIFT 0.05
 
 typedef struct {
     bool is_timed;

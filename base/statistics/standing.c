@@ -6,7 +6,7 @@
 
 /* A difference is wanted to a third of its size, within these bounds. */
 #define FINEST_REACH 0.03
-#define WIDEST_REACH 0.1
+#define WIDEST_REACH 0.12
 
 ht_standing ht_standing_of(ht_interval ratio, double margin) {
     if (ratio.value > 1 + margin && ratio.low > 1 + margin / 2) {
