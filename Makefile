@@ -24,13 +24,14 @@ objects = $(addprefix $(BUILD)/obj/,$(addsuffix .o,$(basename $(1))))
 
 LIBRARY_SOURCES := $(wildcard allocators/*.c)
 CLI_SOURCES := $(wildcard harness/cli/*.c)
-HOOK_SOURCES := $(wildcard traces/recorder/hooks/*.c)
-MONITOR_SOURCES := $(wildcard harness/monitor/*.c)
-RECORDER_SOURCES := $(wildcard traces/recorder/preload/*.c)
+HOOK_SOURCES := $(wildcard harness/program/inside/hooks/*.c)
+MONITOR_SOURCES := $(wildcard harness/program/inside/monitor/*.c)
+RECORDER_SOURCES := $(wildcard harness/program/inside/recorder/*.c)
 MAIN_SOURCES := $(CLI_SOURCES) $(HOOK_SOURCES) $(MONITOR_SOURCES) $(RECORDER_SOURCES) $(call find,harness,main.c)
 CORE_SOURCES := $(LIBRARY_SOURCES) \
 	$(filter-out $(MAIN_SOURCES),$(call find,allocators/backends base traces workloads harness,*.c))
-WORKER_SOURCES := $(LIBRARY_SOURCES) traces/ticks.c $(call find,allocators/backends workloads harness/worker,*.c)
+WORKER_SOURCES := $(LIBRARY_SOURCES) traces/ticks.c \
+	$(filter-out harness/worker/launch/%,$(call find,allocators/backends workloads harness/worker,*.c))
 EMBEDDED := $(call find,workloads harness scripts,*.ini *.gp *.html *.css *.js *.txt)
 # Without it, a report's page shows only gnuplot's pictures.
 DYGRAPHS ?= $(wildcard /usr/share/javascript/dygraphs/dygraph.min.js)
@@ -214,7 +215,7 @@ $(BUILD)/heaptick-micro: $(call objects,harness/measure/micro/main.c harness/mea
 $(call objects,$(RECORDER_SOURCES)): private ALL_CFLAGS += -fno-builtin -funwind-tables
 $(BUILD)/heaptick-recorder.so: $(call objects,$(RECORDER_SOURCES) allocators/backends/heap.c)
 $(BUILD)/heaptick-monitor.so: $(call objects,$(MONITOR_SOURCES) allocators/backends/heap.c \
-	traces/recorder/process_log.c)
+	harness/program/protocol/process_log.c)
 $(BUILD)/heaptick-recorder.so $(BUILD)/heaptick-monitor.so: $(call objects,$(HOOK_SOURCES)) $(BASE) $(LIBRARY)
 	$(CC) -shared -Wl,-z,now $(LDFLAGS) $(filter %.o,$^) $(filter %.a,$^) -ldl -pthread -o $@
 

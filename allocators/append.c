@@ -1,7 +1,7 @@
 #include "append.h"
 
-#include "bitmap.h"
-#include "headroom.h"
+#include "internal/bitmap.h"
+#include "internal/headroom.h"
 
 #define NO_ROW SIZE_MAX
 

@@ -8,7 +8,7 @@
 #ifndef HT_APPEND_H
 #define HT_APPEND_H
 
-#include "handle_map.h"
+#include "internal/handle_map.h"
 #include "setup.h"
 
 #ifdef __cplusplus

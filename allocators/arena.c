@@ -1,6 +1,6 @@
 #include "arena.h"
 
-#include "bitmap.h"
+#include "internal/bitmap.h"
 
 /* A block is ABSENT if it has no pages, or continues a large object. */
 enum { ABSENT, IDLE, CURRENT, FILLED, LARGE };

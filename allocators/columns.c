@@ -1,6 +1,6 @@
 #include "columns.h"
 
-#include "bitmap.h"
+#include "internal/bitmap.h"
 
 enum { MOST_ALIGNMENT = 4096, BATCH = 256 };
 

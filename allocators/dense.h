@@ -5,7 +5,7 @@
 #ifndef HT_DENSE_H
 #define HT_DENSE_H
 
-#include "handle_map.h"
+#include "internal/handle_map.h"
 #include "setup.h"
 
 #ifdef __cplusplus

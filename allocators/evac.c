@@ -1,7 +1,7 @@
 #include "evac.h"
 
-#include "evac_blocks.h"
-#include "headroom.h"
+#include "internal/evac_blocks.h"
+#include "internal/headroom.h"
 
 /* The margins cover the ends of blocks, the sixteenth that is never worth evacuating, the streams'
  * own blocks and the one kept to evacuate into. */

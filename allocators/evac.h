@@ -13,7 +13,7 @@
 #ifndef HT_EVAC_H
 #define HT_EVAC_H
 
-#include "evac_state.h"
+#include "internal/evac_state.h"
 #include "setup.h"
 
 #ifdef __cplusplus

@@ -1,6 +1,6 @@
-#include "evac_block_pool.h"
+#include "internal/evac_block_pool.h"
 
-#include "bitmap.h"
+#include "internal/bitmap.h"
 
 void ht_block_pool_carve(ht_block_pool *block_pool, ht_carver *carver, size_t count,
                          size_t alignment) {

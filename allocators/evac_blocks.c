@@ -1,5 +1,5 @@
 /* The life of a block: filled by a stream, thinned by deaths, evacuated, and freed. */
-#include "evac_blocks.h"
+#include "internal/evac_blocks.h"
 
 /* What reading one slot number from a block's list takes from the budget. */
 enum { STEP_COST_BYTES = 8 };

@@ -1,4 +1,4 @@
-#include "evac_occupancy.h"
+#include "internal/evac_occupancy.h"
 
 void ht_occupancy_withdraw(ht_occupancy *occupancy, uint32_t block) {
     ht_tally *tally = ht_occupancy_tally(occupancy, block);

@@ -1,6 +1,6 @@
 #include "fixed.h"
 
-#include "bitmap.h"
+#include "internal/bitmap.h"
 
 static size_t carve(ht_fixed *fixed, const ht_setup *setup, ht_carver carver) {
     ht_slab_carve(&fixed->slab, &carver, setup);

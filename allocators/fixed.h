@@ -6,7 +6,7 @@
 #ifndef HT_FIXED_H
 #define HT_FIXED_H
 
-#include "slab.h"
+#include "internal/slab.h"
 
 #ifdef __cplusplus
 extern "C" {

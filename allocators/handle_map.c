@@ -1,6 +1,6 @@
-#include "handle_map.h"
+#include "internal/handle_map.h"
 
-#include "block.h"
+#include "internal/block.h"
 
 enum { LEAST_OPEN_SLOTS = 2048 };
 

@@ -1,6 +1,6 @@
 #include "pool.h"
 
-#include "bitmap.h"
+#include "internal/bitmap.h"
 
 static uint32_t *free_stack(const ht_pool *pool) {
     return (uint32_t *)(void *)pool->free_stack.base;

@@ -6,8 +6,8 @@
 #ifndef HT_POOL_H
 #define HT_POOL_H
 
-#include "segments.h"
-#include "slab.h"
+#include "internal/segments.h"
+#include "internal/slab.h"
 
 #ifdef __cplusplus
 extern "C" {

@@ -1,4 +1,4 @@
-#include "portable.h"
+#include "internal/portable.h"
 
 /* Without atomics, threads cannot share an arena. */
 #ifdef __STDC_NO_ATOMICS__

@@ -2,7 +2,7 @@
 #define _GNU_SOURCE /* mremap */
 #endif
 
-#include "region.h"
+#include "internal/region.h"
 
 enum { FIRST_RESERVATION_BYTES = 64 * 1024, LEAST_RESERVE_BYTES = 16 * 1024 };
 

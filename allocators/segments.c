@@ -1,4 +1,4 @@
-#include "segments.h"
+#include "internal/segments.h"
 
 enum { LEAST_SEGMENT_BYTES = 256 * 1024 };
 

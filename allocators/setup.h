@@ -3,8 +3,8 @@
 #define HT_SETUP_H
 
 #include "backend.h"
-#include "region.h"
-#include "slots.h"
+#include "internal/region.h"
+#include "internal/slots.h"
 
 #ifdef __cplusplus
 extern "C" {

@@ -1,6 +1,6 @@
-#include "slab.h"
+#include "internal/slab.h"
 
-#include "bitmap.h"
+#include "internal/bitmap.h"
 
 ht_slab ht_slab_make(const ht_setup *setup) {
     return (ht_slab){.slots = ht_setup_slots(setup), .stride = ht_setup_stride(setup)};

@@ -1,7 +1,7 @@
 #include "zone.h"
 
-#include "block.h"
-#include "headroom.h"
+#include "internal/block.h"
+#include "internal/headroom.h"
 
 #include <string.h>
 

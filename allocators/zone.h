@@ -11,7 +11,7 @@
 #ifndef HT_ZONE_H
 #define HT_ZONE_H
 
-#include "handle_map.h"
+#include "internal/handle_map.h"
 #include "setup.h"
 
 #ifdef __cplusplus

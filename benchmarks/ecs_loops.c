@@ -57,8 +57,8 @@ static void open_world(subject *self, const char *source, uint64_t seed) {
     ht_world *world = self->world = ht_scratch_take(sizeof *world);
     world->seed = seed;
     world->meter = time_phase;
-    const ht_scenario *scenario =
-        ht_scenario_load(source, &(ht_override){self->layout, self->layout}, 1, &world->error);
+    const ht_scenario_source *scenario = ht_scenario_source_load(
+        source, &(ht_override){self->layout, self->layout}, 1, &world->error);
     need(scenario && ht_world_open(world, &scenario->workload_plan,
                                    &(ht_table_host){.backend = ht_builtin_named("dense")->backend}),
          world->error.text);

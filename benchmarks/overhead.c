@@ -2,7 +2,7 @@
  * backend's calls and the constructor. The clock readings that tell them apart count against the
  * harness too, so this is an upper bound. Prints one share for each stretch of ticks, as JSON. */
 #include "allocators/backends/registry.h"
-#include "allocators/sizes.h"
+#include "allocators/internal/sizes.h"
 #include "base/os/clock.h"
 #include "harness/plan/scenario.h"
 #include "workloads/world/commit.h"
@@ -57,7 +57,7 @@ static void time_phase(void *context, ht_phase phase, void (*work)(void *), void
     own_ns += (ns - inner_ns) * (phase == HT_PHASE_LOOKUP ? 0 : phase == HT_PHASE_UPDATE ? 2 : 1);
 }
 
-static bool run(const ht_scenario *scenario, ht_world *world) {
+static bool run(const ht_scenario_source *scenario, ht_world *world) {
     void *state = scenario->workload->open(world, &scenario->settings);
     const size_t stretch = ht_max((scenario->ticks - scenario->warmup) / STRETCHES, 1);
     json_t *shares = json_array();
@@ -87,8 +87,8 @@ int main(int count, char **arguments) {
     timed.kill = kill_objects;
     timed.visit = visit;
     timed.maintain = maintain;
-    const ht_scenario *scenario =
-        ht_scenario_load(count > 1 ? arguments[1] : "heavy-churn", NULL, 0, &world.error);
+    const ht_scenario_source *scenario =
+        ht_scenario_source_load(count > 1 ? arguments[1] : "heavy-churn", NULL, 0, &world.error);
     if (!scenario ||
         !ht_world_open(&world, &scenario->workload_plan, &(ht_table_host){.backend = &timed}) ||
         !run(scenario, &world)) {

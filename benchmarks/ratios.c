@@ -1,8 +1,8 @@
 /* Prints each tuning target beside what speed.sh has measured in the current folder. */
 #include "base/formats/text_table.h"
 #include "benchmarks/paired.h"
-#include "harness/analysis/relation.h"
-#include "harness/store/run.h"
+#include "harness/judge/relation.h"
+#include "harness/run/run.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -22,7 +22,7 @@ static void need(bool is_done) {
     }
 }
 
-static const ht_case *best_of(const ht_scenario_run *scenario, const char *const *labels,
+static const ht_case *best_of(const ht_scenario *scenario, const char *const *labels,
                               const char *metric) {
     const ht_case *best = NULL;
     for (; *labels; labels++) {
@@ -48,7 +48,7 @@ static void add_memory(const char *scenario, ht_str96 measure, double ratio, dou
     add_row(scenario, measure, (ht_interval){ratio, NAN, NAN}, target);
 }
 
-static void add_time(const ht_scenario_run *scenario, const char *metric, const char *label,
+static void add_time(const ht_scenario *scenario, const char *metric, const char *label,
                      const char *const *rivals, double target) {
     const ht_case *rival = best_of(scenario, rivals, metric);
     if (!rival) {
@@ -67,12 +67,12 @@ static double rss_over_live(const ht_case *measured) {
     return ht_case_metric(measured, "peak_rss_bytes") / ht_case_metric(measured, "peak_live_bytes");
 }
 
-static void add_rss(const ht_scenario_run *scenario, const char *label, double target) {
+static void add_rss(const ht_scenario *scenario, const char *label, double target) {
     add_memory(scenario->name, ht_str96_format("peak RSS / live bytes, %s", label),
                rss_over_live(ht_case_labelled(scenario, label)), target);
 }
 
-static void add_rss_against(const ht_scenario_run *scenario, const char *metric, const char *label,
+static void add_rss_against(const ht_scenario *scenario, const char *metric, const char *label,
                             const ht_case *rival, double target) {
     add_memory(scenario->name, ht_str96_format("%s, %s / %s", metric, label, rival->label),
                ht_case_metric(ht_case_labelled(scenario, label), metric) /
@@ -129,7 +129,7 @@ static void add_ecs(const json_t *document, const char *layout, const char *riva
 }
 
 static void add_shifts(const ht_run *run) {
-    const ht_scenario_run *worst = run->scenarios;
+    const ht_scenario *worst = run->scenarios;
     for (size_t index = 1; index < run->scenario_count; index++) {
         if (rss_over_live(run->scenarios[index].cases) > rss_over_live(worst->cases)) {
             worst = &run->scenarios[index];

@@ -34,7 +34,7 @@ describe_library() {
 }
 
 install_all() {
-    local helpers file
+    local helpers internal file
     read -ra helpers <<<"${HELPERS:?}"
     scratch=$(mktemp)
     trap 'rm -f "$scratch"' EXIT
@@ -44,6 +44,9 @@ install_all() {
     put_in 755 libexec/heaptick "${helpers[@]}"
     put_in 644 lib "$BUILD/libheaptick.a"
     put_in 644 include/heaptick allocators/*.h traces/mark.h
+    # Only those that the public headers include.
+    mapfile -t internal < <(cc -MM allocators/*.h | grep -o 'internal/[a-z_]*\.h' | sort -u)
+    put_in 644 include/heaptick/internal "${internal[@]/#/allocators/}"
     put_in 644 share/man/man1 "$BUILD/heaptick.1"
     describe_library | put 644 lib/pkgconfig/heaptick.pc
     put 644 share/bash-completion/completions/heaptick <packaging/completion.bash

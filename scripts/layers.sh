@@ -31,7 +31,7 @@ check_order() {
         { from = folder_of($1); to = folder_of($2) }
         !(from in rank) { problem[from " is not in the table of folders"] }
         rank[to] > rank[from] && from in rank && rank[from] { problem[$1 " includes " $2 ", whose folder comes later"] }
-        match(to, /\/(worker|monitor|preload|cli)\//) && index(from, substr(to, 1, RSTART + RLENGTH - 1)) != 1 {
+        to !~ /\/(protocol|launch)\// && match(to, /\/(worker|inside|cli)\//) && index(from, substr(to, 1, RSTART + RLENGTH - 1)) != 1 {
             problem[$1 " includes " $2 ", which belongs to another process"] }
         END { for (line in problem) { print line; failed = 1 } exit failed }' docs/architecture.md -
 }

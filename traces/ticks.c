@@ -1,6 +1,6 @@
 #include "traces/ticks.h"
 
-#include "allocators/sizes.h"
+#include "allocators/internal/sizes.h"
 
 enum { MOST_SLICES = 1000, LEAST_SLICE_OPERATIONS = 100 };
 

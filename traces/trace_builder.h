@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "traces/call_stacks.h"
+#include "traces/sites/call_stacks.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 #include "workloads/event_log.h"
 
-#include "allocators/sizes.h"
+#include "allocators/internal/sizes.h"
 #include "workloads/world/fields.h"
 #include "workloads/world/snapshot.h"
 #include "workloads/world/systems.h"

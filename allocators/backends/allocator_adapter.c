@@ -1,6 +1,6 @@
 #include "allocator_adapter.h"
 
-#include "../bitmap.h"
+#include "../internal/bitmap.h"
 #include "strategy_adapter.h"
 
 /* A slot's place is an offset into the window in units, or else FAR plus an index. */

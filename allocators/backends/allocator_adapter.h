@@ -7,7 +7,7 @@
  * lies outside that window, or is not aligned to 8, costs 8 bytes and one load more. */
 #pragma once
 
-#include "../handle_map.h"
+#include "../internal/handle_map.h"
 
 typedef struct ht_allocator_adapter {
     ht_handle_map map;

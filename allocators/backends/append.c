@@ -1,5 +1,5 @@
 #include "../append.h"
-#include "../headroom.h"
+#include "../internal/headroom.h"
 #include "columns.h"
 #include "strategy_adapter.h"
 

@@ -1,6 +1,6 @@
 #include "base/os/rss.h"
 
-#include "allocators/region.h"
+#include "allocators/internal/region.h"
 #include "base/text.h"
 
 #include <fcntl.h>

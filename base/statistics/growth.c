@@ -2,7 +2,7 @@
  * in several views, each of which takes one of those away, and it grows if it does in any. */
 #include "base/statistics/growth.h"
 
-#include "allocators/sizes.h"
+#include "allocators/internal/sizes.h"
 
 #include <math.h>
 #include <string.h>

@@ -4,7 +4,7 @@
 #include "base/statistics/steady_time.h"
 #include "harness/cli/command.h"
 #include "harness/measure/ab_pairs.h"
-#include "harness/measure/program_notes.h"
+#include "harness/measure/executors/program_notes.h"
 
 #include <math.h>
 #include <stdlib.h>

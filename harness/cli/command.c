@@ -4,7 +4,7 @@
 #include "base/formats/text_table.h"
 #include "base/formats/words.h"
 #include "base/quantity.h"
-#include "traces/recorder/program.h"
+#include "harness/program/executable.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/memory.h"
-#include "harness/measure/pass_runner.h"
+#include "harness/measure/executors/pass_runner.h"
 #include "harness/report/pages/report.h"
 
 enum {

@@ -1,7 +1,7 @@
 #include "base/os/files.h"
-#include "harness/analysis/site_compare.h"
 #include "harness/cli/command.h"
 #include "harness/cli/outputs.h"
+#include "harness/profile/gate/site_compare.h"
 #include "harness/report/pages/comparison_page.h"
 #include "harness/report/tables/comparison.h"
 
@@ -30,7 +30,7 @@ static bool save(const ht_comparison *comparison, const char *path,
 
 static int write_outputs(const ht_comparison *comparison, const ht_arguments *arguments) {
     ht_error error;
-    int code = comparison->standing == HT_NOT_COMPARABLE ? HT_EXIT_NOT_MEASURED : HT_EXIT_DONE;
+    int code = comparison->judgement == HT_NOT_COMPARABLE ? HT_EXIT_NOT_MEASURED : HT_EXIT_DONE;
     ht_comparison_print(comparison, stdout);
     fflush(stdout);
     if (!save(comparison, ht_flag_text(arguments, "markdown"), ht_comparison_write_markdown,
@@ -45,7 +45,7 @@ static int write_outputs(const ht_comparison *comparison, const ht_arguments *ar
         code = ht_print_error(outcome == HT_REPORT_WITHOUT_CHARTS ? code : HT_EXIT_NOT_MEASURED,
                               &error);
     }
-    return comparison->standing == HT_REGRESSED ? HT_EXIT_FAILED : code;
+    return comparison->judgement == HT_REGRESSED ? HT_EXIT_FAILED : code;
 }
 
 static int compare_runs(const ht_arguments *arguments, const ht_rules *rules) {
@@ -65,7 +65,7 @@ static int compare_runs(const ht_arguments *arguments, const ht_rules *rules) {
 }
 
 static int compare_recordings(const ht_arguments *arguments, const ht_rules *rules) {
-    ht_recording sides[2];
+    ht_recording_side sides[2];
     ht_comparison comparison = {0};
     ht_error error;
     const bool is_open = ht_recordings_open(sides, arguments->words.items,
@@ -76,8 +76,8 @@ static int compare_recordings(const ht_arguments *arguments, const ht_rules *rul
     const int code =
         is_open ? write_outputs(&comparison, arguments) : ht_print_error(HT_EXIT_USAGE, &error);
     ht_comparison_free(&comparison);
-    ht_recording_close(&sides[0]);
-    ht_recording_close(&sides[1]);
+    ht_recording_side_close(&sides[0]);
+    ht_recording_side_close(&sides[1]);
     return code;
 }
 

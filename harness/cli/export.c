@@ -2,7 +2,7 @@
 #include "base/os/files.h"
 #include "harness/cli/command.h"
 #include "harness/cli/outputs.h"
-#include "harness/store/run_profile.h"
+#include "harness/profile/sites/run_profile.h"
 #include "traces/import/read.h"
 
 #include <unistd.h>
@@ -65,7 +65,7 @@ static bool read_profile(ht_profile *profile, const char *source, ht_error *erro
     if (!ht_run_open(&run, source, error)) {
         return false;
     }
-    const ht_scenario_run *profiled = ht_profiled_scenario(&run);
+    const ht_scenario *profiled = ht_profiled_scenario(&run);
     const bool is_read = profiled && ht_scenario_read_profile(&run, profiled, profile, error);
     if (!profiled) {
         ht_error_set(error,

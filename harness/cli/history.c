@@ -1,10 +1,10 @@
 #include "harness/report/tables/history.h"
 #include "base/os/files.h"
 #include "base/os/process.h"
-#include "harness/analysis/recording.h"
 #include "harness/cli/command.h"
+#include "harness/profile/gate/recording_side.h"
 #include "harness/report/pages/history_page.h"
-#include "harness/store/claim.h"
+#include "harness/run/store/claim.h"
 
 #include <stdlib.h>
 

@@ -33,13 +33,13 @@ static void list_scenarios(void) {
     ht_builtin_scenarios(&names);
     for (size_t index = 0; index < names.count; index++) {
         ht_error error;
-        ht_scenario *scenario = ht_scenario_load(names.items[index], NULL, 0, &error);
+        ht_scenario_source *scenario = ht_scenario_source_load(names.items[index], NULL, 0, &error);
         ht_text_table_add(&table, "%s", names.items[index]);
         ht_text_table_add(&table, "%s%s",
                           scenario ? ht_setting_text(&scenario->settings, HT_TOP, "title")
                                    : error.text,
                           index < HT_DEFAULT_SUITE_SIZE ? " (default suite)" : "");
-        ht_scenario_free(scenario);
+        ht_scenario_source_free(scenario);
     }
     ht_texts_free(&names);
     print_and_free(&table);

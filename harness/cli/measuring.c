@@ -1,8 +1,8 @@
 #include "harness/cli/measuring.h"
 
 #include "base/os/machine.h"
-#include "harness/analysis/budget.h"
-#include "harness/analysis/gaps.h"
+#include "harness/judge/budget.h"
+#include "harness/judge/gaps.h"
 #include "harness/measure/with_micro.h"
 #include "harness/report/charts/chart_dir.h"
 
@@ -10,14 +10,14 @@
 
 enum { MOST_REPEATS = 1000, MOST_SHARDS = 10000 };
 
-bool ht_read_rounds(const ht_arguments *arguments, ht_method *method, ht_error *error) {
+bool ht_read_rounds(const ht_arguments *arguments, ht_procedure *procedure, ht_error *error) {
     if (ht_flag_text(arguments, "repeats") && ht_flag_text(arguments, "extra-time")) {
         return HT_FAIL(error, "--extra-time: no rounds are added when --repeats is given");
     }
     return ht_flag_number(arguments, "extra-time", HT_OPTION_TIME, 1, INT64_MAX,
-                          &method->extra_time_ns, error) &&
-           ht_flag_number(arguments, "repeats", HT_OPTION_COUNT, 1, MOST_REPEATS, &method->repeats,
-                          error);
+                          &procedure->extra_time_ns, error) &&
+           ht_flag_number(arguments, "repeats", HT_OPTION_COUNT, 1, MOST_REPEATS,
+                          &procedure->repeats, error);
 }
 
 static bool read_shard(const char *text, ht_start *start, ht_error *error) {
@@ -40,8 +40,8 @@ bool ht_read_start(const ht_arguments *arguments, ht_start *start, ht_error *err
             HT_FAIL(error, "--resume needs -o, the run's folder"));
 }
 
-bool ht_open_run(ht_run *run, const ht_start *start, const ht_plan *plan, const ht_method *method,
-                 const ht_arguments *arguments, ht_error *error) {
+bool ht_open_run(ht_run *run, const ht_start *start, const ht_plan *plan,
+                 const ht_procedure *procedure, const ht_arguments *arguments, ht_error *error) {
     ht_texts warnings = {0};
     ht_error cause;
     ht_find_warnings(&warnings);
@@ -50,7 +50,7 @@ bool ht_open_run(ht_run *run, const ht_start *start, const ht_plan *plan, const 
     }
     const size_t warning_count = warnings.count;
     ht_texts_add_all(&warnings, &plan->notes);
-    const bool is_open = ht_start_run(run, start, plan, method, &warnings, error);
+    const bool is_open = ht_start_run(run, start, plan, procedure, &warnings, error);
     if (is_open) {
         ht_print_messages("warning", &(ht_texts){warnings.items, warning_count});
         ht_print_messages("note", &plan->notes);
@@ -60,22 +60,22 @@ bool ht_open_run(ht_run *run, const ht_start *start, const ht_plan *plan, const 
 }
 
 bool ht_measure_plan(ht_run *run, const ht_start *start, const ht_plan *plan,
-                     const ht_method *method, ht_error *error) {
+                     const ht_procedure *procedure, ht_error *error) {
     const ht_scenario_plan **due = ht_allocate(plan->scenario_count, sizeof(ht_scenario_plan *));
     size_t count = 0;
     size_t steps = 0;
     for (size_t index = 0; index < plan->scenario_count; index++) {
         if (ht_is_due(run, start, plan, index)) {
             due[count++] = &plan->scenarios[index];
-            steps += ht_measure_steps(&plan->scenarios[index], method);
+            steps += ht_measure_steps(&plan->scenarios[index], procedure);
         }
     }
-    const bool has_micro = method->with_micro && start->shard == 1 && !run->is_complete;
+    const bool has_micro = procedure->with_micro && start->shard == 1 && !run->is_complete;
     ht_progress progress = ht_progress_start(steps + (has_micro ? ht_micro_steps(plan) : 0));
-    bool is_done = ht_measure(run, due, count, method, &progress, error);
+    bool is_done = ht_measure(run, due, count, procedure, &progress, error);
     free(due);
     if (is_done && has_micro) {
-        is_done = ht_micro_measure(run, plan, &method->limits, &progress, error);
+        is_done = ht_micro_measure(run, plan, &procedure->limits, &progress, error);
     }
     ht_progress_end(&progress);
     return is_done;
@@ -105,7 +105,7 @@ int ht_measuring_exit_code(const ht_run *run, ht_case_filter *filter) {
 }
 
 /* Adds to the count of the cases that break their budget. */
-static bool judge_scenario(const ht_run *run, const ht_scenario_run *scenario, ht_texts *lines,
+static bool judge_scenario(const ht_run *run, const ht_scenario *scenario, ht_texts *lines,
                            size_t *broken_count, ht_error *error) {
     for (const ht_case *measured = scenario->cases;
          measured < scenario->cases + scenario->case_count; measured++) {

@@ -1,7 +1,7 @@
-#include "harness/store/merge.h"
+#include "harness/run/store/merge.h"
 #include "harness/cli/command.h"
 #include "harness/report/tables/overview.h"
-#include "harness/store/claim.h"
+#include "harness/run/store/claim.h"
 
 #include <stdlib.h>
 

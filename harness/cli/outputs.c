@@ -1,7 +1,7 @@
 #include "harness/cli/outputs.h"
 
 #include "base/os/files.h"
-#include "harness/store/run.h"
+#include "harness/run/run.h"
 #include "traces/format.h"
 
 #include <stdlib.h>
@@ -45,8 +45,8 @@ static bool is_of_run(const struct stat *file, const char *path) {
     for (size_t index = 0; index < HT_LENGTH(names); index++) {
         is_so |= is_in_folder(file, run.folder, names[index]);
     }
-    for (const ht_scenario_run *scenario = run.scenarios;
-         scenario < run.scenarios + run.scenario_count; scenario++) {
+    for (const ht_scenario *scenario = run.scenarios; scenario < run.scenarios + run.scenario_count;
+         scenario++) {
         char *name = ht_format("%s.ini", scenario->key);
         is_so |= is_in_folder(file, run.folder, name);
         free(name);

@@ -1,14 +1,14 @@
-#include "harness/store/profile.h"
 #include "base/formats/terminal.h"
 #include "base/os/clock.h"
 #include "base/os/files.h"
 #include "base/quantity.h"
-#include "harness/analysis/case_spread.h"
 #include "harness/cli/profile_request.h"
-#include "harness/measure/describe.h"
-#include "harness/measure/growth_notes.h"
-#include "harness/measure/profile_recording.h"
-#include "harness/measure/profile_scenarios.h"
+#include "harness/measure/describe/describe.h"
+#include "harness/profile/growth_facts.h"
+#include "harness/profile/recording_steps.h"
+#include "harness/profile/scenario_files.h"
+#include "harness/profile/sites/profile_json.h"
+#include "harness/run/case_spread.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -69,7 +69,7 @@ static bool profile_program(profiling *state, ht_progress *progress, ht_error *e
 
 /* The program that it records names a trace, so that all of one program's profiles share a key. */
 static bool profile_trace(profiling *state, ht_progress *progress, ht_error *error) {
-    const ht_scenario *subject = state->request->subject;
+    const ht_scenario_source *subject = state->request->subject;
     const char *path = ht_setting_text(&subject->settings, HT_TOP, "trace");
     if (!take_profile(state, path, progress, error)) {
         return false;
@@ -128,11 +128,11 @@ static json_t *annotate_replay(const profiling *state) {
 
 static bool measure_replay(profiling *state, ht_error *error) {
     const ht_profile_request *request = state->request;
-    ht_method method = request->method;
-    method.annotations = annotate_replay(state);
-    method.keeps_every_case = method.takes_one_memory_pass = true;
-    method.extra_time_ns = REPLAY_EXTRA_NS;
-    json_t *habit_of_route = json_object_get(method.annotations, "habit_of_route");
+    ht_procedure procedure = request->procedure;
+    procedure.annotations = annotate_replay(state);
+    procedure.keeps_every_case = procedure.takes_one_memory_pass = true;
+    procedure.extra_time_ns = REPLAY_EXTRA_NS;
+    json_t *habit_of_route = json_object_get(procedure.annotations, "habit_of_route");
     char *text =
         ht_replay_scenario_text(state->name, request->subject, &state->profile,
                                 json_object_get(state->run.json, "recording"), habit_of_route);
@@ -151,12 +151,12 @@ static bool measure_replay(profiling *state, ht_error *error) {
             keep_first_case(plan.scenarios);
         }
         json_decref(described);
-        method.repeats = request->is_quick && !method.repeats ? 1 : method.repeats;
-        is_done = ht_measure_plan(&state->run, &request->start, &plan, &method, error);
+        procedure.repeats = request->is_quick && !procedure.repeats ? 1 : procedure.repeats;
+        is_done = ht_measure_plan(&state->run, &request->start, &plan, &procedure, error);
     }
     ht_plan_free(&plan);
     ht_texts_free(&backends);
-    json_decref(method.annotations);
+    json_decref(procedure.annotations);
     return is_done;
 }
 
@@ -164,10 +164,10 @@ static bool measure_replay(profiling *state, ht_error *error) {
 
 /* A program that is too slow for the mallocs still runs a few times, to give the real frame. */
 static void fit_to_time(const profiling *state, ht_scenario_plan *planned, json_t *recording,
-                        ht_method *method) {
+                        ht_procedure *procedure) {
     const double run_ns =
         fmin(ht_json_number(recording, "second_run_ns"), ht_json_number(recording, "elapsed_ns"));
-    const size_t rounds = method->repeats ? method->repeats : HT_LEAST_PASSES;
+    const size_t rounds = procedure->repeats ? procedure->repeats : HT_LEAST_PASSES;
     const double needed_ns = run_ns * (double)(1 + planned->backend_count * (1 + rounds));
     const double limit_ns = (double)state->request->malloc_time_ns;
     if (needed_ns > limit_ns && planned->backend_count > 1) {
@@ -177,11 +177,11 @@ static void fit_to_time(const profiling *state, ht_scenario_plan *planned, json_
                               fmax(ceil(needed_ns / 60e9), 2), planned->key);
         keep_first_case(planned);
     }
-    if (planned->backend_count == 1 && !method->repeats) {
-        method->repeats = run_ns * (2 + FEW_PASSES) > limit_ns ? 1 : FEW_PASSES;
+    if (planned->backend_count == 1 && !procedure->repeats) {
+        procedure->repeats = run_ns * (2 + FEW_PASSES) > limit_ns ? 1 : FEW_PASSES;
     }
     const bool must_hurry = (double)(ht_now_ns() - state->start_ns) + needed_ns > HURRY_NS;
-    method->extra_time_ns = (uint64_t)fmax(must_hurry ? 0 : needed_ns / 2, 2 * HT_SECOND_NS);
+    procedure->extra_time_ns = (uint64_t)fmax(must_hurry ? 0 : needed_ns / 2, 2 * HT_SECOND_NS);
 }
 
 static bool measure_program(profiling *state, ht_error *error) {
@@ -192,16 +192,16 @@ static bool measure_program(profiling *state, ht_error *error) {
         (request->is_quick && !ht_has_program_budget(request->subject))) {
         return true;
     }
-    ht_method method = request->method;
-    method.takes_one_memory_pass = !ht_has_program_budget(request->subject);
+    ht_procedure procedure = request->procedure;
+    procedure.takes_one_memory_pass = !ht_has_program_budget(request->subject);
     ht_plan plan = {0};
     bool is_done = save_and_plan(
         state, state->program_key,
         ht_program_scenario_text(request->subject, &state->profile, recording),
         request->is_quick ? &(ht_texts){(char *[]){"malloc"}, 1} : &request->mallocs, &plan, error);
     if (is_done) {
-        fit_to_time(state, plan.scenarios, recording, &method);
-        is_done = ht_measure_plan(&state->run, &request->start, &plan, &method, error);
+        fit_to_time(state, plan.scenarios, recording, &procedure);
+        is_done = ht_measure_plan(&state->run, &request->start, &plan, &procedure, error);
     }
     ht_plan_free(&plan);
     if (!is_done && error->is_bad_input && !ht_is_interrupted()) {
@@ -220,7 +220,7 @@ static bool take_steps(profiling *state, ht_error *error) {
         !(state->run.is_complete || measure_program(state, error))) {
         return false;
     }
-    const ht_scenario *subject = state->request->subject;
+    const ht_scenario_source *subject = state->request->subject;
     const ht_setting *code = ht_setting_find(&subject->settings, HT_TOP, "exit_code");
     json_t *replay = ht_run_find(&state->run, state->name)->json;
     for (size_t index = 0; code && index < state->run.scenario_count; index++) {
@@ -239,7 +239,7 @@ static bool take_steps(profiling *state, ht_error *error) {
 }
 
 /* A malloc that the program fails on is a finding, and the advice tells of it. */
-static bool is_replayed(const ht_scenario_run *scenario, const ht_case *measured) {
+static bool is_replayed(const ht_scenario *scenario, const ht_case *measured) {
     (void)measured;
     return !ht_is_program_run(scenario);
 }
@@ -296,7 +296,7 @@ static int profile_command(const ht_arguments *arguments) {
     ht_catch_interrupts();
     int code = HT_EXIT_USAGE;
     if (ht_profile_request_read(&request, arguments, &error) &&
-        ht_open_run(&state.run, &request.start, &(ht_plan){0}, &request.method, arguments,
+        ht_open_run(&state.run, &request.start, &(ht_plan){0}, &request.procedure, arguments,
                     &error)) {
         code = profile_and_report(&state, arguments);
     } else {

@@ -4,7 +4,7 @@
 #include "base/os/clock.h"
 #include "base/os/files.h"
 #include "harness/cli/record.h"
-#include "harness/measure/profile_scenarios.h"
+#include "harness/profile/scenario_files.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -94,7 +94,7 @@ static bool plan_subject(ht_profile_request *request, const ht_arguments *argume
     }
     const bool is_valid =
         read_sources(arguments, &asked, error) &&
-        ht_read_scenario_flags(arguments, &asked, &request->method.limits, error) &&
+        ht_read_scenario_flags(arguments, &asked, &request->procedure.limits, error) &&
         ht_plan_make(&request->plan, &asked, error);
     ht_request_free(&asked);
     request->subject = is_valid ? request->plan.scenarios[0].scenario : NULL;
@@ -128,10 +128,10 @@ static bool check_flags(const ht_profile_request *request, const ht_arguments *a
                    "--enforce: there is no [budget]; give --scenario or --set budget.KEY=VALUE");
 }
 
-static char *describe_identity(const ht_arguments *arguments, const ht_scenario *subject) {
+static char *describe_identity(const ht_arguments *arguments, const ht_scenario_source *subject) {
     static const char *const names[] = {"quick",  "once",  "tick-every", "wrapper",
                                         "frames", "phase", "backend"};
-    json_t *keys = ht_scenario_describe(subject);
+    json_t *keys = ht_scenario_source_describe(subject);
     json_object_del(keys, "exit_code");
     char *identity = json_dumps(keys, JSON_SORT_KEYS | JSON_COMPACT);
     json_decref(keys);
@@ -155,7 +155,7 @@ bool ht_profile_request_read(ht_profile_request *request, const ht_arguments *ar
                              .options.wrappers = *ht_flag_values(arguments, "wrapper")};
     if (!read_window(arguments, &request->options, error) ||
         !ht_read_recording_flags(arguments, &request->recording, error) ||
-        !ht_read_rounds(arguments, &request->method, error) ||
+        !ht_read_rounds(arguments, &request->procedure, error) ||
         !ht_flag_number(arguments, "malloc-time", HT_OPTION_TIME, 0, INT64_MAX,
                         &request->malloc_time_ns, error) ||
         !ht_read_start(arguments, &request->start, error) ||

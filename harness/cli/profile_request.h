@@ -2,17 +2,17 @@
 #pragma once
 
 #include "harness/cli/measuring.h"
-#include "traces/profile/profile.h"
-#include "traces/recorder/recording.h"
+#include "harness/profile/sites/profile.h"
+#include "harness/program/recording/recording.h"
 
 typedef struct ht_profile_request {
     ht_plan plan; /* of one scenario, the subject: a program or a trace, with any budget */
-    const ht_scenario *subject;
+    const ht_scenario_source *subject;
     char *identity;   /* all that a resumed run must have in common with its start */
     ht_texts mallocs; /* none means all that are installed */
     ht_recording recording;
     ht_profile_options options;
-    ht_method method;
+    ht_procedure procedure;
     ht_start start;
     uint64_t malloc_time_ns; /* the limit on trying the mallocs */
     bool is_quick;

@@ -1,4 +1,4 @@
-#include "traces/recorder/record.h"
+#include "harness/program/recording/record.h"
 #include "base/os/clock.h"
 #include "base/quantity.h"
 #include "harness/cli/outputs.h"

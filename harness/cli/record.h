@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/cli/command.h"
-#include "traces/recorder/recording.h"
+#include "harness/program/recording/recording.h"
 
 #define HT_TICK_EVERY_FLAG                                                                         \
     {                                                                                              \

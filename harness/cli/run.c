@@ -1,7 +1,7 @@
 #include "harness/cli/measuring.h"
-#include "harness/measure/callgrind.h"
-#include "harness/measure/describe.h"
-#include "harness/measure/hyperfine.h"
+#include "harness/measure/describe/describe.h"
+#include "harness/measure/executors/callgrind.h"
+#include "harness/measure/executors/hyperfine.h"
 #include "harness/measure/with_micro.h"
 #include "harness/report/tables/overview.h"
 #include "harness/report/tables/summary.h"
@@ -27,7 +27,7 @@ static const ht_flag flags[] = {
     {0},
 };
 
-static bool read_flags(const ht_arguments *arguments, ht_request *request, ht_method *method,
+static bool read_flags(const ht_arguments *arguments, ht_request *request, ht_procedure *procedure,
                        ht_error *error) {
     ht_flag_list(arguments, "backend", &request->backends);
     ht_read_scenarios(arguments,
@@ -39,22 +39,22 @@ static bool read_flags(const ht_arguments *arguments, ht_request *request, ht_me
     if (!ht_flag_choices(arguments, "with", "micro|hyperfine|callgrind", &tools, error)) {
         return false;
     }
-    method->with_micro = tools & WITH_MICRO;
-    method->with_hyperfine = tools & WITH_HYPERFINE;
-    method->with_callgrind = tools & WITH_CALLGRIND;
-    return ht_read_rounds(arguments, method, error) &&
-           ht_read_scenario_flags(arguments, request, &method->limits, error);
+    procedure->with_micro = tools & WITH_MICRO;
+    procedure->with_hyperfine = tools & WITH_HYPERFINE;
+    procedure->with_callgrind = tools & WITH_CALLGRIND;
+    return ht_read_rounds(arguments, procedure, error) &&
+           ht_read_scenario_flags(arguments, request, &procedure->limits, error);
 }
 
-static void drop_unfit_tools(ht_method *method, ht_texts *notes) {
+static void drop_unfit_tools(ht_procedure *procedure, ht_texts *notes) {
     ht_error cause;
-    if (method->with_hyperfine && !ht_has_hyperfine(&cause)) {
-        method->with_hyperfine = false;
+    if (procedure->with_hyperfine && !ht_has_hyperfine(&cause)) {
+        procedure->with_hyperfine = false;
         ht_texts_add(notes, "--with hyperfine is left out: %s", cause.text);
     }
-    if (method->with_callgrind && !ht_has_callgrind(&cause)) {
-        method->with_callgrind = false;
-        method->lacks_callgrind = true;
+    if (procedure->with_callgrind && !ht_has_callgrind(&cause)) {
+        procedure->with_callgrind = false;
+        procedure->lacks_callgrind = true;
         ht_texts_add(notes, "--with callgrind is left out: %s", cause.text);
     }
 }
@@ -69,7 +69,7 @@ static void note_idle_shard(const ht_start *start, ht_plan *plan) {
 }
 
 /* A gate that cannot fail is worse than none. */
-static bool check_budgets(const ht_plan *plan, const ht_method *method, bool enforces,
+static bool check_budgets(const ht_plan *plan, const ht_procedure *procedure, bool enforces,
                           ht_error *error) {
     bool has_budget = false;
     for (size_t index = 0; index < plan->scenario_count; index++) {
@@ -80,13 +80,13 @@ static bool check_budgets(const ht_plan *plan, const ht_method *method, bool enf
         has_budget = has_budget || json_object_size(budget);
         json_decref(described);
         if (plan->scenarios[index].scenario->program.path &&
-            (method->with_callgrind || method->with_hyperfine)) {
+            (procedure->with_callgrind || procedure->with_hyperfine)) {
             return HT_FAIL(
                 error,
                 "--with: hyperfine and callgrind measure models and traces, and %s is a program",
                 plan->scenarios[index].key);
         }
-        if (limits_instructions && !method->with_callgrind) {
+        if (limits_instructions && !procedure->with_callgrind) {
             return HT_FAIL_AT(settings, ht_section_find(settings, "budget", ""), "instructions",
                               error, "a budget on instructions needs --with callgrind");
         }
@@ -95,10 +95,10 @@ static bool check_budgets(const ht_plan *plan, const ht_method *method, bool enf
 }
 
 static int measure_and_report(ht_run *run, const ht_start *start, const ht_plan *plan,
-                              const ht_method *method, const ht_arguments *arguments) {
+                              const ht_procedure *procedure, const ht_arguments *arguments) {
     ht_error error;
     const bool is_done =
-        ht_measure_plan(run, start, plan, method, &error) && ht_complete_run(run, &error);
+        ht_measure_plan(run, start, plan, procedure, &error) && ht_complete_run(run, &error);
     if (ht_flag_text(arguments, "details") || run->scenario_count == 1) {
         ht_summary_print(run, stdout);
         ht_micro_print(run, stdout);
@@ -126,7 +126,7 @@ static int measure_and_report(ht_run *run, const ht_start *start, const ht_plan 
 
 static int run_command(const ht_arguments *arguments) {
     ht_request request = {0};
-    ht_method method = {0};
+    ht_procedure procedure = {0};
     ht_plan plan = {0};
     ht_start start;
     ht_run run = {0};
@@ -134,15 +134,15 @@ static int run_command(const ht_arguments *arguments) {
     ht_catch_interrupts();
     int code = HT_EXIT_USAGE;
     const bool is_planned =
-        read_flags(arguments, &request, &method, &error) &&
+        read_flags(arguments, &request, &procedure, &error) &&
         ht_read_start(arguments, &start, &error) && ht_plan_make(&plan, &request, &error) &&
-        check_budgets(&plan, &method, ht_flag_text(arguments, "enforce"), &error);
+        check_budgets(&plan, &procedure, ht_flag_text(arguments, "enforce"), &error);
     if (is_planned) {
-        drop_unfit_tools(&method, &plan.notes);
+        drop_unfit_tools(&procedure, &plan.notes);
         note_idle_shard(&start, &plan);
     }
-    if (is_planned && ht_open_run(&run, &start, &plan, &method, arguments, &error)) {
-        code = measure_and_report(&run, &start, &plan, &method, arguments);
+    if (is_planned && ht_open_run(&run, &start, &plan, &procedure, arguments, &error)) {
+        code = measure_and_report(&run, &start, &plan, &procedure, arguments);
     } else {
         code = ht_print_error(code, &error);
     }

@@ -60,7 +60,7 @@ static void show_columns(void) {
     ht_text_table_flush(&table, stdout);
 }
 
-static bool is_ignored(const ht_scenario *scenario, const ht_setting *setting) {
+static bool is_ignored(const ht_scenario_source *scenario, const ht_setting *setting) {
     const ht_settings *settings = &scenario->settings;
     return setting->section == HT_TOP && scenario->workload->ignores_key &&
            scenario->workload->ignores_key(settings, ht_settings_text(settings, setting->key));
@@ -69,7 +69,7 @@ static bool is_ignored(const ht_scenario *scenario, const ht_setting *setting) {
 /* A file shows as it is understood: every key that counts, with its default or its value's one
  * spelling. */
 static bool show_file(const char *path, ht_error *error) {
-    ht_scenario *scenario = ht_scenario_load(path, NULL, 0, error);
+    ht_scenario_source *scenario = ht_scenario_source_load(path, NULL, 0, error);
     const ht_settings *settings = scenario ? &scenario->settings : NULL;
     for (size_t section = 0; settings && section < settings->section_count; section++) {
         const char *name = ht_section_name(settings, section);
@@ -86,7 +86,7 @@ static bool show_file(const char *path, ht_error *error) {
             }
         }
     }
-    ht_scenario_free(scenario);
+    ht_scenario_source_free(scenario);
     return settings != NULL;
 }
 

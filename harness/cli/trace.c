@@ -1,7 +1,7 @@
 #include "base/formats/json.h"
 #include "harness/cli/command.h"
 #include "traces/import/read.h"
-#include "traces/sites_output.h"
+#include "traces/sites/sites_output.h"
 #include "traces/summary_output.h"
 
 static const ht_flag flags[] = {

@@ -2,9 +2,9 @@
 
 #include "base/formats/json.h"
 #include "base/os/clock.h"
+#include "harness/measure/executors/samples.h"
 #include "harness/measure/judged_times.h"
-#include "harness/measure/samples.h"
-#include "harness/store/methods.h"
+#include "harness/run/store/methods.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/statistics/standing.h"
-#include "harness/measure/pass_runner.h"
+#include "harness/measure/executors/pass_runner.h"
 
 #define HT_AB_CONFIDENCE 0.99
 

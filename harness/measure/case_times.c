@@ -1,10 +1,10 @@
 #include "harness/measure/case_times.h"
 
-#include "allocators/sizes.h"
-#include "harness/measure/growth_notes.h"
+#include "allocators/internal/sizes.h"
+#include "harness/measure/executors/samples.h"
 #include "harness/measure/judged_times.h"
 #include "harness/measure/rounds.h"
-#include "harness/measure/samples.h"
+#include "harness/profile/growth_facts.h"
 
 #include <math.h>
 #include <stdlib.h>

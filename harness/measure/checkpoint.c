@@ -1,7 +1,7 @@
 #include "harness/measure/checkpoint.h"
 
 #include "base/os/files.h"
-#include "harness/store/stamps.h"
+#include "harness/run/store/stamps.h"
 
 #include <stdlib.h>
 

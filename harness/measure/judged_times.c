@@ -1,7 +1,7 @@
 #include "harness/measure/judged_times.h"
 
-#include "harness/analysis/reduce.h"
-#include "harness/analysis/relation.h"
+#include "harness/judge/relation.h"
+#include "harness/run/reduce.h"
 
 #include <math.h>
 #include <stdlib.h>

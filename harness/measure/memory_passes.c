@@ -1,14 +1,14 @@
 #include "harness/measure/memory_passes.h"
 
-#include "allocators/sizes.h"
+#include "allocators/internal/sizes.h"
 #include "base/os/machine.h"
-#include "harness/analysis/reduce.h"
-#include "harness/analysis/relation.h"
+#include "harness/judge/relation.h"
 #include "harness/measure/checkpoint.h"
-#include "harness/measure/describe.h"
+#include "harness/measure/describe/describe.h"
+#include "harness/measure/executors/samples.h"
 #include "harness/measure/rounds.h"
-#include "harness/measure/samples.h"
-#include "harness/store/heap_map.h"
+#include "harness/run/reduce.h"
+#include "harness/run/store/heap_map_csv.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -118,8 +118,8 @@ static bool advance(ht_round_group *group, lane *current, ht_error *error) {
         if (!record_pass(group->run, current, error)) {
             return false;
         }
-        if (!ht_entry_is_ok(current->entry) || group->method->takes_one_memory_pass ||
-            !ht_needs_memory_pass(current->entry, current->passes, group->method->repeats)) {
+        if (!ht_entry_is_ok(current->entry) || group->procedure->takes_one_memory_pass ||
+            !ht_needs_memory_pass(current->entry, current->passes, group->procedure->repeats)) {
             return finish_case(group, current, error);
         }
         if (!start_pass(current, error)) {

@@ -3,9 +3,9 @@
 #include "base/os/machine.h"
 #include "base/quantity.h"
 #include "base/statistics/steady_time.h"
-#include "harness/measure/describe.h"
-#include "harness/measure/growth_notes.h"
-#include "harness/measure/program_notes.h"
+#include "harness/measure/describe/describe.h"
+#include "harness/measure/executors/program_notes.h"
+#include "harness/profile/growth_facts.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -64,7 +64,7 @@ static void describe_program(const ht_round_group *group, const ht_group_scenari
 static bool add_scenario(ht_round_group *group, const ht_scenario_plan *planned, ht_error *error) {
     ht_group_scenario *scenario = &group->scenarios[group->scenario_count++];
     scenario->entry = ht_describe_planned(planned);
-    json_object_update(scenario->entry, group->method->annotations);
+    json_object_update(scenario->entry, group->procedure->annotations);
     ht_describe_replay_growth(planned->scenario, scenario->entry);
     ht_note_crowded_cores(planned, scenario->entry);
     ht_append(&group->name, "%s%s", group->name ? ", " : "", planned->key);
@@ -80,8 +80,8 @@ static bool add_scenario(ht_round_group *group, const ht_scenario_plan *planned,
         planned->scenario->program.path
             ? "first run, which is discarded (--ticks or --duration stops one that never ends)"
             : "dry run");
-    const bool is_open =
-        ht_runner_open(&scenario->runner, planned, group->method->limits, group->progress, error);
+    const bool is_open = ht_runner_open(&scenario->runner, planned, group->procedure->limits,
+                                        group->progress, error);
     ht_progress_step(group->progress, 1);
     describe_program(group, scenario);
     return is_open;

@@ -3,10 +3,10 @@
 #pragma once
 
 #include "base/os/clock.h"
-#include "harness/measure/pass_runner.h"
-#include "harness/store/run.h"
+#include "harness/measure/executors/pass_runner.h"
+#include "harness/run/run.h"
 
-typedef struct ht_method {
+typedef struct ht_procedure {
     size_t repeats;         /* 0 adds rounds while the choice is undecided */
     uint64_t extra_time_ns; /* the limit on those, for each group; 0 means the default */
     bool keeps_every_case;  /* in the added rounds, and sets each against the first */
@@ -17,7 +17,7 @@ typedef struct ht_method {
     bool with_micro;
     bool with_callgrind;
     bool lacks_callgrind; /* it was asked for, and cannot be had */
-} ht_method;
+} ht_procedure;
 
 typedef struct ht_group_scenario {
     ht_pass_runner runner;
@@ -34,7 +34,7 @@ typedef struct ht_group_case {
  * not grow with the number of cases. */
 typedef struct ht_round_group {
     ht_run *run;
-    const ht_method *method;
+    const ht_procedure *procedure;
     ht_progress *progress;
     size_t group_count; /* in the run */
     char *name;         /* the scenarios' keys */

@@ -1,9 +1,9 @@
 #include "harness/measure/rounds.h"
 
-#include "allocators/sizes.h"
+#include "allocators/internal/sizes.h"
 #include "base/memory.h"
 #include "base/os/clock.h"
-#include "harness/analysis/choice.h"
+#include "harness/judge/choice.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -100,7 +100,7 @@ static void add_racers(ht_case_set *racers, const ht_case_set *field, const ht_c
     ht_case_set_free(&able);
 }
 
-static ht_case_set racers_for_choice(const ht_scenario_run *scenario) {
+static ht_case_set racers_for_choice(const ht_scenario *scenario) {
     ht_case_set racers = {.scenario = scenario};
     ht_case_set eligible = ht_eligible_cases(scenario);
     ht_case_set fastest = ht_case_set_leaders(&eligible, HT_BY_TIME);
@@ -115,7 +115,7 @@ static ht_case_set racers_for_choice(const ht_scenario_run *scenario) {
     return racers;
 }
 
-static ht_case_set racers_against_first(const ht_scenario_run *scenario) {
+static ht_case_set racers_against_first(const ht_scenario *scenario) {
     ht_case_set finished = ht_finished_cases(scenario);
     for (size_t index = 1; index < finished.count; index++) {
         if (!ht_is_settled(
@@ -130,7 +130,7 @@ static ht_case_set racers_against_first(const ht_scenario_run *scenario) {
 
 bool ht_drop_settled(json_t *scenario, json_t *cases, bool keeps_every_case, bool *is_racing,
                      size_t *racing_count, ht_error *error) {
-    ht_scenario_run view = ht_scenario_view(json_deep_copy(scenario), json_array_size(cases));
+    ht_scenario view = ht_scenario_view(json_deep_copy(scenario), json_array_size(cases));
     /* Instructions are counted after the rounds, so their limit cannot rule a case out yet. */
     json_object_del(json_object_get(view.json, "budget"), "instructions");
     const size_t shared_rounds = ht_count_shared_rounds(cases);

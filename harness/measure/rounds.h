@@ -2,7 +2,7 @@
  * alone, so it does not depend on what a pass is. */
 #pragma once
 
-#include "harness/store/run.h"
+#include "harness/run/run.h"
 
 enum { HT_MOST_MEMORY_PASSES = 5, HT_MOST_ROUNDS = 208 };
 

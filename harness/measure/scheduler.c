@@ -7,8 +7,8 @@
 
 enum { MOST_DESIGNS = 16 };
 
-size_t ht_measure_steps(const ht_scenario_plan *planned, const ht_method *method) {
-    return 1 + planned->backend_count * (1 + ht_timing_steps(method));
+size_t ht_measure_steps(const ht_scenario_plan *planned, const ht_procedure *procedure) {
+    return 1 + planned->backend_count * (1 + ht_timing_steps(procedure));
 }
 
 /* Designs have one case each, so they compare only with each other, and only over the same ticks.
@@ -16,7 +16,7 @@ size_t ht_measure_steps(const ht_scenario_plan *planned, const ht_method *method
 static bool are_designs(const ht_scenario_plan *const *planned, size_t count) {
     bool are_so = count > 1 && count <= MOST_DESIGNS;
     for (size_t index = 0; are_so && index < count; index++) {
-        const ht_scenario *scenario = planned[index]->scenario;
+        const ht_scenario_source *scenario = planned[index]->scenario;
         are_so = planned[index]->backend_count == 1 && !scenario->program.path &&
                  scenario->ticks == planned[0]->scenario->ticks &&
                  scenario->warmup == planned[0]->scenario->warmup;
@@ -51,12 +51,14 @@ static bool save_run(ht_run *run, ht_throttle *saves, ht_error *error) {
 
 /* run.json grows with every point of a sweep, so it is saved ever less often. */
 bool ht_measure(ht_run *run, const ht_scenario_plan *const *planned, size_t count,
-                const ht_method *method, ht_progress *progress, ht_error *error) {
+                const ht_procedure *procedure, ht_progress *progress, ht_error *error) {
     const size_t group_size = are_designs(planned, count) ? count : 1;
     ht_throttle saves = {0};
     for (size_t first = 0; first < count; first += group_size) {
-        ht_round_group group = {
-            .run = run, .method = method, .progress = progress, .group_count = count / group_size};
+        ht_round_group group = {.run = run,
+                                .procedure = procedure,
+                                .progress = progress,
+                                .group_count = count / group_size};
         if (!measure_group(&group, planned + first, group_size, error)) {
             ht_error lesser;
             save_run(run, &saves, &lesser);

@@ -2,9 +2,9 @@
 
 #include "base/os/files.h"
 #include "base/os/machine.h"
-#include "harness/measure/describe.h"
-#include "harness/store/claim.h"
-#include "harness/store/stamps.h"
+#include "harness/measure/describe/describe.h"
+#include "harness/run/store/claim.h"
+#include "harness/run/store/stamps.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -35,15 +35,16 @@ static uint64_t fold_planned(uint64_t hash, const ht_scenario_plan *planned) {
     return hash;
 }
 
-static json_t *describe_plan(const ht_start *start, const ht_plan *plan, const ht_method *method) {
-    const uint64_t figures[] = {method->repeats,           method->limits.most_bytes,
-                                method->limits.timeout_ns, method->with_hyperfine,
-                                method->with_micro,        method->with_callgrind};
+static json_t *describe_plan(const ht_start *start, const ht_plan *plan,
+                             const ht_procedure *procedure) {
+    const uint64_t figures[] = {procedure->repeats,           procedure->limits.most_bytes,
+                                procedure->limits.timeout_ns, procedure->with_hyperfine,
+                                procedure->with_micro,        procedure->with_callgrind};
     uint64_t hash = fold_text(0, ht_this_build.version);
     for (size_t index = 0; index < HT_LENGTH(figures); index++) {
         hash = ht_fold(hash, figures[index]);
     }
-    hash = method->extra_time_ns ? ht_fold(hash, method->extra_time_ns) : hash;
+    hash = procedure->extra_time_ns ? ht_fold(hash, procedure->extra_time_ns) : hash;
     hash = start->subject ? fold_text(hash, start->subject) : hash;
     json_t *keys = json_array();
     for (size_t index = 0; index < plan->scenario_count; index++) {
@@ -100,8 +101,8 @@ static bool resume(ht_run *run, const char *folder, const json_t *fresh, ht_erro
                                rebuilt, folder);
 }
 
-bool ht_start_run(ht_run *run, const ht_start *start, const ht_plan *plan, const ht_method *method,
-                  const ht_texts *warnings, ht_error *error) {
+bool ht_start_run(ht_run *run, const ht_start *start, const ht_plan *plan,
+                  const ht_procedure *procedure, const ht_texts *warnings, ht_error *error) {
     char *index_path = ht_format("%s/run.json", start->folder ? start->folder : "");
     const bool is_started = start->resumes && ht_is_file(index_path);
     free(index_path);
@@ -110,8 +111,8 @@ bool ht_start_run(ht_run *run, const ht_start *start, const ht_plan *plan, const
         return false;
     }
     json_t *fresh = ht_describe_run(start->command, warnings);
-    json_object_set_new(fresh, "plan", describe_plan(start, plan, method));
-    if (method->lacks_callgrind) {
+    json_object_set_new(fresh, "plan", describe_plan(start, plan, procedure));
+    if (procedure->lacks_callgrind) {
         json_object_set_new(fresh, "lacks_callgrind", json_true());
     }
     if (json_array_size(plan->sweep)) {

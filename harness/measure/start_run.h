@@ -13,8 +13,8 @@ typedef struct ht_start {
 } ht_start;
 
 /* Resuming refuses a run of any other plan. Close the run even if this fails. */
-bool ht_start_run(ht_run *run, const ht_start *start, const ht_plan *plan, const ht_method *method,
-                  const ht_texts *warnings, ht_error *error);
+bool ht_start_run(ht_run *run, const ht_start *start, const ht_plan *plan,
+                  const ht_procedure *procedure, const ht_texts *warnings, ht_error *error);
 
 /* Whether the plan's nth scenario belongs to this run's shard, and is not measured yet. */
 bool ht_is_due(const ht_run *run, const ht_start *start, const ht_plan *plan, size_t planned);

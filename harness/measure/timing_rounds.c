@@ -1,13 +1,13 @@
 #include "harness/measure/timing_rounds.h"
 
 #include "base/statistics/standing.h"
-#include "harness/measure/callgrind.h"
 #include "harness/measure/checkpoint.h"
-#include "harness/measure/hyperfine.h"
+#include "harness/measure/executors/callgrind.h"
+#include "harness/measure/executors/hyperfine.h"
+#include "harness/measure/executors/samples.h"
+#include "harness/measure/executors/turns.h"
 #include "harness/measure/judged_times.h"
 #include "harness/measure/rounds.h"
-#include "harness/measure/samples.h"
-#include "harness/measure/turns.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -22,14 +22,14 @@ enum { MOST_FULL_ROUNDS = 30 };
 /* The added rounds fill this many steps of each case as they use up their time. */
 enum { ADDED_STEPS = 3 };
 
-static size_t first_rounds(const ht_method *method) {
-    return method->repeats ? method->repeats : HT_LEAST_PASSES;
+static size_t first_rounds(const ht_procedure *procedure) {
+    return procedure->repeats ? procedure->repeats : HT_LEAST_PASSES;
 }
 
-size_t ht_timing_steps(const ht_method *method) {
-    return first_rounds(method) + (method->repeats ? 0 : ADDED_STEPS) +
-           (method->with_hyperfine ? HT_HYPERFINE_RUNS : 0) +
-           (method->with_callgrind ? CALLGRIND_STEPS : 0);
+size_t ht_timing_steps(const ht_procedure *procedure) {
+    return first_rounds(procedure) + (procedure->repeats ? 0 : ADDED_STEPS) +
+           (procedure->with_hyperfine ? HT_HYPERFINE_RUNS : 0) +
+           (procedure->with_callgrind ? CALLGRIND_STEPS : 0);
 }
 
 /* 0 to `count` - 1 in a random order, to free. */
@@ -120,19 +120,20 @@ static bool drop_settled(ht_round_group *group, bool *is_racing, size_t *racing_
     if (group->scenario_count > 1) {
         json_object_del(scenario, "budget");
     }
-    const bool is_valid = ht_judge_passes(group, error) &&
-                          ht_drop_settled(scenario, group->entries, group->method->keeps_every_case,
-                                          is_racing, racing_count, error);
+    const bool is_valid =
+        ht_judge_passes(group, error) &&
+        ht_drop_settled(scenario, group->entries, group->procedure->keeps_every_case, is_racing,
+                        racing_count, error);
     json_decref(scenario);
     return is_valid;
 }
 
 /* A round is started only if it should end in time, going by the one before it. */
 static bool add_rounds(ht_round_group *group, bool *is_racing, ht_error *error) {
-    const ht_method *method = group->method;
+    const ht_procedure *procedure = group->procedure;
     uint64_t pass_ns = group->first_rounds_ns / HT_LEAST_PASSES / ht_max(group->case_count, 1);
-    const uint64_t limit_ns = method->extra_time_ns
-                                  ? method->extra_time_ns
+    const uint64_t limit_ns = procedure->extra_time_ns
+                                  ? procedure->extra_time_ns
                                   : ht_default_extra_time(pass_ns, group->group_count);
     for (size_t index = 0; index < group->scenario_count; index++) {
         ht_json_set_number(group->scenarios[index].entry, "extra_time_ns", (double)limit_ns);
@@ -141,7 +142,7 @@ static bool add_rounds(ht_round_group *group, bool *is_racing, ht_error *error) 
     for (size_t index = 0; index < group->case_count; index++) {
         racing_count += is_racing[index];
     }
-    const size_t most_rounds = method->keeps_every_case ? MOST_FULL_ROUNDS : HT_MOST_ROUNDS;
+    const size_t most_rounds = procedure->keeps_every_case ? MOST_FULL_ROUNDS : HT_MOST_ROUNDS;
     const size_t all_steps = ADDED_STEPS * group->case_count;
     size_t steps = 0;
     while (!group->has_all_rounds && group->round_count < most_rounds) {
@@ -174,7 +175,7 @@ static bool add_rounds(ht_round_group *group, bool *is_racing, ht_error *error) 
 
 static bool take_own_rounds(ht_round_group *group, ht_error *error) {
     const size_t rounds =
-        group->scenarios->runner.program.duration_ns ? 0 : first_rounds(group->method);
+        group->scenarios->runner.program.duration_ns ? 0 : first_rounds(group->procedure);
     bool *is_racing = ht_allocate(group->case_count, sizeof *is_racing);
     for (size_t index = 0; index < group->case_count; index++) {
         is_racing[index] = json_array_size(json_object_get(group->cases[index].entry, "passes")) ==
@@ -190,7 +191,7 @@ static bool take_own_rounds(ht_round_group *group, ht_error *error) {
         is_going = take_round(group, is_racing, 1, &group->first_rounds_ns, error);
     }
     is_going =
-        is_going && (!rounds || group->method->repeats || add_rounds(group, is_racing, error));
+        is_going && (!rounds || group->procedure->repeats || add_rounds(group, is_racing, error));
     group->has_all_rounds = true;
     is_going = is_going &&
                (group->judged_round_count == group->round_count || ht_judge_passes(group, error));
@@ -245,6 +246,6 @@ bool ht_take_timing_rounds(ht_round_group *group, ht_error *error) {
     static const outside_tool callgrind = {"callgrind", "instructions", CALLGRIND_STEPS,
                                            take_callgrind};
     return take_own_rounds(group, error) &&
-           (!group->method->with_hyperfine || take_tool_round(group, &hyperfine, error)) &&
-           (!group->method->with_callgrind || take_tool_round(group, &callgrind, error));
+           (!group->procedure->with_hyperfine || take_tool_round(group, &hyperfine, error)) &&
+           (!group->procedure->with_callgrind || take_tool_round(group, &callgrind, error));
 }

@@ -4,7 +4,7 @@
 #include "harness/measure/round_group.h"
 
 /* The steps of progress that each case takes. */
-size_t ht_timing_steps(const ht_method *method);
+size_t ht_timing_steps(const ht_procedure *procedure);
 
 /* Takes the rounds that are still due, hyperfine's and callgrind's included. */
 bool ht_take_timing_rounds(ht_round_group *group, ht_error *error);

@@ -1,8 +1,8 @@
 /* `run --with micro`: single operations on the run's backends. */
 #pragma once
 
-#include "harness/measure/pass_runner.h"
-#include "harness/store/run.h"
+#include "harness/measure/executors/pass_runner.h"
+#include "harness/run/run.h"
 
 #include <stdio.h>
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "harness/protocol/heap_choice.h"
+#include "harness/worker/protocol/heap_choice.h"
 
 /* The length of the name, if the text starts with a setting, and otherwise 0. */
 size_t ht_conf_name_length(const char *text);

@@ -3,9 +3,9 @@
 #include "base/os/clock.h"
 #include "base/os/files.h"
 #include "base/os/process.h"
-#include "harness/launch/heap_environment.h"
 #include "harness/plan/conf.h"
 #include "harness/plan/probe.h"
+#include "harness/worker/launch/heap_environment.h"
 
 #include <ctype.h>
 #include <dlfcn.h>

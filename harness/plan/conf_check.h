@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/memory.h"
-#include "harness/protocol/heap_choice.h"
+#include "harness/worker/protocol/heap_choice.h"
 
 /* Fails on a setting that is unknown or has a bad value, and adds a sentence for each that has no
  * effect. `library_path` is the malloc's file. */

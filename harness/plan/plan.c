@@ -24,7 +24,7 @@ typedef struct {
     const ht_texts *sources;
     /* The scenarios as written, which show where each override belongs. One that does not load
      * stays NULL and gets them all, since they may be what mends it. */
-    ht_scenario **originals;
+    ht_scenario_source **originals;
     size_t axis_count;
     ht_axis_plan axes[HT_AXES_MAX];
     ht_texts notes;
@@ -32,7 +32,7 @@ typedef struct {
 
 /* An override goes to the scenarios that have its key. If none has, it goes to all, and fails. */
 static bool applies(planning *state, size_t index, ht_override override) {
-    const ht_scenario *own = state->originals[index];
+    const ht_scenario_source *own = state->originals[index];
     if (!own || ht_scenario_knows(own, override.assignment)) {
         return true;
     }
@@ -49,8 +49,8 @@ static bool applies(planning *state, size_t index, ht_override override) {
 /* One point of one scenario: for each axis, the place of its value, or NOT_VARIED. */
 #define NOT_VARIED SIZE_MAX
 
-static ht_scenario *load_point(planning *state, size_t index, const size_t *places,
-                               ht_error *error) {
+static ht_scenario_source *load_point(planning *state, size_t index, const size_t *places,
+                                      ht_error *error) {
     const ht_request *request = state->request;
     ht_override *overrides =
         ht_allocate(request->assignments.count + HT_AXES_MAX, sizeof *overrides);
@@ -68,14 +68,15 @@ static ht_scenario *load_point(planning *state, size_t index, const size_t *plac
                                                state->axes[axis].source};
         }
     }
-    ht_scenario *scenario = ht_scenario_load(state->sources->items[index], overrides, count, error);
+    ht_scenario_source *scenario =
+        ht_scenario_source_load(state->sources->items[index], overrides, count, error);
     free(overrides);
     return scenario;
 }
 
 static bool add_point(planning *state, size_t index, const size_t *places, ht_error *error) {
     ht_plan *plan = state->plan;
-    ht_scenario *scenario = load_point(state, index, places, error);
+    ht_scenario_source *scenario = load_point(state, index, places, error);
     if (!scenario) {
         return false;
     }
@@ -163,9 +164,9 @@ bool ht_plan_make(ht_plan *plan, const ht_request *request, ht_error *error) {
     planning state = {.plan = plan,
                       .request = request,
                       .sources = sources,
-                      .originals = ht_allocate(sources->count, sizeof(ht_scenario *))};
+                      .originals = ht_allocate(sources->count, sizeof(ht_scenario_source *))};
     for (size_t index = 0; sources->count > 1 && index < sources->count; index++) {
-        state.originals[index] = ht_scenario_load(sources->items[index], NULL, 0, error);
+        state.originals[index] = ht_scenario_source_load(sources->items[index], NULL, 0, error);
     }
     bool is_valid = read_axes(&state, error);
     for (size_t index = 0; is_valid && index < sources->count; index++) {
@@ -184,7 +185,7 @@ bool ht_plan_make(ht_plan *plan, const ht_request *request, ht_error *error) {
         }
     }
     for (size_t index = 0; index < sources->count; index++) {
-        ht_scenario_free(state.originals[index]);
+        ht_scenario_source_free(state.originals[index]);
     }
     free(state.originals);
     ht_texts_free(&state.notes);

@@ -1,8 +1,8 @@
 #include "harness/plan/probe.h"
 
 #include "base/os/clock.h"
-#include "harness/launch/worker.h"
 #include "harness/plan/conf.h"
+#include "harness/worker/launch/worker.h"
 
 #define PROBE_TIMEOUT_NS (10 * HT_SECOND_NS)
 

@@ -1,7 +1,7 @@
 /* Asks a worker whether a backend can be had. Answers are remembered. */
 #pragma once
 
-#include "harness/protocol/job.h"
+#include "harness/worker/protocol/job.h"
 
 typedef struct ht_probe {
     bool is_usable;

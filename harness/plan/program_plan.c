@@ -2,8 +2,8 @@
 
 #include "base/formats/words.h"
 #include "base/os/files.h"
+#include "harness/program/executable.h"
 #include "traces/frame_source.h"
-#include "traces/recorder/program.h"
 
 #include <stdlib.h>
 #include <string.h>

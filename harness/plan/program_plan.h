@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/settings.h"
-#include "harness/launch/program.h"
+#include "harness/program/command.h"
 
 /* The most frames that are measured where `ticks` is not given. */
 enum { HT_DEFAULT_PROGRAM_TICKS = 1000000 };

@@ -1,6 +1,6 @@
 #include "harness/plan/replay_plan.h"
 
-#include "allocators/sizes.h"
+#include "allocators/internal/sizes.h"
 #include "base/distribution.h"
 #include "base/quantity.h"
 #include "traces/import/replay_file.h"

@@ -1,17 +1,17 @@
 #include "harness/plan/route_cases.h"
 
-#include "allocators/sizes.h"
+#include "allocators/internal/sizes.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 _Static_assert((int)HT_ROUTES_MAX < (int)HT_CHOICES_MAX, "each route may have its own backend");
 
-static const char *name_of(const ht_scenario *scenario, size_t route) {
+static const char *name_of(const ht_scenario_source *scenario, size_t route) {
     return ht_section_name(&scenario->settings, scenario->routes.sections[route]);
 }
 
-static bool choose_backend(const ht_scenario *scenario, ht_spec **backends, size_t route,
+static bool choose_backend(const ht_scenario_source *scenario, ht_spec **backends, size_t route,
                            ht_error *error) {
     const ht_settings *settings = &scenario->settings;
     const ht_setting *text = ht_setting_find(settings, scenario->routes.sections[route], "backend");
@@ -29,7 +29,8 @@ static bool choose_backend(const ht_scenario *scenario, ht_spec **backends, size
             HT_FAIL(error, "%s never grows, and cannot be sized for \"reserve\"", spec->label));
 }
 
-bool ht_choose_route_backends(const ht_scenario *scenario, ht_spec **backends, ht_error *error) {
+bool ht_choose_route_backends(const ht_scenario_source *scenario, ht_spec **backends,
+                              ht_error *error) {
     const ht_settings *settings = &scenario->settings;
     const ht_routes *routes = &scenario->routes;
     for (size_t route = 0; route < routes->count; route++) {
@@ -42,7 +43,7 @@ bool ht_choose_route_backends(const ht_scenario *scenario, ht_spec **backends, h
     return true;
 }
 
-static uint8_t routes_named(const ht_scenario *scenario, ht_guess *name) {
+static uint8_t routes_named(const ht_scenario_source *scenario, ht_guess *name) {
     for (size_t route = 0; route < scenario->routes.count; route++) {
         if (ht_name_equal(name_of(scenario, route), name->typed)) {
             return (uint8_t)(1U << route);
@@ -53,7 +54,7 @@ static uint8_t routes_named(const ht_scenario *scenario, ht_guess *name) {
     return (uint8_t)(ht_name_equal(name->typed, HT_ALL_ROUTES) ? all : 0);
 }
 
-char *ht_split_routes(const ht_scenario *scenario, const char *text, uint8_t *routes,
+char *ht_split_routes(const ht_scenario_source *scenario, const char *text, uint8_t *routes,
                       ht_error *error) {
     size_t length = strlen(text);
     *routes = 0;
@@ -76,7 +77,8 @@ char *ht_split_routes(const ht_scenario *scenario, const char *text, uint8_t *ro
     return ht_format("%.*s", (int)length, text);
 }
 
-bool ht_add_routes(const ht_scenario *scenario, uint8_t routes, ht_spec *spec, ht_error *error) {
+bool ht_add_routes(const ht_scenario_source *scenario, uint8_t routes, ht_spec *spec,
+                   ht_error *error) {
     const size_t count = scenario->routes.count;
     const bool is_all = count > 1 && routes == (1U << count) - 1;
     spec->routes = routes;
@@ -93,7 +95,8 @@ bool ht_add_routes(const ht_scenario *scenario, uint8_t routes, ht_spec *spec, h
                    spec->name);
 }
 
-void ht_list_routed_cases(const ht_scenario *scenario, const char *backend, ht_texts *names) {
+void ht_list_routed_cases(const ht_scenario_source *scenario, const char *backend,
+                          ht_texts *names) {
     for (size_t route = 0; route < scenario->routes.count; route++) {
         ht_texts_add(names, "%s+%s", backend, name_of(scenario, route));
     }
@@ -103,7 +106,7 @@ void ht_list_routed_cases(const ht_scenario *scenario, const char *backend, ht_t
 }
 
 /* A bare allocator is told each object's alignment. Any other has one for its table. */
-static void add_table(const ht_scenario *scenario, ht_spec *const *backends, size_t route,
+static void add_table(const ht_scenario_source *scenario, ht_spec *const *backends, size_t route,
                       ht_job *job) {
     const ht_route_figures *figures = &scenario->routes.file->routes[route];
     const ht_spec *spec = backends[route];
@@ -120,7 +123,7 @@ static void add_table(const ht_scenario *scenario, ht_spec *const *backends, siz
     memcpy(job->peaks[table].by_class, figures->class_peaks, sizeof figures->class_peaks);
 }
 
-void ht_fill_routes(const ht_scenario *scenario, ht_spec *const *backends, uint8_t routes,
+void ht_fill_routes(const ht_scenario_source *scenario, ht_spec *const *backends, uint8_t routes,
                     ht_job *job) {
     job->workload_plan.replay.taken_routes = routes;
     for (size_t route = 0; route < scenario->routes.count; route++) {

@@ -1,7 +1,7 @@
 #include "harness/plan/route_plan.h"
 
 #include "traces/import/replay_file.h"
-#include "traces/site_pattern.h"
+#include "traces/sites/site_pattern.h"
 
 #include <ctype.h>
 #include <stdlib.h>

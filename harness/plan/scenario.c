@@ -9,9 +9,9 @@
 #include "base/os/pipes.h"
 #include "harness/plan/program_plan.h"
 #include "harness/plan/replay_plan.h"
-#include "harness/store/metrics.h"
+#include "harness/program/executable.h"
+#include "harness/run/metrics.h"
 #include "traces/import/read.h"
-#include "traces/recorder/program.h"
 #include "workloads/registry.h"
 
 #include <inttypes.h>
@@ -76,7 +76,7 @@ const char *ht_builtin_scenario_text(const char *name) {
 
 /* ---- Checking ---- */
 
-static bool check_top(ht_scenario *scenario, ht_error *error) {
+static bool check_top(ht_scenario_source *scenario, ht_error *error) {
     ht_settings *settings = &scenario->settings;
     const ht_setting *named = ht_setting_find(settings, HT_TOP, "workload");
     const char *implied = ht_setting_find(settings, HT_TOP, "trace")     ? "trace"
@@ -97,14 +97,15 @@ static bool check_top(ht_scenario *scenario, ht_error *error) {
            ht_section_check(settings, HT_TOP, tables, scenario->folder, error);
 }
 
-static bool put_count(ht_scenario *scenario, const char *key, size_t count, ht_error *error) {
+static bool put_count(ht_scenario_source *scenario, const char *key, size_t count,
+                      ht_error *error) {
     return ht_setting_put(&scenario->settings, HT_TOP, key, ht_str96_format("%zu", count).text,
                           (ht_origin){"", 0}, error) &&
            check_top(scenario, error);
 }
 
 /* A run that the command line cuts shorter than its warm-up keeps its second half. */
-static bool check_length(ht_scenario *scenario, ht_error *error) {
+static bool check_length(ht_scenario_source *scenario, ht_error *error) {
     ht_settings *settings = &scenario->settings;
     const ht_setting *ticks = ht_setting_find(settings, HT_TOP, "ticks");
     scenario->ticks =
@@ -134,7 +135,7 @@ static const ht_option *budget_options(void) {
     return options;
 }
 
-static const ht_option *options_of_kind(const ht_scenario *scenario, ht_guess *kind) {
+static const ht_option *options_of_kind(const ht_scenario_source *scenario, ht_guess *kind) {
     const ht_section_form common[] = {
         {"table", ht_table_options, NULL}, {"budget", budget_options(), NULL}, {0}};
     const ht_section_form *const lists[] = {common, scenario->workload->sections};
@@ -151,7 +152,7 @@ static const ht_option *options_of_kind(const ht_scenario *scenario, ht_guess *k
 }
 
 /* A [backend] is checked later, against that backend's own options. */
-static bool check_section(ht_scenario *scenario, size_t section, ht_error *error) {
+static bool check_section(ht_scenario_source *scenario, size_t section, ht_error *error) {
     ht_settings *settings = &scenario->settings;
     ht_guess kind = {.typed = ht_section_kind(settings, section)};
     const ht_option *const tables[] = {
@@ -185,7 +186,7 @@ static void take_limit(const ht_setting *setting, size_t *limit) {
     }
 }
 
-static bool apply_table(ht_scenario *scenario, size_t section, ht_error *error) {
+static bool apply_table(ht_scenario_source *scenario, size_t section, ht_error *error) {
     const ht_settings *settings = &scenario->settings;
     ht_guess name = {.typed = ht_section_name(settings, section)};
     const size_t index = table_named(&scenario->workload_plan, &name);
@@ -210,7 +211,7 @@ static bool apply_table(ht_scenario *scenario, size_t section, ht_error *error) 
     return true;
 }
 
-static bool apply_layouts(ht_scenario *scenario, ht_error *error) {
+static bool apply_layouts(ht_scenario_source *scenario, ht_error *error) {
     const ht_settings *settings = &scenario->settings;
     bool has_fields = false;
     for (size_t index = 0; index < scenario->workload_plan.table_count; index++) {
@@ -232,7 +233,7 @@ static bool apply_layouts(ht_scenario *scenario, ht_error *error) {
                       "layout: no table has fields to store in columns");
 }
 
-static bool declare(ht_scenario *scenario, ht_error *error) {
+static bool declare(ht_scenario_source *scenario, ht_error *error) {
     const ht_workload *workload = scenario->workload;
     if (workload == &ht_program_workload) {
         const bool has_ticks = !ht_setting_find(&scenario->settings, HT_TOP, "ticks")->is_preset;
@@ -248,7 +249,7 @@ static bool declare(ht_scenario *scenario, ht_error *error) {
            (!*first || put_count(scenario, "warmup", *first - 1, error));
 }
 
-bool ht_scenario_check(ht_scenario *scenario, ht_error *error) {
+bool ht_scenario_check(ht_scenario_source *scenario, ht_error *error) {
     const ht_settings *settings = &scenario->settings;
     bool is_valid = check_top(scenario, error);
     for (size_t section = 1; is_valid && section < settings->section_count; section++) {
@@ -274,7 +275,7 @@ void ht_offer_builtin_scenarios(ht_guess *guess) {
 }
 
 /* "game.mtrace.gz" is called "game". */
-static bool name_trace(ht_scenario *scenario, const char *path, ht_error *error) {
+static bool name_trace(ht_scenario_source *scenario, const char *path, ht_error *error) {
     if (ht_text_ends_with(path, ".gz") || ht_text_ends_with(path, ".zst")) {
         char *stem = ht_path_stem(scenario->name);
         free(scenario->name);
@@ -305,7 +306,7 @@ char *ht_command_name(const ht_texts *words) {
     return name;
 }
 
-static bool name_command(ht_scenario *scenario, const char *command, ht_error *error) {
+static bool name_command(ht_scenario_source *scenario, const char *command, ht_error *error) {
     ht_texts words = {0};
     const bool is_split = ht_words_split(command, &words, error);
     scenario->name = ht_command_name(&words);
@@ -315,7 +316,7 @@ static bool name_command(ht_scenario *scenario, const char *command, ht_error *e
                                       (ht_origin){"the command", 0}, error);
 }
 
-static bool read_source(ht_scenario *scenario, const char *source, ht_error *error) {
+static bool read_source(ht_scenario_source *scenario, const char *source, ht_error *error) {
     if (ht_text_starts_with(source, HT_COMMAND_SOURCE) && !ht_is_file(source)) {
         return name_command(scenario, source + strlen(HT_COMMAND_SOURCE), error);
     }
@@ -342,22 +343,22 @@ static bool read_source(ht_scenario *scenario, const char *source, ht_error *err
            (scenario->settings.setting_count || HT_FAIL(error, "%s: the file has no keys", source));
 }
 
-ht_scenario *ht_scenario_load(const char *source, const ht_override *overrides, size_t count,
-                              ht_error *error) {
-    ht_scenario *scenario = ht_allocate(1, sizeof *scenario);
+ht_scenario_source *ht_scenario_source_load(const char *source, const ht_override *overrides,
+                                            size_t count, ht_error *error) {
+    ht_scenario_source *scenario = ht_allocate(1, sizeof *scenario);
     bool is_valid = read_source(scenario, source, error);
     for (size_t index = 0; is_valid && index < count; index++) {
         is_valid = ht_ini_override(&scenario->settings, overrides[index].assignment,
                                    overrides[index].source, error);
     }
     if (!is_valid || !ht_scenario_check(scenario, error)) {
-        ht_scenario_free(scenario);
+        ht_scenario_source_free(scenario);
         return NULL;
     }
     return scenario;
 }
 
-void ht_scenario_free(ht_scenario *scenario) {
+void ht_scenario_source_free(ht_scenario_source *scenario) {
     if (scenario) {
         free(scenario->name);
         free(scenario->folder);
@@ -367,7 +368,7 @@ void ht_scenario_free(ht_scenario *scenario) {
     }
 }
 
-bool ht_scenario_knows(const ht_scenario *scenario, const char *assignment) {
+bool ht_scenario_knows(const ht_scenario_source *scenario, const char *assignment) {
     ht_key_path path;
     ht_error malformed;
     if (!ht_key_path_parse(assignment, &path, &malformed)) {
@@ -385,7 +386,7 @@ bool ht_scenario_knows(const ht_scenario *scenario, const char *assignment) {
            ht_section_find(&scenario->settings, path.kind, path.name) != HT_TOP;
 }
 
-json_t *ht_scenario_describe(const ht_scenario *scenario) {
+json_t *ht_scenario_source_describe(const ht_scenario_source *scenario) {
     const ht_settings *settings = &scenario->settings;
     json_t *described = json_object();
     for (size_t index = 0; index < settings->setting_count; index++) {

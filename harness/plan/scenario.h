@@ -1,8 +1,8 @@
 /* A scenario: read from a file or built in, overridden from the command line, and checked. */
 #pragma once
 
-#include "harness/launch/program.h"
 #include "harness/plan/route_plan.h"
+#include "harness/program/command.h"
 
 #include <jansson.h>
 
@@ -12,7 +12,7 @@ typedef struct ht_override {
     const char *source;
 } ht_override;
 
-typedef struct ht_scenario {
+typedef struct ht_scenario_source {
     char *name;
     char *folder; /* of its file, which relative paths start from; NULL for a built-in */
     const ht_workload *workload;
@@ -23,7 +23,7 @@ typedef struct ht_scenario {
     ht_workload_plan workload_plan;
     ht_routes routes;
     ht_program program; /* its path is NULL for a model or a trace */
-} ht_scenario;
+} ht_scenario_source;
 
 /* The keys of every scenario, and of a [table]. */
 extern const ht_option ht_scenario_options[];
@@ -46,15 +46,15 @@ const char *ht_builtin_scenario_text(const char *name);
 char *ht_command_name(const ht_texts *words);
 
 /* `source` is a built-in's name, a file's path or a command. Returns NULL on failure. */
-ht_scenario *ht_scenario_load(const char *source, const ht_override *overrides, size_t count,
-                              ht_error *error);
-void ht_scenario_free(ht_scenario *scenario);
+ht_scenario_source *ht_scenario_source_load(const char *source, const ht_override *overrides,
+                                            size_t count, ht_error *error);
+void ht_scenario_source_free(ht_scenario_source *scenario);
 
 /* Checks settings that have been parsed into a zeroed scenario, and fills in the rest of it. */
-bool ht_scenario_check(ht_scenario *scenario, ht_error *error);
+bool ht_scenario_check(ht_scenario_source *scenario, ht_error *error);
 
 /* Whether the scenario has what an override names: that key, table or section. */
-bool ht_scenario_knows(const ht_scenario *scenario, const char *assignment);
+bool ht_scenario_knows(const ht_scenario_source *scenario, const char *assignment);
 
 /* Every key as --set names it, with its value. */
-json_t *ht_scenario_describe(const ht_scenario *scenario);
+json_t *ht_scenario_source_describe(const ht_scenario_source *scenario);

@@ -11,7 +11,7 @@
 
 enum { MOST_BACKENDS = 64 };
 
-static ht_spec *parse_in(const ht_scenario *scenario, const char *text, bool is_from_file,
+static ht_spec *parse_in(const ht_scenario_source *scenario, const char *text, bool is_from_file,
                          ht_error *error) {
     const ht_spec_context context = {is_from_file ? scenario->folder : NULL, &scenario->settings,
                                      scenario->folder};
@@ -91,7 +91,7 @@ static bool add_pinned_case(ht_scenario_plan *planned, ht_error *error) {
     return spec != NULL;
 }
 
-static ht_spec *parse_case(const ht_scenario *scenario, const char *text, ht_error *error) {
+static ht_spec *parse_case(const ht_scenario_source *scenario, const char *text, ht_error *error) {
     uint8_t routes = 0;
     char *backend = ht_split_routes(scenario, text, &routes, error);
     ht_spec *spec = backend ? parse_in(scenario, backend, false, error) : NULL;
@@ -269,7 +269,7 @@ void ht_scenario_plan_free(ht_scenario_plan *planned) {
     free(planned->backends);
     free(planned->key);
     json_decref(planned->params);
-    ht_scenario_free(planned->scenario);
+    ht_scenario_source_free(planned->scenario);
 }
 
 const ht_spec *ht_scenario_plan_spec(const ht_scenario_plan *planned, size_t backend,

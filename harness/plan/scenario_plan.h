@@ -8,7 +8,7 @@
 typedef struct ht_scenario_plan {
     char *key;
     json_t *params;
-    ht_scenario *scenario;
+    ht_scenario_source *scenario;
     bool allows_same_labels;
     bool has_named_backends;
     size_t pinned_count;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/memory.h"
-#include "harness/protocol/job.h"
+#include "harness/worker/protocol/job.h"
 
 typedef struct ht_spec {
     char *typed;

@@ -1,6 +1,6 @@
 #include "harness/worker/heap_map_builder.h"
 
-#include "allocators/region.h"
+#include "allocators/internal/region.h"
 #include "workloads/world/fields.h"
 
 #include <fcntl.h>

@@ -4,7 +4,7 @@
  * moves. Anything else is mapped by address, and counts as held while it is resident. */
 #pragma once
 
-#include "harness/protocol/heap_map.h"
+#include "harness/run/heap_map.h"
 #include "workloads/world/world.h"
 
 typedef struct ht_heap_map_builder {

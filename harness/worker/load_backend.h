@@ -1,7 +1,7 @@
 /* Turns a job's choice into a backend: a built-in, or a plug-in loaded into this worker. */
 #pragma once
 
-#include "harness/protocol/job.h"
+#include "harness/worker/protocol/job.h"
 
 typedef struct ht_loaded {
     ht_backend backend; /* with any fields that an older plug-in lacks zeroed */

@@ -1,7 +1,7 @@
 #include "harness/worker/memory_sampler.h"
 
 #include "allocators/backends/heap.h"
-#include "allocators/region.h"
+#include "allocators/internal/region.h"
 #include "base/quantity.h"
 
 #include <link.h>

@@ -5,8 +5,8 @@
  * the kernel's own high-water mark. */
 #pragma once
 
-#include "harness/protocol/job.h"
 #include "harness/worker/accounting.h"
+#include "harness/worker/protocol/job.h"
 
 typedef struct ht_memory_sampler {
     ht_rss rss;

@@ -1,10 +1,10 @@
 #include "harness/worker/micro_operations.h"
 
 #include "allocators/backends/router.h"
-#include "allocators/sizes.h"
+#include "allocators/internal/sizes.h"
 #include "base/os/clock.h"
-#include "harness/protocol/micro_request.h"
 #include "harness/worker/plain_array.h"
+#include "harness/worker/protocol/micro_request.h"
 #include "workloads/world/systems.h"
 
 #include <sys/socket.h>

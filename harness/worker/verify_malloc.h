@@ -2,7 +2,7 @@
  * worker proves which malloc it has before it measures anything. */
 #pragma once
 
-#include "harness/protocol/job.h"
+#include "harness/worker/protocol/job.h"
 
 /* Stores the real path of the library that serves malloc. */
 bool ht_verify_malloc(const ht_heap_choice *wanted, char path[PATH_MAX], ht_error *error);

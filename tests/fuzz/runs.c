@@ -2,14 +2,14 @@
  * to the sample run, which then goes through all that reads one. Start it in a folder that holds
  * two copies of the sample, "base" and "edited". */
 #include "base/os/files.h"
-#include "harness/analysis/run_history.h"
+#include "harness/judge/compare/run_history.h"
+#include "harness/profile/sites/profile_json.h"
 #include "harness/report/export/export.h"
 #include "harness/report/pages/report.h"
 #include "harness/report/tables/comparison.h"
 #include "harness/report/tables/history.h"
 #include "harness/report/tables/summary.h"
-#include "harness/store/merge.h"
-#include "harness/store/profile.h"
+#include "harness/run/store/merge.h"
 #include "tests/fuzz/input.h"
 
 #include <limits.h>

@@ -1,13 +1,13 @@
 /* Scenario files and rules files. The first line also serves as a --set. */
 #include "base/formats/ini.h"
-#include "harness/analysis/rules.h"
-#include "harness/measure/describe.h"
+#include "harness/judge/compare/rules.h"
+#include "harness/measure/describe/describe.h"
 #include "tests/fuzz/input.h"
 
 #include <string.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {
-    ht_scenario *scenario = ht_allocate(1, sizeof *scenario);
+    ht_scenario_source *scenario = ht_allocate(1, sizeof *scenario);
     ht_error error;
     char *assignment = text_of(bytes, length);
     assignment[strcspn(assignment, "\n")] = '\0';
@@ -26,7 +26,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {
         }
     }
     must_explain(&error);
-    ht_scenario_free(scenario);
+    ht_scenario_source_free(scenario);
     free(assignment);
 
     ht_rules rules = {0};

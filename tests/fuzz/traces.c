@@ -2,7 +2,7 @@
  */
 #include "tests/fuzz/input.h"
 #include "traces/import/read.h"
-#include "traces/sites_output.h"
+#include "traces/sites/sites_output.h"
 #include "traces/summary_output.h"
 
 #include <string.h>

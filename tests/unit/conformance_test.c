@@ -88,7 +88,7 @@ static size_t count_lines(const char *text) {
 static void each_fault_is_named_and_shown_in_a_few_steps(void **state) {
     (void)state;
     static const struct {
-        ht_fault fault;
+        ht_injected_fault fault;
         const char *rule;
         const char *step;
     } cases[] = {

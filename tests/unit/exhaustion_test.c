@@ -1,6 +1,6 @@
 #include "allocators/backends/registry.h"
 #include "allocators/backends/router.h"
-#include "allocators/region.h"
+#include "allocators/internal/region.h"
 #include "tests/unit/presets.h"
 
 #include <setjmp.h>

@@ -3,7 +3,7 @@
 #include "allocators/backends/registry.h"
 #include "allocators/dense.h"
 
-static ht_fault fault;
+static ht_injected_fault fault;
 static const ht_backend *sound;
 
 static void *open_table(const ht_table_config *config) {
@@ -102,7 +102,7 @@ static const char *check(void *table) {
     return fault == HT_FAULT_FAILS_ITS_CHECK && dense->live ? "out of order" : sound->check(table);
 }
 
-const ht_backend *ht_faulty_backend(ht_fault chosen) {
+const ht_backend *ht_faulty_backend(ht_injected_fault chosen) {
     static ht_backend faulty;
     fault = chosen;
     sound = ht_builtin_named("dense")->backend;

@@ -19,9 +19,9 @@ typedef enum {
     HT_FAULT_WRAPS_GENERATIONS,
     HT_FAULT_USES_TOP_BITS,
     HT_FAULT_FAILS_ITS_CHECK
-} ht_fault;
+} ht_injected_fault;
 
 /* `dense` with the fault. There is one such backend at a time. */
-const ht_backend *ht_faulty_backend(ht_fault fault);
+const ht_backend *ht_faulty_backend(ht_injected_fault fault);
 
 #endif

@@ -1,4 +1,4 @@
-#include "harness/analysis/pareto.h"
+#include "harness/judge/pareto.h"
 #include "harness/report/charts/chart_makers.h"
 #include "harness/report/charts/figures.h"
 #include "harness/report/charts/scenario_chart.h"

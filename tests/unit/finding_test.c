@@ -1,9 +1,9 @@
 #include "base/os/files.h"
-#include "harness/analysis/finding.h"
-#include "harness/analysis/reduce.h"
-#include "harness/analysis/relation.h"
-#include "harness/analysis/worst_frame.h"
+#include "harness/judge/relation.h"
+#include "harness/judge/worst_frame.h"
 #include "harness/report/pages/report.h"
+#include "harness/report/tables/finding.h"
+#include "harness/run/reduce.h"
 #include "tests/unit/planted.h"
 
 #include <math.h>

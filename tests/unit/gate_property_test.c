@@ -2,7 +2,7 @@
  * `compare`, and a budget of no growth. */
 #include "base/random.h"
 #include "base/temporary.h"
-#include "harness/analysis/site_compare.h"
+#include "harness/profile/gate/site_compare.h"
 #include "traces/trace_builder.h"
 
 #include <math.h>
@@ -174,7 +174,7 @@ typedef struct {
 } verdicts;
 
 static verdicts judge(game plan) {
-    ht_recording sides[2];
+    ht_recording_side sides[2];
     ht_comparison comparison;
     ht_error error;
     const ht_profile_site *leader = NULL;
@@ -184,12 +184,12 @@ static verdicts judge(game plan) {
     assert_true(ht_recordings_open(sides, paths, &(ht_texts){0}, &error));
     ht_compare_recordings(&comparison, sides, &(ht_rules){0});
     const verdicts found = {
-        comparison.standing < HT_NOT_COMPARABLE,
+        comparison.judgement < HT_NOT_COMPARABLE,
         ht_program_growth(&sides[1].profile, HT_TREND_GROWING, &leader).bytes_per_tick == 0 &&
             ht_program_growth(&sides[1].profile, HT_TREND_UNDECIDED, &leader).bytes_per_tick == 0};
     ht_comparison_free(&comparison);
-    ht_recording_close(&sides[0]);
-    ht_recording_close(&sides[1]);
+    ht_recording_side_close(&sides[0]);
+    ht_recording_side_close(&sides[1]);
     return found;
 }
 

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/os/files.h"
-#include "harness/analysis/reduce.h"
+#include "harness/run/reduce.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 #ifndef HT_PLANTED_H
 #define HT_PLANTED_H
 
-#include "harness/store/run.h"
+#include "harness/run/run.h"
 
 /* A complete run with no scenarios, in a new temporary folder. */
 ht_run ht_plant_run(void);

@@ -1,7 +1,7 @@
 #include "base/os/files.h"
 #include "base/random.h"
 #include "base/temporary.h"
-#include "harness/store/profile.h"
+#include "harness/profile/sites/profile_json.h"
 #include "traces/trace_builder.h"
 
 #include <math.h>

@@ -1,8 +1,8 @@
 /* The scheduler and the verdict together, on seeded times whose true ratios are known. */
 #include "base/random.h"
-#include "harness/analysis/case_spread.h"
-#include "harness/analysis/choice.h"
+#include "harness/judge/choice.h"
 #include "harness/measure/rounds.h"
+#include "harness/run/case_spread.h"
 
 #include <math.h>
 #include <setjmp.h>
@@ -14,7 +14,7 @@ enum { MOST_CASES = 10, MOST_ROUNDS = 22, TRIALS = 20 };
 
 typedef struct {
     ht_case *cases;
-    ht_scenario_run scenario;
+    ht_scenario scenario;
     json_t *entries;
 } race;
 

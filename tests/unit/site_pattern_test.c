@@ -1,5 +1,5 @@
 #include "base/formats/ini.h"
-#include "traces/site_pattern.h"
+#include "traces/sites/site_pattern.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

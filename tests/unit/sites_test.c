@@ -1,7 +1,7 @@
-#include "traces/function_name.h"
-#include "traces/sites.h"
+#include "traces/sites/function_name.h"
+#include "traces/sites/sites.h"
+#include "traces/sites/wrappers.h"
 #include "traces/trace_builder.h"
-#include "traces/wrappers.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

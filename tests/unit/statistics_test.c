@@ -1,7 +1,7 @@
 #include "base/statistics/student.h"
-#include "harness/analysis/case_spread.h"
+#include "harness/measure/executors/samples.h"
 #include "harness/measure/rounds.h"
-#include "harness/measure/samples.h"
+#include "harness/run/case_spread.h"
 
 #include <math.h>
 #include <setjmp.h>

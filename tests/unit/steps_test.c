@@ -1,5 +1,5 @@
 #include "base/random.h"
-#include "harness/analysis/steps.h"
+#include "harness/judge/compare/steps.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

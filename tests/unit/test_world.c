@@ -46,7 +46,7 @@ test_world *test_world_open(const char *text, const char *backend) {
 
 void test_world_close(test_world *set) {
     ht_world_close(&set->world);
-    ht_scenario_free(set->scenario);
+    ht_scenario_source_free(set->scenario);
     free(set);
 }
 

@@ -5,7 +5,7 @@
 #include "harness/plan/scenario.h"
 
 typedef struct test_world {
-    ht_scenario *scenario;
+    ht_scenario_source *scenario;
     ht_world world;
     void *state;
 } test_world;

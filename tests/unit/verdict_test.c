@@ -1,5 +1,5 @@
-#include "harness/analysis/budget.h"
-#include "harness/measure/callgrind.h"
+#include "harness/judge/budget.h"
+#include "harness/measure/executors/callgrind.h"
 
 #include <math.h>
 #include <setjmp.h>

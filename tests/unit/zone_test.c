@@ -1,4 +1,4 @@
-#include "allocators/block.h"
+#include "allocators/internal/block.h"
 #include "allocators/zone.h"
 #include "base/random.h"
 

@@ -1,6 +1,6 @@
 #include "traces/import/heaptrack_stacks.h"
 
-#include "traces/function_name.h"
+#include "traces/sites/function_name.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 #include "traces/import/imported_stacks.h"
 
-#include "traces/symbols.h"
+#include "traces/sites/symbols.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>

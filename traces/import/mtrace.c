@@ -1,10 +1,10 @@
 /* glibc's mtrace: "@ caller + address size", "- address", "< old" then "> new size", and "!". */
 #include "base/text.h"
 #include "traces/address_map.h"
-#include "traces/debug_files.h"
-#include "traces/function_name.h"
 #include "traces/import/imported_stacks.h"
 #include "traces/import/readers.h"
+#include "traces/sites/debug_files.h"
+#include "traces/sites/function_name.h"
 
 #include <stdlib.h>
 #include <string.h>

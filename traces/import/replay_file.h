@@ -3,7 +3,7 @@
  * read it, and every pass sees the same bytes, whatever happens to the original. */
 #pragma once
 
-#include "traces/sites.h"
+#include "traces/sites/sites.h"
 #include "traces/trace_builder.h"
 
 /* Asking again for the same file and filter costs nothing. */

@@ -1,6 +1,6 @@
 #include "traces/import/route_file.h"
 
-#include "allocators/sizes.h"
+#include "allocators/internal/sizes.h"
 #include "base/temporary.h"
 #include "traces/import/copy_rewriter.h"
 

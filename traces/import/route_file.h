@@ -6,7 +6,7 @@
 
 #include "allocators/backends/size_class.h"
 #include "traces/route_note.h"
-#include "traces/sites.h"
+#include "traces/sites/sites.h"
 
 /* No table is aligned to more, so an object that asks for more takes no route. */
 enum { HT_MOST_ROUTED_ALIGNMENT = 4096 };

@@ -1,6 +1,6 @@
 #include "workloads/churn/churn_plan.h"
 
-#include "allocators/sizes.h"
+#include "allocators/internal/sizes.h"
 #include "base/distribution.h"
 #include "workloads/churn/field_plan.h"
 

@@ -1,6 +1,6 @@
 #include "workloads/churn/field_system.h"
 
-#include "allocators/sizes.h"
+#include "allocators/internal/sizes.h"
 #include "workloads/world/fields.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "workloads/churn/population.h"
 
-#include "allocators/sizes.h"
+#include "allocators/internal/sizes.h"
 #include "workloads/churn/expiry_queue.h"
 #include "workloads/world/systems.h"
 

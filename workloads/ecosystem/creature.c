@@ -1,6 +1,6 @@
 #include "workloads/ecosystem/creature.h"
 
-#include "allocators/sizes.h"
+#include "allocators/internal/sizes.h"
 #include "workloads/world/fields.h"
 #include "workloads/world/systems.h"
 

@@ -1,6 +1,6 @@
 /* Creatures move, burn energy, eat, split in two when rich and starve at zero. Who is born and who
  * dies follows from the state that the backend stores. Food comes in seasons. */
-#include "allocators/sizes.h"
+#include "allocators/internal/sizes.h"
 #include "workloads/ecosystem/creature.h"
 #include "workloads/event_log.h"
 #include "workloads/workload.h"

@@ -1,6 +1,6 @@
 /* A player streams through zones under a fixed total. Each zone has two tables: its entities, and
  * its static part, which loads as one copy of an image. It unloads by clearing both. */
-#include "allocators/sizes.h"
+#include "allocators/internal/sizes.h"
 #include "base/distribution.h"
 #include "workloads/levels/entity.h"
 #include "workloads/levels/level_config.h"

@@ -1,5 +1,5 @@
 /* Replays a recorded program in one table, keeping the order of each thread's operations. */
-#include "allocators/sizes.h"
+#include "allocators/internal/sizes.h"
 #include "traces/ticks.h"
 #include "workloads/replay/replay_batch.h"
 #include "workloads/workload.h"

@@ -1,6 +1,6 @@
 #include "workloads/replay/replay_batch.h"
 
-#include "allocators/sizes.h"
+#include "allocators/internal/sizes.h"
 #include "workloads/replay/replay_store.h"
 
 /* Few enough to stay in the cache, and enough to hide the reading of the clock. */

@@ -1,7 +1,7 @@
 /* What the program did to its objects. */
 #pragma once
 
-#include "allocators/region.h"
+#include "allocators/internal/region.h"
 #include "workloads/replay/replay_step.h"
 #include "workloads/world/content_hash.h"
 #include "workloads/world/systems.h"

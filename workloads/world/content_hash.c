@@ -1,6 +1,6 @@
 #include "workloads/world/content_hash.h"
 
-#include "allocators/sizes.h"
+#include "allocators/internal/sizes.h"
 #include "workloads/world/fields.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "workloads/world/fields.h"
 
-#include "allocators/sizes.h"
+#include "allocators/internal/sizes.h"
 #include "workloads/world/systems.h"
 
 enum { BATCH = 256 };

@@ -4,7 +4,7 @@
 
 #include "allocators/backend.h"
 #include "allocators/backends/size_class.h"
-#include "allocators/sizes.h"
+#include "allocators/internal/sizes.h"
 #include "base/scratch.h"
 
 #include <stdbool.h>

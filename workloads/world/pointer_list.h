@@ -3,7 +3,7 @@
 #pragma once
 
 #include "allocators/backend.h"
-#include "allocators/region.h"
+#include "allocators/internal/region.h"
 #include "base/scratch.h"
 
 /* All zeros is empty. Objects are named by their entries in the object index. */

@@ -1,6 +1,6 @@
 #include "workloads/world/schedule.h"
 
-#include "allocators/sizes.h"
+#include "allocators/internal/sizes.h"
 
 #include <string.h>
 #include <unistd.h>

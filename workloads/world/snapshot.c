@@ -1,6 +1,6 @@
 #include "workloads/world/snapshot.h"
 
-#include "allocators/sizes.h"
+#include "allocators/internal/sizes.h"
 #include "base/temporary.h"
 #include "workloads/world/content_hash.h"
 #include "workloads/world/fields.h"

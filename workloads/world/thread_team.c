@@ -1,6 +1,6 @@
 #include "workloads/world/thread_team.h"
 
-#include "allocators/sizes.h"
+#include "allocators/internal/sizes.h"
 #include "base/os/clock.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
 
 #include "allocators/backends/allocator_adapter.h"
 #include "allocators/backends/router.h"
-#include "allocators/sizes.h"
+#include "allocators/internal/sizes.h"
 #include "base/quantity.h"
 
 #include <string.h>

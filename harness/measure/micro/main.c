@@ -5,8 +5,8 @@
 #include "base/os/rss.h"
 #include "base/quantity.h"
 #include "base/temporary.h"
-#include "harness/launch/worker.h"
 #include "harness/measure/micro/suite.h"
+#include "harness/worker/launch/worker.h"
 
 #include <poll.h>
 #include <signal.h>

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "harness/measure/micro/shim.h"
-#include "harness/protocol/job.h"
-#include "harness/protocol/micro_request.h"
+#include "harness/worker/protocol/job.h"
+#include "harness/worker/protocol/micro_request.h"
 
 enum { HT_SUITE_BACKENDS_MAX = 64, HT_POPULATIONS_MAX = 16, HT_LABEL_BYTES = 512 };
 

@@ -1,6 +1,6 @@
 #include "harness/report/charts/chart_dir.h"
 
-#include "allocators/sizes.h"
+#include "allocators/internal/sizes.h"
 #include "base/os/files.h"
 #include "base/os/machine.h"
 #include "base/os/process.h"

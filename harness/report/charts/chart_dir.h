@@ -32,7 +32,7 @@ typedef struct ht_picture {
     ht_figure_kind kind;
     unsigned formats;
     bool is_lead;
-    const ht_scenario_run *scenario;
+    const ht_scenario *scenario;
 } ht_picture;
 
 typedef struct ht_chart_dir {
@@ -41,7 +41,7 @@ typedef struct ht_chart_dir {
     char *draft_folder;
     size_t count;
     ht_picture *pictures;
-    const ht_scenario_run *scenario; /* whose charts are being added; NULL for the whole run's */
+    const ht_scenario *scenario; /* whose charts are being added; NULL for the whole run's */
     bool has_failed_write;
     bool is_drawn;
     ht_error why_undrawn;

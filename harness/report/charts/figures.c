@@ -1,6 +1,6 @@
 #include "harness/report/charts/figures.h"
 
-#include "harness/analysis/contenders.h"
+#include "harness/judge/contenders.h"
 #include "harness/report/charts/chart_makers.h"
 #include "harness/report/charts/profile_charts.h"
 #include "harness/report/charts/scenario_chart.h"
@@ -23,7 +23,7 @@ static const struct {
  * once. */
 typedef struct {
     const ht_run *run;
-    const ht_scenario_run *scenario;
+    const ht_scenario *scenario;
     ht_texts drawn;
     ht_tick_range range;
     ht_figure_sink sink;
@@ -35,8 +35,7 @@ typedef struct {
     ht_chart *details[DETAIL_COUNT]; /* by case */
 } chart_set;
 
-ht_texts ht_drawn_backends(const ht_view *view, const ht_run *run,
-                           const ht_scenario_run *scenario) {
+ht_texts ht_drawn_backends(const ht_view *view, const ht_run *run, const ht_scenario *scenario) {
     ht_texts labels = {0};
     ht_texts_add_all(&labels, &view->backends);
     if (!labels.count && run->scenario_count) {
@@ -99,7 +98,7 @@ static bool add_case(chart_set *made, size_t index, bool is_detailed, ht_error *
 }
 
 static bool fill(chart_set *made, bool is_detailed, ht_error *error) {
-    const ht_scenario_run *scenario = made->scenario;
+    const ht_scenario *scenario = made->scenario;
     for (ht_timeline kind = 0; kind < HT_TIMELINE_COUNT; kind++) {
         made->timelines[kind] = ht_timeline_start(kind, scenario, made->range);
     }
@@ -172,7 +171,7 @@ static void free_charts(ht_chart *charts, size_t count) {
     }
 }
 
-bool ht_scenario_figures(const ht_run *run, const ht_scenario_run *scenario, const ht_view *view,
+bool ht_scenario_figures(const ht_run *run, const ht_scenario *scenario, const ht_view *view,
                          bool is_detailed, ht_figure_sink sink, void *context, ht_error *error) {
     chart_set made = {.run = run,
                       .scenario = scenario,

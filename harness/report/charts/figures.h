@@ -1,9 +1,9 @@
 /* Every chart of a report, made from the saved run and handed over one at a time. */
 #pragma once
 
+#include "harness/profile/sites/profile.h"
 #include "harness/report/gnuplot/chart.h"
-#include "harness/store/run.h"
-#include "traces/profile/profile.h"
+#include "harness/run/run.h"
 
 /* In the order of a report. */
 typedef enum {
@@ -36,7 +36,7 @@ typedef struct ht_view {
 
 /* The labels of those that gnuplot draws and that a page starts with, in a list to free. With no
  * `scenario`, they are for the run as a whole. */
-ht_texts ht_drawn_backends(const ht_view *view, const ht_run *run, const ht_scenario_run *scenario);
+ht_texts ht_drawn_backends(const ht_view *view, const ht_run *run, const ht_scenario *scenario);
 
 /* The figure lasts only for the call. Returning false stops the making. */
 typedef bool (*ht_figure_sink)(const ht_figure *figure, void *context, ht_error *error);
@@ -44,7 +44,7 @@ typedef bool (*ht_figure_sink)(const ht_figure *figure, void *context, ht_error 
 /* These fail if the sink does, or if a file of the run cannot be read. */
 
 /* Leaves out the charts of single backends unless `is_detailed`. */
-bool ht_scenario_figures(const ht_run *run, const ht_scenario_run *scenario, const ht_view *view,
+bool ht_scenario_figures(const ht_run *run, const ht_scenario *scenario, const ht_view *view,
                          bool is_detailed, ht_figure_sink sink, void *context, ht_error *error);
 
 /* Their names start with `key`, which is that of the profile's scenario. */
@@ -56,6 +56,6 @@ bool ht_sweep_figures(const ht_run *run, const ht_view *view, ht_figure_sink sin
                       ht_error *error);
 
 /* The timelines of `scenario`, with those of `before` (from `base`) laid under them. */
-bool ht_comparison_figures(const ht_run *base, const ht_scenario_run *before, const ht_run *run,
-                           const ht_scenario_run *scenario, ht_figure_sink sink, void *context,
+bool ht_comparison_figures(const ht_run *base, const ht_scenario *before, const ht_run *run,
+                           const ht_scenario *scenario, ht_figure_sink sink, void *context,
                            ht_error *error);

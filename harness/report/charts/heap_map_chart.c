@@ -50,7 +50,7 @@ static ht_raster raster_of(const ht_heap_map *map) {
     return raster;
 }
 
-ht_chart ht_heap_map_chart(const ht_scenario_run *scenario, const ht_case *measured,
+ht_chart ht_heap_map_chart(const ht_scenario *scenario, const ht_case *measured,
                            const ht_heap_map *whole, ht_tick_range range) {
     const ht_heap_map held = held_part(whole);
     const ht_heap_map *map = &held;

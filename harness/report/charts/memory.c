@@ -113,7 +113,7 @@ static double add_rss(ht_chart *chart, const char *name, const ht_series *series
     return highest;
 }
 
-ht_chart ht_memory_chart(const ht_scenario_run *scenario, const ht_case *measured,
+ht_chart ht_memory_chart(const ht_scenario *scenario, const ht_case *measured,
                          const ht_series *series, ht_tick_range range) {
     const size_t stride = (range.last - range.first) / MOST_STRETCHES + 1;
     ht_chart chart = ht_start_tick_chart("Memory by use", scenario, measured, range,

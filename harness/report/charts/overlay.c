@@ -1,8 +1,8 @@
-#include "harness/analysis/case_spread.h"
-#include "harness/analysis/rules.h"
+#include "harness/judge/compare/rules.h"
 #include "harness/report/charts/figures.h"
 #include "harness/report/charts/scenario_chart.h"
 #include "harness/report/charts/timelines.h"
+#include "harness/run/case_spread.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -12,9 +12,9 @@
 
 typedef struct {
     const ht_run *base;
-    const ht_scenario_run *before;
+    const ht_scenario *before;
     const ht_run *run;
-    const ht_scenario_run *after;
+    const ht_scenario *after;
     ht_chart charts[HT_TIMELINE_COUNT];
     bool shows_all[HT_TIMELINE_COUNT];
 } overlay;
@@ -84,10 +84,10 @@ static bool add_side(overlay *both, const char *label, bool is_before, ht_error 
     return true;
 }
 
-bool ht_comparison_figures(const ht_run *base, const ht_scenario_run *before, const ht_run *run,
-                           const ht_scenario_run *scenario, ht_figure_sink sink, void *context,
+bool ht_comparison_figures(const ht_run *base, const ht_scenario *before, const ht_run *run,
+                           const ht_scenario *scenario, ht_figure_sink sink, void *context,
                            ht_error *error) {
-    static const ht_scenario_run absent = {0};
+    static const ht_scenario absent = {0};
     overlay both = {
         .base = base, .before = before ? before : &absent, .run = run, .after = scenario};
     ht_texts labels = {0};

@@ -70,7 +70,7 @@ static void add_spikes(ht_chart *chart, const ht_series *series, size_t stride, 
                        kept);
 }
 
-ht_chart ht_phases_chart(const ht_scenario_run *scenario, const ht_case *measured,
+ht_chart ht_phases_chart(const ht_scenario *scenario, const ht_case *measured,
                          const ht_series *series, ht_tick_range range) {
     const size_t first = range.first ? range.first : 1;
     const size_t stride = (range.last - first) / MOST_SLICES + 1;

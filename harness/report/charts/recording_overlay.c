@@ -1,6 +1,6 @@
 #include "harness/report/charts/recording_overlay.h"
 
-#include "allocators/sizes.h"
+#include "allocators/internal/sizes.h"
 
 #include <stdlib.h>
 

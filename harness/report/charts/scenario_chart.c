@@ -1,7 +1,7 @@
 #include "harness/report/charts/scenario_chart.h"
 
 #include "base/quantity.h"
-#include "harness/analysis/case_spread.h"
+#include "harness/run/case_spread.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -12,7 +12,7 @@
 /* Two curves that are closer than this share of their height are drawn as one. */
 #define VISIBLE_SHARE 0.02
 
-const ht_case *ht_fullest_case(const ht_scenario_run *scenario) {
+const ht_case *ht_fullest_case(const ht_scenario *scenario) {
     const ht_case *fullest = ht_first_ok(scenario);
     for (size_t index = 0; index < scenario->case_count; index++) {
         if (!fullest || scenario->cases[index].length > fullest->length) {
@@ -22,13 +22,13 @@ const ht_case *ht_fullest_case(const ht_scenario_run *scenario) {
     return fullest;
 }
 
-size_t ht_last_tick(const ht_scenario_run *scenario) {
+size_t ht_last_tick(const ht_scenario *scenario) {
     const ht_case *fullest = ht_fullest_case(scenario);
     return fullest && fullest->length > 1 ? fullest->length - 1 : 1;
 }
 
-ht_chart ht_start_chart(const char *subject, const ht_scenario_run *scenario,
-                        const ht_case *measured, ht_axis x, ht_axis y) {
+ht_chart ht_start_chart(const char *subject, const ht_scenario *scenario, const ht_case *measured,
+                        ht_axis x, ht_axis y) {
     char *title = measured ? ht_format("%s: %s in %s", subject, measured->label, scenario->key)
                   : ht_text_equal(scenario->title, scenario->name)
                       ? ht_format("%s: %s", subject, scenario->key)
@@ -42,7 +42,7 @@ ht_chart ht_start_chart(const char *subject, const ht_scenario_run *scenario,
     return chart;
 }
 
-ht_chart ht_start_tick_chart(const char *subject, const ht_scenario_run *scenario,
+ht_chart ht_start_tick_chart(const char *subject, const ht_scenario *scenario,
                              const ht_case *measured, ht_tick_range range, ht_axis y) {
     const ht_axis ticks = {
         ht_is_program_run(scenario) && !ht_has_frames(scenario) ? "tick (10 ms each)" : "tick",
@@ -57,7 +57,7 @@ ht_chart ht_start_tick_chart(const char *subject, const ht_scenario_run *scenari
     return chart;
 }
 
-ht_point ht_criterion_point(double x, const ht_scenario_run *scenario, const ht_case *measured,
+ht_point ht_criterion_point(double x, const ht_scenario *scenario, const ht_case *measured,
                             ht_criterion criterion) {
     const double y = ht_criterion_value(scenario, measured, criterion);
     const ht_case *best = ht_best_case(scenario, criterion);
@@ -68,13 +68,13 @@ ht_point ht_criterion_point(double x, const ht_scenario_run *scenario, const ht_
                       fmax(y * ratio.high / ratio.value, y), x};
 }
 
-size_t ht_frames_end(const ht_scenario_run *scenario, size_t length) {
+size_t ht_frames_end(const ht_scenario *scenario, size_t length) {
     const double tick = fmin(ht_json_number(scenario->json, "shutdown_tick"),
                              ht_json_number(scenario->json, "last_timed_tick") + 1);
     return tick >= 1 && tick < (double)length ? (size_t)tick : length;
 }
 
-void ht_note_shutdown(ht_chart *chart, const ht_scenario_run *scenario) {
+void ht_note_shutdown(ht_chart *chart, const ht_scenario *scenario) {
     const size_t tick = ht_frames_end(scenario, SIZE_MAX);
     if (json_object_get(scenario->json, "last_timed_tick")) {
         ht_texts_add(&chart->notes, "Ticks from %s on are not timed.",
@@ -119,7 +119,7 @@ void ht_add_snapshots(ht_chart *chart, const ht_series *series) {
                        (ht_line_style){0x555555, NULL}, points, count);
 }
 
-double ht_budget_of(const ht_scenario_run *scenario, const char *metric) {
+double ht_budget_of(const ht_scenario *scenario, const char *metric) {
     return ht_json_number(json_object_get(scenario->json, "budget"), metric);
 }
 
@@ -133,7 +133,7 @@ static const char *level_name(ht_reduction reduction) {
     return names[reduction];
 }
 
-void ht_add_budgets(ht_chart *chart, const ht_scenario_run *scenario, ht_column column) {
+void ht_add_budgets(ht_chart *chart, const ht_scenario *scenario, ht_column column) {
     double needed = chart->y.most;
     for (size_t index = 0; !(chart->y.most > 0) && index < chart->curve_count; index++) {
         needed = fmax(needed, ht_curve_peak(&chart->curves[index]));
@@ -177,6 +177,6 @@ void ht_share_scale(ht_chart *charts, size_t count) {
     }
 }
 
-const char *ht_rss_name(const ht_scenario_run *scenario) {
+const char *ht_rss_name(const ht_scenario *scenario) {
     return ht_is_program_run(scenario) ? "RSS" : "RSS growth";
 }

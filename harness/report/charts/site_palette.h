@@ -1,8 +1,8 @@
 /* Which sites of a profile are drawn apart, and the colour that each keeps in every chart. */
 #pragma once
 
+#include "harness/profile/sites/profile.h"
 #include "harness/report/gnuplot/line_styles.h"
-#include "traces/profile/profile.h"
 
 enum { HT_MOST_LEADERS = 7, HT_SITE_COLOURS = 20, HT_OTHER_SITES_COLOUR = 0xBBBBBB };
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/report/gnuplot/chart.h"
-#include "harness/store/series.h"
+#include "harness/run/series.h"
 
 enum { HT_PART_COUNT = 5 };
 

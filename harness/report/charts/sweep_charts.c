@@ -1,4 +1,4 @@
-#include "harness/analysis/sweep.h"
+#include "harness/judge/sweep.h"
 #include "harness/report/charts/figures.h"
 #include "harness/report/charts/scenario_chart.h"
 #include "harness/report/gnuplot/line_styles.h"
@@ -87,7 +87,7 @@ static void draw_curves(ht_chart *chart, const ht_run *run, const ht_sweep *swee
 
 /* ---- The map of winners ---- */
 
-static void add_winner(ht_chart *chart, const ht_run *run, const ht_scenario_run *point,
+static void add_winner(ht_chart *chart, const ht_run *run, const ht_scenario *point,
                        ht_criterion criterion, size_t column, size_t row) {
     const ht_case *best = ht_leader(point, criterion);
     if (!best) {

@@ -46,7 +46,7 @@ static void rank_pass(ht_series *pass, size_t warmup, const ht_point *points, si
     }
 }
 
-static bool add_case(ht_chart *chart, const ht_run *run, const ht_scenario_run *scenario,
+static bool add_case(ht_chart *chart, const ht_run *run, const ht_scenario *scenario,
                      const ht_case *measured, size_t passes, ht_error *error) {
     size_t count = 0;
     ht_point *points = spread_percentiles(
@@ -73,7 +73,7 @@ static bool add_case(ht_chart *chart, const ht_run *run, const ht_scenario_run *
     return is_read;
 }
 
-bool ht_tail_chart(const ht_run *run, const ht_scenario_run *scenario, ht_chart *chart,
+bool ht_tail_chart(const ht_run *run, const ht_scenario *scenario, ht_chart *chart,
                    ht_error *error) {
     *chart = ht_start_chart("The slowest ticks", scenario, NULL,
                             (ht_axis){"percentile of ticks", HT_NINES, false, 0},

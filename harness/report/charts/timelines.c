@@ -65,7 +65,7 @@ static size_t stride_for(const timeline_spec *kind, const ht_chart *chart) {
     return span <= kind->most_whole_ticks ? 1 : (span - 1) / kind->most_points + 1;
 }
 
-bool ht_timeline_applies(ht_timeline timeline, const ht_scenario_run *scenario) {
+bool ht_timeline_applies(ht_timeline timeline, const ht_scenario *scenario) {
     return !ht_is_program_run(scenario) ||
            (timeline != HT_TIMELINE_WASTE &&
             (timeline != HT_TIMELINE_TIME || ht_has_frames(scenario)));
@@ -75,8 +75,7 @@ ht_column ht_timeline_column(ht_timeline timeline) {
     return timeline_specs[timeline].column;
 }
 
-ht_chart ht_timeline_start(ht_timeline timeline, const ht_scenario_run *scenario,
-                           ht_tick_range range) {
+ht_chart ht_timeline_start(ht_timeline timeline, const ht_scenario *scenario, ht_tick_range range) {
     const timeline_spec *kind = &timeline_specs[timeline];
     const bool is_whole_rss = timeline == HT_TIMELINE_RSS && ht_is_program_run(scenario);
     ht_axis axis = kind->axis;
@@ -207,7 +206,7 @@ static void contain_runaways(ht_chart *chart) {
     chart->y.most = runaway_count && !chart->y.is_log ? highest_kept * 1.15 : 0;
 }
 
-void ht_timeline_finish(ht_chart *chart, ht_timeline timeline, const ht_scenario_run *scenario) {
+void ht_timeline_finish(ht_chart *chart, ht_timeline timeline, const ht_scenario *scenario) {
     if (timeline == HT_TIMELINE_RSS) {
         contain_runaways(chart);
     }

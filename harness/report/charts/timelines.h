@@ -17,8 +17,7 @@ const char *ht_timeline_name(ht_timeline timeline);
 ht_column ht_timeline_column(ht_timeline timeline);
 
 /* A timeline is started, given its cases and the work of one of them, and then finished. */
-ht_chart ht_timeline_start(ht_timeline timeline, const ht_scenario_run *scenario,
-                           ht_tick_range range);
+ht_chart ht_timeline_start(ht_timeline timeline, const ht_scenario *scenario, ht_tick_range range);
 void ht_timeline_add(ht_chart *chart, ht_timeline timeline, ht_curve_kind kind, const char *label,
                      const ht_run *run, const ht_case *measured, const ht_series *series);
 
@@ -26,7 +25,7 @@ void ht_timeline_add(ht_chart *chart, ht_timeline timeline, ht_curve_kind kind, 
 void ht_timeline_add_work(ht_chart *chart, ht_timeline timeline, const ht_series *series);
 
 /* Chooses the scale, and draws the budgets. */
-void ht_timeline_finish(ht_chart *chart, ht_timeline timeline, const ht_scenario_run *scenario);
+void ht_timeline_finish(ht_chart *chart, ht_timeline timeline, const ht_scenario *scenario);
 
 /* A program's live bytes are unknown, and without frames so are its ticks' times. */
-bool ht_timeline_applies(ht_timeline timeline, const ht_scenario_run *scenario);
+bool ht_timeline_applies(ht_timeline timeline, const ht_scenario *scenario);

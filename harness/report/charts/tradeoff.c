@@ -1,17 +1,17 @@
-#include "harness/analysis/case_spread.h"
-#include "harness/analysis/pareto.h"
+#include "harness/judge/pareto.h"
 #include "harness/report/charts/chart_makers.h"
 #include "harness/report/charts/scenario_chart.h"
 #include "harness/report/gnuplot/line_styles.h"
+#include "harness/run/case_spread.h"
 
 #include <stdlib.h>
 
-static ht_point place_of(const ht_scenario_run *scenario, const ht_case *measured) {
+static ht_point place_of(const ht_scenario *scenario, const ht_case *measured) {
     return ht_criterion_point(ht_case_metric(measured, HT_FRONT_MEMORY), scenario, measured,
                               HT_BY_TIME);
 }
 
-static void add_place(ht_chart *chart, const ht_run *run, const ht_scenario_run *scenario,
+static void add_place(ht_chart *chart, const ht_run *run, const ht_scenario *scenario,
                       const ht_case *measured) {
     ht_point *point = ht_allocate(1, sizeof *point);
     *point = place_of(scenario, measured);
@@ -22,7 +22,7 @@ static void add_place(ht_chart *chart, const ht_run *run, const ht_scenario_run 
                        1);
 }
 
-static void add_front(ht_chart *chart, const ht_scenario_run *scenario, const ht_texts *drawn) {
+static void add_front(ht_chart *chart, const ht_scenario *scenario, const ht_texts *drawn) {
     ht_point *points = ht_allocate(scenario->case_count, sizeof *points);
     size_t count = 0;
     for (size_t index = 0; index < scenario->case_count; index++) {
@@ -39,8 +39,7 @@ static void add_front(ht_chart *chart, const ht_scenario_run *scenario, const ht
                        count);
 }
 
-ht_chart ht_tradeoff_chart(const ht_run *run, const ht_scenario_run *scenario,
-                           const ht_texts *drawn) {
+ht_chart ht_tradeoff_chart(const ht_run *run, const ht_scenario *scenario, const ht_texts *drawn) {
     ht_chart chart =
         ht_start_chart("Time against memory", scenario, NULL,
                        (ht_axis){ht_is_program_run(scenario) ? "peak RSS" : "peak RSS growth",

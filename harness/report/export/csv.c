@@ -32,7 +32,7 @@ static void put_number(FILE *stream, double value) {
     }
 }
 
-static void put_row(FILE *stream, const ht_scenario_run *scenario, const ht_case *measured,
+static void put_row(FILE *stream, const ht_scenario *scenario, const ht_case *measured,
                     const ht_texts *keys, const ht_metric *metric) {
     const ht_interval figure = ht_figure_of(measured, metric);
     if (isnan(figure.value)) {
@@ -68,7 +68,7 @@ bool ht_write_csv(const ht_run *run, FILE *stream, ht_error *error) {
     }
     fputc('\n', stream);
     for (size_t place = 0; place < run->scenario_count; place++) {
-        const ht_scenario_run *scenario = &run->scenarios[place];
+        const ht_scenario *scenario = &run->scenarios[place];
         for (size_t index = 0; index < scenario->case_count; index++) {
             for (const ht_metric *metric = ht_metrics; metric->name; metric++) {
                 put_row(stream, scenario, &scenario->cases[index], &keys, metric);

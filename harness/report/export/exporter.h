@@ -1,8 +1,8 @@
 /* The writer of one format, and those that there are. */
 #pragma once
 
-#include "harness/store/run.h"
-#include "traces/profile/profile.h"
+#include "harness/profile/sites/profile.h"
+#include "harness/run/run.h"
 
 typedef bool ht_format_writer(const ht_run *run, FILE *stream, ht_error *error);
 

@@ -1,9 +1,9 @@
 #include "harness/report/export/findings_json.h"
 
-#include "harness/analysis/advice.h"
-#include "harness/analysis/budget.h"
-#include "harness/analysis/gaps.h"
-#include "harness/analysis/verdict.h"
+#include "harness/judge/budget.h"
+#include "harness/judge/gaps.h"
+#include "harness/judge/verdict.h"
+#include "harness/profile/advice/advice.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -23,7 +23,7 @@ static json_t *leaders_of(const ht_case_set *set, ht_criterion criterion) {
     return labels;
 }
 
-static json_t *describe_time_ratios(const ht_scenario_run *scenario) {
+static json_t *describe_time_ratios(const ht_scenario *scenario) {
     static const char *const standings[] = {
         [HT_UNDECIDED] = "undecided", [HT_LEVEL] = "level", [HT_WORSE] = "slower"};
     const ht_case *fastest = ht_best_case(scenario, HT_BY_TIME);
@@ -43,7 +43,7 @@ static json_t *describe_time_ratios(const ht_scenario_run *scenario) {
     return ratios;
 }
 
-static json_t *describe(const ht_scenario_run *scenario) {
+static json_t *describe(const ht_scenario *scenario) {
     ht_case_set eligible = ht_eligible_cases(scenario);
     ht_selection choice = ht_choose(&eligible);
     const bool is_ranked = eligible.count == 1 || ht_case_set_is_timed(&eligible);
@@ -77,7 +77,7 @@ static void set_texts(json_t *described, const char *key, const ht_texts *texts)
 }
 
 /* A gate judges its budget, so with one, what only the advice could not tell is no gap. */
-static bool add_advice(const ht_run *run, const ht_scenario_run *scenario, json_t *described,
+static bool add_advice(const ht_run *run, const ht_scenario *scenario, json_t *described,
                        ht_error *error) {
     ht_advice advice;
     const bool is_made = ht_advice_make(&advice, run, scenario, error);
@@ -101,7 +101,7 @@ bool ht_findings_write(const ht_run *run, ht_error *error) {
     json_t *findings = json_object();
     bool is_made = true;
     for (size_t index = 0; is_made && index < run->scenario_count; index++) {
-        const ht_scenario_run *scenario = &run->scenarios[index];
+        const ht_scenario *scenario = &run->scenarios[index];
         json_t *described = describe(scenario);
         json_object_set_new(findings, scenario->key, described);
         ht_texts gaps = {0};

@@ -1,7 +1,7 @@
 #include "harness/report/export/metric_values.h"
 
 #include "base/memory.h"
-#include "harness/analysis/case_spread.h"
+#include "harness/run/case_spread.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/statistics/quantile.h"
-#include "harness/store/run.h"
+#include "harness/run/run.h"
 
 /* The known values of a time metric in each timing pass, to free. */
 double *ht_pass_values(const ht_case *measured, const char *metric, size_t *count);

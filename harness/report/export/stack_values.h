@@ -1,7 +1,7 @@
 /* The figures that the exports give for each call stack. */
 #pragma once
 
-#include "traces/profile/profile.h"
+#include "harness/profile/sites/profile.h"
 
 typedef struct ht_stack_value {
     const char *title;

@@ -2,7 +2,7 @@
  * the same in every run. */
 #pragma once
 
-#include "harness/store/run.h"
+#include "harness/run/run.h"
 
 #include <stdint.h>
 

@@ -75,7 +75,7 @@ static ht_text_table checksum_table(const ht_run *run) {
     ht_text_table table =
         ht_text_table_make("lrlr", "scenario|seed|the model's checksum|cases that match");
     for (size_t place = 0; place < run->scenario_count; place++) {
-        const ht_scenario_run *scenario = &run->scenarios[place];
+        const ht_scenario *scenario = &run->scenarios[place];
         const char *checksum = ht_json_text(scenario->json, "checksum");
         const json_t *seed = json_object_get(scenario->json, "seed");
         if (ht_is_program_run(scenario)) {
@@ -94,7 +94,7 @@ static ht_text_table checksum_table(const ht_run *run) {
     return table;
 }
 
-void ht_put_machine(ht_document *document, const ht_scenario_run *scenario) {
+void ht_put_machine(ht_document *document, const ht_scenario *scenario) {
     ht_put_folded_table(document, "The machine that measured this",
                         facts_table(scenario->json, "machine"));
 }

@@ -13,7 +13,7 @@ static bool add_figures(ht_chart_dir *charts, const ht_comparison *comparison, h
     }
     for (size_t index = 0; index < comparison->next->scenario_count; index++) {
         charts->scenario = &comparison->next->scenarios[index];
-        const ht_scenario_run *before = ht_run_find(comparison->base, charts->scenario->key);
+        const ht_scenario *before = ht_run_find(comparison->base, charts->scenario->key);
         if (before && !ht_comparison_figures(comparison->base, before, comparison->next,
                                              charts->scenario, ht_chart_dir_take, charts, error)) {
             return false;
@@ -24,15 +24,15 @@ static bool add_figures(ht_chart_dir *charts, const ht_comparison *comparison, h
 
 /* The gravest cases come first. */
 static void put_verdict(ht_document *document, const ht_comparison *comparison) {
-    HT_PUT(document, comparison->standing >= HT_NOT_COMPARABLE ? "bad-verdict" : "advice",
+    HT_PUT(document, comparison->judgement >= HT_NOT_COMPARABLE ? "bad-verdict" : "advice",
            ht_str96_format("%s.", ht_comparison_headline(comparison).text).text);
     ht_put_list(document, &comparison->obstacles);
     ht_put_list(document, &comparison->notes);
-    for (size_t standing = HT_STANDING_COUNT; standing-- > 0;) {
+    for (size_t judgement = HT_JUDGEMENT_COUNT; judgement-- > 0;) {
         for (size_t index = 0; index < comparison->case_count; index++) {
             const ht_case_comparison *result = &comparison->cases[index];
-            if (result->standing == standing && ht_comparison_has_details(result)) {
-                HT_PUT(document, "case", result->id, ht_standing_name(result->standing));
+            if (result->judgement == judgement && ht_comparison_has_details(result)) {
+                HT_PUT(document, "case", result->id, ht_standing_name(result->judgement));
                 ht_put_list(document, &result->findings);
                 ht_put_table(document, ht_comparison_changes(result));
             }
@@ -62,7 +62,7 @@ static bool save_page(const ht_chart_dir *charts, const ht_comparison *compariso
         return ht_document_finish(&document, error);
     }
     for (size_t index = 0; index < comparison->next->scenario_count; index++) {
-        const ht_scenario_run *scenario = &comparison->next->scenarios[index];
+        const ht_scenario *scenario = &comparison->next->scenarios[index];
         if (ht_has_charts(&document, scenario, HT_FIGURE_TRADEOFF, HT_FIGURE_HEAP_MAP)) {
             HT_PUT(&document, "view", NULL);
             ht_put_heading(&document, scenario->key);

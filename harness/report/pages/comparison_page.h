@@ -1,7 +1,7 @@
 /* A comparison as a page: the verdict, and the new run's charts over the base's. */
 #pragma once
 
-#include "harness/analysis/compare.h"
+#include "harness/judge/compare/compare.h"
 #include "harness/report/pages/report.h"
 
 /* Writes that one file, and leaves both runs' folders as they are. */

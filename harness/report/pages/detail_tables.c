@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-void ht_put_hottest(ht_document *document, const ht_scenario_run *scenario) {
+void ht_put_hottest(ht_document *document, const ht_scenario *scenario) {
     ht_text_table table = ht_text_table_make("llrr", "backend|function|instructions|share");
     for (size_t place = 0; place < scenario->case_count; place++) {
         const ht_case *measured = &scenario->cases[place];

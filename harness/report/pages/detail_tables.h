@@ -3,7 +3,7 @@
 
 #include "harness/report/pages/document.h"
 
-void ht_put_hottest(ht_document *document, const ht_scenario_run *scenario);
+void ht_put_hottest(ht_document *document, const ht_scenario *scenario);
 
 /* A row for each backend and population, and a column for each operation. */
 void ht_put_operations(ht_document *document, const ht_run *run);

@@ -42,7 +42,7 @@ static void add_track(ht_chart *chart, const ht_track *track, const char *label,
 
 /* What keeps the chart's earlier runs from being set against this one, or NULL. */
 static const char *what_changed(const ht_run_history *history, size_t run,
-                                const ht_scenario_run *scenario, const ht_metric *metric) {
+                                const ht_scenario *scenario, const ht_metric *metric) {
     const char *changed = ht_history_break(history, run, scenario->key).what;
     for (size_t index = 0; !changed && index < scenario->case_count; index++) {
         if (ht_history_method_changed(history, run, scenario->key, scenario->cases[index].id,
@@ -57,7 +57,7 @@ static const char *what_changed(const ht_run_history *history, size_t run,
     return changed;
 }
 
-static ht_chart make_chart(const ht_run_history *history, const ht_scenario_run *scenario,
+static ht_chart make_chart(const ht_run_history *history, const ht_scenario *scenario,
                            const ht_metric *metric) {
     char *title = ht_format("%s: %s", metric->words, scenario->key);
     ht_chart chart = ht_chart_make(title, (ht_axis){.title = "commit, oldest run first"},
@@ -89,7 +89,7 @@ static bool add_charts(ht_chart_dir *charts, const ht_run_history *history, cons
                        ht_error *error) {
     bool is_added = true;
     for (size_t place = 0; place < history->all.scenario_count; place++) {
-        const ht_scenario_run *scenario = &history->all.scenarios[place];
+        const ht_scenario *scenario = &history->all.scenarios[place];
         char *stem = ht_file_name_for(scenario->key);
         for (size_t index = 0; is_added && index < metrics->count; index++) {
             ht_chart chart = make_chart(history, scenario, ht_metric_named(metrics->items[index]));

@@ -1,7 +1,7 @@
 /* Draws a history: a chart for each scenario and metric, and the page that holds them. */
 #pragma once
 
-#include "harness/analysis/run_history.h"
+#include "harness/judge/compare/run_history.h"
 #include "harness/report/pages/report.h"
 
 /* Writes history.html and charts/ in `folder`. `metrics` holds names from the table of metrics. */

@@ -2,7 +2,7 @@
 
 #include "base/formats/escape.h"
 #include "harness/report/pages/terms.h"
-#include "harness/store/metrics.h"
+#include "harness/run/metrics.h"
 
 #include <stdlib.h>
 #include <string.h>

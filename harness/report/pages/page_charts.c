@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-static const ht_case *first_labelled(const ht_run *run, const ht_scenario_run *scenario,
+static const ht_case *first_labelled(const ht_run *run, const ht_scenario *scenario,
                                      const char *label) {
     const ht_case *found = ht_case_labelled(scenario, label);
     for (size_t place = 0; !scenario && !found && place < run->scenario_count; place++) {
@@ -16,7 +16,7 @@ static const ht_case *first_labelled(const ht_run *run, const ht_scenario_run *s
     return found;
 }
 
-void ht_put_switches(ht_document *document, const ht_run *run, const ht_scenario_run *scenario,
+void ht_put_switches(ht_document *document, const ht_run *run, const ht_scenario *scenario,
                      const ht_texts *shown) {
     ht_texts labels = {0};
     for (size_t index = 0; shown && index < shown->count; index++) {
@@ -76,12 +76,12 @@ static void put_chart(ht_document *document, size_t index) {
     HT_PUT(document, "chart-end", NULL);
 }
 
-static bool can_show(const ht_document *document, size_t index, const ht_scenario_run *scenario) {
+static bool can_show(const ht_document *document, size_t index, const ht_scenario *scenario) {
     const ht_picture *picture = &document->charts->pictures[index];
     return picture->scenario == scenario && (document->charts->is_drawn || picture->data);
 }
 
-void ht_put_lead_chart(ht_document *document, const ht_scenario_run *scenario) {
+void ht_put_lead_chart(ht_document *document, const ht_scenario *scenario) {
     for (size_t index = 0; index < document->charts->count; index++) {
         if (can_show(document, index, scenario) && document->charts->pictures[index].is_lead) {
             put_chart(document, index);
@@ -89,15 +89,15 @@ void ht_put_lead_chart(ht_document *document, const ht_scenario_run *scenario) {
     }
 }
 
-static bool is_among(const ht_document *document, size_t index, const ht_scenario_run *scenario,
+static bool is_among(const ht_document *document, size_t index, const ht_scenario *scenario,
                      ht_figure_kind first, ht_figure_kind last) {
     const ht_picture *picture = &document->charts->pictures[index];
     return can_show(document, index, scenario) && !picture->is_lead && picture->kind >= first &&
            picture->kind <= last;
 }
 
-bool ht_has_charts(const ht_document *document, const ht_scenario_run *scenario,
-                   ht_figure_kind first, ht_figure_kind last) {
+bool ht_has_charts(const ht_document *document, const ht_scenario *scenario, ht_figure_kind first,
+                   ht_figure_kind last) {
     for (size_t index = 0; index < document->charts->count; index++) {
         if (is_among(document, index, scenario, first, last)) {
             return true;
@@ -106,7 +106,7 @@ bool ht_has_charts(const ht_document *document, const ht_scenario_run *scenario,
     return false;
 }
 
-void ht_put_charts(ht_document *document, const ht_scenario_run *scenario, ht_figure_kind first,
+void ht_put_charts(ht_document *document, const ht_scenario *scenario, ht_figure_kind first,
                    ht_figure_kind last) {
     for (size_t index = 0; index < document->charts->count; index++) {
         if (is_among(document, index, scenario, first, last)) {

@@ -1,12 +1,12 @@
 #include "harness/report/pages/profile_section.h"
 
 #include "base/quantity.h"
-#include "harness/analysis/advice.h"
+#include "harness/profile/advice/advice.h"
+#include "harness/profile/sites/run_profile.h"
 #include "harness/report/pages/html.h"
 #include "harness/report/pages/page_charts.h"
 #include "harness/report/tables/frame_sites.h"
 #include "harness/report/tables/site_tables.h"
-#include "harness/store/run_profile.h"
 
 static void put_items(ht_document *document, const ht_advice *advice) {
     HT_PUT(document, "changes", NULL);
@@ -43,7 +43,7 @@ static void put_advice(ht_document *document, const ht_advice *advice) {
     }
 }
 
-static void put_frames(ht_document *document, const ht_scenario_run *scenario,
+static void put_frames(ht_document *document, const ht_scenario *scenario,
                        const ht_profile *profile) {
     ht_put_heading(document, profile->has_frames ? "Frame by frame" : "Through the run");
     HT_PUT(document, "pictures", NULL);
@@ -56,7 +56,7 @@ static void put_frames(ht_document *document, const ht_scenario_run *scenario,
     ht_put_charts(document, scenario, HT_FIGURE_SITES, HT_FIGURE_SITES);
 }
 
-static void put_stacks(ht_document *document, const ht_scenario_run *scenario) {
+static void put_stacks(ht_document *document, const ht_scenario *scenario) {
     if (ht_has_charts(document, scenario, HT_FIGURE_LIFETIMES, HT_FIGURE_FLAMES)) {
         HT_PUT(document, "fold", "Sizes, lifetimes and call stacks");
         ht_put_charts(document, scenario, HT_FIGURE_LIFETIMES, HT_FIGURE_FLAMES);
@@ -80,7 +80,7 @@ static void put_sites(ht_document *document, const ht_profile *profile) {
                         ht_start_up_sites_table(profile));
 }
 
-bool ht_put_profile(ht_document *document, const ht_run *run, const ht_scenario_run *scenario,
+bool ht_put_profile(ht_document *document, const ht_run *run, const ht_scenario *scenario,
                     ht_error *error) {
     ht_advice advice;
     ht_profile profile;

@@ -1,14 +1,14 @@
 #include "harness/report/pages/report.h"
 
+#include "harness/profile/sites/run_profile.h"
 #include "harness/report/pages/report_page.h"
-#include "harness/store/run_profile.h"
 
 #include <stdlib.h>
 
 /* A sweep may have hundreds of points, and its own charts tell their story. */
 enum { MOST_CHARTED_POINTS = 3 };
 
-static bool add_profile_figures(ht_chart_dir *charts, const ht_scenario_run *profiled,
+static bool add_profile_figures(ht_chart_dir *charts, const ht_scenario *profiled,
                                 const ht_view *view, ht_error *error) {
     charts->scenario = profiled;
     ht_profile profile;
@@ -23,7 +23,7 @@ static bool add_profile_figures(ht_chart_dir *charts, const ht_scenario_run *pro
 
 static bool add_figures(ht_chart_dir *charts, const ht_run *run, const ht_view *view,
                         ht_error *error) {
-    const ht_scenario_run *profiled = ht_profiled_scenario(run);
+    const ht_scenario *profiled = ht_profiled_scenario(run);
     const bool is_sweep = json_object_get(run->json, "sweep") != NULL;
     if (!ht_sweep_figures(run, view, ht_chart_dir_take, charts, error) ||
         (profiled && !add_profile_figures(charts, profiled, view, error))) {

@@ -1,21 +1,21 @@
 #include "harness/report/pages/report_page.h"
 
 #include "base/quantity.h"
-#include "harness/analysis/choice.h"
-#include "harness/analysis/finding.h"
+#include "harness/judge/choice.h"
+#include "harness/profile/sites/run_profile.h"
 #include "harness/report/pages/about.h"
 #include "harness/report/pages/detail_tables.h"
 #include "harness/report/pages/page_charts.h"
 #include "harness/report/pages/profile_section.h"
 #include "harness/report/pages/scenario_section.h"
+#include "harness/report/tables/finding.h"
 #include "harness/report/tables/summary.h"
 #include "harness/report/tables/sweep_notes.h"
-#include "harness/store/run_profile.h"
 
 #include <stdlib.h>
 
 /* The chosen backends, to free. */
-static char *name_choice(const ht_scenario_run *scenario) {
+static char *name_choice(const ht_scenario *scenario) {
     ht_case_set eligible = ht_eligible_cases(scenario);
     ht_selection choice = ht_choose(&eligible);
     char *names = ht_duplicate("");
@@ -27,7 +27,7 @@ static char *name_choice(const ht_scenario_run *scenario) {
     return names;
 }
 
-static void put_scenario_heading(ht_document *document, const ht_scenario_run *scenario) {
+static void put_scenario_heading(ht_document *document, const ht_scenario *scenario) {
     const bool has_title = !ht_text_equal(scenario->title, scenario->name);
     char *detail =
         ht_format("%s%s%s tick%s", has_title ? scenario->title : "", has_title ? ", " : "",
@@ -47,7 +47,7 @@ static bool put_scenarios(ht_document *document, const ht_run *run, const ht_vie
     ht_put_table(document, designs);
     bool is_read = true;
     for (size_t index = 0; is_read && index < run->scenario_count; index++) {
-        const ht_scenario_run *scenario = &run->scenarios[index];
+        const ht_scenario *scenario = &run->scenarios[index];
         ht_texts drawn = ht_drawn_backends(view, run, scenario);
         ht_finding finding;
         is_read = ht_finding_make(&finding, run, scenario, error);
@@ -85,7 +85,7 @@ static bool put_sweep(ht_document *document, const ht_run *run, const ht_view *v
     ht_put_heading(document, "Point by point");
     bool is_read = true;
     for (size_t index = 0; is_read && index < run->scenario_count; index++) {
-        const ht_scenario_run *scenario = &run->scenarios[index];
+        const ht_scenario *scenario = &run->scenarios[index];
         ht_finding finding;
         is_read = ht_finding_make(&finding, run, scenario, error);
         document->is_brief = index > 0;
@@ -107,7 +107,7 @@ static bool put_measurements(ht_document *document, const ht_run *run, const ht_
     ht_put_heading(document, "The measurements");
     bool is_read = true;
     for (size_t index = 0; is_read && index < run->scenario_count; index++) {
-        const ht_scenario_run *scenario = &run->scenarios[index];
+        const ht_scenario *scenario = &run->scenarios[index];
         ht_texts drawn = ht_drawn_backends(view, run, scenario);
         HT_PUT(document, "fold",
                ht_is_program_run(scenario)
@@ -134,7 +134,7 @@ static void put_method(ht_document *document) {
 }
 
 bool ht_page_write(ht_document *document, const ht_run *run, const ht_view *view, ht_error *error) {
-    const ht_scenario_run *profiled = ht_profiled_scenario(run);
+    const ht_scenario *profiled = ht_profiled_scenario(run);
     char *title =
         profiled ? ht_format("Heap profile of %s", profiled->key) : ht_duplicate("heaptick report");
     ht_put_start(document, title);

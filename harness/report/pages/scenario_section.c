@@ -1,6 +1,6 @@
 #include "harness/report/pages/scenario_section.h"
 
-#include "harness/analysis/contenders.h"
+#include "harness/judge/contenders.h"
 #include "harness/report/gnuplot/line_styles.h"
 #include "harness/report/pages/about.h"
 #include "harness/report/pages/detail_tables.h"
@@ -11,7 +11,7 @@
 
 #include <stdlib.h>
 
-void ht_put_backends(ht_document *document, const ht_run *run, const ht_scenario_run *scenario) {
+void ht_put_backends(ht_document *document, const ht_run *run, const ht_scenario *scenario) {
     HT_PUT(document, "backends", NULL);
     for (size_t index = 0; index < scenario->case_count; index++) {
         const ht_case *measured = &scenario->cases[index];
@@ -29,7 +29,7 @@ void ht_put_backends(ht_document *document, const ht_run *run, const ht_scenario
     HT_PUT(document, "backends-end", NULL);
 }
 
-static void put_folded_charts(ht_document *document, const ht_scenario_run *scenario,
+static void put_folded_charts(ht_document *document, const ht_scenario *scenario,
                               const char *summary, ht_figure_kind first, ht_figure_kind last,
                               bool is_open) {
     if (ht_has_charts(document, scenario, first, last)) {
@@ -39,7 +39,7 @@ static void put_folded_charts(ht_document *document, const ht_scenario_run *scen
     }
 }
 
-static void put_single_backends(ht_document *document, const ht_scenario_run *scenario,
+static void put_single_backends(ht_document *document, const ht_scenario *scenario,
                                 const ht_texts *drawn) {
     put_folded_charts(document, scenario, "Where each backend's time and memory go",
                       HT_FIGURE_PHASES, HT_FIGURE_MEMORY, false);
@@ -53,7 +53,7 @@ static void put_single_backends(ht_document *document, const ht_scenario_run *sc
     }
 }
 
-static void put_details(ht_document *document, const ht_run *run, const ht_scenario_run *scenario,
+static void put_details(ht_document *document, const ht_run *run, const ht_scenario *scenario,
                         const ht_texts *drawn) {
     put_folded_charts(document, scenario, "Tick by tick", HT_FIGURE_TIMELINE, HT_FIGURE_TIMELINE,
                       run->scenario_count == 1);
@@ -71,8 +71,8 @@ static void put_details(ht_document *document, const ht_run *run, const ht_scena
     put_single_backends(document, scenario, drawn);
 }
 
-static void put_grounds(ht_document *document, const ht_scenario_run *scenario,
-                        const ht_texts *grounds, ht_text_table further) {
+static void put_grounds(ht_document *document, const ht_scenario *scenario, const ht_texts *grounds,
+                        ht_text_table further) {
     ht_texts notes = {0};
     ht_texts_add_all(&notes, grounds);
     ht_work_notes(scenario, &notes);
@@ -84,7 +84,7 @@ static void put_grounds(ht_document *document, const ht_scenario_run *scenario,
     ht_texts_free(&notes);
 }
 
-bool ht_put_scenario(ht_document *document, const ht_run *run, const ht_scenario_run *scenario,
+bool ht_put_scenario(ht_document *document, const ht_run *run, const ht_scenario *scenario,
                      const ht_texts *drawn, const ht_texts *grounds, ht_error *error) {
     ht_decision_tables tables;
     ht_texts facts = {0};

@@ -1,7 +1,7 @@
 #include "harness/report/tables/advice.h"
 
 #include "base/formats/terminal.h"
-#include "harness/analysis/advice.h"
+#include "harness/profile/advice/advice.h"
 
 bool ht_run_has_advice(const ht_run *run) {
     bool has_any = false;

@@ -1,7 +1,7 @@
 /* A profile's advice, for the terminal. */
 #pragma once
 
-#include "harness/store/run.h"
+#include "harness/run/run.h"
 
 bool ht_run_has_advice(const ht_run *run);
 

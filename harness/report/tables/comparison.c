@@ -9,22 +9,23 @@
 static const char about_times[] =
     "Stored times are shown but never judged; \"heaptick ab\" decides on time.";
 
-const char *ht_standing_name(ht_standing standing) {
-    static const char *const names[HT_STANDING_COUNT] = {"unchanged", "new", "improved",
-                                                         "not comparable", "regressed"};
-    return names[standing];
+const char *ht_standing_name(ht_judgement judgement) {
+    static const char *const names[HT_JUDGEMENT_COUNT] = {"unchanged", "new", "improved",
+                                                          "not comparable", "regressed"};
+    return names[judgement];
 }
 
 ht_str96 ht_comparison_headline(const ht_comparison *comparison) {
     ht_str96 line =
-        ht_str96_format("%s", comparison->standing == HT_REGRESSED        ? "Failed"
-                              : comparison->standing == HT_NOT_COMPARABLE ? "Not comparable"
-                                                                          : "Passed");
+        ht_str96_format("%s", comparison->judgement == HT_REGRESSED        ? "Failed"
+                              : comparison->judgement == HT_NOT_COMPARABLE ? "Not comparable"
+                                                                           : "Passed");
     const char *separator = ":";
-    for (size_t standing = HT_STANDING_COUNT; standing-- > 0;) {
-        if (comparison->counts[standing]) {
+    for (size_t judgement = HT_JUDGEMENT_COUNT; judgement-- > 0;) {
+        if (comparison->counts[judgement]) {
             ht_text_append(line.text, sizeof line.text, "%s %zu %s", separator,
-                           comparison->counts[standing], ht_standing_name((ht_standing)standing));
+                           comparison->counts[judgement],
+                           ht_standing_name((ht_judgement)judgement));
             separator = ",";
         }
     }
@@ -69,7 +70,7 @@ ht_text_table ht_comparison_changes(const ht_case_comparison *result) {
         const ht_metric *metric = change->metric;
         const double step = change->next - change->base;
         ht_text_table_add(&table, "%s", metric->name);
-        ht_text_table_add(&table, "%s", ht_standing_name(change->standing));
+        ht_text_table_add(&table, "%s", ht_standing_name(change->judgement));
         ht_text_table_add(&table, "%s", ht_metric_show(metric, change->base).text);
         ht_text_table_add(&table, "%s", ht_metric_show(metric, change->next).text);
         if (isnan(step)) {
@@ -92,7 +93,7 @@ static ht_text_table list_sites(const ht_comparison *comparison) {
     ht_text_table table = ht_text_table_make("ll", "program or site|verdict");
     for (size_t index = 0; index < comparison->case_count; index++) {
         const ht_case_comparison *result = &comparison->cases[index];
-        ht_text_table_add_pair(&table, result->id, ht_standing_name(result->standing));
+        ht_text_table_add_pair(&table, result->id, ht_standing_name(result->judgement));
     }
     return table;
 }
@@ -115,10 +116,10 @@ ht_text_table ht_comparison_cases(const ht_comparison *comparison) {
         const double base_ns = result->base ? ht_case_metric(result->base, "total_ns") : NAN;
         const double next_ns = result->next ? ht_case_metric(result->next, "total_ns") : NAN;
         ht_text_table_add(&table, "%s", result->id);
-        ht_text_table_add(&table, "%s", ht_standing_name(result->standing));
+        ht_text_table_add(&table, "%s", ht_standing_name(result->judgement));
         ht_text_table_add(&table, "%s", ht_show_ns(base_ns).text);
         ht_text_table_add(&table, "%s", ht_show_ns(next_ns).text);
-        if (result->standing != HT_NOT_COMPARABLE) {
+        if (result->judgement != HT_NOT_COMPARABLE) {
             ht_text_table_add(&table, "%s", show_percentage(base_ns, next_ns).text);
         }
         ht_text_table_end_row(&table);
@@ -149,7 +150,7 @@ void ht_comparison_print(const ht_comparison *comparison, FILE *stream) {
         if (!ht_comparison_has_details(result)) {
             continue;
         }
-        fprintf(stream, "\n%s: %s\n", result->id, ht_standing_name(result->standing));
+        fprintf(stream, "\n%s: %s\n", result->id, ht_standing_name(result->judgement));
         ht_put_lines(stream, "  ", &result->findings, ht_put_plain);
         ht_text_table changes = ht_comparison_changes(result);
         if (result->change_count) {
@@ -166,7 +167,7 @@ void ht_comparison_print(const ht_comparison *comparison, FILE *stream) {
 static void write_markdown_details(const ht_case_comparison *result, FILE *stream) {
     fputs("\n### ", stream);
     ht_put_markdown(stream, result->id);
-    fprintf(stream, ": %s\n%s", ht_standing_name(result->standing),
+    fprintf(stream, ": %s\n%s", ht_standing_name(result->judgement),
             result->findings.count ? "\n" : "");
     ht_put_lines(stream, "- ", &result->findings, ht_put_markdown);
     if (result->change_count) {
@@ -182,10 +183,10 @@ void ht_comparison_write_markdown(const ht_comparison *comparison, FILE *stream)
     fprintf(stream, "## heaptick compare\n\n**%s.**\n", ht_comparison_headline(comparison).text);
     ht_put_lines(stream, "\n", &comparison->obstacles, ht_put_markdown);
     ht_put_lines(stream, "\n", &comparison->notes, ht_put_markdown);
-    for (size_t standing = HT_STANDING_COUNT; standing-- > 0;) {
+    for (size_t judgement = HT_JUDGEMENT_COUNT; judgement-- > 0;) {
         for (size_t index = 0; index < comparison->case_count; index++) {
             const ht_case_comparison *result = &comparison->cases[index];
-            if (result->standing == standing && ht_comparison_has_details(result)) {
+            if (result->judgement == judgement && ht_comparison_has_details(result)) {
                 write_markdown_details(result, stream);
             }
         }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/formats/text_table.h"
-#include "harness/analysis/compare.h"
+#include "harness/judge/compare/compare.h"
 
 void ht_comparison_print(const ht_comparison *comparison, FILE *stream);
 
@@ -14,7 +14,7 @@ void ht_comparison_write_junit(const ht_comparison *comparison, FILE *stream);
 
 /* The wording that all formats share, as plain text. */
 
-const char *ht_standing_name(ht_standing standing);
+const char *ht_standing_name(ht_judgement judgement);
 
 /* "Failed: 1 regressed, 5 unchanged". */
 ht_str96 ht_comparison_headline(const ht_comparison *comparison);

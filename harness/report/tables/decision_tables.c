@@ -1,13 +1,13 @@
 #include "harness/report/tables/decision_tables.h"
 
 #include "base/quantity.h"
-#include "harness/analysis/worst_frame.h"
+#include "harness/judge/worst_frame.h"
 #include "harness/report/tables/summary.h"
 
 #include <math.h>
 
 /* The label of the scenario's mark at this tick, or "". */
-static const char *event_at(const ht_scenario_run *scenario, size_t tick) {
+static const char *event_at(const ht_scenario *scenario, size_t tick) {
     size_t index = 0;
     const json_t *mark = NULL;
     json_array_foreach(json_object_get(scenario->json, "marks"), index, mark) {
@@ -18,7 +18,7 @@ static const char *event_at(const ht_scenario_run *scenario, size_t tick) {
     return "";
 }
 
-static void add_worst_frame(ht_decision_tables *tables, const ht_scenario_run *scenario,
+static void add_worst_frame(ht_decision_tables *tables, const ht_scenario *scenario,
                             const ht_case *measured, const ht_worst_frame *worst) {
     if (!worst->tick) {
         ht_text_table_add_pair(&tables->deciding, "-", "-");
@@ -47,7 +47,7 @@ static void add_worst_frame(ht_decision_tables *tables, const ht_scenario_run *s
     }
 }
 
-static bool add_rows(ht_decision_tables *tables, const ht_run *run, const ht_scenario_run *scenario,
+static bool add_rows(ht_decision_tables *tables, const ht_run *run, const ht_scenario *scenario,
                      const ht_case *measured, const ht_case *base, ht_error *error) {
     ht_worst_frame worst;
     if (!ht_find_worst_frame(run, scenario, measured, &worst, error)) {
@@ -75,8 +75,7 @@ static bool add_rows(ht_decision_tables *tables, const ht_run *run, const ht_sce
 }
 
 bool ht_decision_tables_make(ht_decision_tables *tables, const ht_run *run,
-                             const ht_scenario_run *scenario, const ht_texts *drawn,
-                             ht_error *error) {
+                             const ht_scenario *scenario, const ht_texts *drawn, ht_error *error) {
     const ht_case *base = ht_best_case(scenario, HT_BY_TIME);
     const bool has_frames = ht_has_frames(scenario);
     tables->deciding = ht_text_table_make(has_frames ? "lllrrrrrrr" : "lllrrr", "backend");

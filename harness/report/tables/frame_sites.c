@@ -2,9 +2,9 @@
 
 #include "base/formats/json.h"
 #include "base/quantity.h"
+#include "harness/profile/sites/timeline.h"
 #include "harness/report/tables/short_name.h"
 #include "harness/report/tables/site_tables.h"
-#include "traces/profile/timeline.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/formats/text_table.h"
-#include "traces/profile/profile.h"
+#include "harness/profile/sites/profile.h"
 
 #include <jansson.h>
 

@@ -1,6 +1,6 @@
 #include "harness/report/tables/history.h"
 
-#include "harness/store/methods.h"
+#include "harness/run/store/methods.h"
 
 #include <stdlib.h>
 
@@ -32,7 +32,7 @@ static void add_steps(ht_text_table *table, const ht_run_history *history, const
 ht_text_table ht_steps_table(const ht_run_history *history, const ht_texts *metrics) {
     ht_text_table table = ht_text_table_make("rlllrrr", "run|commit|case|metric|before|after|step");
     for (size_t place = 0; place < history->all.scenario_count; place++) {
-        const ht_scenario_run *scenario = &history->all.scenarios[place];
+        const ht_scenario *scenario = &history->all.scenarios[place];
         for (size_t index = 0; index < scenario->case_count; index++) {
             for (size_t metric = 0; metric < metrics->count; metric++) {
                 add_steps(&table, history, scenario->key, scenario->cases[index].id,
@@ -88,7 +88,7 @@ ht_text_table ht_events_table(const ht_run_history *history) {
         }
         add_method_events(&table, history, run);
         for (size_t place = 0; place < history->all.scenario_count; place++) {
-            const ht_scenario_run *scenario = &history->all.scenarios[place];
+            const ht_scenario *scenario = &history->all.scenarios[place];
             const ht_break change = ht_history_break(history, run, scenario->key);
             if (change.what) {
                 start_row(&table, history, run, scenario->key);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/formats/text_table.h"
-#include "harness/analysis/run_history.h"
+#include "harness/judge/compare/run_history.h"
 
 ht_text_table ht_steps_table(const ht_run_history *history, const ht_texts *metrics);
 

@@ -22,7 +22,7 @@ static void put_changes(FILE *stream, const ht_case_comparison *result) {
 static void put_message(FILE *stream, const ht_case_comparison *result) {
     bool is_named = false;
     for (size_t index = 0; index < result->change_count; index++) {
-        if (result->changes[index].standing == HT_REGRESSED) {
+        if (result->changes[index].judgement == HT_REGRESSED) {
             fprintf(stream, "%s%s",
                     is_named ? ", " : "regressed: ", result->changes[index].metric->name);
             is_named = true;
@@ -34,10 +34,10 @@ static void put_message(FILE *stream, const ht_case_comparison *result) {
 }
 
 static void write_case(FILE *stream, const ht_case_comparison *result) {
-    const bool is_passed = result->standing < HT_NOT_COMPARABLE;
-    const char *tag = is_passed                          ? "system-out"
-                      : result->standing == HT_REGRESSED ? "failure"
-                                                         : "error";
+    const bool is_passed = result->judgement < HT_NOT_COMPARABLE;
+    const char *tag = is_passed                           ? "system-out"
+                      : result->judgement == HT_REGRESSED ? "failure"
+                                                          : "error";
     fputs("<testcase classname=\"", stream);
     ht_put_xml(stream, result->scenario_key);
     fputs("\" name=\"", stream);
@@ -48,7 +48,7 @@ static void write_case(FILE *stream, const ht_case_comparison *result) {
         put_message(stream, result);
         fputc('"', stream);
     }
-    fprintf(stream, ">%s\n", ht_standing_name(result->standing));
+    fprintf(stream, ">%s\n", ht_standing_name(result->judgement));
     ht_put_lines(stream, "", &result->findings, ht_put_xml);
     put_changes(stream, result);
     fprintf(stream, "</%s></testcase>\n", tag);

@@ -1,17 +1,16 @@
 #include "harness/report/tables/overview.h"
 
-#include "harness/analysis/case_spread.h"
-#include "harness/analysis/verdict.h"
+#include "harness/judge/verdict.h"
 #include "harness/report/tables/summary.h"
 #include "harness/report/tables/sweep_notes.h"
+#include "harness/run/case_spread.h"
 
 #include <math.h>
 #include <string.h>
 
 enum { MOST_SIDE_BY_SIDE = 3, MOST_ROWS = 16 };
 
-static void add_time(ht_text_table *table, const ht_scenario_run *scenario,
-                     const ht_case *measured) {
+static void add_time(ht_text_table *table, const ht_scenario *scenario, const ht_case *measured) {
     static const char *const marks[] = {
         [HT_UNDECIDED] = " ?", [HT_LEVEL] = " =", [HT_BETTER] = "", [HT_WORSE] = ""};
     const ht_case *fastest = ht_best_case(scenario, HT_BY_TIME);
@@ -61,7 +60,7 @@ static void print_leaders(const ht_run *run, FILE *stream) {
     ht_text_table table =
         ht_text_table_make("llrlr", "scenario|least time|all ticks|lowest peak|peak RSS");
     for (size_t index = 0; index < run->scenario_count; index++) {
-        const ht_scenario_run *scenario = &run->scenarios[index];
+        const ht_scenario *scenario = &run->scenarios[index];
         ht_text_table_add(&table, "%s", scenario->key);
         for (size_t each = 0; each < HT_LENGTH(criteria); each++) {
             const ht_case *best = ht_best_case(scenario, criteria[each]);

@@ -1,7 +1,7 @@
 /* The screenful that ends a run: its scenarios side by side, and their verdicts. */
 #pragma once
 
-#include "harness/store/run.h"
+#include "harness/run/run.h"
 
 #include <stdio.h>
 

@@ -2,7 +2,7 @@
 
 #include "allocators/backends/registry.h"
 #include "base/quantity.h"
-#include "harness/analysis/case_spread.h"
+#include "harness/run/case_spread.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -62,7 +62,7 @@ static void add_sizes(ht_texts *facts, const json_t *settings) {
     ht_texts_free(&sizes);
 }
 
-bool ht_add_scenario_facts(ht_texts *facts, const ht_run *run, const ht_scenario_run *scenario,
+bool ht_add_scenario_facts(ht_texts *facts, const ht_run *run, const ht_scenario *scenario,
                            ht_error *error) {
     const json_t *settings = json_object_get(scenario->json, "settings");
     const ht_case *measured = ht_first_ok(scenario);
@@ -83,7 +83,7 @@ bool ht_add_scenario_facts(ht_texts *facts, const ht_run *run, const ht_scenario
     return true;
 }
 
-ht_text_table ht_settings_table(const ht_scenario_run *scenario) {
+ht_text_table ht_settings_table(const ht_scenario *scenario) {
     ht_text_table table = ht_text_table_make("ll", "key|value");
     json_t *settings = json_object_get(scenario->json, "settings");
     const char *key = NULL;

@@ -3,7 +3,7 @@
 #include "base/formats/terminal.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "traces/function_name.h"
+#include "traces/sites/function_name.h"
 
 #include <stdlib.h>
 #include <string.h>

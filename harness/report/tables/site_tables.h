@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/formats/text_table.h"
-#include "traces/profile/profile.h"
+#include "harness/profile/sites/profile.h"
 
 /* The busiest sites of play, and those that hold much of the peak, grow or have a habit. */
 ht_text_table ht_play_sites_table(const ht_profile *profile);

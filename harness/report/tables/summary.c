@@ -2,11 +2,11 @@
 
 #include "base/formats/terminal.h"
 #include "base/quantity.h"
-#include "harness/analysis/advice.h"
-#include "harness/analysis/budget.h"
-#include "harness/analysis/case_spread.h"
-#include "harness/analysis/gaps.h"
-#include "harness/analysis/verdict.h"
+#include "harness/judge/budget.h"
+#include "harness/judge/gaps.h"
+#include "harness/judge/verdict.h"
+#include "harness/profile/advice/advice.h"
+#include "harness/run/case_spread.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -20,8 +20,8 @@ void ht_add_metric(ht_text_table *table, const ht_case *measured, const char *na
                       ht_metric_show(ht_metric_named(name), ht_case_metric(measured, name)).text);
 }
 
-void ht_add_criterion(ht_text_table *table, const ht_scenario_run *scenario,
-                      const ht_case *measured, ht_criterion criterion) {
+void ht_add_criterion(ht_text_table *table, const ht_scenario *scenario, const ht_case *measured,
+                      ht_criterion criterion) {
     ht_text_table_add(table, "%s", ht_show_criterion(scenario, measured, criterion).text);
 }
 
@@ -34,8 +34,8 @@ ht_str96 ht_show_ratio(double ratio) {
                         : ht_str96_format("%.*fx", decimals_of(ratio), ratio);
 }
 
-void ht_add_time_ratio(ht_text_table *table, const ht_scenario_run *scenario,
-                       const ht_case *measured, const ht_case *base) {
+void ht_add_time_ratio(ht_text_table *table, const ht_scenario *scenario, const ht_case *measured,
+                       const ht_case *base) {
     if (!measured->is_ok || !base) {
         ht_text_table_add(table, "%s", measured->status);
         ht_text_table_add(table, "%s", "");
@@ -56,7 +56,7 @@ void ht_add_time_ratio(ht_text_table *table, const ht_scenario_run *scenario,
     ht_text_table_add(table, "%s", words[relation.standing]);
 }
 
-static ht_text_table summary_table(const ht_scenario_run *scenario) {
+static ht_text_table summary_table(const ht_scenario *scenario) {
     const ht_case *base = ht_best_case(scenario, HT_BY_TIME);
     const bool is_whole = ht_is_program_run(scenario) && !ht_has_frames(scenario);
     ht_text_table table =
@@ -102,7 +102,7 @@ static void note_losses(const ht_case *first, ht_texts *notes) {
     }
 }
 
-static void note_budget(const ht_run *run, const ht_scenario_run *scenario, ht_texts *notes) {
+static void note_budget(const ht_run *run, const ht_scenario *scenario, ht_texts *notes) {
     char fitting[4096] = "";
     bool has_budget = false;
     for (size_t index = 0; index < scenario->case_count; index++) {
@@ -125,7 +125,7 @@ static void note_budget(const ht_run *run, const ht_scenario_run *scenario, ht_t
     ht_add_gaps_of_work(notes, run, scenario);
 }
 
-static void note_demands(const ht_scenario_run *scenario, ht_texts *notes) {
+static void note_demands(const ht_scenario *scenario, ht_texts *notes) {
     char *moving = NULL;
     char *locked = NULL;
     char *in_rows = NULL;
@@ -160,7 +160,7 @@ static void note_demands(const ht_scenario_run *scenario, ht_texts *notes) {
     free(locked);
 }
 
-void ht_work_notes(const ht_scenario_run *scenario, ht_texts *notes) {
+void ht_work_notes(const ht_scenario *scenario, ht_texts *notes) {
     const ht_case *first = ht_first_ok(scenario);
     if (!first) {
         return;
@@ -200,7 +200,7 @@ void ht_work_notes(const ht_scenario_run *scenario, ht_texts *notes) {
     }
 }
 
-void ht_note_troubles(const ht_run *run, const ht_scenario_run *scenario, ht_texts *notes) {
+void ht_note_troubles(const ht_run *run, const ht_scenario *scenario, ht_texts *notes) {
     for (size_t index = 0; index < scenario->case_count; index++) {
         const ht_case *measured = &scenario->cases[index];
         if (!measured->is_ok) {
@@ -211,7 +211,7 @@ void ht_note_troubles(const ht_run *run, const ht_scenario_run *scenario, ht_tex
     note_budget(run, scenario, notes);
 }
 
-static void add_notes(const ht_run *run, const ht_scenario_run *scenario, ht_texts *notes) {
+static void add_notes(const ht_run *run, const ht_scenario *scenario, ht_texts *notes) {
     ht_note_troubles(run, scenario, notes);
     for (size_t index = 0; index < scenario->case_count; index++) {
         if (scenario->cases[index].is_ok && scenario->cases[index].is_sized_from_dry_run) {
@@ -223,7 +223,7 @@ static void add_notes(const ht_run *run, const ht_scenario_run *scenario, ht_tex
     ht_work_notes(scenario, notes);
 }
 
-ht_text_table ht_hyperfine_table(const ht_scenario_run *scenario) {
+ht_text_table ht_hyperfine_table(const ht_scenario *scenario) {
     ht_text_table table =
         ht_text_table_make("lrrrr", "backend|timed ticks|whole pass|hyperfine|hyperfine / pass");
     for (size_t index = 0; index < scenario->case_count; index++) {
@@ -243,7 +243,7 @@ ht_text_table ht_hyperfine_table(const ht_scenario_run *scenario) {
     return table;
 }
 
-ht_text_table ht_program_table(const ht_scenario_run *scenario) {
+ht_text_table ht_program_table(const ht_scenario *scenario) {
     static const char *const metrics[] = {"startup_ns",  "total_ns", "wait_ns",
                                           "shutdown_ns", "cpu_ns",   "page_faults"};
     ht_text_table table = ht_text_table_make(
@@ -286,7 +286,7 @@ ht_text_table ht_designs_table(const ht_run *run) {
             return table;
         }
     }
-    ht_scenario_run all = ht_scenario_view(NULL, run->scenario_count);
+    ht_scenario all = ht_scenario_view(NULL, run->scenario_count);
     for (size_t index = 0; index < run->scenario_count; index++) {
         all.json = run->scenarios[index].json;
         all.cases[index] = *run->scenarios[index].cases;
@@ -294,7 +294,7 @@ ht_text_table ht_designs_table(const ht_run *run) {
     }
     for (const ht_case *design = all.cases; design < all.cases + all.case_count; design++) {
         ht_text_table_add(&table, "%s", design->label);
-        const ht_scenario_run *own = &run->scenarios[design - all.cases];
+        const ht_scenario *own = &run->scenarios[design - all.cases];
         ht_add_criterion(&table, has_ratios ? &all : own, has_ratios ? design : own->cases,
                          HT_BY_TIME);
         for (size_t metric = 0; metric < HT_LENGTH(metrics); metric++) {
@@ -314,7 +314,7 @@ const char *ht_designs_note(const ht_run *run) {
                : "These ran one after another, so small differences in time mean nothing.";
 }
 
-static void print_scenario(const ht_run *run, const ht_scenario_run *scenario, FILE *stream) {
+static void print_scenario(const ht_run *run, const ht_scenario *scenario, FILE *stream) {
     const bool has_title = !ht_text_equal(scenario->title, scenario->name);
     fprintf(stream, "%s%s%s%s%s (%s tick%s)\n", ht_ansi_code(stream, HT_BOLD), scenario->key,
             ht_ansi_code(stream, HT_PLAIN), has_title ? ": " : "", has_title ? scenario->title : "",

@@ -1,7 +1,7 @@
 #include "harness/report/tables/sweep_notes.h"
 
-#include "harness/analysis/case_spread.h"
-#include "harness/analysis/sweep.h"
+#include "harness/judge/sweep.h"
+#include "harness/run/case_spread.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,7 +15,7 @@ static const char *doubt(const ht_sweep *sweep, size_t row, size_t start, size_t
     }
     bool is_shared = false;
     for (size_t column = start; column < end; column++) {
-        const ht_scenario_run *point = sweep->points[column + row * sweep->axes[0].count];
+        const ht_scenario *point = sweep->points[column + row * sweep->axes[0].count];
         size_t leaders = 0;
         for (size_t index = 0; point && index < point->case_count; index++) {
             const ht_standing standing = ht_standing_at(point, &point->cases[index], criterion);
@@ -29,7 +29,7 @@ static const char *doubt(const ht_sweep *sweep, size_t row, size_t start, size_t
     return is_shared ? ", level with others in places" : "";
 }
 
-static bool has_budget(const ht_scenario_run *const *points, size_t count) {
+static bool has_budget(const ht_scenario *const *points, size_t count) {
     for (size_t index = 0; index < count; index++) {
         if (points[index] && json_object_size(json_object_get(points[index]->json, "budget"))) {
             return true;
@@ -39,7 +39,7 @@ static bool has_budget(const ht_scenario_run *const *points, size_t count) {
 }
 
 /* Says once what several points share. */
-static void append_caveats(char **line, const ht_scenario_run *const *points, size_t count) {
+static void append_caveats(char **line, const ht_scenario *const *points, size_t count) {
     for (size_t column = 0; column < count; column++) {
         const json_t *all =
             points[column] ? json_object_get(points[column]->json, "caveats") : NULL;
@@ -55,7 +55,7 @@ static void append_caveats(char **line, const ht_scenario_run *const *points, si
 static void note_row(const ht_sweep *sweep, size_t row, const ht_sweep_measure *shown,
                      ht_texts *notes) {
     const ht_sweep_axis *axis = &sweep->axes[0];
-    const ht_scenario_run *const *points = sweep->points + row * axis->count;
+    const ht_scenario *const *points = sweep->points + row * axis->count;
     if (shown->criterion == HT_BY_ALLOCATOR_TIME && *points && ht_is_program_run(*points)) {
         return;
     }

@@ -44,11 +44,11 @@ static const ht_trial_setting settings[] = {
 static const ht_trial_setting recycling = {16, 16, 8, 1, 1024, 0, 0};
 
 typedef struct {
-    ht_step steps[STEP_COUNT];
+    ht_trial_step steps[STEP_COUNT];
     size_t count;
 } step_list;
 
-static ht_step draw_step(const ht_trial_setting *setting, ht_random *random) {
+static ht_trial_step draw_step(const ht_trial_setting *setting, ht_random *random) {
     static const struct {
         ht_step_kind kind;
         uint32_t weight;
@@ -69,7 +69,7 @@ static ht_step draw_step(const ht_trial_setting *setting, ht_random *random) {
     const size_t most = odds[choice].is_batch ? setting->largest_batch : 1;
     const size_t bound = 1 + ht_random_below(random, most);
     const size_t count = ht_random_below(random, 8) ? 1 + ht_random_below(random, bound) : most;
-    return (ht_step){odds[choice].kind, count, ht_random_next(random)};
+    return (ht_trial_step){odds[choice].kind, count, ht_random_next(random)};
 }
 
 static void describe(const ht_trial *trial, char *text, size_t capacity) {
@@ -126,7 +126,7 @@ static bool drop_steps(search *shrinking) {
             step_list candidate = shrinking->shortest;
             candidate.count -= length;
             memmove(candidate.steps + first, candidate.steps + first + length,
-                    (candidate.count - first) * sizeof(ht_step));
+                    (candidate.count - first) * sizeof(ht_trial_step));
             first += still_fails(shrinking, &candidate) ? 0 : length;
         }
     }

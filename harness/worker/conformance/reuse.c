@@ -1,6 +1,6 @@
 #include "harness/worker/conformance/reuse.h"
 
-#include "allocators/region.h"
+#include "allocators/internal/region.h"
 #include "base/os/rss.h"
 #include "base/random.h"
 #include "base/scratch.h"

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "allocators/backend.h"
-#include "harness/protocol/conformance_result.h"
+#include "harness/worker/protocol/conformance_result.h"
 
 #include <stdbool.h>
 

@@ -1,6 +1,6 @@
 #include "harness/worker/conformance/threads.h"
 
-#include "allocators/region.h"
+#include "allocators/internal/region.h"
 #include "base/os/clock.h"
 #include "base/random.h"
 #include "base/text.h"

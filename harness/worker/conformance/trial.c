@@ -1,6 +1,6 @@
 #include "harness/worker/conformance/trial.h"
 
-#include "allocators/sizes.h"
+#include "allocators/internal/sizes.h"
 #include "base/random.h"
 #include "harness/worker/conformance/audit.h"
 
@@ -280,7 +280,7 @@ static bool is_possible(const ht_trial *trial, ht_step_kind kind) {
     return kind != HT_STEP_BUILD || (calls->build && calls->seal);
 }
 
-static bool take_step(ht_trial *trial, const ht_step *step) {
+static bool take_step(ht_trial *trial, const ht_trial_step *step) {
     ht_random random = {step->seed};
     switch (step->kind) {
     case HT_STEP_SPAWN:
@@ -352,14 +352,14 @@ static void forget(ht_trial *trial) {
     trial->steps_text[0] = '\0';
 }
 
-bool ht_trial_run(ht_trial *trial, const ht_step *steps, size_t count) {
+bool ht_trial_run(ht_trial *trial, const ht_trial_step *steps, size_t count) {
     forget(trial);
     if (!open_table(trial)) {
         return false;
     }
     bool is_sound = ht_trial_audit(trial);
     while (is_sound && trial->steps_taken < count) {
-        const ht_step *step = &steps[trial->steps_taken++];
+        const ht_trial_step *step = &steps[trial->steps_taken++];
         if (is_possible(trial, step->kind)) {
             is_sound = take_step(trial, step) && ht_trial_audit(trial);
             trial->operations += step->count;

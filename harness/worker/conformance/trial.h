@@ -17,11 +17,11 @@ typedef enum {
 
 /* A step draws its sizes and victims from its own seed, so any sublist of steps is a valid trial.
  */
-typedef struct ht_step {
+typedef struct ht_trial_step {
     ht_step_kind kind;
     size_t count;
     uint64_t seed;
-} ht_step;
+} ht_trial_step;
 
 /* One ht_trial serves for many runs. Its memory is scratch, apart from the heap under test. */
 void ht_trial_create(ht_trial *trial, const ht_backend *backend, const ht_value *options,
@@ -30,4 +30,4 @@ void ht_trial_destroy(ht_trial *trial);
 
 /* Uses `setting`. On failure `rule` and `steps_text` say what happened in the first `steps_taken`.
  */
-bool ht_trial_run(ht_trial *trial, const ht_step *steps, size_t count);
+bool ht_trial_run(ht_trial *trial, const ht_trial_step *steps, size_t count);

@@ -4,7 +4,7 @@
 #include "allocators/backends/router.h"
 #include "base/scratch.h"
 #include "base/text.h"
-#include "harness/protocol/conformance_result.h"
+#include "harness/worker/protocol/conformance_result.h"
 
 enum {
     HT_TRIAL_LARGEST_BYTES = HT_LARGEST_CLASS_BYTES + 40001,

@@ -1,0 +1,215 @@
+#include "harness/judge/budget.h"
+
+#include "harness/profile/gate/recording_side.h"
+#include "harness/run/case_spread.h"
+#include "harness/run/reduce.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* How many ticks may lie above a quantile's limit before the quantile does. */
+static double ticks_allowed_above(ht_reduction reduction, double count) {
+    const double share = reduction == HT_P50 ? 0.5 : reduction == HT_P99 ? 0.99 : 1;
+    return count - ceil(share * count - 1e-9);
+}
+
+size_t ht_breaking_tick(const ht_metric *metric, const ht_series *series, size_t warmup,
+                        double limit) {
+    const ht_reduction reduction = metric->reduction;
+    const bool is_total = reduction == HT_TOTAL || reduction == HT_ALLOCATOR_TOTAL;
+    const bool can_recover = reduction == HT_FINAL || reduction == HT_MEAN;
+    const size_t first = ht_metric_first_tick(metric, warmup);
+    if (reduction == HT_GROWTH) {
+        const size_t tick = ht_growth_in(series, warmup).first_tick;
+        return tick ? tick : first;
+    }
+    const double allowed = ticks_allowed_above(reduction, (double)series->length - (double)first);
+    size_t above_since = SIZE_MAX;
+    double above_count = 0;
+    double total = 0;
+    double value = 0;
+    for (size_t tick = first; tick < series->length; tick++) {
+        const double known = ht_metric_at(metric, series, tick);
+        value = !isnan(known) ? known : is_total || ht_is_of_play(metric) ? 0 : value;
+        total += value;
+        above_count += value > limit;
+        if (!can_recover && (is_total ? total > limit : above_count > allowed)) {
+            return tick;
+        }
+        const double so_far = reduction == HT_MEAN ? total / (double)(tick - first + 1) : value;
+        above_since = so_far <= limit ? SIZE_MAX : above_since < tick ? above_since : tick;
+    }
+    return can_recover && above_since != SIZE_MAX ? above_since
+                                                  : series->length - (series->length > 0);
+}
+
+/* The series of medians hides spikes that move from pass to pass, so a time is followed through the
+ * mildest raw pass that breaks the limit. */
+static bool read_breaking_series(const ht_run *run, const ht_case *measured,
+                                 const ht_metric *metric, double limit, ht_series *series,
+                                 ht_error *error) {
+    size_t mildest_pass = SIZE_MAX;
+    double mildest = INFINITY;
+    for (size_t pass = 0; metric->kind == HT_OF_TIME && pass < measured->summed_count; pass++) {
+        const double value = ht_case_pass_metric(measured, pass, metric->name);
+        if (value > limit && value < mildest) {
+            mildest_pass = pass;
+            mildest = value;
+        }
+    }
+    return mildest_pass == SIZE_MAX ? ht_case_read_series(run, measured, series, error)
+                                    : ht_case_read_pass(run, measured, mildest_pass, series, error);
+}
+
+static double held_value(const ht_case *measured, const ht_metric *metric) {
+    return ht_case_range(measured, metric->name).high;
+}
+
+/* A rise that may yet stop fits if it would do so even without stopping. */
+bool ht_is_limit_unchecked(const ht_scenario *scenario, const ht_case *measured,
+                           const ht_metric *metric) {
+    const double limit = ht_json_number(json_object_get(scenario->json, "budget"), metric->name);
+    const double value = held_value(measured, metric);
+    const double rise =
+        ht_json_number(json_object_get(scenario->json, "undecided_growth"), "bytes_per_tick");
+    if (isnan(limit) || value > limit) {
+        return false;
+    }
+    return metric->reduction == HT_GROWTH && rise > 0 ? fmax(value, 0) + rise > limit
+                                                      : isnan(value);
+}
+
+ht_fit ht_budget_fit(const ht_scenario *scenario, const ht_case *measured) {
+    const json_t *limits = json_object_get(scenario->json, "budget");
+    if (json_object_size(limits) == 0) {
+        return HT_NO_BUDGET;
+    }
+    const bool lacks_allocations =
+        json_is_true(json_object_get(scenario->json, "lacks_allocations"));
+    ht_fit fit = !measured->is_ok ? HT_BREAKS : lacks_allocations ? HT_CANNOT_SAY : HT_FITS;
+    for (const ht_metric *metric = ht_metrics; metric->name && fit != HT_BREAKS; metric++) {
+        fit = held_value(measured, metric) > ht_json_number(limits, metric->name) ? HT_BREAKS
+              : ht_is_limit_unchecked(scenario, measured, metric)                 ? HT_CANNOT_SAY
+                                                                                  : fit;
+    }
+    return fit;
+}
+
+/* NULL if the profile does not say. */
+static const ht_profile_site *find_culprit(const ht_profile *profile, const ht_metric *metric,
+                                           size_t tick) {
+    const ht_profile_site *culprit = NULL;
+    if (metric->reduction == HT_GROWTH) {
+        ht_program_growth(profile, HT_TREND_GROWING, &culprit);
+        return culprit;
+    }
+    uint64_t most = 0;
+    size_t count = 0;
+    const ht_tick_leader *leaders = ht_profile_leaders(profile, tick, &count);
+    for (size_t index = 0; index < count; index++) {
+        if (leaders[index].allocations > most) {
+            most = leaders[index].allocations;
+            culprit = &profile->sites[leaders[index].site];
+        }
+    }
+    /* A long run keeps the leaders of few ticks, but only one site may be able to fill this one. */
+    const double calls = (double)profile->ticks[tick].allocations;
+    size_t suspects = 0;
+    for (size_t index = 0; !count && index < profile->site_count; index++) {
+        if (profile->sites[index].allocations_per_tick.max > calls / 2) {
+            culprit = suspects++ ? NULL : &profile->sites[index];
+        }
+    }
+    return culprit;
+}
+
+static bool name_culprit(const ht_run *run, const ht_scenario *scenario, const ht_metric *metric,
+                         ht_budget_verdict *verdict, ht_error *error) {
+    ht_profile profile;
+    verdict->site = (ht_str96){""};
+    if (!ht_is_of_play(metric) || !ht_is_profiled(scenario)) {
+        return true;
+    }
+    if (!ht_scenario_read_profile(run, scenario, &profile, error)) {
+        return false;
+    }
+    const ht_profile_site *culprit = profile.has_stacks && profile.last_tick == scenario->ticks
+                                         ? find_culprit(&profile, metric, verdict->tick)
+                                         : NULL;
+    char *name = culprit ? ht_place_name(&culprit->place) : NULL;
+    verdict->site = ht_str96_format("%s", name ? name : "");
+    free(name);
+    ht_profile_free(&profile);
+    return true;
+}
+
+bool ht_judge_budget(const ht_run *run, const ht_scenario *scenario, const ht_case *measured,
+                     ht_budget_verdict *verdict, ht_error *error) {
+    *verdict = (ht_budget_verdict){ht_budget_fit(scenario, measured),
+                                   json_object_get(scenario->json, "budget"),
+                                   SIZE_MAX,
+                                   {""}};
+    for (const ht_metric *metric = ht_metrics; metric->name; metric++) {
+        const double limit = ht_json_number(verdict->limits, metric->name);
+        ht_series series;
+        /* The series is that of the median memory pass, so it shows only what the median broke. */
+        if (!(ht_case_metric(measured, metric->name) > limit)) {
+            continue;
+        }
+        if (!read_breaking_series(run, measured, metric, limit, &series, error)) {
+            return false;
+        }
+        const double growth_tick =
+            ht_json_number(json_object_get(scenario->json, "growth"), "first_tick");
+        const size_t tick = metric->reduction == HT_GROWTH && growth_tick < (double)series.length
+                                ? (size_t)fmax(growth_tick, 0)
+                                : ht_breaking_tick(metric, &series, scenario->warmup, limit);
+        ht_series_free(&series);
+        if (tick < verdict->tick) {
+            verdict->tick = tick;
+            if (!name_culprit(run, scenario, metric, verdict, error)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+void ht_note_budget_verdict(const ht_case *measured, const ht_budget_verdict *verdict,
+                            ht_texts *notes) {
+    char broken[4096] = "";
+    for (const ht_metric *metric = ht_metrics; metric->name; metric++) {
+        const double limit = ht_json_number(verdict->limits, metric->name);
+        const double value = held_value(measured, metric);
+        if (value > limit) {
+            ht_text_append(broken, sizeof broken, "%s%s is %s%s, over %s", *broken ? "; " : "",
+                           metric->name, ht_metric_show(metric, value).text,
+                           value > ht_case_metric(measured, metric->name) ? " at worst" : "",
+                           ht_metric_show(metric, limit).text);
+        }
+    }
+    if (*broken && verdict->tick == SIZE_MAX) {
+        ht_texts_add(notes, "%s breaks the budget in some passes: %s.", measured->label, broken);
+    } else if (*broken) {
+        ht_texts_add(notes, "%s breaks the budget at tick %zu%s%s: %s.", measured->label,
+                     verdict->tick, *verdict->site.text ? ", chiefly in " : "", verdict->site.text,
+                     broken);
+    }
+}
+
+void ht_note_frames_left_out(const ht_scenario *scenario, ht_texts *notes) {
+    const json_t *limits = json_object_get(scenario->json, "budget");
+    const double last = ht_json_number(scenario->json, "last_timed_tick");
+    bool limits_frames = false;
+    for (const ht_metric *metric = ht_metrics; metric->name; metric++) {
+        limits_frames |= json_object_get(limits, metric->name) && ht_metric_first_tick(metric, 0);
+    }
+    if (limits_frames && ht_has_frames(scenario)) {
+        ht_texts_add(
+            notes, "Limits on frames leave out start-up%s%s.",
+            scenario->warmup ? ht_str96_format(", and frames 1 to %zu", scenario->warmup).text : "",
+            last > 0 && !(last + 1 >= ht_json_number(scenario->json, "shutdown_tick"))
+                ? ht_str96_format(", and those after %.0f", last).text
+                : "");
+    }
+}

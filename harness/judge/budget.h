@@ -1,0 +1,46 @@
+/* Holds a case against its scenario's [budget]. */
+#pragma once
+
+#include "base/memory.h"
+#include "harness/run/run.h"
+
+typedef enum {
+    HT_NO_BUDGET,
+    HT_FITS,
+    HT_BREAKS,    /* a limit, or the case did not reach its end */
+    HT_CANNOT_SAY /* nothing is broken, but a limited metric is unknown */
+} ht_fit;
+
+typedef struct ht_budget_verdict {
+    ht_fit fit;
+    const json_t *limits;
+    size_t tick;   /* at which the first limit broke; SIZE_MAX if none did */
+    ht_str96 site; /* most to blame for a limit on play, if the scenario has a profile; or "" */
+} ht_budget_verdict;
+
+static inline bool ht_has_budget(const ht_scenario *scenario) {
+    return json_object_size(json_object_get(scenario->json, "budget")) > 0;
+}
+
+/* Whether the budget limits this metric, and it cannot be told if the case keeps to that. */
+bool ht_is_limit_unchecked(const ht_scenario *scenario, const ht_case *measured,
+                           const ht_metric *metric);
+
+/* A size that varies must fit in every memory pass. */
+ht_fit ht_budget_fit(const ht_scenario *scenario, const ht_case *measured);
+
+/* Reads the case's series only if a limit is broken, and fails only if it cannot. */
+bool ht_judge_budget(const ht_run *run, const ht_scenario *scenario, const ht_case *measured,
+                     ht_budget_verdict *verdict, ht_error *error);
+
+/* Adds a sentence that names every broken limit. */
+void ht_note_budget_verdict(const ht_case *measured, const ht_budget_verdict *verdict,
+                            ht_texts *notes);
+
+/* Adds a sentence on the frames that the budget does not cover, if it limits frames. */
+void ht_note_frames_left_out(const ht_scenario *scenario, ht_texts *notes);
+
+/* The tick from which the metric was bound to end above `limit`, or for a mean or a final value,
+ * stayed above it. The last tick if the series never shows that. */
+size_t ht_breaking_tick(const ht_metric *metric, const ht_series *series, size_t warmup,
+                        double limit);

@@ -1,0 +1,178 @@
+#include "harness/measure/executors/program_notes.h"
+
+#include "base/formats/json.h"
+#include "base/quantity.h"
+#include "harness/plan/malloc_spec.h"
+#include "harness/plan/program_plan.h"
+#include "harness/run/store/stamps.h"
+
+#include <stdlib.h>
+
+char *ht_work_differences(const ht_work_seen *work, bool has_frames) {
+    char *list = NULL;
+    if (has_frames && work->least_ticks != work->most_ticks) {
+        ht_append(&list, "frame counts (%s to %s)", ht_show_count((double)work->least_ticks).text,
+                  ht_show_count((double)work->most_ticks).text);
+    }
+    if (work->exit_code != work->other_exit_code) {
+        ht_append(&list, "%sexit codes (%d and %d)", list ? " and " : "", work->exit_code,
+                  work->other_exit_code);
+    }
+    if (work->has_other_output) {
+        ht_append(&list, "%soutput", list ? " and " : "");
+    }
+    char *sentence =
+        list ? ht_format("The passes differ in their %s, so they may not have done the same work.",
+                         list)
+             : NULL;
+    free(list);
+    return sentence;
+}
+
+static void note_ticks(const ht_program_runner *runner, ht_texts *notes) {
+    const ht_survey *survey = &runner->survey;
+    const ht_work_seen *work = &runner->work;
+    ht_texts_add(notes, "Memory is the whole process's, that of %s%s.", survey->choice.name,
+                 survey->is_launched ? ", which the command starts" : "");
+    if (!survey->choice.source) {
+        ht_texts_add(notes,
+                     "heaptick saw no frames, so it judges total time and memory, and a tick is %s "
+                     "of the clock. "
+                     "--tick-on or ht_mark_tick can tell it the frames.",
+                     ht_show_ns(HT_SAMPLE_PERIOD_NS).text);
+        if (runner->planned->scenario->ticks != HT_DEFAULT_PROGRAM_TICKS) {
+            ht_texts_add(notes, "--ticks has no effect without frames; --duration stops it.");
+        }
+        return;
+    }
+    ht_texts_add(notes, "Frames: %s, ended by %s. Tick 0 is start-up, %s.",
+                 ht_show_count((double)work->most_ticks).text, survey->function,
+                 work->has_shutdown ? "and the last tick is shutdown"
+                                    : "and the program was stopped after its last tick");
+    if (survey->choice.source == HT_FROM_MARKS &&
+        *ht_setting_text(&runner->planned->scenario->settings, HT_TOP, "tick_on")) {
+        ht_texts_add(notes, "--tick-on has no effect on a program that calls ht_mark_tick.");
+    }
+    if (runner->wait_ns) {
+        ht_texts_add(notes,
+                     "Tick times leave out presenting and waiting for vsync, which took %.0f%% of "
+                     "the frames (wait_ns).",
+                     100 * (double)runner->wait_ns / (double)(runner->wait_ns + runner->work_ns));
+    }
+    if (work->least_ticks != work->most_ticks) {
+        ht_texts_add(notes, "Times are judged over the frames that every pass had.");
+    }
+}
+
+static bool has_unconfirmed_exit_code(const ht_program_runner *runner) {
+    return runner->exit_code &&
+           !ht_setting_find(&runner->planned->scenario->settings, HT_TOP, "exit_code");
+}
+
+/* These follow the verdict wherever it is shown. */
+static void list_caveats(const ht_program_runner *runner, ht_texts *caveats, ht_texts *notes) {
+    enum { LEAST_NOTABLE_BYTES = 32 << 20 };
+    const bool has_frames = runner->survey.choice.source != HT_NO_FRAMES;
+    char *differences = ht_work_differences(&runner->work, has_frames);
+    if (differences) {
+        ht_texts_add(caveats, "%s", differences);
+    } else if (runner->duration_ns) {
+        ht_texts_add(caveats,
+                     "It was stopped by the clock, so the passes may not have done the same work.");
+    } else {
+        ht_texts_add(notes, "Same work, as far as can be seen: all %zu passes had the same %s.",
+                     runner->work.pass_count,
+                     runner->work.was_stopped ? "number of frames"
+                     : has_frames             ? "number of frames, exit code and output"
+                                              : "exit code and output");
+    }
+    free(differences);
+    if (has_unconfirmed_exit_code(runner)) {
+        ht_texts_add(
+            caveats,
+            "It ends with exit code %d; if that means success, say so with --set exit_code=%d.",
+            runner->exit_code, runner->exit_code);
+    }
+    if (runner->cpu_ns < runner->work_ns / 4) {
+        ht_texts_add(caveats, "It sleeps or waits for most of its time, which hides differences in "
+                              "speed; cpu_ns does not.");
+    }
+    if (runner->wait_ns > 2 * runner->work_ns && runner->cpu_ns > 3 * runner->work_ns) {
+        ht_texts_add(caveats, "Most of its CPU time is spent while it presents, which tick times "
+                              "leave out; cpu_ns does not.");
+    }
+    if (runner->anonymous_bytes > LEAST_NOTABLE_BYTES &&
+        runner->heap_bytes < runner->anonymous_bytes / 10) {
+        ht_texts_add(notes,
+                     "Only %s of its %s of anonymous memory comes from malloc, so it may have an "
+                     "allocator of its own.",
+                     ht_show_bytes((double)runner->heap_bytes).text,
+                     ht_show_bytes((double)runner->anonymous_bytes).text);
+    }
+    for (size_t index = 0; !has_frames && index < runner->planned->backend_count; index++) {
+        if (ht_malloc_trim_period(runner->planned->backends[index])) {
+            ht_texts_add(notes, "%s: trim has no effect without frames.",
+                         runner->planned->backends[index]->label);
+        }
+    }
+}
+
+static void set_texts(json_t *object, const char *key, ht_texts *texts) {
+    json_t *array = json_array();
+    for (size_t index = 0; index < texts->count; index++) {
+        ht_text_make_printable(texts->items[index]);
+        json_array_append_new(array, ht_json_from_text(texts->items[index]));
+    }
+    json_object_set_new(object, key, array);
+    ht_texts_free(texts);
+}
+
+static json_t *describe_phases(const ht_program_runner *runner) {
+    json_t *marks = json_array();
+    for (size_t index = 0; index < runner->phase_count; index++) {
+        ht_str96 label = ht_str96_format("%.95s", runner->phases[index].label.text);
+        ht_text_make_printable(label.text);
+        json_array_append_new(marks, json_pack("{s:I, s:s}", "tick",
+                                               (json_int_t)runner->phases[index].tick, "label",
+                                               label.text));
+    }
+    return marks;
+}
+
+void ht_describe_program(const ht_program_runner *runner, json_t *scenario) {
+    const ht_work_seen *work = &runner->work;
+    const bool has_frames = runner->survey.choice.source != HT_NO_FRAMES;
+    json_t *program = ht_json_object_at(scenario, "program");
+    ht_json_set_text(program, "path", runner->planned->scenario->program.path);
+    ht_json_set_text(program, "process", runner->survey.choice.name);
+    ht_json_set_text(program, "frames_from", has_frames ? runner->survey.function : NULL);
+    json_object_set_new(program, "frames",
+                        has_frames ? json_integer((json_int_t)work->most_ticks) : json_null());
+    json_object_set_new(program, "exit_code",
+                        work->was_stopped || !work->pass_count ? json_null()
+                                                               : json_integer(work->exit_code));
+    json_object_set_new(program, "exit_code_confirmed",
+                        json_boolean(!has_unconfirmed_exit_code(runner)));
+    json_object_set_new(program, "ending",
+                        ht_describe_end(runner->survey.end, runner->survey.frame_count));
+    if (runner->survey.larger_process_bytes) {
+        ht_json_set_number(program, "larger_process_bytes",
+                           (double)runner->survey.larger_process_bytes);
+    }
+    ht_add_stamp(program, runner->planned->scenario->program.path);
+    ht_add_stamp(program, runner->survey.path);
+    json_object_set_new(program, "stopped_by_clock", json_boolean(runner->duration_ns));
+    json_object_set_new(scenario, "frames", json_boolean(has_frames));
+    json_object_set_new(scenario, "marks", describe_phases(runner));
+    if (work->has_shutdown) {
+        ht_json_set_number(scenario, "shutdown_tick", (double)work->most_ticks);
+    }
+    ht_texts notes = {0};
+    ht_texts caveats = {0};
+    if (work->pass_count) {
+        note_ticks(runner, &notes);
+        list_caveats(runner, &caveats, &notes);
+    }
+    set_texts(scenario, "notes", &notes);
+    set_texts(scenario, "caveats", &caveats);
+}

@@ -1,0 +1,14 @@
+/* What to change in a profiled program, and what each change would buy. It follows from the run
+ * folder alone, and is already in words, so that the terminal and the pages cannot disagree. */
+#pragma once
+
+#include "harness/profile/advice/advice_items.h"
+#include "harness/run/run.h"
+
+/* Whether `heaptick profile` made the scenario. No other has advice. */
+bool ht_has_advice(const ht_scenario *scenario);
+
+/* Fails if the profile cannot be read. Free the advice even then. */
+bool ht_advice_make(ht_advice *advice, const ht_run *run, const ht_scenario *scenario,
+                    ht_error *error);
+void ht_advice_free(ht_advice *advice);

@@ -1,0 +1,93 @@
+#include "harness/profile/advice/advice_parts.h"
+
+#include "base/quantity.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { MOST_NAMED_SITES = 4 };
+
+static void set_place(json_t *json, const ht_place *place) {
+    ht_json_set_text(json, "function", place ? place->function : NULL);
+    ht_json_set_text(json, "file", place && *place->file ? place->file : NULL);
+    ht_json_set_number(json, "line", place && place->line ? (double)place->line : NAN);
+}
+
+static void name_other_sites(const ht_profile *profile, const ht_habit *habit, ht_texts *details) {
+    char *list = NULL;
+    for (size_t index = 1; index < habit->site_count && index <= MOST_NAMED_SITES; index++) {
+        char *name = ht_place_name(&profile->sites[habit->sites[index]].place);
+        ht_append(&list, "%s%s", list ? ", " : "", name);
+        free(name);
+    }
+    if (list) {
+        ht_texts_add(details, "The same goes for %s%s.", list,
+                     habit->site_count > MOST_NAMED_SITES + 1 ? ", and others in findings.json"
+                                                              : "");
+    }
+    free(list);
+}
+
+ht_advice_item *ht_advice_add(ht_advice *advice, const char *kind, char *text, double gain,
+                              const ht_profile *profile, const ht_habit *habit) {
+    advice->items = ht_reallocate(advice->items, advice->count + 1, sizeof *advice->items);
+    ht_advice_item *item = &advice->items[advice->count++];
+    ht_text_make_printable(text);
+    *item = (ht_advice_item){.text = text, .json = json_pack("{s:s}", "kind", kind), .gain = gain};
+    set_place(item->json, habit ? &profile->sites[habit->sites[0]].place : NULL);
+    ht_json_set_text(item->json, "text", text);
+    ht_json_set_number(item->json, "saves_ns_per_tick", NAN);
+    json_t *sites = ht_json_array_at(item->json, "sites");
+    for (size_t index = 0; habit && index < habit->site_count; index++) {
+        json_t *site = json_object();
+        set_place(site, &profile->sites[habit->sites[index]].place);
+        json_array_append_new(sites, site);
+    }
+    if (habit) {
+        name_other_sites(profile, habit, &item->details);
+    }
+    return item;
+}
+
+void ht_advice_set_saving(json_t *json, ht_interval ns_per_tick, double share, ht_share_basis basis,
+                          double cost_bytes) {
+    static const char *const bases[] = {"program", "recording", "replay"};
+    ht_json_set_number(json, "saves_ns_per_tick", round(ns_per_tick.value));
+    ht_json_set_number(json, "saves_ns_per_tick_low", round(ns_per_tick.low));
+    ht_json_set_number(json, "saves_ns_per_tick_high", round(ns_per_tick.high));
+    ht_json_set_number(json, "saves_share", round(share * 1e6) / 1e6);
+    ht_json_set_text(json, "share_of", bases[basis]);
+    ht_json_set_number(json, "costs_bytes", round(cost_bytes));
+}
+
+char *ht_habit_subject(const ht_profile *profile, const ht_habit *habit) {
+    char *subject = ht_place_name(&profile->sites[habit->sites[0]].place);
+    if (habit->site_count > 1) {
+        ht_append(&subject, " and %zu more site%s", habit->site_count - 1,
+                  habit->site_count > 2 ? "s" : "");
+    }
+    return subject;
+}
+
+bool ht_has_uneven_frames(const ht_evidence *evidence) {
+    return evidence->profile.has_frames && evidence->basis == HT_OF_PROGRAM &&
+           fabs(evidence->period_ns / evidence->median_frame_ns - 1) > 0.1;
+}
+
+ht_str96 ht_show_rough_share(double share) {
+    const double percent = 100 * share;
+    return fabs(percent) < 0.005 ? ht_str96_format("0%%")
+                                 : ht_str96_format("%.*f%%",
+                                                   fabs(percent) < 0.095  ? 2
+                                                   : fabs(percent) < 9.95 ? 1
+                                                                          : 0,
+                                                   percent);
+}
+
+ht_str96 ht_show_rate(const ht_profile *profile, double count) {
+    const double each = count / (double)ht_profile_play_ticks(profile);
+    return !profile->has_frames ? ht_str96_format("%.60s in all", ht_show_count(count).text)
+           : each >= 10 || each == 0
+               ? ht_str96_format("%.60s a frame", ht_show_count(round(each)).text)
+               : ht_str96_format("%.2g a frame", each);
+}

@@ -1,0 +1,106 @@
+/* The choice of malloc, from the program's own run. */
+#include "harness/judge/choice.h"
+#include "harness/profile/advice/advice_parts.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* A ratio that may be 1, and is known no better than this, is not worth printing. */
+#define WIDEST_INTERVAL 1.5
+
+/* For a malloc that is advised for its memory alone. */
+#define LEAST_MEMORY_SHARE 0.15
+static const int LEAST_MEMORY_BYTES = 16 << 20;
+
+static char *describe_malloc(const ht_case *measured, ht_interval time, double memory) {
+    const bool is_faster = time.value <= 1;
+    char *text = ht_format("%s, measured on the program itself: ", measured->label);
+    if (time.high < 1 || time.low > 1 || time.high / time.low <= WIDEST_INTERVAL) {
+        ht_append(&text, "%s %s (from %s to %s)", ht_show_rough_share(fabs(1 - time.value)).text,
+                  is_faster ? "faster" : "slower",
+                  ht_show_rough_share(is_faster ? 1 - time.high : time.low - 1).text,
+                  ht_show_rough_share(is_faster ? 1 - time.low : time.high - 1).text);
+    } else {
+        ht_append(&text, "no speed that could be told from glibc's");
+    }
+    ht_append(&text, ", %.0f%% %s memory.", 100 * fabs(memory - 1), memory < 1 ? "less" : "more");
+    return text;
+}
+
+static bool is_improvement(const ht_evidence *evidence, const ht_case *measured) {
+    const ht_standing time =
+        ht_relate(evidence->program, measured, evidence->as_is, HT_BY_TIME).standing;
+    const ht_relation size =
+        ht_relate(evidence->program, measured, evidence->as_is, HT_BY_PEAK_RSS);
+    const double saved_share = 1 - size.ratio.value;
+    return time == HT_BETTER ||
+           (time == HT_LEVEL && size.standing == HT_BETTER && saved_share >= LEAST_MEMORY_SHARE &&
+            saved_share * ht_case_metric(evidence->as_is, "peak_rss_bytes") >= LEAST_MEMORY_BYTES);
+}
+
+/* The one that the program's own verdict would choose, among those that beat its usual malloc. */
+static const ht_case *choose_malloc(const ht_evidence *evidence) {
+    ht_case_set eligible = ht_eligible_cases(evidence->program);
+    ht_case_set better = {.scenario = evidence->program};
+    for (size_t index = 0; index < eligible.count; index++) {
+        if (is_improvement(evidence, eligible.cases[index])) {
+            ht_case_set_add(&better, eligible.cases[index]);
+        }
+    }
+    ht_selection selection = ht_choose(&better);
+    const ht_case *chosen =
+        selection.for_speed.chosen.count ? selection.for_speed.chosen.cases[0] : NULL;
+    ht_selection_free(&selection);
+    ht_case_set_free(&better);
+    ht_case_set_free(&eligible);
+    return chosen;
+}
+
+static void advise_malloc(const ht_evidence *evidence, const ht_case *chosen, char *text,
+                          ht_interval time, ht_advice *advice) {
+    const double tick_ns =
+        evidence->basis == HT_OF_PROGRAM ? evidence->period_ns / evidence->period_ticks : NAN;
+    ht_advice_item *item = ht_advice_add(advice, "malloc", text, 1 - time.value, NULL, NULL);
+    ht_advice_set_saving(item->json,
+                         (ht_interval){(1 - time.value) * tick_ns, (1 - time.high) * tick_ns,
+                                       (1 - time.low) * tick_ns},
+                         1 - time.value, HT_OF_PROGRAM,
+                         ht_case_metric(chosen, "peak_rss_bytes") -
+                             ht_case_metric(evidence->as_is, "peak_rss_bytes"));
+    ht_json_set_text(item->json, "backend", chosen->label);
+    size_t index = 0;
+    json_t *caveat = NULL;
+    json_array_foreach(json_object_get(evidence->program->json, "caveats"), index, caveat) {
+        if (json_is_string(caveat)) {
+            ht_texts_add(&item->details, "%s", json_string_value(caveat));
+        }
+    }
+}
+
+void ht_advise_on_mallocs(const ht_evidence *evidence, ht_advice *advice, bool *is_in_doubt) {
+    const ht_scenario *program = evidence->program;
+    const ht_case *chosen = choose_malloc(evidence);
+    for (const ht_case *other = program->cases; other < program->cases + program->case_count;
+         other++) {
+        if (!other->is_ok) {
+            ht_texts_add(&advice->tried, "The program did not run on %s: %s.", other->label,
+                         other->reason);
+        }
+        if (!other->is_ok || other == evidence->as_is) {
+            continue;
+        }
+        const ht_relation time = ht_relate(program, other, evidence->as_is, HT_BY_TIME);
+        char *text =
+            describe_malloc(other, time.ratio,
+                            ht_relate(program, other, evidence->as_is, HT_BY_PEAK_RSS).ratio.value);
+        if (other == chosen) {
+            advise_malloc(evidence, chosen, text, time.ratio, advice);
+            continue;
+        }
+        const bool is_open = time.standing == HT_UNDECIDED && !(time.ratio.low > 1);
+        ht_texts_add(&advice->tried, "%s%s", text,
+                     is_open && time.ratio.high < 1 ? " That is not enough for a verdict." : "");
+        *is_in_doubt |= is_open && !(time.ratio.low > 1 - time.margin);
+        free(text);
+    }
+}

@@ -1,0 +1,245 @@
+/* The advice that was tried as a route in the replay. */
+#include "base/quantity.h"
+#include "harness/judge/relation.h"
+#include "harness/profile/advice/advice_parts.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The least saving that is worth a change, as a share of the period. The recorder can make a frame
+ * several times as long, and a replay is only the allocator's part of one. */
+static const double least_shares[] = {
+    [HT_OF_PROGRAM] = 0.01, [HT_OF_RECORDING] = 0.002, [HT_OF_REPLAY] = 0.03};
+
+enum { MOST_NAMED_SURVIVORS = 3, MOST_LISTED_TRIALS = 3 };
+static const int NOTABLE_BYTES = 16 << 10;
+
+typedef struct {
+    const ht_habit *habit;
+    const json_t *route; /* as run.json describes it */
+    ht_interval saving;  /* in nanoseconds for each period */
+    double cost_bytes;
+} trial;
+
+static const ht_case *case_of_route(const ht_scenario *replay, const char *name) {
+    for (size_t index = 0; index < replay->case_count; index++) {
+        const json_t *routes = json_object_get(replay->cases[index].json, "routes");
+        const char *first = json_string_value(json_array_get(routes, 0));
+        if (json_array_size(routes) == 1 && first && ht_text_equal(first, name)) {
+            return &replay->cases[index];
+        }
+    }
+    return NULL;
+}
+
+static ht_interval measure_saving(const ht_evidence *evidence, const ht_case *routed) {
+    const ht_interval ratio =
+        ht_relate(evidence->replay, routed, evidence->plain, HT_BY_TIME).ratio;
+    return (ht_interval){(1 - ratio.value) * evidence->replay_ns,
+                         (1 - ratio.high) * evidence->replay_ns,
+                         (1 - ratio.low) * evidence->replay_ns};
+}
+
+/* A peak that comes at another moment, as in loading, would hide the cost that the mean shows. */
+static double measure_cost(const ht_case *plain, const ht_case *routed) {
+    return fmax(ht_case_metric(routed, "peak_rss_bytes") - ht_case_metric(plain, "peak_rss_bytes"),
+                ht_case_metric(routed, "mean_rss_bytes") - ht_case_metric(plain, "mean_rss_bytes"));
+}
+
+static char *name_change(const ht_profile *profile, const ht_habit *habit) {
+    char *subject = ht_habit_subject(profile, habit);
+    char *name = ht_format("%s %s",
+                           habit->kind == HT_HABIT_ARENA         ? "Frame arena for"
+                           : habit->kind == HT_HABIT_SHORT_LIVED ? "Arena for"
+                           : habit->kind == HT_HABIT_POOL        ? "Pool for"
+                                                                 : "Reserve room in",
+                           subject);
+    free(subject);
+    return name;
+}
+
+static void append_reason(char **text, const ht_profile *profile, const trial *tried) {
+    const ht_habit *habit = tried->habit;
+    const ht_str96 calls = ht_show_rate(profile, (double)habit->calls);
+    const ht_str96 size = ht_show_bytes((double)habit->size);
+    if (habit->kind == HT_HABIT_ARENA) {
+        const bool all_die = !(ht_json_number(tried->route, "outliving") > 0);
+        ht_append(text, ": %s, %sall dead by its end.", calls.text, all_die ? "" : "nearly ");
+    } else if (habit->kind == HT_HABIT_SHORT_LIVED) {
+        ht_append(text, ": %s, %sall soon freed.", calls.text, habit->survivors ? "nearly " : "");
+    } else if (habit->kind == HT_HABIT_POOL) {
+        ht_append(text, ": %s, of %s each, with up to %s alive.", calls.text, size.text,
+                  ht_show_count((double)habit->live_objects).text);
+    } else {
+        const ht_str96 typical = ht_show_bytes((double)habit->typical_size);
+        ht_append(text, ": its buffers grow step by step (%s), ",
+                  ht_show_rate(profile, (double)habit->steps).text);
+        if (!ht_text_equal(typical.text, size.text)) {
+            ht_append(text, "typically to %s and at most ", typical.text);
+        }
+        ht_append(text, "to %s.", size.text);
+    }
+}
+
+static void append_share(char **text, const ht_evidence *evidence, ht_interval saving) {
+    static const char *const wholes[][2] = {
+        [HT_OF_PROGRAM] = {" of the run", ""},
+        [HT_OF_RECORDING] = {" of the recorded run", " of a recorded frame"},
+        [HT_OF_REPLAY] = {" of the replay", " of the replay"}};
+    ht_append(text, "%s%s", ht_show_rough_share(saving.value / evidence->period_ns).text,
+              ht_has_uneven_frames(evidence)
+                  ? " of the mean"
+                  : wholes[evidence->basis][evidence->profile.has_frames]);
+    if (!isnan(saving.low)) {
+        ht_append(text, ", from %s to %s",
+                  ht_show_rough_share(saving.low / evidence->period_ns).text,
+                  ht_show_rough_share(saving.high / evidence->period_ns).text);
+    }
+}
+
+static void append_effect(char **text, const ht_evidence *evidence, const trial *tried) {
+    const ht_interval saving = tried->saving;
+    ht_append(text, "%s%s (", ht_show_ns(fabs(saving.value)).text,
+              evidence->profile.has_frames ? " a frame" : "");
+    append_share(text, evidence,
+                 saving.value < 0 ? (ht_interval){-saving.value, -saving.high, -saving.low}
+                                  : saving);
+    ht_append(text, ")");
+}
+
+static void name_survivors(const trial *tried, ht_advice_item *item) {
+    json_t *outliving = ht_json_array_at(item->json, "outliving");
+    size_t index = 0;
+    json_t *site = NULL;
+    json_array_foreach(json_object_get(tried->route, "sites"), index, site) {
+        const double count = ht_json_number(site, "outliving");
+        if (count > 0) {
+            json_array_append(outliving, site);
+        }
+        if (count > 0 && json_array_size(outliving) <= MOST_NAMED_SURVIVORS) {
+            char *name =
+                ht_place_name(&(ht_place){.function = (char *)ht_json_text(site, "function"),
+                                          .file = basename(ht_json_text(site, "file")),
+                                          .line = (uint64_t)fmax(ht_json_number(site, "line"), 0),
+                                          .module = ""});
+            ht_texts_add(&item->details,
+                         "Take care: %s of the objects from %s would outlive the arena's frame, "
+                         "and must stay with malloc.",
+                         ht_show_count(count).text, name);
+            free(name);
+        }
+    }
+    if (json_array_size(outliving) > MOST_NAMED_SURVIVORS) {
+        ht_texts_add(&item->details,
+                     "So would objects from %zu more sites, which findings.json lists.",
+                     json_array_size(outliving) - MOST_NAMED_SURVIVORS);
+    }
+}
+
+static void advise_route(const ht_evidence *evidence, const trial *tried, ht_advice *advice) {
+    const ht_habit_kind kind = tried->habit->kind;
+    const ht_interval saving = tried->saving;
+    const double ticks = evidence->period_ticks;
+    const double share = saving.value / evidence->period_ns;
+    char *text = name_change(&evidence->profile, tried->habit);
+    append_reason(&text, &evidence->profile, tried);
+    ht_append(&text, " Saves ");
+    append_effect(&text, evidence, tried);
+    if (tried->cost_bytes < NOTABLE_BYTES) {
+        ht_append(&text, ", costs no memory to speak of.");
+    } else if (!isnan(tried->cost_bytes)) {
+        ht_append(&text, ", costs %s.", ht_show_bytes(tried->cost_bytes).text);
+    }
+    ht_advice_item *item = ht_advice_add(advice,
+                                         kind == HT_HABIT_POOL      ? "pool"
+                                         : kind == HT_HABIT_RESERVE ? "reserve"
+                                                                    : "arena",
+                                         text, share, &evidence->profile, tried->habit);
+    ht_advice_set_saving(
+        item->json, (ht_interval){saving.value / ticks, saving.low / ticks, saving.high / ticks},
+        share, evidence->basis, tried->cost_bytes);
+    ht_json_set_text(item->json, "route", ht_json_text(tried->route, "name"));
+    if (kind == HT_HABIT_ARENA) {
+        name_survivors(tried, item);
+    }
+    if (kind != HT_HABIT_RESERVE && json_is_true(json_object_get(tried->route, "shared"))) {
+        ht_texts_add(&item->details, "Several threads use it, so it was measured behind a lock.");
+    }
+}
+
+static double least_saving_ns(const ht_evidence *evidence) {
+    return fmax(least_shares[evidence->basis] * evidence->period_ns,
+                evidence->basis == HT_OF_RECORDING ? 0.01 * evidence->replay_ns : 0);
+}
+
+static void list_as_tried(const ht_evidence *evidence, const trial *tried, ht_advice *advice) {
+    const ht_interval saving = tried->saving;
+    char *text = name_change(&evidence->profile, tried->habit);
+    ht_append(&text, saving.value < 0 ? " loses " : " saves ");
+    append_effect(&text, evidence, tried);
+    ht_texts_add(&advice->tried, "%s%s.", text,
+                 isnan(saving.low) ? ", over too few rounds to tell from noise"
+                 : saving.high < 0 ? ""
+                 : saving.low <= 0 ? ", which may be noise"
+                 : saving.high < least_saving_ns(evidence) ? ", which is too little to matter"
+                                                           : ", which may be too little to matter");
+    free(text);
+}
+
+static int compare_trials(const void *left, const void *right) {
+    const double first = ((const trial *)left)->saving.value;
+    const double second = ((const trial *)right)->saving.value;
+    return (first < second) - (first > second);
+}
+
+static void judge_trials(const ht_evidence *evidence, trial *trials, size_t count,
+                         ht_advice *advice, bool *is_in_doubt) {
+    const double least_ns = least_saving_ns(evidence);
+    size_t refused_count = 0;
+    qsort(trials, count, sizeof *trials, compare_trials);
+    for (const trial *tried = trials; tried < trials + count; tried++) {
+        if (tried->saving.value >= least_ns && tried->saving.low > least_ns / 2) {
+            advise_route(evidence, tried, advice);
+            continue;
+        }
+        *is_in_doubt |= !(tried->saving.high < 2 * least_ns);
+        if (++refused_count <= MOST_LISTED_TRIALS) {
+            list_as_tried(evidence, tried, advice);
+        }
+    }
+    if (refused_count > MOST_LISTED_TRIALS) {
+        ht_texts_add(&advice->tried, "%zu other change%s saved less.",
+                     refused_count - MOST_LISTED_TRIALS,
+                     refused_count - MOST_LISTED_TRIALS > 1 ? "s" : "");
+    }
+}
+
+void ht_advise_on_routes(const ht_evidence *evidence, ht_advice *advice, bool *is_in_doubt) {
+    const ht_profile *profile = &evidence->profile;
+    const json_t *routes = json_object_get(evidence->replay->json, "routes");
+    trial *trials = ht_allocate(json_array_size(routes) + 1, sizeof *trials);
+    size_t count = 0;
+    for (size_t index = 0; index < json_array_size(routes); index++) {
+        const json_t *route = json_array_get(routes, index);
+        const char *name = ht_json_text(route, "name");
+        const ht_case *routed = case_of_route(evidence->replay, name);
+        const double habit =
+            ht_json_number(json_object_get(evidence->replay->json, "habit_of_route"), name);
+        if (routed && !routed->is_ok) {
+            ht_texts_add(&advice->tried, "The route %s could not be measured: %s.", name,
+                         routed->reason);
+            *is_in_doubt = true;
+        } else if (routed && habit >= 0 && habit < (double)profile->habit_count) {
+            trials[count++] =
+                (trial){&profile->habits[(size_t)habit], route, measure_saving(evidence, routed),
+                        measure_cost(evidence->plain, routed)};
+        }
+    }
+    if (!json_array_size(routes) && profile->allocations) {
+        ht_texts_add(&advice->notes, "No busy site of the program has a habit that an arena, a "
+                                     "pool or reserving would mend.");
+    }
+    judge_trials(evidence, trials, count, advice, is_in_doubt);
+    free(trials);
+}

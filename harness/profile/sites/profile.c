@@ -1,0 +1,107 @@
+#include "harness/profile/sites/profile.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+const char *const ht_trend_names[HT_TREND_COUNT] = {"flat",    "growing", "levels_off", "steps",
+                                                    "falling", "varies",  "undecided"};
+const char *const ht_habit_names[HT_HABIT_COUNT] = {"arena",  "short_lived", "pool",   "reserve",
+                                                    "growth", "spike",       "pinning"};
+
+size_t ht_profile_play_ticks(const ht_profile *profile) {
+    return profile->last_play - profile->first_play + 1;
+}
+
+/* A library of the system, such as a graphics driver, fills caches that nobody can hurry. So only
+ * certain growth counts against it. */
+ht_growth ht_program_growth(const ht_profile *profile, ht_trend trend,
+                            const ht_profile_site **leader) {
+    ht_growth sum = {.trend = trend};
+    *leader = NULL;
+    for (const ht_profile_site *site = profile->sites; site < profile->sites + profile->site_count;
+         site++) {
+        if (site->trend == trend && (site->is_own || trend == HT_TREND_GROWING)) {
+            sum.bytes_per_tick += site->growth_bytes_per_tick;
+            if (!*leader || site->growth_bytes_per_tick > (*leader)->growth_bytes_per_tick) {
+                *leader = site;
+                sum.first_tick = site->growth_first_tick;
+                sum.more_ticks = site->growth_more_ticks;
+            }
+        }
+    }
+    if (profile->trend == trend && profile->growth_bytes_per_tick > 1.5 * sum.bytes_per_tick) {
+        sum = (ht_growth){trend, profile->growth_bytes_per_tick, profile->growth_first_tick,
+                          profile->growth_more_ticks, true};
+    }
+    *leader = profile->has_stacks ? *leader : NULL;
+    sum.bytes_per_tick =
+        ht_profile_play_ticks(profile) < HT_LEAST_GROWTH_TICKS ? NAN : sum.bytes_per_tick;
+    return sum;
+}
+
+const ht_tick_leader *ht_profile_leaders(const ht_profile *profile, size_t tick, size_t *count) {
+    size_t first = 0;
+    for (size_t end = profile->leader_count; first < end;) {
+        const size_t middle = (first + end) / 2;
+        if (profile->leaders[middle].tick < tick) {
+            first = middle + 1;
+        } else {
+            end = middle;
+        }
+    }
+    *count = 0;
+    while (first + *count < profile->leader_count &&
+           profile->leaders[first + *count].tick == tick) {
+        ++*count;
+    }
+    return *count ? &profile->leaders[first] : NULL;
+}
+
+char *ht_place_name(const ht_place *place) {
+    return !*place->file ? ht_duplicate(place->function)
+           : !place->line
+               ? ht_format("%s (%s)", place->function, place->file)
+               : ht_format("%s (%s:%" PRIu64 ")", place->function, place->file, place->line);
+}
+
+static void free_place(ht_place *place) {
+    free(place->function);
+    free(place->file);
+    free(place->module);
+}
+
+void ht_profile_free(ht_profile *profile) {
+    for (size_t index = 0; index < profile->site_count; index++) {
+        ht_profile_site *site = &profile->sites[index];
+        free_place(&site->place);
+        free_place(&site->caller);
+        free(site->selector);
+        free(site->wrapper);
+        free(site->cells);
+    }
+    for (size_t index = 0; index < profile->phase_count; index++) {
+        free(profile->phases[index].name);
+    }
+    for (size_t index = 0; index < profile->series_count; index++) {
+        free(profile->series[index].bins);
+    }
+    for (size_t index = 0; index < profile->place_count; index++) {
+        free_place(&profile->places[index]);
+    }
+    for (size_t index = 0; index < profile->stack_count; index++) {
+        free(profile->stacks[index].places);
+    }
+    for (size_t index = 0; index < profile->habit_count; index++) {
+        free(profile->habits[index].sites);
+    }
+    void *const parts[] = {profile->program, profile->phase,   profile->ticks,  profile->phases,
+                           profile->sites,   profile->cells,   profile->series, profile->places,
+                           profile->stacks,  profile->leaders, profile->habits};
+    for (size_t index = 0; index < HT_LENGTH(parts); index++) {
+        free(parts[index]);
+    }
+    ht_texts_free(&profile->wrappers);
+    ht_texts_free(&profile->inferred_wrappers);
+    *profile = (ht_profile){0};
+}

@@ -1,0 +1,145 @@
+#include "harness/program/inside/recorder/modules.h"
+
+#include "harness/program/inside/hooks/hooks.h"
+#include "harness/program/inside/recorder/ring_writer.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <link.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum { MOST_MODULES = 2048, MOST_BUILD_ID_BYTES = 64 };
+
+typedef struct {
+    ht_address_range range;
+    uint64_t name_hash;
+} known_module;
+
+/* These are used only inside dl_iterate_phdr, which holds the loader's lock. */
+static known_module known[MOST_MODULES];
+static size_t known_count;
+static unsigned long long load_count;
+
+static void *at(uintptr_t address) {
+    return (void *)address; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+static ht_address_range range_of(const struct dl_phdr_info *info) {
+    ht_address_range range = {UINTPTR_MAX, 0};
+    for (size_t index = 0; index < info->dlpi_phnum; index++) {
+        const ElfW(Phdr) *segment = &info->dlpi_phdr[index];
+        const uintptr_t start = info->dlpi_addr + segment->p_vaddr;
+        if (segment->p_type == PT_LOAD) {
+            range.start = start < range.start ? start : range.start;
+            range.end = start + segment->p_memsz > range.end ? start + segment->p_memsz : range.end;
+        }
+    }
+    return range;
+}
+
+static int find_range(struct dl_phdr_info *info, size_t size, void *context) {
+    ht_address_range *found = context;
+    const bool is_found = ht_range_holds(range_of(info), at(found->start));
+    (void)size;
+    *found = is_found ? range_of(info) : *found;
+    return is_found;
+}
+
+ht_address_range ht_module_range(uintptr_t address) {
+    ht_address_range found = {address, address};
+    dl_iterate_phdr(find_range, &found);
+    return found;
+}
+
+static void read_build_id(const unsigned char *notes, const ElfW(Phdr) * segment, char *text) {
+    const size_t mask = segment->p_align == 8 ? 7 : 3;
+    for (size_t offset = 0; offset + sizeof(ElfW(Nhdr)) <= segment->p_memsz;) {
+        ElfW(Nhdr) note;
+        memcpy(&note, notes + offset, sizeof note);
+        const size_t content = (offset + sizeof note + note.n_namesz + mask) & ~mask;
+        const bool is_id = note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof "GNU" &&
+                           content + note.n_descsz <= segment->p_memsz;
+        for (size_t index = 0; is_id && index < note.n_descsz; index++) {
+            ht_text_append(text, 2 * MOST_BUILD_ID_BYTES + 1, "%02x", notes[content + index]);
+        }
+        offset = (content + note.n_descsz + mask) & ~mask;
+    }
+}
+
+static void put_module(const struct dl_phdr_info *info, ht_address_range range) {
+    static char path[PATH_MAX];
+    char build_id[2 * MOST_BUILD_ID_BYTES + 1] = "";
+    for (size_t index = 0; index < info->dlpi_phnum && !*build_id; index++) {
+        const ElfW(Phdr) *segment = &info->dlpi_phdr[index];
+        if (segment->p_type == PT_NOTE) {
+            read_build_id(at(info->dlpi_addr + segment->p_vaddr), segment, build_id);
+        }
+    }
+    const char *name = *info->dlpi_name ? info->dlpi_name : "/proc/thread-self/exe";
+    const bool is_lasting = *name == '/' && !ht_text_starts_with(name, "/proc/");
+    const char *file = !is_lasting && realpath(name, path) ? path : name;
+    ht_ring_attach_text(build_id);
+    ht_ring_attach_text(file);
+    ht_ring_put(HT_EVENT_MODULE, 0, range.start, range.end, info->dlpi_addr);
+}
+
+static int report_module(struct dl_phdr_info *info, size_t size, void *is_first) {
+    known_module module = {range_of(info), 0};
+    (void)size;
+    if (*(bool *)is_first && load_count == info->dlpi_adds) {
+        return 1;
+    }
+    *(bool *)is_first = false;
+    load_count = info->dlpi_adds;
+    for (const char *letter = info->dlpi_name; *letter; letter++) {
+        module.name_hash = module.name_hash * 131 + (unsigned char)*letter;
+    }
+    for (size_t index = 0; index < known_count; index++) {
+        if (memcmp(&known[index], &module, sizeof module) == 0) {
+            return 0;
+        }
+    }
+    if (known_count < MOST_MODULES) {
+        known[known_count++] = module;
+    }
+    put_module(info, module.range);
+    return 0;
+}
+
+void ht_report_modules(void) {
+    dl_iterate_phdr(report_module, &(bool){true});
+}
+
+/* The mapping fails for a module that is still there. */
+static int reserve_closed(struct dl_phdr_info *info, size_t size, void *context) {
+    (void)info, (void)size, (void)context;
+    for (size_t index = known_count; index--;) {
+        const ht_address_range range = known[index].range;
+        if (mmap(at(range.start), range.end - range.start, PROT_NONE,
+                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1,
+                 0) != MAP_FAILED) {
+            known[index] = known[--known_count];
+        }
+    }
+    return 1;
+}
+
+static int close_module(void *handle) {
+    const int result = ((int (*)(void *))ht_current_call().target)(handle);
+    const int saved_errno = errno;
+    dl_iterate_phdr(reserve_closed, NULL);
+    errno = saved_errno;
+    return result;
+}
+
+static void *enter_dlclose(ht_hooked_call call, ht_argument *arguments) {
+    (void)call, (void)arguments;
+    return (void *)close_module;
+}
+
+void ht_add_module_hooks(void) {
+    static const ht_hook hooks[] = {{"dlclose", enter_dlclose, 0, false}, {0}};
+    ht_hooks_add(hooks);
+}

@@ -1,0 +1,86 @@
+#include "harness/program/recording/recorded_stacks.h"
+
+#include "harness/program/protocol/ring.h"
+
+#include <stdlib.h>
+
+typedef struct ht_mapped_module {
+    uint64_t start;
+    uint64_t end;
+    uint64_t bias;
+    char *build_id;
+    char *path;
+    uint32_t number; /* 0 until a stack passes through it */
+} mapped_module;
+
+void ht_recorded_module(ht_recorded_stacks *known, const uint64_t *values, const char *build_id,
+                        const char *path) {
+    for (size_t index = 0; index < known->module_count; index++) {
+        mapped_module *closed = &known->modules[index];
+        if (closed->start < values[1] && values[0] < closed->end) {
+            closed->start = closed->end = 0;
+            ht_addresses_free(&known->locations);
+        }
+    }
+    known->modules = ht_make_room(known->modules, &known->module_room, known->module_count,
+                                  sizeof(mapped_module));
+    known->modules[known->module_count++] = (mapped_module){
+        values[0], values[1], values[2], ht_duplicate(build_id), ht_duplicate(path), 0};
+}
+
+void ht_recorded_modules_copy(ht_recorded_stacks *to, const ht_recorded_stacks *from) {
+    for (size_t index = 0; index < from->module_count; index++) {
+        const mapped_module *module = &from->modules[index];
+        ht_recorded_module(to, (uint64_t[]){module->start, module->end, module->bias},
+                           module->build_id, module->path);
+    }
+}
+
+/* Code outside every module, as from a JIT compiler, keeps its address. */
+static uint32_t add_location(ht_recorded_stacks *known, ht_trace_builder *trace, uint64_t address) {
+    for (size_t index = 0; index < known->module_count; index++) {
+        mapped_module *module = &known->modules[index];
+        if (address > module->start && address <= module->end) {
+            if (!module->number) {
+                module->number =
+                    ht_add_module(&trace->stacks, &trace->writer, module->path, module->build_id);
+            }
+            return ht_add_location(&trace->stacks, &trace->writer, module->number,
+                                   address - module->bias);
+        }
+    }
+    return ht_add_location(&trace->stacks, &trace->writer, 0, address);
+}
+
+void ht_recorded_stack(ht_recorded_stacks *known, ht_trace_builder *trace, uint64_t key,
+                       const uint64_t *addresses, size_t depth) {
+    uint32_t locations[HT_RECORDED_DEPTH];
+    if (!depth || depth > HT_RECORDED_DEPTH || ht_addresses_hold(&known->stacks, key)) {
+        return;
+    }
+    for (size_t index = 0; index < depth; index++) {
+        locations[index] = ht_addresses_find(&known->locations, addresses[index]);
+        if (locations[index] == HT_NO_SLOT) {
+            locations[index] = add_location(known, trace, addresses[index]);
+            ht_addresses_put(&known->locations, addresses[index], locations[index]);
+        }
+    }
+    ht_addresses_put(&known->stacks, key,
+                     ht_add_call_stack(&trace->stacks, &trace->writer, locations, depth));
+}
+
+uint32_t ht_recorded_stack_number(const ht_recorded_stacks *known, uint64_t key) {
+    const uint32_t number = key ? ht_addresses_find(&known->stacks, key) : HT_NO_SLOT;
+    return number == HT_NO_SLOT ? 0 : number;
+}
+
+void ht_recorded_stacks_free(ht_recorded_stacks *known) {
+    for (size_t index = 0; index < known->module_count; index++) {
+        free(known->modules[index].build_id);
+        free(known->modules[index].path);
+    }
+    free(known->modules);
+    ht_addresses_free(&known->locations);
+    ht_addresses_free(&known->stacks);
+    *known = (ht_recorded_stacks){0};
+}

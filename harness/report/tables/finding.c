@@ -1,0 +1,120 @@
+#include "harness/report/tables/finding.h"
+
+#include "harness/judge/budget.h"
+#include "harness/judge/gaps.h"
+#include "harness/judge/verdict.h"
+#include "harness/run/case_spread.h"
+
+#include <stdlib.h>
+
+/* " Level with it: a and b.", if there are any. */
+static void list_standing(char **text, const ht_case_set *leaders, ht_criterion criterion,
+                          ht_standing standing, const char *heading) {
+    ht_case_set alike = {.scenario = leaders->scenario};
+    for (size_t index = 1; index < leaders->count; index++) {
+        if (ht_relate(leaders->scenario, leaders->cases[index], leaders->cases[0], criterion)
+                .standing == standing) {
+            ht_case_set_add(&alike, leaders->cases[index]);
+        }
+    }
+    if (alike.count) {
+        ht_append(text, " %s: ", heading);
+        ht_append_labels(text, &alike);
+        ht_append(text, ".");
+    }
+    ht_case_set_free(&alike);
+}
+
+static void note_leaders(const ht_case_set *set, ht_criterion criterion, const char *heading,
+                         const char *scope, ht_texts *grounds) {
+    ht_case_set leaders = ht_case_set_leaders(set, criterion);
+    if (!leaders.count) {
+        return;
+    }
+    const ht_case *best = leaders.cases[0];
+    const ht_case *next = ht_case_set_best(set, &leaders, criterion);
+    char *text = ht_format("%s%s: %s, at %s.", heading, scope, best->label,
+                           ht_show_criterion(set->scenario, best, criterion).text);
+    list_standing(&text, &leaders, criterion, HT_LEVEL, "Level with it");
+    list_standing(&text, &leaders, criterion, HT_UNDECIDED, "Undecided against it");
+    if (next) {
+        ht_append(&text, " Next is %s, which %s %s.", next->label,
+                  ht_criteria[criterion].is_time ? "takes" : "needs",
+                  ht_show_excess(set->scenario, next, best, criterion).text);
+    }
+    ht_texts_add(grounds, "%s", text);
+    free(text);
+    ht_case_set_free(&leaders);
+}
+
+static void note_standings(const ht_case_set *set, const char *scope, ht_texts *grounds) {
+    static const char *const headings[HT_CRITERION_COUNT] = {
+        [HT_BY_TIME] = "Fastest over all ticks",
+        [HT_BY_PEAK_RSS] = "Smallest peak RSS",
+        [HT_BY_MEAN_RSS] = "Smallest mean RSS",
+        [HT_BY_P99] = "Shortest p99 tick",
+        [HT_BY_WORST_TICK] = "Shortest worst frame",
+        [HT_BY_ALLOCATOR_TIME] = "Fastest allocator (births, deaths, maintenance)"};
+    if (set->count < 2) {
+        return;
+    }
+    if (!ht_case_set_is_timed(set) && !ht_was_stopped_by_clock(set->scenario)) {
+        ht_texts_add(grounds, "Times are not ranked: that takes --repeats %d or more.",
+                     HT_LEAST_PASSES);
+    }
+    for (ht_criterion criterion = 0; criterion <= HT_BY_ALLOCATOR_TIME; criterion++) {
+        if (!ht_criteria[criterion].is_time || ht_case_set_is_timed(set)) {
+            note_leaders(set, criterion, headings[criterion], scope, grounds);
+        }
+    }
+}
+
+static void note_failure(const ht_case *measured, const ht_budget_verdict *verdict,
+                         ht_texts *failures) {
+    ht_note_budget_verdict(measured, verdict, failures);
+    if (!measured->is_ok) {
+        ht_texts_add(failures, "%s fails at tick %zu (%s)%s%s.", measured->label, measured->tick,
+                     measured->status, *measured->reason ? ": " : "", measured->reason);
+    }
+}
+
+static void note_grounds(const ht_scenario *scenario, ht_texts *grounds) {
+    ht_case_set finished = ht_finished_cases(scenario);
+    ht_case_set eligible = ht_eligible_cases(scenario);
+    if (ht_has_budget(scenario) && eligible.count > 1) {
+        char *list = NULL;
+        ht_append_labels(&list, &eligible);
+        ht_texts_add(grounds, "%s fit the budget.", list);
+        free(list);
+    }
+    if (eligible.count > 1 && eligible.count < finished.count) {
+        note_standings(&eligible, " within the budget", grounds);
+    } else {
+        note_standings(&finished, eligible.count < finished.count ? ", budget aside" : "", grounds);
+    }
+    ht_case_set_free(&eligible);
+    ht_case_set_free(&finished);
+}
+
+bool ht_finding_make(ht_finding *finding, const ht_run *run, const ht_scenario *scenario,
+                     ht_error *error) {
+    *finding = (ht_finding){.advice = ht_verdict_text(scenario)};
+    if (!*ht_no_verdict_reason(scenario)) {
+        note_grounds(scenario, &finding->grounds);
+    }
+    for (size_t index = 0; index < scenario->case_count; index++) {
+        ht_budget_verdict verdict;
+        if (!ht_judge_budget(run, scenario, &scenario->cases[index], &verdict, error)) {
+            return false;
+        }
+        note_failure(&scenario->cases[index], &verdict, &finding->grounds);
+    }
+    ht_add_gaps_of_work(&finding->grounds, run, scenario);
+    return true;
+}
+
+void ht_finding_free(ht_finding *finding) {
+    free(finding->advice);
+    ht_texts_free(&finding->grounds);
+    *finding = (ht_finding){0};
+}

@@ -1,7 +1,0 @@
-/* Finds the habits of a profile's sites. It says what a site does, and not what a change buys. */
-#pragma once
-
-#include "traces/profile/site_log.h"
-
-/* The log's sites must be in the order of the profile's. */
-void ht_find_habits(ht_profile *profile, const ht_site_log *log);

@@ -1,0 +1,324 @@
+/* A module's addresses are sorted, and its symbols and DWARF are then each read once. libdw's and
+ * libdwfl's own look-ups search a whole table or compilation unit for every address. */
+#include "traces/sites/symbols.h"
+
+#include "traces/sites/debug_files.h"
+#include "traces/sites/function_name.h"
+
+#include <gelf.h>
+#include <stdlib.h>
+
+#ifdef HT_WITHOUT_LIBDW
+typedef int Dwarf_Off, Dwarf_Die;
+#else
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#endif
+
+enum { MOST_NESTING = 200 };
+
+typedef struct {
+    uint32_t module;
+    uint32_t location;
+    uint64_t address; /* inside the call instruction */
+    const char *elf_name;
+    int elf_rank;
+    Dwarf_Die *functions; /* that hold the address, outermost first */
+    size_t function_count;
+} query;
+
+/* A namespace, type or function of the current unit. They are in the order of their offsets. */
+typedef struct {
+    Dwarf_Off offset;
+    Dwarf_Die die;
+    size_t parent; /* its index plus one, or 0 */
+} scope;
+
+typedef struct {
+    ht_call_stacks *stacks;
+    ht_record_writer *writer;
+    query *queries; /* of one module, by address */
+    query *end;
+    scope *scopes;
+    size_t scope_count;
+    size_t scope_room;
+} resolver;
+
+static query *first_from(const resolver *state, uint64_t address) {
+    query *low = state->queries;
+    for (query *high = state->end; low < high;) {
+        query *middle = low + (high - low) / 2;
+        if (middle->address < address) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+static bool is_open(const resolver *state, const query *asked) {
+    return !state->stacks->locations[asked->location].symbol_count;
+}
+
+static void add_symbol(const resolver *state, const query *asked, char *function, const char *file,
+                       uint64_t line) {
+    ht_add_symbol(state->stacks, state->writer, asked->location, function, file ? file : "",
+                  (uint32_t)line);
+    free(function);
+}
+
+/* ---- Symbol tables ---- */
+
+/* A symbol names only the addresses within its size: in a stripped file the nearest one is usually
+ * another function's. Of aliases, the public one wins. */
+static void take_elf_symbol(const resolver *state, const GElf_Sym *symbol, const char *name) {
+    const int rank = 1 + (GELF_ST_BIND(symbol->st_info) != STB_LOCAL) + 2 * (*name != '_');
+    for (query *asked = first_from(state, symbol->st_value);
+         asked < state->end && asked->address - symbol->st_value < symbol->st_size; asked++) {
+        if (rank > asked->elf_rank) {
+            asked->elf_name = name;
+            asked->elf_rank = rank;
+        }
+    }
+}
+
+static void read_symbol_tables(const resolver *state, Elf *elf) {
+    for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        if (!gelf_getshdr(section, &header) ||
+            (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM)) {
+            continue;
+        }
+        Elf_Data *data = elf_getdata(section, NULL);
+        GElf_Sym symbol;
+        for (int index = 0; gelf_getsym(data, index, &symbol); index++) {
+            const char *name = GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx
+                                   ? elf_strptr(elf, header.sh_link, symbol.st_name)
+                                   : NULL;
+            if (name) {
+                take_elf_symbol(state, &symbol, name);
+            }
+        }
+    }
+}
+
+/* ---- DWARF ---- */
+
+#ifdef HT_WITHOUT_LIBDW
+
+static bool read_dwarf(resolver *state, Elf *elf) {
+    (void)state;
+    (void)elf;
+    return false;
+}
+
+#else
+
+typedef void (*query_visitor)(resolver *state, query *asked, Dwarf_Die *die);
+
+/* Visits the open queries within the entry's code, and says whether there are any. The linker moves
+ * code that it discards to address 0. */
+static bool visit_covered(resolver *state, Dwarf_Die *die, query_visitor visit) {
+    bool has_any = false;
+    Dwarf_Addr base = 0;
+    Dwarf_Addr start = 0;
+    Dwarf_Addr end = 0;
+    for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
+        for (query *asked = first_from(state, start);
+             start && asked < state->end && asked->address < end; asked++) {
+            has_any |= is_open(state, asked);
+            if (visit && is_open(state, asked)) {
+                visit(state, asked, die);
+            }
+        }
+    }
+    return has_any;
+}
+
+static void enter_function(resolver *state, query *asked, Dwarf_Die *die) {
+    (void)state;
+    if (dwarf_tag(die) == DW_TAG_subprogram) {
+        asked->function_count = 0;
+    }
+    asked->functions = ht_reallocate(asked->functions, asked->function_count + 1, sizeof *die);
+    asked->functions[asked->function_count++] = *die;
+}
+
+static size_t add_scope(resolver *state, Dwarf_Die *die, size_t parent) {
+    state->scopes =
+        ht_make_room(state->scopes, &state->scope_room, state->scope_count, sizeof(scope));
+    state->scopes[state->scope_count++] = (scope){dwarf_dieoffset(die), *die, parent};
+    return state->scope_count;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): MOST_NESTING bounds it. */
+static void walk(resolver *state, Dwarf_Die *holder, size_t parent, int depth) {
+    Dwarf_Die die;
+    for (int status = depth < MOST_NESTING ? dwarf_child(holder, &die) : 1; status == 0;
+         status = dwarf_siblingof(&die, &die)) {
+        const int tag = dwarf_tag(&die);
+        if (tag == DW_TAG_subprogram && dwarf_hasattr(&die, DW_AT_declaration)) {
+            add_scope(state, &die, parent);
+        } else if (tag == DW_TAG_subprogram) {
+            visit_covered(state, &die, enter_function);
+            walk(state, &die, add_scope(state, &die, parent), depth + 1);
+        } else if (tag == DW_TAG_namespace || tag == DW_TAG_class_type ||
+                   tag == DW_TAG_structure_type || tag == DW_TAG_union_type) {
+            walk(state, &die, add_scope(state, &die, parent), depth + 1);
+        } else if (tag == DW_TAG_lexical_block || (tag == DW_TAG_inlined_subroutine &&
+                                                   visit_covered(state, &die, enter_function))) {
+            walk(state, &die, parent, depth + 1);
+        }
+    }
+}
+
+static const char *text_of(Dwarf_Die *die, unsigned name) {
+    Dwarf_Attribute attribute;
+    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+static Dwarf_Word number_of(Dwarf_Die *die, unsigned name) {
+    Dwarf_Attribute attribute;
+    Dwarf_Word number = 0;
+    return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) == 0 ? number : 0;
+}
+
+static int compare_scopes(const void *offset, const void *item) {
+    const Dwarf_Off left = *(const Dwarf_Off *)offset;
+    const Dwarf_Off right = ((const scope *)item)->offset;
+    return (left > right) - (left < right);
+}
+
+/* The scope around the entry's declaration, or NULL. */
+static scope *scope_around(const resolver *state, Dwarf_Die die) {
+    Dwarf_Attribute link;
+    for (int hops = 0; hops < MOST_NESTING && (dwarf_attr(&die, DW_AT_abstract_origin, &link) ||
+                                               dwarf_attr(&die, DW_AT_specification, &link));
+         hops++) {
+        dwarf_formref_die(&link, &die);
+    }
+    const Dwarf_Off offset = dwarf_dieoffset(&die);
+    const scope *found =
+        bsearch(&offset, state->scopes, state->scope_count, sizeof(scope), compare_scopes);
+    return found && found->die.cu == die.cu && found->parent ? &state->scopes[found->parent - 1]
+                                                             : NULL;
+}
+
+/* GCC gives no mangled name to what is private to a file, such as a lambda or a std::vector of a
+ * local type. */
+static char *qualified_name(const resolver *state, Dwarf_Die *die, const char *own_name) {
+    char *name = ht_duplicate(own_name);
+    scope *outer = scope_around(state, *die);
+    for (int depth = 0; outer && depth < MOST_NESTING; depth++) {
+        const char *unnamed =
+            dwarf_tag(&outer->die) == DW_TAG_namespace ? "(anonymous namespace)" : "{unnamed}";
+        const char *part = text_of(&outer->die, DW_AT_name);
+        char *longer = ht_format("%s::%s", part ? part : unnamed, name);
+        free(name);
+        name = longer;
+        outer = scope_around(state, outer->die);
+    }
+    return name;
+}
+
+static char *function_name(const resolver *state, Dwarf_Die *die, const char *elf_name) {
+    const char *mangled = text_of(die, DW_AT_linkage_name);
+    const char *name = text_of(die, DW_AT_name);
+    if (mangled && ht_text_starts_with(mangled, "_Z")) {
+        return ht_name_from_symbol(mangled);
+    }
+    return name ? qualified_name(state, die, name) : ht_name_from_symbol(elf_name ? elf_name : "");
+}
+
+static const char *calling_file(Dwarf_Die *inlined) {
+    Dwarf_Die unit;
+    Dwarf_Files *files = NULL;
+    return dwarf_hasattr(inlined, DW_AT_call_file) && dwarf_diecu(inlined, &unit, NULL, NULL) &&
+                   dwarf_getsrcfiles(&unit, &files, NULL) == 0
+               ? dwarf_filesrc(files, number_of(inlined, DW_AT_call_file), NULL, NULL)
+               : NULL;
+}
+
+/* The line table has the innermost place, and each inlined function the place of its call. */
+static void answer(resolver *state, query *asked, Dwarf_Die *unit) {
+    Dwarf_Line *row = dwarf_getsrc_die(unit, asked->address);
+    const char *file = dwarf_linesrc(row, NULL, NULL);
+    int first_line = 0;
+    dwarf_lineno(row, &first_line);
+    uint64_t line = (uint64_t)first_line;
+    for (size_t index = asked->function_count; index-- > 0;) {
+        Dwarf_Die *die = &asked->functions[index];
+        add_symbol(state, asked, function_name(state, die, index ? NULL : asked->elf_name), file,
+                   line);
+        file = calling_file(die);
+        line = number_of(die, DW_AT_call_line);
+    }
+}
+
+static bool read_dwarf(resolver *state, Elf *elf) {
+    Dwarf *dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
+    Dwarf_Die unit;
+    Dwarf_Die split; /* the unit's entries, where -gsplit-dwarf put them in a file of their own */
+    uint8_t type = 0;
+    for (Dwarf_CU *at = NULL;
+         dwarf && dwarf_get_units(dwarf, at, &at, NULL, &type, &unit, &split) == 0;) {
+        if (visit_covered(state, &unit, NULL)) {
+            state->scope_count = 0;
+            walk(state, type == DW_UT_skeleton && split.cu ? &split : &unit, 0, 0);
+            visit_covered(state, &unit, answer);
+        }
+    }
+    dwarf_end(dwarf);
+    return dwarf != NULL;
+}
+
+#endif
+
+/* ---- Modules ---- */
+
+static void resolve_module(resolver *state, const ht_module *module) {
+    ht_debug_files files = ht_debug_files_open(module);
+    read_symbol_tables(state, files.own);
+    read_symbol_tables(state, files.separate);
+    if (!read_dwarf(state, files.separate)) {
+        read_dwarf(state, files.own);
+    }
+    for (query *asked = state->queries; asked < state->end; asked++) {
+        if (is_open(state, asked) && asked->elf_name) {
+            add_symbol(state, asked, ht_name_from_symbol(asked->elf_name), NULL, 0);
+        }
+        free(asked->functions);
+    }
+    ht_debug_files_close(&files);
+}
+
+static int compare_queries(const void *left_query, const void *right_query) {
+    const query *left = left_query;
+    const query *right = right_query;
+    return 2 * ((left->module > right->module) - (left->module < right->module)) +
+           (left->address > right->address) - (left->address < right->address);
+}
+
+void ht_resolve_symbols(ht_call_stacks *stacks, ht_record_writer *writer) {
+    query *queries = ht_allocate(stacks->location_count, sizeof *queries);
+    size_t count = 0;
+    for (uint32_t number = 1; number <= stacks->location_count; number++) {
+        const ht_location *place = &stacks->locations[number];
+        if (place->module && place->offset && !place->symbol_count) {
+            queries[count++] =
+                (query){.module = place->module, .location = number, .address = place->offset - 1};
+        }
+    }
+    qsort(queries, count, sizeof *queries, compare_queries);
+    resolver state = {.stacks = stacks, .writer = writer, .end = queries};
+    while (state.end < queries + count) {
+        state.queries = state.end;
+        while (state.end < queries + count && state.end->module == state.queries->module) {
+            state.end++;
+        }
+        resolve_module(&state, &stacks->modules[state.queries->module]);
+    }
+    free(state.scopes);
+    free(queries);
+}

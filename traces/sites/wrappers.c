@@ -1,0 +1,78 @@
+#include "traces/sites/wrappers.h"
+
+#include "traces/sites/function_name.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+
+/* clang-format off */
+static const char *const allocators[] = {
+    "malloc", "calloc", "realloc", "reallocarray", "aligned_alloc", "posix_memalign", "memalign",
+    "valloc", "pvalloc", "mallocx", "rallocx", "operator new*", "*::operator new*",
+    "__libc_*alloc", "ht_mark", NULL};
+
+static const char *const allocator_modules[] = {
+    "libjemalloc*", "libmimalloc*", "libtcmalloc*", "libheaptrack_*", "heaptick-recorder.so", NULL};
+
+static const char *const wrappers[] = {
+    /* C and C++, where they are inlined or linked statically */
+    "std::*", "__gnu_cxx::*", "__cxa_allocate_*", "strdup", "strndup", "__strdup", "__strndup",
+    "wcsdup", "asprintf", "vasprintf", "_mm_malloc", "__wrap_*alloc",
+    /* Rust */
+    "alloc::*", "core::*", "hashbrown::*", "<alloc::*", "<core::*", "<std::*", "<hashbrown::*",
+    "<* as alloc::*", "__rust_*alloc*", "__rdl_*alloc*", "__rustc::*",
+    /* gnulib and its like */
+    "x[mcz]alloc", "xrealloc", "xreallocarray", "xnmalloc", "xnrealloc", "x2realloc", "x2nrealloc",
+    "xpalloc", "xmemdup", "xstrdup", "xstrndup", "xasprintf", "e[mc]alloc", "erealloc", "estrdup",
+    /* libraries and engines */
+    "SDL_[mc]alloc", "SDL_[mc]alloc_REAL", "SDL_realloc*", "SDL_strdup*", "SDL_strndup*",
+    "SDL_aligned_alloc*", "SDL_SIMDAlloc*", "g_malloc*", "g_realloc*", "g_try_*alloc*",
+    "g_slice_alloc*", "g_strdup*", "g_strndup", "g_memdup*", "CRYPTO_*alloc", "av_*alloc",
+    "av_mallocz", "Perl_safesys*alloc", "PyMem_*alloc", "_PyMem_*alloc", "PyObject_*alloc",
+    "_PyObject_*alloc", "luaM_*", "l_alloc", "ImGui::MemAlloc", "FMemory::*alloc*",
+    "Memory::*alloc_static", "sqlite3*[Mm]alloc*", "sqlite3*[Rr]ealloc*", "jv_mem_*alloc*",
+    "fc_real_*alloc", NULL};
+
+static const char *const standard_modules[] = {
+    "libc.so*", "libc-[0-9]*", "libpthread[.-]*", "libdl[.-]*", "ld-linux*", "ld-[0-9]*",
+    "libstdc++.so*", "libc++.so*", "libc++abi.so*", "libgcc_s.so*", NULL};
+
+/* heaptrack gives some inlined functions no scope, so that only their files tell. */
+static const char *const standard_files[] = {
+    "*/include/c++/*", "/usr/include/bits/*", "/usr/include/*-linux-*/bits/*",
+    "/usr/include/std*.h", "/rustc/*", NULL};
+/* clang-format on */
+
+static bool is_among(const char *text, const char *const *patterns) {
+    while (*patterns && fnmatch(*patterns, text, 0) != 0) {
+        patterns++;
+    }
+    return *patterns != NULL;
+}
+
+static bool matches_any_tail(const char *pattern, const char *name) {
+    while (!ht_text_equal(pattern, name) && fnmatch(pattern, name, 0) != 0) {
+        name = strstr(name, "::");
+        if (!name) {
+            return false;
+        }
+        name += 2;
+    }
+    return true;
+}
+
+ht_frame_role ht_frame_role_of(const char *function, const char *file, const char *module_path,
+                               const ht_texts *patterns) {
+    const char *module = basename(module_path);
+    char *plain = ht_name_without_template_arguments(function);
+    const bool is_allocator = is_among(plain, allocators) || is_among(module, allocator_modules);
+    bool is_wrapper = is_among(module, standard_modules) || is_among(file, standard_files) ||
+                      is_among(plain, wrappers);
+    for (size_t index = 0; !is_wrapper && index < patterns->count; index++) {
+        const char *pattern = patterns->items[index];
+        is_wrapper = matches_any_tail(pattern, function) || matches_any_tail(pattern, plain) ||
+                     (strstr(pattern, ".so") && matches_any_tail(pattern, module));
+    }
+    free(plain);
+    return is_allocator ? HT_ALLOCATOR : is_wrapper ? HT_WRAPPER : HT_CALLER;
+}
