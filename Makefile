@@ -1,4 +1,4 @@
-VERSION := 0.1.0
+VERSION := 0.2.0
 BUILD ?= build
 # valgrind 3.19 cannot read clang's DWARF 5.
 CFLAGS ?= -O2 -gdwarf-4

@@ -49,6 +49,12 @@ char *ht_format(const char *format, ...) {
     return text;
 }
 
+void ht_set_text(char **text, const char *value) {
+    char *earlier = *text;
+    *text = ht_duplicate(value ? value : "");
+    free(earlier);
+}
+
 void ht_append(char **text, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -68,6 +74,18 @@ void ht_texts_add(ht_texts *texts, const char *format, ...) {
     texts->items = ht_reallocate(texts->items, texts->count + 2, sizeof(char *));
     texts->items[texts->count++] = text;
     texts->items[texts->count] = NULL;
+}
+
+void ht_texts_add_once(ht_texts *texts, const char *text) {
+    if (!ht_texts_contain(texts, text)) {
+        ht_texts_add(texts, "%s", text);
+    }
+}
+
+void ht_texts_make_printable(const ht_texts *texts) {
+    for (size_t index = 0; index < texts->count; index++) {
+        ht_text_make_printable(texts->items[index]);
+    }
 }
 
 bool ht_texts_contain(const ht_texts *texts, const char *text) {

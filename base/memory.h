@@ -17,6 +17,9 @@ void *ht_make_room(void *items, size_t *room, size_t index, size_t item_bytes)
 char *ht_duplicate(const char *text) __attribute__((returns_nonnull));
 char *ht_format(const char *format, ...) HT_PRINTF(1, 2) __attribute__((returns_nonnull));
 
+/* Frees `*text`, which may be NULL, and puts a copy of `value` there. NULL stands for "". */
+void ht_set_text(char **text, const char *value);
+
 /* Lengthens a text that is to be freed, and that may start as NULL. */
 void ht_append(char **text, const char *format, ...) HT_PRINTF(2, 3);
 
@@ -29,6 +32,8 @@ typedef struct ht_texts {
 
 void ht_texts_add(ht_texts *texts, const char *format, ...) HT_PRINTF(2, 3);
 void ht_texts_add_all(ht_texts *texts, const ht_texts *more);
+void ht_texts_add_once(ht_texts *texts, const char *text);
+void ht_texts_make_printable(const ht_texts *texts);
 bool ht_texts_contain(const ht_texts *texts, const char *text);
 
 /* A text to free. */

@@ -5,6 +5,7 @@
  * They take turns in one process, so that the machine's drift falls on all alike. Prints each one's
  * median tick of each round, as JSON. */
 #include "allocators/backends/registry.h"
+#include "base/formats/json.h"
 #include "base/os/clock.h"
 #include "benchmarks/ecs_by_hand.h"
 #include "harness/plan/scenario.h"

@@ -3,6 +3,7 @@
  * harness too, so this is an upper bound. Prints one share for each stretch of ticks, as JSON. */
 #include "allocators/backends/registry.h"
 #include "allocators/internal/sizes.h"
+#include "base/formats/json.h"
 #include "base/os/clock.h"
 #include "harness/plan/scenario.h"
 #include "workloads/world/commit.h"

@@ -1,8 +1,10 @@
 /* Prints each tuning target beside what speed.sh has measured in the current folder. */
+#include "base/formats/json.h"
 #include "base/formats/text_table.h"
 #include "benchmarks/paired.h"
 #include "harness/judge/relation.h"
 #include "harness/run/run.h"
+#include "harness/run/store/run_json.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -23,7 +25,7 @@ static void need(bool is_done) {
 }
 
 static const ht_case *best_of(const ht_scenario *scenario, const char *const *labels,
-                              const char *metric) {
+                              const ht_metric *metric) {
     const ht_case *best = NULL;
     for (; *labels; labels++) {
         const ht_case *rival = ht_case_labelled(scenario, *labels);
@@ -48,7 +50,7 @@ static void add_memory(const char *scenario, ht_str96 measure, double ratio, dou
     add_row(scenario, measure, (ht_interval){ratio, NAN, NAN}, target);
 }
 
-static void add_time(const ht_scenario *scenario, const char *metric, const char *label,
+static void add_time(const ht_scenario *scenario, const ht_metric *metric, const char *label,
                      const char *const *rivals, double target) {
     const ht_case *rival = best_of(scenario, rivals, metric);
     if (!rival) {
@@ -56,15 +58,15 @@ static void add_time(const ht_scenario *scenario, const char *metric, const char
         return;
     }
     ht_criterion criterion = 0;
-    while (!ht_text_equal(ht_criteria[criterion].metric, metric)) {
+    while (ht_criteria[criterion].metric != metric) {
         criterion++;
     }
-    add_row(scenario->name, ht_str96_format("%s, %s / %s", metric, label, rival->label),
+    add_row(scenario->name, ht_str96_format("%s, %s / %s", metric->name, label, rival->label),
             ht_relate(scenario, ht_case_labelled(scenario, label), rival, criterion).ratio, target);
 }
 
 static double rss_over_live(const ht_case *measured) {
-    return ht_case_metric(measured, "peak_rss_bytes") / ht_case_metric(measured, "peak_live_bytes");
+    return measured->metrics.peak_rss_bytes / measured->metrics.peak_live_bytes;
 }
 
 static void add_rss(const ht_scenario *scenario, const char *label, double target) {
@@ -72,9 +74,9 @@ static void add_rss(const ht_scenario *scenario, const char *label, double targe
                rss_over_live(ht_case_labelled(scenario, label)), target);
 }
 
-static void add_rss_against(const ht_scenario *scenario, const char *metric, const char *label,
+static void add_rss_against(const ht_scenario *scenario, const ht_metric *metric, const char *label,
                             const ht_case *rival, double target) {
-    add_memory(scenario->name, ht_str96_format("%s, %s / %s", metric, label, rival->label),
+    add_memory(scenario->name, ht_str96_format("%s, %s / %s", metric->name, label, rival->label),
                ht_case_metric(ht_case_labelled(scenario, label), metric) /
                    ht_case_metric(rival, metric),
                target);
@@ -141,7 +143,7 @@ static void add_shifts(const ht_run *run) {
 static void add_frame_scratch(void) {
     static ht_run run;
     need(ht_run_open(&run, "scratch", &error));
-    add_time(run.scenarios, "alloc_ns", "arena", mallocs, 0.5);
+    add_time(run.scenarios, HT_METRIC(alloc_ns), "arena", mallocs, 0.5);
 }
 
 int main(void) {
@@ -154,27 +156,27 @@ int main(void) {
     const json_t *ecs = ht_json_read("ecs.json", &error);
     need(micro && ecs && overhead);
     table = ht_text_table_make("llrrrl", "scenario|measure|ratio|95% interval|at most|");
-    add_time(churn.scenarios, "tick_p50_ns", "pool", mallocs, 0.38);
-    add_time(churn.scenarios, "tick_p50_ns", "dense", mallocs, 0.55);
-    add_time(churn.scenarios, "tick_p50_ns", "pool", peers, 0.55);
+    add_time(churn.scenarios, HT_METRIC(tick_p50_ns), "pool", mallocs, 0.38);
+    add_time(churn.scenarios, HT_METRIC(tick_p50_ns), "dense", mallocs, 0.55);
+    add_time(churn.scenarios, HT_METRIC(tick_p50_ns), "pool", peers, 0.55);
     add_rss(churn.scenarios, "pool", 1.2);
     add_overhead(overhead);
     add_visit(micro, "dense");
     add_visit(micro, "pool");
-    add_time(steady.scenarios, "alloc_ns", "evac", mallocs, 0.8);
-    add_time(steady.scenarios, "total_ns", "evac", mallocs, 0.9);
-    add_rss_against(steady.scenarios, "peak_rss_bytes", "evac",
-                    best_of(steady.scenarios, mallocs, "alloc_ns"), 1.02);
-    add_time(boom.scenarios, "total_ns", "evac", glibc, 1.0);
-    add_time(steady.scenarios, "alloc_ns", "zone", mallocs, 2.0);
+    add_time(steady.scenarios, HT_METRIC(alloc_ns), "evac", mallocs, 0.8);
+    add_time(steady.scenarios, HT_METRIC(total_ns), "evac", mallocs, 0.9);
+    add_rss_against(steady.scenarios, HT_METRIC(peak_rss_bytes), "evac",
+                    best_of(steady.scenarios, mallocs, HT_METRIC(alloc_ns)), 1.02);
+    add_time(boom.scenarios, HT_METRIC(total_ns), "evac", glibc, 1.0);
+    add_time(steady.scenarios, HT_METRIC(alloc_ns), "zone", mallocs, 2.0);
     add_rss(steady.scenarios, "zone", 1.45);
-    add_time(steady.scenarios, "alloc_ns", "tlsf", glibc, 1.0);
-    add_rss_against(steady.scenarios, "peak_rss_bytes", "tlsf",
+    add_time(steady.scenarios, HT_METRIC(alloc_ns), "tlsf", glibc, 1.0);
+    add_rss_against(steady.scenarios, HT_METRIC(peak_rss_bytes), "tlsf",
                     ht_case_labelled(steady.scenarios, glibc[0]), 1.05);
     /* That run ends 50 ticks after the die-off. */
-    const ht_case *leanest = best_of(die_off.scenarios, mallocs, "final_rss_bytes");
-    add_rss_against(die_off.scenarios, "final_rss_bytes", "evac", leanest, 0.17);
-    add_rss_against(die_off.scenarios, "final_rss_bytes", "zone", leanest, 0.3);
+    const ht_case *leanest = best_of(die_off.scenarios, mallocs, HT_METRIC(final_rss_bytes));
+    add_rss_against(die_off.scenarios, HT_METRIC(final_rss_bytes), "evac", leanest, 0.17);
+    add_rss_against(die_off.scenarios, HT_METRIC(final_rss_bytes), "zone", leanest, 0.3);
     add_shifts(&shifts);
     add_ecs(ecs, "columns", "rows", "in rows", 0.5);
     add_ecs(ecs, "columns", "arrays", "plain arrays", 1.1);

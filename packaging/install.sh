@@ -51,7 +51,7 @@ install_all() {
     describe_library | put 644 lib/pkgconfig/heaptick.pc
     put 644 share/bash-completion/completions/heaptick <packaging/completion.bash
     # These keep their places, so that the links between them hold.
-    for file in README.md LICENSE docs/*.md docs/examples/*.c docs/examples/skirmish/{Makefile,*.cc,*.h} \
+    for file in README.md CHANGELOG.md LICENSE docs/*.md docs/examples/ci/* docs/examples/*.c docs/examples/skirmish/{Makefile,*.cc,*.h} \
         allocators/plugins/*.{c,cc,h} results/readme/*; do
         put 644 "share/doc/heaptick/$file" <"$file"
     done

@@ -23,18 +23,6 @@ double ht_json_number(const json_t *object, const char *key) {
     return ht_json_value(json_object_get(object, key));
 }
 
-ht_texts ht_json_texts(const json_t *object, const char *key) {
-    ht_texts texts = {0};
-    size_t index = 0;
-    const json_t *item = NULL;
-    json_array_foreach(json_object_get(object, key), index, item) {
-        if (json_is_string(item)) {
-            ht_texts_add(&texts, "%s", json_string_value(item));
-        }
-    }
-    return texts;
-}
-
 json_t *ht_json_from_number(double value) {
     if (!isfinite(value)) {
         return json_null();

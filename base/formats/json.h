@@ -10,9 +10,6 @@ const char *ht_json_text(const json_t *object, const char *key);
 double ht_json_number(const json_t *object, const char *key);
 double ht_json_value(const json_t *value);
 
-/* The texts in the array under `key`, in a list to free. */
-ht_texts ht_json_texts(const json_t *object, const char *key);
-
 /* NaN becomes null, and a whole number an integer. */
 json_t *ht_json_from_number(double value);
 

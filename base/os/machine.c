@@ -41,8 +41,8 @@ static uint64_t number_of(const char *path, const char *label) {
     return strtoull(field_of(path, label, "\n").text, NULL, 10);
 }
 
-static json_t *text_or_null(ht_str96 value) {
-    return *value.text ? json_string(ht_text_trim(value.text)) : json_null();
+static void set_trimmed(char **text, ht_str96 value) {
+    ht_set_text(text, ht_text_trim(value.text));
 }
 
 size_t ht_usable_cores(void) {
@@ -132,24 +132,28 @@ ht_system_conf ht_read_system_conf(void) {
     return conf;
 }
 
-json_t *ht_describe_machine(void) {
+void ht_describe_machine(ht_machine *machine) {
     struct utsname system = {0};
     uname(&system);
-    return json_pack(
-        "{s:o, s:i, s:I, s:s, s:o, s:s, s:s+, s:i, s:o, s:o, s:I}", "cpu",
-        text_or_null(processor_name()), "cores", (int)ht_usable_cores(), "memory_bytes",
-        (json_int_t)number_of("/proc/meminfo", "MemTotal") * 1024, "architecture", system.machine,
-        "system", text_or_null(field_of("/etc/os-release", "PRETTY_NAME", "\"\n")), "kernel",
-        system.release, "libc", "glibc ", gnu_get_libc_version(), "page_bytes", getpagesize(),
-        "transparent_huge_pages", text_or_null(huge_page_mode()), "governor",
-        text_or_null(governor()), "clock_resolution_ns", (json_int_t)ht_clock_resolution_ns());
+    set_trimmed(&machine->cpu, processor_name());
+    machine->cores = ht_usable_cores();
+    machine->memory_bytes = number_of("/proc/meminfo", "MemTotal") * 1024;
+    ht_set_text(&machine->architecture, system.machine);
+    set_trimmed(&machine->system, field_of("/etc/os-release", "PRETTY_NAME", "\"\n"));
+    ht_set_text(&machine->kernel, system.release);
+    set_trimmed(&machine->libc, ht_str96_format("glibc %s", gnu_get_libc_version()));
+    machine->page_bytes = (size_t)getpagesize();
+    set_trimmed(&machine->transparent_huge_pages, huge_page_mode());
+    set_trimmed(&machine->governor, governor());
+    machine->clock_resolution_ns = ht_clock_resolution_ns();
 }
 
-json_t *ht_describe_build(void) {
-    return json_pack("{s:s, s:o, s:o, s:s, s:b}", "version", ht_this_build.version, "commit",
-                     text_or_null(ht_str96_format("%s", ht_this_build.commit)), "compiler",
-                     text_or_null(ht_str96_format("%s", COMPILER)), "flags", ht_this_build.flags,
-                     "optimised", IS_OPTIMISED);
+void ht_describe_build(ht_build_facts *build) {
+    ht_set_text(&build->version, ht_this_build.version);
+    ht_set_text(&build->commit, ht_this_build.commit);
+    set_trimmed(&build->compiler, ht_str96_format("%s", COMPILER));
+    ht_set_text(&build->flags, ht_this_build.flags);
+    build->optimised = IS_OPTIMISED;
 }
 
 /* Lowers `available` to the room left under each limit from this process's control group up. The

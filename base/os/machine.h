@@ -14,8 +14,32 @@ typedef struct ht_build {
 
 extern const ht_build ht_this_build;
 
-json_t *ht_describe_machine(void);
-json_t *ht_describe_build(void);
+/* A text that cannot be found out is empty. */
+typedef struct ht_machine {
+    char *cpu;
+    size_t cores;
+    uint64_t memory_bytes;
+    char *architecture;
+    char *system;
+    char *kernel;
+    char *libc;
+    size_t page_bytes;
+    char *transparent_huge_pages;
+    char *governor;
+    uint64_t clock_resolution_ns;
+} ht_machine;
+
+typedef struct ht_build_facts {
+    char *version;
+    char *commit;
+    char *compiler;
+    char *flags;
+    bool optimised;
+} ht_build_facts;
+
+/* Both replace the texts that are there, which may be NULL. */
+void ht_describe_machine(ht_machine *machine);
+void ht_describe_build(ht_build_facts *build);
 
 /* The steps in which the clock moves. */
 uint64_t ht_clock_resolution_ns(void);

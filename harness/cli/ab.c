@@ -56,7 +56,7 @@ static bool read_method(const ht_arguments *arguments, ht_pairing *pairing, ht_e
                         &effect, error)) {
         return false;
     }
-    pairing->metric = metric->name;
+    pairing->metric = metric;
     pairing->margin = (double)effect / HT_SHARE_WHOLE / 2;
     return read_pair_counts(arguments, pairing, error);
 }
@@ -176,7 +176,7 @@ static void print_result(const ht_pairing *pairing) {
     }
     printf("base  %s\nnew   %s\n", sides[BASE].text, sides[NEW].text);
     printf("%s: new / base is %.3f in %s", answers[pairing->standing], pairing->ratio.value,
-           pairing->metric);
+           pairing->metric->name);
     if (pairing->ratio.low > 0) {
         printf(" (99%% interval %.3f-%.3f)", pairing->ratio.low, pairing->ratio.high);
     }

@@ -4,6 +4,7 @@
 #include "harness/profile/gate/site_compare.h"
 #include "harness/report/pages/comparison_page.h"
 #include "harness/report/tables/comparison.h"
+#include "harness/run/store/run_json.h"
 
 static const ht_flag flags[] = {
     {"rules", 0, "FILE", "tolerances by metric, case and site, in place of the defaults"},

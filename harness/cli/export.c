@@ -3,6 +3,7 @@
 #include "harness/cli/command.h"
 #include "harness/cli/outputs.h"
 #include "harness/profile/sites/run_profile.h"
+#include "harness/run/store/run_json.h"
 #include "traces/import/read.h"
 
 #include <unistd.h>

@@ -4,7 +4,9 @@
 #include "harness/judge/budget.h"
 #include "harness/judge/gaps.h"
 #include "harness/measure/with_micro.h"
+#include "harness/profile/gate/culprit.h"
 #include "harness/report/charts/chart_dir.h"
+#include "harness/run/store/run_json.h"
 
 #include <stdlib.h>
 
@@ -82,8 +84,8 @@ bool ht_measure_plan(ht_run *run, const ht_start *start, const ht_plan *plan,
 }
 
 bool ht_complete_run(ht_run *run, ht_error *error) {
-    json_object_set_new(run->json, "complete", json_true());
-    return ht_run_refresh(run, error) && ht_run_save(run, error);
+    run->is_complete = true;
+    return ht_run_save(run, error);
 }
 
 int ht_measuring_exit_code(const ht_run *run, ht_case_filter *filter) {
@@ -113,7 +115,7 @@ static bool judge_scenario(const ht_run *run, const ht_scenario *scenario, ht_te
         if (!ht_is_gated(run, measured)) {
             continue;
         }
-        if (!ht_judge_budget(run, scenario, measured, &verdict, error)) {
+        if (!ht_judge_budget_by_site(run, scenario, measured, &verdict, error)) {
             return false;
         }
         const size_t before = lines->count;

@@ -2,6 +2,7 @@
 #include "harness/cli/command.h"
 #include "harness/report/tables/overview.h"
 #include "harness/run/store/claim.h"
+#include "harness/run/store/run_json.h"
 
 #include <stdlib.h>
 

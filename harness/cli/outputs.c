@@ -2,6 +2,8 @@
 
 #include "base/os/files.h"
 #include "harness/run/run.h"
+#include "harness/run/store/folder.h"
+#include "harness/run/store/run_json.h"
 #include "traces/format.h"
 
 #include <stdlib.h>
@@ -21,14 +23,13 @@ static bool is_in_folder(const struct stat *file, const char *folder, const char
 
 /* A report or an export that was written there earlier is not among a run's own files. */
 static bool is_of_case(const struct stat *file, const ht_run *run, const ht_case *measured) {
-    const json_t *passes = json_object_get(measured->json, "passes");
-    bool is_so = is_in_folder(file, run->folder, ht_json_text(measured->json, "series")) ||
-                 is_in_folder(file, run->folder,
-                              ht_json_text(json_object_get(measured->json, "heap_map"), "file"));
-    for (size_t pass = 0; pass < json_array_size(passes); pass++) {
-        is_so |=
-            is_in_folder(file, run->folder, ht_json_text(json_array_get(passes, pass), "series"));
+    ht_texts names = {0};
+    ht_add_case_files(&names, measured);
+    bool is_so = false;
+    for (size_t index = 0; index < names.count; index++) {
+        is_so |= is_in_folder(file, run->folder, names.items[index]);
     }
+    ht_texts_free(&names);
     return is_so;
 }
 

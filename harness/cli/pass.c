@@ -9,14 +9,13 @@ static int print_pass(const ht_scenario_plan *planned, ht_limits limits) {
     ht_pass_runner *runner = ht_allocate(1, sizeof *runner);
     ht_progress progress = {.total_steps = 1, .is_silent = true};
     ht_error error;
-    json_t *pass = ht_runner_open(runner, planned, limits, &progress, &error)
-                       ? ht_pass_alone(runner, 0, &error)
-                       : NULL;
-    const int code = pass ? HT_EXIT_DONE : ht_print_error(HT_EXIT_NOT_MEASURED, &error);
-    if (pass) {
-        ht_json_print(stdout, pass);
+    ht_lone_pass pass;
+    const bool is_taken = ht_runner_open(runner, planned, limits, &progress, &error) &&
+                          ht_pass_alone(runner, 0, &pass, &error);
+    const int code = is_taken ? HT_EXIT_DONE : ht_print_error(HT_EXIT_NOT_MEASURED, &error);
+    if (is_taken) {
+        ht_lone_pass_print(&pass, stdout);
     }
-    json_decref(pass);
     ht_runner_close(runner);
     free(runner);
     return code;

@@ -9,6 +9,7 @@
 #include "harness/profile/scenario_files.h"
 #include "harness/profile/sites/profile_json.h"
 #include "harness/run/case_spread.h"
+#include "harness/run/store/fields.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -27,6 +28,7 @@ typedef struct {
     char *name;
     char *program_key;
     char *trace_path;
+    ht_pairs habit_of_route;
     uint64_t start_ns;
 } profiling;
 
@@ -110,71 +112,67 @@ static void keep_first_case(ht_scenario_plan *planned) {
 
 /* ---- The replay ---- */
 
-static json_t *annotate_replay(const profiling *state) {
-    json_t *annotations = json_pack("{s:s, s:b, s:s, s:{}}", "profile", HT_PROFILE_FILE, "quick",
-                                    state->request->is_quick, "program_scenario",
-                                    state->program_key, "habit_of_route");
-    json_t *recording = json_object_get(state->run.json, "recording");
-    json_object_set_new(annotations, "recording",
-                        recording ? json_deep_copy(recording) : json_object());
-    ht_describe_profile_growth(&state->profile, annotations);
-    if (!recording && !state->request->is_quick) {
-        ht_add_recording_note(
-            json_object_get(annotations, "recording"),
+static void annotate_replay(const void *context, const ht_scenario_source *source,
+                            ht_scenario *replay) {
+    (void)source;
+    const profiling *state = context;
+    ht_set_text(&replay->profile, HT_PROFILE_FILE);
+    ht_set_text(&replay->program_scenario, state->program_key);
+    replay->is_quick = state->request->is_quick;
+    replay->habit_of_route = ht_pairs_copy(&state->habit_of_route);
+    ht_set_recording(&replay->recording, &state->run.recording);
+    ht_describe_profile_growth(&state->profile, replay);
+    if (!replay->recording.is_kept && !replay->is_quick) {
+        ht_texts_add(
+            &replay->recording.notes,
             "No other malloc was tried, because that takes the program itself and not a trace.");
     }
-    return annotations;
 }
 
 static bool measure_replay(profiling *state, ht_error *error) {
     const ht_profile_request *request = state->request;
     ht_procedure procedure = request->procedure;
-    procedure.annotations = annotate_replay(state);
+    procedure.annotate = annotate_replay;
+    procedure.context = state;
     procedure.keeps_every_case = procedure.takes_one_memory_pass = true;
     procedure.extra_time_ns = REPLAY_EXTRA_NS;
-    json_t *habit_of_route = json_object_get(procedure.annotations, "habit_of_route");
-    char *text =
-        ht_replay_scenario_text(state->name, request->subject, &state->profile,
-                                json_object_get(state->run.json, "recording"), habit_of_route);
+    char *text = ht_replay_scenario_text(state->name, request->subject, &state->profile,
+                                         &state->run.recording, &state->habit_of_route);
     ht_texts backends = {0};
     ht_texts_add(&backends, "malloc");
-    const char *route = NULL;
-    json_t *habit = NULL;
-    json_object_foreach(habit_of_route, route, habit) {
-        ht_texts_add(&backends, "malloc+%s", route);
+    for (size_t index = 0; index < state->habit_of_route.count; index++) {
+        ht_texts_add(&backends, "malloc+%s", state->habit_of_route.items[index].key);
     }
     ht_plan plan = {0};
     bool is_done = save_and_plan(state, state->name, text, &backends, &plan, error);
     if (is_done) {
-        json_t *described = ht_describe_planned(plan.scenarios);
-        if (request->is_quick || *ht_json_text(described, "no_verdict")) {
+        ht_scenario described = ht_describe_planned(plan.scenarios);
+        if (request->is_quick || *described.no_verdict) {
             keep_first_case(plan.scenarios);
         }
-        json_decref(described);
+        ht_scenario_free(&described);
         procedure.repeats = request->is_quick && !procedure.repeats ? 1 : procedure.repeats;
         is_done = ht_measure_plan(&state->run, &request->start, &plan, &procedure, error);
     }
     ht_plan_free(&plan);
     ht_texts_free(&backends);
-    json_decref(procedure.annotations);
     return is_done;
 }
 
 /* ---- The program itself ---- */
 
 /* A program that is too slow for the mallocs still runs a few times, to give the real frame. */
-static void fit_to_time(const profiling *state, ht_scenario_plan *planned, json_t *recording,
-                        ht_procedure *procedure) {
-    const double run_ns =
-        fmin(ht_json_number(recording, "second_run_ns"), ht_json_number(recording, "elapsed_ns"));
+static void fit_to_time(const profiling *state, ht_scenario_plan *planned,
+                        ht_recording_facts *recording, ht_procedure *procedure) {
+    const double run_ns = fmin(recording->second_run_ns, recording->elapsed_ns);
     const size_t rounds = procedure->repeats ? procedure->repeats : HT_LEAST_PASSES;
     const double needed_ns = run_ns * (double)(1 + planned->backend_count * (1 + rounds));
     const double limit_ns = (double)state->request->malloc_time_ns;
     if (needed_ns > limit_ns && planned->backend_count > 1) {
-        ht_add_recording_note(recording,
-                              "No other malloc was tried, because that would take up to %.0f "
-                              "minutes. Give %s.ini in this folder to \"heaptick run\" for that.",
-                              fmax(ceil(needed_ns / 60e9), 2), planned->key);
+        ht_texts_add(&recording->notes,
+                     "No other malloc was tried, because that would take up to %.0f "
+                     "minutes. Give %s.ini in this folder to \"heaptick run\" for that.",
+                     fmax(ceil(needed_ns / 60e9), 2), planned->key);
         keep_first_case(planned);
     }
     if (planned->backend_count == 1 && !procedure->repeats) {
@@ -186,9 +184,9 @@ static void fit_to_time(const profiling *state, ht_scenario_plan *planned, json_
 
 static bool measure_program(profiling *state, ht_error *error) {
     const ht_profile_request *request = state->request;
-    json_t *recording = json_object_get(ht_run_find(&state->run, state->name)->json, "recording");
-    if (!json_is_true(json_object_get(recording, "repeats")) ||
-        ht_run_find(&state->run, state->program_key) ||
+    /* This lasts only until the program's scenario joins the run. */
+    ht_recording_facts *recording = &ht_run_find(&state->run, state->name)->recording;
+    if (!recording->repeats || ht_run_find(&state->run, state->program_key) ||
         (request->is_quick && !ht_has_program_budget(request->subject))) {
         return true;
     }
@@ -205,8 +203,8 @@ static bool measure_program(profiling *state, ht_error *error) {
     }
     ht_plan_free(&plan);
     if (!is_done && error->is_bad_input && !ht_is_interrupted()) {
-        ht_add_recording_note(recording, "The program could not be run under the mallocs: %s.",
-                              error->text);
+        ht_texts_add(&ht_run_find(&state->run, state->name)->recording.notes,
+                     "The program could not be run under the mallocs: %s.", error->text);
         return true;
     }
     return is_done;
@@ -222,18 +220,16 @@ static bool take_steps(profiling *state, ht_error *error) {
     }
     const ht_scenario_source *subject = state->request->subject;
     const ht_setting *code = ht_setting_find(&subject->settings, HT_TOP, "exit_code");
-    json_t *replay = ht_run_find(&state->run, state->name)->json;
     for (size_t index = 0; code && index < state->run.scenario_count; index++) {
-        ht_json_set_number(state->run.scenarios[index].json, "success_code", (double)code->number);
+        state->run.scenarios[index].success_code = (double)code->number;
     }
     if (ht_has_program_budget(subject) && !ht_run_find(&state->run, state->program_key)) {
-        json_object_set_new(replay, "not_judged",
-                            json_pack("[s]", "The budget limits time or memory, and the program "
-                                             "could not be run again to measure them."));
+        ht_texts_add_once(&ht_run_find(&state->run, state->name)->not_judged,
+                          "The budget limits time or memory, and the program could not be run "
+                          "again to measure them.");
     }
-    json_t *keys = json_object_get(json_object_get(state->run.json, "plan"), "scenarios");
-    for (size_t index = json_array_size(keys); index < state->run.scenario_count; index++) {
-        json_array_append_new(keys, json_string(state->run.scenarios[index].key));
+    for (size_t index = 0; index < state->run.scenario_count; index++) {
+        ht_texts_add_once(&state->run.plan.scenarios, state->run.scenarios[index].key);
     }
     return ht_complete_run(&state->run, error);
 }
@@ -241,7 +237,7 @@ static bool take_steps(profiling *state, ht_error *error) {
 /* A malloc that the program fails on is a finding, and the advice tells of it. */
 static bool is_replayed(const ht_scenario *scenario, const ht_case *measured) {
     (void)measured;
-    return !ht_is_program_run(scenario);
+    return ht_is_profiled(scenario);
 }
 
 /* What came before the end is profiled all the same. */
@@ -302,6 +298,7 @@ static int profile_command(const ht_arguments *arguments) {
     } else {
         code = ht_print_error(code, &error);
     }
+    ht_pairs_free(&state.habit_of_route);
     free(state.name);
     free(state.program_key);
     free(state.trace_path);

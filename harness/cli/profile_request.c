@@ -131,10 +131,14 @@ static bool check_flags(const ht_profile_request *request, const ht_arguments *a
 static char *describe_identity(const ht_arguments *arguments, const ht_scenario_source *subject) {
     static const char *const names[] = {"quick",  "once",  "tick-every", "wrapper",
                                         "frames", "phase", "backend"};
-    json_t *keys = ht_scenario_source_describe(subject);
-    json_object_del(keys, "exit_code");
-    char *identity = json_dumps(keys, JSON_SORT_KEYS | JSON_COMPACT);
-    json_decref(keys);
+    ht_pairs keys = ht_scenario_source_describe(subject);
+    char *identity = ht_duplicate("");
+    for (const ht_pair *key = keys.items; key < keys.items + keys.count; key++) {
+        if (!ht_text_equal(key->key, "exit_code")) {
+            ht_append(&identity, "%s=%s\n", key->key, key->text);
+        }
+    }
+    ht_pairs_free(&keys);
     for (size_t index = 0; index < HT_LENGTH(names); index++) {
         const ht_texts *values = ht_flag_values(arguments, names[index]);
         for (size_t each = 0; each < values->count; each++) {

@@ -3,6 +3,7 @@
 #include "harness/report/tables/advice.h"
 #include "harness/report/tables/overview.h"
 #include "harness/report/tables/summary.h"
+#include "harness/run/store/run_json.h"
 
 #include <stdlib.h>
 

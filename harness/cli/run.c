@@ -3,9 +3,13 @@
 #include "harness/measure/executors/callgrind.h"
 #include "harness/measure/executors/hyperfine.h"
 #include "harness/measure/with_micro.h"
+#include "harness/profile/growth_facts.h"
+#include "harness/report/tables/operations.h"
 #include "harness/report/tables/overview.h"
 #include "harness/report/tables/summary.h"
+#include "harness/run/store/fields.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum { WITH_MICRO = 1, WITH_HYPERFINE = 2, WITH_CALLGRIND = 4 };
@@ -73,12 +77,11 @@ static bool check_budgets(const ht_plan *plan, const ht_procedure *procedure, bo
                           ht_error *error) {
     bool has_budget = false;
     for (size_t index = 0; index < plan->scenario_count; index++) {
-        json_t *described = ht_describe_planned(&plan->scenarios[index]);
-        const json_t *budget = json_object_get(described, "budget");
-        const bool limits_instructions = json_object_get(budget, "instructions");
+        ht_scenario described = ht_describe_planned(&plan->scenarios[index]);
+        const bool limits_instructions = !isnan(described.budget.instructions);
         const ht_settings *settings = &plan->scenarios[index].scenario->settings;
-        has_budget = has_budget || json_object_size(budget);
-        json_decref(described);
+        has_budget = has_budget || ht_has_budget(&described);
+        ht_scenario_free(&described);
         if (plan->scenarios[index].scenario->program.path &&
             (procedure->with_callgrind || procedure->with_hyperfine)) {
             return HT_FAIL(
@@ -101,7 +104,7 @@ static int measure_and_report(ht_run *run, const ht_start *start, const ht_plan 
         ht_measure_plan(run, start, plan, procedure, &error) && ht_complete_run(run, &error);
     if (ht_flag_text(arguments, "details") || run->scenario_count == 1) {
         ht_summary_print(run, stdout);
-        ht_micro_print(run, stdout);
+        ht_operations_print(run, stdout);
     } else {
         ht_overview_print(run, stdout);
     }
@@ -126,7 +129,7 @@ static int measure_and_report(ht_run *run, const ht_start *start, const ht_plan 
 
 static int run_command(const ht_arguments *arguments) {
     ht_request request = {0};
-    ht_procedure procedure = {0};
+    ht_procedure procedure = {.annotate = ht_describe_replay_growth};
     ht_plan plan = {0};
     ht_start start;
     ht_run run = {0};

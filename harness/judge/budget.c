@@ -1,8 +1,8 @@
 #include "harness/judge/budget.h"
 
-#include "harness/profile/gate/recording_side.h"
 #include "harness/run/case_spread.h"
 #include "harness/run/reduce.h"
+#include "harness/run/store/folder.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -51,7 +51,7 @@ static bool read_breaking_series(const ht_run *run, const ht_case *measured,
     size_t mildest_pass = SIZE_MAX;
     double mildest = INFINITY;
     for (size_t pass = 0; metric->kind == HT_OF_TIME && pass < measured->summed_count; pass++) {
-        const double value = ht_case_pass_metric(measured, pass, metric->name);
+        const double value = measured->passes[pass].metrics.at[metric->place];
         if (value > limit && value < mildest) {
             mildest_pass = pass;
             mildest = value;
@@ -62,16 +62,15 @@ static bool read_breaking_series(const ht_run *run, const ht_case *measured,
 }
 
 static double held_value(const ht_case *measured, const ht_metric *metric) {
-    return ht_case_range(measured, metric->name).high;
+    return ht_case_range(measured, metric).high;
 }
 
 /* A rise that may yet stop fits if it would do so even without stopping. */
 bool ht_is_limit_unchecked(const ht_scenario *scenario, const ht_case *measured,
                            const ht_metric *metric) {
-    const double limit = ht_json_number(json_object_get(scenario->json, "budget"), metric->name);
+    const double limit = ht_limit_of(scenario, metric);
     const double value = held_value(measured, metric);
-    const double rise =
-        ht_json_number(json_object_get(scenario->json, "undecided_growth"), "bytes_per_tick");
+    const double rise = scenario->undecided_growth.bytes_per_tick;
     if (isnan(limit) || value > limit) {
         return false;
     }
@@ -80,96 +79,43 @@ bool ht_is_limit_unchecked(const ht_scenario *scenario, const ht_case *measured,
 }
 
 ht_fit ht_budget_fit(const ht_scenario *scenario, const ht_case *measured) {
-    const json_t *limits = json_object_get(scenario->json, "budget");
-    if (json_object_size(limits) == 0) {
+    if (!ht_has_budget(scenario)) {
         return HT_NO_BUDGET;
     }
-    const bool lacks_allocations =
-        json_is_true(json_object_get(scenario->json, "lacks_allocations"));
-    ht_fit fit = !measured->is_ok ? HT_BREAKS : lacks_allocations ? HT_CANNOT_SAY : HT_FITS;
+    ht_fit fit = !measured->is_ok              ? HT_BREAKS
+                 : scenario->lacks_allocations ? HT_CANNOT_SAY
+                                               : HT_FITS;
     for (const ht_metric *metric = ht_metrics; metric->name && fit != HT_BREAKS; metric++) {
-        fit = held_value(measured, metric) > ht_json_number(limits, metric->name) ? HT_BREAKS
-              : ht_is_limit_unchecked(scenario, measured, metric)                 ? HT_CANNOT_SAY
-                                                                                  : fit;
+        fit = held_value(measured, metric) > ht_limit_of(scenario, metric) ? HT_BREAKS
+              : ht_is_limit_unchecked(scenario, measured, metric)          ? HT_CANNOT_SAY
+                                                                           : fit;
     }
     return fit;
 }
 
-/* NULL if the profile does not say. */
-static const ht_profile_site *find_culprit(const ht_profile *profile, const ht_metric *metric,
-                                           size_t tick) {
-    const ht_profile_site *culprit = NULL;
-    if (metric->reduction == HT_GROWTH) {
-        ht_program_growth(profile, HT_TREND_GROWING, &culprit);
-        return culprit;
-    }
-    uint64_t most = 0;
-    size_t count = 0;
-    const ht_tick_leader *leaders = ht_profile_leaders(profile, tick, &count);
-    for (size_t index = 0; index < count; index++) {
-        if (leaders[index].allocations > most) {
-            most = leaders[index].allocations;
-            culprit = &profile->sites[leaders[index].site];
-        }
-    }
-    /* A long run keeps the leaders of few ticks, but only one site may be able to fill this one. */
-    const double calls = (double)profile->ticks[tick].allocations;
-    size_t suspects = 0;
-    for (size_t index = 0; !count && index < profile->site_count; index++) {
-        if (profile->sites[index].allocations_per_tick.max > calls / 2) {
-            culprit = suspects++ ? NULL : &profile->sites[index];
-        }
-    }
-    return culprit;
-}
-
-static bool name_culprit(const ht_run *run, const ht_scenario *scenario, const ht_metric *metric,
-                         ht_budget_verdict *verdict, ht_error *error) {
-    ht_profile profile;
-    verdict->site = (ht_str96){""};
-    if (!ht_is_of_play(metric) || !ht_is_profiled(scenario)) {
-        return true;
-    }
-    if (!ht_scenario_read_profile(run, scenario, &profile, error)) {
-        return false;
-    }
-    const ht_profile_site *culprit = profile.has_stacks && profile.last_tick == scenario->ticks
-                                         ? find_culprit(&profile, metric, verdict->tick)
-                                         : NULL;
-    char *name = culprit ? ht_place_name(&culprit->place) : NULL;
-    verdict->site = ht_str96_format("%s", name ? name : "");
-    free(name);
-    ht_profile_free(&profile);
-    return true;
-}
-
 bool ht_judge_budget(const ht_run *run, const ht_scenario *scenario, const ht_case *measured,
                      ht_budget_verdict *verdict, ht_error *error) {
-    *verdict = (ht_budget_verdict){ht_budget_fit(scenario, measured),
-                                   json_object_get(scenario->json, "budget"),
-                                   SIZE_MAX,
-                                   {""}};
+    *verdict = (ht_budget_verdict){
+        ht_budget_fit(scenario, measured), &scenario->budget, NULL, SIZE_MAX, {""}};
     for (const ht_metric *metric = ht_metrics; metric->name; metric++) {
-        const double limit = ht_json_number(verdict->limits, metric->name);
+        const double limit = verdict->limits->at[metric->place];
         ht_series series;
         /* The series is that of the median memory pass, so it shows only what the median broke. */
-        if (!(ht_case_metric(measured, metric->name) > limit)) {
+        if (!(ht_case_metric(measured, metric) > limit)) {
             continue;
         }
         if (!read_breaking_series(run, measured, metric, limit, &series, error)) {
             return false;
         }
-        const double growth_tick =
-            ht_json_number(json_object_get(scenario->json, "growth"), "first_tick");
-        const size_t tick = metric->reduction == HT_GROWTH && growth_tick < (double)series.length
-                                ? (size_t)fmax(growth_tick, 0)
-                                : ht_breaking_tick(metric, &series, scenario->warmup, limit);
+        const size_t growth_tick = scenario->growth.first_tick;
+        const size_t tick =
+            metric->reduction == HT_GROWTH && growth_tick && growth_tick < series.length
+                ? growth_tick
+                : ht_breaking_tick(metric, &series, scenario->warmup, limit);
         ht_series_free(&series);
         if (tick < verdict->tick) {
             verdict->tick = tick;
-            if (!name_culprit(run, scenario, metric, verdict, error)) {
-                return false;
-            }
+            verdict->metric = metric;
         }
     }
     return true;
@@ -179,12 +125,12 @@ void ht_note_budget_verdict(const ht_case *measured, const ht_budget_verdict *ve
                             ht_texts *notes) {
     char broken[4096] = "";
     for (const ht_metric *metric = ht_metrics; metric->name; metric++) {
-        const double limit = ht_json_number(verdict->limits, metric->name);
+        const double limit = verdict->limits->at[metric->place];
         const double value = held_value(measured, metric);
         if (value > limit) {
             ht_text_append(broken, sizeof broken, "%s%s is %s%s, over %s", *broken ? "; " : "",
                            metric->name, ht_metric_show(metric, value).text,
-                           value > ht_case_metric(measured, metric->name) ? " at worst" : "",
+                           value > ht_case_metric(measured, metric) ? " at worst" : "",
                            ht_metric_show(metric, limit).text);
         }
     }
@@ -198,18 +144,17 @@ void ht_note_budget_verdict(const ht_case *measured, const ht_budget_verdict *ve
 }
 
 void ht_note_frames_left_out(const ht_scenario *scenario, ht_texts *notes) {
-    const json_t *limits = json_object_get(scenario->json, "budget");
-    const double last = ht_json_number(scenario->json, "last_timed_tick");
+    const size_t last = scenario->last_timed_tick;
     bool limits_frames = false;
     for (const ht_metric *metric = ht_metrics; metric->name; metric++) {
-        limits_frames |= json_object_get(limits, metric->name) && ht_metric_first_tick(metric, 0);
+        limits_frames |= !isnan(ht_limit_of(scenario, metric)) && ht_metric_first_tick(metric, 0);
     }
-    if (limits_frames && ht_has_frames(scenario)) {
+    if (limits_frames && scenario->has_frames) {
         ht_texts_add(
             notes, "Limits on frames leave out start-up%s%s.",
             scenario->warmup ? ht_str96_format(", and frames 1 to %zu", scenario->warmup).text : "",
-            last > 0 && !(last + 1 >= ht_json_number(scenario->json, "shutdown_tick"))
-                ? ht_str96_format(", and those after %.0f", last).text
+            last && (!scenario->shutdown_tick || last + 1 < scenario->shutdown_tick)
+                ? ht_str96_format(", and those after %zu", last).text
                 : "");
     }
 }

@@ -13,14 +13,11 @@ typedef enum {
 
 typedef struct ht_budget_verdict {
     ht_fit fit;
-    const json_t *limits;
-    size_t tick;   /* at which the first limit broke; SIZE_MAX if none did */
-    ht_str96 site; /* most to blame for a limit on play, if the scenario has a profile; or "" */
+    const ht_metric_values *limits;
+    const ht_metric *metric; /* the first to break; or NULL */
+    size_t tick;             /* at which the first limit broke; SIZE_MAX if none did */
+    ht_str96 site; /* most to blame for a limit on play, if a profile has named it; or "" */
 } ht_budget_verdict;
-
-static inline bool ht_has_budget(const ht_scenario *scenario) {
-    return json_object_size(json_object_get(scenario->json, "budget")) > 0;
-}
 
 /* Whether the budget limits this metric, and it cannot be told if the case keeps to that. */
 bool ht_is_limit_unchecked(const ht_scenario *scenario, const ht_case *measured,

@@ -54,8 +54,7 @@ ht_case_set ht_finished_cases(const ht_scenario *scenario) {
 
 ht_case_set ht_eligible_cases(const ht_scenario *scenario) {
     ht_case_set set = {.scenario = scenario};
-    for (size_t index = 0; !*ht_no_verdict_reason(scenario) && index < scenario->case_count;
-         index++) {
+    for (size_t index = 0; !*scenario->no_verdict && index < scenario->case_count; index++) {
         const ht_fit fit = ht_budget_fit(scenario, &scenario->cases[index]);
         if (scenario->cases[index].is_ok && (fit == HT_FITS || fit == HT_NO_BUDGET)) {
             ht_case_set_add(&set, &scenario->cases[index]);

@@ -58,14 +58,13 @@ void ht_add_runners_up(ht_texts *labels, const ht_scenario *scenario, size_t cou
 
 /* That of a limit which rules out a case that would have been chosen, or HT_TICK. */
 static ht_column ruled_out_by(const ht_scenario *scenario) {
-    const json_t *budget = json_object_get(scenario->json, "budget");
     ht_case_set finished = ht_finished_cases(scenario);
     ht_selection unlimited = ht_choose(&finished);
     ht_column column = HT_TICK;
     for (size_t index = 0; index < unlimited.chosen.count; index++) {
         for (const ht_metric *metric = ht_metrics; column == HT_TICK && metric->name; metric++) {
-            if (ht_case_metric(unlimited.chosen.cases[index], metric->name) >
-                ht_json_number(budget, metric->name)) {
+            if (ht_case_metric(unlimited.chosen.cases[index], metric) >
+                ht_limit_of(scenario, metric)) {
                 column = metric->kind == HT_OF_TIME        ? HT_TICK_NS
                          : metric->unit == HT_OPTION_SHARE ? metric->column
                                                            : HT_RSS_BYTES;

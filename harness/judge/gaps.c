@@ -2,42 +2,27 @@
 
 #include "base/quantity.h"
 #include "harness/judge/budget.h"
-#include "harness/profile/sites/run_profile.h"
 #include "harness/run/reduce.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-static uint64_t count_in(const json_t *object, const char *key) {
-    return (uint64_t)fmin(fmax(ht_json_number(object, key), 0), 1e18);
+static uint64_t count_of(double figure) {
+    return (uint64_t)fmin(fmax(figure, 0), 1e18);
 }
 
 ht_coverage ht_coverage_of(const ht_scenario *scenario) {
-    const json_t *trace = json_object_get(scenario->json, "trace");
-    const json_t *source = trace ? trace : json_object_get(scenario->json, "program");
-    const json_t *ending = json_object_get(source, "ending");
-    uint64_t kind = 0;
-    while (json_is_object(ending) && kind < HT_END_KIND_COUNT &&
-           !ht_text_equal(ht_end_names[kind], ht_json_text(ending, "kind"))) {
-        kind++;
-    }
-    return (ht_coverage){.end = ht_program_end_of(kind, count_in(ending, "code")),
-                         .frame = count_in(ending, "frame"),
-                         .is_cut_short = count_in(json_object_get(trace, "oddities"), "cut_short"),
-                         .lost_processes = count_in(trace, "lost_processes"),
-                         .unseen_bytes = count_in(trace, "unseen_bytes"),
-                         .peak_bytes = count_in(trace, "peak_live_bytes"),
-                         .larger_process_bytes = count_in(source, "larger_process_bytes")};
-}
-
-ht_coverage ht_profile_coverage(const ht_profile *profile) {
-    return (ht_coverage){.end = profile->ending,
-                         .frame = profile->has_frames ? profile->last_tick : 0,
-                         .is_cut_short = profile->is_cut_short,
-                         .lost_processes = profile->lost_processes,
-                         .unseen_bytes = profile->unseen_bytes,
-                         .peak_bytes = profile->peak_bytes,
-                         .larger_process_bytes = profile->larger_process_bytes};
+    const ht_trace_facts *trace = &scenario->trace;
+    const ht_end_facts ending = *trace->format ? trace->ending : scenario->program.ending;
+    const ht_pair *cut_short = ht_pairs_find(&trace->oddities, "cut_short");
+    return (ht_coverage){.end = ending.end,
+                         .frame = ending.frame,
+                         .is_cut_short = cut_short && cut_short->number > 0,
+                         .lost_processes = count_of(trace->lost_processes),
+                         .unseen_bytes = count_of(trace->unseen_bytes),
+                         .peak_bytes = count_of(trace->peak_live_bytes),
+                         .larger_process_bytes = count_of(trace->larger_process_bytes) +
+                                                 scenario->program.larger_process_bytes};
 }
 
 bool ht_lacks_allocations(ht_coverage coverage) {
@@ -106,27 +91,27 @@ bool ht_is_gated(const ht_run *run, const ht_case *measured) {
 }
 
 static void add_budget_gaps(ht_texts *gaps, const ht_scenario *scenario, const ht_case *measured) {
-    const json_t *rise = json_object_get(scenario->json, "undecided_growth");
+    const ht_growth_facts *rise = &scenario->undecided_growth;
     for (const ht_metric *metric = ht_metrics; measured->is_ok && metric->name; metric++) {
         if (!ht_is_limit_unchecked(scenario, measured, metric)) {
             continue;
         }
-        if (metric->reduction != HT_GROWTH || !rise) {
+        if (metric->reduction != HT_GROWTH || isnan(rise->bytes_per_tick)) {
             ht_texts_add(gaps, "%s cannot be held to the budget: its %s is unknown.",
                          measured->label, metric->name);
         } else {
-            ht_add_growth_gap(gaps, ht_json_text(rise, "site"),
-                              (ht_growth){.bytes_per_tick = ht_json_number(rise, "bytes_per_tick"),
-                                          .first_tick = count_in(rise, "first_tick"),
-                                          .more_ticks = count_in(rise, "more_ticks")});
+            ht_add_growth_gap(gaps, rise->site,
+                              (ht_growth){.bytes_per_tick = rise->bytes_per_tick,
+                                          .first_tick = rise->first_tick,
+                                          .more_ticks = rise->more_ticks});
         }
     }
 }
 
 void ht_add_gaps_of_work(ht_texts *gaps, const ht_run *run, const ht_scenario *scenario) {
-    ht_texts found = ht_json_texts(scenario->json, "not_judged");
-    ht_add_coverage_gaps(&found, ht_coverage_of(scenario), count_in(scenario->json, "success_code"),
-                         "");
+    ht_texts found = {0};
+    ht_texts_add_all(&found, &scenario->not_judged);
+    ht_add_coverage_gaps(&found, ht_coverage_of(scenario), count_of(scenario->success_code), "");
     for (size_t index = 0; index < scenario->case_count; index++) {
         if (ht_is_gated(run, &scenario->cases[index])) {
             add_budget_gaps(&found, scenario, &scenario->cases[index]);

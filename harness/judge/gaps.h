@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/memory.h"
-#include "harness/profile/sites/profile.h"
 #include "harness/run/run.h"
 
 /* What a recording or a program's run tells of its own completeness. */
@@ -17,7 +16,6 @@ typedef struct ht_coverage {
 } ht_coverage;
 
 ht_coverage ht_coverage_of(const ht_scenario *scenario);
-ht_coverage ht_profile_coverage(const ht_profile *profile);
 
 /* Whether even the frames that it has may be incomplete. */
 bool ht_lacks_allocations(ht_coverage coverage);

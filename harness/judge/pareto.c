@@ -3,8 +3,8 @@
 #include <math.h>
 
 bool ht_has_tradeoff(const ht_case *measured) {
-    return measured->is_ok && isfinite(ht_case_metric(measured, HT_FRONT_TIME)) &&
-           isfinite(ht_case_metric(measured, HT_FRONT_MEMORY));
+    return measured->is_ok && isfinite(measured->metrics.total_ns) &&
+           isfinite(measured->metrics.peak_rss_bytes);
 }
 
 static bool counts(const ht_case *measured, const ht_texts *labels) {
@@ -14,8 +14,7 @@ static bool counts(const ht_case *measured, const ht_texts *labels) {
 static bool beats(const ht_scenario *scenario, const ht_case *rival, const ht_case *measured) {
     const double saved_ns = ht_criterion_value(scenario, measured, HT_BY_TIME) -
                             ht_criterion_value(scenario, rival, HT_BY_TIME);
-    const double saved_bytes =
-        ht_case_metric(measured, HT_FRONT_MEMORY) - ht_case_metric(rival, HT_FRONT_MEMORY);
+    const double saved_bytes = measured->metrics.peak_rss_bytes - rival->metrics.peak_rss_bytes;
     return saved_ns >= 0 && saved_bytes >= 0 && (saved_ns > 0 || saved_bytes > 0);
 }
 

@@ -3,9 +3,6 @@
 
 #include "harness/judge/relation.h"
 
-#define HT_FRONT_TIME "total_ns"
-#define HT_FRONT_MEMORY "peak_rss_bytes"
-
 /* Whether the case is ok, and both of its figures are known. */
 bool ht_has_tradeoff(const ht_case *measured);
 

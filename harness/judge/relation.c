@@ -9,13 +9,13 @@
 #define ONE_SAMPLE_SPREAD 0.05
 
 const ht_criterion_info ht_criteria[] = {
-    [HT_BY_TIME] = {"total_ns", 0.05, 0, true, false},
-    [HT_BY_PEAK_RSS] = {"peak_rss_bytes", 0.03, 16384, false, false},
-    [HT_BY_MEAN_RSS] = {"mean_rss_bytes", 0.10, 65536, false, false},
-    [HT_BY_P99] = {"tick_p99_ns", 0.25, 10000, true, true},
-    [HT_BY_WORST_TICK] = {HT_WORST_TICK, 0.25, 10000, true, true},
-    [HT_BY_ALLOCATOR_TIME] = {"alloc_ns", 0.05, 0, true, false},
-    [HT_BY_MEDIAN_TICK] = {"tick_p50_ns", 0.05, 0, true, false},
+    [HT_BY_TIME] = {HT_METRIC(total_ns), 0.05, 0, true, false},
+    [HT_BY_PEAK_RSS] = {HT_METRIC(peak_rss_bytes), 0.03, 16384, false, false},
+    [HT_BY_MEAN_RSS] = {HT_METRIC(mean_rss_bytes), 0.10, 65536, false, false},
+    [HT_BY_P99] = {HT_METRIC(tick_p99_ns), 0.25, 10000, true, true},
+    [HT_BY_WORST_TICK] = {&ht_worst_tick, 0.25, 10000, true, true},
+    [HT_BY_ALLOCATOR_TIME] = {HT_METRIC(alloc_ns), 0.05, 0, true, false},
+    [HT_BY_MEDIAN_TICK] = {HT_METRIC(tick_p50_ns), 0.05, 0, true, false},
 };
 
 _Static_assert((int)HT_CRITERION_COUNT <= (int)HT_MOST_FITS, "each criterion has a fit");
@@ -34,7 +34,7 @@ static const ht_round_fit *fit_of(const ht_scenario *scenario, ht_criterion crit
         const ht_case *measured = &scenario->cases[index];
         for (size_t pass = 0; measured->is_ok && pass < measured->pass_count; pass++) {
             ht_times_of(&times, index)[pass] =
-                ht_case_judged_time(measured, pass, ht_criteria[criterion].metric);
+                ht_judged_time(&measured->passes[pass], ht_criteria[criterion].metric);
         }
     }
     *fit = ht_fit_rounds(&times, HT_CONFIDENCE);
@@ -45,7 +45,7 @@ static const ht_round_fit *fit_of(const ht_scenario *scenario, ht_criterion crit
 double ht_criterion_value(const ht_scenario *scenario, const ht_case *measured,
                           ht_criterion criterion) {
     const ht_criterion_info *info = &ht_criteria[criterion];
-    if (!measured->is_ok || (info->needs_frames && !ht_has_frames(scenario))) {
+    if (!measured->is_ok || (info->needs_frames && !scenario->has_frames)) {
         return NAN;
     }
     const double fitted_ns =
@@ -65,7 +65,7 @@ const ht_case *ht_best_case(const ht_scenario *scenario, ht_criterion criterion)
 }
 
 /* At least one byte, so that a backend that never grew has a ratio. */
-static ht_interval size_range(const ht_case *measured, const char *metric) {
+static ht_interval size_range(const ht_case *measured, const ht_metric *metric) {
     const double spread =
         measured->is_exact || measured->memory_pass_count > 1 ? 0 : ONE_SAMPLE_SPREAD;
     const ht_interval range = ht_case_range(measured, metric);
@@ -73,7 +73,7 @@ static ht_interval size_range(const ht_case *measured, const char *metric) {
                          fmax(range.high * (1 + spread), 1)};
 }
 
-static ht_interval size_ratio(const ht_case *top, const ht_case *bottom, const char *metric) {
+static ht_interval size_ratio(const ht_case *top, const ht_case *bottom, const ht_metric *metric) {
     const ht_interval tops = size_range(top, metric);
     const ht_interval bottoms = size_range(bottom, metric);
     return (ht_interval){tops.value / bottoms.value, tops.low / bottoms.high,

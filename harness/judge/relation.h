@@ -17,7 +17,7 @@ typedef enum {
 } ht_criterion;
 
 typedef struct ht_criterion_info {
-    const char *metric;
+    const ht_metric *metric;
     double margin;       /* differences within this share do not matter */
     double least_margin; /* nor do those within this many bytes or nanoseconds */
     bool is_time;

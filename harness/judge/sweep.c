@@ -15,26 +15,22 @@ const ht_sweep_measure ht_sweep_measures[HT_SWEEP_MEASURE_COUNT] = {
     {HT_BY_PEAK_RSS, "rss", "Peak RSS", "Smallest in peak RSS"},
 };
 
-static ht_sweep_axis view_axis(const json_t *json) {
+static ht_sweep_axis view_axis(const ht_swept_key *swept) {
     static const char *const units[] = {"", "count", "bytes", "time", "share"};
-    ht_sweep_axis axis = {ht_json_text(json, "key"), HT_OPTION_TEXT, 0,
-                          json_object_get(json, "values"), json_object_get(json, "labels")};
-    axis.count = json_array_size(axis.values);
+    ht_sweep_axis axis = {swept->key, HT_OPTION_TEXT, swept->values.count, swept->values.items};
     for (uint32_t unit = HT_OPTION_COUNT; unit < HT_LENGTH(units); unit++) {
-        axis.unit = ht_text_equal(units[unit], ht_json_text(json, "unit")) ? unit : axis.unit;
+        axis.unit = ht_text_equal(units[unit], swept->unit) ? unit : axis.unit;
     }
     return axis;
 }
 
 /* Takes the axes that this point has values for. */
 static bool start_sweep(const ht_run *run, const ht_scenario *point, ht_sweep *sweep) {
-    const json_t *axes = json_object_get(run->json, "sweep");
-    const json_t *params = json_object_get(point->json, "params");
     size_t found = 0;
     *sweep = (ht_sweep){.name = point->name, .axes[1].count = 1};
-    for (size_t index = 0; index < json_array_size(axes); index++) {
-        const ht_sweep_axis axis = view_axis(json_array_get(axes, index));
-        if (json_object_get(params, axis.key) && found++ < 2) {
+    for (size_t index = 0; index < run->swept_count; index++) {
+        const ht_sweep_axis axis = view_axis(&run->sweep[index]);
+        if (ht_pairs_find(&point->params, axis.key) && found++ < 2) {
             sweep->axes[found - 1] = axis;
         }
     }
@@ -47,10 +43,9 @@ static bool start_sweep(const ht_run *run, const ht_scenario *point, ht_sweep *s
 }
 
 static size_t place_on(const ht_sweep_axis *axis, const ht_scenario *point) {
-    const json_t *params = json_object_get(point->json, "params");
     size_t index = 0;
     while (axis->key && index < axis->count &&
-           !json_equal(json_array_get(axis->values, index), json_object_get(params, axis->key))) {
+           !ht_have_same_value(&axis->values[index], ht_pairs_find(&point->params, axis->key))) {
         index++;
     }
     return index;
@@ -58,7 +53,7 @@ static size_t place_on(const ht_sweep_axis *axis, const ht_scenario *point) {
 
 ht_sweep *ht_sweeps_of(const ht_run *run, size_t *count) {
     ht_sweep *sweeps = ht_allocate(run->scenario_count, sizeof *sweeps);
-    const bool is_shard = json_object_get(json_object_get(run->json, "plan"), "shard") != NULL;
+    const bool is_shard = run->plan.shard != 0;
     *count = 0;
     for (size_t index = 0; !is_shard && index < run->scenario_count; index++) {
         const ht_scenario *point = &run->scenarios[index];
@@ -87,8 +82,7 @@ void ht_sweeps_free(ht_sweep *sweeps, size_t count) {
 }
 
 const char *ht_sweep_label(const ht_sweep_axis *axis, size_t index) {
-    const char *label = json_string_value(json_array_get(axis->labels, index));
-    return label && ht_text_is_printable(label) ? label : "?";
+    return axis->values[index].key;
 }
 
 const ht_case *ht_leader(const ht_scenario *point, ht_criterion criterion) {

@@ -7,8 +7,7 @@ typedef struct ht_sweep_axis {
     const char *key;
     uint32_t unit; /* HT_OPTION_COUNT, _BYTES, _TIME, _SHARE or _TEXT */
     size_t count;
-    const json_t *values;
-    const json_t *labels;
+    const ht_pair *values; /* by their labels */
 } ht_sweep_axis;
 
 /* One scenario's points. With one key the second axis has a count of 1 and no key. */

@@ -103,7 +103,7 @@ static void append_reason(char **text, const wording *state) {
         ht_append(text, " aside, ");
     }
     ht_append(text, "%s", reasons[speed][size]);
-    if (!is_timed && !ht_was_stopped_by_clock(state->scenario)) {
+    if (!is_timed && ht_traits_of(state->scenario).has_times) {
         ht_append(text, ", and there are too few passes to choose on time");
     }
     ht_case_set_free(&aside);
@@ -275,8 +275,8 @@ static void add_advice(ht_texts *lines, const ht_case_set *eligible, const ht_se
     const ht_scenario *scenario = eligible->scenario;
     const ht_case *first = eligible->count == 1 ? eligible->cases[0]
                                                 : first_of(choice, ht_case_set_is_timed(eligible));
-    if (*ht_no_verdict_reason(scenario)) {
-        ht_texts_add(lines, "No verdict: %s.", ht_no_verdict_reason(scenario));
+    if (*scenario->no_verdict) {
+        ht_texts_add(lines, "No verdict: %s.", scenario->no_verdict);
     } else if (!eligible->count) {
         ht_texts_add(lines, ht_first_ok(scenario) ? "No backend is known to fit the budget."
                                                   : "No backend ran to the end.");
@@ -297,11 +297,7 @@ void ht_add_verdict(ht_texts *lines, const ht_scenario *scenario) {
     ht_case_set eligible = ht_eligible_cases(scenario);
     ht_selection choice = ht_choose(&eligible);
     add_advice(lines, &eligible, &choice);
-    size_t index = 0;
-    const json_t *caveat = NULL;
-    json_array_foreach(json_object_get(scenario->json, "caveats"), index, caveat) {
-        ht_texts_add(lines, "%s", json_is_string(caveat) ? json_string_value(caveat) : "");
-    }
+    ht_texts_add_all(lines, &scenario->caveats);
     ht_selection_free(&choice);
     ht_case_set_free(&eligible);
 }

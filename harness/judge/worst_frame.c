@@ -1,6 +1,7 @@
 #include "harness/judge/worst_frame.h"
 
 #include "harness/run/reduce.h"
+#include "harness/run/store/folder.h"
 
 #include <math.h>
 
@@ -56,10 +57,10 @@ static ht_worst_frame frame_at(const ht_series *series, size_t first, size_t tic
 
 bool ht_find_worst_frame(const ht_run *run, const ht_scenario *scenario, const ht_case *measured,
                          ht_worst_frame *worst, ht_error *error) {
-    const size_t first = ht_metric_first_tick(ht_metric_named("tick_max_ns"), scenario->warmup);
+    const size_t first = ht_metric_first_tick(HT_METRIC(tick_max_ns), scenario->warmup);
     *worst = (ht_worst_frame){0};
     ht_series series;
-    if (!measured->is_ok || !measured->summed_count || !ht_has_frames(scenario)) {
+    if (!measured->is_ok || !measured->summed_count || !scenario->has_frames) {
         return true;
     }
     if (!ht_case_read_series(run, measured, &series, error)) {
@@ -68,14 +69,14 @@ bool ht_find_worst_frame(const ht_run *run, const ht_scenario *scenario, const h
     const size_t tick = slowest_tick(&series, first);
     *worst = tick ? frame_at(&series, first, tick) : *worst;
     ht_series_free(&series);
-    const double rise_ns = worst->tick_ns - ht_case_metric(measured, "tick_p50_ns");
+    const double rise_ns = worst->tick_ns - measured->metrics.tick_p50_ns;
     for (size_t pass = 0; tick && pass < measured->summed_count; pass++) {
         if (!ht_case_read_pass(run, measured, pass, &series, error)) {
             return false;
         }
-        worst->repeat_count += ht_series_at(&series, HT_TICK_NS, tick) -
-                                   ht_case_pass_metric(measured, pass, "tick_p50_ns") >=
-                               rise_ns / 2;
+        worst->repeat_count +=
+            ht_series_at(&series, HT_TICK_NS, tick) - measured->passes[pass].metrics.tick_p50_ns >=
+            rise_ns / 2;
         ht_series_free(&series);
     }
     return true;

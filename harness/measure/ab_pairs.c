@@ -1,10 +1,9 @@
 #include "harness/measure/ab_pairs.h"
 
-#include "base/formats/json.h"
 #include "base/os/clock.h"
 #include "harness/measure/executors/samples.h"
+#include "harness/measure/executors/worker_executor.h"
 #include "harness/measure/judged_times.h"
-#include "harness/run/store/methods.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -19,72 +18,59 @@ enum { MOST_STRETCHES = 4096 };
 enum { LEAST_PAIRS = 10 };
 
 /* Also leaves the pass in `series`, without preemption, unless it fails. */
-static json_t *pass_here(ht_pass_runner *runner, size_t backend, ht_series *series,
-                         ht_error *error) {
-    if (runner->program.duration_ns &&
-        runner->program.failure_count < runner->planned->backend_count) {
-        ht_error_set(
+static bool pass_here(ht_pass_runner *runner, size_t backend, ht_lone_pass *pass, ht_series *series,
+                      ht_error *error) {
+    if (!runner->traits.has_times) {
+        return HT_FAIL(
             error,
             "the program has no frames and was stopped by the clock, so it has no time to compare");
-        return NULL;
     }
-    if (!ht_runner_take_pass(runner, backend, HT_JOB_TIMING, NULL, error)) {
-        return NULL;
+    if (!ht_runner_take_pass(runner, backend, HT_JOB_TIMING, error)) {
+        return false;
     }
     const ht_result *result = &runner->worker.job->result;
     if (result->status != HT_STATUS_OK) {
         ht_error_set(error, "%s: %s at tick %" PRIu64 ": %s",
                      runner->planned->backends[backend]->label, ht_status_name(result->status),
                      result->sample_count, result->reason.text);
-        return NULL;
+        return false;
     }
     *series = ht_series_of_pass(runner->worker.job);
-    json_t *pass = json_pack(
-        "{s:s?, s:o, s:o}", "checksum",
-        ht_runs_program(runner) ? NULL : ht_str96_format("%016" PRIx64, result->checksum).text,
-        "metrics", ht_runner_time_metrics(runner, series), "methods", ht_describe_methods());
+    pass->checksum = ht_spell_checksum(result->checksum);
+    pass->method = HT_METHOD;
+    pass->metrics = ht_runner_time_metrics(runner, series);
     ht_remove_preemption(series);
-    json_object_set_new(pass, "unpreempted_metrics", ht_runner_time_metrics(runner, series));
+    pass->unpreempted_metrics = ht_runner_time_metrics(runner, series);
     ht_timed_pass whole =
-        ht_timed_pass_of(series, ht_metric_named("tick_p50_ns"), runner->planned->scenario->warmup);
-    ht_json_set_number(pass, "gauge_ns", ht_calmest_gauge(&whole));
+        ht_timed_pass_of(series, HT_METRIC(tick_p50_ns), runner->planned->scenario->warmup);
+    pass->gauge_ns = ht_calmest_gauge(&whole);
     ht_timed_pass_free(&whole);
-    return pass;
+    return true;
 }
 
-json_t *ht_pass_alone(ht_pass_runner *runner, size_t backend, ht_error *error) {
+bool ht_pass_alone(ht_pass_runner *runner, size_t backend, ht_lone_pass *pass, ht_error *error) {
     ht_series series = {0};
-    json_t *pass = pass_here(runner, backend, &series, error);
+    const bool is_taken = pass_here(runner, backend, pass, &series, error);
     ht_series_free(&series);
-    return pass;
+    return is_taken;
 }
 
-static json_t *pass_elsewhere(const ht_texts *command, ht_error *error) {
+static bool pass_elsewhere(const ht_texts *command, ht_lone_pass *pass, ht_error *error) {
     ht_ending ending;
     if (!ht_process_run(&(ht_command){.arguments = command->items}, &ending, error)) {
-        return NULL;
+        return false;
     }
-    const char *start = ending.output[0] == '{' ? ending.output : strstr(ending.output, "\n{");
-    json_t *pass =
-        ht_ended_well(&ending) && start ? json_loads(start, JSON_DISABLE_EOF_CHECK, NULL) : NULL;
-    if (!pass) {
-        ht_ending_explain(&ending, error);
-        ht_error_prefix(error, "\"%s pass\" gave no result", command->items[0]);
+    if (ht_ended_well(&ending) && ht_lone_pass_parse(pass, ending.output)) {
+        return true;
     }
-    return pass;
-}
-
-static bool has_our_methods(const json_t *pass) {
-    json_t *ours = ht_describe_methods();
-    const bool is_same = json_equal(ours, json_object_get(pass, "methods"));
-    json_decref(ours);
-    return is_same;
+    ht_ending_explain(&ending, error);
+    return HT_FAIL_IN(error, "\"%s pass\" gave no result", command->items[0]);
 }
 
 typedef struct {
     ht_timed_pass *passes[2];
-    json_t *results[2]; /* of each pass, where the sides are commands */
-    ht_str96 checksum;  /* that every pass must match */
+    ht_lone_pass *results[2];
+    ht_str96 checksum; /* that every pass must match */
 } pairs;
 
 static ht_timed_pass in_stretches(const ht_timed_pass *pass) {
@@ -99,9 +85,9 @@ static ht_timed_pass in_stretches(const ht_timed_pass *pass) {
 
 /* A program's passes may differ in length, so a total is scaled to the length of the first. */
 static ht_timed_pass take_ticks(ht_pairing *pairing, const ht_side *side, const ht_series *series) {
-    const ht_metric *metric = ht_metric_named(pairing->metric);
+    const ht_metric *metric = pairing->metric;
     ht_timed_pass pass = ht_timed_pass_of(series, metric, side->runner->planned->scenario->warmup);
-    if (ht_runs_program(side->runner) && ht_runner_times_ticks(side->runner) &&
+    if (!side->runner->traits.has_checksum && side->runner->traits.times_ticks &&
         metric->reduction == HT_TOTAL && metric->column != HT_SHUTDOWN_NS) {
         const double frames = (double)pass.tick_count;
         pairing->first_frames = pairing->first_frames > 0 ? pairing->first_frames : frames;
@@ -118,35 +104,34 @@ static ht_timed_pass take_ticks(ht_pairing *pairing, const ht_side *side, const 
 static bool time_side(ht_pairing *pairing, pairs *taken, size_t which, ht_error *error) {
     const ht_side *side = &pairing->sides[which];
     ht_series series = {0};
-    json_t *pass = side->command.count ? pass_elsewhere(&side->command, error)
-                                       : pass_here(side->runner, side->backend, &series, error);
-    if (!pass) {
+    ht_lone_pass *pass = &taken->results[which][pairing->pair_count];
+    if (!(side->command.count ? pass_elsewhere(&side->command, pass, error)
+                              : pass_here(side->runner, side->backend, pass, &series, error))) {
         return false;
     }
-    const ht_str96 own = ht_str96_format("%s", ht_json_text(pass, "checksum"));
-    const double ns = ht_json_number(json_object_get(pass, "metrics"), pairing->metric);
+    const ht_str96 own = pass->checksum;
+    const double ns = pass->metrics.at[pairing->metric->place];
     taken->passes[which][pairing->pair_count] =
         side->command.count ? ht_timed_pass_make(1) : take_ticks(pairing, side, &series);
-    pairing->has_other_methods |= !has_our_methods(pass);
-    json_array_append_new(taken->results[which], pass);
+    pairing->has_other_methods |= pass->method != HT_METHOD;
     ht_series_free(&series);
     taken->checksum = *taken->checksum.text ? taken->checksum : own;
     if (!ht_text_equal(own.text, taken->checksum.text)) {
         return HT_FAIL(error, "not comparable: the two did different work (checksums %s and %s)",
                        taken->checksum.text, own.text);
     }
-    return ns > 0 || HT_FAIL(error, "this scenario spends no time in %s", pairing->metric);
+    return ns > 0 || HT_FAIL(error, "this scenario spends no time in %s", pairing->metric->name);
 }
 
 /* Another build gives only its totals. What the machine added is left out if both can tell it. */
 static void take_results(const ht_pairing *pairing, const pairs *taken) {
-    const bool can_tell = json_object_get(json_array_get(taken->results[0], 0), "gauge_ns");
+    const size_t place = pairing->metric->place;
+    const bool can_tell = !isnan(taken->results[0]->unpreempted_metrics.at[place]);
     for (size_t cell = 0; cell < 2 * pairing->pair_count; cell++) {
-        const json_t *result = json_array_get(taken->results[cell % 2], cell / 2);
+        const ht_lone_pass *result = &taken->results[cell % 2][cell / 2];
         const ht_timed_pass *pass = &taken->passes[cell % 2][cell / 2];
-        *pass->ns = ht_json_number(
-            json_object_get(result, can_tell ? "unpreempted_metrics" : "metrics"), pairing->metric);
-        *pass->gauge_ns = can_tell ? ht_json_number(result, "gauge_ns") : NAN;
+        *pass->ns = can_tell ? result->unpreempted_metrics.at[place] : result->metrics.at[place];
+        *pass->gauge_ns = can_tell ? result->gauge_ns : NAN;
     }
 }
 
@@ -197,7 +182,8 @@ static bool take_pairs(ht_pairing *pairing, pairs *taken, ht_progress *progress,
 bool ht_pairing_run(ht_pairing *pairing, ht_progress *progress, ht_error *error) {
     pairs taken = {{ht_allocate(pairing->most_pairs + 1, sizeof(ht_timed_pass)),
                     ht_allocate(pairing->most_pairs + 1, sizeof(ht_timed_pass))},
-                   {json_array(), json_array()},
+                   {ht_allocate(pairing->most_pairs + 1, sizeof(ht_lone_pass)),
+                    ht_allocate(pairing->most_pairs + 1, sizeof(ht_lone_pass))},
                    {""}};
     const bool is_done = take_pairs(pairing, &taken, progress, error);
     if (!is_done && pairing->pair_count) {
@@ -205,12 +191,12 @@ bool ht_pairing_run(ht_pairing *pairing, ht_progress *progress, ht_error *error)
     }
     pairing->standing = is_done ? ht_standing_of(pairing->ratio, pairing->margin) : HT_UNDECIDED;
     for (size_t which = 0; which < 2; which++) {
-        ht_work_seen_add(&pairing->work, &pairing->sides[which].runner->program.work);
+        ht_work_seen_add(&pairing->work, &pairing->sides[which].runner->program.seen.work);
         for (size_t pair = 0; pair <= pairing->pair_count; pair++) {
             ht_timed_pass_free(&taken.passes[which][pair]);
         }
         free(taken.passes[which]);
-        json_decref(taken.results[which]);
+        free(taken.results[which]);
     }
     return is_done;
 }

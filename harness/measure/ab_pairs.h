@@ -3,13 +3,12 @@
 
 #include "base/statistics/standing.h"
 #include "harness/measure/executors/pass_runner.h"
+#include "harness/run/store/lone_pass.h"
 
 #define HT_AB_CONFIDENCE 0.99
 
-/* One timing pass of one case, as `heaptick pass` prints it: its checksum, time metrics,
- * methods, and what the machine added. Returns NULL on failure, and for a case that does not end
- * ok. */
-json_t *ht_pass_alone(ht_pass_runner *runner, size_t backend, ht_error *error);
+/* One timing pass of one case. Fails too for a case that does not end ok. */
+bool ht_pass_alone(ht_pass_runner *runner, size_t backend, ht_lone_pass *pass, ht_error *error);
 
 /* A side is a case of a runner; or, if `command` has words, a `heaptick pass` of some build. */
 typedef struct ht_side {
@@ -21,7 +20,7 @@ typedef struct ht_side {
 
 typedef struct ht_pairing {
     ht_side sides[2]; /* base, new */
-    const char *metric;
+    const ht_metric *metric;
     double margin;
     size_t least_pairs;
     size_t most_pairs;

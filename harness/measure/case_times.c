@@ -4,27 +4,26 @@
 #include "harness/measure/executors/samples.h"
 #include "harness/measure/judged_times.h"
 #include "harness/measure/rounds.h"
-#include "harness/profile/growth_facts.h"
+#include "harness/run/store/fields.h"
+#include "harness/run/store/folder.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-static double median_pass_ns(const json_t *passes) {
-    const size_t count = json_array_size(passes);
-    double *values = ht_allocate(count, sizeof *values);
-    for (size_t pass = 0; pass < count; pass++) {
-        values[pass] = ht_json_number(json_array_get(passes, pass), "pass_ns");
+static double median_pass_ns(const ht_case *entry) {
+    double *values = ht_allocate(entry->pass_count, sizeof *values);
+    for (size_t pass = 0; pass < entry->pass_count; pass++) {
+        values[pass] = entry->passes[pass].pass_ns;
     }
-    const double median = round(ht_median(values, count));
+    const double median = round(ht_median(values, entry->pass_count));
     free(values);
     return median;
 }
 
 /* A stall of the machine hits another tick in each pass, so the series of medians is free of it.
  * The case's figure is that series' own, so that tables and charts agree. */
-static void add_worst_tick(json_t *entry, const ht_series *raw, const ht_series *medians,
+static void add_worst_tick(ht_case *entry, const ht_series *raw, const ht_series *medians,
                            size_t warmup) {
-    json_t *passes = json_object_get(entry, "passes");
     size_t worst = SIZE_MAX;
     double worst_ns = -1;
     for (size_t tick = warmup + 1; tick < medians->length; tick++) {
@@ -33,46 +32,55 @@ static void add_worst_tick(json_t *entry, const ht_series *raw, const ht_series 
             worst_ns = ht_series_at(medians, HT_TICK_NS, tick);
         }
     }
-    for (size_t pass = 0; worst != SIZE_MAX && pass < json_array_size(passes); pass++) {
-        ht_json_set_number(json_object_get(json_array_get(passes, pass), "metrics"), HT_WORST_TICK,
-                           ht_series_at(&raw[pass], HT_TICK_NS, worst));
-        ht_json_set_number(json_object_get(entry, "metrics"), HT_WORST_TICK, worst_ns);
+    for (size_t pass = 0; worst != SIZE_MAX && pass < entry->pass_count; pass++) {
+        entry->passes[pass].metrics.worst_repeating_tick_ns =
+            ht_series_at(&raw[pass], HT_TICK_NS, worst);
+        entry->metrics.worst_repeating_tick_ns = worst_ns;
+    }
+}
+
+/* A case takes the growth that was found in the scenario's sites, if they were searched. Otherwise
+ * the scenario learns where that of the case's own series is undecided. */
+static void settle_growth(ht_scenario *scenario, ht_case *entry, const ht_series *series) {
+    const double rate = scenario->growth.bytes_per_tick;
+    const bool is_in_doubt = !isnan(scenario->undecided_growth.bytes_per_tick);
+    if (!isnan(rate)) {
+        entry->metrics.growth_bytes_per_tick = rate == 0 && is_in_doubt ? NAN : rate;
+        return;
+    }
+    const ht_growth growth = ht_growth_in(series, scenario->warmup);
+    if (growth.trend == HT_TREND_UNDECIDED && !is_in_doubt) {
+        ht_set_growth(&scenario->undecided_growth, growth, NULL);
     }
 }
 
 bool ht_sum_up_case(const ht_round_group *group, const ht_group_case *measured, ht_error *error) {
-    const ht_run *run = group->run;
-    const size_t warmup = measured->runner->planned->scenario->warmup;
-    json_t *entry = measured->entry;
-    json_t *passes = ht_json_array_at(entry, "passes");
-    if (!ht_entry_is_ok(entry)) {
-        json_array_clear(passes);
+    const size_t warmup = measured->scenario->warmup;
+    ht_case *entry = measured->entry;
+    if (!entry->is_ok) {
+        ht_case_drop_passes(entry);
     }
+    ht_scenario together = ht_group_view(group);
+    const size_t summed = ht_min(entry->pass_count, ht_count_shared_rounds(&together));
+    ht_scenario_view_free(&together);
     ht_series *all = NULL;
     size_t count = 0;
     ht_series own = {0};
     bool is_done = ht_read_passes(group, measured, &all, &count, error) &&
-                   ht_entry_read_series(run, entry, &own, error);
-    const size_t summed = ht_min(count, ht_count_shared_rounds(group->entries));
+                   ht_case_read_series(group->run, entry, &own, error);
     if (is_done) {
-        ht_series_add_times(&own, all, ht_runner_times_ticks(measured->runner) ? summed : 0);
-        json_object_set_new(entry, "metrics", ht_metrics_of_case(&own, warmup));
-        ht_take_medians(entry, passes, summed);
-        if (summed < count) {
-            ht_json_set_number(entry, "summed_passes", (double)summed);
-        }
+        const double instructions = entry->metrics.instructions;
+        ht_series_add_times(&own, all, measured->runner->traits.times_ticks ? summed : 0);
+        entry->metrics = ht_metrics_of(&own, warmup, HT_UNTIMED_KINDS);
+        entry->metrics.instructions = instructions;
+        ht_take_median_times(entry, summed);
+        ht_take_median_sizes(entry);
         add_worst_tick(entry, all, &own, warmup);
-        ht_take_medians(entry, json_object_get(entry, "memory_passes"), HT_MOST_MEMORY_PASSES);
-        ht_json_set_number(json_object_get(entry, "metrics"), "instructions",
-                           ht_json_number(entry, "instructions"));
-        json_object_del(entry, "instructions");
-        for (size_t index = 0; index < group->scenario_count; index++) {
-            if (&group->scenarios[index].runner == measured->runner) {
-                ht_settle_growth(group->scenarios[index].entry, entry, &own, warmup);
-            }
+        if (entry->is_ok) {
+            settle_growth(measured->scenario, entry, &own);
         }
-        ht_json_set_number(entry, "pass_ns", median_pass_ns(passes));
-        is_done = count == 0 || ht_entry_write_series(run, entry, &own, error);
+        entry->pass_ns = median_pass_ns(entry);
+        is_done = count == 0 || ht_run_write_series(group->run, entry->series, &own, error);
     }
     ht_series_free(&own);
     ht_free_passes(all, count);

@@ -2,6 +2,7 @@
 
 #include "harness/judge/relation.h"
 #include "harness/run/reduce.h"
+#include "harness/run/store/folder.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -56,33 +57,28 @@ ht_timed_pass ht_timed_pass_of(const ht_series *pass, const ht_metric *metric, s
 }
 
 /* A program that runs for a set time has more frames where it is faster, and the same total. */
-static void keep_common_frames(const ht_pass_runner *runner, json_t *pass, ht_series *series) {
+static void keep_common_frames(const ht_pass_runner *runner, ht_pass *pass, ht_series *series) {
     static const ht_column columns[] = {HT_TICK_NS, HT_WAIT_NS, HT_CPU_NS};
-    const ht_work_seen *work = &runner->program.work;
-    if (work->least_ticks != work->most_ticks && ht_runner_times_ticks(runner)) {
+    const ht_work_seen *work = &runner->program.seen.work;
+    if (work->least_ticks != work->most_ticks && runner->traits.times_ticks) {
         for (size_t cell = work->least_ticks * HT_LENGTH(columns);
              cell < series->length * HT_LENGTH(columns); cell++) {
             ht_series_column(series,
                              columns[cell % HT_LENGTH(columns)])[cell / HT_LENGTH(columns)] = NAN;
         }
-        json_object_set_new(pass, "metrics", ht_runner_time_metrics(runner, series));
+        pass->metrics = ht_runner_time_metrics(runner, series);
     }
-}
-
-static json_t *pass_entry(const ht_group_case *measured, size_t pass) {
-    return json_array_get(json_object_get(measured->entry, "passes"), pass);
 }
 
 bool ht_read_passes(const ht_round_group *group, const ht_group_case *measured, ht_series **passes,
                     size_t *count, ht_error *error) {
-    const json_t *entries = json_object_get(measured->entry, "passes");
-    *count = ht_entry_is_ok(measured->entry) ? json_array_size(entries) : 0;
+    *count = measured->entry->is_ok ? measured->entry->pass_count : 0;
     *passes = ht_allocate(*count, sizeof **passes);
     for (size_t pass = 0; pass < *count; pass++) {
-        if (!ht_entry_read_series(group->run, pass_entry(measured, pass), *passes + pass, error)) {
+        if (!ht_case_read_pass(group->run, measured->entry, pass, *passes + pass, error)) {
             return false;
         }
-        keep_common_frames(measured->runner, pass_entry(measured, pass), *passes + pass);
+        keep_common_frames(measured->runner, &measured->entry->passes[pass], *passes + pass);
     }
     return true;
 }
@@ -92,14 +88,6 @@ void ht_free_passes(ht_series *passes, size_t count) {
         ht_series_free(&passes[pass]);
     }
     free(passes);
-}
-
-static void set_judged(json_t *pass, const char *metric, ht_pass_time time) {
-    if (time.ns > 0) {
-        json_t *judged = ht_json_object_at(ht_json_object_at(pass, "judged"), metric);
-        ht_json_set_number(judged, "ns", round(time.ns));
-        ht_json_set_number(judged, "crowded_share", round(time.crowded_share * 100) / 100);
-    }
 }
 
 /* The tick whose work takes longest. 0 if a stall that moves from pass to pass is longer still: one
@@ -117,7 +105,7 @@ static size_t find_worst_tick(const ht_series *passes, size_t count, size_t warm
         worst_ns = fmax(ns, worst_ns);
     }
     for (size_t pass = 0; pass < count; pass++) {
-        times[pass] = fmax(ht_metric_of(ht_metric_named("tick_max_ns"), &passes[pass], warmup), 0);
+        times[pass] = fmax(ht_metric_of(HT_METRIC(tick_max_ns), &passes[pass], warmup), 0);
     }
     const bool has_moving_stall =
         ht_quantile(times, count, 0.25) >
@@ -130,22 +118,22 @@ static void judge_frames(const ht_group_case *measured, const ht_series *passes,
                          const ht_pass_time *totals) {
     const size_t warmup = measured->runner->planned->scenario->warmup;
     const size_t worst = find_worst_tick(passes, count, warmup);
-    json_object_set_new(measured->entry, "worst_frame_moves", json_boolean(!worst));
+    measured->entry->worst_frame_moves = !worst;
     for (size_t pass = 0; pass < count; pass++) {
         const double crowded_share = totals[pass].crowded_share;
         const ht_series *own = &passes[pass];
-        const double median_ns = ht_metric_of(ht_metric_named("tick_p50_ns"), own, warmup);
-        const double p99_ns = ht_metric_of(ht_metric_named("tick_p99_ns"), own, warmup);
+        const double median_ns = ht_metric_of(HT_METRIC(tick_p50_ns), own, warmup);
+        const double p99_ns = ht_metric_of(HT_METRIC(tick_p99_ns), own, warmup);
         const double worst_ns = worst ? fmax(ht_series_at(own, HT_TICK_NS, worst), p99_ns)
-                                      : ht_metric_of(ht_metric_named("tick_max_ns"), own, warmup);
-        json_t *entry = pass_entry(measured, pass);
-        set_judged(entry, "tick_p50_ns", (ht_pass_time){median_ns, crowded_share});
-        set_judged(entry, "tick_p99_ns", (ht_pass_time){p99_ns, crowded_share});
-        set_judged(entry, HT_WORST_TICK, (ht_pass_time){worst_ns, crowded_share});
+                                      : ht_metric_of(HT_METRIC(tick_max_ns), own, warmup);
+        ht_pass *entry = &measured->entry->passes[pass];
+        ht_set_judged_time(entry, HT_METRIC(tick_p50_ns), (ht_pass_time){median_ns, crowded_share});
+        ht_set_judged_time(entry, HT_METRIC(tick_p99_ns), (ht_pass_time){p99_ns, crowded_share});
+        ht_set_judged_time(entry, &ht_worst_tick, (ht_pass_time){worst_ns, crowded_share});
     }
 }
 
-static const char *const totals[] = {"total_ns", "alloc_ns"};
+static const ht_metric *const totals[] = {HT_METRIC(total_ns), HT_METRIC(alloc_ns)};
 
 static bool add_case(const ht_round_group *group, size_t index, double calm_gauge_ns,
                      ht_pass_times *times, ht_error *error) {
@@ -159,7 +147,7 @@ static bool add_case(const ht_round_group *group, size_t index, double calm_gaug
     }
     for (size_t kind = 0; is_read && kind < HT_LENGTH(totals); kind++) {
         for (size_t pass = 0; pass < count; pass++) {
-            timed[pass] = ht_timed_pass_of(&passes[pass], ht_metric_named(totals[kind]),
+            timed[pass] = ht_timed_pass_of(&passes[pass], totals[kind],
                                            measured->runner->planned->scenario->warmup);
         }
         ht_pass_times_add(&times[kind], index, timed, count, calm_gauge_ns);
@@ -167,7 +155,7 @@ static bool add_case(const ht_round_group *group, size_t index, double calm_gaug
             ht_timed_pass_free(&timed[pass]);
         }
     }
-    if (is_read && count && ht_runner_times_ticks(measured->runner)) {
+    if (is_read && count && measured->runner->traits.times_ticks) {
         judge_frames(measured, passes, count, ht_times_of(&times->totals, index));
     }
     free(timed);
@@ -179,9 +167,9 @@ bool ht_judge_passes(ht_round_group *group, ht_error *error) {
     double calm_gauge_ns = NAN;
     size_t round_count = 0;
     for (size_t index = 0; index < group->case_count; index++) {
-        for (size_t pass = 0; pass_entry(&group->cases[index], pass); pass++) {
-            const json_t *entry = pass_entry(&group->cases[index], pass);
-            calm_gauge_ns = fmin(calm_gauge_ns, ht_json_number(entry, "calmest_gauge_ns"));
+        const ht_case *entry = group->cases[index].entry;
+        for (size_t pass = 0; pass < entry->pass_count; pass++) {
+            calm_gauge_ns = fmin(calm_gauge_ns, entry->passes[pass].calmest_gauge_ns);
             round_count = ht_max(round_count, pass + 1);
         }
     }
@@ -194,9 +182,12 @@ bool ht_judge_passes(ht_round_group *group, ht_error *error) {
     group->has_unrepeated_ticks = times->has_unrepeated_ticks;
     for (size_t kind = 0; kind < HT_LENGTH(totals); kind++) {
         const ht_round_times *compared = ht_times_to_compare(&times[kind]);
-        for (size_t cell = 0; is_read && cell < group->case_count * round_count; cell++) {
-            set_judged(pass_entry(&group->cases[cell / round_count], cell % round_count),
-                       totals[kind], compared->passes[cell]);
+        for (size_t index = 0; is_read && index < group->case_count; index++) {
+            const ht_case *entry = group->cases[index].entry;
+            for (size_t pass = 0; pass < entry->pass_count; pass++) {
+                ht_set_judged_time(&entry->passes[pass], totals[kind],
+                                   ht_times_of(compared, index)[pass]);
+            }
         }
         ht_pass_times_free(&times[kind]);
     }

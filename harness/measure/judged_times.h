@@ -16,5 +16,5 @@ bool ht_read_passes(const ht_round_group *group, const ht_group_case *measured, 
                     size_t *count, ht_error *error);
 void ht_free_passes(ht_series *passes, size_t count);
 
-/* Sets "judged" in each timing pass of the group. Each depends on all the others. */
+/* Sets `judged` in each timing pass of the group. Each depends on all the others. */
 bool ht_judge_passes(ht_round_group *group, ht_error *error);

@@ -11,7 +11,9 @@ typedef struct ht_procedure {
     uint64_t extra_time_ns; /* the limit on those, for each group; 0 means the default */
     bool keeps_every_case;  /* in the added rounds, and sets each against the first */
     bool takes_one_memory_pass;
-    json_t *annotations; /* more fields for the scenario's entry, or NULL */
+    /* Adds to a scenario what the scheduler cannot know, before it is measured. It may be NULL. */
+    void (*annotate)(const void *context, const ht_scenario_source *source, ht_scenario *scenario);
+    const void *context;
     ht_limits limits;
     bool with_hyperfine;
     bool with_micro;
@@ -21,13 +23,15 @@ typedef struct ht_procedure {
 
 typedef struct ht_group_scenario {
     ht_pass_runner runner;
-    json_t *entry;
+    ht_scenario entry;
 } ht_group_scenario;
 
 typedef struct ht_group_case {
     ht_pass_runner *runner;
     size_t backend;
-    json_t *entry;
+    ht_scenario *scenario;
+    ht_case *entry;
+    bool has_memory_passes;
 } ht_group_case;
 
 /* Series go to disk as soon as they are taken, and are read back one case at a time, so memory does
@@ -42,7 +46,6 @@ typedef struct ht_round_group {
     ht_group_scenario *scenarios;
     size_t case_count;
     ht_group_case *cases;
-    json_t *entries;          /* of the cases, in their order */
     size_t round_count;       /* of whole timing rounds so far */
     uint64_t first_rounds_ns; /* what those took that every case gets */
     uint64_t added_rounds_ns;
@@ -58,15 +61,10 @@ bool ht_group_open(ht_round_group *group, const ht_scenario_plan *const *planned
                    ht_error *error);
 void ht_group_close(ht_round_group *group);
 
-/* Adds the scenarios and their cases to the run's tree. */
-void ht_group_join_run(const ht_round_group *group);
+/* Hands the scenarios over to the run. */
+void ht_group_join_run(ht_round_group *group);
 
-bool ht_entry_is_ok(const json_t *entry);
-bool ht_entry_has_memory_passes(const json_t *entry);
-void ht_entry_record_ending(json_t *entry, const ht_result *result);
+/* All the group's cases as those of one scenario. Free it as a view. */
+ht_scenario ht_group_view(const ht_round_group *group);
 
-/* `owner` is a case or a pass, which names its "series". */
-bool ht_entry_write_series(const ht_run *run, const json_t *owner, const ht_series *series,
-                           ht_error *error);
-bool ht_entry_read_series(const ht_run *run, const json_t *owner, ht_series *series,
-                          ht_error *error);
+void ht_record_ending(ht_case *measured, const ht_result *result);

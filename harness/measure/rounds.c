@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/os/clock.h"
 #include "harness/judge/choice.h"
+#include "harness/run/reduce.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -18,30 +19,25 @@ enum {
 /* Of a replay's time. A change that saves less is not advised. */
 #define CHANGE_MARGIN 0.01
 
-static double metric_of(const json_t *passes, size_t pass, const char *name) {
-    return ht_json_number(json_object_get(json_array_get(passes, pass), "metrics"), name);
-}
-
-/* Whether they spread over more than a third of the margin. */
-static bool disagree(const json_t *passes, ht_criterion criterion) {
+/* Whether its memory passes spread over more than a third of the margin. */
+static bool disagree(const ht_case *measured, ht_criterion criterion) {
     const ht_criterion_info *info = &ht_criteria[criterion];
     double least = INFINITY;
     double most = 0;
-    for (size_t pass = 0; pass < json_array_size(passes); pass++) {
-        least = fmin(least, metric_of(passes, pass, info->metric));
-        most = fmax(most, metric_of(passes, pass, info->metric));
+    for (size_t pass = 0; pass < measured->memory_pass_count; pass++) {
+        least = fmin(least, measured->memory_passes[pass].metrics.at[info->metric->place]);
+        most = fmax(most, measured->memory_passes[pass].metrics.at[info->metric->place]);
     }
     return most - least > fmax(least * info->margin, info->least_margin) / 3;
 }
 
-bool ht_needs_memory_pass(const json_t *entry, const json_t *passes, size_t repeats) {
-    const size_t count = json_array_size(passes);
-    if (json_is_true(json_object_get(entry, "exact")) || count == HT_MOST_MEMORY_PASSES ||
-        (repeats && count >= repeats)) {
+bool ht_needs_memory_pass(const ht_case *measured, size_t repeats) {
+    const size_t count = measured->memory_pass_count;
+    if (measured->is_exact || count == HT_MOST_MEMORY_PASSES || (repeats && count >= repeats)) {
         return count == 0;
     }
-    return count < LEAST_MEMORY_PASSES || disagree(passes, HT_BY_PEAK_RSS) ||
-           disagree(passes, HT_BY_MEAN_RSS);
+    return count < LEAST_MEMORY_PASSES || disagree(measured, HT_BY_PEAK_RSS) ||
+           disagree(measured, HT_BY_MEAN_RSS);
 }
 
 uint64_t ht_default_extra_time(uint64_t pass_ns, size_t group_count) {
@@ -49,31 +45,40 @@ uint64_t ht_default_extra_time(uint64_t pass_ns, size_t group_count) {
     return ht_max(seconds * HT_SECOND_NS, EXTRA_PASSES * pass_ns);
 }
 
-void ht_take_medians(json_t *entry, const json_t *passes, size_t most) {
-    const size_t count = ht_min(json_array_size(passes), most);
+static void take_medians(ht_case *measured, size_t count, unsigned kinds) {
     double *values = ht_allocate(count, sizeof *values);
-    const char *name = NULL;
-    json_t *first = NULL;
-    json_object_foreach(json_object_get(json_array_get(passes, 0), "metrics"), name, first) {
-        const ht_metric *metric = ht_metric_named(name);
-        const double scale = metric && metric->unit == HT_OPTION_SHARE ? 1e6 : 1;
+    for (const ht_metric *metric = ht_metrics; count && metric->name; metric++) {
+        const double scale = metric->unit == HT_OPTION_SHARE ? 1e6 : 1;
         bool is_known = true;
+        if (!(kinds >> metric->kind & 1)) {
+            continue;
+        }
         for (size_t pass = 0; pass < count; pass++) {
-            values[pass] = metric_of(passes, pass, name);
+            values[pass] = metric->kind == HT_OF_TIME
+                               ? measured->passes[pass].metrics.at[metric->place]
+                               : measured->memory_passes[pass].metrics.at[metric->place];
             is_known = is_known && !isnan(values[pass]);
         }
-        ht_json_set_number(ht_json_object_at(entry, "metrics"), name,
-                           is_known ? round(ht_median(values, count) * scale) / scale : NAN);
+        measured->metrics.at[metric->place] =
+            is_known ? round(ht_median(values, count) * scale) / scale : NAN;
     }
     free(values);
 }
 
-size_t ht_count_shared_rounds(const json_t *cases) {
+void ht_take_median_times(ht_case *measured, size_t most) {
+    measured->summed_count = ht_min(measured->pass_count, most);
+    take_medians(measured, measured->summed_count, HT_TIME_KINDS);
+}
+
+void ht_take_median_sizes(ht_case *measured) {
+    take_medians(measured, measured->memory_pass_count, HT_MEMORY_KINDS);
+}
+
+size_t ht_count_shared_rounds(const ht_scenario *scenario) {
     size_t rounds = SIZE_MAX;
-    for (size_t index = 0; index < json_array_size(cases); index++) {
-        const json_t *entry = json_array_get(cases, index);
-        if (ht_text_equal(ht_json_text(entry, "status"), "ok")) {
-            rounds = ht_min(rounds, json_array_size(json_object_get(entry, "passes")));
+    for (size_t index = 0; index < scenario->case_count; index++) {
+        if (scenario->cases[index].is_ok) {
+            rounds = ht_min(rounds, scenario->cases[index].pass_count);
         }
     }
     return rounds;
@@ -128,28 +133,21 @@ static ht_case_set racers_against_first(const ht_scenario *scenario) {
     return finished;
 }
 
-bool ht_drop_settled(json_t *scenario, json_t *cases, bool keeps_every_case, bool *is_racing,
-                     size_t *racing_count, ht_error *error) {
-    ht_scenario view = ht_scenario_view(json_deep_copy(scenario), json_array_size(cases));
+size_t ht_drop_settled(const ht_scenario *scenario, bool keeps_every_case, bool *is_racing) {
+    ht_scenario view = ht_scenario_view(scenario, scenario->case_count);
     /* Instructions are counted after the rounds, so their limit cannot rule a case out yet. */
-    json_object_del(json_object_get(view.json, "budget"), "instructions");
-    const size_t shared_rounds = ht_count_shared_rounds(cases);
-    bool is_valid = true;
-    for (size_t index = 0; is_valid && index < view.case_count; index++) {
-        json_t *entry = json_array_get(cases, index);
-        ht_take_medians(entry, json_object_get(entry, "passes"), shared_rounds);
-        is_valid = ht_case_view(entry, &view.cases[index], error);
+    view.budget.instructions = NAN;
+    for (size_t index = 0; index < view.case_count; index++) {
+        view.cases[index] = scenario->cases[index];
+        ht_take_median_times(&view.cases[index], ht_count_shared_rounds(scenario));
     }
-    *racing_count = 0;
-    if (is_valid) {
-        ht_case_set racers = (keeps_every_case ? racers_against_first : racers_for_choice)(&view);
-        for (size_t index = 0; index < view.case_count; index++) {
-            is_racing[index] = is_racing[index] && ht_case_set_has(&racers, &view.cases[index]);
-            *racing_count += is_racing[index];
-        }
-        ht_case_set_free(&racers);
+    ht_case_set racers = (keeps_every_case ? racers_against_first : racers_for_choice)(&view);
+    size_t racing_count = 0;
+    for (size_t index = 0; index < view.case_count; index++) {
+        is_racing[index] = is_racing[index] && ht_case_set_has(&racers, &view.cases[index]);
+        racing_count += is_racing[index];
     }
+    ht_case_set_free(&racers);
     ht_scenario_view_free(&view);
-    json_decref(view.json);
-    return is_valid;
+    return racing_count;
 }

@@ -4,6 +4,7 @@
 #include "harness/measure/checkpoint.h"
 #include "harness/measure/memory_passes.h"
 #include "harness/measure/timing_rounds.h"
+#include "harness/run/store/run_json.h"
 
 enum { MOST_DESIGNS = 16 };
 
@@ -17,7 +18,8 @@ static bool are_designs(const ht_scenario_plan *const *planned, size_t count) {
     bool are_so = count > 1 && count <= MOST_DESIGNS;
     for (size_t index = 0; are_so && index < count; index++) {
         const ht_scenario_source *scenario = planned[index]->scenario;
-        are_so = planned[index]->backend_count == 1 && !scenario->program.path &&
+        are_so = planned[index]->backend_count == 1 &&
+                 !ht_executor_for(planned[index])->runs_alone &&
                  scenario->ticks == planned[0]->scenario->ticks &&
                  scenario->warmup == planned[0]->scenario->warmup;
     }
@@ -44,7 +46,7 @@ static bool measure_group(ht_round_group *group, const ht_scenario_plan *const *
 
 static bool save_run(ht_run *run, ht_throttle *saves, ht_error *error) {
     const uint64_t start_ns = ht_now_ns();
-    const bool is_saved = ht_run_refresh(run, error) && ht_run_save(run, error);
+    const bool is_saved = ht_run_save(run, error);
     ht_throttle_note(saves, start_ns);
     return is_saved;
 }

@@ -3,8 +3,9 @@
 #include "base/os/files.h"
 #include "base/os/machine.h"
 #include "harness/measure/describe/describe.h"
+#include "harness/run/stamps.h"
 #include "harness/run/store/claim.h"
-#include "harness/run/store/stamps.h"
+#include "harness/run/store/run_json.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -19,11 +20,11 @@ static uint64_t fold_text(uint64_t hash, const char *text) {
 
 /* Paths are left out, since they differ between the machines of one sweep. */
 static uint64_t fold_planned(uint64_t hash, const ht_scenario_plan *planned) {
-    json_t *described = ht_describe_planned(planned);
-    char *text = json_dumps(described, JSON_SORT_KEYS | JSON_COMPACT);
-    hash = fold_text(fold_text(hash, planned->key), text ? text : "");
+    ht_scenario described = ht_describe_planned(planned);
+    char *text = ht_scenario_identity(&described);
+    hash = fold_text(fold_text(hash, planned->key), text);
     free(text);
-    json_decref(described);
+    ht_scenario_free(&described);
     for (size_t backend = 0; backend < planned->backend_count; backend++) {
         const ht_spec *spec = planned->backends[backend];
         hash = fold_text(fold_text(hash, spec->name), spec->label);
@@ -35,8 +36,8 @@ static uint64_t fold_planned(uint64_t hash, const ht_scenario_plan *planned) {
     return hash;
 }
 
-static json_t *describe_plan(const ht_start *start, const ht_plan *plan,
-                             const ht_procedure *procedure) {
+static void describe_plan(const ht_start *start, const ht_plan *plan, const ht_procedure *procedure,
+                          ht_run *run) {
     const uint64_t figures[] = {procedure->repeats,           procedure->limits.most_bytes,
                                 procedure->limits.timeout_ns, procedure->with_hyperfine,
                                 procedure->with_micro,        procedure->with_callgrind};
@@ -46,49 +47,52 @@ static json_t *describe_plan(const ht_start *start, const ht_plan *plan,
     }
     hash = procedure->extra_time_ns ? ht_fold(hash, procedure->extra_time_ns) : hash;
     hash = start->subject ? fold_text(hash, start->subject) : hash;
-    json_t *keys = json_array();
     for (size_t index = 0; index < plan->scenario_count; index++) {
         hash = fold_planned(hash, &plan->scenarios[index]);
-        json_array_append_new(keys, json_string(plan->scenarios[index].key));
+        ht_texts_add(&run->plan.scenarios, "%s", plan->scenarios[index].key);
     }
-    json_t *described =
-        json_pack("{s:s, s:o}", "id", ht_str96_format("%016" PRIx64, hash).text, "scenarios", keys);
-    if (start->shard_count > 1) {
-        ht_json_set_number(described, "shard", (double)start->shard);
-        ht_json_set_number(described, "shards", (double)start->shard_count);
+    ht_append(&run->plan.id, "%016" PRIx64, hash);
+    run->plan.shard = start->shard_count > 1 ? start->shard : 0;
+    run->plan.shards = start->shard_count > 1 ? start->shard_count : 0;
+    run->lacks_callgrind = procedure->lacks_callgrind;
+    run->sweep = ht_reallocate(run->sweep, plan->swept_count, sizeof *run->sweep);
+    for (; run->swept_count < plan->swept_count; run->swept_count++) {
+        const ht_swept_key *swept = &plan->sweep[run->swept_count];
+        run->sweep[run->swept_count] = (ht_swept_key){
+            ht_duplicate(swept->key), ht_duplicate(swept->unit), ht_pairs_copy(&swept->values)};
     }
-    return described;
 }
 
 /* The id covers the scenarios, which a profile lists only once it knows them. */
-static bool is_same_plan(const json_t *saved, const json_t *fresh) {
-    static const char *const keys[] = {"id", "shard", "shards"};
-    bool is_same = true;
-    for (size_t index = 0; index < HT_LENGTH(keys); index++) {
-        const json_t *value = json_object_get(fresh, keys[index]);
-        const json_t *other = json_object_get(saved, keys[index]);
-        is_same = is_same && (value == other || json_equal(value, other));
-    }
-    return is_same;
+static bool is_same_plan(const ht_plan_facts *saved, const ht_plan_facts *fresh) {
+    return ht_text_equal(saved->id, fresh->id) && saved->shard == fresh->shard &&
+           saved->shards == fresh->shards;
+}
+
+static bool is_same_build(const ht_build_facts *saved, const ht_build_facts *fresh) {
+    return ht_text_equal(saved->version, fresh->version) &&
+           ht_text_equal(saved->commit, fresh->commit) &&
+           ht_text_equal(saved->compiler, fresh->compiler) &&
+           ht_text_equal(saved->flags, fresh->flags);
 }
 
 static const char *find_rebuilt_file(const ht_run *run) {
-    const char *path = ht_changed_file(json_object_get(run->json, "recording"));
+    const char *path = ht_changed_file(&run->recording.files);
     for (size_t index = 0; !path && index < run->scenario_count; index++) {
-        path = ht_changed_file(json_object_get(run->scenarios[index].json, "program"));
+        path = ht_changed_file(&run->scenarios[index].program.files);
     }
     return path;
 }
 
-static bool resume(ht_run *run, const char *folder, const json_t *fresh, ht_error *error) {
+static bool resume(ht_run *run, const char *folder, const ht_run *fresh, ht_error *error) {
     if (!ht_run_open(run, folder, error)) {
         return false;
     }
     /* First, because another build may make a different plan of the same command. */
-    if (!json_equal(json_object_get(run->json, "build"), json_object_get(fresh, "build"))) {
+    if (!is_same_build(&run->build, &fresh->build)) {
         return HT_FAIL(error, "--resume: %s was started by a different build of heaptick", folder);
     }
-    if (!is_same_plan(json_object_get(run->json, "plan"), json_object_get(fresh, "plan"))) {
+    if (!is_same_plan(&run->plan, &fresh->plan)) {
         return HT_FAIL(error,
                        "--resume: %s holds a run of a different plan: give the scenarios, "
                        "backends and flags of \"command\" in its run.json",
@@ -110,20 +114,17 @@ bool ht_start_run(ht_run *run, const ht_start *start, const ht_plan *plan,
     if (!folder) {
         return false;
     }
-    json_t *fresh = ht_describe_run(start->command, warnings);
-    json_object_set_new(fresh, "plan", describe_plan(start, plan, procedure));
-    if (procedure->lacks_callgrind) {
-        json_object_set_new(fresh, "lacks_callgrind", json_true());
+    ht_run fresh = ht_describe_run(folder, start->command, warnings);
+    describe_plan(start, plan, procedure, &fresh);
+    const bool is_open = !is_started || resume(run, folder, &fresh, error);
+    if (is_started) {
+        ht_run_close(&fresh);
+    } else {
+        *run = fresh;
     }
-    if (json_array_size(plan->sweep)) {
-        json_object_set(fresh, "sweep", plan->sweep);
-    }
-    const bool is_open = is_started ? resume(run, folder, fresh, error)
-                                    : ht_run_adopt(run, folder, json_incref(fresh), error);
     if (is_open) {
         ht_folder_remove_drafts(folder);
     }
-    json_decref(fresh);
     free(folder);
     return is_open && ht_run_save(run, error);
 }
@@ -131,7 +132,7 @@ bool ht_start_run(ht_run *run, const ht_start *start, const ht_plan *plan,
 /* Scenarios are dealt out in turn, so each shard gets small and large points alike. */
 bool ht_is_due(const ht_run *run, const ht_start *start, const ht_plan *plan, size_t planned) {
     return planned % start->shard_count + 1 == start->shard &&
-           !json_object_get(json_object_get(run->json, "scenarios"), plan->scenarios[planned].key);
+           !ht_run_find(run, plan->scenarios[planned].key);
 }
 
 void ht_run_withdraw(const ht_run *run) {

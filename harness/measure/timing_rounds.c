@@ -8,14 +8,13 @@
 #include "harness/measure/executors/turns.h"
 #include "harness/measure/judged_times.h"
 #include "harness/measure/rounds.h"
+#include "harness/run/store/fields.h"
+#include "harness/run/store/folder.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-/* Roughly how many passes could run in the time of one under callgrind. */
-enum { CALLGRIND_STEPS = 25 };
 
 enum { MOST_FULL_ROUNDS = 30 };
 
@@ -28,8 +27,8 @@ static size_t first_rounds(const ht_procedure *procedure) {
 
 size_t ht_timing_steps(const ht_procedure *procedure) {
     return first_rounds(procedure) + (procedure->repeats ? 0 : ADDED_STEPS) +
-           (procedure->with_hyperfine ? HT_HYPERFINE_RUNS : 0) +
-           (procedure->with_callgrind ? CALLGRIND_STEPS : 0);
+           (procedure->with_hyperfine ? ht_hyperfine_executor.steps : 0) +
+           (procedure->with_callgrind ? ht_callgrind_executor.steps : 0);
 }
 
 /* 0 to `count` - 1 in a random order, to free. */
@@ -46,30 +45,25 @@ static size_t *fresh_order(size_t count) {
 
 static bool add_timing_pass(void *context, size_t index, const ht_job *job, ht_error *error) {
     const ht_round_group *group = context;
-    json_t *entry = group->cases[index].entry;
+    const ht_group_case *measured = &group->cases[index];
+    ht_case *entry = measured->entry;
     if (job->result.status != HT_STATUS_OK) {
-        ht_entry_record_ending(entry, &job->result);
+        ht_record_ending(entry, &job->result);
         return true;
     }
-    json_t *passes = ht_json_array_at(entry, "passes");
-    const char *own_path = ht_json_text(entry, "series");
-    char *path = ht_format("passes/%.*s-%zu.csv", (int)(strlen(own_path) - strlen(".csv")),
-                           own_path, json_array_size(passes) + 1);
     ht_series series = ht_series_of_pass(job);
-    json_t *pass =
-        json_pack("{s:s, s:I, s:o}", "series", path, "pass_ns", (json_int_t)job->result.pass_ns,
-                  "metrics", ht_runner_time_metrics(group->cases[index].runner, &series));
-    ht_timed_pass timed = ht_timed_pass_of(&series, ht_metric_named("total_ns"),
-                                           group->cases[index].runner->planned->scenario->warmup);
-    ht_json_set_number(pass, "calmest_gauge_ns", ht_calmest_gauge(&timed));
+    ht_timed_pass timed =
+        ht_timed_pass_of(&series, HT_METRIC(total_ns), measured->scenario->warmup);
+    ht_pass *pass = ht_case_add_pass(entry);
+    ht_append(&pass->series, "passes/%.*s-%zu.csv", (int)(strlen(entry->series) - strlen(".csv")),
+              entry->series, entry->pass_count);
+    pass->rows = series.length;
+    pass->pass_ns = (double)job->result.pass_ns;
+    pass->metrics = ht_runner_time_metrics(measured->runner, &series);
+    pass->calmest_gauge_ns = ht_calmest_gauge(&timed);
+    const bool is_written = ht_run_write_series(group->run, pass->series, &series, error);
     ht_timed_pass_free(&timed);
-    if (job->is_program) {
-        ht_json_set_number(pass, "rows", (double)series.length);
-    }
-    json_array_append_new(passes, pass);
-    const bool is_written = ht_entry_write_series(group->run, pass, &series, error);
     ht_series_free(&series);
-    free(path);
     return is_written;
 }
 
@@ -78,11 +72,9 @@ static bool takes_turns(const ht_round_group *group) {
     const ht_pass_runner *runner = &group->scenarios->runner;
     double bytes = 0;
     for (size_t index = 0; index < group->case_count; index++) {
-        const json_t *metrics = json_object_get(group->cases[index].entry, "metrics");
-        bytes += fmax(ht_json_number(metrics, "peak_rss_bytes"), 0) + HT_HARNESS_BYTES;
+        bytes += fmax(group->cases[index].entry->metrics.peak_rss_bytes, 0) + HT_HARNESS_BYTES;
     }
-    return group->scenario_count == 1 &&
-           json_array_size(json_object_get(group->scenarios->entry, "routes")) &&
+    return group->scenario_count == 1 && group->scenarios->entry.route_count &&
            !runner->worker.job->pace_ns && bytes <= (double)runner->limits.most_bytes;
 }
 
@@ -94,16 +86,16 @@ static bool take_round(ht_round_group *group, const bool *is_racing, size_t step
     size_t count = 0;
     for (size_t turn = 0; turn < group->case_count; turn++) {
         order[count] = order[turn];
-        count += is_racing[order[turn]] && ht_entry_is_ok(group->cases[order[turn]].entry);
+        count += is_racing[order[turn]] && group->cases[order[turn]].entry->is_ok;
     }
     const bool has_turns = takes_turns(group);
     bool is_done = !has_turns || ht_take_turns(&group->scenarios->runner, order, count,
                                                add_timing_pass, group, error);
     for (size_t turn = 0; is_done && turn < count; turn++) {
         const ht_group_case *next = &group->cases[order[turn]];
-        is_done = has_turns ||
-                  (ht_runner_take_pass(next->runner, next->backend, HT_JOB_TIMING, NULL, error) &&
-                   add_timing_pass(group, order[turn], next->runner->worker.job, error));
+        is_done =
+            has_turns || (ht_runner_take_pass(next->runner, next->backend, HT_JOB_TIMING, error) &&
+                          add_timing_pass(group, order[turn], next->runner->worker.job, error));
         ht_progress_step(group->progress, steps);
     }
     ht_progress_step(group->progress, steps * (group->case_count - count));
@@ -113,19 +105,15 @@ static bool take_round(ht_round_group *group, const bool *is_racing, size_t step
     return is_done && ht_checkpoint_save_if_due(group, error);
 }
 
-/* One design's budget says nothing of another's. */
 static bool drop_settled(ht_round_group *group, bool *is_racing, size_t *racing_count,
                          ht_error *error) {
-    json_t *scenario = json_copy(group->scenarios->entry);
-    if (group->scenario_count > 1) {
-        json_object_del(scenario, "budget");
+    if (!ht_judge_passes(group, error)) {
+        return false;
     }
-    const bool is_valid =
-        ht_judge_passes(group, error) &&
-        ht_drop_settled(scenario, group->entries, group->procedure->keeps_every_case, is_racing,
-                        racing_count, error);
-    json_decref(scenario);
-    return is_valid;
+    ht_scenario together = ht_group_view(group);
+    *racing_count = ht_drop_settled(&together, group->procedure->keeps_every_case, is_racing);
+    ht_scenario_view_free(&together);
+    return true;
 }
 
 /* A round is started only if it should end in time, going by the one before it. */
@@ -136,7 +124,7 @@ static bool add_rounds(ht_round_group *group, bool *is_racing, ht_error *error) 
                                   ? procedure->extra_time_ns
                                   : ht_default_extra_time(pass_ns, group->group_count);
     for (size_t index = 0; index < group->scenario_count; index++) {
-        ht_json_set_number(group->scenarios[index].entry, "extra_time_ns", (double)limit_ns);
+        group->scenarios[index].entry.extra_time_ns = limit_ns;
     }
     size_t racing_count = 0;
     for (size_t index = 0; index < group->case_count; index++) {
@@ -175,11 +163,10 @@ static bool add_rounds(ht_round_group *group, bool *is_racing, ht_error *error) 
 
 static bool take_own_rounds(ht_round_group *group, ht_error *error) {
     const size_t rounds =
-        group->scenarios->runner.program.duration_ns ? 0 : first_rounds(group->procedure);
+        group->scenarios->runner.traits.has_times ? first_rounds(group->procedure) : 0;
     bool *is_racing = ht_allocate(group->case_count, sizeof *is_racing);
     for (size_t index = 0; index < group->case_count; index++) {
-        is_racing[index] = json_array_size(json_object_get(group->cases[index].entry, "passes")) ==
-                           group->round_count;
+        is_racing[index] = group->cases[index].entry->pass_count == group->round_count;
     }
     ht_progress_step(group->progress,
                      group->case_count *
@@ -199,38 +186,17 @@ static bool take_own_rounds(ht_round_group *group, ht_error *error) {
     return is_going;
 }
 
-static bool take_hyperfine(const ht_group_case *measured, json_t **fields, ht_error *error) {
-    json_t *timing = NULL;
-    const bool has_run = ht_hyperfine_time(measured->runner, measured->backend, &timing, error);
-    *fields = timing ? json_pack("{s:o}", "hyperfine", timing) : NULL;
-    return has_run;
-}
-
-static bool take_callgrind(const ht_group_case *measured, json_t **fields, ht_error *error) {
-    return ht_callgrind_count(measured->runner, measured->backend, fields, error);
-}
-
-typedef struct {
-    const char *name;
-    const char *field; /* that a case has once it was measured */
-    size_t steps;
-    /* Leaves `fields` NULL if the case failed. */
-    bool (*take)(const ht_group_case *measured, json_t **fields, ht_error *error);
-} outside_tool;
-
-static bool take_tool_round(ht_round_group *group, const outside_tool *tool, ht_error *error) {
-    ht_progress_stage(group->progress, "%s: %s", group->name, tool->name);
+static bool take_tool_round(ht_round_group *group, const ht_executor *tool, ht_error *error) {
+    ht_progress_stage(group->progress, "%s: %s", group->name, tool->stage);
     size_t *order = fresh_order(group->case_count);
     bool is_going = true;
     for (size_t turn = 0; is_going && turn < group->case_count; turn++) {
         const ht_group_case *next = &group->cases[order[turn]];
-        json_t *fields = NULL;
-        if (ht_entry_is_ok(next->entry) && !json_object_get(next->entry, tool->field)) {
-            is_going = tool->take(next, &fields, error);
-            if (fields) {
-                json_object_update_new(next->entry, fields);
-            } else if (is_going) {
-                ht_entry_record_ending(next->entry, &next->runner->worker.job->result);
+        if (next->entry->is_ok && !tool->has_measured(next->entry)) {
+            is_going =
+                tool->take_pass(next->runner, next->backend, HT_JOB_TIMING, next->entry, error);
+            if (is_going && !tool->has_measured(next->entry)) {
+                ht_record_ending(next->entry, &next->runner->worker.job->result);
             }
             is_going = is_going && ht_checkpoint_save_if_due(group, error);
         }
@@ -241,11 +207,8 @@ static bool take_tool_round(ht_round_group *group, const outside_tool *tool, ht_
 }
 
 bool ht_take_timing_rounds(ht_round_group *group, ht_error *error) {
-    static const outside_tool hyperfine = {"hyperfine", "hyperfine", HT_HYPERFINE_RUNS,
-                                           take_hyperfine};
-    static const outside_tool callgrind = {"callgrind", "instructions", CALLGRIND_STEPS,
-                                           take_callgrind};
+    const ht_procedure *procedure = group->procedure;
     return take_own_rounds(group, error) &&
-           (!group->procedure->with_hyperfine || take_tool_round(group, &hyperfine, error)) &&
-           (!group->procedure->with_callgrind || take_tool_round(group, &callgrind, error));
+           (!procedure->with_hyperfine || take_tool_round(group, &ht_hyperfine_executor, error)) &&
+           (!procedure->with_callgrind || take_tool_round(group, &ht_callgrind_executor, error));
 }

@@ -5,6 +5,7 @@
 #include "base/os/files.h"
 #include "base/quantity.h"
 #include "harness/measure/micro/session.h"
+#include "harness/run/store/folder.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -39,19 +40,15 @@ static double find_ns(const json_t *document, const char *name) {
     return NAN;
 }
 
-static json_t *describe(const ht_suite *suite, const ht_benchmark *benchmark,
-                        const json_t *document) {
+static ht_micro_result describe(const ht_suite *suite, const ht_benchmark *benchmark,
+                                const json_t *document) {
     const bool is_ok = benchmark->status == HT_STATUS_OK;
-    json_t *entry = json_object();
-    ht_json_set_text(entry, "backend", suite->backends[benchmark->backend].label);
-    ht_json_set_text(entry, "operation", ht_operation_name(benchmark->operation));
-    ht_json_set_number(entry, "live", (double)benchmark->live);
-    ht_json_set_number(entry, "ns", is_ok ? find_ns(document, benchmark->name) : NAN);
-    if (!is_ok) {
-        ht_json_set_text(entry, "status", ht_status_name(benchmark->status));
-        ht_json_set_text(entry, "reason", benchmark->reason.text);
-    }
-    return entry;
+    return (ht_micro_result){ht_duplicate(suite->backends[benchmark->backend].label),
+                             ht_duplicate(ht_operation_name(benchmark->operation)),
+                             benchmark->live,
+                             is_ok ? find_ns(document, benchmark->name) : NAN,
+                             ht_duplicate(is_ok ? "" : ht_status_name(benchmark->status)),
+                             ht_duplicate(is_ok ? "" : benchmark->reason.text)};
 }
 
 static bool save(ht_run *run, const ht_suite *suite, const char *text, ht_error *error) {
@@ -61,11 +58,11 @@ static bool save(ht_run *run, const ht_suite *suite, const char *text, ht_error 
     if (!document) {
         return false;
     }
-    json_t *entries = json_array();
-    for (size_t index = 0; index < suite->benchmark_count; index++) {
-        json_array_append_new(entries, describe(suite, &suite->benchmarks[index], document));
+    run->micro = ht_reallocate(run->micro, suite->benchmark_count, sizeof *run->micro);
+    for (; run->micro_count < suite->benchmark_count; run->micro_count++) {
+        run->micro[run->micro_count] =
+            describe(suite, &suite->benchmarks[run->micro_count], document);
     }
-    json_object_set_new(run->json, "micro", entries);
     json_decref(document);
     return true;
 }
@@ -101,57 +98,12 @@ bool ht_micro_measure(ht_run *run, const ht_plan *plan, const ht_limits *limits,
 }
 
 bool ht_micro_is_whole(const ht_run *run, ht_error *error) {
-    size_t index = 0;
-    const json_t *entry = NULL;
-    json_array_foreach(json_object_get(run->json, "micro"), index, entry) {
-        const char *status = ht_json_text(entry, "status");
-        if (*status && !ht_is_out_of_room(status)) {
-            return HT_FAIL(error, "%s/%s/%.0f: %s: %s", ht_json_text(entry, "operation"),
-                           ht_json_text(entry, "backend"), ht_json_number(entry, "live"), status,
-                           ht_json_text(entry, "reason"));
+    for (size_t index = 0; index < run->micro_count; index++) {
+        const ht_micro_result *result = &run->micro[index];
+        if (*result->status && !ht_is_out_of_room(result->status)) {
+            return HT_FAIL(error, "%s/%s/%zu: %s: %s", result->operation, result->backend,
+                           result->live, result->status, result->reason);
         }
     }
     return true;
-}
-
-static void add_row(ht_text_table *table, const json_t *entries, const char *backend, double live) {
-    ht_text_table_add(table, "%s", backend);
-    for (ht_operation operation = 0; operation < HT_OPERATION_COUNT; operation++) {
-        double ns = NAN;
-        size_t index = 0;
-        const json_t *entry = NULL;
-        json_array_foreach(entries, index, entry) {
-            if (ht_json_number(entry, "live") == live &&
-                ht_text_equal(ht_json_text(entry, "backend"), backend) &&
-                ht_text_equal(ht_json_text(entry, "operation"), ht_operation_name(operation))) {
-                ns = ht_json_number(entry, "ns");
-            }
-        }
-        ht_text_table_add(table, "%s", ht_show_ns(ns).text);
-    }
-}
-
-void ht_micro_print(const ht_run *run, FILE *stream) {
-    const json_t *entries = json_object_get(run->json, "micro");
-    ht_texts backends = {0};
-    double live = 0;
-    size_t index = 0;
-    const json_t *entry = NULL;
-    json_array_foreach(entries, index, entry) {
-        live = fmax(live, ht_json_number(entry, "live"));
-        if (!ht_texts_contain(&backends, ht_json_text(entry, "backend"))) {
-            ht_texts_add(&backends, "%s", ht_json_text(entry, "backend"));
-        }
-    }
-    ht_text_table table = ht_text_table_make("lrrrrr", "backend|spawn|kill|resolve|visit|maintain");
-    for (index = 0; index < backends.count; index++) {
-        add_row(&table, entries, backends.items[index], live);
-    }
-    if (backends.count) {
-        fprintf(stream, "\nSingle operations, with %s objects live (maintain: after 1%% churn)\n",
-                ht_show_count(live).text);
-        ht_text_table_print(&table, stream);
-    }
-    ht_text_table_free(&table);
-    ht_texts_free(&backends);
 }

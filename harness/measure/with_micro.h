@@ -6,16 +6,13 @@
 
 #include <stdio.h>
 
-/* Writes micro.json, and adds "micro" to the run's tree. A benchmark that fails is no failure
+/* Writes micro.json, and adds its results to the run. A benchmark that fails is no failure
  * here: it gets a null time, a status and a reason. */
 bool ht_micro_measure(ht_run *run, const ht_plan *plan, const ht_limits *limits,
                       ht_progress *progress, ht_error *error);
 
 /* Fails with the first benchmark that could not be measured. */
 bool ht_micro_is_whole(const ht_run *run, ht_error *error);
-
-/* One row for each backend, at the largest population. Prints nothing for a run without micro. */
-void ht_micro_print(const ht_run *run, FILE *stream);
 
 /* Roughly how many steps of progress they take. */
 size_t ht_micro_steps(const ht_plan *plan);

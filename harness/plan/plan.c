@@ -84,7 +84,6 @@ static bool add_point(planning *state, size_t index, const size_t *places, ht_er
         ht_reallocate(plan->scenarios, plan->scenario_count + 1, sizeof *plan->scenarios);
     ht_scenario_plan *planned = &plan->scenarios[plan->scenario_count++];
     *planned = (ht_scenario_plan){.key = ht_duplicate(scenario->name),
-                                  .params = json_object(),
                                   .scenario = scenario,
                                   .allows_same_labels = state->request->allows_same_labels,
                                   .has_named_backends = state->request->backends.count > 0};
@@ -156,7 +155,7 @@ static bool read_axes(planning *state, ht_error *error) {
 }
 
 bool ht_plan_make(ht_plan *plan, const ht_request *request, ht_error *error) {
-    *plan = (ht_plan){.sweep = json_array()};
+    *plan = (ht_plan){0};
     ht_texts builtins = {0};
     ht_builtin_scenarios(&builtins);
     const ht_texts suite = {builtins.items, HT_DEFAULT_SUITE_SIZE};
@@ -174,8 +173,9 @@ bool ht_plan_make(ht_plan *plan, const ht_request *request, ht_error *error) {
     }
     for (size_t axis = 0; axis < state.axis_count; axis++) {
         if (is_valid) {
-            json_array_append_new(plan->sweep, ht_axis_finish(&state.axes[axis], plan->scenarios,
-                                                              plan->scenario_count));
+            plan->sweep = ht_reallocate(plan->sweep, axis + 1, sizeof *plan->sweep);
+            plan->sweep[plan->swept_count++] =
+                ht_axis_finish(&state.axes[axis], plan->scenarios, plan->scenario_count);
         }
         ht_axis_free(&state.axes[axis]);
     }
@@ -198,7 +198,12 @@ void ht_plan_free(ht_plan *plan) {
         ht_scenario_plan_free(&plan->scenarios[index]);
     }
     free(plan->scenarios);
-    json_decref(plan->sweep);
+    for (size_t index = 0; index < plan->swept_count; index++) {
+        free(plan->sweep[index].key);
+        free(plan->sweep[index].unit);
+        ht_pairs_free(&plan->sweep[index].values);
+    }
+    free(plan->sweep);
     ht_texts_free(&plan->notes);
     *plan = (ht_plan){0};
 }

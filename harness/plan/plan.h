@@ -3,6 +3,7 @@
 #pragma once
 
 #include "harness/plan/scenario_plan.h"
+#include "harness/run/run.h"
 
 /* What was asked for. */
 typedef struct ht_request {
@@ -22,7 +23,8 @@ void ht_request_free(ht_request *request);
 typedef struct ht_plan {
     size_t scenario_count;
     ht_scenario_plan *scenarios;
-    json_t *sweep;  /* the varied keys, as run.json has them */
+    size_t swept_count;
+    ht_swept_key *sweep;
     ht_texts notes; /* what was left out or adjusted, for the user to see */
 } ht_plan;
 

@@ -2,7 +2,6 @@
 
 #include "base/embedded.h"
 #include "base/formats/ini.h"
-#include "base/formats/json.h"
 #include "base/formats/words.h"
 #include "base/os/clock.h"
 #include "base/os/files.h"
@@ -386,9 +385,9 @@ bool ht_scenario_knows(const ht_scenario_source *scenario, const char *assignmen
            ht_section_find(&scenario->settings, path.kind, path.name) != HT_TOP;
 }
 
-json_t *ht_scenario_source_describe(const ht_scenario_source *scenario) {
+ht_pairs ht_scenario_source_describe(const ht_scenario_source *scenario) {
     const ht_settings *settings = &scenario->settings;
-    json_t *described = json_object();
+    ht_pairs described = {0};
     for (size_t index = 0; index < settings->setting_count; index++) {
         const ht_setting *setting = &settings->settings[index];
         char *key = ht_key_path_join(ht_section_kind(settings, setting->section),
@@ -397,20 +396,20 @@ json_t *ht_scenario_source_describe(const ht_scenario_source *scenario) {
         /* A trace stands for its contents, wherever the file lies and whatever it is called. */
         const ht_str96 digest =
             ht_str96_format("%016" PRIx64, scenario->workload_plan.replay.file.kept.digest);
-        const char *earlier = ht_json_text(described, key);
+        const char *earlier = ht_pairs_text(&described, key);
         char *values = ht_format("%s%s%s", earlier, *earlier ? ", " : "",
                                  ht_settings_text(settings, setting->value));
-        ht_json_set_text(described, key, ht_text_equal(key, "trace") ? digest.text : values);
+        ht_pairs_set(&described, key, ht_text_equal(key, "trace") ? digest.text : values, 0);
         free(values);
         free(key);
     }
     if (scenario->program.path) {
         char *command = ht_describe_command(&scenario->program);
-        ht_json_set_text(described, "command", command);
+        ht_pairs_set(&described, "command", command, 0);
         free(command);
     }
     if (scenario->program.input_path) {
-        ht_json_set_text(described, "input", basename(scenario->program.input_path));
+        ht_pairs_set(&described, "input", basename(scenario->program.input_path), 0);
     }
     return described;
 }

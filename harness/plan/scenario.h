@@ -1,6 +1,7 @@
 /* A scenario: read from a file or built in, overridden from the command line, and checked. */
 #pragma once
 
+#include "base/pairs.h"
 #include "harness/plan/route_plan.h"
 #include "harness/program/command.h"
 
@@ -57,4 +58,4 @@ bool ht_scenario_check(ht_scenario_source *scenario, ht_error *error);
 bool ht_scenario_knows(const ht_scenario_source *scenario, const char *assignment);
 
 /* Every key as --set names it, with its value. */
-json_t *ht_scenario_source_describe(const ht_scenario_source *scenario);
+ht_pairs ht_scenario_source_describe(const ht_scenario_source *scenario);

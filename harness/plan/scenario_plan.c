@@ -268,7 +268,7 @@ void ht_scenario_plan_free(ht_scenario_plan *planned) {
     }
     free(planned->backends);
     free(planned->key);
-    json_decref(planned->params);
+    ht_pairs_free(&planned->params);
     ht_scenario_source_free(planned->scenario);
 }
 

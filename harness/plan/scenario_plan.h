@@ -7,7 +7,7 @@
 /* There is a case for each of `backends`. */
 typedef struct ht_scenario_plan {
     char *key;
-    json_t *params;
+    ht_pairs params;
     ht_scenario_source *scenario;
     bool allows_same_labels;
     bool has_named_backends;

@@ -1,7 +1,6 @@
 #include "harness/plan/sweep_axes.h"
 
 #include "base/formats/ini.h"
-#include "base/formats/json.h"
 #include "base/quantity.h"
 
 #include <ctype.h>
@@ -76,51 +75,48 @@ void ht_axis_label_point(ht_axis_plan *axis, size_t value, ht_scenario_plan *pla
     if (value == axis->labels.count) {
         ht_texts_add(&axis->labels, "%s", spelt.text);
     }
-    const bool is_first = json_object_size(planned->params) == 0;
+    const bool is_first = planned->params.count == 0;
     char *key = ht_format("%.*s%c%s=%s]", (int)(strlen(planned->key) - !is_first), planned->key,
                           is_first ? '[' : ',', axis->key, spelt.text);
     free(planned->key);
     planned->key = key;
-    ht_json_set_text(planned->params, axis->key, spelt.text);
+    ht_pairs_set(&planned->params, axis->key, spelt.text, 0);
 }
 
-/* Returns NULL unless every label reads as a quantity of this type. */
-static json_t *numbers_of(const ht_texts *labels, uint32_t type) {
-    json_t *numbers = json_array();
+/* Empty unless every label reads as a quantity of this type. */
+static ht_pairs numbers_of(const ht_texts *labels, uint32_t type) {
+    ht_pairs numbers = {0};
     for (size_t index = 0; index < labels->count; index++) {
         int64_t value = 0;
         ht_error not_of_this_type;
         if (!ht_quantity_parse(labels->items[index], type, &value, &not_of_this_type)) {
-            json_decref(numbers);
-            return NULL;
+            ht_pairs_free(&numbers);
+            break;
         }
-        json_array_append_new(
-            numbers,
-            ht_json_from_number((double)value / (type == HT_OPTION_SHARE ? HT_SHARE_WHOLE : 1)));
+        ht_pairs_add(&numbers, labels->items[index], NULL,
+                     (double)value / (type == HT_OPTION_SHARE ? HT_SHARE_WHOLE : 1));
     }
     return numbers;
 }
 
-json_t *ht_axis_finish(const ht_axis_plan *axis, ht_scenario_plan *points, size_t point_count) {
+ht_swept_key ht_axis_finish(const ht_axis_plan *axis, ht_scenario_plan *points,
+                            size_t point_count) {
     static const char *const units[] = {"text", "count", "bytes", "time", "share"};
-    json_t *labels = json_array();
-    for (size_t index = 0; index < axis->labels.count; index++) {
-        json_array_append_new(labels, json_string(axis->labels.items[index]));
-    }
-    json_t *values = NULL;
+    ht_pairs values = {0};
     uint32_t type = ht_text_ends_with(axis->key, "size") ? HT_OPTION_BYTES : HT_OPTION_COUNT;
-    while (type <= HT_OPTION_SHARE && !(values = numbers_of(&axis->labels, type))) {
+    while (type <= HT_OPTION_SHARE && !(values = numbers_of(&axis->labels, type)).count) {
         type++;
     }
-    for (size_t point = 0; values && point < point_count; point++) {
-        json_t *params = points[point].params;
-        for (size_t index = 0; index < axis->labels.count; index++) {
-            if (json_equal(json_object_get(params, axis->key), json_array_get(labels, index))) {
-                json_object_set(params, axis->key, json_array_get(values, index));
-            }
+    const char *unit = units[values.count ? type : 0];
+    for (size_t point = 0; point < point_count; point++) {
+        ht_pairs *params = &points[point].params;
+        const ht_pair *value = ht_pairs_find(&values, ht_pairs_text(params, axis->key));
+        if (value) {
+            ht_pairs_set(params, axis->key, NULL, value->number);
         }
     }
-    const char *unit = units[values ? type : 0];
-    return json_pack("{s:s, s:s, s:o, s:o}", "key", axis->key, "unit", unit, "values",
-                     values ? values : json_copy(labels), "labels", labels);
+    for (size_t index = values.count; index < axis->labels.count; index++) {
+        ht_pairs_add(&values, axis->labels.items[index], axis->labels.items[index], 0);
+    }
+    return (ht_swept_key){ht_duplicate(axis->key), ht_duplicate(unit), values};
 }

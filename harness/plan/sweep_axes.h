@@ -2,6 +2,7 @@
 #pragma once
 
 #include "harness/plan/scenario_plan.h"
+#include "harness/run/run.h"
 
 enum { HT_AXES_MAX = 8, HT_POINTS_MAX = 1000 };
 
@@ -19,6 +20,6 @@ void ht_axis_free(ht_axis_plan *axis);
 /* Notes that the scenario plan was made with the axis's nth value, in its key and its params. */
 void ht_axis_label_point(ht_axis_plan *axis, size_t value, ht_scenario_plan *planned);
 
-/* Returns the axis as run.json has it. Where its values have a unit, the points' params become
+/* Returns the axis as a run has it. Where its values have a unit, the points' params become
  * numbers. */
-json_t *ht_axis_finish(const ht_axis_plan *axis, ht_scenario_plan *points, size_t point_count);
+ht_swept_key ht_axis_finish(const ht_axis_plan *axis, ht_scenario_plan *points, size_t point_count);

@@ -1,17 +1,13 @@
-/* A scenario's growth in run.json: "growth" and "undecided_growth", and its cases' metric. */
+/* A scenario's growth as its sites show it, since they can tell a small leak from the large heap
+ * beside it. */
 #pragma once
 
 #include "harness/plan/scenario.h"
 #include "harness/profile/sites/profile.h"
-#include "harness/run/series.h"
+#include "harness/run/run.h"
 
-#include <jansson.h>
+void ht_describe_profile_growth(const ht_profile *profile, ht_scenario *scenario);
 
-/* From a profile, which can tell a small leak from the large heap beside it. */
-void ht_describe_profile_growth(const ht_profile *profile, json_t *scenario);
-
-/* The same for a replay whose budget limits growth. */
-void ht_describe_replay_growth(const ht_scenario_source *scenario, json_t *json);
-
-/* Gives a case the scenario's growth, or else notes where that of its own series is undecided. */
-void ht_settle_growth(json_t *scenario, json_t *entry, const ht_series *series, size_t warmup);
+/* The same for a replay whose budget limits growth. It is a procedure's `annotate`. */
+void ht_describe_replay_growth(const void *context, const ht_scenario_source *source,
+                               ht_scenario *scenario);

@@ -6,13 +6,13 @@
 #include "base/quantity.h"
 #include "harness/plan/program_plan.h"
 #include "harness/program/recording/record.h"
-#include "harness/run/store/stamps.h"
+#include "harness/run/stamps.h"
+#include "harness/run/store/run_json.h"
 
 #include <errno.h>
 #include <math.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -29,18 +29,10 @@ typedef struct {
     ht_progress *progress;
 } session;
 
-void ht_add_recording_note(json_t *recording, const char *format, ...) {
-    char text[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    json_array_append_new(ht_json_array_at(recording, "notes"), ht_json_from_text(text));
-}
-
-static void forbid_repeats(json_t *recording, const char *reason) {
-    json_object_set_new(recording, "repeats", json_false());
-    ht_add_recording_note(recording, "No other malloc was tried, because %s.", reason);
+static void forbid_repeats(ht_recording_facts *kept, const char *reason) {
+    kept->was_checked = true;
+    kept->repeats = false;
+    ht_texts_add(&kept->notes, "No other malloc was tried, because %s.", reason);
 }
 
 /* Free the recording even if this fails. */
@@ -73,38 +65,37 @@ static bool is_undisturbed(int signal_number, ht_error *error) {
     return !ht_is_interrupted() || HT_FAIL(error, "interrupted");
 }
 
-/* Makes this the recording that the run holds. Returns NULL on failure. */
-static json_t *keep(const session *state, const ht_recording *recording, ht_error *error) {
+/* Makes this the recording that the run holds. */
+static bool keep(const session *state, const ht_recording *recording, ht_error *error) {
     if (rename(recording->path, state->trace_path) != 0) {
-        ht_error_set(error, "cannot write %s: %s", state->trace_path, strerror(errno));
-        return NULL;
+        return HT_FAIL(error, "cannot write %s: %s", state->trace_path, strerror(errno));
     }
     const ht_program_end end = recording->end;
-    json_t *kept = json_pack("{s:b, s:[]}", "has_frames", recording->has_frames, "notes");
-    ht_json_set_number(kept, "exit_code", end.kind == HT_END_EXITED ? (double)end.code : NAN);
-    json_object_set_new(kept, "ending",
-                        ht_describe_end(end, ht_trace_last_frame(&recording->summary)));
+    ht_recording_facts *kept = &state->run->recording;
+    ht_set_recording(kept, NULL);
+    kept->is_kept = true;
+    kept->has_frames = recording->has_frames;
+    kept->exit_code = end.kind == HT_END_EXITED ? (double)end.code : NAN;
+    kept->ending = (ht_end_facts){end, ht_trace_last_frame(&recording->summary)};
     char *own_path = realpath(recording->program_path, NULL);
     if (recording->process_number || !own_path ||
         !ht_text_equal(own_path, recording->modules.items[0])) {
-        ht_json_set_text(kept, "process", recording->program.text);
-        ht_json_set_number(kept, "process_number", (double)recording->process_number);
+        ht_set_text(&kept->process, recording->program.text);
+        kept->process_number = recording->process_number;
     }
     free(own_path);
-    ht_add_stamp(kept, recording->program_path);
+    ht_add_stamp(&kept->files, recording->program_path);
     for (size_t index = 0; index < recording->modules.count; index++) {
-        ht_add_stamp(kept, recording->modules.items[index]);
+        ht_add_stamp(&kept->files, recording->modules.items[index]);
     }
-    ht_json_set_number(kept, "elapsed_ns", (double)recording->elapsed_ns);
-    ht_json_set_number(kept, "allocations", (double)recording->summary.allocations);
-    ht_json_set_text(kept, "input", recording->input_path);
-    json_object_set_new(kept, "missed_tick_function",
-                        json_boolean(recording->has_missed_tick_function));
+    kept->elapsed_ns = (double)recording->elapsed_ns;
+    kept->allocations = (double)recording->summary.allocations;
+    ht_set_text(&kept->input, recording->input_path);
+    kept->missed_tick_function = recording->has_missed_tick_function;
     for (size_t index = 0; index < recording->notes.count; index++) {
-        ht_add_recording_note(kept, "From the recorder: %s.", recording->notes.items[index]);
+        ht_texts_add(&kept->notes, "From the recorder: %s.", recording->notes.items[index]);
     }
-    json_object_set_new(state->run->json, "recording", kept);
-    return kept;
+    return true;
 }
 
 /* ---- The first run ---- */
@@ -133,7 +124,7 @@ bool ht_has_failed(ht_program_end end, const ht_scenario_source *subject) {
 }
 
 static void judge_first(const session *state, const ht_recording *first, bool has_used_input,
-                        json_t *kept) {
+                        ht_recording_facts *kept) {
     const bool was_stopped = first->end.kind == HT_END_STOPPED;
     if (first->is_attended) {
         forbid_repeats(kept, "--once was given");
@@ -148,7 +139,7 @@ static void judge_first(const session *state, const ht_recording *first, bool ha
         forbid_repeats(kept,
                        "the program has neither frames nor an end, so its runs cannot be compared");
     } else if (was_stopped) {
-        json_object_set_new(kept, "repeats", json_true());
+        kept->was_checked = kept->repeats = true;
     }
 }
 
@@ -156,8 +147,8 @@ static void judge_first(const session *state, const ht_recording *first, bool ha
  * profiled from it. */
 static bool take_unfinished(const session *state, bool is_once, ht_error *error) {
     if (is_once && rename(state->wanted.path, state->trace_path) == 0) {
-        json_t *kept = ht_json_object_at(state->run->json, "recording");
-        forbid_repeats(kept, "--once was given");
+        state->run->recording.is_kept = true;
+        forbid_repeats(&state->run->recording, "--once was given");
         return ht_run_save(state->run, error);
     }
     free(set_aside(state, state->wanted.path, "cut"));
@@ -175,23 +166,25 @@ static bool record_first(const session *state, bool is_once, ht_error *error) {
     first.output_path = is_once ? NULL : first.output_path;
     ht_progress_stage(state->progress,
                       "recording (Ctrl-C or --duration ends a program that never does)");
-    json_t *kept = NULL;
-    if (record(&first, error) &&
+    const bool is_kept =
+        record(&first, error) &&
         (first.is_saved || HT_FAIL(error, "%s allocated nothing, and ended with code %d",
                                    first.program.text, first.exit_code)) &&
-        (kept = keep(state, &first, error))) {
-        judge_first(state, &first, !input && (had_input || input_events()), kept);
+        keep(state, &first, error);
+    if (is_kept) {
+        judge_first(state, &first, !input && (had_input || input_events()), &state->run->recording);
     }
     ht_recording_free(&first);
     free(input);
-    return kept && ht_run_save(state->run, error) &&
+    return is_kept && ht_run_save(state->run, error) &&
            is_undisturbed(first.signal_number == SIGINT ? 0 : first.signal_number, error);
 }
 
 /* Without frames, nothing shows that a program that gave an error code did its work. */
-static bool check_ending(const session *state, const json_t *kept, bool is_once, ht_error *error) {
-    const double code = ht_json_number(kept, "exit_code");
-    if (!isnan(code) && !json_is_true(json_object_get(kept, "has_frames")) &&
+static bool check_ending(const session *state, const ht_recording_facts *kept, bool is_once,
+                         ht_error *error) {
+    const double code = kept->exit_code;
+    if (!isnan(code) && !kept->has_frames &&
         code != (double)ht_setting_number(&state->subject->settings, HT_TOP, "exit_code")) {
         return HT_FAIL(error,
                        "the program ended with code %.0f (if that means success, add --exit-code "
@@ -199,7 +192,7 @@ static bool check_ending(const session *state, const json_t *kept, bool is_once,
                        code, code, is_once ? "" : "; its output is in ",
                        is_once ? "" : state->wanted.output_path);
     }
-    if (json_is_true(json_object_get(kept, "missed_tick_function"))) {
+    if (kept->missed_tick_function) {
         ht_error_set(error,
                      "--tick-on: the program never called %s as a function of another module (\"nm "
                      "-D -u\" lists its imports)",
@@ -218,50 +211,51 @@ static bool are_alike(double first, double second) {
 
 /* Sets `count` to its allocations, or to NaN if it did not end as the first did. A game that waits
  * for its player would never end, so there is a limit. */
-static bool run_again(const json_t *kept, ht_recording *again, double *count, ht_error *error) {
-    const char *input = ht_json_text(kept, "input");
+static bool run_again(const ht_recording_facts *kept, ht_recording *again, double *count,
+                      ht_error *error) {
+    const char *input = kept->input;
     again->input_path = *input ? input : "/dev/null";
     again->output_path = "/dev/null";
-    again->duration_ns = 3 * (uint64_t)ht_json_number(kept, "elapsed_ns") + 5 * HT_SECOND_NS;
+    again->duration_ns = 3 * (uint64_t)kept->elapsed_ns + 5 * HT_SECOND_NS;
     const bool is_done = record(again, error);
     *count = is_done && again->is_saved && again->end.kind == HT_END_EXITED &&
-                     (double)again->end.code == ht_json_number(kept, "exit_code")
+                     (double)again->end.code == kept->exit_code
                  ? (double)again->summary.allocations
                  : NAN;
     return is_undisturbed(again->signal_number, error);
 }
 
 /* The first trace gives way only to one that agrees with the run before it. */
-static bool record_third(const session *state, json_t **kept, double second_count,
+static bool record_third(const session *state, ht_recording_facts *kept, double second_count,
                          ht_error *error) {
-    const double first_count = ht_json_number(*kept, "allocations");
+    const double first_count = kept->allocations;
     ht_recording third = state->wanted;
     double count = NAN;
     ht_progress_stage(state->progress, "recording again, because the first two runs differ");
-    bool is_done = run_again(*kept, &third, &count, error);
+    bool is_done = run_again(kept, &third, &count, error);
     if (is_done && !isnan(count) && are_alike(count, second_count) &&
         !are_alike(count, first_count)) {
         char *first_path = set_aside(state, state->trace_path, "first");
-        is_done = (*kept = keep(state, &third, error)) != NULL;
-        ht_add_recording_note(*kept,
-                              "The first run made %s allocations and the next two about %s, as "
-                              "when a cache is built. "
-                              "This profile is of the third, and the first is in %s.",
-                              ht_show_count(first_count).text, ht_show_count(count).text,
-                              first_path ? basename(first_path) : "no file");
+        is_done = keep(state, &third, error);
+        ht_texts_add(&kept->notes,
+                     "The first run made %s allocations and the next two about %s, as "
+                     "when a cache is built. "
+                     "This profile is of the third, and the first is in %s.",
+                     ht_show_count(first_count).text, ht_show_count(count).text,
+                     first_path ? basename(first_path) : "no file");
         free(first_path);
     } else if (is_done) {
         char *reason = ht_format(
             "the program does not repeat: it made %s allocations when it was recorded, and then %s",
             ht_show_count(first_count).text, ht_show_count(second_count).text);
-        forbid_repeats(*kept, reason);
+        forbid_repeats(kept, reason);
         free(reason);
     }
     ht_recording_free(&third);
     return is_done;
 }
 
-static bool check_repeats(const session *state, json_t *kept, ht_error *error) {
+static bool check_repeats(const session *state, ht_recording_facts *kept, ht_error *error) {
     ht_recording second = state->wanted;
     double count = NAN;
     second.omits_stacks = true;
@@ -273,13 +267,13 @@ static bool check_repeats(const session *state, json_t *kept, ht_error *error) {
         forbid_repeats(kept, second.end.kind == HT_END_STOPPED || second.end.kind == HT_END_HUNG
                                  ? "the program did not end by itself when it was run again"
                                  : "the program ended differently when it was run again");
-    } else if (is_done && !are_alike(count, ht_json_number(kept, "allocations"))) {
-        is_done = record_third(state, &kept, count, error);
+    } else if (is_done && !are_alike(count, kept->allocations)) {
+        is_done = record_third(state, kept, count, error);
     }
     ht_recording_free(&second);
-    if (is_done && !json_object_get(kept, "repeats")) {
-        json_object_set_new(kept, "repeats", json_true());
-        ht_json_set_number(kept, "second_run_ns", (double)second.elapsed_ns);
+    if (is_done && !kept->was_checked) {
+        kept->was_checked = kept->repeats = true;
+        kept->second_run_ns = (double)second.elapsed_ns;
     }
     return is_done && ht_run_save(state->run, error);
 }
@@ -300,17 +294,16 @@ bool ht_record_for_profile(ht_run *run, const ht_scenario_source *subject,
     state.wanted.tick_function = ht_setting_text(&subject->settings, HT_TOP, "tick_on");
     state.wanted.duration_ns = ht_setting_size(&subject->settings, HT_TOP, "duration");
     state.wanted.most_frames = subject->ticks == HT_DEFAULT_PROGRAM_TICKS ? 0 : subject->ticks;
-    bool is_done = json_object_get(run->json, "recording") || !ht_is_file(spare_path) ||
-                   take_unfinished(&state, is_once, error);
-    is_done = is_done &&
-              (json_object_get(run->json, "recording") || record_first(&state, is_once, error));
-    json_t *kept = json_object_get(run->json, "recording");
+    ht_recording_facts *kept = &run->recording;
+    bool is_done =
+        kept->is_kept || !ht_is_file(spare_path) || take_unfinished(&state, is_once, error);
+    is_done = is_done && (kept->is_kept || record_first(&state, is_once, error));
     is_done = is_done && check_ending(&state, kept, is_once, error) &&
-              (json_object_get(kept, "repeats") || check_repeats(&state, kept, error));
-    if (kept) {
+              (kept->was_checked || check_repeats(&state, kept, error));
+    if (kept->is_kept) {
         unlink(spare_path);
     }
-    if (!kept && error->is_bad_input) {
+    if (!kept->is_kept && error->is_bad_input) {
         unlink(log_path);
     }
     free(spare_path);

@@ -1,5 +1,5 @@
 /* The recording behind a profile. The program runs a second time, to learn whether it repeats and
- * whether its first run was a typical one. What comes of that is "recording" in run.json. */
+ * whether its first run was a typical one. What comes of that is the run's `recording`. */
 #pragma once
 
 #include "harness/measure/executors/progress.h"
@@ -14,9 +14,6 @@
 bool ht_record_for_profile(ht_run *run, const ht_scenario_source *subject,
                            const ht_recording *wanted, bool is_once, ht_progress *progress,
                            ht_error *error);
-
-/* Adds a sentence that the advice will carry. */
-void ht_add_recording_note(json_t *recording, const char *format, ...) HT_PRINTF(2, 3);
 
 /* Whether it crashed, hung, or ended with another code than the user gave. Some games end a
  * benchmark with an error code, so without one from the user it is believed, though no gate passes

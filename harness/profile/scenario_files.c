@@ -1,7 +1,6 @@
 #include "harness/profile/scenario_files.h"
 
 #include "base/embedded.h"
-#include "base/formats/json.h"
 #include "base/quantity.h"
 #include "harness/run/metrics.h"
 
@@ -97,7 +96,8 @@ static uint64_t promise_of(const ht_profile *profile, const ht_habit *habit, dou
 }
 
 /* "arena-draw_labels" */
-static ht_str96 name_route(const ht_profile *profile, const ht_habit *habit, const json_t *taken) {
+static ht_str96 name_route(const ht_profile *profile, const ht_habit *habit,
+                           const ht_pairs *taken) {
     const char *function = profile->sites[habit->sites[0]].place.function;
     const size_t length = strcspn(function, "<(");
     const char *colon = memrchr(function, ':', length);
@@ -113,8 +113,8 @@ static ht_str96 name_route(const ht_profile *profile, const ht_habit *habit, con
                              ? tolower((unsigned char)*letter)
                              : '-');
     }
-    while (json_object_get(taken, name.text)) {
-        ht_text_append(name.text, sizeof name.text, "-%zu", json_object_size(taken) + 1);
+    while (ht_pairs_find(taken, name.text)) {
+        ht_text_append(name.text, sizeof name.text, "-%zu", taken->count + 1);
     }
     return name;
 }
@@ -136,7 +136,7 @@ static void append_route(char **text, const ht_profile *profile, const ht_habit 
 
 /* The first few are tried however long the run, so that the advice can say what they would buy. */
 static void append_routes(char **text, const ht_profile *profile, double run_ns,
-                          json_t *habit_of_route) {
+                          ht_pairs *habit_of_route) {
     bool *is_taken = ht_allocate(profile->habit_count + 1, sizeof *is_taken);
     for (size_t count = 0; count < MOST_ROUTES; count++) {
         size_t best = 0;
@@ -151,7 +151,7 @@ static void append_routes(char **text, const ht_profile *profile, double run_ns,
         }
         if (most) {
             const ht_str96 name = name_route(profile, &profile->habits[best], habit_of_route);
-            ht_json_set_number(habit_of_route, name.text, (double)best);
+            ht_pairs_add(habit_of_route, name.text, NULL, (double)best);
             append_route(text, profile, &profile->habits[best], name.text);
             is_taken[best] = true;
         }
@@ -160,8 +160,8 @@ static void append_routes(char **text, const ht_profile *profile, double run_ns,
 }
 
 char *ht_replay_scenario_text(const char *name, const ht_scenario_source *subject,
-                              const ht_profile *profile, const json_t *recording,
-                              json_t *habit_of_route) {
+                              const ht_profile *profile, const ht_recording_facts *recording,
+                              ht_pairs *habit_of_route) {
     char *text = ht_format("%s\n", ht_embedded_text("harness/profile/replay_heading.txt"));
     char *trace = ht_format("%s.trace", name);
     append_key(&text, "trace", trace);
@@ -184,7 +184,7 @@ char *ht_replay_scenario_text(const char *name, const ht_scenario_source *subjec
     for (size_t index = 0; index < profile->inferred_wrappers.count; index++) {
         append_key(&text, "wrapper", profile->inferred_wrappers.items[index]);
     }
-    append_routes(&text, profile, ht_json_number(recording, "second_run_ns"), habit_of_route);
+    append_routes(&text, profile, recording->second_run_ns, habit_of_route);
     append_budget(&text, subject, false);
     return text;
 }
@@ -206,20 +206,20 @@ static void append_backend_sections(char **text, const ht_settings *settings) {
 }
 
 char *ht_program_scenario_text(const ht_scenario_source *subject, const ht_profile *profile,
-                               const json_t *recording) {
+                               const ht_recording_facts *recording) {
     static const char *const copied[] = {"exit_code", "tick_on", "duration", "huge_pages"};
     const ht_settings *settings = &subject->settings;
     const char *variables = ht_setting_text(settings, HT_TOP, "environment");
-    const char *input = ht_json_text(recording, "input");
+    const char *input = recording->input;
     char *folder = realpath(subject->program.folder ? subject->program.folder : ".", NULL);
     char *text =
         ht_format("%s\ncommand = %s\n", ht_embedded_text("harness/profile/program_heading.txt"),
                   ht_setting_text(settings, HT_TOP, "command"));
     append_key(&text, "executable",
                ht_setting_find(settings, HT_TOP, "executable") ? subject->program.path : NULL);
-    append_key(&text, "process", ht_json_text(recording, "process"));
-    if (ht_json_number(recording, "process_number") > 0) {
-        ht_append(&text, "process_number = %.0f\n", ht_json_number(recording, "process_number"));
+    append_key(&text, "process", recording->process);
+    if (recording->process_number > 0) {
+        ht_append(&text, "process_number = %zu\n", recording->process_number);
     }
     append_key(&text, "folder", folder);
     append_key(&text, "input", ht_text_equal(input, "/dev/null") ? NULL : input);
@@ -229,8 +229,7 @@ char *ht_program_scenario_text(const ht_scenario_source *subject, const ht_profi
     for (size_t index = 0; index < HT_LENGTH(copied); index++) {
         append_key(&text, copied[index], ht_setting_text(settings, HT_TOP, copied[index]));
     }
-    if (profile->has_frames &&
-        (profile->has_window || isnan(ht_json_number(recording, "exit_code")))) {
+    if (profile->has_frames && (profile->has_window || isnan(recording->exit_code))) {
         ht_append(&text, "ticks = %zu\n", profile->last_play);
     }
     if (profile->has_frames && profile->first_play > 1) {

@@ -4,6 +4,7 @@
 
 #include "harness/plan/scenario.h"
 #include "harness/profile/sites/profile.h"
+#include "harness/run/facts.h"
 
 /* Fails if the subject has keys that a profile would have to ignore. */
 bool ht_check_profile_subject(const ht_scenario_source *subject, ht_error *error);
@@ -12,12 +13,11 @@ bool ht_check_profile_subject(const ht_scenario_source *subject, ht_error *error
 bool ht_has_program_budget(const ht_scenario_source *subject);
 
 /* The replay of NAME.trace, with a route for each of the leading habits, to free. Sets each route's
- * name in `habit_of_route` to its habit's place in the profile. `recording` is from run.json, or
- * NULL. */
+ * name in `habit_of_route` to its habit's place in the profile. */
 char *ht_replay_scenario_text(const char *name, const ht_scenario_source *subject,
-                              const ht_profile *profile, const json_t *recording,
-                              json_t *habit_of_route);
+                              const ht_profile *profile, const ht_recording_facts *recording,
+                              ht_pairs *habit_of_route);
 
-/* The program as it was recorded, to free. `recording` is from run.json. */
+/* The program as it was recorded, to free. */
 char *ht_program_scenario_text(const ht_scenario_source *subject, const ht_profile *profile,
-                               const json_t *recording);
+                               const ht_recording_facts *recording);

@@ -5,29 +5,30 @@
 #include <math.h>
 #include <stdlib.h>
 
-static double *pass_values(const ht_case *measured, const char *metric, size_t count) {
-    double *values = ht_allocate(count, sizeof *values);
-    for (size_t pass = 0; pass < count; pass++) {
-        values[pass] = ht_case_pass_metric(measured, pass, metric);
+double *ht_pass_values(const ht_case *measured, const ht_metric *metric, size_t *count) {
+    double *values = ht_allocate(measured->summed_count, sizeof *values);
+    *count = 0;
+    for (size_t pass = 0; pass < measured->summed_count; pass++) {
+        values[*count] = measured->passes[pass].metrics.at[metric->place];
+        *count += values[*count] >= 0;
     }
     return values;
 }
 
-ht_interval ht_case_interval(const ht_case *measured, const char *metric) {
-    const size_t count = isnan(ht_case_metric(measured, metric)) ? 0 : measured->summed_count;
-    double *values = pass_values(measured, metric, count);
-    const ht_interval interval = ht_median_interval(values, count, HT_CONFIDENCE);
+ht_interval ht_case_interval(const ht_case *measured, const ht_metric *metric) {
+    size_t count = 0;
+    double *values = ht_pass_values(measured, metric, &count);
+    const ht_interval interval = ht_median_interval(
+        values, isnan(ht_case_metric(measured, metric)) ? 0 : count, HT_CONFIDENCE);
     free(values);
     return interval;
 }
 
-ht_interval ht_case_range(const ht_case *measured, const char *metric) {
+ht_interval ht_case_range(const ht_case *measured, const ht_metric *metric) {
     const double value = ht_case_metric(measured, metric);
     ht_interval range = {value, value, value};
     for (size_t pass = 0; !isnan(value) && pass < measured->memory_pass_count; pass++) {
-        const json_t *entry =
-            json_array_get(json_object_get(measured->json, "memory_passes"), pass);
-        const double sample = ht_json_number(json_object_get(entry, "metrics"), metric);
+        const double sample = measured->memory_passes[pass].metrics.at[metric->place];
         range.low = fmin(range.low, sample);
         range.high = fmax(range.high, sample);
     }

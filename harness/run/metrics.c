@@ -7,24 +7,42 @@
 
 const ht_metric ht_metrics[] = {
 #define METRIC(name, words, unit, kind, column, reduction, help)                                   \
-    {name, words, HT_OPTION_##unit, HT_OF_##kind, HT_##column, HT_##reduction, help},
+    {#name,          words, HT_OPTION_##unit,  HT_OF_##kind, HT_##column,                          \
+     HT_##reduction, help,  HT_PLACE_OF_##name},
 #include "harness/run/columns.def"
     {0},
 };
 
+const ht_metric ht_worst_tick = {.name = "worst_repeating_tick_ns",
+                                 .words = "worst frame",
+                                 .unit = HT_OPTION_TIME,
+                                 .kind = HT_OF_TIME,
+                                 .column = HT_TICK_NS,
+                                 .reduction = HT_NOT_IN_SERIES,
+                                 .place = HT_METRIC_COUNT};
+
 const ht_metric ht_recording_metrics[] = {
     {"allocations_per_tick", "allocations in a frame", HT_OPTION_COUNT, HT_OF_WORK, HT_TICK,
-     HT_NOT_IN_SERIES, "allocations and reallocs in an average frame of play"},
+     HT_NOT_IN_SERIES, "allocations and reallocs in an average frame of play", 0},
     {"bytes_per_tick", "bytes allocated in a frame", HT_OPTION_BYTES, HT_OF_WORK, HT_TICK,
-     HT_NOT_IN_SERIES, "what they ask for"},
+     HT_NOT_IN_SERIES, "what they ask for", 0},
     {"loading_allocations", "allocations while loading", HT_OPTION_COUNT, HT_OF_WORK, HT_TICK,
-     HT_NOT_IN_SERIES, "allocations and reallocs before play, and on threads that go by the clock"},
+     HT_NOT_IN_SERIES, "allocations and reallocs before play, and on threads that go by the clock",
+     0},
     {"loading_bytes", "bytes allocated while loading", HT_OPTION_BYTES, HT_OF_WORK, HT_TICK,
-     HT_NOT_IN_SERIES, "what they ask for"},
+     HT_NOT_IN_SERIES, "what they ask for", 0},
     {"spike_bytes", "largest spike", HT_OPTION_BYTES, HT_OF_WORK, HT_TICK, HT_NOT_IN_SERIES,
-     "the most that a site's live bytes rise within one frame"},
+     "the most that a site's live bytes rise within one frame", 0},
     {0},
 };
+
+ht_metric_values ht_unknown_metrics(void) {
+    ht_metric_values values;
+    for (size_t place = 0; place < HT_LENGTH(values.at); place++) {
+        values.at[place] = NAN;
+    }
+    return values;
+}
 
 const ht_metric *ht_metric_named(const char *name) {
     for (const ht_metric *metric = ht_metrics; metric->name; metric++) {

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "harness/run/series.h"
 
+#include <stddef.h>
 #include <stdint.h>
 
 typedef enum {
@@ -37,10 +38,35 @@ typedef struct ht_metric {
     ht_column column;
     ht_reduction reduction;
     const char *help;
+    size_t place; /* in ht_metric_values, for those that a run stores */
 } ht_metric;
+
+enum {
+#define METRIC(name, ...) HT_PLACE_OF_##name,
+#include "harness/run/columns.def"
+    HT_METRIC_COUNT
+};
+
+/* NaN is unknown. */
+typedef union ht_metric_values {
+    struct {
+#define METRIC(name, ...) double name;
+#include "harness/run/columns.def"
+        double worst_repeating_tick_ns;
+    };
+    double at[HT_METRIC_COUNT + 1];
+} ht_metric_values;
+
+ht_metric_values ht_unknown_metrics(void);
+
+#define HT_METRIC(name) (&ht_metrics[HT_PLACE_OF_##name])
 
 /* A NULL name ends the list. */
 extern const ht_metric ht_metrics[];
+
+/* A pass's time in the tick whose median over the passes is greatest. It is stored and compared,
+ * but is no metric that a user can name. */
+extern const ht_metric ht_worst_tick;
 
 /* Those that only a comparison of recordings has. No run stores them, and they are not `named`. */
 extern const ht_metric ht_recording_metrics[];

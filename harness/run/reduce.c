@@ -64,7 +64,7 @@ double ht_round_growth(double bytes_per_tick) {
 }
 
 ht_growth ht_growth_in(const ht_series *series, size_t warmup) {
-    const ht_metric *metric = ht_metric_named("growth_bytes_per_tick");
+    const ht_metric *metric = HT_METRIC(growth_bytes_per_tick);
     const size_t first = ht_metric_first_tick(metric, warmup);
     size_t end = first;
     while (end < series->length && !isnan(ht_metric_at(metric, series, end))) {
@@ -101,4 +101,14 @@ double ht_metric_of(const ht_metric *metric, const ht_series *series, size_t war
     const double result = count ? reduce(metric->reduction, values, count) : NAN;
     free(values);
     return metric->unit == HT_OPTION_SHARE ? round(result * 1e6) / 1e6 : round(result);
+}
+
+ht_metric_values ht_metrics_of(const ht_series *series, size_t warmup, unsigned kinds) {
+    ht_metric_values values = ht_unknown_metrics();
+    for (const ht_metric *metric = ht_metrics; metric->name; metric++) {
+        if (kinds >> metric->kind & 1) {
+            values.at[metric->place] = ht_metric_of(metric, series, warmup);
+        }
+    }
+    return values;
 }

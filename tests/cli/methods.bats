@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# A baseline from a release with other methods. The sample was made before methods had versions.
+# Runs from earlier releases. The sample was measured by method 1.
 load common
 
 SAMPLE=$ROOT/tests/samples/methods-1
@@ -24,35 +24,39 @@ edit() {
     jq "def on(\$id; change): (.cases[] | select(.id == \$id)) |= change; $3" "$1/run.json" >"$2/run.json"
 }
 
-@test "an upgrade alone passes in either order, and every format says what is set aside" {
-    echo '*_bytes = exact' >strict.rules
-    run -0 heaptick compare "$BATS_FILE_TMPDIR/now" "$SAMPLE/run" --rules strict.rules
-    run -0 heaptick compare "$SAMPLE/run" "$BATS_FILE_TMPDIR/now" --rules strict.rules \
-        --markdown out.md --junit out.xml --html out.html
-    [[ $output == *'"peaks" changed from version 1 to 2'*'24 cases have peak_live_bytes'* ]]
-    [[ $output == *"The method"* && $output == *'"alignment" changed'* ]]
-    [[ $output != *"scenario changed"* ]]
-    [ "$(grep "options changed" <<<"$output" | sort -u)" = '  its options changed: slack from "12%" to "9%"' ]
-    [ "$(grep -l 'inside a tick.*set aside' out.md out.xml out.html | wc -l)" = 3 ]
-
-    run -0 heaptick compare "$BATS_FILE_TMPDIR/now" "$BATS_FILE_TMPDIR/now"
-    [[ $output != *"The method"* ]]
+@test "nothing is judged across two methods, and every format says how to renew the baseline" {
+    run -3 heaptick compare "$BATS_FILE_TMPDIR/now" "$SAMPLE/run"
+    [[ $output == *"by method 2 and the new run by method 1"*"Measure the new run again"* ]]
+    run -3 heaptick compare "$SAMPLE/run" "$BATS_FILE_TMPDIR/now" --markdown out.md --junit out.xml --html out.html
+    [[ $output == *"Renew the baseline with: "*"heaptick run -o "*"run-renewed"*model.ini* ]]
+    [[ $output != *regressed* ]]
+    [ "$(grep -l 'Renew the baseline with' out.md out.xml out.html | wc -l)" = 3 ]
 }
 
-@test "what no change of method touches is still judged" {
+@test "the command that renews a baseline runs as it is printed" {
+    heaptick run birth-death -b pool --ticks 5 --set live=100 --repeats 1 --no-report -o now
+    edit now "old one" 'del(.method)'
+    run -3 heaptick compare "old one" now
+    eval "$(sed -n 's/.*Renew the baseline with: //p' <<<"$output")"
+    run -0 heaptick compare "old one-renewed" now
+}
+
+@test "within one method every figure is judged" {
     measure heavier :spare=3KiB
-    run -1 heaptick compare "$SAMPLE/run" heavier
+    run -1 heaptick compare "$BATS_FILE_TMPDIR/now" heavier
     [[ $output == *"model/mine: regressed"*"final_footprint_bytes"*"Failed: 1 regressed"* ]]
     while read -r code change; do
         edit "$BATS_FILE_TMPDIR/now" new "$change"
-        run "-$code" heaptick compare "$SAMPLE/run" new
+        run "-$code" heaptick compare "$BATS_FILE_TMPDIR/now" new
     done <<'END'
+0 del(.method) | .methods = {peaks: 2}
+0 on("model/pool"; .metrics.growth_bytes_per_tick = 12345)
 1 on("game/pool"; .checksum = "00")
+1 on("game/pool"; .metrics.peak_live_bytes += 1)
 1 on("game/zone"; .metrics.final_live_bytes += 1)
 1 on("model/pool"; .metrics.births += 1)
 1 on("model/mine"; .metrics.final_footprint_bytes = null)
-1 on("model/mine"; .metrics.peak_hole_bytes += 1)
-0 on("model/mine"; .metrics.peak_hole_bytes = null)
+1 on("model/zone"; .metrics.peak_hole_bytes += 1)
 1 on("model/zone"; .metrics.final_footprint_bytes += 4096)
 1 on("model/dense"; .metrics.moved_bytes += 1)
 1 on("model/fixed"; .status = "full" | .tick = 3)
@@ -60,23 +64,6 @@ edit() {
 3 .scenarios.game.settings.alignment = "32"
 3 .scenarios.model.settings.alignment = "16"
 END
-}
-
-@test "a replay that states its alignment is judged across the change of default" {
-    edit "$BATS_FILE_TMPDIR/now" new '.scenarios.game.settings.alignment = "8" |
-        on("game/mine"; .metrics.final_footprint_bytes += 1000000)'
-    run -1 heaptick compare "$SAMPLE/run" new
-    [[ $output == *"game/mine: regressed"* && $output != *'"alignment" changed'* ]]
-}
-
-@test "a status that only one version of a method gives is no regression" {
-    edit "$SAMPLE/run" old 'on("model/fixed"; .status = "full" | .tick = 3)'
-    run -0 heaptick compare old "$BATS_FILE_TMPDIR/now"
-    [[ $output == *"model/fixed: improved"*"now ok, and was full"* ]]
-    run -1 heaptick compare "$BATS_FILE_TMPDIR/now" old
-    edit "$BATS_FILE_TMPDIR/now" long 'on("model/fixed"; .metrics.births = 17000000)'
-    run -0 heaptick compare long old
-    [[ $output == *"no longer ok: full"*"set aside"*"retired slots"* ]]
 }
 
 @test "a figure that becomes unknown under one method is never passed in silence" {
@@ -89,17 +76,29 @@ END
 }
 
 @test "a method of a later release is pointed out" {
-    edit "$BATS_FILE_TMPDIR/now" new '.methods.unheard_of = 2'
-    run -0 heaptick compare "$BATS_FILE_TMPDIR/now" new
-    [[ $output == *"made by a later heaptick"* ]]
+    edit "$BATS_FILE_TMPDIR/now" new '.method = 99'
+    run -3 heaptick compare "$BATS_FILE_TMPDIR/now" new
+    [[ $output == *"Upgrade heaptick"* ]]
 }
 
-@test "history marks a change of method, and seeks steps only in what it leaves alone" {
-    edit "$BATS_FILE_TMPDIR/now" new ".machine = $(jq .machine "$SAMPLE/run/run.json")"' | .started = "9999" | .scenarios[].settings.later = "0" |
-        on("game/pool"; .metrics |= (.peak_live_bytes += 1 | .births += 1))'
+@test "history marks a change of method, and seeks no step across it" {
+    edit "$BATS_FILE_TMPDIR/now" new ".machine = $(jq .machine "$SAMPLE/run/run.json")"' | .started = "9999" |
+        on("game/pool"; .metrics.births += 1)'
     run -0 heaptick history "$SAMPLE/run" new -o out --metric peak_live_bytes,births
-    [[ $output == "1 step in 2 runs."*"game/pool"*"births"*"method changed: peaks count"* ]]
-    [[ $output != *"scenario changed"* ]]
-    grep -q 'method changed' out/charts/game-peak_live_bytes.svg
-    run -1 grep -q 'method changed' out/charts/game-births.svg
+    [[ $output == *"method changed"* && $output != *births* && $output != *"scenario changed"* ]]
+    grep -q 'method changed' out/charts/game-births.svg
+}
+
+# A merge of one run reads it into structs, and writes those again.
+@test "every value of a stored run survives reading and writing, unknown fields included" {
+    local sample
+    for sample in run-1 run-designs run-program run-profile; do
+        edit "$ROOT/tests/samples/$sample" old '.later = [1] | .cases[0].later = {a: 0} | .scenarios[].later = "x"'
+        rm -rf new
+        # A merge does not take a profile's own files along, so only its findings fail.
+        heaptick merge old -o new --no-report || [ "$sample" = run-profile ]
+        run -0 jq -c --slurpfile new new/run.json \
+            '. as $old | [paths(scalars != null) | . as $path | select(($old | getpath($path)) != ($new[0] | getpath($path)))]' old/run.json
+        [ "$output" = "[]" ]
+    done
 }

@@ -1,6 +1,7 @@
 /* Run folders. Random bytes would only exercise the JSON library, so the input is a list of edits
  * to the sample run, which then goes through all that reads one. Start it in a folder that holds
  * two copies of the sample, "base" and "edited". */
+#include "base/formats/json.h"
 #include "base/os/files.h"
 #include "harness/judge/compare/run_history.h"
 #include "harness/profile/sites/profile_json.h"
@@ -10,6 +11,7 @@
 #include "harness/report/tables/history.h"
 #include "harness/report/tables/summary.h"
 #include "harness/run/store/merge.h"
+#include "harness/run/store/run_json.h"
 #include "tests/fuzz/input.h"
 
 #include <limits.h>
@@ -120,14 +122,16 @@ static const json_t *sample_profile(void) {
 }
 
 static void edit_run(const ht_run *base, const uint8_t *edits, size_t count) {
-    const json_t *last = base->scenarios[1].cases[1].json;
-    edit_file(ht_json_text(last, "series"), 10, edits, count);
-    edit_file(ht_json_text(json_array_get(json_object_get(last, "passes"), 0), "series"), 12, edits,
-              count);
-    edit_file(ht_json_text(json_object_get(last, "heap_map"), "file"), 14, edits, count);
+    const ht_case *last = &base->scenarios[1].cases[1];
+    static const json_t *original;
+    ht_error error;
+    original = original ? original : ht_json_read("base/run.json", &error);
+    edit_file(last->series, 10, edits, count);
+    edit_file(last->passes->series, 12, edits, count);
+    edit_file(last->heap_map.file, 14, edits, count);
     /* Edits to the tree go either to run.json, or to a profile that it names. */
     const bool is_profiled = count && edits[0] & 0x40;
-    json_t *tree = edited_copy(base->json, edits, is_profiled ? 0 : count);
+    json_t *tree = edited_copy(original, edits, is_profiled ? 0 : count);
     if (is_profiled) {
         put_tree(HT_PROFILE_FILE, edited_copy(sample_profile(), edits, count));
         ht_json_set_text(json_array_get(json_object_get(tree, "scenarios"), 0), "profile",

@@ -1,5 +1,6 @@
 /* Scenario files and rules files. The first line also serves as a --set. */
 #include "base/formats/ini.h"
+#include "base/formats/json.h"
 #include "harness/judge/compare/rules.h"
 #include "harness/measure/describe/describe.h"
 #include "tests/fuzz/input.h"

@@ -4,6 +4,7 @@
 #include "harness/report/charts/scenario_chart.h"
 #include "harness/report/charts/timelines.h"
 #include "harness/report/gnuplot/script.h"
+#include "harness/run/store/folder.h"
 #include "tests/unit/planted.h"
 
 #include <math.h>
@@ -32,7 +33,7 @@ static int uproot(void **state) {
     return 0;
 }
 
-static json_t *plant_flat(ht_run *run, const char *label, double tick_ns, double rss_bytes) {
+static ht_case *plant_flat(ht_run *run, const char *label, double tick_ns, double rss_bytes) {
     return ht_plant_case(run, "a", label, ht_plant_flat_series(TICKS, tick_ns, 100, rss_bytes));
 }
 
@@ -56,12 +57,12 @@ static void the_front_holds_those_that_nothing_beats(void **state) {
         {"fast", 10, 9000, true},      {"as fast", 10, 9001, false}, {"small", 90, 1000, true},
         {"as small", 91, 1000, false}, {"middle", 50, 5000, true},   {"twin", 50, 5000, true},
         {"beaten", 60, 6000, false},   {"unknown", 1, NAN, false},   {"failed", 1, 1, false}};
-    json_t *last = NULL;
+    ht_case *last = NULL;
     for (size_t index = 0; index < HT_LENGTH(planted); index++) {
         last =
             plant_flat(run, planted[index].label, planted[index].tick_ns, planted[index].rss_bytes);
     }
-    ht_json_set_text(last, "status", "full");
+    ht_case_set_status(last, "full");
     ht_plant_save(run);
     for (size_t index = 0; index < HT_LENGTH(planted); index++) {
         assert_int_equal(ht_is_on_front(run->scenarios, &run->scenarios->cases[index], NULL),
@@ -123,16 +124,13 @@ static void a_stack_keeps_a_spike_and_does_not_take_unknown_for_zero(void **stat
 
 static void the_tail_comes_from_the_passes(void **state) {
     ht_run *run = *state;
-    json_t *passes = ht_json_array_at(plant_flat(run, "b", 1, 1), "passes");
+    ht_case *planted = plant_flat(run, "b", 1, 1);
     ht_series series = ht_plant_flat_series(TICKS, 1e9, 0, 0);
     for (size_t tick = 1; tick <= TICKS; tick++) {
         series.columns[HT_TICK_NS][tick] = (double)(tick * 7 % TICKS + 1);
     }
     ht_error error;
-    char *path = ht_run_path(run, "pass.csv", &error);
-    assert_true(ht_series_write(&series, path, &error));
-    json_array_append_new(passes, json_pack("{s:s}", "series", "pass.csv"));
-    ht_plant_save(run);
+    ht_plant_pass(run, planted, series);
     ht_chart chart;
     assert_true(ht_tail_chart(run, run->scenarios, &chart, &error));
     const ht_curve *tail = curve_named(&chart, "b");
@@ -143,8 +141,6 @@ static void the_tail_comes_from_the_passes(void **state) {
     }
     assert_true(point->x == 2 && point->y == 990);
     ht_chart_free(&chart);
-    ht_series_free(&series);
-    free(path);
 }
 
 static void a_scale_is_shared_unless_it_flattens(void **state) {
@@ -180,8 +176,8 @@ static bool list_curves(const ht_figure *figure, void *context, ht_error *error)
 
 static void timelines_show_their_own_budgets_and_the_snapshots(void **state) {
     ht_run *run = *state;
-    json_object_set_new(ht_plant_scenario(run, "a", "a", TICKS), "budget",
-                        json_pack("{s:i, s:i}", "peak_rss_bytes", 300, "tick_p99_ns", 7));
+    run->scenarios->budget.peak_rss_bytes = 300;
+    run->scenarios->budget.tick_p99_ns = 7;
     ht_series series = ht_plant_flat_series(TICKS, 5, 100, 200);
     ht_series_column(&series, HT_SNAPSHOTS)[77] = 1;
     ht_plant_case(run, "a", "b", series);
@@ -250,7 +246,7 @@ static void memory_charts_reach_a_peak_inside_one_tick_and_keep_the_ends(void **
 
 static void the_frames_next_to_a_shutdown_are_drawn(void **state) {
     ht_run *run = *state;
-    ht_json_set_number(ht_plant_scenario(run, "a", "a", TICKS), "shutdown_tick", TICKS);
+    run->scenarios->shutdown_tick = TICKS;
     plant_flat(run, "b", 1, 1);
     ht_series series = ht_plant_flat_series(TICKS, 5, 100, 200);
     series.columns[HT_TICK_NS][TICKS - 1] = 12;

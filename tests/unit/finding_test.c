@@ -4,6 +4,8 @@
 #include "harness/report/pages/report.h"
 #include "harness/report/tables/finding.h"
 #include "harness/run/reduce.h"
+#include "harness/run/store/fields.h"
+#include "harness/run/store/folder.h"
 #include "tests/unit/planted.h"
 
 #include <math.h>
@@ -21,7 +23,7 @@ enum { TICKS = 100, PASSES = 7 };
 static ht_run run;
 static ht_error error;
 static ht_finding finding;
-static json_t *scenario;
+static ht_scenario *scenario;
 
 static int plant(void **state) {
     (void)state;
@@ -54,30 +56,14 @@ static ht_series steady(double update_ns, double birth_ns, double rss_bytes) {
     return series;
 }
 
-/* Frees the series. */
-static void add_pass(json_t *planted, ht_series series) {
-    static size_t number;
-    const ht_str96 relative = ht_str96_format("passes/%zu.csv", number++);
-    char *path = ht_run_path(&run, relative.text, &error);
-    assert_true(ht_series_write(&series, path, &error));
-    free(path);
-    json_t *pass = json_pack("{s:s}", "series", relative.text);
-    for (const ht_metric *metric = ht_metrics; metric->name; metric++) {
-        ht_json_set_number(ht_json_object_at(pass, "metrics"), metric->name,
-                           ht_metric_of(metric, &series, 0));
-    }
-    json_array_append_new(ht_json_array_at(planted, "passes"), pass);
-    ht_series_free(&series);
-}
-
 /* Its passes stray by up to 0.6% from the given times, in an order of its own. */
-static json_t *add_case(const char *label, double update_ns, double birth_ns, double rss_bytes) {
+static ht_case *add_case(const char *label, double update_ns, double birth_ns, double rss_bytes) {
     const size_t shift = run.scenarios[0].case_count;
-    json_t *planted = ht_plant_case(&run, "boss", label, steady(update_ns, birth_ns, rss_bytes));
-    json_object_set_new(planted, "exact", json_true());
+    ht_case *planted = ht_plant_case(&run, "boss", label, steady(update_ns, birth_ns, rss_bytes));
+    planted->is_exact = true;
     for (size_t pass = 0; pass < PASSES; pass++) {
         const double drift = 0.994 + 0.002 * (double)((pass + shift) % PASSES);
-        add_pass(planted, steady(update_ns * drift, birth_ns * drift, rss_bytes));
+        ht_plant_pass(&run, planted, steady(update_ns * drift, birth_ns * drift, rss_bytes));
     }
     return planted;
 }
@@ -120,10 +106,10 @@ static void level_backends_are_both_chosen(void **state) {
 }
 
 static void add_rounds_of(const char *label, const double *shares) {
-    json_t *planted = add_case(label, 1000, 1000, MIB);
-    json_array_clear(json_object_get(planted, "passes"));
+    ht_case *planted = add_case(label, 1000, 1000, MIB);
+    ht_case_drop_passes(planted);
     for (size_t pass = 0; pass < PASSES; pass++) {
-        add_pass(planted, steady(1000 * shares[pass], 1000 * shares[pass], MIB));
+        ht_plant_pass(&run, planted, steady(1000 * shares[pass], 1000 * shares[pass], MIB));
     }
 }
 
@@ -143,55 +129,53 @@ static void a_wide_interval_is_undecided_and_not_level(void **state) {
                                     "shown to be faster. zone is too close to call, at 0.8"));
 }
 
-static void set_metric(json_t *owner, const char *name, double value) {
-    ht_json_set_number(ht_json_object_at(owner, "metrics"), name, value);
-}
-
 static void memory_over_time_counts(void **state) {
     (void)state;
     add_case("malloc", 1000, 1000, 8 * MIB);
-    set_metric(add_case("zone", 1500, 1500, 9 * MIB), "mean_rss_bytes", 3 * MIB);
+    add_case("zone", 1500, 1500, 9 * MIB)->metrics.mean_rss_bytes = 3 * MIB;
     assert_string_equal(
         advice(), "Choose malloc: it is the fastest and has the lowest peak. zone needs 5.00 MiB "
                   "(62%) less memory on average, but takes 50% longer and peaks 12% higher.");
 }
 
+static void set_worst_tick(ht_case *planted, double ns) {
+    planted->metrics.worst_repeating_tick_ns = ns;
+    for (size_t pass = 0; pass < PASSES; pass++) {
+        planted->passes[pass].metrics.worst_repeating_tick_ns = ns;
+    }
+}
+
 static void worst_frames_count_where_ticks_are_frames(void **state) {
     (void)state;
-    json_t *spiking = add_case("evac", 1000, 1000, MIB);
-    json_t *between = add_case("tlsf", 1200, 1200, MIB);
-    json_t *even = add_case("zone", 1500, 1500, MIB);
-    set_metric(between, HT_WORST_TICK, 1.2e5);
-    set_metric(spiking, HT_WORST_TICK, 9e6);
-    set_metric(even, HT_WORST_TICK, 1e5);
-    for (size_t pass = 0; pass < PASSES; pass++) {
-        set_metric(json_array_get(json_object_get(spiking, "passes"), pass), HT_WORST_TICK, 9e6);
-        set_metric(json_array_get(json_object_get(even, "passes"), pass), HT_WORST_TICK, 1e5);
-        set_metric(json_array_get(json_object_get(between, "passes"), pass), HT_WORST_TICK, 1.2e5);
-    }
+    set_worst_tick(add_case("evac", 1000, 1000, MIB), 9e6);
+    set_worst_tick(add_case("tlsf", 1200, 1200, MIB), 1.2e5);
+    set_worst_tick(add_case("zone", 1500, 1500, MIB), 1e5);
     assert_non_null(
         strstr(advice(), "zone cuts the worst frame from 9.00 ms to 100 us, but takes "));
-    json_object_set_new(scenario, "frames", json_false());
+    scenario->has_frames = false;
     assert_null(strstr(advice(), "zone"));
 }
 
-static void add_memory_pass(json_t *planted, double peak_bytes) {
-    json_array_append_new(ht_json_array_at(planted, "memory_passes"),
-                          json_pack("{s:{s:f}}", "metrics", "peak_rss_bytes", peak_bytes));
+static void add_memory_pass(ht_case *planted, double peak_bytes) {
+    const size_t pass = planted->memory_pass_count++;
+    planted->memory_passes =
+        ht_reallocate(planted->memory_passes, pass + 1, sizeof(ht_memory_pass));
+    planted->memory_passes[pass].metrics = ht_unknown_metrics();
+    planted->memory_passes[pass].metrics.peak_rss_bytes = peak_bytes;
 }
 
 static void memory_that_varies_is_judged_with_its_spread(void **state) {
     (void)state;
     add_case("pool", 1000, 1000, 10.4 * MIB);
-    json_t *varying = add_case("jemalloc", 1000, 1000, 10 * MIB);
-    json_object_set_new(varying, "exact", json_false());
+    ht_case *varying = add_case("jemalloc", 1000, 1000, 10 * MIB);
+    varying->is_exact = false;
     assert_non_null(strstr(advice(), "is too close to call in peak memory."));
     add_memory_pass(varying, 10 * MIB);
     add_memory_pass(varying, 10 * MIB);
     assert_string_equal(advice(), "Choose jemalloc: it is as fast as any and has the lowest peak.");
     add_memory_pass(varying, 12 * MIB);
     assert_non_null(strstr(advice(), "too close to call"));
-    ht_json_set_number(ht_json_object_at(scenario, "budget"), "peak_rss_bytes", 11 * MIB);
+    scenario->budget.peak_rss_bytes = 11 * MIB;
     assert_string_equal(advice(), "Choose pool: it alone fits the budget.");
     assert_ground("jemalloc breaks the budget in some passes: peak_rss_bytes is 12.0 MiB at worst");
 }
@@ -201,7 +185,7 @@ static void an_unknown_peak_neither_wins_nor_fits(void **state) {
     set_metric(add_case("odd", 1000, 1000, MIB), "peak_rss_bytes", NAN);
     add_case("pool", 1000, 1000, 2 * MIB);
     assert_true(ht_text_starts_with(advice(), "Choose pool: "));
-    ht_json_set_number(ht_json_object_at(scenario, "budget"), "peak_rss_bytes", 4 * MIB);
+    scenario->budget.peak_rss_bytes = 4 * MIB;
     assert_string_equal(advice(), "Choose pool: it alone fits the budget.");
 }
 
@@ -215,8 +199,7 @@ static void with_no_peak_known_time_alone_decides(void **state) {
 static void every_broken_limit_is_named(void **state) {
     (void)state;
     add_case("pool", 1000, 1000, 2 * MIB);
-    json_object_set_new(scenario, "budget",
-                        json_pack("{s:f, s:f}", "peak_rss_bytes", MIB, "final_rss_bytes", MIB));
+    scenario->budget.peak_rss_bytes = scenario->budget.final_rss_bytes = MIB;
     advice();
     assert_ground("pool breaks the budget at tick 0: peak_rss_bytes is 2.00 MiB, over 1.00 MiB; "
                   "final_rss_bytes is 2.00 MiB, over 1.00 MiB.");
@@ -234,9 +217,12 @@ static void whole_ticks_decide_a_trade(void **state) {
 
 static void too_few_passes_rank_no_times(void **state) {
     (void)state;
-    json_t *cases[] = {add_case("pool", 100, 100, 2 * MIB), add_case("zone", 900, 900, MIB)};
+    add_case("pool", 100, 100, 2 * MIB);
+    add_case("zone", 900, 900, MIB);
     for (size_t index = 0; index < 4; index++) {
-        json_array_remove(json_object_get(cases[index % 2], "passes"), 0);
+        ht_case *planted = &scenario->cases[index % 2];
+        planted->summed_count = --planted->pass_count;
+        free(planted->passes[planted->pass_count].series);
     }
     assert_string_equal(
         advice(),
@@ -252,22 +238,23 @@ static void the_budget_comes_before_speed(void **state) {
     ht_series_column(&growing, HT_PEAK_RSS_BYTES)[40] = 9 * MIB;
     ht_plant_case(&run, "boss", "append", growing);
     add_case("zone", 900, 900, 2 * MIB);
-    ht_json_set_number(ht_json_object_at(scenario, "budget"), "peak_rss_bytes", 4 * MIB);
+    scenario->budget.peak_rss_bytes = 4 * MIB;
     assert_string_equal(advice(), "Choose zone: it alone fits the budget.");
     assert_ground(
         "append breaks the budget at tick 40: peak_rss_bytes is 9.00 MiB, over 4.00 MiB.");
     add_case("pool", 100, 100, 2 * MIB);
     assert_true(ht_text_starts_with(advice(), "Within the budget, choose pool:"));
     assert_ground("zone and pool fit the budget.");
-    ht_json_set_number(ht_json_object_at(scenario, "budget"), "peak_rss_bytes", MIB);
+    scenario->budget.peak_rss_bytes = MIB;
     assert_string_equal(advice(), "No backend is known to fit the budget.");
 }
 
 static void a_failed_case_is_never_chosen(void **state) {
     (void)state;
-    json_object_update_new(
-        add_case("fixed", 10, 10, MIB),
-        json_pack("{s:s, s:i, s:s}", "status", "full", "tick", 7, "reason", "no room"));
+    ht_case *planted = add_case("fixed", 10, 10, MIB);
+    ht_case_set_status(planted, "full");
+    planted->tick = 7;
+    ht_set_text(&planted->reason, "no room");
     assert_string_equal(advice(), "No backend ran to the end.");
     add_case("zone", 900, 900, 2 * MIB);
     assert_string_equal(advice(), "Choose zone: it alone ran to the end.");
@@ -276,14 +263,13 @@ static void a_failed_case_is_never_chosen(void **state) {
 
 static void foresight_is_chosen_only_if_it_was_asked_for(void **state) {
     (void)state;
-    json_t *told = add_case("fixed", 100, 100, MIB);
-    json_object_set_new(told, "sized_from_dry_run", json_true());
+    add_case("fixed", 100, 100, MIB)->is_sized_from_dry_run = true;
     add_case("zone", 900, 900, 3 * MIB);
     add_case("pool", 200, 200, 2 * MIB);
     assert_string_equal(advice(),
                         "Choose pool: fixed aside, it is the fastest and has the lowest peak. "
                         "fixed takes 50% less time, but must be told its peak in advance.");
-    json_object_set_new(told, "asked_for", json_true());
+    scenario->cases->was_asked_for = true;
     assert_string_equal(advice(), "Choose fixed: it is the fastest and has the lowest peak, but it "
                                   "must be told its peak in advance.");
 }
@@ -301,11 +287,11 @@ static ht_series spiky(size_t pass) {
 
 static void the_worst_frame_has_a_cause_and_a_count(void **state) {
     (void)state;
-    json_t *planted = ht_plant_case(&run, "boss", "zone", spiky(0));
+    ht_case *planted = ht_plant_case(&run, "boss", "zone", spiky(0));
     for (size_t pass = 0; pass < PASSES; pass++) {
-        add_pass(planted, spiky(pass));
+        ht_plant_pass(&run, planted, spiky(pass));
     }
-    ht_json_set_number(scenario, "warmup", 5);
+    scenario->warmup = 5;
     ht_plant_save(&run);
     ht_worst_frame worst;
     assert_true(ht_find_worst_frame(&run, run.scenarios, run.scenarios[0].cases, &worst, &error));
@@ -329,9 +315,10 @@ static void assert_holds(const char *name, const char *part) {
 static void both_reports_show_text_as_typed(void **state) {
     (void)state;
     const char *typed = "=\"a\" `b` _c_ <script>|{1} Ж日";
-    ht_json_set_text(scenario, "title", typed);
-    json_object_set_new(add_case(typed, 100, 100, MIB), "hottest",
-                        json_pack("[{s:s, s:i}]", "function", "f<T>", "instructions", 1234));
+    ht_set_text(&scenario->title, typed);
+    ht_case *planted = add_case(typed, 100, 100, MIB);
+    planted->hottest = ht_reallocate(planted->hottest, 1, sizeof *planted->hottest);
+    planted->hottest[planted->hottest_count++] = (ht_hot_function){ht_duplicate("f<T>"), 1234};
     add_case("zone", 900, 900, 2 * MIB);
     ht_plant_save(&run);
     assert_int_equal(ht_report_write(&run, HT_FORMAT_SVG, &(ht_view){0}, &error),

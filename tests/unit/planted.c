@@ -1,8 +1,11 @@
 #include "tests/unit/planted.h"
 
+#include "base/formats/json.h"
 #include "base/memory.h"
 #include "base/os/files.h"
 #include "harness/run/reduce.h"
+#include "harness/run/store/folder.h"
+#include "harness/run/store/run_json.h"
 
 #include <stdlib.h>
 
@@ -15,12 +18,11 @@ static void require(bool is_done, const ht_error *error) {
 
 ht_run ht_plant_run(void) {
     ht_error error;
-    ht_run run;
     char *folder = ht_folder_make_temporary(&error);
     require(folder, &error);
-    json_t *json = json_pack("{s:i, s:b, s:[s,s], s:{}, s:[]}", "format", HT_RUN_FORMAT, "complete",
-                             true, "command", "heaptick", "run", "scenarios", "cases");
-    require(ht_run_adopt(&run, folder, json, &error), &error);
+    ht_run run = ht_run_make(folder);
+    run.is_complete = true;
+    ht_texts_split(&run.command, "heaptick run", ' ');
     free(folder);
     ht_plant_save(&run);
     return run;
@@ -33,40 +35,57 @@ void ht_plant_remove(ht_run *run) {
 
 void ht_plant_save(ht_run *run) {
     ht_error error;
-    require(ht_run_refresh(run, &error) && ht_run_save(run, &error), &error);
+    for (size_t index = 0; index < run->scenario_count; index++) {
+        for (size_t fit = 0; fit < HT_MOST_FITS; fit++) {
+            ht_round_fit_free(&run->scenarios[index].fits[fit]);
+            run->scenarios[index].fits[fit] = (ht_round_fit){0};
+        }
+    }
+    require(ht_run_save(run, &error), &error);
 }
 
-json_t *ht_plant_scenario(ht_run *run, const char *key, const char *title, size_t ticks) {
-    json_t *scenario = json_pack("{s:s, s:s, s:I, s:i}", "name", key, "title", title, "ticks",
-                                 (json_int_t)ticks, "warmup", 0);
-    json_object_set_new(json_object_get(run->json, "scenarios"), key, scenario);
+ht_scenario *ht_plant_scenario(ht_run *run, const char *key, const char *title, size_t ticks) {
+    ht_scenario *scenario = ht_run_find(run, key);
+    scenario = scenario ? scenario : ht_run_add(run, ht_scenario_make(key));
+    ht_set_text(&scenario->name, key);
+    ht_set_text(&scenario->title, title);
+    scenario->ticks = ticks;
     return scenario;
 }
 
-json_t *ht_plant_case(ht_run *run, const char *key, const char *label, ht_series series) {
+static void write_series(const ht_run *run, char **relative, ht_series *series) {
+    static size_t number;
+    ht_error error;
+    ht_append(relative, "series/%zu.csv", number++);
+    require(ht_run_write_series(run, *relative, series, &error), &error);
+    ht_series_free(series);
+}
+
+ht_case *ht_plant_case(ht_run *run, const char *key, const char *label, ht_series series) {
     return ht_plant_ended_case(run, key, label, "ok", series);
 }
 
-json_t *ht_plant_ended_case(ht_run *run, const char *key, const char *label, const char *status,
-                            ht_series series) {
-    ht_error error;
-    json_t *cases = json_object_get(run->json, "cases");
-    const ht_str96 relative = ht_str96_format("series/%zu.csv", json_array_size(cases));
-    char *path = ht_run_path(run, relative.text, &error);
-    require(path && ht_series_write(&series, path, &error), &error);
-    free(path);
-    json_t *planted = json_pack("{s:s++, s:s, s:s, s:s, s:s, s:s, s:s, s:s, s:I}", "id", key, "/",
-                                label, "scenario", key, "scenario_key", key, "backend", label,
-                                "label", label, "status", status, "checksum", "0123456789abcdef",
-                                "series", relative.text, "rows", (json_int_t)series.length);
-    json_t *metrics = ht_json_object_at(planted, "metrics");
-    for (const ht_metric *metric = ht_metrics; metric->name; metric++) {
-        ht_json_set_number(metrics, metric->name, ht_metric_of(metric, &series, 0));
-    }
-    json_array_append_new(cases, planted);
-    ht_series_free(&series);
+ht_case *ht_plant_ended_case(ht_run *run, const char *key, const char *label, const char *status,
+                             ht_series series) {
+    ht_case *planted = ht_scenario_add_case(ht_run_find(run, key));
+    ht_append(&planted->id, "%s/%s", key, label);
+    ht_set_text(&planted->backend, label);
+    ht_set_text(&planted->label, label);
+    ht_set_text(&planted->checksum, "0123456789abcdef");
+    ht_case_set_status(planted, status);
+    planted->tick = planted->is_ok ? planted->tick : 0;
+    planted->length = series.length;
+    planted->metrics = ht_metrics_of(&series, 0, HT_TIME_KINDS | HT_UNTIMED_KINDS);
+    write_series(run, &planted->series, &series);
     ht_plant_save(run);
     return planted;
+}
+
+void ht_plant_pass(const ht_run *run, ht_case *planted, ht_series series) {
+    ht_pass *pass = ht_case_add_pass(planted);
+    pass->metrics = ht_metrics_of(&series, 0, HT_TIME_KINDS);
+    planted->summed_count = planted->pass_count;
+    write_series(run, &pass->series, &series);
 }
 
 ht_series ht_plant_flat_series(size_t ticks, double tick_ns, double live_bytes, double rss_bytes) {

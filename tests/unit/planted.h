@@ -2,7 +2,7 @@
 #ifndef HT_PLANTED_H
 #define HT_PLANTED_H
 
-#include "harness/run/run.h"
+#include "harness/run/store/fields.h"
 
 /* A complete run with no scenarios, in a new temporary folder. */
 ht_run ht_plant_run(void);
@@ -10,15 +10,18 @@ ht_run ht_plant_run(void);
 /* Closes the run, and removes its folder. */
 void ht_plant_remove(ht_run *run);
 
-/* Both return the new entry. After changing one, call `ht_plant_save`. A scenario joins the run
-   with its first case. */
-json_t *ht_plant_scenario(ht_run *run, const char *key, const char *title, size_t ticks);
+/* What these return lasts until the next of its kind is planted. After changing it, call
+   `ht_plant_save`. Planting a scenario again returns the one that is there. */
+ht_scenario *ht_plant_scenario(ht_run *run, const char *key, const char *title, size_t ticks);
 
 /* An ok case, with the metrics of its series. Frees the series. */
-json_t *ht_plant_case(ht_run *run, const char *key, const char *label, ht_series series);
+ht_case *ht_plant_case(ht_run *run, const char *key, const char *label, ht_series series);
 /* The same with another status, whose series may stop early. */
-json_t *ht_plant_ended_case(ht_run *run, const char *key, const char *label, const char *status,
-                            ht_series series);
+ht_case *ht_plant_ended_case(ht_run *run, const char *key, const char *label, const char *status,
+                             ht_series series);
+
+/* A timing pass, with the times of its series. Frees the series. */
+void ht_plant_pass(const ht_run *run, ht_case *planted, ht_series series);
 
 void ht_plant_save(ht_run *run);
 

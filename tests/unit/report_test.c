@@ -111,8 +111,7 @@ static void text_stays_text(void **state) {
     (void)state;
     const char *typed = "a\"1' `echo b` c_d^2 <script>|\\n @e 5%s Ж日 id='f'";
     const char *shown = "a\"1' `echo b` c_d^2 &lt;script>|\\n @e 5%s Ж日 id='f'";
-    json_object_set_new(ht_plant_scenario(&run, "odd", typed, 4), "marks",
-                        json_pack("[{s:i, s:s}]", "tick", 2, "label", typed));
+    ht_add_mark(ht_plant_scenario(&run, "odd", typed, 4), 2, typed);
     ht_plant_case(&run, "odd", typed, ht_plant_flat_series(4, 1, 1, 1));
     ht_plant_case(&run, "odd", "&#x0; ]]>", ht_plant_flat_series(4, 1, 1, 1));
     ht_plant_scenario(&run, "|<-`x`", "x", 4);
@@ -171,10 +170,12 @@ static void limits_are_drawn_and_what_is_clipped_is_named(void **state) {
 
 static void without_gnuplot_the_page_still_has_its_tables(void **state) {
     (void)state;
-    json_t *more = json_pack("{s:b, s:[s], s:{s:i}, s:[{s:s, s:s, s:i, s:i}]}", "complete", false,
-                             "warnings", "It is busy.", "machine", "page_bytes", 4096, "micro",
-                             "backend", "pool", "operation", "spawn", "live", 2500, "ns", 123);
-    json_object_update_new(run.json, more);
+    run.is_complete = false;
+    run.machine.page_bytes = 4096;
+    ht_texts_add(&run.warnings, "It is busy.");
+    run.micro = ht_reallocate(run.micro, 1, sizeof *run.micro);
+    run.micro[run.micro_count++] = (ht_micro_result){
+        ht_duplicate("pool"), ht_duplicate("spawn"), 2500, 123, ht_duplicate(""), ht_duplicate("")};
     ht_plant_save(&run);
     setenv("PATH", run.folder, true);
     assert_int_equal(ht_report_write(&run, HT_FORMAT_SVG, &(ht_view){0}, &error),

@@ -3,6 +3,7 @@
 #include "harness/judge/choice.h"
 #include "harness/measure/rounds.h"
 #include "harness/run/case_spread.h"
+#include "harness/run/store/fields.h"
 
 #include <math.h>
 #include <setjmp.h>
@@ -15,7 +16,6 @@ enum { MOST_CASES = 10, MOST_ROUNDS = 22, TRIALS = 20 };
 typedef struct {
     ht_case *cases;
     ht_scenario scenario;
-    json_t *entries;
 } race;
 
 /* Times stray by up to 10%, and one pass in twenty is disturbed. */
@@ -27,40 +27,29 @@ static double noisy(double ns, ht_random *random) {
 static void run_race(race *raced, const double *true_ns, size_t count, uint64_t seed) {
     ht_random random = ht_random_for(seed, 0, 0);
     bool is_racing[MOST_CASES];
-    ht_error error;
-    raced->scenario = ht_scenario_view(json_object(), count);
-    raced->cases = raced->scenario.cases;
-    raced->entries = json_array();
+    raced->scenario = ht_scenario_make("a");
     for (size_t index = 0; index < count; index++) {
-        is_racing[index] = true;
-        json_array_append_new(
-            raced->entries, json_pack("{s:s, s:s, s:s, s:s, s:s, s:i, s:b, s:{s:i}}", "id", "a",
-                                      "label", "a", "status", "ok", "series", "a", "checksum", "0",
-                                      "rows", 1, "exact", true, "metrics", "peak_rss_bytes", 4096));
+        ht_case *racer = ht_scenario_add_case(&raced->scenario);
+        racer->is_exact = is_racing[index] = true;
+        racer->metrics.peak_rss_bytes = 4096;
     }
+    raced->cases = raced->scenario.cases;
     size_t racing_count = count;
     for (size_t rounds = 1; rounds <= MOST_ROUNDS && racing_count > 1; rounds++) {
         for (size_t index = 0; index < count; index++) {
             if (is_racing[index]) {
-                json_array_append_new(
-                    ht_json_array_at(json_array_get(raced->entries, index), "passes"),
-                    json_pack("{s:{s:f}}", "metrics", "total_ns", noisy(true_ns[index], &random)));
+                ht_case_add_pass(&raced->cases[index])->metrics.total_ns =
+                    noisy(true_ns[index], &random);
             }
         }
-        assert_true(ht_next_look(rounds - 1) != rounds ||
-                    ht_drop_settled(raced->scenario.json, raced->entries, false, is_racing,
-                                    &racing_count, &error));
-    }
-    for (size_t index = 0; index < count; index++) {
-        assert_true(
-            ht_case_view(json_array_get(raced->entries, index), &raced->cases[index], &error));
+        if (ht_next_look(rounds - 1) == rounds) {
+            racing_count = ht_drop_settled(&raced->scenario, false, is_racing);
+        }
     }
 }
 
 static void end_race(race *raced) {
-    json_decref(raced->entries);
-    json_decref(raced->scenario.json);
-    ht_scenario_view_free(&raced->scenario);
+    ht_scenario_free(&raced->scenario);
 }
 
 static void ten_copies_are_not_ranked_apart(void **state) {
@@ -106,19 +95,19 @@ static void rounds_go_to_the_close_ones(void **state) {
 /* Here the machine doubles its speed once the slow case has left the race. */
 static void times_come_from_the_rounds_that_all_ran(void **state) {
     (void)state;
-    json_t *cases =
-        json_pack("[{s:s}, {s:s}, {s:s}]", "status", "ok", "status", "ok", "status", "full");
+    ht_scenario scenario = ht_scenario_make("a");
+    ht_scenario_add_case(&scenario);
+    ht_scenario_add_case(&scenario);
+    ht_case_set_status(ht_scenario_add_case(&scenario), "full");
     for (size_t round = 0; round < MOST_ROUNDS; round++) {
         for (size_t index = 0; index < (round < HT_LEAST_PASSES ? 2 : 1); index++) {
-            json_array_append_new(ht_json_array_at(json_array_get(cases, index), "passes"),
-                                  json_pack("{s:{s:i}}", "metrics", "total_ns",
-                                            round < HT_LEAST_PASSES ? 1000 : 500));
+            ht_case_add_pass(&scenario.cases[index])->metrics.total_ns =
+                round < HT_LEAST_PASSES ? 1000 : 500;
         }
     }
-    json_t *racer = json_array_get(cases, 0);
-    ht_take_medians(racer, json_object_get(racer, "passes"), ht_count_shared_rounds(cases));
-    assert_int_equal(ht_json_number(json_object_get(racer, "metrics"), "total_ns"), 1000);
-    json_decref(cases);
+    ht_take_median_times(scenario.cases, ht_count_shared_rounds(&scenario));
+    assert_int_equal(scenario.cases->metrics.total_ns, 1000);
+    ht_scenario_free(&scenario);
 }
 
 int main(void) {

@@ -60,7 +60,7 @@ static void summaries_keep_spikes_that_the_series_drops(void **state) {
     (void)state;
     ht_series passes[3];
     ht_series series = ht_series_make(6);
-    json_t *listed = json_array();
+    ht_pass listed[3];
     for (size_t pass = 0; pass < 3; pass++) {
         passes[pass] = ht_series_make(6);
         for (size_t tick = 0; tick < 6; tick++) {
@@ -69,24 +69,21 @@ static void summaries_keep_spikes_that_the_series_drops(void **state) {
                                                                                    : 10;
             ht_series_column(&passes[pass], HT_UPDATE_NS)[tick] = 4;
         }
-        json_array_append_new(listed,
-                              json_pack("{s:o}", "metrics", ht_metrics_of_pass(&passes[pass], 1)));
+        listed[pass].metrics = ht_metrics_of(&passes[pass], 1, HT_TIME_KINDS);
     }
     ht_series_add_times(&series, passes, 3);
-    json_t *entry = json_pack("{s:o}", "metrics", ht_metrics_of_case(&series, 0));
-    const json_t *metrics = json_object_get(entry, "metrics");
-    ht_take_medians(entry, listed, SIZE_MAX);
+    ht_case entry = {
+        .metrics = ht_metrics_of(&series, 0, HT_UNTIMED_KINDS), .pass_count = 3, .passes = listed};
+    ht_take_median_times(&entry, SIZE_MAX);
     assert_int_equal(ht_series_at(&series, HT_TICK_NS, 3), 10);
-    assert_int_equal(ht_json_number(metrics, "tick_max_ns"), 500);
-    assert_int_equal(ht_json_number(metrics, "total_ns"), 530);
-    assert_int_equal(ht_json_number(metrics, "alloc_ns"), 530 - 16);
-    assert_true(json_is_null(json_object_get(metrics, "peak_rss_bytes")));
+    assert_int_equal(entry.metrics.tick_max_ns, 500);
+    assert_int_equal(entry.metrics.total_ns, 530);
+    assert_int_equal(entry.metrics.alloc_ns, 530 - 16);
+    assert_true(isnan(entry.metrics.peak_rss_bytes));
     for (size_t pass = 0; pass < 3; pass++) {
         ht_series_free(&passes[pass]);
     }
     ht_series_free(&series);
-    json_decref(entry);
-    json_decref(listed);
 }
 
 int main(void) {

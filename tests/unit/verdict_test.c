@@ -35,12 +35,12 @@ static void a_profile_gives_each_function_its_own_cost(void **state) {
     char text[] =
         "events: Ir\nfn=outer\n1 10\ncfn=inner\ncalls=2 5\n2 500\n3 5\n\nfn=inner\n5 300\n"
         "fn=inner'2\n5 200\ntotals: 515\n";
-    json_t *profile = ht_callgrind_parse(text);
-    const json_t *first = json_array_get(json_object_get(profile, "hottest"), 0);
-    assert_int_equal(ht_json_number(profile, "instructions"), 515);
-    assert_string_equal(ht_json_text(first, "function"), "inner");
-    assert_int_equal(ht_json_number(first, "instructions"), 500);
-    json_decref(profile);
+    ht_case measured = {0};
+    ht_callgrind_parse(text, &measured);
+    assert_int_equal(measured.metrics.instructions, 515);
+    assert_string_equal(measured.hottest->function, "inner");
+    assert_int_equal(measured.hottest->instructions, 500);
+    ht_case_free(&measured);
 }
 
 int main(void) {

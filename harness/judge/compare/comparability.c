@@ -1,4 +1,5 @@
 #include "harness/judge/compare/comparability.h"
+#include "harness/run/store/fields.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -8,33 +9,26 @@ static const char instructions[] = "instructions";
 static const char malloc_figures[] = "instructions, and the mallocs' RSS and accounting,";
 
 static const struct {
-    const char *group;
     const char *key;
     const char *name;
     unsigned difference;
     const char *affected;
 } surroundings[] = {
-    {"build", "compiler", "compiler", HT_OTHER_CODE, instructions},
-    {"build", "flags", "set of compiler flags", HT_OTHER_CODE, instructions},
-    {"machine", "architecture", "architecture", HT_OTHER_CODE, instructions},
-    {"machine", "libc", "C library", HT_OTHER_MALLOC, malloc_figures},
-    {"machine", "page_bytes", "page size", HT_OTHER_PAGES,
+    {"compiler", "compiler", HT_OTHER_CODE, instructions},
+    {"flags", "set of compiler flags", HT_OTHER_CODE, instructions},
+    {"architecture", "architecture", HT_OTHER_CODE, instructions},
+    {"libc", "C library", HT_OTHER_MALLOC, malloc_figures},
+    {"page_bytes", "page size", HT_OTHER_PAGES,
      "footprints and RSS, with the fractions made from them,"},
 };
 
-static bool are_same(const json_t *base, const json_t *next) {
-    return base == next || json_equal(base, next);
+static char *spell(const ht_pair *value) {
+    return value && value->text             ? ht_format("\"%s\"", value->text)
+           : value && !isnan(value->number) ? ht_format("%.15g", value->number)
+                                            : ht_duplicate("unset");
 }
 
-static char *spell(const json_t *value) {
-    if (json_is_number(value)) {
-        return ht_format("%.15g", json_number_value(value));
-    }
-    return json_is_string(value) ? ht_format("\"%s\"", json_string_value(value))
-                                 : ht_duplicate("unset");
-}
-
-static char *spell_change(const json_t *base, const json_t *next) {
+static char *spell_change(const ht_pair *base, const ht_pair *next) {
     char *before = spell(base);
     char *after = spell(next);
     char *change = ht_format("from %s to %s", before, after);
@@ -43,14 +37,20 @@ static char *spell_change(const json_t *base, const json_t *next) {
     return change;
 }
 
+static ht_pairs surroundings_of(const ht_run *run) {
+    ht_pairs facts = ht_machine_pairs(&run->machine);
+    ht_pairs_add(&facts, "compiler", run->build.compiler, NAN);
+    ht_pairs_add(&facts, "flags", run->build.flags, NAN);
+    return facts;
+}
+
 unsigned ht_runs_differ(const ht_run *base, const ht_run *next, ht_texts *notes) {
+    ht_pairs facts[] = {surroundings_of(base), surroundings_of(next)};
     unsigned differences = 0;
     for (size_t index = 0; index < HT_LENGTH(surroundings); index++) {
-        const char *group = surroundings[index].group;
-        const char *key = surroundings[index].key;
-        const json_t *before = json_object_get(json_object_get(base->json, group), key);
-        const json_t *after = json_object_get(json_object_get(next->json, group), key);
-        if (!are_same(before, after)) {
+        const ht_pair *before = ht_pairs_find(&facts[0], surroundings[index].key);
+        const ht_pair *after = ht_pairs_find(&facts[1], surroundings[index].key);
+        if (!ht_have_same_value(before, after)) {
             char *change = spell_change(before, after);
             ht_texts_add(notes, "The %s changed %s, so %s are set aside.", surroundings[index].name,
                          change, surroundings[index].affected);
@@ -58,24 +58,34 @@ unsigned ht_runs_differ(const ht_run *base, const ht_run *next, ht_texts *notes)
             differences |= surroundings[index].difference;
         }
     }
+    ht_pairs_free(&facts[0]);
+    ht_pairs_free(&facts[1]);
     return differences;
 }
 
+/* One thing that is known of a case's malloc, in both runs. */
+typedef struct {
+    const char *key;
+    char *before;
+    char *after;
+} malloc_fact;
+
+#define MALLOC_FACT(name) ((malloc_fact){#name, base->name, next->name})
+
 /* Older runs record neither a version nor a build id. */
-static bool both_tell_apart(const ht_case *base, const ht_case *next, const char *key) {
-    const char *before = ht_json_text(base->json, key);
-    const char *after = ht_json_text(next->json, key);
-    return *before && *after && !ht_text_equal(before, after);
+static bool both_tell_apart(malloc_fact fact) {
+    return *fact.before && *fact.after && !ht_text_equal(fact.before, fact.after);
 }
 
 static bool has_own_library(const ht_case *measured) {
-    return *ht_json_text(json_object_get(measured->json, "options"), "lib") != '\0';
+    return *ht_pairs_text(&measured->options, "lib") != '\0';
 }
 
-static void note_malloc_change(const ht_case *base, const ht_case *next, const char *key,
-                               const char *consequence, ht_texts *notes) {
-    char *change = spell_change(json_object_get(base->json, key), json_object_get(next->json, key));
-    ht_texts_add(notes, "%s: %s changed %s, so %s.", base->id, key, change, consequence);
+static void note_malloc_change(const ht_case *base, malloc_fact fact, const char *consequence,
+                               ht_texts *notes) {
+    char *change = spell_change(&(ht_pair){NULL, *fact.before ? fact.before : NULL, NAN},
+                                &(ht_pair){NULL, *fact.after ? fact.after : NULL, NAN});
+    ht_texts_add(notes, "%s: %s changed %s, so %s.", base->id, fact.key, change, consequence);
     free(change);
 }
 
@@ -83,35 +93,34 @@ static void note_malloc_change(const ht_case *base, const ht_case *next, const c
  * library every few months, and leaves its malloc alone. */
 static unsigned malloc_builds_differ(const ht_case *base, const ht_case *next,
                                      const char *set_aside, ht_texts *notes) {
-    const bool has_other_version = both_tell_apart(base, next, "malloc_version");
-    const char *key = has_other_version ? "malloc_version" : "malloc_build_id";
-    if (!both_tell_apart(base, next, key)) {
+    const bool has_other_version = both_tell_apart(MALLOC_FACT(malloc_version));
+    const malloc_fact fact =
+        has_other_version ? MALLOC_FACT(malloc_version) : MALLOC_FACT(malloc_build_id);
+    if (!both_tell_apart(fact)) {
         return 0;
     }
     if (has_own_library(base) && has_own_library(next)) {
-        note_malloc_change(base, next, key, "your change to that library is judged", notes);
+        note_malloc_change(base, fact, "your change to that library is judged", notes);
         return 0;
     }
-    if (ht_text_starts_with(ht_json_text(base->json, "malloc_library"), "libc.so") &&
-        !has_other_version) {
-        if (!isnan(ht_case_metric(base, instructions))) {
-            note_malloc_change(base, next, key, "its instructions are set aside", notes);
+    if (ht_text_starts_with(base->malloc_library, "libc.so") && !has_other_version) {
+        if (!isnan(base->metrics.instructions)) {
+            note_malloc_change(base, fact, "its instructions are set aside", notes);
         }
         return HT_OTHER_CODE;
     }
-    note_malloc_change(base, next, key, set_aside, notes);
+    note_malloc_change(base, fact, set_aside, notes);
     return HT_OTHER_MALLOC;
 }
 
 unsigned ht_cases_differ(const ht_case *base, const ht_case *next, ht_texts *notes) {
-    static const char *const keys[] = {"malloc_library", "malloc_system_conf"};
+    const malloc_fact facts[] = {MALLOC_FACT(malloc_library), MALLOC_FACT(malloc_system_conf)};
     const char *set_aside = base->is_exact && next->is_exact
                                 ? "its instructions are set aside"
                                 : "its instructions, RSS and accounting are set aside";
-    for (size_t index = 0; index < HT_LENGTH(keys); index++) {
-        if (!ht_text_equal(ht_json_text(base->json, keys[index]),
-                           ht_json_text(next->json, keys[index]))) {
-            note_malloc_change(base, next, keys[index], set_aside, notes);
+    for (size_t index = 0; index < HT_LENGTH(facts); index++) {
+        if (!ht_text_equal(facts[index].before, facts[index].after)) {
+            note_malloc_change(base, facts[index], set_aside, notes);
             return HT_OTHER_MALLOC;
         }
     }
@@ -131,55 +140,46 @@ bool ht_is_set_aside(unsigned differences, const ht_metric *metric, bool is_exac
 }
 
 /* Extends a list, which starts as NULL. */
-static void list_change(char **list, const char *key, const json_t *base, const json_t *next) {
+static void list_change(char **list, const char *key, const ht_pair *base, const ht_pair *next) {
     char *change = spell_change(base, next);
     ht_append(list, "%s%s %s", *list ? "; " : "", key, change);
     free(change);
 }
 
-/* The keys whose values differ, or that only one has. They belong to the two objects. */
-static const char **differing_keys(json_t *base, json_t *next) {
-    const char **keys =
-        ht_allocate(json_object_size(base) + json_object_size(next) + 1, sizeof(const char *));
+/* The keys whose values differ, or that only one has. They belong to the two lists. */
+static const char **differing_keys(const ht_pairs *base, const ht_pairs *next) {
+    const char **keys = ht_allocate(base->count + next->count + 1, sizeof(const char *));
     size_t count = 0;
-    const char *key = NULL;
-    json_t *value = NULL;
-    json_object_foreach(base, key, value) {
-        if (!are_same(value, json_object_get(next, key))) {
-            keys[count++] = key;
+    for (size_t index = 0; index < base->count; index++) {
+        if (!ht_have_same_value(&base->items[index], ht_pairs_find(next, base->items[index].key))) {
+            keys[count++] = base->items[index].key;
         }
     }
-    json_object_foreach(next, key, value) {
-        if (!json_object_get(base, key)) {
-            keys[count++] = key;
+    for (size_t index = 0; index < next->count; index++) {
+        if (!ht_pairs_find(base, next->items[index].key)) {
+            keys[count++] = next->items[index].key;
         }
     }
-    keys[count] = NULL;
     return keys;
-}
-
-static json_t *settings_of(ht_subject subject) {
-    return json_object_get(subject.scenario->json, "settings");
 }
 
 typedef enum { HARMLESS, IN_ONE_RUN, CHANGED } setting_difference;
 
-static setting_difference classify_setting(ht_subject base, ht_subject next, const char *key) {
+static setting_difference classify_setting(const ht_scenario *base, const ht_scenario *next,
+                                           const char *key) {
     if (ht_text_equal(key, "title") || ht_text_equal(key, "folder") ||
-        ht_text_equal(key, "executable") || ht_text_starts_with(key, "budget.") ||
-        ht_is_changed_default(base, next, key)) {
+        ht_text_equal(key, "executable") || ht_text_starts_with(key, "budget.")) {
         return HARMLESS;
     }
-    const char *checksum = ht_json_text(base.scenario->json, "checksum");
-    const bool is_same_work =
-        *checksum && ht_text_equal(checksum, ht_json_text(next.scenario->json, "checksum"));
+    const char *checksum = base->checksum;
+    const bool is_same_work = *checksum && ht_text_equal(checksum, next->checksum);
     const bool is_in_both =
-        json_object_get(settings_of(base), key) && json_object_get(settings_of(next), key);
+        ht_pairs_find(&base->settings, key) && ht_pairs_find(&next->settings, key);
     return is_same_work && !is_in_both ? IN_ONE_RUN : CHANGED;
 }
 
-const char *ht_differing_setting(ht_subject base, ht_subject next) {
-    const char **keys = differing_keys(settings_of(base), settings_of(next));
+const char *ht_differing_setting(const ht_scenario *base, const ht_scenario *next) {
+    const char **keys = differing_keys(&base->settings, &next->settings);
     size_t index = 0;
     while (keys[index] && classify_setting(base, next, keys[index]) != CHANGED) {
         index++;
@@ -189,21 +189,20 @@ const char *ht_differing_setting(ht_subject base, ht_subject next) {
     return key;
 }
 
-char *ht_scenarios_differ(ht_subject base, ht_subject next, ht_texts *notes) {
-    const char **keys = differing_keys(settings_of(base), settings_of(next));
+char *ht_scenarios_differ(const ht_scenario *base, const ht_scenario *next, ht_texts *notes) {
+    const char **keys = differing_keys(&base->settings, &next->settings);
     char *changed = NULL;
     char *lone = NULL;
     for (const char **key = keys; *key; key++) {
         const setting_difference difference = classify_setting(base, next, *key);
         if (difference != HARMLESS) {
             list_change(difference == CHANGED ? &changed : &lone, *key,
-                        json_object_get(settings_of(base), *key),
-                        json_object_get(settings_of(next), *key));
+                        ht_pairs_find(&base->settings, *key), ht_pairs_find(&next->settings, *key));
         }
     }
     if (lone && !changed) {
         ht_texts_add(notes, "%s: the work is the same, but only one run has some settings: %s.",
-                     base.scenario->key, lone);
+                     base->key, lone);
     }
     free(lone);
     free((void *)keys);
@@ -211,18 +210,18 @@ char *ht_scenarios_differ(ht_subject base, ht_subject next, ht_texts *notes) {
 }
 
 static bool was_typed(const ht_case *measured, const char *option) {
-    const char *options = strchr(ht_json_text(measured->json, "backend"), ':');
+    const char *options = strchr(measured->backend, ':');
     return options && strcasestr(options, option);
 }
 
 char *ht_options_differ(const ht_case *base, const ht_case *next) {
-    json_t *before = json_object_get(base->json, "options");
-    json_t *after = json_object_get(next->json, "options");
+    const ht_pairs *before = &base->options;
+    const ht_pairs *after = &next->options;
     const char **keys = differing_keys(before, after);
     char *changed = NULL;
     for (const char **key = keys; *key; key++) {
-        const json_t *one = json_object_get(before, *key);
-        const json_t *other = json_object_get(after, *key);
+        const ht_pair *one = ht_pairs_find(before, *key);
+        const ht_pair *other = ht_pairs_find(after, *key);
         if ((one && other) || was_typed(one ? base : next, *key)) {
             list_change(&changed, *key, one, other);
         }

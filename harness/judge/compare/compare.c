@@ -1,9 +1,10 @@
 #include "harness/judge/compare/compare.h"
 
+#include "allocators/internal/sizes.h"
 #include "base/quantity.h"
 #include "harness/judge/compare/comparability.h"
-#include "harness/judge/compare/method_notes.h"
 #include "harness/judge/gaps.h"
+#include "harness/run/store/folder.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -15,8 +16,7 @@ typedef struct pair {
     const ht_rules *rules;
     unsigned differences;
     bool is_exact;
-    ht_subject base_subject;
-    ht_subject next_subject;
+    const ht_scenario *scenario; /* the base's */
     ht_series base;
     ht_series next;
 } pair;
@@ -25,15 +25,8 @@ static void raise_to(ht_judgement *judgement, ht_judgement least) {
     *judgement = least > *judgement ? least : *judgement;
 }
 
-static void note_once(ht_comparison *comparison, const char *note) {
-    if (!ht_texts_contain(&comparison->notes, note)) {
-        ht_texts_add(&comparison->notes, "%s", note);
-    }
-}
-
 static bool is_set_aside(const pair *cases, const ht_metric *metric) {
-    return ht_is_set_aside(cases->differences, metric, cases->is_exact) ||
-           ht_method_differs(cases->base_subject, cases->next_subject, metric);
+    return ht_is_set_aside(cases->differences, metric, cases->is_exact);
 }
 
 static size_t first_difference(const pair *cases, ht_column column, ht_tolerance tolerance) {
@@ -53,7 +46,7 @@ static void explain_first_difference(const pair *cases) {
     static const ht_column accounts[] = {HT_PADDING_BYTES, HT_METADATA_BYTES, HT_HOLE_BYTES,
                                          HT_SPARE_BYTES, HT_MOVED_BYTES};
     const bool has_accounts =
-        cases->is_exact && !is_set_aside(cases, ht_metric_named("final_footprint_bytes"));
+        cases->is_exact && !is_set_aside(cases, HT_METRIC(final_footprint_bytes));
     const size_t count = HT_LENGTH(work) + (has_accounts ? HT_LENGTH(accounts) : 0);
     size_t first = HT_NO_TICK;
     char list[1024] = "";
@@ -79,12 +72,10 @@ static void explain_first_difference(const pair *cases) {
 
 /* A function that is not among a case's hottest ran at most as much as the last of them. */
 static double most_instructions_in(const ht_case *measured, const char *function) {
-    size_t index = 0;
-    const json_t *entry = NULL;
     double count = NAN;
-    json_array_foreach(json_object_get(measured->json, "hottest"), index, entry) {
-        count = ht_json_number(entry, "instructions");
-        if (ht_text_equal(ht_json_text(entry, "function"), function)) {
+    for (size_t index = 0; index < measured->hottest_count; index++) {
+        count = measured->hottest[index].instructions;
+        if (ht_text_equal(measured->hottest[index].function, function)) {
             break;
         }
     }
@@ -94,15 +85,12 @@ static double most_instructions_in(const ht_case *measured, const char *function
 static void explain_instructions(ht_case_comparison *result) {
     const char *culprit = NULL;
     double most_growth = 0;
-    size_t index = 0;
-    const json_t *entry = NULL;
-    json_array_foreach(json_object_get(result->next->json, "hottest"), index, entry) {
-        const char *function = ht_json_text(entry, "function");
-        const double growth =
-            ht_json_number(entry, "instructions") - most_instructions_in(result->base, function);
+    for (size_t index = 0; index < result->next->hottest_count; index++) {
+        const ht_hot_function *hot = &result->next->hottest[index];
+        const double growth = hot->instructions - most_instructions_in(result->base, hot->function);
         if (growth > most_growth) {
             most_growth = growth;
-            culprit = function;
+            culprit = hot->function;
         }
     }
     if (culprit) {
@@ -113,16 +101,14 @@ static void explain_instructions(ht_case_comparison *result) {
 }
 
 /* A figure that is no longer known fails if it can always be had, and is mentioned otherwise: a
- * malloc's heap is not read at every tick, and another release may lack a metric altogether. */
+ * malloc's heap is not read at every tick. */
 static bool judge_loss(ht_case_comparison *result, const ht_metric *metric) {
-    const bool is_listed =
-        json_object_get(json_object_get(result->next->json, "metrics"), metric->name) != NULL;
-    if (metric->reduction == HT_GROWTH && is_listed) {
+    if (metric->reduction == HT_GROWTH) {
         raise_to(&result->judgement, HT_NOT_COMPARABLE);
         ht_texts_add(&result->findings, "it ends too soon to tell whether it grows");
         return false;
     }
-    const bool fails = metric->kind == HT_OF_ACCOUNTING ? result->base->is_exact : is_listed;
+    const bool fails = metric->kind != HT_OF_ACCOUNTING || result->base->is_exact;
     if (!fails) {
         ht_texts_add(&result->findings, "%s is no longer known, so it is not judged", metric->name);
     }
@@ -135,34 +121,35 @@ void ht_add_change(ht_case_comparison *result, ht_metric_change change) {
     result->changes[result->change_count++] = change;
 }
 
-static bool lacks_callgrind(const ht_run *run) {
-    return json_is_true(json_object_get(run->json, "lacks_callgrind"));
-}
-
 static void judge_metric(const pair *cases, const ht_metric *metric) {
     ht_case_comparison *result = cases->result;
     const ht_rule *rule = ht_rule_for(cases->rules, result->id, metric);
     ht_metric_change change = {.metric = metric,
-                               .base = ht_case_metric(result->base, metric->name),
-                               .next = ht_case_metric(result->next, metric->name),
+                               .base = ht_case_metric(result->base, metric),
+                               .next = ht_case_metric(result->next, metric),
                                .tolerance =
                                    rule ? rule->tolerance
                                         : ht_default_tolerance(metric, result->base, result->next),
                                .tick = HT_NO_TICK};
     if (!rule && change.tolerance.is_ignored) {
-        note_once(cases->whole, "jemalloc and mimalloc give memory back by the clock, so their "
-                                "final and mean figures are set aside.");
+        ht_texts_add_once(&cases->whole->notes,
+                          "jemalloc and mimalloc give memory back by the clock, so their "
+                          "final and mean figures are set aside.");
     }
-    if (change.tolerance.is_ignored) {
+    /* The same live bytes cannot grow otherwise, whichever release's detector looked at them. */
+    if (change.tolerance.is_ignored ||
+        (metric->reduction == HT_GROWTH &&
+         first_difference(cases, metric->column, (ht_tolerance){0}) == HT_NO_TICK)) {
         return;
     }
     if (metric->kind == HT_OF_INSTRUCTIONS &&
-        (lacks_callgrind(cases->whole->base) || lacks_callgrind(cases->whole->next))) {
+        (cases->whole->base->lacks_callgrind || cases->whole->next->lacks_callgrind)) {
         raise_to(&result->judgement, HT_NOT_COMPARABLE);
         ht_texts_add(&result->findings, "a run was to count instructions, and had no valgrind");
     } else if (metric->kind == HT_OF_INSTRUCTIONS && !isnan(change.base) != !isnan(change.next)) {
-        note_once(cases->whole, "Instructions are set aside where only one run counted them: "
-                                "give both --with callgrind.");
+        ht_texts_add_once(&cases->whole->notes,
+                          "Instructions are set aside where only one run counted them: "
+                          "give both --with callgrind.");
     }
     const bool is_lost = metric->kind != HT_OF_INSTRUCTIONS && !isnan(change.base) &&
                          isnan(change.next) && judge_loss(result, metric);
@@ -187,14 +174,15 @@ static void add_status(ht_case_comparison *result, const char *lead, const ht_ca
 }
 
 /* Returns whether both went through the same ticks, so that their metrics can be compared. */
-static bool judge_status(ht_case_comparison *result) {
+static bool judge_status(const ht_scenario *scenario, ht_case_comparison *result) {
     const ht_case *base = result->base;
     const ht_case *next = result->next;
     if (base->is_ok && next->is_ok) {
         return true;
     }
     if (base->is_ok || next->is_ok) {
-        const bool has_broken_off = next->is_program && !ht_is_out_of_room(next->status);
+        const bool has_broken_off =
+            !ht_traits_of(scenario).has_checksum && !ht_is_out_of_room(next->status);
         result->judgement = !base->is_ok     ? HT_IMPROVED
                             : has_broken_off ? HT_NOT_COMPARABLE
                                              : HT_REGRESSED;
@@ -217,20 +205,6 @@ static bool judge_status(ht_case_comparison *result) {
     return repeats && base->tick == next->tick;
 }
 
-static void excuse_status(const pair *cases) {
-    ht_case_comparison *result = cases->result;
-    const ht_method_change *change =
-        result->judgement == HT_REGRESSED && !result->next->is_ok
-            ? ht_change_behind_status(cases->next_subject, cases->base_subject)
-            : NULL;
-    if (change) {
-        result->judgement = HT_UNCHANGED;
-        ht_texts_add(&result->findings,
-                     "that is set aside, with all its figures, because a method changed: %s",
-                     change->summary);
-    }
-}
-
 static void judge_figures(pair *cases) {
     ht_case_comparison *result = cases->result;
     const ht_case *base = result->base;
@@ -246,8 +220,7 @@ static void judge_figures(pair *cases) {
         ht_texts_add(&result->findings, "the checksum changed from %s to %s: the work differs",
                      base->checksum, next->checksum);
     }
-    if (base->is_program && ht_has_frames(cases->base_subject.scenario) &&
-        base->length != next->length) {
+    if (cases->scenario->has_frames && base->is_ok && base->length != next->length) {
         ht_texts_add(&result->findings, "its frames went from %zu to %zu, so the work may differ",
                      base->length - 1, next->length - 1);
     }
@@ -264,14 +237,10 @@ static void judge_figures(pair *cases) {
 static bool judge_pair(pair cases, ht_error *error) {
     ht_case_comparison *result = cases.result;
     cases.is_exact = result->base->is_exact && result->next->is_exact;
-    cases.base_subject.measured = result->base;
-    cases.next_subject.measured = result->next;
     const bool is_read = ht_case_read_series(cases.whole->base, result->base, &cases.base, error) &&
                          ht_case_read_series(cases.whole->next, result->next, &cases.next, error);
-    if (is_read && judge_status(result)) {
+    if (is_read && judge_status(cases.scenario, result)) {
         judge_figures(&cases);
-    } else if (is_read) {
-        excuse_status(&cases);
     }
     char *options = ht_options_differ(result->base, result->next);
     if (options) {
@@ -294,11 +263,8 @@ ht_case_comparison *ht_add_case(ht_comparison *comparison, const char *key, cons
 static bool judge_scenario(pair cases, const ht_scenario *base, ht_error *error) {
     ht_comparison *comparison = cases.whole;
     const ht_scenario *next = ht_run_find(comparison->next, base->key);
-    cases.base_subject = (ht_subject){comparison->base, base, NULL};
-    cases.next_subject = (ht_subject){comparison->next, next, NULL};
-    char *changed =
-        next ? ht_scenarios_differ(cases.base_subject, cases.next_subject, &comparison->notes)
-             : NULL;
+    cases.scenario = base;
+    char *changed = next ? ht_scenarios_differ(base, next, &comparison->notes) : NULL;
     if (next && !changed) {
         ht_add_gaps_of_both(&comparison->obstacles, ht_coverage_of(base), ht_coverage_of(next));
     }
@@ -344,7 +310,7 @@ static void list_new_cases(ht_comparison *comparison, const ht_scenario *next) {
 void ht_note_idle_rule(ht_comparison *comparison, const ht_rule *rule) {
     char *note = ht_format("The rules for \"%s\" match no %s.", rule->pattern,
                            rule->is_for_sites ? "site" : "case");
-    note_once(comparison, note);
+    ht_texts_add_once(&comparison->notes, note);
     free(note);
 }
 
@@ -379,9 +345,34 @@ static void find_obstacles(ht_comparison *comparison) {
     }
 }
 
+static void refuse_methods(ht_comparison *comparison) {
+    const ht_run *base = comparison->base;
+    const ht_run *next = comparison->next;
+    const ht_run *older = base->method < next->method ? base : next;
+    char *folder = ht_format("%s-renewed", older->folder);
+    char *command = ht_repeating_command(older, folder);
+    ht_texts_add(&comparison->obstacles,
+                 "The base was measured by method %zu and the new run by method %zu, so no figure "
+                 "can be judged. %s%s",
+                 base->method, next->method,
+                 ht_max(base->method, next->method) > HT_METHOD
+                     ? "Upgrade heaptick, and then renew the older run with: "
+                 : older == base ? "Renew the baseline with: "
+                                 : "Measure the new run again with: ",
+                 command);
+    ht_text_make_printable(comparison->obstacles.items[0]);
+    comparison->judgement = HT_NOT_COMPARABLE;
+    free(command);
+    free(folder);
+}
+
 bool ht_compare(ht_comparison *comparison, const ht_run *base, const ht_run *next,
                 const ht_rules *rules, ht_error *error) {
     *comparison = (ht_comparison){.base = base, .next = next};
+    if (base->method != next->method) {
+        refuse_methods(comparison);
+        return true;
+    }
     const pair cases = {.whole = comparison,
                         .rules = rules,
                         .differences = ht_runs_differ(base, next, &comparison->notes)};
@@ -393,7 +384,6 @@ bool ht_compare(ht_comparison *comparison, const ht_run *base, const ht_run *nex
     for (size_t index = 0; index < next->scenario_count; index++) {
         list_new_cases(comparison, &next->scenarios[index]);
     }
-    ht_note_method_changes(base, next, &comparison->notes);
     find_obstacles(comparison);
     ht_comparison_sum_up(comparison, rules);
     return true;

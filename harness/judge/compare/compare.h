@@ -41,8 +41,8 @@ typedef struct ht_case_comparison {
 typedef struct ht_comparison {
     const ht_run *base; /* both are NULL in a comparison of recordings */
     const ht_run *next;
-    const ht_profile *profiles[2]; /* of the base and the new recording; NULL for runs */
-    ht_texts site_names;           /* which the ids of their cases point into */
+    const struct ht_profile *profiles[2]; /* of the base and the new recording; NULL for runs */
+    ht_texts site_names;                  /* which the ids of their cases point into */
     ht_judgement judgement;
     size_t counts[HT_JUDGEMENT_COUNT]; /* of cases */
     size_t case_count;

@@ -17,14 +17,14 @@ static const ht_tolerance for_fractions = {.relative = 0.05, .absolute = 0.05};
 
 /* Whether the case's malloc gives memory back after a delay, so that load moves its figures. */
 static bool releases_by_clock(const ht_case *measured) {
-    const char *library = ht_json_text(measured->json, "malloc_library");
+    const char *library = measured->malloc_library;
     return strstr(library, "jemalloc") || strstr(library, "mimalloc");
 }
 
 /* In a small heap a few pages are a large fraction, so the allowance is at least their share. */
 static ht_tolerance fraction_tolerance(const ht_metric *metric, const ht_case *base) {
-    const double whole_bytes = ht_case_metric(
-        base, metric->kind == HT_OF_RSS ? "final_rss_bytes" : "final_footprint_bytes");
+    const double whole_bytes = metric->kind == HT_OF_RSS ? base->metrics.final_rss_bytes
+                                                         : base->metrics.final_footprint_bytes;
     ht_tolerance tolerance = for_fractions;
     tolerance.absolute = fmax(tolerance.absolute, for_bytes.absolute / whole_bytes);
     tolerance.absolute = fmin(tolerance.absolute, 1);

@@ -1,5 +1,5 @@
 /* How far a metric may move before a comparison calls it a change: the defaults, and a user's
- * rules on top of them. docs/regressions.md describes both. */
+ * rules on top of them. docs/ci.md describes both. */
 #pragma once
 
 #include "harness/profile/sites/profile.h"

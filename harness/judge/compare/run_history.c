@@ -2,7 +2,7 @@
 
 #include "base/os/machine.h"
 #include "harness/judge/compare/comparability.h"
-#include "harness/profile/gate/recording_side.h"
+#include "harness/run/store/run_json.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -11,7 +11,7 @@
 enum { HASH_LENGTH = 40, SHORT_HASH_LENGTH = 7 };
 
 static void add_label(ht_texts *labels, const ht_run *run) {
-    const char *commit = ht_json_text(run->json, "commit");
+    const char *commit = run->commit;
     if (*commit) {
         const bool is_hash = strspn(commit, "0123456789abcdef") >= HASH_LENGTH;
         ht_texts_add(labels, "%.*s", is_hash ? SHORT_HASH_LENGTH : (int)strlen(commit), commit);
@@ -26,12 +26,7 @@ static void add_label(ht_texts *labels, const ht_run *run) {
 static void gather(ht_run *all, const ht_scenario *scenario) {
     ht_scenario *known = ht_run_find(all, scenario->key);
     if (!known) {
-        all->scenarios = ht_reallocate(all->scenarios, all->scenario_count + 1, sizeof *known);
-        known = &all->scenarios[all->scenario_count++];
-        *known = *scenario;
-        known->case_count = 0;
-        known->cases = NULL;
-        known->fits = ht_allocate(HT_MOST_FITS, sizeof *known->fits);
+        known = ht_run_add(all, ht_scenario_view(scenario, 0));
     }
     known->title = scenario->title;
     for (size_t index = 0; index < scenario->case_count; index++) {
@@ -43,7 +38,7 @@ static void gather(ht_run *all, const ht_scenario *scenario) {
 }
 
 static bool started_after(const ht_run *left, const ht_run *right) {
-    return strcmp(ht_json_text(left->json, "started"), ht_json_text(right->json, "started")) > 0;
+    return strcmp(left->started, right->started) > 0;
 }
 
 bool ht_history_open(ht_run_history *history, const ht_texts *paths, ht_error *error) {
@@ -72,7 +67,10 @@ void ht_history_close(ht_run_history *history) {
     for (size_t index = 0; index < history->count; index++) {
         ht_run_close(&history->runs[index]);
     }
-    ht_run_close(&history->all);
+    for (size_t index = 0; index < history->all.scenario_count; index++) {
+        ht_scenario_view_free(&history->all.scenarios[index]);
+    }
+    free(history->all.scenarios);
     ht_texts_free(&history->labels);
     free(history->runs);
     *history = (ht_run_history){0};
@@ -83,31 +81,29 @@ const ht_case *ht_history_case(const ht_run_history *history, size_t run, const 
     return ht_scenario_find(ht_run_find(&history->runs[run], key), id);
 }
 
-static ht_subject subject_of(const ht_run_history *history, size_t run, const char *key,
-                             const char *id) {
-    return (ht_subject){&history->runs[run], ht_run_find(&history->runs[run], key),
-                        id ? ht_history_case(history, run, key, id) : NULL};
-}
-
 static const char *differing_machine_fact(const ht_run *left, const ht_run *right) {
     static const char *const keys[] = {"cpu", "cores", "architecture", "libc", "page_bytes"};
-    for (size_t index = 0; index < HT_LENGTH(keys); index++) {
-        const json_t *one = json_object_get(json_object_get(left->json, "machine"), keys[index]);
-        const json_t *other = json_object_get(json_object_get(right->json, "machine"), keys[index]);
-        if (one && other && !json_equal(one, other)) {
-            return keys[index];
-        }
+    ht_pairs facts[] = {ht_machine_pairs(&left->machine), ht_machine_pairs(&right->machine)};
+    size_t index = 0;
+    while (index < HT_LENGTH(keys) && ht_have_same_value(ht_pairs_find(&facts[0], keys[index]),
+                                                         ht_pairs_find(&facts[1], keys[index]))) {
+        index++;
     }
-    return NULL;
+    ht_pairs_free(&facts[0]);
+    ht_pairs_free(&facts[1]);
+    return index < HT_LENGTH(keys) ? keys[index] : NULL;
 }
 
 ht_break ht_history_break(const ht_run_history *history, size_t run, const char *key) {
-    const ht_subject now = subject_of(history, run, key, NULL);
-    for (size_t earlier = run; now.scenario && earlier-- > 0;) {
-        const ht_subject then = subject_of(history, earlier, key, NULL);
-        if (then.scenario) {
+    const ht_scenario *now = ht_run_find(&history->runs[run], key);
+    for (size_t earlier = run; now && earlier-- > 0;) {
+        const ht_scenario *then = ht_run_find(&history->runs[earlier], key);
+        if (then && history->runs[earlier].method != history->runs[run].method) {
+            return (ht_break){"method", "this release of heaptick measures in another way"};
+        }
+        if (then) {
             /* Each commit of a profiled program has its own trace, length and routes. */
-            const bool are_profiles = ht_is_profiled(then.scenario) && ht_is_profiled(now.scenario);
+            const bool are_profiles = ht_is_profiled(then) && ht_is_profiled(now);
             const char *setting = are_profiles ? NULL : ht_differing_setting(then, now);
             const char *fact = differing_machine_fact(&history->runs[earlier], &history->runs[run]);
             return setting ? (ht_break){"scenario", setting}
@@ -115,18 +111,6 @@ ht_break ht_history_break(const ht_run_history *history, size_t run, const char 
         }
     }
     return (ht_break){0};
-}
-
-bool ht_history_method_changed(const ht_run_history *history, size_t run, const char *key,
-                               const char *id, const ht_metric *metric) {
-    const ht_subject now = subject_of(history, run, key, id);
-    for (size_t earlier = run; now.measured && earlier-- > 0;) {
-        const ht_subject then = subject_of(history, earlier, key, id);
-        if (then.measured) {
-            return ht_method_differs(then, now, metric);
-        }
-    }
-    return false;
 }
 
 char *ht_history_option_changes(const ht_run_history *history, size_t run, const char *key,
@@ -142,11 +126,8 @@ char *ht_history_option_changes(const ht_run_history *history, size_t run, const
 }
 
 bool ht_ran_on_busy_machine(const ht_run *run) {
-    size_t index = 0;
-    const json_t *warning = NULL;
-    json_array_foreach(json_object_get(run->json, "warnings"), index, warning) {
-        if (json_is_string(warning) &&
-            ht_text_starts_with(json_string_value(warning), HT_BUSY_WARNING)) {
+    for (size_t index = 0; index < run->warnings.count; index++) {
+        if (ht_text_starts_with(run->warnings.items[index], HT_BUSY_WARNING)) {
             return true;
         }
     }
@@ -205,8 +186,7 @@ ht_track ht_history_track(const ht_run_history *history, const char *key, const 
     const bool is_profiled = scenario && ht_is_profiled(scenario);
     for (size_t run = 0; run < history->count; run++) {
         char *options = ht_history_option_changes(history, run, key, id);
-        if (options || ht_history_break(history, run, key).what ||
-            ht_history_method_changed(history, run, key, id, metric)) {
+        if (options || ht_history_break(history, run, key).what) {
             add_steps(&track, history, metric, first,
                       least_shift_for(metric, is_exact, is_profiled));
             first = track.count;
@@ -214,10 +194,10 @@ ht_track ht_history_track(const ht_run_history *history, const char *key, const 
         }
         free(options);
         const ht_case *measured = ht_history_case(history, run, key, id);
-        if (measured && measured->is_ok && !isnan(ht_case_metric(measured, metric->name))) {
+        if (measured && measured->is_ok && !isnan(ht_case_metric(measured, metric))) {
             is_exact = is_exact && measured->is_exact;
             track.runs[track.count] = run;
-            track.values[track.count++] = ht_case_metric(measured, metric->name);
+            track.values[track.count++] = ht_case_metric(measured, metric);
         }
     }
     add_steps(&track, history, metric, first, least_shift_for(metric, is_exact, is_profiled));

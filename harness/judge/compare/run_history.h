@@ -9,7 +9,7 @@ typedef struct ht_run_history {
     size_t count;
     ht_run *runs;
     ht_texts labels; /* one for each run */
-    ht_run all;      /* views of every scenario and case that any run has; no folder and no tree */
+    ht_run all;      /* views of every scenario and case that any run has; and nothing else */
 } ht_run_history;
 
 /* Close it even if this fails. */
@@ -22,15 +22,11 @@ const ht_case *ht_history_case(const ht_run_history *history, size_t run, const 
 
 /* Why a scenario's figures in this run cannot be set against its earlier ones. */
 typedef struct ht_break {
-    const char *what; /* "scenario" or "machine"; NULL if they can */
+    const char *what; /* "method", "scenario" or "machine"; NULL if they can */
     const char *key;  /* the first that differs */
 } ht_break;
 
 ht_break ht_history_break(const ht_run_history *history, size_t run, const char *key);
-
-/* Whether this run measured the case's metric differently from the last run that has the case. */
-bool ht_history_method_changed(const ht_run_history *history, size_t run, const char *key,
-                               const char *id, const ht_metric *metric);
 
 /* Names the backend's options that differ from the last run that has the case, in a text to free;
  * or returns NULL. */
@@ -45,7 +41,7 @@ typedef struct ht_track {
     size_t *runs;
     double *values;
     size_t step_count;
-    /* None is across a break, or a change of method or options; and none in time rests on a run of
+    /* None is across a break, or a change of options; and none in time rests on a run of
      * a busy machine. */
     ht_step *steps;
 } ht_track;

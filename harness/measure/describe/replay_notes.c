@@ -1,7 +1,7 @@
 #include "harness/measure/describe/replay_notes.h"
 
-#include "base/formats/json.h"
 #include "base/quantity.h"
+#include "harness/run/store/fields.h"
 #include "traces/summary_output.h"
 
 #include <stdlib.h>
@@ -38,35 +38,33 @@ static char *explain_ignorance(const ht_replay_file *file) {
     return NULL;
 }
 
-static void qualify_verdict(const ht_replay_file *file, json_t *scenario) {
+static void qualify_verdict(const ht_replay_file *file, ht_scenario *scenario) {
     const ht_trace_summary *whole = &file->whole;
     char *loss = explain_loss(whole);
     char *reason = loss ? loss : explain_ignorance(file);
     if (reason) {
-        ht_json_set_text(scenario, "no_verdict", reason);
-        json_object_set_new(scenario, "lacks_allocations", json_boolean(loss));
+        ht_set_text(&scenario->no_verdict, reason);
+        scenario->lacks_allocations = loss != NULL;
     } else if (!whole->facts[HT_FACT_KNOWS_THREADS] && is_log(whole) &&
                whole->kind != HT_TRACE_HEAPTRACK) {
-        json_array_append_new(
-            ht_json_array_at(scenario, "caveats"),
-            json_string(
-                "The trace does not say which thread allocated, so this holds only if one did."));
+        ht_texts_add(
+            &scenario->caveats,
+            "The trace does not say which thread allocated, so this holds only if one did.");
     }
     free(reason);
 }
 
-static void note_missing_parts(const ht_trace_summary *whole, json_t *scenario) {
+static void note_missing_parts(const ht_trace_summary *whole, ht_scenario *scenario) {
     if (whole->oddities[HT_ODD_CUT_SHORT]) {
-        json_object_set_new(scenario, "lacks_allocations", json_true());
-        json_array_append_new(
-            ht_json_array_at(scenario, "caveats"),
-            json_string("The trace is cut short, so this holds only for the part that is left."));
+        scenario->lacks_allocations = true;
+        ht_texts_add(&scenario->caveats,
+                     "The trace is cut short, so this holds only for the part that is left.");
     }
     if (whole->oddities[HT_ODD_IGNORED_COLUMNS]) {
-        json_array_append_new(ht_json_array_at(scenario, "caveats"),
-                              json_sprintf("This holds only if the unread columns (%s) do not "
-                                           "change what the rows mean.",
-                                           whole->ignored_columns.text));
+        ht_texts_add(&scenario->caveats,
+                     "This holds only if the unread columns (%s) do not "
+                     "change what the rows mean.",
+                     whole->ignored_columns.text);
     }
 }
 
@@ -132,17 +130,10 @@ static void note_replay(const ht_workload_plan *workload_plan, ht_texts *notes) 
     ht_trace_list_oddities(whole, notes);
 }
 
-void ht_describe_replay(const ht_workload_plan *workload_plan, json_t *scenario) {
-    ht_texts notes = {0};
-    note_replay(workload_plan, &notes);
-    json_object_set_new(scenario, "trace", ht_trace_describe(&workload_plan->replay.file.whole));
-    if (workload_plan->last_timed_tick) {
-        ht_json_set_number(scenario, "last_timed_tick", (double)workload_plan->last_timed_tick);
-    }
-    for (size_t index = 0; index < notes.count; index++) {
-        json_array_append_new(ht_json_array_at(scenario, "notes"), json_string(notes.items[index]));
-    }
-    ht_texts_free(&notes);
+void ht_describe_replay(const ht_workload_plan *workload_plan, ht_scenario *scenario) {
+    note_replay(workload_plan, &scenario->notes);
+    ht_set_trace(&scenario->trace, &workload_plan->replay.file.whole);
+    scenario->last_timed_tick = workload_plan->last_timed_tick;
     qualify_verdict(&workload_plan->replay.file, scenario);
     note_missing_parts(&workload_plan->replay.file.whole, scenario);
 }

@@ -1,10 +1,11 @@
 #include "harness/measure/executors/callgrind.h"
 
-#include "base/formats/json.h"
 #include "base/os/files.h"
 #include "base/os/tools.h"
+#include "harness/measure/executors/worker_executor.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,8 +14,8 @@
 enum { HOTTEST_COUNT = 10, SLOWDOWN = 50, MOST_PROFILE_BYTES = 1 << 30 };
 
 /* A cost line is a position and a count. The one after "calls=" is the callee's, and is skipped. */
-static json_t *own_costs(char *text, double *total) {
-    json_t *costs = json_object();
+static ht_pairs own_costs(char *text, double *total) {
+    ht_pairs costs = {0};
     const char *function = "?";
     bool follows_call = false;
     for (char *rest = text; rest;) {
@@ -26,8 +27,8 @@ static json_t *own_costs(char *text, double *total) {
             function = line + strlen("fn=");
         } else if (isdigit((unsigned char)*line) && count && !follows_call) {
             const double cost = strtod(count, NULL);
-            const double before = json_number_value(json_object_get(costs, function));
-            ht_json_set_number(costs, function, before + cost);
+            const ht_pair *before = ht_pairs_find(&costs, function);
+            ht_pairs_set(&costs, function, NULL, cost + (before ? before->number : 0));
             *total += cost;
         }
         follows_call = ht_text_starts_with(line, "calls=");
@@ -35,28 +36,27 @@ static json_t *own_costs(char *text, double *total) {
     return costs;
 }
 
-json_t *ht_callgrind_parse(char *text) {
-    double total = 0;
-    json_t *costs = own_costs(text, &total);
-    json_t *hottest = json_array();
-    while (json_array_size(hottest) < HOTTEST_COUNT) {
-        const char *best = NULL;
-        const char *name = NULL;
-        json_t *cost = NULL;
-        double most = 0;
-        json_object_foreach(costs, name, cost) {
-            best = json_number_value(cost) > most ? name : best;
-            most = best ? ht_json_number(costs, best) : 0;
-        }
-        if (!best) {
-            break;
-        }
-        json_array_append_new(hottest, json_pack("{s:s, s:o}", "function", best, "instructions",
-                                                 ht_json_from_number(most)));
-        json_object_del(costs, best);
+static int compare_costs(const void *left, const void *right) {
+    const ht_pair *first = left;
+    const ht_pair *second = right;
+    return first->number != second->number ? HT_ORDER(second->number, first->number)
+                                           : strcmp(first->key, second->key);
+}
+
+void ht_callgrind_parse(char *text, ht_case *measured) {
+    measured->metrics.instructions = 0;
+    ht_pairs costs = own_costs(text, &measured->metrics.instructions);
+    if (costs.count) {
+        qsort(costs.items, costs.count, sizeof *costs.items, compare_costs);
     }
-    json_decref(costs);
-    return json_pack("{s:o, s:o}", "instructions", ht_json_from_number(total), "hottest", hottest);
+    measured->hottest = ht_reallocate(measured->hottest, HOTTEST_COUNT, sizeof *measured->hottest);
+    for (size_t index = 0; index < ht_min(costs.count, HOTTEST_COUNT); index++) {
+        if (costs.items[index].number > 0) {
+            measured->hottest[measured->hottest_count++] =
+                (ht_hot_function){ht_duplicate(costs.items[index].key), costs.items[index].number};
+        }
+    }
+    ht_pairs_free(&costs);
 }
 
 /* valgrind gives up on instructions or debug information that are newer than itself, and heaptick
@@ -102,28 +102,27 @@ static bool run_callgrind(ht_pass_runner *runner, size_t backend, const char *fo
     return has_run;
 }
 
-static json_t *read_profile(const char *folder, ht_error *error) {
+static bool read_profile(const char *folder, ht_case *measured, ht_error *error) {
     char *path = ht_format("%s/" PROFILE_NAME, folder);
     char *text = ht_file_read(path, MOST_PROFILE_BYTES, NULL, error);
-    json_t *profile = text ? ht_callgrind_parse(text) : NULL;
-    if (profile && !(ht_json_number(profile, "instructions") > 0)) {
-        ht_error_set(error, "callgrind counted nothing: it cannot read heaptick-worker's symbols");
-        json_decref(profile);
-        profile = NULL;
-    }
-    free(text);
     free(path);
-    return profile;
+    if (!text) {
+        return false;
+    }
+    ht_callgrind_parse(text, measured);
+    free(text);
+    return measured->metrics.instructions > 0 ||
+           HT_FAIL(error, "callgrind counted nothing: it cannot read heaptick-worker's symbols");
 }
 
-bool ht_callgrind_count(ht_pass_runner *runner, size_t backend, json_t **profile, ht_error *error) {
+static bool take_pass(ht_pass_runner *runner, size_t backend, ht_job_kind kind, ht_case *measured,
+                      ht_error *error) {
+    (void)kind;
     char *folder = ht_folder_make_temporary(error);
     bool is_done = folder && run_callgrind(runner, backend, folder, error);
     ht_result *result = &runner->worker.job->result;
-    *profile = NULL;
     if (is_done && result->status == HT_STATUS_OK) {
-        *profile = read_profile(folder, error);
-        is_done = *profile != NULL;
+        is_done = read_profile(folder, measured, error);
     } else if (is_done) {
         ht_error_prefix(&result->reason, "under callgrind");
     }
@@ -133,3 +132,11 @@ bool ht_callgrind_count(ht_pass_runner *runner, size_t backend, json_t **profile
     free(folder);
     return is_done;
 }
+
+static bool has_measured(const ht_case *measured) {
+    return !isnan(measured->metrics.instructions);
+}
+
+/* About so many passes could run in the time of one of these. */
+const ht_executor ht_callgrind_executor = {
+    .stage = "callgrind", .take_pass = take_pass, .steps = 25, .has_measured = has_measured};

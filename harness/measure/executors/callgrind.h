@@ -2,13 +2,12 @@
  */
 #pragma once
 
-#include "harness/measure/executors/pass_runner.h"
+#include "harness/measure/executors/executor.h"
 
-/* Stores the count and the hottest functions as run.json has them; or NULL if the case failed, and
- * its job then says why. */
-bool ht_callgrind_count(ht_pass_runner *runner, size_t backend, json_t **profile, ht_error *error);
+extern const ht_executor ht_callgrind_executor;
 
-/* Reads a profile that was written without compressed names. Cuts `text` into lines. */
-json_t *ht_callgrind_parse(char *text);
+/* Gives a case its instructions and hottest functions, from a profile that was written without
+ * compressed names. Cuts `text` into lines. */
+void ht_callgrind_parse(char *text, ht_case *measured);
 
 bool ht_has_callgrind(ht_error *error);

@@ -4,9 +4,12 @@
 #include "base/os/files.h"
 #include "base/os/tools.h"
 #include "base/statistics/quantile.h"
+#include "harness/measure/executors/worker_executor.h"
 
 #include <math.h>
 #include <stdlib.h>
+
+enum { RUNS = 3 };
 
 bool ht_has_hyperfine(ht_error *error) {
     static const ht_tool tool = {"hyperfine",
@@ -37,37 +40,33 @@ static void add_arguments(ht_texts *arguments, const ht_launch *launch, const ht
     ht_texts_add(arguments, "%s", program ? program : "hyperfine");
     ht_texts_add(arguments, "--shell=none");
     ht_texts_add(arguments, "--style=none");
-    ht_texts_add(arguments, "--runs=%d", HT_HYPERFINE_RUNS);
+    ht_texts_add(arguments, "--runs=%d", RUNS);
     ht_texts_add(arguments, "--export-json=%s", results_path);
     ht_texts_add(arguments, "env%s ./heaptick-worker %d", command, worker->job_file);
     free(program);
 }
 
-static json_t *read_timing(const char *path, const ht_result *result, ht_error *error) {
-    static const char *const names[][2] = {
-        {"median_ns", "median"}, {"min_ns", "min"}, {"max_ns", "max"}};
+static bool read_times(const char *path, const ht_result *result, ht_hyperfine_times *times,
+                       ht_error *error) {
     json_t *exported = ht_json_read(path, error);
     if (!exported) {
-        return NULL;
+        return false;
     }
     const json_t *found = json_array_get(json_object_get(exported, "results"), 0);
-    json_t *timing = json_pack("{s:i}", "runs", HT_HYPERFINE_RUNS);
-    for (size_t index = 0; index < HT_LENGTH(names); index++) {
-        ht_json_set_number(timing, names[index][0],
-                           round(ht_json_number(found, names[index][1]) * 1e9));
-    }
-    double inside_ns[HT_HYPERFINE_RUNS] = {(double)result->pass_ns,
-                                           (double)result->earlier_pass_ns[0],
-                                           (double)result->earlier_pass_ns[1]};
-    ht_json_set_number(timing, "pass_ns", ht_median(inside_ns, HT_HYPERFINE_RUNS));
+    double inside_ns[RUNS] = {(double)result->pass_ns, (double)result->earlier_pass_ns[0],
+                              (double)result->earlier_pass_ns[1]};
+    *times =
+        (ht_hyperfine_times){RUNS, round(ht_json_number(found, "median") * 1e9),
+                             round(ht_json_number(found, "min") * 1e9),
+                             round(ht_json_number(found, "max") * 1e9), ht_median(inside_ns, RUNS)};
     json_decref(exported);
-    return timing;
+    return true;
 }
 
 static bool run_hyperfine(ht_pass_runner *runner, size_t backend, const char *results_path,
                           ht_ending *ending, ht_error *error) {
     ht_command limits = ht_runner_prepare(runner, runner->worker.job, backend, HT_JOB_TIMING);
-    limits.timeout_ns *= HT_HYPERFINE_RUNS;
+    limits.timeout_ns *= RUNS;
     ht_launch launch;
     ht_launch_prepare(&launch, &runner->worker, NULL, &limits);
     ht_texts arguments = {0};
@@ -90,7 +89,9 @@ static bool run_hyperfine(ht_pass_runner *runner, size_t backend, const char *re
     return has_run && (!ht_is_interrupted() || HT_FAIL(error, "interrupted"));
 }
 
-bool ht_hyperfine_time(ht_pass_runner *runner, size_t backend, json_t **timing, ht_error *error) {
+static bool take_pass(ht_pass_runner *runner, size_t backend, ht_job_kind kind, ht_case *measured,
+                      ht_error *error) {
+    (void)kind;
     char *folder = ht_folder_make_temporary(error);
     if (!folder) {
         return false;
@@ -99,10 +100,8 @@ bool ht_hyperfine_time(ht_pass_runner *runner, size_t backend, json_t **timing, 
     ht_result *result = &runner->worker.job->result;
     ht_ending ending;
     bool is_done = run_hyperfine(runner, backend, results_path, &ending, error);
-    *timing = NULL;
     if (is_done && result->status == HT_STATUS_OK) {
-        *timing = read_timing(results_path, result, error);
-        is_done = *timing != NULL;
+        is_done = read_times(results_path, result, &measured->hyperfine, error);
     } else if (is_done && !*result->malloc_path) {
         ht_ending_explain(&ending, error);
         is_done = HT_FAIL_IN(error, "hyperfine started no worker");
@@ -114,3 +113,10 @@ bool ht_hyperfine_time(ht_pass_runner *runner, size_t backend, json_t **timing, 
     free(folder);
     return is_done;
 }
+
+static bool has_measured(const ht_case *measured) {
+    return measured->hyperfine.runs > 0;
+}
+
+const ht_executor ht_hyperfine_executor = {
+    .stage = "hyperfine", .take_pass = take_pass, .steps = RUNS, .has_measured = has_measured};

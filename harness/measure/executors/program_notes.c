@@ -1,11 +1,11 @@
 #include "harness/measure/executors/program_notes.h"
 
-#include "base/formats/json.h"
 #include "base/quantity.h"
 #include "harness/plan/malloc_spec.h"
 #include "harness/plan/program_plan.h"
-#include "harness/run/store/stamps.h"
+#include "harness/run/stamps.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 char *ht_work_differences(const ht_work_seen *work, bool has_frames) {
@@ -15,8 +15,8 @@ char *ht_work_differences(const ht_work_seen *work, bool has_frames) {
                   ht_show_count((double)work->most_ticks).text);
     }
     if (work->exit_code != work->other_exit_code) {
-        ht_append(&list, "%sexit codes (%d and %d)", list ? " and " : "", work->exit_code,
-                  work->other_exit_code);
+        ht_append(&list, "%sexit codes (%d and %d)", list ? " and " : "", (int)work->exit_code,
+                  (int)work->other_exit_code);
     }
     if (work->has_other_output) {
         ht_append(&list, "%soutput", list ? " and " : "");
@@ -31,7 +31,7 @@ char *ht_work_differences(const ht_work_seen *work, bool has_frames) {
 
 static void note_ticks(const ht_program_runner *runner, ht_texts *notes) {
     const ht_survey *survey = &runner->survey;
-    const ht_work_seen *work = &runner->work;
+    const ht_work_seen *work = &runner->seen.work;
     ht_texts_add(notes, "Memory is the whole process's, that of %s%s.", survey->choice.name,
                  survey->is_launched ? ", which the command starts" : "");
     if (!survey->choice.source) {
@@ -53,11 +53,12 @@ static void note_ticks(const ht_program_runner *runner, ht_texts *notes) {
         *ht_setting_text(&runner->planned->scenario->settings, HT_TOP, "tick_on")) {
         ht_texts_add(notes, "--tick-on has no effect on a program that calls ht_mark_tick.");
     }
-    if (runner->wait_ns) {
+    if (runner->seen.wait_ns) {
         ht_texts_add(notes,
                      "Tick times leave out presenting and waiting for vsync, which took %.0f%% of "
                      "the frames (wait_ns).",
-                     100 * (double)runner->wait_ns / (double)(runner->wait_ns + runner->work_ns));
+                     100 * (double)runner->seen.wait_ns /
+                         (double)(runner->seen.wait_ns + runner->seen.work_ns));
     }
     if (work->least_ticks != work->most_ticks) {
         ht_texts_add(notes, "Times are judged over the frames that every pass had.");
@@ -73,7 +74,7 @@ static bool has_unconfirmed_exit_code(const ht_program_runner *runner) {
 static void list_caveats(const ht_program_runner *runner, ht_texts *caveats, ht_texts *notes) {
     enum { LEAST_NOTABLE_BYTES = 32 << 20 };
     const bool has_frames = runner->survey.choice.source != HT_NO_FRAMES;
-    char *differences = ht_work_differences(&runner->work, has_frames);
+    char *differences = ht_work_differences(&runner->seen.work, has_frames);
     if (differences) {
         ht_texts_add(caveats, "%s", differences);
     } else if (runner->duration_ns) {
@@ -81,10 +82,10 @@ static void list_caveats(const ht_program_runner *runner, ht_texts *caveats, ht_
                      "It was stopped by the clock, so the passes may not have done the same work.");
     } else {
         ht_texts_add(notes, "Same work, as far as can be seen: all %zu passes had the same %s.",
-                     runner->work.pass_count,
-                     runner->work.was_stopped ? "number of frames"
-                     : has_frames             ? "number of frames, exit code and output"
-                                              : "exit code and output");
+                     runner->seen.work.pass_count,
+                     runner->seen.work.was_stopped ? "number of frames"
+                     : has_frames                  ? "number of frames, exit code and output"
+                                                   : "exit code and output");
     }
     free(differences);
     if (has_unconfirmed_exit_code(runner)) {
@@ -93,21 +94,22 @@ static void list_caveats(const ht_program_runner *runner, ht_texts *caveats, ht_
             "It ends with exit code %d; if that means success, say so with --set exit_code=%d.",
             runner->exit_code, runner->exit_code);
     }
-    if (runner->cpu_ns < runner->work_ns / 4) {
+    if (runner->seen.cpu_ns < runner->seen.work_ns / 4) {
         ht_texts_add(caveats, "It sleeps or waits for most of its time, which hides differences in "
                               "speed; cpu_ns does not.");
     }
-    if (runner->wait_ns > 2 * runner->work_ns && runner->cpu_ns > 3 * runner->work_ns) {
+    if (runner->seen.wait_ns > 2 * runner->seen.work_ns &&
+        runner->seen.cpu_ns > 3 * runner->seen.work_ns) {
         ht_texts_add(caveats, "Most of its CPU time is spent while it presents, which tick times "
                               "leave out; cpu_ns does not.");
     }
-    if (runner->anonymous_bytes > LEAST_NOTABLE_BYTES &&
-        runner->heap_bytes < runner->anonymous_bytes / 10) {
+    if (runner->seen.anonymous_bytes > LEAST_NOTABLE_BYTES &&
+        runner->seen.heap_bytes < runner->seen.anonymous_bytes / 10) {
         ht_texts_add(notes,
                      "Only %s of its %s of anonymous memory comes from malloc, so it may have an "
                      "allocator of its own.",
-                     ht_show_bytes((double)runner->heap_bytes).text,
-                     ht_show_bytes((double)runner->anonymous_bytes).text);
+                     ht_show_bytes((double)runner->seen.heap_bytes).text,
+                     ht_show_bytes((double)runner->seen.anonymous_bytes).text);
     }
     for (size_t index = 0; !has_frames && index < runner->planned->backend_count; index++) {
         if (ht_malloc_trim_period(runner->planned->backends[index])) {
@@ -117,62 +119,31 @@ static void list_caveats(const ht_program_runner *runner, ht_texts *caveats, ht_
     }
 }
 
-static void set_texts(json_t *object, const char *key, ht_texts *texts) {
-    json_t *array = json_array();
-    for (size_t index = 0; index < texts->count; index++) {
-        ht_text_make_printable(texts->items[index]);
-        json_array_append_new(array, ht_json_from_text(texts->items[index]));
+void ht_describe_program(const ht_program_runner *runner, ht_scenario *scenario) {
+    const ht_work_seen *work = &runner->seen.work;
+    ht_program_facts *program = &scenario->program;
+    scenario->has_frames = runner->survey.choice.source != HT_NO_FRAMES;
+    scenario->shutdown_tick = work->has_shutdown ? work->most_ticks : 0;
+    ht_set_text(&program->path, runner->planned->scenario->program.path);
+    ht_set_text(&program->process, runner->survey.choice.name);
+    ht_set_text(&program->frames_from, scenario->has_frames ? runner->survey.function : NULL);
+    program->frames = scenario->has_frames ? (double)work->most_ticks : NAN;
+    program->exit_code = work->was_stopped || !work->pass_count ? NAN : (double)work->exit_code;
+    program->exit_code_confirmed = !has_unconfirmed_exit_code(runner);
+    program->ending = (ht_end_facts){runner->survey.end, runner->survey.frame_count};
+    program->larger_process_bytes = runner->survey.larger_process_bytes;
+    program->stopped_by_clock = runner->duration_ns;
+    ht_add_stamp(&program->files, program->path);
+    ht_add_stamp(&program->files, runner->survey.path);
+    for (size_t index = scenario->mark_count; index < runner->seen.phase_count; index++) {
+        ht_add_mark(scenario, runner->seen.phases[index].tick, runner->seen.phases[index].label);
     }
-    json_object_set_new(object, key, array);
-    ht_texts_free(texts);
-}
-
-static json_t *describe_phases(const ht_program_runner *runner) {
-    json_t *marks = json_array();
-    for (size_t index = 0; index < runner->phase_count; index++) {
-        ht_str96 label = ht_str96_format("%.95s", runner->phases[index].label.text);
-        ht_text_make_printable(label.text);
-        json_array_append_new(marks, json_pack("{s:I, s:s}", "tick",
-                                               (json_int_t)runner->phases[index].tick, "label",
-                                               label.text));
-    }
-    return marks;
-}
-
-void ht_describe_program(const ht_program_runner *runner, json_t *scenario) {
-    const ht_work_seen *work = &runner->work;
-    const bool has_frames = runner->survey.choice.source != HT_NO_FRAMES;
-    json_t *program = ht_json_object_at(scenario, "program");
-    ht_json_set_text(program, "path", runner->planned->scenario->program.path);
-    ht_json_set_text(program, "process", runner->survey.choice.name);
-    ht_json_set_text(program, "frames_from", has_frames ? runner->survey.function : NULL);
-    json_object_set_new(program, "frames",
-                        has_frames ? json_integer((json_int_t)work->most_ticks) : json_null());
-    json_object_set_new(program, "exit_code",
-                        work->was_stopped || !work->pass_count ? json_null()
-                                                               : json_integer(work->exit_code));
-    json_object_set_new(program, "exit_code_confirmed",
-                        json_boolean(!has_unconfirmed_exit_code(runner)));
-    json_object_set_new(program, "ending",
-                        ht_describe_end(runner->survey.end, runner->survey.frame_count));
-    if (runner->survey.larger_process_bytes) {
-        ht_json_set_number(program, "larger_process_bytes",
-                           (double)runner->survey.larger_process_bytes);
-    }
-    ht_add_stamp(program, runner->planned->scenario->program.path);
-    ht_add_stamp(program, runner->survey.path);
-    json_object_set_new(program, "stopped_by_clock", json_boolean(runner->duration_ns));
-    json_object_set_new(scenario, "frames", json_boolean(has_frames));
-    json_object_set_new(scenario, "marks", describe_phases(runner));
-    if (work->has_shutdown) {
-        ht_json_set_number(scenario, "shutdown_tick", (double)work->most_ticks);
-    }
-    ht_texts notes = {0};
-    ht_texts caveats = {0};
+    ht_texts_free(&scenario->notes);
+    ht_texts_free(&scenario->caveats);
     if (work->pass_count) {
-        note_ticks(runner, &notes);
-        list_caveats(runner, &caveats, &notes);
+        note_ticks(runner, &scenario->notes);
+        list_caveats(runner, &scenario->caveats, &scenario->notes);
     }
-    set_texts(scenario, "notes", &notes);
-    set_texts(scenario, "caveats", &caveats);
+    ht_texts_make_printable(&scenario->notes);
+    ht_texts_make_printable(&scenario->caveats);
 }

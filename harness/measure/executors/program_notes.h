@@ -1,4 +1,4 @@
-/* What a program's passes showed, as run.json and the reader get it. */
+/* What a program's passes showed, in facts and in words. */
 #pragma once
 
 #include "harness/measure/executors/program_pass.h"
@@ -6,5 +6,5 @@
 /* A sentence on how the passes differ, to free; or NULL if they were not seen to. */
 char *ht_work_differences(const ht_work_seen *work, bool has_frames);
 
-/* Brings a scenario's entry up to date with the passes so far. */
-void ht_describe_program(const ht_program_runner *runner, json_t *scenario);
+/* Brings a scenario up to date with the passes so far. */
+void ht_describe_program(const ht_program_runner *runner, ht_scenario *scenario);

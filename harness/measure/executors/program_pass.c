@@ -65,7 +65,7 @@ static bool check_exit_code(const ht_program_runner *runner, const ht_monitored_
     }
     return fail_with_output(
         found, run,
-        is_stated || runner->work.pass_count
+        is_stated || runner->seen.work.pass_count
             ? ht_str96_format("exit code %d, and not %d", code, runner->exit_code).text
             : ht_str96_format("exit code %d (if that means success, give --set exit_code=%d)", code,
                               code)
@@ -210,14 +210,16 @@ bool ht_program_open(ht_program_runner *runner, const ht_scenario_plan *planned,
 void ht_program_close(ht_program_runner *runner) {
     free(runner->failures);
     runner->failures = NULL;
+    ht_struct_free(&runner->seen, ht_program_seen_fields);
+    runner->seen = (ht_program_seen){0};
 }
 
 /* ---- From the monitor's frames to a job's samples ---- */
 
 static ht_sample memory_sample(ht_program_runner *runner, const ht_frame *frame) {
     if (frame->usage.object_bytes != HT_UNKNOWN) {
-        runner->heap_bytes = ht_max(runner->heap_bytes, frame->usage.object_bytes + 1);
-        runner->anonymous_bytes = ht_max(runner->anonymous_bytes, frame->anonymous_bytes);
+        runner->seen.heap_bytes = ht_max(runner->seen.heap_bytes, frame->usage.object_bytes + 1);
+        runner->seen.anonymous_bytes = ht_max(runner->seen.anonymous_bytes, frame->anonymous_bytes);
     }
     return (ht_sample){.usage = frame->usage,
                        .rss_bytes = frame->rss_bytes,
@@ -237,9 +239,9 @@ static ht_sample timing_sample(ht_program_runner *runner, const ht_frame *frame,
         sample.preempted_ns = preempted_ns - ht_min(preempted_ns, sample.wait_ns);
         sample.gauge_ns = frame->gauge_ns;
     }
-    runner->work_ns += is_frame ? wall_ns - sample.wait_ns : 0;
-    runner->wait_ns += is_frame ? sample.wait_ns : 0;
-    runner->cpu_ns += is_frame ? sample.cpu_ns : 0;
+    runner->seen.work_ns += is_frame ? wall_ns - sample.wait_ns : 0;
+    runner->seen.wait_ns += is_frame ? sample.wait_ns : 0;
+    runner->seen.cpu_ns += is_frame ? sample.cpu_ns : 0;
     return sample;
 }
 
@@ -280,9 +282,13 @@ static void take_samples(ht_program_runner *runner, const ht_monitored_run *run,
                                                            tick != job->workload_plan.shutdown_tick)
                                        : memory_sample(runner, &monitored->frames[tick]);
     }
-    if (!is_timing && monitored->phase_count > runner->phase_count) {
-        runner->phase_count = ht_min(monitored->phase_count, HT_MARKS_MAX);
-        memcpy(runner->phases, monitored->phases, sizeof runner->phases);
+    ht_program_seen *seen = &runner->seen;
+    while (!is_timing && seen->phase_count < ht_min(monitored->phase_count, HT_MARKS_MAX)) {
+        const ht_tick_label *phase = &monitored->phases[seen->phase_count];
+        seen->phases = ht_reallocate(seen->phases, seen->phase_count + 1, sizeof *seen->phases);
+        seen->phases[seen->phase_count] =
+            (ht_tick_mark){phase->tick, ht_format("%.95s", phase->label.text)};
+        ht_text_make_printable(seen->phases[seen->phase_count++].label);
     }
 }
 
@@ -306,10 +312,10 @@ static bool check_samples(const ht_program_runner *runner, const ht_job *job, fa
 
 static void note_work(ht_program_runner *runner, const ht_monitored_run *run, const ht_job *job) {
     const uint64_t ticks = job->result.sample_count - 1;
-    const int code = (int)end_of(run).code;
-    ht_work_seen_add(&runner->work,
+    const uint64_t code = end_of(run).code;
+    ht_work_seen_add(&runner->seen.work,
                      &(ht_work_seen){1, ticks, ticks, job->workload_plan.shutdown_tick != 0,
-                                     was_stopped(run), code, code, run->output_hash, false});
+                                     was_stopped(run), code, code, run->output_hash >> 1, false});
 }
 
 bool ht_program_take_pass(ht_program_runner *runner, size_t backend, ht_job *job, ht_error *error) {

@@ -1,6 +1,5 @@
 #include "harness/measure/executors/samples.h"
 
-#include "base/formats/json.h"
 #include "base/memory.h"
 #include "base/statistics/quantile.h"
 #include "harness/run/reduce.h"
@@ -144,23 +143,4 @@ void ht_series_add_times(ht_series *series, const ht_series *passes, size_t pass
         }
     }
     free(order);
-}
-
-json_t *ht_metrics_of_pass(const ht_series *pass, size_t warmup) {
-    json_t *metrics = json_object();
-    for (const ht_metric *metric = ht_metrics; metric->name; metric++) {
-        if (metric->kind == HT_OF_TIME) {
-            ht_json_set_number(metrics, metric->name, ht_metric_of(metric, pass, warmup));
-        }
-    }
-    return metrics;
-}
-
-json_t *ht_metrics_of_case(const ht_series *series, size_t warmup) {
-    json_t *metrics = json_object();
-    for (const ht_metric *metric = ht_metrics; metric->name; metric++) {
-        ht_json_set_number(metrics, metric->name,
-                           metric->kind == HT_OF_TIME ? NAN : ht_metric_of(metric, series, warmup));
-    }
-    return metrics;
 }

@@ -1,6 +1,7 @@
-/* From workers' samples to series and metrics. */
+/* From workers' samples to series. */
 #pragma once
 
+#include "harness/run/reduce.h"
 #include "harness/run/series.h"
 #include "harness/worker/protocol/job.h"
 
@@ -12,9 +13,3 @@ ht_series ht_series_of_pass(const ht_job *job);
 /* Fills in the time columns. Each tick takes all its phases from the pass whose `tick_ns` was the
  * median, so that they still add up. */
 void ht_series_add_times(ht_series *series, const ht_series *passes, size_t pass_count);
-
-/* The time metrics of one timing pass. */
-json_t *ht_metrics_of_pass(const ht_series *pass, size_t warmup);
-
-/* All metrics, with the times unknown. */
-json_t *ht_metrics_of_case(const ht_series *series, size_t warmup);

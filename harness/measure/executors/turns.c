@@ -2,6 +2,7 @@
 
 #include "allocators/internal/sizes.h"
 #include "base/os/clock.h"
+#include "harness/measure/executors/worker_executor.h"
 
 #include <stdlib.h>
 

@@ -5,17 +5,15 @@
 #include "harness/judge/relation.h"
 #include "harness/profile/advice/advice_parts.h"
 #include "harness/profile/sites/profile_json.h"
+#include "harness/profile/sites/run_profile.h"
 #include "harness/run/case_spread.h"
+#include "harness/run/store/folder.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { MOST_SAVINGS = 6, MOST_GROWTHS = 3, MOST_SPIKES = 3, LEAST_FRAMES = 30 };
-
-bool ht_has_advice(const ht_scenario *scenario) {
-    return *ht_json_text(scenario->json, "profile") != '\0';
-}
 
 /* ---- The evidence ---- */
 
@@ -39,10 +37,11 @@ static void take_real_frames(ht_evidence *evidence) {
 
 static void choose_basis(ht_evidence *evidence) {
     const ht_profile *profile = &evidence->profile;
-    const json_t *scenario = evidence->replay->json;
+    const ht_scenario *replay = evidence->replay;
     const double last_timed =
-        fmin(ht_json_number(scenario, "last_timed_tick"),
-             fmin(ht_json_number(scenario, "shutdown_tick") - 1, (double)evidence->replay->ticks));
+        fmin(fmin(replay->last_timed_tick ? (double)replay->last_timed_tick : NAN,
+                  replay->shutdown_tick ? (double)replay->shutdown_tick - 1 : NAN),
+             (double)replay->ticks);
     evidence->timed_ticks = fmax(last_timed - (double)evidence->replay->warmup, 1);
     evidence->period_ticks = profile->has_frames ? 1 : evidence->timed_ticks;
     evidence->replay_ns = evidence->plain
@@ -52,16 +51,13 @@ static void choose_basis(ht_evidence *evidence) {
     if (profile->has_frames) {
         take_real_frames(evidence);
     } else {
-        evidence->period_ns =
-            evidence->as_is ? ht_json_number(evidence->as_is->json, "pass_ns") : NAN;
+        evidence->period_ns = evidence->as_is ? evidence->as_is->pass_ns : NAN;
     }
     if (!(evidence->period_ns > 0)) {
         evidence->basis = HT_OF_RECORDING;
         evidence->median_frame_ns = profile->work_ns.median;
         evidence->period_ns =
-            profile->has_frames
-                ? profile->work_ns.mean
-                : ht_json_number(json_object_get(scenario, "recording"), "elapsed_ns");
+            profile->has_frames ? profile->work_ns.mean : replay->recording.elapsed_ns;
     }
     if (!(evidence->period_ns > 0)) {
         evidence->basis = HT_OF_REPLAY;
@@ -70,17 +66,13 @@ static void choose_basis(ht_evidence *evidence) {
 }
 
 static bool gather(ht_evidence *evidence, const ht_run *run, ht_error *error) {
-    const json_t *scenario = evidence->replay->json;
-    char *path = ht_run_path(run, ht_json_text(scenario, "profile"), error);
-    const bool is_read = path && ht_profile_read(&evidence->profile, path, error);
-    free(path);
-    if (!is_read) {
+    if (!ht_scenario_read_profile(run, evidence->replay, &evidence->profile, error)) {
         return false;
     }
     evidence->plain = if_ok(ht_case_labelled(evidence->replay, "malloc"));
-    evidence->program = ht_run_find(run, ht_json_text(scenario, "program_scenario"));
+    evidence->program = ht_run_find(run, evidence->replay->program_scenario);
     evidence->as_is = if_ok(ht_case_labelled(evidence->program, "malloc"));
-    if (evidence->as_is && evidence->profile.has_frames && ht_has_frames(evidence->program) &&
+    if (evidence->as_is && evidence->profile.has_frames && evidence->program->has_frames &&
         !ht_case_read_series(run, evidence->as_is, &evidence->real, error)) {
         return false;
     }
@@ -142,15 +134,6 @@ static char *make_headline(const ht_evidence *evidence) {
     return text;
 }
 
-static void add_sentences(const json_t *sentences, ht_texts *notes) {
-    for (size_t index = 0; index < json_array_size(sentences); index++) {
-        const char *text = json_string_value(json_array_get(sentences, index));
-        if (text) {
-            ht_texts_add(notes, "%s", text);
-        }
-    }
-}
-
 static void note_library_share(const ht_profile *profile, ht_texts *notes) {
     const ht_profile_site *busiest = NULL;
     double count = 0;
@@ -199,9 +182,8 @@ static bool lacks_names(const ht_evidence *evidence) {
 
 static void add_notes(const ht_evidence *evidence, ht_advice *advice) {
     const ht_profile *profile = &evidence->profile;
-    const json_t *scenario = evidence->replay->json;
     ht_texts *notes = &advice->notes;
-    add_sentences(json_object_get(json_object_get(scenario, "recording"), "notes"), notes);
+    ht_texts_add_all(notes, &evidence->replay->recording.notes);
     if (evidence->program && !evidence->as_is) {
         const ht_case *failed = ht_case_labelled(evidence->program, "malloc");
         ht_texts_add(notes, "The program could not be measured on glibc's malloc: %s.",
@@ -227,8 +209,7 @@ static void add_notes(const ht_evidence *evidence, ht_advice *advice) {
         ht_texts_add(notes, "Sites show as offsets, because the program has no symbols. Build it "
                             "with -g to get functions and lines.");
     }
-    if (!profile->has_frames &&
-        json_object_get(json_object_get(scenario, "recording"), "elapsed_ns")) {
+    if (!profile->has_frames && !isnan(evidence->replay->recording.elapsed_ns)) {
         ht_texts_add(notes, "If the program has frames or turns, --tick-on or ht_mark_tick can "
                             "tell heaptick where they end.");
     }
@@ -277,9 +258,8 @@ static int compare_items(const void *left, const void *right) {
 }
 
 static void free_item(ht_advice_item *item) {
-    free(item->text);
     ht_texts_free(&item->details);
-    json_decref(item->json);
+    ht_struct_free(item, ht_advice_fields);
 }
 
 /* Ranks the items from `first` on, and returns where the next kind starts. */
@@ -298,8 +278,8 @@ static size_t keep_best(ht_advice *advice, size_t first, size_t most, const char
 }
 
 static void add_items(const ht_evidence *evidence, ht_advice *advice, bool *is_in_doubt) {
-    const char *no_verdict = ht_no_verdict_reason(evidence->replay);
-    const bool is_quick = json_is_true(json_object_get(evidence->replay->json, "quick"));
+    const char *no_verdict = evidence->replay->no_verdict;
+    const bool is_quick = evidence->replay->is_quick;
     advice->was_tried =
         !is_quick && !*no_verdict && evidence->plain && evidence->profile.has_stacks;
     if (*no_verdict) {
@@ -320,12 +300,6 @@ static void add_items(const ht_evidence *evidence, ht_advice *advice, bool *is_i
     ht_note_pinning(evidence, advice);
 }
 
-static void make_printable(const ht_texts *texts) {
-    for (size_t index = 0; index < texts->count; index++) {
-        ht_text_make_printable(texts->items[index]);
-    }
-}
-
 bool ht_advice_make(ht_advice *advice, const ht_run *run, const ht_scenario *scenario,
                     ht_error *error) {
     *advice = (ht_advice){0};
@@ -342,17 +316,17 @@ bool ht_advice_make(ht_advice *advice, const ht_run *run, const ht_scenario *sce
         add_items(&evidence, advice, &is_in_doubt);
         add_notes(&evidence, advice);
         if (advice->was_tried) {
-            add_sentences(json_object_get(run->json, "warnings"), &advice->notes);
+            ht_texts_add_all(&advice->notes, &run->warnings);
         }
         advice->conclusion =
             advice->count ? NULL : ht_duplicate(conclusion_of(&evidence, advice, is_in_doubt));
         advice->was_tried &= !has_too_few_rounds(&evidence);
         ht_text_make_printable(advice->headline);
-        make_printable(&advice->tried);
-        make_printable(&advice->notes);
-        make_printable(&advice->gaps);
+        ht_texts_make_printable(&advice->tried);
+        ht_texts_make_printable(&advice->notes);
+        ht_texts_make_printable(&advice->gaps);
         for (size_t index = 0; index < advice->count; index++) {
-            make_printable(&advice->items[index].details);
+            ht_texts_make_printable(&advice->items[index].details);
         }
     }
     ht_series_free(&evidence.real);

@@ -5,10 +5,8 @@
 #include "harness/profile/advice/advice_items.h"
 #include "harness/run/run.h"
 
-/* Whether `heaptick profile` made the scenario. No other has advice. */
-bool ht_has_advice(const ht_scenario *scenario);
-
-/* Fails if the profile cannot be read. Free the advice even then. */
+/* For a scenario that is profiled. Fails if the profile cannot be read. Free the advice even then.
+ */
 bool ht_advice_make(ht_advice *advice, const ht_run *run, const ht_scenario *scenario,
                     ht_error *error);
 void ht_advice_free(ht_advice *advice);

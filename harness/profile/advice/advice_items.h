@@ -1,17 +1,39 @@
 /* The advice of a profile, in words. */
 #pragma once
 
-#include "base/memory.h"
+#include "harness/run/store/fields.h"
 
-#include <jansson.h>
+typedef struct ht_advised_site {
+    char *function;
+    char *file;
+    uint64_t line;
+} ht_advised_site;
 
-/* One change that is worth making. */
+/* One change that is worth making. From `kind` on, it is an entry of findings.json, and
+ * docs/formats.md gives the meanings. A real is NaN where it does not apply. */
 typedef struct ht_advice_item {
-    char *text;       /* a sentence or two, with no number in front */
     ht_texts details; /* sentences that belong under it */
-    json_t *json;     /* its entry in findings.json */
     double gain;      /* by which it is ranked among those of its kind */
+    char *kind;
+    char *text; /* a sentence or two, with no number in front */
+    ht_advised_site site;
+    size_t site_count;
+    ht_advised_site *sites;
+    ht_interval saves_ns_per_tick;
+    double saves_share;
+    char *share_of;
+    double costs_bytes;
+    char *route;
+    char *backend;
+    size_t outliving_count;
+    ht_route_site *outliving;
+    double growth_bytes_per_tick;
+    double tick;
+    double tick_ns;
+    double bytes;
 } ht_advice_item;
+
+extern const ht_json_field ht_advice_fields[];
 
 typedef struct ht_advice {
     char *headline; /* the frames, their allocations and the peak */

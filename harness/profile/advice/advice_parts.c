@@ -7,10 +7,10 @@
 
 enum { MOST_NAMED_SITES = 4 };
 
-static void set_place(json_t *json, const ht_place *place) {
-    ht_json_set_text(json, "function", place ? place->function : NULL);
-    ht_json_set_text(json, "file", place && *place->file ? place->file : NULL);
-    ht_json_set_number(json, "line", place && place->line ? (double)place->line : NAN);
+static void set_site(ht_advised_site *site, const ht_place *place) {
+    ht_set_text(&site->function, place->function);
+    ht_set_text(&site->file, place->file);
+    site->line = place->line;
 }
 
 static void name_other_sites(const ht_profile *profile, const ht_habit *habit, ht_texts *details) {
@@ -33,31 +33,32 @@ ht_advice_item *ht_advice_add(ht_advice *advice, const char *kind, char *text, d
     advice->items = ht_reallocate(advice->items, advice->count + 1, sizeof *advice->items);
     ht_advice_item *item = &advice->items[advice->count++];
     ht_text_make_printable(text);
-    *item = (ht_advice_item){.text = text, .json = json_pack("{s:s}", "kind", kind), .gain = gain};
-    set_place(item->json, habit ? &profile->sites[habit->sites[0]].place : NULL);
-    ht_json_set_text(item->json, "text", text);
-    ht_json_set_number(item->json, "saves_ns_per_tick", NAN);
-    json_t *sites = ht_json_array_at(item->json, "sites");
-    for (size_t index = 0; habit && index < habit->site_count; index++) {
-        json_t *site = json_object();
-        set_place(site, &profile->sites[habit->sites[index]].place);
-        json_array_append_new(sites, site);
-    }
+    *item = (ht_advice_item){.gain = gain};
+    ht_struct_blank(item, ht_advice_fields);
+    ht_set_text(&item->kind, kind);
+    ht_set_text(&item->text, text);
+    free(text);
     if (habit) {
+        set_site(&item->site, &profile->sites[habit->sites[0]].place);
+        free(item->sites);
+        item->sites = ht_allocate(habit->site_count, sizeof *item->sites);
+        for (; item->site_count < habit->site_count; item->site_count++) {
+            set_site(&item->sites[item->site_count],
+                     &profile->sites[habit->sites[item->site_count]].place);
+        }
         name_other_sites(profile, habit, &item->details);
     }
     return item;
 }
 
-void ht_advice_set_saving(json_t *json, ht_interval ns_per_tick, double share, ht_share_basis basis,
-                          double cost_bytes) {
+void ht_advice_set_saving(ht_advice_item *item, ht_interval ns_per_tick, double share,
+                          ht_share_basis basis, double cost_bytes) {
     static const char *const bases[] = {"program", "recording", "replay"};
-    ht_json_set_number(json, "saves_ns_per_tick", round(ns_per_tick.value));
-    ht_json_set_number(json, "saves_ns_per_tick_low", round(ns_per_tick.low));
-    ht_json_set_number(json, "saves_ns_per_tick_high", round(ns_per_tick.high));
-    ht_json_set_number(json, "saves_share", round(share * 1e6) / 1e6);
-    ht_json_set_text(json, "share_of", bases[basis]);
-    ht_json_set_number(json, "costs_bytes", round(cost_bytes));
+    item->saves_ns_per_tick =
+        (ht_interval){round(ns_per_tick.value), round(ns_per_tick.low), round(ns_per_tick.high)};
+    item->saves_share = round(share * 1e6) / 1e6;
+    ht_set_text(&item->share_of, bases[basis]);
+    item->costs_bytes = round(cost_bytes);
 }
 
 char *ht_habit_subject(const ht_profile *profile, const ht_habit *habit) {

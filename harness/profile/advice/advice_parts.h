@@ -37,8 +37,8 @@ void ht_note_pinning(const ht_evidence *evidence, ht_advice *advice);
 ht_advice_item *ht_advice_add(ht_advice *advice, const char *kind, char *text, double gain,
                               const ht_profile *profile, const ht_habit *habit);
 
-void ht_advice_set_saving(json_t *json, ht_interval ns_per_tick, double share, ht_share_basis basis,
-                          double cost_bytes);
+void ht_advice_set_saving(ht_advice_item *item, ht_interval ns_per_tick, double share,
+                          ht_share_basis basis, double cost_bytes);
 
 /* "draw_labels (hud.cc:40) and 2 more sites", to free. */
 char *ht_habit_subject(const ht_profile *profile, const ht_habit *habit);

@@ -35,7 +35,7 @@ static bool is_improvement(const ht_evidence *evidence, const ht_case *measured)
     const double saved_share = 1 - size.ratio.value;
     return time == HT_BETTER ||
            (time == HT_LEVEL && size.standing == HT_BETTER && saved_share >= LEAST_MEMORY_SHARE &&
-            saved_share * ht_case_metric(evidence->as_is, "peak_rss_bytes") >= LEAST_MEMORY_BYTES);
+            saved_share * evidence->as_is->metrics.peak_rss_bytes >= LEAST_MEMORY_BYTES);
 }
 
 /* The one that the program's own verdict would choose, among those that beat its usual malloc. */
@@ -61,20 +61,13 @@ static void advise_malloc(const ht_evidence *evidence, const ht_case *chosen, ch
     const double tick_ns =
         evidence->basis == HT_OF_PROGRAM ? evidence->period_ns / evidence->period_ticks : NAN;
     ht_advice_item *item = ht_advice_add(advice, "malloc", text, 1 - time.value, NULL, NULL);
-    ht_advice_set_saving(item->json,
+    ht_advice_set_saving(item,
                          (ht_interval){(1 - time.value) * tick_ns, (1 - time.high) * tick_ns,
                                        (1 - time.low) * tick_ns},
                          1 - time.value, HT_OF_PROGRAM,
-                         ht_case_metric(chosen, "peak_rss_bytes") -
-                             ht_case_metric(evidence->as_is, "peak_rss_bytes"));
-    ht_json_set_text(item->json, "backend", chosen->label);
-    size_t index = 0;
-    json_t *caveat = NULL;
-    json_array_foreach(json_object_get(evidence->program->json, "caveats"), index, caveat) {
-        if (json_is_string(caveat)) {
-            ht_texts_add(&item->details, "%s", json_string_value(caveat));
-        }
-    }
+                         chosen->metrics.peak_rss_bytes - evidence->as_is->metrics.peak_rss_bytes);
+    ht_set_text(&item->backend, chosen->label);
+    ht_texts_add_all(&item->details, &evidence->program->caveats);
 }
 
 void ht_advise_on_mallocs(const ht_evidence *evidence, ht_advice *advice, bool *is_in_doubt) {

@@ -112,9 +112,9 @@ void ht_advise_on_growth(const ht_evidence *evidence, ht_advice *advice) {
         has_told = true;
         if (habit->is_own) {
             ht_advice_item *item = ht_advice_add(advice, "growth", text, rate, profile, habit);
-            ht_json_set_number(item->json, "growth_bytes_per_tick", round(rate * 100) / 100);
+            item->growth_bytes_per_tick = round(rate * 100) / 100;
             const double first_tick = (double)profile->sites[habit->sites[0]].growth_first_tick;
-            ht_json_set_number(item->json, "tick", first_tick > 0 ? first_tick : NAN);
+            item->tick = first_tick > 0 ? first_tick : NAN;
         } else {
             note_library(profile, habit, text, advice);
         }
@@ -191,9 +191,9 @@ static void advise_spike(const ht_evidence *evidence, const ht_habit *habit, ht_
             append_library(&text, site);
         }
         ht_advice_item *item = ht_advice_add(advice, "spike", text, bytes, profile, habit);
-        ht_json_set_number(item->json, "tick", (double)habit->tick);
-        ht_json_set_number(item->json, "tick_ns", round(real_ns));
-        ht_json_set_number(item->json, "bytes", bytes);
+        item->tick = (double)habit->tick;
+        item->tick_ns = round(real_ns);
+        item->bytes = bytes;
     } else if (makes_peak) {
         note_library(profile, habit, describe_spike(evidence, habit, false), advice);
     }

@@ -17,16 +17,15 @@ static const int NOTABLE_BYTES = 16 << 10;
 
 typedef struct {
     const ht_habit *habit;
-    const json_t *route; /* as run.json describes it */
-    ht_interval saving;  /* in nanoseconds for each period */
+    const ht_route_facts *route;
+    ht_interval saving; /* in nanoseconds for each period */
     double cost_bytes;
 } trial;
 
 static const ht_case *case_of_route(const ht_scenario *replay, const char *name) {
     for (size_t index = 0; index < replay->case_count; index++) {
-        const json_t *routes = json_object_get(replay->cases[index].json, "routes");
-        const char *first = json_string_value(json_array_get(routes, 0));
-        if (json_array_size(routes) == 1 && first && ht_text_equal(first, name)) {
+        const ht_texts *routes = &replay->cases[index].routes;
+        if (routes->count == 1 && ht_text_equal(routes->items[0], name)) {
             return &replay->cases[index];
         }
     }
@@ -43,8 +42,8 @@ static ht_interval measure_saving(const ht_evidence *evidence, const ht_case *ro
 
 /* A peak that comes at another moment, as in loading, would hide the cost that the mean shows. */
 static double measure_cost(const ht_case *plain, const ht_case *routed) {
-    return fmax(ht_case_metric(routed, "peak_rss_bytes") - ht_case_metric(plain, "peak_rss_bytes"),
-                ht_case_metric(routed, "mean_rss_bytes") - ht_case_metric(plain, "mean_rss_bytes"));
+    return fmax(routed->metrics.peak_rss_bytes - plain->metrics.peak_rss_bytes,
+                routed->metrics.mean_rss_bytes - plain->metrics.mean_rss_bytes);
 }
 
 static char *name_change(const ht_profile *profile, const ht_habit *habit) {
@@ -64,7 +63,7 @@ static void append_reason(char **text, const ht_profile *profile, const trial *t
     const ht_str96 calls = ht_show_rate(profile, (double)habit->calls);
     const ht_str96 size = ht_show_bytes((double)habit->size);
     if (habit->kind == HT_HABIT_ARENA) {
-        const bool all_die = !(ht_json_number(tried->route, "outliving") > 0);
+        const bool all_die = !(tried->route->outliving > 0);
         ht_append(text, ": %s, %sall dead by its end.", calls.text, all_die ? "" : "nearly ");
     } else if (habit->kind == HT_HABIT_SHORT_LIVED) {
         ht_append(text, ": %s, %sall soon freed.", calls.text, habit->survivors ? "nearly " : "");
@@ -109,31 +108,31 @@ static void append_effect(char **text, const ht_evidence *evidence, const trial 
 }
 
 static void name_survivors(const trial *tried, ht_advice_item *item) {
-    json_t *outliving = ht_json_array_at(item->json, "outliving");
-    size_t index = 0;
-    json_t *site = NULL;
-    json_array_foreach(json_object_get(tried->route, "sites"), index, site) {
-        const double count = ht_json_number(site, "outliving");
-        if (count > 0) {
-            json_array_append(outliving, site);
+    const ht_route_facts *route = tried->route;
+    free(item->outliving);
+    item->outliving = ht_allocate(route->site_count, sizeof *item->outliving);
+    for (const ht_route_site *site = route->sites; site < route->sites + route->site_count;
+         site++) {
+        if (!(site->outliving > 0)) {
+            continue;
         }
-        if (count > 0 && json_array_size(outliving) <= MOST_NAMED_SURVIVORS) {
-            char *name =
-                ht_place_name(&(ht_place){.function = (char *)ht_json_text(site, "function"),
-                                          .file = basename(ht_json_text(site, "file")),
-                                          .line = (uint64_t)fmax(ht_json_number(site, "line"), 0),
-                                          .module = ""});
+        ht_struct_copy(&item->outliving[item->outliving_count++], site, ht_route_site_fields);
+        if (item->outliving_count <= MOST_NAMED_SURVIVORS) {
+            char *name = ht_place_name(&(ht_place){.function = site->function,
+                                                   .file = basename(site->file),
+                                                   .line = site->line,
+                                                   .module = ""});
             ht_texts_add(&item->details,
                          "Take care: %s of the objects from %s would outlive the arena's frame, "
                          "and must stay with malloc.",
-                         ht_show_count(count).text, name);
+                         ht_show_count(site->outliving).text, name);
             free(name);
         }
     }
-    if (json_array_size(outliving) > MOST_NAMED_SURVIVORS) {
+    if (item->outliving_count > MOST_NAMED_SURVIVORS) {
         ht_texts_add(&item->details,
                      "So would objects from %zu more sites, which findings.json lists.",
-                     json_array_size(outliving) - MOST_NAMED_SURVIVORS);
+                     item->outliving_count - MOST_NAMED_SURVIVORS);
     }
 }
 
@@ -157,13 +156,13 @@ static void advise_route(const ht_evidence *evidence, const trial *tried, ht_adv
                                                                     : "arena",
                                          text, share, &evidence->profile, tried->habit);
     ht_advice_set_saving(
-        item->json, (ht_interval){saving.value / ticks, saving.low / ticks, saving.high / ticks},
-        share, evidence->basis, tried->cost_bytes);
-    ht_json_set_text(item->json, "route", ht_json_text(tried->route, "name"));
+        item, (ht_interval){saving.value / ticks, saving.low / ticks, saving.high / ticks}, share,
+        evidence->basis, tried->cost_bytes);
+    ht_set_text(&item->route, tried->route->name);
     if (kind == HT_HABIT_ARENA) {
         name_survivors(tried, item);
     }
-    if (kind != HT_HABIT_RESERVE && json_is_true(json_object_get(tried->route, "shared"))) {
+    if (kind != HT_HABIT_RESERVE && tried->route->shared) {
         ht_texts_add(&item->details, "Several threads use it, so it was measured behind a lock.");
     }
 }
@@ -217,15 +216,15 @@ static void judge_trials(const ht_evidence *evidence, trial *trials, size_t coun
 
 void ht_advise_on_routes(const ht_evidence *evidence, ht_advice *advice, bool *is_in_doubt) {
     const ht_profile *profile = &evidence->profile;
-    const json_t *routes = json_object_get(evidence->replay->json, "routes");
-    trial *trials = ht_allocate(json_array_size(routes) + 1, sizeof *trials);
+    const ht_scenario *replay = evidence->replay;
+    trial *trials = ht_allocate(replay->route_count + 1, sizeof *trials);
     size_t count = 0;
-    for (size_t index = 0; index < json_array_size(routes); index++) {
-        const json_t *route = json_array_get(routes, index);
-        const char *name = ht_json_text(route, "name");
-        const ht_case *routed = case_of_route(evidence->replay, name);
-        const double habit =
-            ht_json_number(json_object_get(evidence->replay->json, "habit_of_route"), name);
+    for (size_t index = 0; index < replay->route_count; index++) {
+        const ht_route_facts *route = &replay->routes[index];
+        const char *name = route->name;
+        const ht_case *routed = case_of_route(replay, name);
+        const ht_pair *place = ht_pairs_find(&replay->habit_of_route, name);
+        const double habit = place ? place->number : NAN;
         if (routed && !routed->is_ok) {
             ht_texts_add(&advice->tried, "The route %s could not be measured: %s.", name,
                          routed->reason);
@@ -236,7 +235,7 @@ void ht_advise_on_routes(const ht_evidence *evidence, ht_advice *advice, bool *i
                         measure_cost(evidence->plain, routed)};
         }
     }
-    if (!json_array_size(routes) && profile->allocations) {
+    if (!replay->route_count && profile->allocations) {
         ht_texts_add(&advice->notes, "No busy site of the program has a habit that an arena, a "
                                      "pool or reserving would mend.");
     }

@@ -6,6 +6,16 @@
 
 #include <math.h>
 
+static ht_coverage coverage_of(const ht_profile *profile) {
+    return (ht_coverage){.end = profile->ending,
+                         .frame = profile->has_frames ? profile->last_tick : 0,
+                         .is_cut_short = profile->is_cut_short,
+                         .lost_processes = profile->lost_processes,
+                         .unseen_bytes = profile->unseen_bytes,
+                         .peak_bytes = profile->peak_bytes,
+                         .larger_process_bytes = profile->larger_process_bytes};
+}
+
 /* A build under another name is the same program if it has most of the same functions. */
 static bool are_alike(const ht_profile *old, const ht_profile *new, double shared,
                       ht_texts *obstacles) {
@@ -105,8 +115,8 @@ bool ht_check_recordings(ht_comparison *comparison, const ht_recording_side side
                          double shared) {
     const ht_profile *old = &sides[0].profile;
     const ht_profile *new = &sides[1].profile;
-    const ht_coverage base = ht_profile_coverage(old);
-    const ht_coverage next = ht_profile_coverage(new);
+    const ht_coverage base = coverage_of(old);
+    const ht_coverage next = coverage_of(new);
     ht_add_gaps_of_both(&comparison->obstacles, base, next);
     /* Without frames, nothing says how much of its work a base that broke off had done. */
     const bool has_no_base =

@@ -2,14 +2,11 @@
 
 #include "base/os/files.h"
 #include "harness/profile/sites/profile_json.h"
+#include "harness/run/store/run_json.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-bool ht_is_profiled(const ht_scenario *scenario) {
-    return *ht_json_text(scenario->json, "profile") != '\0';
-}
 
 static bool is_trace(const char *path) {
     return ht_is_file(path) && !ht_text_ends_with(path, "run.json");

@@ -16,8 +16,6 @@ typedef struct ht_recording_side {
     ht_site_figures uncut; /* the program's, if it is cut */
 } ht_recording_side;
 
-bool ht_is_profiled(const ht_scenario *scenario);
-
 /* Whether these are for `ht_recordings_open`: either is a trace, or both hold a profile. */
 bool ht_are_recordings(const char *base_path, const char *next_path);
 

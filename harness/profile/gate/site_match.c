@@ -1,4 +1,5 @@
 #include "harness/profile/gate/site_match.h"
+#include "base/formats/json.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,5 +1,6 @@
 #include "harness/profile/sites/code_map.h"
 
+#include "base/formats/json.h"
 #include "traces/sites/function_name.h"
 
 #include <jansson.h>

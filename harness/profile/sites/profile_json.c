@@ -1,140 +1,122 @@
 #include "harness/profile/sites/profile_json.h"
 
-#include "base/formats/json_struct.h"
+#include "base/formats/json_fields.h"
 #include "base/os/files.h"
 
 static const int FORMAT = 1;
 
-/* Each table defines OWNER as its struct. A field's key is its name in C. */
-#define AT(name) .key = #name, .offset = offsetof(OWNER, name)
-#define COUNT(name)                                                                                \
-    { AT(name), .kind = HT_JSON_COUNT }
-#define REAL(name)                                                                                 \
-    { AT(name), .kind = HT_JSON_REAL }
-#define FLAG(name)                                                                                 \
-    { AT(name), .kind = HT_JSON_FLAG }
-#define TEXT(name)                                                                                 \
-    { AT(name), .kind = HT_JSON_TEXT }
-#define TEXTS(name)                                                                                \
-    { AT(name), .kind = HT_JSON_TEXTS }
-#define STRUCT(name, table)                                                                        \
-    { AT(name), .kind = HT_JSON_STRUCT, .fields = (table) }
-#define CHOICE(name, list)                                                                         \
-    { AT(name), .kind = HT_JSON_CHOICE, .names = (list), .name_count = HT_LENGTH(list) }
-#define LIST(name, length, layout, table)                                                          \
-    {                                                                                              \
-        AT(name), .kind = (layout), .fields = (table), .length_offset = offsetof(OWNER, length),   \
-                  .item_bytes = sizeof *((OWNER *)NULL)->name                                      \
-    }
+#define ARE_RAW false
+#define PACKED(name, length, layout, table)                                                        \
+    { ITEMS(name, length, table, AS_IS), .kind = (layout), .is_brief = true }
 
 /* clang-format off */
 #define OWNER ht_per_tick
 static const ht_json_field spread_fields[] = {
-    REAL(mean), REAL(median), REAL(max), {0}};
+    FIELD(mean), FIELD(median), FIELD(max), {0}};
 #undef OWNER
 
 #define OWNER ht_call_sum
 static const ht_json_field sum_fields[] = {
-    COUNT(calls), COUNT(bytes), {0}};
+    FIELD(calls), FIELD(bytes), {0}};
 #undef OWNER
 
 #define OWNER ht_program_end
 static const ht_json_field end_fields[] = {
-    CHOICE(kind, ht_end_names), COUNT(code), {0}};
+    CHOICE(kind, ht_end_names), FIELD(code), {0}};
 #undef OWNER
 
 #define OWNER ht_profile_tick
 static const ht_json_field tick_fields[] = {
-    COUNT(allocations), COUNT(reallocs), COUNT(frees), COUNT(bytes), COUNT(live_bytes),
-    COUNT(peak_bytes), COUNT(side_calls), REAL(work_ns), {0}};
+    FIELD(allocations), FIELD(reallocs), FIELD(frees), FIELD(bytes), FIELD(live_bytes),
+    FIELD(peak_bytes), FIELD(side_calls), FIELD(work_ns), {0}};
 #undef OWNER
 
 #define OWNER ht_place
 static const ht_json_field place_fields[] = {
-    TEXT(function), TEXT(file), COUNT(line), TEXT(module), COUNT(offset), {0}};
+    FIELD(function), FIELD(file), FIELD(line), FIELD(module), FIELD(offset), {0}};
 #undef OWNER
 
 #define OWNER ht_life_cell
 static const ht_json_field cell_fields[] = {
-    COUNT(size_bucket), COUNT(lifetime_bucket), COUNT(count), {0}};
+    FIELD(size_bucket), FIELD(lifetime_bucket), FIELD(count), {0}};
 #undef OWNER
 
 #define OWNER ht_profile_site
 static const ht_json_field site_fields[] = {
-    STRUCT(place, place_fields), TEXT(selector), TEXT(wrapper), FLAG(is_own),
-    STRUCT(caller, place_fields), COUNT(total_allocations), COUNT(total_bytes),
-    COUNT(pool_allocations), COUNT(threads), COUNT(bytes_at_peak), COUNT(own_peak_bytes),
-    COUNT(leaked_bytes), COUNT(allocations), COUNT(reallocs), COUNT(bytes),
-    STRUCT(allocations_per_tick, spread_fields), STRUCT(reallocs_per_tick, spread_fields),
-    STRUCT(bytes_per_tick, spread_fields), COUNT(active_ticks), COUNT(first_active_tick),
-    COUNT(min_size), COUNT(max_size), COUNT(common_size), COUNT(common_size_count),
-    COUNT(most_live_objects), COUNT(most_live_bytes), COUNT(live_bytes),
-    CHOICE(trend, ht_trend_names), REAL(growth_bytes_per_tick), COUNT(rise_bytes), COUNT(rise_tick),
-    COUNT(growth_first_tick), COUNT(growth_more_ticks), STRUCT(loading, sum_fields),
-    COUNT(loading_peak_bytes), STRUCT(side_loading, sum_fields), STRUCT(side_play, sum_fields),
-    STRUCT(side_shutdown, sum_fields), COUNT(side_ticks),
-    COUNT(survivors), COUNT(first_survivor_tick), COUNT(first_survivor_size),
-    LIST(cells, cell_count, HT_JSON_COLUMNS, cell_fields), {0}};
+    STRUCT(place, place_fields, AS_IS), FIELD(selector), FIELD(wrapper), FIELD(is_own),
+    STRUCT(caller, place_fields, AS_IS), FIELD(total_allocations), FIELD(total_bytes),
+    FIELD(pool_allocations), FIELD(threads), FIELD(bytes_at_peak), FIELD(own_peak_bytes),
+    FIELD(leaked_bytes), FIELD(allocations), FIELD(reallocs), FIELD(bytes),
+    STRUCT(allocations_per_tick, spread_fields, AS_IS), STRUCT(reallocs_per_tick, spread_fields, AS_IS),
+    STRUCT(bytes_per_tick, spread_fields, AS_IS), FIELD(active_ticks), FIELD(first_active_tick),
+    FIELD(min_size), FIELD(max_size), FIELD(common_size), FIELD(common_size_count),
+    FIELD(most_live_objects), FIELD(most_live_bytes), FIELD(live_bytes),
+    CHOICE(trend, ht_trend_names), FIELD(growth_bytes_per_tick), FIELD(rise_bytes), FIELD(rise_tick),
+    FIELD(growth_first_tick), FIELD(growth_more_ticks), STRUCT(loading, sum_fields, AS_IS),
+    FIELD(loading_peak_bytes), STRUCT(side_loading, sum_fields, AS_IS), STRUCT(side_play, sum_fields, AS_IS),
+    STRUCT(side_shutdown, sum_fields, AS_IS), FIELD(side_ticks),
+    FIELD(survivors), FIELD(first_survivor_tick), FIELD(first_survivor_size),
+    PACKED(cells, cell_count, HT_JSON_COLUMNS, cell_fields), {0}};
 #undef OWNER
 
 #define OWNER ht_site_bin
 static const ht_json_field bin_fields[] = {
-    COUNT(allocations), COUNT(live_bytes), COUNT(peak_bytes), {0}};
+    FIELD(allocations), FIELD(live_bytes), FIELD(peak_bytes), {0}};
 #undef OWNER
 
 #define OWNER ht_site_series
 static const ht_json_field series_fields[] = {
-    {AT(site), .kind = HT_JSON_COUNT, .is_optional = true},
-    LIST(bins, bin_count, HT_JSON_COLUMNS, bin_fields), {0}};
+    {AT("site", site, AS_IS), .kind = HT_JSON_COUNT, .is_optional = true},
+    PACKED(bins, bin_count, HT_JSON_COLUMNS, bin_fields), {0}};
 #undef OWNER
 
 #define OWNER ht_profile_stack
 static const ht_json_field stack_fields[] = {
-    COUNT(site), LIST(places, depth, HT_JSON_COUNTS, NULL), COUNT(allocations), COUNT(bytes),
-    COUNT(total_allocations), COUNT(total_bytes), COUNT(bytes_at_peak), {0}};
+    FIELD(site), PACKED(places, depth, HT_JSON_COUNTS, NULL), FIELD(allocations), FIELD(bytes),
+    FIELD(total_allocations), FIELD(total_bytes), FIELD(bytes_at_peak), {0}};
 #undef OWNER
 
 #define OWNER ht_tick_leader
 static const ht_json_field leader_fields[] = {
-    COUNT(tick), COUNT(site), COUNT(allocations), COUNT(frees), COUNT(bytes), COUNT(rise_bytes),
-    COUNT(live_bytes), {0}};
+    FIELD(tick), FIELD(site), FIELD(allocations), FIELD(frees), FIELD(bytes), FIELD(rise_bytes),
+    FIELD(live_bytes), {0}};
 #undef OWNER
 
 #define OWNER ht_habit
 static const ht_json_field habit_fields[] = {
-    CHOICE(kind, ht_habit_names), LIST(sites, site_count, HT_JSON_COUNTS, NULL), FLAG(is_own),
-    COUNT(calls), COUNT(bytes), COUNT(survivors), COUNT(size), COUNT(live_objects), COUNT(buffers),
-    COUNT(steps), COUNT(copied_bytes), COUNT(typical_size), REAL(growth_bytes_per_tick),
-    COUNT(live_bytes), COUNT(tick), COUNT(spike_count), FLAG(is_slow), FLAG(is_large),
-    COUNT(tick_calls), COUNT(tick_frees), COUNT(tick_bytes), COUNT(rise_bytes),
-    COUNT(pinned_bytes), {0}};
+    CHOICE(kind, ht_habit_names), PACKED(sites, site_count, HT_JSON_COUNTS, NULL), FIELD(is_own),
+    FIELD(calls), FIELD(bytes), FIELD(survivors), FIELD(size), FIELD(live_objects), FIELD(buffers),
+    FIELD(steps), FIELD(copied_bytes), FIELD(typical_size), FIELD(growth_bytes_per_tick),
+    FIELD(live_bytes), FIELD(tick), FIELD(spike_count), FIELD(is_slow), FIELD(is_large),
+    FIELD(tick_calls), FIELD(tick_frees), FIELD(tick_bytes), FIELD(rise_bytes),
+    FIELD(pinned_bytes), {0}};
 #undef OWNER
 
 #define OWNER ht_profile_phase
 static const ht_json_field phase_fields[] = {
-    TEXT(name), COUNT(tick), {0}};
+    FIELD(name), FIELD(tick), {0}};
 #undef OWNER
 
 #define OWNER ht_profile
 static const ht_json_field profile_fields[] = {
-    TEXT(program), FLAG(has_frames), FLAG(has_stacks), FLAG(is_cut_short), COUNT(unseen_bytes),
-    COUNT(lost_processes), COUNT(last_tick), COUNT(shutdown_tick), COUNT(loading_ticks),
-    COUNT(first_play), COUNT(last_play), FLAG(has_window), TEXT(phase), TEXTS(wrappers),
-    TEXTS(inferred_wrappers), COUNT(total_allocations), COUNT(allocations), COUNT(reallocs),
-    COUNT(bytes), STRUCT(allocations_per_tick, spread_fields),
-    STRUCT(bytes_per_tick, spread_fields), STRUCT(work_ns, spread_fields), COUNT(peak_bytes),
-    COUNT(peak_tick), CHOICE(trend, ht_trend_names), REAL(growth_bytes_per_tick),
-    COUNT(growth_first_tick), COUNT(growth_more_ticks), COUNT(larger_process_bytes),
-    STRUCT(ending, end_fields), FLAG(knows_loading),
-    COUNT(unexplained_slow_ticks), LIST(ticks, tick_count, HT_JSON_COLUMNS, tick_fields),
-    LIST(phases, phase_count, HT_JSON_STRUCTS, phase_fields),
-    LIST(sites, site_count, HT_JSON_STRUCTS, site_fields),
-    LIST(cells, cell_count, HT_JSON_COLUMNS, cell_fields), COUNT(bin_ticks),
-    LIST(series, series_count, HT_JSON_STRUCTS, series_fields),
-    LIST(places, place_count, HT_JSON_COLUMNS, place_fields),
-    LIST(stacks, stack_count, HT_JSON_COLUMNS, stack_fields),
-    LIST(leaders, leader_count, HT_JSON_COLUMNS, leader_fields),
-    LIST(habits, habit_count, HT_JSON_STRUCTS, habit_fields), {0}};
+    FIELD(program), FIELD(has_frames), FIELD(has_stacks), FIELD(is_cut_short), FIELD(unseen_bytes),
+    FIELD(lost_processes), FIELD(last_tick), FIELD(shutdown_tick), FIELD(loading_ticks),
+    FIELD(first_play), FIELD(last_play), FIELD(has_window), FIELD(phase), FIELD(wrappers),
+    FIELD(inferred_wrappers), FIELD(total_allocations), FIELD(allocations), FIELD(reallocs),
+    FIELD(bytes), STRUCT(allocations_per_tick, spread_fields, AS_IS),
+    STRUCT(bytes_per_tick, spread_fields, AS_IS), STRUCT(work_ns, spread_fields, AS_IS), FIELD(peak_bytes),
+    FIELD(peak_tick), CHOICE(trend, ht_trend_names), FIELD(growth_bytes_per_tick),
+    FIELD(growth_first_tick), FIELD(growth_more_ticks), FIELD(larger_process_bytes),
+    STRUCT(ending, end_fields, AS_IS), FIELD(knows_loading),
+    FIELD(unexplained_slow_ticks), PACKED(ticks, tick_count, HT_JSON_COLUMNS, tick_fields),
+    PACKED(phases, phase_count, HT_JSON_STRUCTS, phase_fields),
+    PACKED(sites, site_count, HT_JSON_STRUCTS, site_fields),
+    PACKED(cells, cell_count, HT_JSON_COLUMNS, cell_fields), FIELD(bin_ticks),
+    PACKED(series, series_count, HT_JSON_STRUCTS, series_fields),
+    PACKED(places, place_count, HT_JSON_COLUMNS, place_fields),
+    PACKED(stacks, stack_count, HT_JSON_COLUMNS, stack_fields),
+    PACKED(leaders, leader_count, HT_JSON_COLUMNS, leader_fields),
+    PACKED(habits, habit_count, HT_JSON_STRUCTS, habit_fields), {0}};
 #undef OWNER
 /* clang-format on */
 
@@ -144,7 +126,7 @@ bool ht_profile_write(const ht_profile *profile, const char *path, ht_error *err
         return false;
     }
     json_t *json = json_pack("{si}", "format", FORMAT);
-    json_object_update_new(json, ht_json_from_struct(profile, profile_fields, false));
+    json_object_update_new(json, ht_json_from_struct(profile, profile_fields));
     json_dumpf(json, output.stream, JSON_COMPACT | JSON_REAL_PRECISION(9));
     fputc('\n', output.stream);
     json_decref(json);

@@ -4,9 +4,6 @@
 #include "harness/profile/sites/profile_json.h"
 #include "harness/run/run.h"
 
-/* The replay of the profiled trace. NULL in any other run. */
-const ht_scenario *ht_profiled_scenario(const ht_run *run);
-
 /* A failure leaves nothing to free. */
 bool ht_scenario_read_profile(const ht_run *run, const ht_scenario *scenario, ht_profile *profile,
                               ht_error *error);

@@ -5,6 +5,7 @@
 #include "base/os/machine.h"
 #include "base/os/process.h"
 #include "harness/report/charts/chart_json.h"
+#include "harness/run/store/folder.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -2,6 +2,7 @@
  * moved into place, so that each file appears whole. */
 #pragma once
 
+#include "base/formats/json.h"
 #include "base/os/tools.h"
 #include "harness/report/charts/figures.h"
 #include "harness/report/gnuplot/script.h"

@@ -1,6 +1,7 @@
 /* A chart as the data from which a page's script draws it; script/chart_data.js reads this. */
 #pragma once
 
+#include "base/formats/json.h"
 #include "harness/report/gnuplot/chart.h"
 
 #include <jansson.h>

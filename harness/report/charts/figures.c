@@ -5,6 +5,7 @@
 #include "harness/report/charts/profile_charts.h"
 #include "harness/report/charts/scenario_chart.h"
 #include "harness/report/charts/timelines.h"
+#include "harness/run/store/folder.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -39,7 +40,7 @@ ht_texts ht_drawn_backends(const ht_view *view, const ht_run *run, const ht_scen
     ht_texts labels = {0};
     ht_texts_add_all(&labels, &view->backends);
     if (!labels.count && run->scenario_count) {
-        const bool is_whole = !scenario || json_object_get(run->json, "sweep");
+        const bool is_whole = !scenario || run->swept_count;
         for (size_t index = 0; index < (is_whole ? run->scenario_count : 1); index++) {
             ht_add_contenders(&labels, is_whole ? &run->scenarios[index] : scenario);
         }

@@ -123,8 +123,8 @@ ht_chart ht_memory_chart(const ht_scenario *scenario, const ht_case *measured,
         ht_texts_add(&chart.notes, "Drawn through the least and greatest of every %s ticks.",
                      ht_show_count((double)stride).text);
     }
-    const double stack_bytes =
-        add_parts(&chart, measured->is_program ? program_parts : model_parts, series, stride);
+    const double stack_bytes = add_parts(
+        &chart, ht_traits_of(scenario).sees_objects ? model_parts : program_parts, series, stride);
     chart.y.most = fmax(stack_bytes, add_rss(&chart, ht_rss_name(scenario), series, stride));
     if (!chart.curve_count) {
         ht_chart_free(&chart);

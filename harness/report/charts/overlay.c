@@ -3,6 +3,7 @@
 #include "harness/report/charts/scenario_chart.h"
 #include "harness/report/charts/timelines.h"
 #include "harness/run/case_spread.h"
+#include "harness/run/store/folder.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -20,8 +21,8 @@ typedef struct {
 } overlay;
 
 static bool has_time_moved(const ht_case *before, const ht_case *after) {
-    const ht_interval earlier = ht_case_interval(before, "total_ns");
-    const ht_interval later = ht_case_interval(after, "total_ns");
+    const ht_interval earlier = ht_case_interval(before, HT_METRIC(total_ns));
+    const ht_interval later = ht_case_interval(after, HT_METRIC(total_ns));
     const bool overlaps = earlier.low <= later.high && later.low <= earlier.high;
     return !overlaps && fabs(later.value - earlier.value) > NOTABLE_TIME_SHARE * earlier.value;
 }
@@ -33,8 +34,7 @@ static bool has_changed(const ht_case *before, const ht_case *after, ht_timeline
     for (const ht_metric *metric = ht_metrics; metric->name; metric++) {
         if (ht_is_metric_of(metric, ht_timeline_column(kind)) &&
             ht_is_beyond(ht_default_tolerance(metric, before, after),
-                         ht_case_metric(before, metric->name),
-                         ht_case_metric(after, metric->name))) {
+                         ht_case_metric(before, metric), ht_case_metric(after, metric))) {
             return true;
         }
     }

@@ -77,7 +77,7 @@ ht_chart ht_phases_chart(const ht_scenario *scenario, const ht_case *measured,
     ht_slice slices[MOST_SLICES];
     const size_t count =
         slice_up(series, first, ht_frames_end(scenario, series->length), stride, slices);
-    if (!count || measured->is_program) {
+    if (!count || !ht_traits_of(scenario).sees_objects) {
         return (ht_chart){0};
     }
     ht_chart chart = ht_start_tick_chart("Time by phase", scenario, measured, range,

@@ -1,5 +1,6 @@
 #include "harness/report/charts/scenario_chart.h"
 
+#include "allocators/internal/sizes.h"
 #include "base/quantity.h"
 #include "harness/run/case_spread.h"
 
@@ -44,15 +45,13 @@ ht_chart ht_start_chart(const char *subject, const ht_scenario *scenario, const 
 
 ht_chart ht_start_tick_chart(const char *subject, const ht_scenario *scenario,
                              const ht_case *measured, ht_tick_range range, ht_axis y) {
-    const ht_axis ticks = {
-        ht_is_program_run(scenario) && !ht_has_frames(scenario) ? "tick (10 ms each)" : "tick",
-        HT_OPTION_COUNT, false, (double)range.last};
+    const ht_axis ticks = {ht_traits_of(scenario).times_ticks ? "tick" : "tick (10 ms each)",
+                           HT_OPTION_COUNT, false, (double)range.last};
     ht_chart chart = ht_start_chart(subject, scenario, measured, ticks, y);
     chart.first_x = (double)range.first;
-    size_t index = 0;
-    const json_t *mark = NULL;
-    json_array_foreach(json_object_get(scenario->json, "marks"), index, mark) {
-        ht_chart_add_mark(&chart, ht_json_text(mark, "label"), ht_json_number(mark, "tick"));
+    for (size_t index = 0; index < scenario->mark_count; index++) {
+        ht_chart_add_mark(&chart, scenario->marks[index].label,
+                          (double)scenario->marks[index].tick);
     }
     return chart;
 }
@@ -69,14 +68,13 @@ ht_point ht_criterion_point(double x, const ht_scenario *scenario, const ht_case
 }
 
 size_t ht_frames_end(const ht_scenario *scenario, size_t length) {
-    const double tick = fmin(ht_json_number(scenario->json, "shutdown_tick"),
-                             ht_json_number(scenario->json, "last_timed_tick") + 1);
-    return tick >= 1 && tick < (double)length ? (size_t)tick : length;
+    const size_t end = scenario->shutdown_tick ? ht_min(scenario->shutdown_tick, length) : length;
+    return scenario->last_timed_tick ? ht_min(scenario->last_timed_tick + 1, end) : end;
 }
 
 void ht_note_shutdown(ht_chart *chart, const ht_scenario *scenario) {
     const size_t tick = ht_frames_end(scenario, SIZE_MAX);
-    if (json_object_get(scenario->json, "last_timed_tick")) {
+    if (scenario->last_timed_tick) {
         ht_texts_add(&chart->notes, "Ticks from %s on are not timed.",
                      ht_show_count((double)tick).text);
     } else if (tick != SIZE_MAX) {
@@ -119,10 +117,6 @@ void ht_add_snapshots(ht_chart *chart, const ht_series *series) {
                        (ht_line_style){0x555555, NULL}, points, count);
 }
 
-double ht_budget_of(const ht_scenario *scenario, const char *metric) {
-    return ht_json_number(json_object_get(scenario->json, "budget"), metric);
-}
-
 /* NULL for a sum, which is no level. */
 static const char *level_name(ht_reduction reduction) {
     static const char *const names[HT_NOT_IN_SERIES + 1] = {[HT_PEAK] = "peak",
@@ -141,7 +135,7 @@ void ht_add_budgets(ht_chart *chart, const ht_scenario *scenario, ht_column colu
     /* A log axis has room to spare. */
     const double reach = needed * (chart->y.is_log ? 10 * FLATTENING_RATIO : FLATTENING_RATIO);
     for (const ht_metric *metric = ht_metrics; metric->name; metric++) {
-        const double limit = ht_budget_of(scenario, metric->name);
+        const double limit = ht_limit_of(scenario, metric);
         if (ht_is_metric_of(metric, column) && level_name(metric->reduction) && limit >= 0) {
             const ht_str96 label = ht_str96_format("%s budget", level_name(metric->reduction));
             ht_chart_add_limit(chart, label.text, limit);
@@ -178,5 +172,5 @@ void ht_share_scale(ht_chart *charts, size_t count) {
 }
 
 const char *ht_rss_name(const ht_scenario *scenario) {
-    return ht_is_program_run(scenario) ? "RSS" : "RSS growth";
+    return ht_traits_of(scenario).is_whole_process ? "RSS" : "RSS growth";
 }

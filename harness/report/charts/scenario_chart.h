@@ -41,9 +41,6 @@ bool ht_peaks_inside_ticks(const ht_series *series, ht_column column);
 
 void ht_add_snapshots(ht_chart *chart, const ht_series *series);
 
-/* NaN if the scenario sets none. */
-double ht_budget_of(const ht_scenario *scenario, const char *metric);
-
 /* A line for each limit on the column's level. Call it last: one that would flatten the curves is
  * left off the scale. */
 void ht_add_budgets(ht_chart *chart, const ht_scenario *scenario, ht_column column);

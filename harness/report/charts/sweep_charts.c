@@ -2,6 +2,7 @@
 #include "harness/report/charts/figures.h"
 #include "harness/report/charts/scenario_chart.h"
 #include "harness/report/gnuplot/line_styles.h"
+#include "harness/run/store/folder.h"
 
 #include <stdlib.h>
 
@@ -10,7 +11,7 @@ static const int LOG_AXIS_RATIO = 8;
 /* ---- Curves ---- */
 
 static double value_at(const ht_sweep_axis *axis, size_t index) {
-    return ht_json_value(json_array_get(axis->values, index));
+    return axis->values[index].number;
 }
 
 /* Values that rise from 1 or above get a true scale. Any others are spaced evenly, by name. */
@@ -94,7 +95,7 @@ static void add_winner(ht_chart *chart, const ht_run *run, const ht_scenario *po
         return;
     }
     char text[HT_SWEEP_NAMES_BYTES] = "";
-    const ht_metric *metric = ht_metric_named(ht_criteria[criterion].metric);
+    const ht_metric *metric = ht_criteria[criterion].metric;
     ht_text_append(text, sizeof text, "%s\n%s", best->label,
                    ht_metric_show(metric, ht_criterion_value(point, best, criterion)).text);
     for (ht_standing standing = HT_UNDECIDED; standing <= HT_LEVEL; standing++) {
@@ -134,8 +135,7 @@ static bool add_figure(const ht_run *run, const ht_sweep *sweep, const ht_sweep_
     char *name = ht_format("%s-sweep-%s", stem, shown->file_name);
     ht_chart chart = ht_chart_make(
         title, (ht_axis){.title = sweep->axes[0].key, .unit = HT_OPTION_COUNT},
-        (ht_axis){.title = shown->title,
-                  .unit = ht_metric_named(ht_criteria[shown->criterion].metric)->unit});
+        (ht_axis){.title = shown->title, .unit = ht_criteria[shown->criterion].metric->unit});
     (is_map ? draw_winners : draw_curves)(&chart, run, sweep, shown->criterion);
     ht_chart_draw_only(&chart, drawn);
     const bool is_taken =

@@ -3,6 +3,7 @@
 #include "harness/report/charts/scenario_chart.h"
 #include "harness/report/gnuplot/downsample.h"
 #include "harness/report/gnuplot/line_styles.h"
+#include "harness/run/store/folder.h"
 
 #include <math.h>
 #include <stdlib.h>

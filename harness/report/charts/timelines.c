@@ -66,9 +66,9 @@ static size_t stride_for(const timeline_spec *kind, const ht_chart *chart) {
 }
 
 bool ht_timeline_applies(ht_timeline timeline, const ht_scenario *scenario) {
-    return !ht_is_program_run(scenario) ||
-           (timeline != HT_TIMELINE_WASTE &&
-            (timeline != HT_TIMELINE_TIME || ht_has_frames(scenario)));
+    const ht_traits traits = ht_traits_of(scenario);
+    return (timeline != HT_TIMELINE_WASTE || traits.sees_objects) &&
+           (timeline != HT_TIMELINE_TIME || traits.times_ticks);
 }
 
 ht_column ht_timeline_column(ht_timeline timeline) {
@@ -77,7 +77,8 @@ ht_column ht_timeline_column(ht_timeline timeline) {
 
 ht_chart ht_timeline_start(ht_timeline timeline, const ht_scenario *scenario, ht_tick_range range) {
     const timeline_spec *kind = &timeline_specs[timeline];
-    const bool is_whole_rss = timeline == HT_TIMELINE_RSS && ht_is_program_run(scenario);
+    const bool is_whole_rss =
+        timeline == HT_TIMELINE_RSS && ht_traits_of(scenario).is_whole_process;
     ht_axis axis = kind->axis;
     axis.title = is_whole_rss ? ht_rss_name(scenario) : axis.title;
     ht_chart chart = ht_start_tick_chart(kind->title, scenario, NULL, range, axis);

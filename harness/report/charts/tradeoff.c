@@ -7,8 +7,7 @@
 #include <stdlib.h>
 
 static ht_point place_of(const ht_scenario *scenario, const ht_case *measured) {
-    return ht_criterion_point(ht_case_metric(measured, HT_FRONT_MEMORY), scenario, measured,
-                              HT_BY_TIME);
+    return ht_criterion_point(measured->metrics.peak_rss_bytes, scenario, measured, HT_BY_TIME);
 }
 
 static void add_place(ht_chart *chart, const ht_run *run, const ht_scenario *scenario,
@@ -40,11 +39,11 @@ static void add_front(ht_chart *chart, const ht_scenario *scenario, const ht_tex
 }
 
 ht_chart ht_tradeoff_chart(const ht_run *run, const ht_scenario *scenario, const ht_texts *drawn) {
-    ht_chart chart =
-        ht_start_chart("Time against memory", scenario, NULL,
-                       (ht_axis){ht_is_program_run(scenario) ? "peak RSS" : "peak RSS growth",
-                                 HT_OPTION_BYTES, true, 0},
-                       (ht_axis){"time of all ticks", HT_OPTION_TIME, true, 0});
+    ht_chart chart = ht_start_chart(
+        "Time against memory", scenario, NULL,
+        (ht_axis){ht_traits_of(scenario).is_whole_process ? "peak RSS" : "peak RSS growth",
+                  HT_OPTION_BYTES, true, 0},
+        (ht_axis){"time of all ticks", HT_OPTION_TIME, true, 0});
     ht_texts_add(&chart.notes, "Lower left is better. The grey front joins those that no other "
                                "beats in both.");
     add_front(&chart, scenario, drawn);
@@ -65,11 +64,11 @@ ht_chart ht_tradeoff_chart(const ht_run *run, const ht_scenario *scenario, const
     ht_texts_add(&chart.notes, "%s",
                  has_bars ? "Bars: 95% intervals against the fastest."
                           : "Too few passes for intervals.");
-    if (ht_budget_of(scenario, HT_FRONT_MEMORY) >= 0) {
-        ht_chart_add_upright(&chart, "RSS budget", ht_budget_of(scenario, HT_FRONT_MEMORY));
+    if (scenario->budget.peak_rss_bytes >= 0) {
+        ht_chart_add_upright(&chart, "RSS budget", scenario->budget.peak_rss_bytes);
     }
-    if (ht_budget_of(scenario, HT_FRONT_TIME) >= 0) {
-        ht_chart_add_limit(&chart, "time budget", ht_budget_of(scenario, HT_FRONT_TIME));
+    if (scenario->budget.total_ns >= 0) {
+        ht_chart_add_limit(&chart, "time budget", scenario->budget.total_ns);
     }
     if (drawn) {
         ht_chart_draw_only(&chart, drawn);

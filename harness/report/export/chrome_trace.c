@@ -1,6 +1,8 @@
 /* Chrome's trace events, written as they come: a long run has millions. Times are microseconds. */
+#include "base/formats/json.h"
 #include "base/memory.h"
 #include "harness/report/export/exporter.h"
+#include "harness/run/store/folder.h"
 
 #include <math.h>
 #include <stdlib.h>

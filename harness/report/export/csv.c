@@ -9,12 +9,9 @@
 static ht_texts swept_keys(const ht_run *run) {
     ht_texts keys = {0};
     for (size_t index = 0; index < run->scenario_count; index++) {
-        const char *key = NULL;
-        json_t *value = NULL;
-        json_object_foreach(json_object_get(run->scenarios[index].json, "params"), key, value) {
-            if (!ht_texts_contain(&keys, key)) {
-                ht_texts_add(&keys, "%s", key);
-            }
+        const ht_pairs *params = &run->scenarios[index].params;
+        for (size_t param = 0; param < params->count; param++) {
+            ht_texts_add_once(&keys, params->items[param].key);
         }
     }
     return keys;
@@ -47,13 +44,12 @@ static void put_row(FILE *stream, const ht_scenario *scenario, const ht_case *me
     put_number(stream, figure.value);
     put_number(stream, figure.low);
     put_number(stream, figure.high);
-    const json_t *params = json_object_get(scenario->json, "params");
     for (size_t index = 0; index < keys->count; index++) {
-        const json_t *value = json_object_get(params, keys->items[index]);
-        if (json_is_string(value)) {
-            put_text(stream, json_string_value(value));
+        const ht_pair *value = ht_pairs_find(&scenario->params, keys->items[index]);
+        if (value && value->text) {
+            put_text(stream, value->text);
         } else {
-            put_number(stream, ht_json_value(value));
+            put_number(stream, value ? value->number : NAN);
         }
     }
     fputc('\n', stream);

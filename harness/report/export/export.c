@@ -1,4 +1,5 @@
 #include "harness/report/export/export.h"
+#include "harness/run/store/folder.h"
 
 static const ht_exporter exporters[] = {
     {"gbench", .write = ht_write_gbench},

@@ -1,9 +1,11 @@
 #include "harness/report/export/findings_json.h"
 
+#include "base/formats/json.h"
 #include "harness/judge/budget.h"
 #include "harness/judge/gaps.h"
 #include "harness/judge/verdict.h"
 #include "harness/profile/advice/advice.h"
+#include "harness/run/store/folder.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -86,7 +88,8 @@ static bool add_advice(const ht_run *run, const ht_scenario *scenario, json_t *d
         has_budget |= ht_has_budget(&run->scenarios[index]);
     }
     for (size_t index = 0; index < advice.count; index++) {
-        json_array_append(json_object_get(described, "advice"), advice.items[index].json);
+        json_array_append_new(json_object_get(described, "advice"),
+                              ht_json_from_struct(&advice.items[index], ht_advice_fields));
     }
     json_object_set_new(described, "advice_was_tried", json_boolean(advice.was_tried));
     set_texts(described, "advice_notes", &advice.notes);
@@ -108,7 +111,7 @@ bool ht_findings_write(const ht_run *run, ht_error *error) {
         ht_add_gaps(&gaps, run, scenario);
         set_texts(described, "not_judged", &gaps);
         ht_texts_free(&gaps);
-        is_made = !ht_has_advice(scenario) || add_advice(run, scenario, described, error);
+        is_made = !ht_is_profiled(scenario) || add_advice(run, scenario, described, error);
     }
     char *path = is_made ? ht_run_path(run, "findings.json", error) : NULL;
     const bool is_written = path && ht_json_write(path, findings, error);

@@ -1,6 +1,8 @@
 /* Google Benchmark's JSON. A timing pass is a repetition of one iteration. */
+#include "base/formats/json.h"
 #include "harness/report/export/exporter.h"
 #include "harness/report/export/metric_values.h"
+#include "harness/run/case_spread.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -19,8 +21,8 @@ static json_t *add_row(json_t *rows, const ht_case *measured, const char *type, 
 static void add_counters(json_t *row, const ht_case *measured, size_t pass) {
     for (const ht_metric *metric = ht_metrics; metric->name; metric++) {
         const double value = metric->kind == HT_OF_TIME
-                                 ? ht_case_pass_metric(measured, pass, metric->name)
-                                 : ht_case_metric(measured, metric->name);
+                                 ? measured->passes[pass].metrics.at[metric->place]
+                                 : ht_case_metric(measured, metric);
         if (!isnan(value)) {
             ht_json_set_number(row, metric->name, value);
         }
@@ -52,9 +54,9 @@ static void add_aggregates(json_t *rows, const ht_case *measured, double *times,
 
 static void add_case(json_t *rows, const ht_case *measured) {
     size_t count = 0;
-    double *times = ht_pass_values(measured, "total_ns", &count);
+    double *times = ht_pass_values(measured, HT_METRIC(total_ns), &count);
     for (size_t pass = 0; pass < measured->summed_count; pass++) {
-        const double ns = ht_case_pass_metric(measured, pass, "total_ns");
+        const double ns = measured->passes[pass].metrics.total_ns;
         if (ns >= 0) {
             json_t *row = add_row(rows, measured, "iteration", count, ns);
             ht_json_set_number(row, "repetition_index", (double)pass);
@@ -70,9 +72,8 @@ static void add_case(json_t *rows, const ht_case *measured) {
 bool ht_write_gbench(const ht_run *run, FILE *stream, ht_error *error) {
     (void)error;
     json_t *document =
-        json_pack("{s:{s:O*, s:s, s:O*}, s:[]}", "context", "date",
-                  json_object_get(run->json, "started"), "executable", "heaptick", "num_cpus",
-                  json_object_get(json_object_get(run->json, "machine"), "cores"), "benchmarks");
+        json_pack("{s:{s:s, s:s, s:I}, s:[]}", "context", "date", run->started, "executable",
+                  "heaptick", "num_cpus", (json_int_t)run->machine.cores, "benchmarks");
     for (size_t scenario = 0; scenario < run->scenario_count; scenario++) {
         for (size_t index = 0; index < run->scenarios[scenario].case_count; index++) {
             const ht_case *measured = &run->scenarios[scenario].cases[index];

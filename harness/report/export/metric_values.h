@@ -4,9 +4,6 @@
 #include "base/statistics/quantile.h"
 #include "harness/run/run.h"
 
-/* The known values of a time metric in each timing pass, to free. */
-double *ht_pass_values(const ht_case *measured, const char *metric, size_t *count);
-
 /* The value, with the 95% interval of a time that has enough passes. What is unknown is NaN, as
  * are a failed case's times. */
 ht_interval ht_figure_of(const ht_case *measured, const ht_metric *metric);

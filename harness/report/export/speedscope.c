@@ -1,4 +1,5 @@
 /* speedscope's own format, with a sampled profile for each figure. */
+#include "base/formats/json.h"
 #include "harness/report/export/exporter.h"
 #include "harness/report/export/stack_values.h"
 

@@ -1,5 +1,6 @@
 /* The formats of services that follow figures from commit to commit. A failed case is left out
  * whole: having stopped early, it would look like an improvement. */
+#include "base/formats/json.h"
 #include "harness/report/export/exporter.h"
 #include "harness/report/export/metric_values.h"
 

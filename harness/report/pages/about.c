@@ -2,7 +2,9 @@
 
 #include "base/formats/escape.h"
 #include "base/quantity.h"
+#include "harness/run/store/fields.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 void ht_put_warnings(ht_document *document, const ht_run *run) {
@@ -10,65 +12,22 @@ void ht_put_warnings(ht_document *document, const ht_run *run) {
         HT_PUT(document, "warning",
                "This run is incomplete: it stopped before every case was measured.");
     }
-    ht_texts warnings = ht_json_texts(run->json, "warnings");
-    for (size_t index = 0; index < warnings.count; index++) {
-        HT_PUT(document, "warning", warnings.items[index]);
+    for (size_t index = 0; index < run->warnings.count; index++) {
+        HT_PUT(document, "warning", run->warnings.items[index]);
     }
-    ht_texts_free(&warnings);
 }
 
-static ht_text_table facts_table(const json_t *owner, const char *subject) {
+/* Takes over `facts`. */
+static ht_text_table facts_table(ht_pairs facts, const char *subject) {
     ht_text_table table = ht_text_table_make("ll", ht_str96_format("%s|value", subject).text);
-    const char *key = NULL;
-    json_t *value = NULL;
-    json_object_foreach(json_object_get(owner, subject), key, value) {
-        ht_text_table_add(&table, "%s", key);
-        if (json_is_string(value)) {
-            ht_text_table_add(&table, "%s", json_string_value(value));
-        } else if (json_is_boolean(value)) {
-            ht_text_table_add(&table, "%s", json_is_true(value) ? "yes" : "no");
-        } else {
-            const double number = ht_json_value(value);
-            const bool is_size = ht_text_ends_with(key, "_bytes");
-            ht_text_table_add(&table, "%s", (is_size ? ht_show_bytes : ht_show_count)(number).text);
-        }
+    for (const ht_pair *fact = facts.items; fact < facts.items + facts.count; fact++) {
+        const bool is_size = ht_text_ends_with(fact->key, "_bytes");
+        ht_text_table_add_pair(
+            &table, fact->key,
+            fact->text ? fact->text : (is_size ? ht_show_bytes : ht_show_count)(fact->number).text);
     }
+    ht_pairs_free(&facts);
     return table;
-}
-
-/* How many words to leave out, if a flag about the run's folder starts at this one. */
-static size_t folder_flag_length(const char *word) {
-    if (ht_text_equal(word, "-o") || ht_text_equal(word, "--output")) {
-        return 2;
-    }
-    return ht_text_equal(word, "--resume") || ht_text_starts_with(word, "-o") ||
-           ht_text_starts_with(word, "--output=");
-}
-
-/* A run refuses a folder that is in use, so the command leaves its own out. */
-static void put_command(ht_document *document, const ht_run *run) {
-    const json_t *words = json_object_get(run->json, "command");
-    char *command = NULL;
-    size_t length = 0;
-    FILE *buffer = open_memstream(&command, &length);
-    if (!buffer) {
-        abort();
-    }
-    bool has_flags = true;
-    for (size_t index = 0; index < json_array_size(words);) {
-        const char *word = json_string_value(json_array_get(words, index));
-        word = word ? word : "";
-        has_flags = has_flags && !ht_text_equal(word, "--");
-        const size_t skipped = has_flags ? folder_flag_length(word) : 0;
-        if (!skipped) {
-            fputs(index ? " " : "", buffer);
-            ht_put_shell_word(buffer, word);
-        }
-        index += skipped ? skipped : 1;
-    }
-    fclose(buffer);
-    HT_PUT(document, "command", command);
-    free(command);
 }
 
 static ht_text_table checksum_table(const ht_run *run) {
@@ -76,9 +35,8 @@ static ht_text_table checksum_table(const ht_run *run) {
         ht_text_table_make("lrlr", "scenario|seed|the model's checksum|cases that match");
     for (size_t place = 0; place < run->scenario_count; place++) {
         const ht_scenario *scenario = &run->scenarios[place];
-        const char *checksum = ht_json_text(scenario->json, "checksum");
-        const json_t *seed = json_object_get(scenario->json, "seed");
-        if (ht_is_program_run(scenario)) {
+        const char *checksum = scenario->checksum;
+        if (!ht_traits_of(scenario).has_checksum) {
             continue;
         }
         size_t matches = 0;
@@ -87,7 +45,7 @@ static ht_text_table checksum_table(const ht_run *run) {
             matches += measured->is_ok && ht_text_equal(measured->checksum, checksum);
         }
         ht_text_table_add(&table, "%s", scenario->key);
-        ht_text_table_add(&table, seed ? "%lld" : "-", (long long)json_integer_value(seed));
+        ht_text_table_add(&table, "%" PRIu64, scenario->seed);
         ht_text_table_add(&table, "%s", checksum);
         ht_text_table_add(&table, "%zu of %zu", matches, scenario->case_count);
     }
@@ -95,23 +53,26 @@ static ht_text_table checksum_table(const ht_run *run) {
 }
 
 void ht_put_machine(ht_document *document, const ht_scenario *scenario) {
-    ht_put_folded_table(document, "The machine that measured this",
-                        facts_table(scenario->json, "machine"));
+    if (scenario->machine.cores) {
+        ht_put_folded_table(document, "The machine that measured this",
+                            facts_table(ht_machine_pairs(&scenario->machine), "machine"));
+    }
 }
 
 void ht_put_about(ht_document *document, const ht_run *run, const char *heading) {
-    static const char *const facts[][2] = {{"started", "Started"}, {"commit", "Commit"}};
+    char *command = ht_repeating_command(run, NULL);
     ht_put_heading(document, heading);
-    put_command(document, run);
-    for (size_t index = 0; index < HT_LENGTH(facts); index++) {
-        const char *value = ht_json_text(run->json, facts[index][0]);
-        if (*value) {
-            HT_PUT(document, "fact", facts[index][1], value);
-        }
+    HT_PUT(document, "command", command);
+    free(command);
+    if (*run->started) {
+        HT_PUT(document, "fact", "Started", run->started);
+    }
+    if (*run->commit) {
+        HT_PUT(document, "fact", "Commit", run->commit);
     }
     HT_PUT(document, "fold", "The seeds, the machine and the build");
     ht_put_table(document, checksum_table(run));
-    ht_put_table(document, facts_table(run->json, "machine"));
-    ht_put_table(document, facts_table(run->json, "build"));
+    ht_put_table(document, facts_table(ht_machine_pairs(&run->machine), "machine"));
+    ht_put_table(document, facts_table(ht_build_pairs(&run->build), "build"));
     HT_PUT(document, "fold-end", NULL);
 }

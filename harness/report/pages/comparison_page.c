@@ -4,6 +4,7 @@
 #include "harness/report/pages/about.h"
 #include "harness/report/pages/page_charts.h"
 #include "harness/report/tables/comparison.h"
+#include "harness/run/store/fields.h"
 
 #include <stdlib.h>
 

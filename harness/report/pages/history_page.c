@@ -4,6 +4,8 @@
 #include "harness/report/gnuplot/line_styles.h"
 #include "harness/report/pages/page_charts.h"
 #include "harness/report/tables/history.h"
+#include "harness/run/store/fields.h"
+#include "harness/run/store/folder.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -42,13 +44,9 @@ static void add_track(ht_chart *chart, const ht_track *track, const char *label,
 
 /* What keeps the chart's earlier runs from being set against this one, or NULL. */
 static const char *what_changed(const ht_run_history *history, size_t run,
-                                const ht_scenario *scenario, const ht_metric *metric) {
+                                const ht_scenario *scenario) {
     const char *changed = ht_history_break(history, run, scenario->key).what;
     for (size_t index = 0; !changed && index < scenario->case_count; index++) {
-        if (ht_history_method_changed(history, run, scenario->key, scenario->cases[index].id,
-                                      metric)) {
-            changed = "method";
-        }
         char *options =
             ht_history_option_changes(history, run, scenario->key, scenario->cases[index].id);
         changed = options ? "options" : changed;
@@ -67,7 +65,7 @@ static ht_chart make_chart(const ht_run_history *history, const ht_scenario *sce
     ht_texts_add(&chart.notes, "Each dot is a run. A red ring marks the first run after a step.");
     for (size_t run = 0; run < history->count; run++) {
         ht_texts_add(&chart.x_names, "%s", history->labels.items[run]);
-        const char *changed = what_changed(history, run, scenario, metric);
+        const char *changed = what_changed(history, run, scenario);
         if (changed) {
             ht_chart_add_mark(&chart, ht_str96_format("%s changed", changed).text,
                               (double)run - 0.5);

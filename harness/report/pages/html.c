@@ -1,6 +1,7 @@
 #include "harness/report/pages/html.h"
 
 #include "base/formats/escape.h"
+#include "base/formats/json.h"
 #include "harness/report/pages/terms.h"
 #include "harness/run/metrics.h"
 

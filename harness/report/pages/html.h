@@ -1,6 +1,7 @@
 /* Tables, sentences and data as HTML. Users' text stays text in all of them. */
 #pragma once
 
+#include "base/formats/json.h"
 #include "base/formats/text_table.h"
 
 #include <jansson.h>

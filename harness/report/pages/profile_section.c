@@ -1,5 +1,6 @@
 #include "harness/report/pages/profile_section.h"
 
+#include "base/formats/json.h"
 #include "base/quantity.h"
 #include "harness/profile/advice/advice.h"
 #include "harness/profile/sites/run_profile.h"

@@ -2,6 +2,7 @@
 
 #include "harness/profile/sites/run_profile.h"
 #include "harness/report/pages/report_page.h"
+#include "harness/run/store/folder.h"
 
 #include <stdlib.h>
 
@@ -24,7 +25,7 @@ static bool add_profile_figures(ht_chart_dir *charts, const ht_scenario *profile
 static bool add_figures(ht_chart_dir *charts, const ht_run *run, const ht_view *view,
                         ht_error *error) {
     const ht_scenario *profiled = ht_profiled_scenario(run);
-    const bool is_sweep = json_object_get(run->json, "sweep") != NULL;
+    const bool is_sweep = run->swept_count > 0;
     if (!ht_sweep_figures(run, view, ht_chart_dir_take, charts, error) ||
         (profiled && !add_profile_figures(charts, profiled, view, error))) {
         return false;

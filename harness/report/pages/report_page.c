@@ -110,7 +110,7 @@ static bool put_measurements(ht_document *document, const ht_run *run, const ht_
         const ht_scenario *scenario = &run->scenarios[index];
         ht_texts drawn = ht_drawn_backends(view, run, scenario);
         HT_PUT(document, "fold",
-               ht_is_program_run(scenario)
+               !ht_is_profiled(scenario)
                    ? "The program itself, on each malloc"
                    : "The replay of the trace, with each change that was tried");
         HT_PUT(document, "view", NULL);
@@ -145,9 +145,8 @@ bool ht_page_write(ht_document *document, const ht_run *run, const ht_view *view
     }
     const bool is_read = profiled ? ht_put_profile(document, run, profiled, error) &&
                                         put_measurements(document, run, view, error)
-                         : json_object_get(run->json, "sweep")
-                             ? put_sweep(document, run, view, error)
-                             : put_scenarios(document, run, view, error);
+                         : run->swept_count ? put_sweep(document, run, view, error)
+                                            : put_scenarios(document, run, view, error);
     ht_put_operations(document, run);
     ht_put_about(document, run, "About this run");
     if (!profiled) {

@@ -15,7 +15,7 @@ void ht_put_backends(ht_document *document, const ht_run *run, const ht_scenario
     HT_PUT(document, "backends", NULL);
     for (size_t index = 0; index < scenario->case_count; index++) {
         const ht_case *measured = &scenario->cases[index];
-        const char *typed = ht_json_text(measured->json, "backend");
+        const char *typed = measured->backend;
         const bool is_baseline = scenario->case_count > 1 && measured == ht_baseline_case(scenario);
         char *summary = ht_duplicate(ht_backend_summary(measured));
         if (!ht_text_starts_with(measured->label, typed)) {

@@ -6,7 +6,7 @@
 bool ht_run_has_advice(const ht_run *run) {
     bool has_any = false;
     for (size_t index = 0; index < run->scenario_count; index++) {
-        has_any |= ht_has_advice(&run->scenarios[index]);
+        has_any |= ht_is_profiled(&run->scenarios[index]);
     }
     return has_any;
 }
@@ -43,7 +43,7 @@ bool ht_advice_print(const ht_run *run, FILE *stream, ht_error *error) {
     bool is_made = true;
     for (size_t index = 0; is_made && index < run->scenario_count; index++) {
         ht_advice advice = {0};
-        if (ht_has_advice(&run->scenarios[index]) &&
+        if (ht_is_profiled(&run->scenarios[index]) &&
             (is_made = ht_advice_make(&advice, run, &run->scenarios[index], error))) {
             print_advice(&advice, stream);
         }

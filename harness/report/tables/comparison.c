@@ -113,8 +113,8 @@ ht_text_table ht_comparison_cases(const ht_comparison *comparison) {
     ht_text_table table = ht_text_table_make("llrrr", "case|verdict|base time|new time|change");
     for (size_t index = 0; index < comparison->case_count; index++) {
         const ht_case_comparison *result = &comparison->cases[index];
-        const double base_ns = result->base ? ht_case_metric(result->base, "total_ns") : NAN;
-        const double next_ns = result->next ? ht_case_metric(result->next, "total_ns") : NAN;
+        const double base_ns = result->base ? result->base->metrics.total_ns : NAN;
+        const double next_ns = result->next ? result->next->metrics.total_ns : NAN;
         ht_text_table_add(&table, "%s", result->id);
         ht_text_table_add(&table, "%s", ht_standing_name(result->judgement));
         ht_text_table_add(&table, "%s", ht_show_ns(base_ns).text);

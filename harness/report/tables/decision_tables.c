@@ -8,11 +8,9 @@
 
 /* The label of the scenario's mark at this tick, or "". */
 static const char *event_at(const ht_scenario *scenario, size_t tick) {
-    size_t index = 0;
-    const json_t *mark = NULL;
-    json_array_foreach(json_object_get(scenario->json, "marks"), index, mark) {
-        if (ht_json_number(mark, "tick") == (double)tick) {
-            return ht_json_text(mark, "label");
+    for (size_t index = 0; index < scenario->mark_count; index++) {
+        if (scenario->marks[index].tick == tick) {
+            return scenario->marks[index].label;
         }
     }
     return "";
@@ -29,7 +27,7 @@ static void add_worst_frame(ht_decision_tables *tables, const ht_scenario *scena
     const double judged_ns = ht_criterion_value(scenario, measured, HT_BY_WORST_TICK);
     ht_text_table_add(&tables->deciding, "%s",
                       ht_show_ns(isnan(judged_ns) ? worst->tick_ns : judged_ns).text);
-    if (json_is_true(json_object_get(measured->json, "worst_frame_moves"))) {
+    if (measured->worst_frame_moves) {
         ht_text_table_add(&tables->deciding, "varies");
         ht_text_table_add_pair(&tables->further, "a stall", "at another tick in each pass");
         return;
@@ -56,17 +54,17 @@ static bool add_rows(ht_decision_tables *tables, const ht_run *run, const ht_sce
     ht_text_table_add(&tables->deciding, "%s", measured->label);
     ht_add_time_ratio(&tables->deciding, scenario, measured, base);
     ht_add_criterion(&tables->deciding, scenario, measured, HT_BY_TIME);
-    ht_add_metric(&tables->deciding, measured, "peak_rss_bytes");
-    ht_add_metric(&tables->deciding, measured, "mean_rss_bytes");
+    ht_add_metric(&tables->deciding, measured, HT_METRIC(peak_rss_bytes));
+    ht_add_metric(&tables->deciding, measured, HT_METRIC(mean_rss_bytes));
     ht_text_table_add(&tables->further, "%s", measured->label);
-    if (measured->is_program) {
-        ht_add_metric(&tables->further, measured, "cpu_ns");
+    if (!ht_traits_of(scenario).sees_objects) {
+        ht_add_metric(&tables->further, measured, HT_METRIC(cpu_ns));
     } else {
         ht_add_criterion(&tables->further, scenario, measured, HT_BY_ALLOCATOR_TIME);
     }
-    ht_add_metric(&tables->further, measured, "final_rss_bytes");
-    ht_add_metric(&tables->further, measured, "mean_fragmentation");
-    if (ht_has_frames(scenario)) {
+    ht_add_metric(&tables->further, measured, HT_METRIC(final_rss_bytes));
+    ht_add_metric(&tables->further, measured, HT_METRIC(mean_fragmentation));
+    if (scenario->has_frames) {
         ht_add_criterion(&tables->deciding, scenario, measured, HT_BY_MEDIAN_TICK);
         ht_add_criterion(&tables->deciding, scenario, measured, HT_BY_P99);
         add_worst_frame(tables, scenario, measured, &worst);
@@ -77,13 +75,13 @@ static bool add_rows(ht_decision_tables *tables, const ht_run *run, const ht_sce
 bool ht_decision_tables_make(ht_decision_tables *tables, const ht_run *run,
                              const ht_scenario *scenario, const ht_texts *drawn, ht_error *error) {
     const ht_case *base = ht_best_case(scenario, HT_BY_TIME);
-    const bool has_frames = ht_has_frames(scenario);
+    const bool has_frames = scenario->has_frames;
     tables->deciding = ht_text_table_make(has_frames ? "lllrrrrrrr" : "lllrrr", "backend");
     ht_text_table_add(&tables->deciding, "time%s%s", base ? " / " : "", base ? base->label : "");
     ht_texts_split(&tables->deciding.cells, "standing|all ticks|peak RSS|mean RSS", '|');
     tables->further = ht_text_table_make(has_frames ? "lrrrll" : "lrrr", "backend");
     ht_text_table_add(&tables->further,
-                      ht_is_program_run(scenario) ? "CPU time" : "allocator time");
+                      ht_traits_of(scenario).sees_objects ? "allocator time" : "CPU time");
     ht_text_table_add_pair(&tables->further, "final RSS", "fragmentation");
     if (has_frames) {
         ht_texts_split(&tables->deciding.cells, "median tick|p99 tick|worst frame|at tick", '|');

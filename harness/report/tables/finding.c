@@ -3,6 +3,7 @@
 #include "harness/judge/budget.h"
 #include "harness/judge/gaps.h"
 #include "harness/judge/verdict.h"
+#include "harness/profile/gate/culprit.h"
 #include "harness/run/case_spread.h"
 
 #include <stdlib.h>
@@ -58,7 +59,7 @@ static void note_standings(const ht_case_set *set, const char *scope, ht_texts *
     if (set->count < 2) {
         return;
     }
-    if (!ht_case_set_is_timed(set) && !ht_was_stopped_by_clock(set->scenario)) {
+    if (!ht_case_set_is_timed(set) && ht_traits_of(set->scenario).has_times) {
         ht_texts_add(grounds, "Times are not ranked: that takes --repeats %d or more.",
                      HT_LEAST_PASSES);
     }
@@ -99,12 +100,12 @@ static void note_grounds(const ht_scenario *scenario, ht_texts *grounds) {
 bool ht_finding_make(ht_finding *finding, const ht_run *run, const ht_scenario *scenario,
                      ht_error *error) {
     *finding = (ht_finding){.advice = ht_verdict_text(scenario)};
-    if (!*ht_no_verdict_reason(scenario)) {
+    if (!*scenario->no_verdict) {
         note_grounds(scenario, &finding->grounds);
     }
     for (size_t index = 0; index < scenario->case_count; index++) {
         ht_budget_verdict verdict;
-        if (!ht_judge_budget(run, scenario, &scenario->cases[index], &verdict, error)) {
+        if (!ht_judge_budget_by_site(run, scenario, &scenario->cases[index], &verdict, error)) {
             return false;
         }
         note_failure(&scenario->cases[index], &verdict, &finding->grounds);

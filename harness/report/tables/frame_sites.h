@@ -1,6 +1,7 @@
 /* The frames of a profile that stand out, and the sites that were busy in each frame. */
 #pragma once
 
+#include "base/formats/json.h"
 #include "base/formats/text_table.h"
 #include "harness/profile/sites/profile.h"
 

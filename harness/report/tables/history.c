@@ -1,7 +1,5 @@
 #include "harness/report/tables/history.h"
 
-#include "harness/run/store/methods.h"
-
 #include <stdlib.h>
 
 static void start_row(ht_text_table *table, const ht_run_history *history, size_t run,
@@ -68,17 +66,6 @@ static void add_warnings(ht_text_table *table, const ht_run_history *history, si
     }
 }
 
-static void add_method_events(ht_text_table *table, const ht_run_history *history, size_t run) {
-    for (const ht_method_change *change = ht_method_changes; change->method; change++) {
-        const bool has_it = ht_run_has_change(&history->runs[run], change);
-        if (has_it != ht_run_has_change(&history->runs[run - 1], change)) {
-            start_row(table, history, run, change->method);
-            ht_text_table_add(table, "method changed%s: %s", has_it ? "" : " back from",
-                              change->summary);
-        }
-    }
-}
-
 ht_text_table ht_events_table(const ht_run_history *history) {
     ht_text_table table = ht_text_table_make("rlll", "run|commit|where|what happened");
     for (size_t run = 0; run < history->count; run++) {
@@ -86,7 +73,6 @@ ht_text_table ht_events_table(const ht_run_history *history) {
         if (!run) {
             continue;
         }
-        add_method_events(&table, history, run);
         for (size_t place = 0; place < history->all.scenario_count; place++) {
             const ht_scenario *scenario = &history->all.scenarios[place];
             const ht_break change = ht_history_break(history, run, scenario->key);
@@ -107,13 +93,11 @@ ht_text_table ht_runs_table(const ht_run_history *history) {
     ht_text_table table = ht_text_table_make("rllll", "run|commit|started|folder|warnings");
     for (size_t index = 0; index < history->count; index++) {
         const ht_run *run = &history->runs[index];
-        start_row(&table, history, index, ht_json_text(run->json, "started"));
+        start_row(&table, history, index, run->started);
         ht_text_table_add(&table, "%s%s", run->folder, run->is_complete ? "" : " (incomplete)");
-        ht_texts warnings = ht_json_texts(run->json, "warnings");
-        char *text = ht_texts_join(&warnings, " ");
+        char *text = ht_texts_join(&run->warnings, " ");
         ht_text_table_add(&table, "%s", text);
         free(text);
-        ht_texts_free(&warnings);
     }
     return table;
 }

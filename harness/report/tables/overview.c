@@ -43,7 +43,7 @@ static void print_side_by_side(const ht_run *run, FILE *stream) {
             const ht_case *measured = ht_case_labelled(&run->scenarios[index], labels.items[row]);
             if (measured) {
                 add_time(&table, &run->scenarios[index], measured);
-                ht_add_metric(&table, measured, "peak_rss_bytes");
+                ht_add_metric(&table, measured, HT_METRIC(peak_rss_bytes));
             } else {
                 ht_text_table_add_pair(&table, "", "");
             }

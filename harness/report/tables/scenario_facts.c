@@ -3,6 +3,7 @@
 #include "allocators/backends/registry.h"
 #include "base/quantity.h"
 #include "harness/run/case_spread.h"
+#include "harness/run/store/folder.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -23,13 +24,12 @@ static void add_population(ht_texts *facts, const ht_case *measured, const ht_se
         deaths += tick ? ht_series_at(series, HT_DEATHS, tick) : 0;
     }
     const double ticks = fmax((double)series->length - 1, 1);
-    const double mean_bytes =
-        ht_case_metric(measured, "born_bytes") / ht_case_metric(measured, "births");
+    const double mean_bytes = measured->metrics.born_bytes / measured->metrics.births;
     const double founders = ht_series_at(series, HT_LIVE, 0);
     ht_texts_add(facts, "The population starts at %s and %s%s, and holds %s at most.",
                  ht_show_count(founders).text, most_live > founders ? "reaches " : "never rises",
                  most_live > founders ? ht_show_count(most_live).text : "",
-                 ht_show_bytes(ht_case_metric(measured, "peak_live_bytes")).text);
+                 ht_show_bytes(measured->metrics.peak_live_bytes).text);
     if (isfinite(mean_bytes)) {
         ht_texts_add(facts,
                      "An average tick has %s births and %s deaths, and an average object is %s.",
@@ -39,18 +39,17 @@ static void add_population(ht_texts *facts, const ht_case *measured, const ht_se
 }
 
 /* A scenario with tables of its own has an unused default at the top. */
-static void add_sizes(ht_texts *facts, const json_t *settings) {
+static void add_sizes(ht_texts *facts, const ht_pairs *settings) {
     ht_texts sizes = {0};
-    const char *key = NULL;
-    json_t *value = NULL;
-    json_object_foreach((json_t *)settings, key, value) {
+    for (size_t index = 0; index < settings->count; index++) {
+        const char *key = settings->items[index].key;
         if (ht_text_starts_with(key, "table.") && ht_text_ends_with(key, ".size")) {
             const char *table = key + strlen("table.");
-            ht_texts_add(&sizes, "%s in %.*s", ht_json_text(settings, key),
+            ht_texts_add(&sizes, "%s in %.*s", ht_pairs_text(settings, key),
                          (int)strcspn(table, "."), table);
         }
     }
-    const char *size = ht_json_text(settings, "size");
+    const char *size = ht_pairs_text(settings, "size");
     if (!sizes.count && strpbrk(size, " -,")) {
         ht_texts_add(&sizes, "%s", size);
     }
@@ -64,11 +63,11 @@ static void add_sizes(ht_texts *facts, const json_t *settings) {
 
 bool ht_add_scenario_facts(ht_texts *facts, const ht_run *run, const ht_scenario *scenario,
                            ht_error *error) {
-    const json_t *settings = json_object_get(scenario->json, "settings");
+    const ht_pairs *settings = &scenario->settings;
     const ht_case *measured = ht_first_ok(scenario);
-    if (ht_is_program_run(scenario)) {
+    if (!ht_traits_of(scenario).sees_objects) {
         ht_texts_add(facts, "The program itself ran on each malloc: %s",
-                     ht_json_text(settings, "command"));
+                     ht_pairs_text(settings, "command"));
         return true;
     }
     if (measured) {
@@ -85,19 +84,17 @@ bool ht_add_scenario_facts(ht_texts *facts, const ht_run *run, const ht_scenario
 
 ht_text_table ht_settings_table(const ht_scenario *scenario) {
     ht_text_table table = ht_text_table_make("ll", "key|value");
-    json_t *settings = json_object_get(scenario->json, "settings");
-    const char *key = NULL;
-    json_t *value = NULL;
-    json_object_foreach(settings, key, value) {
-        ht_text_table_add_pair(&table, key, ht_json_text(settings, key));
+    for (size_t index = 0; index < scenario->settings.count; index++) {
+        const ht_pair *setting = &scenario->settings.items[index];
+        ht_text_table_add_pair(&table, setting->key, setting->text ? setting->text : "");
     }
     return table;
 }
 
 const char *ht_backend_summary(const ht_case *measured) {
-    const char *typed = ht_json_text(measured->json, "backend");
+    const char *typed = measured->backend;
     const ht_builtin *builtin =
         ht_builtin_named(ht_str96_format("%.*s", (int)strcspn(typed, ":"), typed).text);
-    const char *recorded = ht_json_text(measured->json, "summary");
+    const char *recorded = measured->summary;
     return *recorded || !builtin ? recorded : builtin->backend->summary;
 }

@@ -6,6 +6,7 @@
 #include "harness/judge/gaps.h"
 #include "harness/judge/verdict.h"
 #include "harness/profile/advice/advice.h"
+#include "harness/profile/gate/culprit.h"
 #include "harness/run/case_spread.h"
 
 #include <math.h>
@@ -15,9 +16,8 @@ static const char legend[] =
     "Times leave out what the machine added. A ratio is of all ticks, with its 95% interval.\n"
     "level: within 5%. undecided: this run could not tell. frag: the mean share of holes.";
 
-void ht_add_metric(ht_text_table *table, const ht_case *measured, const char *name) {
-    ht_text_table_add(table, "%s",
-                      ht_metric_show(ht_metric_named(name), ht_case_metric(measured, name)).text);
+void ht_add_metric(ht_text_table *table, const ht_case *measured, const ht_metric *metric) {
+    ht_text_table_add(table, "%s", ht_metric_show(metric, ht_case_metric(measured, metric)).text);
 }
 
 void ht_add_criterion(ht_text_table *table, const ht_scenario *scenario, const ht_case *measured,
@@ -58,7 +58,7 @@ void ht_add_time_ratio(ht_text_table *table, const ht_scenario *scenario, const 
 
 static ht_text_table summary_table(const ht_scenario *scenario) {
     const ht_case *base = ht_best_case(scenario, HT_BY_TIME);
-    const bool is_whole = ht_is_program_run(scenario) && !ht_has_frames(scenario);
+    const bool is_whole = !ht_traits_of(scenario).times_ticks;
     ht_text_table table =
         ht_text_table_make("lrllrrrrrr", is_whole ? "backend|whole run" : "backend|all ticks");
     ht_text_table_add(&table, "time%s%s", base ? " / " : "", base ? base->label : "");
@@ -71,30 +71,33 @@ static ht_text_table summary_table(const ht_scenario *scenario) {
         ht_add_criterion(&table, scenario, measured, HT_BY_TIME);
         ht_add_time_ratio(&table, scenario, measured, base);
         if (is_whole) {
-            ht_add_metric(&table, measured, "cpu_ns");
-            ht_add_metric(&table, measured, "page_faults");
+            ht_add_metric(&table, measured, HT_METRIC(cpu_ns));
+            ht_add_metric(&table, measured, HT_METRIC(page_faults));
         } else {
             ht_add_criterion(&table, scenario, measured, HT_BY_P99);
             ht_add_criterion(&table, scenario, measured, HT_BY_WORST_TICK);
         }
-        ht_add_metric(&table, measured, "peak_rss_bytes");
-        ht_add_metric(&table, measured, "mean_rss_bytes");
-        ht_add_metric(&table, measured, "final_rss_bytes");
-        ht_add_metric(&table, measured, "mean_fragmentation");
+        ht_add_metric(&table, measured, HT_METRIC(peak_rss_bytes));
+        ht_add_metric(&table, measured, HT_METRIC(mean_rss_bytes));
+        ht_add_metric(&table, measured, HT_METRIC(final_rss_bytes));
+        ht_add_metric(&table, measured, HT_METRIC(mean_fragmentation));
     }
     return table;
 }
 
 static void note_losses(const ht_case *first, ht_texts *notes) {
-    static const char *const losses[][2] = {{"dropped", "births dropped"},
-                                            {"evicted", "objects evicted"},
-                                            {"history_misses", "history misses"}};
+    const struct {
+        double count;
+        const char *words;
+    } losses[] = {{first->metrics.dropped, "births dropped"},
+                  {first->metrics.evicted, "objects evicted"},
+                  {first->metrics.history_misses, "history misses"}};
     char text[256] = "";
     for (size_t index = 0; index < HT_LENGTH(losses); index++) {
-        const double count = ht_case_metric(first, losses[index][0]);
+        const double count = losses[index].count;
         if (count > 0) {
             ht_text_append(text, sizeof text, "%s%s %s", *text ? ", " : "",
-                           ht_show_count(count).text, losses[index][1]);
+                           ht_show_count(count).text, losses[index].words);
         }
     }
     if (*text) {
@@ -109,7 +112,7 @@ static void note_budget(const ht_run *run, const ht_scenario *scenario, ht_texts
         const ht_case *measured = &scenario->cases[index];
         ht_budget_verdict verdict;
         ht_error error;
-        if (!ht_judge_budget(run, scenario, measured, &verdict, &error)) {
+        if (!ht_judge_budget_by_site(run, scenario, measured, &verdict, &error)) {
             ht_texts_add(notes, "%s breaks the budget: %s.", measured->label, error.text);
         } else if (verdict.fit == HT_FITS) {
             ht_text_append(fitting, sizeof fitting, "%s%s", *fitting ? ", " : "", measured->label);
@@ -184,20 +187,14 @@ void ht_work_notes(const ht_scenario *scenario, ht_texts *notes) {
     }
     note_losses(first, notes);
     note_demands(scenario, notes);
-    if (ok_count > 1 && !ht_was_stopped_by_clock(scenario) && first->pass_count < HT_LEAST_PASSES) {
+    if (ok_count > 1 && ht_traits_of(scenario).has_times && first->pass_count < HT_LEAST_PASSES) {
         ht_texts_add(notes, "Intervals and standings need --repeats %d or more.", HT_LEAST_PASSES);
     }
-    if (!first->is_program) {
+    if (ht_traits_of(scenario).has_checksum) {
         ht_texts_add(notes, "Same work: %zu of %zu match the plain model's checksum, %s.", ok_count,
                      scenario->case_count, first->checksum);
     }
-    size_t index = 0;
-    const json_t *note = NULL;
-    json_array_foreach(json_object_get(scenario->json, "notes"), index, note) {
-        if (json_is_string(note)) {
-            ht_texts_add(notes, "%s", json_string_value(note));
-        }
-    }
+    ht_texts_add_all(notes, &scenario->notes);
 }
 
 void ht_note_troubles(const ht_run *run, const ht_scenario *scenario, ht_texts *notes) {
@@ -228,13 +225,11 @@ ht_text_table ht_hyperfine_table(const ht_scenario *scenario) {
         ht_text_table_make("lrrrr", "backend|timed ticks|whole pass|hyperfine|hyperfine / pass");
     for (size_t index = 0; index < scenario->case_count; index++) {
         const ht_case *measured = &scenario->cases[index];
-        const double outside_ns =
-            ht_json_number(json_object_get(measured->json, "hyperfine"), "median_ns");
-        const double inside_ns =
-            ht_json_number(json_object_get(measured->json, "hyperfine"), "pass_ns");
+        const double outside_ns = measured->hyperfine.median_ns;
+        const double inside_ns = measured->hyperfine.pass_ns;
         if (outside_ns > 0 && inside_ns > 0) {
             ht_text_table_add(&table, "%s", measured->label);
-            ht_add_metric(&table, measured, "total_ns");
+            ht_add_metric(&table, measured, HT_METRIC(total_ns));
             ht_text_table_add(&table, "%s", ht_show_ns(inside_ns).text);
             ht_text_table_add(&table, "%s", ht_show_ns(outside_ns).text);
             ht_text_table_add(&table, "%.2fx", outside_ns / inside_ns);
@@ -244,13 +239,14 @@ ht_text_table ht_hyperfine_table(const ht_scenario *scenario) {
 }
 
 ht_text_table ht_program_table(const ht_scenario *scenario) {
-    static const char *const metrics[] = {"startup_ns",  "total_ns", "wait_ns",
-                                          "shutdown_ns", "cpu_ns",   "page_faults"};
+    static const ht_metric *const metrics[] = {HT_METRIC(startup_ns), HT_METRIC(total_ns),
+                                               HT_METRIC(wait_ns),    HT_METRIC(shutdown_ns),
+                                               HT_METRIC(cpu_ns),     HT_METRIC(page_faults)};
     ht_text_table table = ht_text_table_make(
         "lrrrrrr", "backend|start-up|frames|waiting|shutdown|frames' CPU|page faults");
-    for (size_t index = 0; ht_has_frames(scenario) && index < scenario->case_count; index++) {
+    for (size_t index = 0; scenario->has_frames && index < scenario->case_count; index++) {
         const ht_case *measured = &scenario->cases[index];
-        if (measured->is_program && measured->is_ok) {
+        if (ht_traits_of(scenario).is_whole_process && measured->is_ok) {
             ht_text_table_add(&table, "%s", measured->label);
             for (size_t metric = 0; metric < HT_LENGTH(metrics); metric++) {
                 ht_add_metric(&table, measured, metrics[metric]);
@@ -264,14 +260,14 @@ static bool shared_rounds(const ht_run *run) {
     bool have_shared = true;
     for (size_t index = 0; index < run->scenario_count; index++) {
         have_shared =
-            have_shared && ht_text_equal(ht_json_text(run->scenarios[index].json, "round_group"),
-                                         run->scenarios->key);
+            have_shared && ht_text_equal(run->scenarios[index].round_group, run->scenarios->key);
     }
     return have_shared;
 }
 
 ht_text_table ht_designs_table(const ht_run *run) {
-    static const char *const metrics[] = {"peak_rss_bytes", "final_hole_bytes", "history_misses"};
+    static const ht_metric *const metrics[] = {
+        HT_METRIC(peak_rss_bytes), HT_METRIC(final_hole_bytes), HT_METRIC(history_misses)};
     const bool has_ratios = run->scenario_count && shared_rounds(run);
     ht_text_table table =
         ht_text_table_make(has_ratios ? "lrrrrll" : "lrrrr",
@@ -282,13 +278,15 @@ ht_text_table ht_designs_table(const ht_run *run) {
     }
     for (size_t index = 0; index < run->scenario_count; index++) {
         if (run->scenario_count < 2 || run->scenarios[index].case_count != 1 ||
-            ht_has_advice(&run->scenarios[index])) {
+            ht_is_profiled(&run->scenarios[index])) {
             return table;
         }
     }
-    ht_scenario all = ht_scenario_view(NULL, run->scenario_count);
+    if (!run->scenario_count) {
+        return table;
+    }
+    ht_scenario all = ht_scenario_view(run->scenarios, run->scenario_count);
     for (size_t index = 0; index < run->scenario_count; index++) {
-        all.json = run->scenarios[index].json;
         all.cases[index] = *run->scenarios[index].cases;
         all.cases[index].label = run->scenarios[index].key;
     }
@@ -320,8 +318,8 @@ static void print_scenario(const ht_run *run, const ht_scenario *scenario, FILE 
             ht_ansi_code(stream, HT_PLAIN), has_title ? ": " : "", has_title ? scenario->title : "",
             ht_show_count((double)scenario->ticks).text, scenario->ticks == 1 ? "" : "s");
     ht_text_table summary = summary_table(scenario);
-    ht_text_table details =
-        ht_is_program_run(scenario) ? ht_program_table(scenario) : ht_hyperfine_table(scenario);
+    ht_text_table details = ht_traits_of(scenario).is_whole_process ? ht_program_table(scenario)
+                                                                    : ht_hyperfine_table(scenario);
     ht_texts notes = {0};
     add_notes(run, scenario, &notes);
     ht_text_table_print(&summary, stream);

@@ -11,7 +11,7 @@ ht_str96 ht_show_ratio(double ratio);
 void ht_add_time_ratio(ht_text_table *table, const ht_scenario *scenario, const ht_case *measured,
                        const ht_case *base);
 
-void ht_add_metric(ht_text_table *table, const ht_case *measured, const char *name);
+void ht_add_metric(ht_text_table *table, const ht_case *measured, const ht_metric *metric);
 void ht_add_criterion(ht_text_table *table, const ht_scenario *scenario, const ht_case *measured,
                       ht_criterion criterion);
 

@@ -31,7 +31,7 @@ static const char *doubt(const ht_sweep *sweep, size_t row, size_t start, size_t
 
 static bool has_budget(const ht_scenario *const *points, size_t count) {
     for (size_t index = 0; index < count; index++) {
-        if (points[index] && json_object_size(json_object_get(points[index]->json, "budget"))) {
+        if (points[index] && ht_has_budget(points[index])) {
             return true;
         }
     }
@@ -41,11 +41,9 @@ static bool has_budget(const ht_scenario *const *points, size_t count) {
 /* Says once what several points share. */
 static void append_caveats(char **line, const ht_scenario *const *points, size_t count) {
     for (size_t column = 0; column < count; column++) {
-        const json_t *all =
-            points[column] ? json_object_get(points[column]->json, "caveats") : NULL;
-        for (size_t index = 0; index < json_array_size(all); index++) {
-            const char *caveat = json_string_value(json_array_get(all, index));
-            if (caveat && !strstr(*line, caveat)) {
+        for (size_t index = 0; points[column] && index < points[column]->caveats.count; index++) {
+            const char *caveat = points[column]->caveats.items[index];
+            if (!strstr(*line, caveat)) {
                 ht_append(line, " %s", caveat);
             }
         }
@@ -56,7 +54,8 @@ static void note_row(const ht_sweep *sweep, size_t row, const ht_sweep_measure *
                      ht_texts *notes) {
     const ht_sweep_axis *axis = &sweep->axes[0];
     const ht_scenario *const *points = sweep->points + row * axis->count;
-    if (shown->criterion == HT_BY_ALLOCATOR_TIME && *points && ht_is_program_run(*points)) {
+    if (shown->criterion == HT_BY_ALLOCATOR_TIME && *points &&
+        !ht_traits_of(*points).sees_objects) {
         return;
     }
     char text[2048] = "";

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/os/files.h"
+#include "harness/run/store/folder.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -24,18 +25,16 @@ static void put_map(FILE *stream, const ht_heap_map *map) {
     fputc('\n', stream);
 }
 
-bool ht_case_write_heap_map(const ht_run *run, json_t *entry, const ht_heap_map *map,
+bool ht_case_write_heap_map(const ht_run *run, ht_case *measured, const ht_heap_map *map,
                             ht_error *error) {
     if (!map->frame_count || map->frame_count > HT_MAP_FRAMES || !map->cell_count ||
         map->cell_count > HT_MAP_CELLS) {
         return true;
     }
-    json_t *named =
-        json_pack("{s:s+, s:I, s:I, s:I}", "file", "maps/", ht_json_text(entry, "series"), "frames",
-                  (json_int_t)map->frame_count, "cells", (json_int_t)map->cell_count, "cell_bytes",
-                  (json_int_t)map->cell_bytes);
-    json_object_set_new(entry, "heap_map", named);
-    char *path = ht_run_path(run, ht_json_text(named, "file"), error);
+    free(measured->heap_map.file);
+    measured->heap_map = (ht_heap_map_file){ht_format("maps/%s", measured->series),
+                                            map->frame_count, map->cell_count, map->cell_bytes};
+    char *path = ht_run_path(run, measured->heap_map.file, error);
     ht_output output;
     const bool is_open = path && ht_output_open(&output, path, error);
     free(path);
@@ -72,18 +71,18 @@ static bool parse_map(const char *text, ht_heap_map *map) {
 
 bool ht_case_read_heap_map(const ht_run *run, const ht_case *measured, ht_heap_map *map,
                            ht_error *error) {
-    const json_t *named = json_object_get(measured->json, "heap_map");
+    const ht_heap_map_file *named = &measured->heap_map;
     memset(map, 0, sizeof *map);
-    if (!named) {
+    if (!*named->file) {
         return true;
     }
-    map->frame_count = (uint64_t)json_integer_value(json_object_get(named, "frames"));
-    map->cell_count = (uint64_t)json_integer_value(json_object_get(named, "cells"));
-    map->cell_bytes = (uint64_t)json_integer_value(json_object_get(named, "cell_bytes"));
+    map->frame_count = named->frames;
+    map->cell_count = named->cells;
+    map->cell_bytes = named->cell_bytes;
     const bool is_sane = map->frame_count - 1 < HT_MAP_FRAMES &&
                          map->cell_count - 1 < HT_MAP_CELLS &&
                          map->cell_bytes - 1 < (uint64_t)1 << 48;
-    char *path = ht_run_path(run, ht_json_text(named, "file"), error);
+    char *path = ht_run_path(run, named->file, error);
     char *text = path ? ht_file_read(path, MOST_MAP_BYTES, NULL, error) : NULL;
     const bool is_read =
         text &&

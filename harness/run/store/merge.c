@@ -2,7 +2,9 @@
 
 #include "base/memory.h"
 #include "base/os/files.h"
+#include "harness/run/store/folder.h"
 #include "harness/run/store/heap_map_csv.h"
+#include "harness/run/store/run_json.h"
 
 #include <stdlib.h>
 
@@ -10,14 +12,9 @@
 
 enum { MOST_SHARDS = 10000 };
 
-static const json_t *plan_of(const ht_run *run) {
-    return json_object_get(run->json, "plan");
-}
-
 /* A run that was not split is shard 1 of 1. */
-static size_t shard_figure(const ht_run *run, const char *name) {
-    const json_int_t figure = json_integer_value(json_object_get(plan_of(run), name));
-    return figure > 0 && figure <= MOST_SHARDS ? (size_t)figure : 1;
+static size_t shard_figure(size_t figure) {
+    return figure > 0 && figure <= MOST_SHARDS ? figure : 1;
 }
 
 static bool check_files(const ht_run *run, const ht_case *measured, ht_error *error) {
@@ -34,9 +31,9 @@ static bool check_files(const ht_run *run, const ht_case *measured, ht_error *er
 
 static bool check_shard(const ht_run *shards, size_t index, ht_error *error) {
     const ht_run *shard = &shards[index];
-    const char *id = ht_json_text(plan_of(shard), "id");
-    if (!*id || !ht_text_equal(id, ht_json_text(plan_of(shards), "id")) ||
-        shard_figure(shard, "shards") != shard_figure(shards, "shards")) {
+    const char *id = shard->plan.id;
+    if (!*id || !ht_text_equal(id, shards->plan.id) ||
+        shard_figure(shard->plan.shards) != shard_figure(shards->plan.shards)) {
         return HT_FAIL(error,
                        "%s and %s are shards of different plans: their scenarios, backends, "
                        "flags or versions differ",
@@ -47,9 +44,9 @@ static bool check_shard(const ht_run *shards, size_t index, ht_error *error) {
                        shard->folder);
     }
     for (const ht_run *other = shards; other < shard; other++) {
-        if (shard_figure(other, "shard") == shard_figure(shard, "shard")) {
+        if (shard_figure(other->plan.shard) == shard_figure(shard->plan.shard)) {
             return HT_FAIL(error, "%s and %s are both shard %zu", other->folder, shard->folder,
-                           shard_figure(shard, "shard"));
+                           shard_figure(shard->plan.shard));
         }
     }
     for (size_t scenario = 0; scenario < shard->scenario_count; scenario++) {
@@ -64,7 +61,7 @@ static bool check_shard(const ht_run *shards, size_t index, ht_error *error) {
 
 static const ht_scenario *find_scenario(const ht_run *shards, size_t count, const char *key,
                                         const ht_run **home) {
-    for (*home = shards; key && *home < shards + count; ++*home) {
+    for (*home = shards; *home < shards + count; ++*home) {
         const ht_scenario *found = ht_run_find(*home, key);
         if (found) {
             return found;
@@ -74,7 +71,7 @@ static const ht_scenario *find_scenario(const ht_run *shards, size_t count, cons
 }
 
 bool ht_merge_check(const ht_run *shards, size_t count, ht_error *error) {
-    const size_t shard_count = shard_figure(shards, "shards");
+    const size_t shard_count = shard_figure(shards->plan.shards);
     char missing[512] = "";
     for (size_t index = 0; index < count; index++) {
         if (!check_shard(shards, index, error)) {
@@ -83,7 +80,7 @@ bool ht_merge_check(const ht_run *shards, size_t count, ht_error *error) {
     }
     for (size_t number = 1; number <= shard_count; number++) {
         size_t index = 0;
-        while (index < count && shard_figure(&shards[index], "shard") != number) {
+        while (index < count && shard_figure(shards[index].plan.shard) != number) {
             index++;
         }
         if (index == count) {
@@ -94,12 +91,11 @@ bool ht_merge_check(const ht_run *shards, size_t count, ht_error *error) {
     if (*missing) {
         return HT_FAIL(error, "missing shards: %s", missing);
     }
-    const json_t *keys = json_object_get(plan_of(shards), "scenarios");
-    for (size_t index = 0; index < json_array_size(keys); index++) {
-        const char *key = json_string_value(json_array_get(keys, index));
+    for (size_t index = 0; index < shards->plan.scenarios.count; index++) {
+        const char *key = shards->plan.scenarios.items[index];
         const ht_run *home = NULL;
         if (!find_scenario(shards, count, key, &home)) {
-            return HT_FAIL(error, "no shard holds the plan's scenario \"%s\"", key ? key : "");
+            return HT_FAIL(error, "no shard holds the plan's scenario \"%s\"", key);
         }
     }
     return true;
@@ -116,93 +112,70 @@ static bool copy_file(const ht_run *from, const ht_run *to, const char *relative
     return is_copied;
 }
 
-static bool copy_case(const ht_run *from, ht_run *to, const ht_case *measured, ht_error *error) {
-    const json_t *passes = json_object_get(measured->json, "passes");
-    const json_t *map = json_object_get(measured->json, "heap_map");
-    bool is_copied = copy_file(from, to, ht_json_text(measured->json, "series"), error) &&
-                     (!map || copy_file(from, to, ht_json_text(map, "file"), error));
-    for (size_t pass = 0; is_copied && pass < measured->pass_count; pass++) {
-        is_copied =
-            copy_file(from, to, ht_json_text(json_array_get(passes, pass), "series"), error);
+static bool copy_scenario(const ht_run *from, ht_run *to, const ht_scenario *scenario,
+                          ht_error *error) {
+    ht_set_machine(&ht_run_add(to, ht_scenario_copy(scenario))->machine, &from->machine);
+    ht_texts paths = {0};
+    for (size_t index = 0; index < scenario->case_count; index++) {
+        ht_add_case_files(&paths, &scenario->cases[index]);
     }
-    json_array_append(ht_json_array_at(to->json, "cases"), measured->json);
+    bool is_copied = true;
+    for (size_t index = 0; is_copied && index < paths.count; index++) {
+        is_copied = copy_file(from, to, paths.items[index], error);
+    }
+    ht_texts_free(&paths);
     return is_copied;
 }
 
-static void add_warning(json_t *run, json_t *warning) {
-    json_t *warnings = ht_json_array_at(run, "warnings");
-    for (size_t index = 0; index < json_array_size(warnings); index++) {
-        if (json_equal(json_array_get(warnings, index), warning)) {
-            return;
-        }
-    }
-    json_array_append(warnings, warning);
+static bool are_alike(const ht_run *left, const ht_run *right) {
+    return ht_text_equal(left->machine.cpu, right->machine.cpu) &&
+           ht_text_equal(left->machine.libc, right->machine.libc) &&
+           ht_text_equal(left->build.compiler, right->build.compiler) &&
+           ht_text_equal(left->build.commit, right->build.commit);
 }
 
-static bool is_alike(const ht_run *left, const ht_run *right, const char *part, const char *key) {
-    return ht_text_equal(ht_json_text(json_object_get(left->json, part), key),
-                         ht_json_text(json_object_get(right->json, part), key));
-}
-
-/* The first shard's description, with the others' warnings, and a command for the whole plan. */
-static json_t *describe_whole(const ht_run *shards, size_t count) {
-    json_t *whole = json_deep_copy(shards->json);
-    json_t *command = json_object_get(whole, "command");
-    json_object_clear(json_object_get(whole, "scenarios"));
-    json_array_clear(json_object_get(whole, "cases"));
-    json_object_del(json_object_get(whole, "plan"), "shard");
-    json_object_del(json_object_get(whole, "plan"), "shards");
-    for (size_t index = json_array_size(command); index-- > 0;) {
-        const char *word = json_string_value(json_array_get(command, index));
-        if (word && ht_text_equal(word, "--shard")) {
-            json_array_remove(command, index + 1);
-        }
-        if (word && ht_text_starts_with(word, "--shard")) {
-            json_array_remove(command, index);
+/* One shard's description, with the others' warnings, and a command for the whole plan. */
+static ht_run describe_whole(const ht_run *shards, size_t count, const ht_run *first,
+                             const char *folder) {
+    ht_run whole = ht_run_copy(first, folder);
+    whole.plan.shard = whole.plan.shards = 0;
+    ht_texts_free(&whole.command);
+    for (size_t index = 0; index < first->command.count; index++) {
+        const char *word = first->command.items[index];
+        index += ht_text_equal(word, "--shard");
+        if (!ht_text_starts_with(word, "--shard")) {
+            ht_texts_add(&whole.command, "%s", word);
         }
     }
-    json_t *mixed = json_string("The shards come from different machines or builds. Times compare "
-                                "within one point of the sweep, and not between points.");
     for (const ht_run *shard = shards; shard < shards + count; shard++) {
-        const json_t *warnings = json_object_get(shard->json, "warnings");
-        for (size_t index = 0; index < json_array_size(warnings); index++) {
-            add_warning(whole, json_array_get(warnings, index));
+        for (size_t index = 0; index < shard->warnings.count; index++) {
+            ht_texts_add_once(&whole.warnings, shard->warnings.items[index]);
         }
-        if (!is_alike(shard, shards, "machine", "cpu") ||
-            !is_alike(shard, shards, "machine", "libc") ||
-            !is_alike(shard, shards, "build", "compiler") ||
-            !is_alike(shard, shards, "build", "commit")) {
-            add_warning(whole, mixed);
-        }
-        if (json_object_get(shard->json, "micro")) {
-            json_object_set(whole, "micro", json_object_get(shard->json, "micro"));
+        if (!are_alike(shard, first)) {
+            ht_texts_add_once(&whole.warnings,
+                              "The shards come from different machines or builds. Times compare "
+                              "within one point of the sweep, and not between points.");
         }
     }
-    json_decref(mixed);
     return whole;
 }
 
 bool ht_merge(const ht_run *shards, size_t count, const char *folder, ht_run *merged,
               ht_error *error) {
-    const json_t *keys = json_object_get(plan_of(shards), "scenarios");
-    bool is_merged = ht_run_adopt(merged, folder, describe_whole(shards, count), error);
-    for (size_t index = 0; is_merged && index < json_array_size(keys); index++) {
+    const ht_run *first = shards;
+    for (const ht_run *shard = shards; shard < shards + count; shard++) {
+        first = shard->micro_count ? shard : first;
+    }
+    *merged = describe_whole(shards, count, first, folder);
+    bool is_merged = !first->micro_count || copy_file(first, merged, "micro.json", error);
+    for (size_t index = 0; is_merged && index < shards->plan.scenarios.count; index++) {
+        const char *key = shards->plan.scenarios.items[index];
         const ht_run *home = NULL;
-        const ht_scenario *scenario =
-            find_scenario(shards, count, json_string_value(json_array_get(keys, index)), &home);
+        const ht_scenario *scenario = find_scenario(shards, count, key, &home);
         if (!scenario) {
             return HT_FAIL(error, "a scenario of the plan is missing");
         }
-        json_t *entry = json_deep_copy(scenario->json);
-        json_object_set(entry, "machine", json_object_get(home->json, "machine"));
-        json_object_set_new(json_object_get(merged->json, "scenarios"), scenario->key, entry);
-        for (size_t each = 0; is_merged && each < scenario->case_count; each++) {
-            is_merged = copy_case(home, merged, &scenario->cases[each], error);
-        }
+        is_merged = ht_run_find(merged, key) || copy_scenario(home, merged, scenario, error);
     }
-    for (const ht_run *shard = shards; is_merged && shard < shards + count; shard++) {
-        is_merged =
-            !json_object_get(shard->json, "micro") || copy_file(shard, merged, "micro.json", error);
-    }
-    return is_merged && ht_run_refresh(merged, error) && ht_run_save(merged, error);
+    return is_merged && ht_run_save(merged, error);
 }
