@@ -38,7 +38,7 @@ for millions in 10 100; do
         watch summary "$build/heaptick" trace --json long.trace
         watch replay "$build/heaptick" run long.trace -b malloc --repeats 1 --no-report -o "run-$millions"
     } >"$millions.peaks"
-    jq -e --argjson least "${millions}000000" '.allocations + .frees >= $least and any(.sites[]; .function == "allocate")' \
+    jq -e --argjson least "${millions}000000" '.allocations + .frees >= $least and any(.sites[].stack[]; .function == "allocate")' \
         summary.txt >/dev/null || {
         echo "the trace lacks operations or stacks" >&2
         exit 1

@@ -15,10 +15,10 @@ export PERL_HASH_SEED=0 PERL_PERTURB_KEYS=0 LC_ALL=C
 
 # Both lists have lines of a count and a site. Code with no name goes by its module and the last
 # three digits of its address, which do not depend on where it was loaded. heaptrack gives the
-# address before the return address.
+# address before the return address. The second argument has the wrappers that heaptick inferred.
 heaptrack_sites() {
     heaptrack_print -f "$1" --merge-backtraces 0 --print-peaks 0 --print-temporary 0 --peak-limit 1000000 |
-        awk '
+        awk -v wrappers=" $2 " '
         function in_page(address,    at, value) {
             for (at = length(address) - 2; at <= length(address); at++)
                 value = value * 16 + index("0123456789abcdef", substr(address, at, 1)) - 1
@@ -27,8 +27,10 @@ heaptrack_sites() {
         / calls to allocation functions with / { count = $1; name = ""; next }
         count && $1 == "in" {
             sub(/.*\//, "")
-            if ($0 !~ /^(libc\.|libstdc|ld-linux)/ && name !~ /^(jv_mem_.*alloc|Perl_safesys)/) {
-                print count, name ~ /^0x/ ? $0 ":" in_page(name) : name
+            site = name ~ /^0x/ ? $0 ":" in_page(name) : name
+            if ($0 !~ /^(libc\.|libstdc|ld-linux)/ && name !~ /^(jv_mem_.*alloc|Perl_safesys)/ &&
+                !index(wrappers, " " site " ")) {
+                print count, site
                 count = 0
             }
             name = ""
@@ -37,19 +39,27 @@ heaptrack_sites() {
         name == "" { name = $1 }'
 }
 
+by_page() {
+    while read -r count name; do
+        case $name in
+        *+0x*) printf '%s %s:%03x\n' "$count" "${name%+*}" $((${name##*+} % 4096)) ;;
+        *@0x*) printf '%s %s:%03x\n' "$count" "${name%@*}" $(((${name##*@} + 1) % 4096)) ;;
+        *) echo "$count $name" ;;
+        esac
+    done
+}
+
+inferred_wrappers() {
+    "$build/heaptick" trace --json "$1" | jq -r '"0 " + .inferred_wrappers[]' | by_page | cut -d ' ' -f 2 |
+        paste -sd ' '
+}
+
 # heaptrack counts a realloc as an allocation. Stacks that never leave the system's libraries are
 # left out on both sides, since heaptrack itself loads one more of those.
 heaptick_sites() {
     "$build/heaptick" trace --json "$1" |
         jq -r '.sites[] | select(.module | test("/(libc\\.|libstdc|ld-linux)") | not) |
-            "\(.allocations + .reallocs) \(.function)"' |
-        while read -r count name; do
-            case $name in
-            *+0x*) printf '%s %s:%03x\n' "$count" "${name%+*}" $((${name##*+} % 4096)) ;;
-            *@0x*) printf '%s %s:%03x\n' "$count" "${name%@*}" $(((${name##*@} + 1) % 4096)) ;;
-            *) echo "$count $name" ;;
-            esac
-        done
+            "\(.allocations + .reallocs) \(.function)"' | by_page
 }
 
 # compare LABEL THEIRS OURS SHARE fails if more than that share of the calls differ.
@@ -75,10 +85,11 @@ status=0
 check() {
     heaptrack -o "$1-heaptrack" "$@" >"$1.log" 2>&1
     "$build/heaptick" record -o "$1.trace" -- "$@" >>"$1.log" 2>&1
-    heaptrack_sites "$1"-heaptrack.* >"$1.theirs"
+    heaptrack_sites "$1"-heaptrack.* "$(inferred_wrappers "$1"-heaptrack.*)" >"$1.theirs"
     heaptick_sites "$1"-heaptrack.* >"$1.imported"
     heaptick_sites "$1.trace" >"$1.recorded"
     compare "$1, imported" "$1.theirs" "$1.imported" 0 || status=1
+    heaptrack_sites "$1"-heaptrack.* "$(inferred_wrappers "$1.trace")" >"$1.theirs"
     compare "$1, recorded" "$1.theirs" "$1.recorded" 0.001 || status=1
 }
 

@@ -141,6 +141,26 @@ static inline bool count_size(ht_trace_builder *trace, uint64_t old_size, uint64
     return true;
 }
 
+static inline ht_call_stack *stack_at(ht_trace_builder *trace, uint32_t number) {
+    return number ? &trace->stacks.stacks[number] : &trace->stacks.none;
+}
+
+static inline uint64_t growth_of(uint64_t old_size, uint64_t size) {
+    return size > old_size ? size - old_size : 0;
+}
+
+/* Counts a birth or a resize for the current stack. */
+static inline void count_call(ht_trace_builder *trace, bool is_birth, uint64_t old_size,
+                              uint64_t size) {
+    ht_call_stack *stack = stack_at(trace, trace->stack);
+    stack->min_size = size < stack->min_size || !ht_stack_calls(stack) ? size : stack->min_size;
+    stack->max_size = size > stack->max_size ? size : stack->max_size;
+    stack->allocations += is_birth;
+    stack->reallocs += !is_birth;
+    stack->bytes += growth_of(old_size, size);
+    stack->live_bytes += size;
+}
+
 /* Gives an object the current thread and stack, and writes what its record does not hold. Returns
  * its traits. */
 static inline unsigned take_context(ht_trace_builder *trace, object *changed) {
@@ -149,9 +169,6 @@ static inline unsigned take_context(ht_trace_builder *trace, object *changed) {
         traits & HT_ALIGNMENT_BITS ? (uint64_t)1 << (traits & HT_ALIGNMENT_BITS) : 0;
     changed->thread = enter_thread(trace) & SERIAL_BITS;
     changed->stack = trace->stack;
-    if (trace->stack) {
-        trace->stacks.stacks[trace->stack].live_bytes += changed->size;
-    }
     if (trace->stack != trace->written_stack) {
         put(trace, HT_RECORD_TAGGED, HT_TAG_STACK, trace->stack);
         trace->written_stack = trace->stack;
@@ -169,9 +186,10 @@ static inline void tell(const ht_trace_builder *trace, ht_trace_event_kind kind,
                         uint64_t old_size) {
     if (trace->observe) {
         const object *changed = &trace->objects[slot];
+        const uint64_t size = kind == HT_TRACE_DEATH ? 0 : changed->size;
         trace->observe(trace->observer,
                        &(ht_trace_event){kind, slot, changed->thread, changed->is_pooled, old_size,
-                                         kind == HT_TRACE_DEATH ? 0 : changed->size, 0});
+                                         size, growth_of(old_size, size), 0});
     }
 }
 
@@ -235,10 +253,7 @@ bool ht_trace_birth(ht_trace_builder *trace, uint64_t size, bool is_pooled, uint
     if (++summary->live_objects > summary->peak_live_objects) {
         summary->peak_live_objects = summary->live_objects;
     }
-    if (trace->stack) {
-        trace->stacks.stacks[trace->stack].allocations++;
-        trace->stacks.stacks[trace->stack].bytes += size;
-    }
+    count_call(trace, true, 0, size);
     const unsigned traits = take_context(trace, &trace->objects[*slot]);
     put(trace, is_pooled ? HT_RECORD_POOL_BIRTH : HT_RECORD_BIRTH, size, 0);
     tell(trace, HT_TRACE_BIRTH, *slot, 0);
@@ -262,15 +277,10 @@ void ht_trace_death(ht_trace_builder *trace, uint32_t slot) {
     }
     summary->lifetimes[HT_BY_OPERATION]
                       [ht_bucket_of(++summary->elapsed[HT_BY_OPERATION] - freed->born_operation)]++;
-    if (freed->stack) {
-        trace->stacks.stacks[freed->stack].live_bytes -= freed->size;
-    }
-    if (freed->born_stack) {
-        ht_call_stack *stack = &trace->stacks.stacks[freed->born_stack];
-        for (size_t measure = 0; measure < HT_BY_OPERATION; measure++) {
-            stack->same_tick_frees[measure] +=
-                summary->elapsed[measure] == freed->born_ticks[measure];
-        }
+    stack_at(trace, freed->stack)->live_bytes -= freed->size;
+    for (size_t measure = 0; measure < HT_BY_OPERATION; measure++) {
+        stack_at(trace, freed->born_stack)->same_tick_frees[measure] +=
+            summary->elapsed[measure] == freed->born_ticks[measure];
     }
     summary->cross_thread_frees += (enter_thread(trace) & SERIAL_BITS) != freed->thread;
     trace->large_bytes -= if_large(freed->size);
@@ -292,14 +302,9 @@ bool ht_trace_resize(ht_trace_builder *trace, uint32_t slot, uint64_t size, ht_e
         return false;
     }
     object *changed = &trace->objects[slot];
-    if (changed->stack) {
-        trace->stacks.stacks[changed->stack].live_bytes -= changed->size;
-    }
-    if (trace->stack) {
-        trace->stacks.stacks[trace->stack].reallocs++;
-        trace->stacks.stacks[trace->stack].bytes += size > changed->size ? size - changed->size : 0;
-    }
     const uint64_t old_size = changed->size;
+    stack_at(trace, changed->stack)->live_bytes -= old_size;
+    count_call(trace, false, old_size, size);
     changed->size = size;
     const unsigned traits = take_context(trace, changed);
     trace->summary.reallocs++;

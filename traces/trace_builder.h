@@ -38,6 +38,7 @@ typedef struct ht_trace_event {
     bool is_pooled;
     uint64_t old_size; /* 0 for a birth */
     uint64_t size;     /* 0 for a death */
+    uint64_t bytes;    /* asked for: a birth's size, or a resize's growth */
     uint64_t work_ns;
 } ht_trace_event;
 

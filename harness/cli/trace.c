@@ -10,12 +10,11 @@ static const ht_flag flags[] = {
      "name sites by the callers of this function; takes * and may be repeated"},
     {0}};
 
-static void print_trace(const ht_trace_builder *trace, bool as_json) {
-    ht_sites sites = ht_sites_find(&trace->stacks);
+static void print_trace(const ht_trace_builder *trace, const ht_texts *wrappers, bool as_json) {
+    ht_sites sites = ht_sites_find(&trace->stacks, &trace->summary, wrappers);
     if (as_json) {
         json_t *json = ht_trace_describe(&trace->summary);
-        json_object_set_new(json, "sites",
-                            ht_sites_describe(&sites, &trace->stacks, &trace->summary));
+        json_object_update_new(json, ht_sites_describe(&sites, &trace->summary));
         ht_json_print(stdout, json);
         json_decref(json);
     } else {
@@ -30,8 +29,8 @@ static int trace_command(const ht_arguments *arguments) {
     ht_error error;
     const bool is_read = ht_trace_read(arguments->words.items[0], &trace, &error);
     if (is_read) {
-        ht_texts_add_all(&trace.stacks.wrappers, ht_flag_values(arguments, "wrapper"));
-        print_trace(&trace, ht_flag_text(arguments, "json") != NULL);
+        print_trace(&trace, ht_flag_values(arguments, "wrapper"),
+                    ht_flag_text(arguments, "json") != NULL);
     }
     ht_trace_free(&trace);
     return is_read ? HT_EXIT_DONE : ht_print_error(HT_EXIT_USAGE, &error);

@@ -72,28 +72,27 @@ bool ht_check_routes(const ht_settings *scenario, ht_routes *routes, ht_error *e
                       "references: routes are for a program that holds pointers");
 }
 
-static const ht_sites *find_sites(const ht_settings *scenario, const ht_replay_file *file,
-                                  size_t *stack_count) {
+static const ht_sites *find_sites(const ht_settings *scenario, const ht_replay_file *file) {
     ht_texts wrappers = {0};
     for (const ht_setting *wrapper = NULL;
          (wrapper = ht_setting_next(scenario, HT_TOP, "wrapper", wrapper));) {
         ht_texts_add(&wrappers, "%s", ht_settings_text(scenario, wrapper->value));
     }
-    const ht_sites *sites = ht_replay_file_sites(file, &wrappers, stack_count);
+    const ht_sites *sites = ht_replay_file_sites(file, &wrappers);
     ht_texts_free(&wrappers);
     return sites;
 }
 
 static bool choose_sites(const ht_settings *scenario, ht_routes *routes, size_t route,
                          ht_error *error) {
-    bool *is_chosen = ht_allocate(routes->sites->count, sizeof *is_chosen);
+    bool *is_chosen = ht_allocate(routes->sites->stack_count, sizeof *is_chosen);
     const ht_setting *site = NULL;
     while (
         (site = ht_setting_next(scenario, routes->sections[route], "site", site)) &&
         ht_sites_choose(routes->sites, ht_settings_text(scenario, site->value), is_chosen, error)) {
     }
-    for (size_t index = 0; index < routes->sites->count; index++) {
-        routes->routes_of_site[index] |= (uint8_t)(is_chosen[index] << route);
+    for (size_t index = 0; index < routes->sites->stack_count; index++) {
+        routes->routes_of_stack[index] |= (uint8_t)(is_chosen[index] << route);
     }
     free(is_chosen);
     if (site) {
@@ -130,13 +129,13 @@ static bool take_figures(const ht_settings *scenario, const ht_routes *routes,
 bool ht_plan_routes(const ht_settings *scenario, ht_routes *routes, ht_replay_plan *replay,
                     ht_error *error) {
     ht_route_choice choice = {0};
-    choice.sites = routes->sites = find_sites(scenario, &replay->file, &choice.stack_count);
+    choice.sites = routes->sites = find_sites(scenario, &replay->file);
     if (!routes->sites->count) {
         return HT_FAIL_AT(scenario, routes->sections[0], NULL, error,
                           "the trace has no call sites to route; record it with stacks, or give "
                           "a CSV the column \"site\"");
     }
-    choice.routes_of_site = routes->routes_of_site = ht_allocate(routes->sites->count, 1);
+    choice.routes_of_stack = routes->routes_of_stack = ht_allocate(routes->sites->stack_count, 1);
     const bool has_frames = ht_trace_measure_of(&replay->file.kept) != HT_BY_OPERATION;
     for (size_t route = 0; route < routes->count; route++) {
         const size_t section = routes->sections[route];

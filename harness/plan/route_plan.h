@@ -12,7 +12,7 @@ typedef struct ht_routes {
     size_t count;
     size_t sections[HT_ROUTES_MAX];
     const ht_sites *sites;
-    uint8_t *routes_of_site; /* a bit for each route; to be freed */
+    uint8_t *routes_of_stack; /* a bit for each route; to be freed */
     const ht_route_file *file;
 } ht_routes;
 

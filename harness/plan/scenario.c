@@ -362,7 +362,7 @@ void ht_scenario_source_free(ht_scenario_source *scenario) {
     if (scenario) {
         free(scenario->name);
         free(scenario->folder);
-        free(scenario->routes.routes_of_site);
+        free(scenario->routes.routes_of_stack);
         ht_program_free(&scenario->program);
         free(scenario);
     }

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 load common
+load record
 
 SOURCE=$ROOT/tests/programs/sites.cc
 
@@ -121,6 +122,24 @@ has_site() {
     sum_up wrapped.trace
     has_site load 10
     heaptick trace game.trace | grep -E '^ +300 .* game::Hud::draw \(sites.cc:[0-9]+\)$'
+}
+
+@test "trace, profile and routes name the same sites behind a program's own wrapper" {
+    build_program wrapped game -O0 -g
+    heaptick record -o game.trace -- ./game
+    sum_up game.trace
+    holds '.inferred_wrappers == ["engine_alloc"] and
+        [.sites[0, 1] | .function, .allocations] == ["draw_labels", 600, "find_path", 20]' summary.json
+    heaptick profile --no-report --quick -o profiled game.trace
+    local traced
+    traced=$(jq -c '[.sites[] | [.function, (.line // 0), .allocations, .bytes]] | sort' summary.json)
+    holds ".inferred_wrappers == [\"engine_alloc\"] and
+        ([.sites[] | [.place.function, (.place.line // 0), .total_allocations, .total_bytes]] | sort) == $traced" profiled/profile.json
+    printf '%s\n' 'trace = game.trace' '[route caller]' 'site = find_path' 'backend = pool' \
+        '[route wrapper]' 'site = engine_alloc' 'backend = arena' >game.ini
+    quick game.ini
+    holds '[.scenarios.game.routes[] | [.objects, [.sites[].function]]] ==
+        [[20, ["find_path"]], [620, ["draw_labels", "find_path"]]]'
 }
 
 @test "a stripped program gives offsets, unless a debug file of the same build lies beside it" {

@@ -8,7 +8,7 @@
 #include <string.h>
 
 static void must_have_sound_sites(const ht_trace_builder *trace) {
-    ht_sites sites = ht_sites_find(&trace->stacks);
+    ht_sites sites = ht_sites_find(&trace->stacks, &trace->summary, &(ht_texts){0});
     uint64_t allocations = 0;
     uint64_t live_bytes = 0;
     for (size_t index = 0; index < sites.count; index++) {
@@ -25,7 +25,7 @@ static void must_have_sound_sites(const ht_trace_builder *trace) {
     ht_sites_print(&sites, &trace->summary, nowhere);
     fclose(nowhere);
     json_decref(ht_trace_describe(&trace->summary));
-    json_decref(ht_sites_describe(&sites, &trace->stacks, &trace->summary));
+    json_decref(ht_sites_describe(&sites, &trace->summary));
     ht_sites_free(&sites);
 }
 

@@ -22,7 +22,10 @@ static ht_site items[] = {
                "", 0, "", 0}},
     {.frame = {"*", "", 0, "", 0}},
 };
-static const ht_sites sites = {items, HT_LENGTH(items), NULL};
+
+/* Each site has one stack, of the same number. */
+static size_t of_stack[HT_LENGTH(items)] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10};
+static const ht_sites sites = {items, HT_LENGTH(items), of_stack, HT_LENGTH(items)};
 
 /* A bit for each site. */
 static unsigned chosen_by(const char *pattern, ht_error *error) {

@@ -1,5 +1,5 @@
 #include "traces/sites/function_name.h"
-#include "traces/sites/sites.h"
+#include "traces/sites/site_pattern.h"
 #include "traces/sites/wrappers.h"
 #include "traces/trace_builder.h"
 
@@ -120,7 +120,7 @@ static void stacks_are_grouped_by_their_first_caller(void **state) {
                                allocate_at(&trace, add_place(&trace, "malloc", 3), wrapper, 1),
                                allocate_at(&trace, load, load, 0)};
     const size_t expected[] = {0, 0, 1, 2, 3, HT_NO_SITE};
-    ht_sites sites = ht_sites_find(&trace.stacks);
+    ht_sites sites = ht_sites_find(&trace.stacks, &trace.summary, &(ht_texts){0});
     assert_int_equal(sites.count, 4);
     for (size_t index = 0; index < HT_LENGTH(stacks); index++) {
         assert_int_equal(sites.of_stack[stacks[index]], expected[index]);
@@ -135,12 +135,46 @@ static void stacks_are_grouped_by_their_first_caller(void **state) {
     ht_trace_free(&trace);
 }
 
+/* A bit for each stack. */
+static unsigned chosen_by(const ht_sites *sites, const char *pattern) {
+    bool is_chosen[8] = {false};
+    ht_error error;
+    unsigned bits = 0;
+    assert_true(ht_sites_choose(sites, pattern, is_chosen, &error));
+    for (size_t stack = 0; stack < sites->stack_count; stack++) {
+        bits |= (unsigned)is_chosen[stack] << stack;
+    }
+    return bits;
+}
+
+static void an_inferred_wrapper_is_no_site_but_can_be_chosen(void **state) {
+    (void)state;
+    ht_trace_builder trace = {0};
+    ht_add_module(&trace.stacks, &trace.writer, "/opt/game", "");
+    const uint32_t wrapper = add_place(&trace, "Array<int>::grow", 1);
+    const uint32_t load = add_place(&trace, "load", 7);
+    const unsigned wrapped = 1U << allocate_at(&trace, wrapper, load, 3);
+    const unsigned direct = 1U << allocate_at(&trace, add_place(&trace, "malloc", 2), load, 2);
+    const unsigned drawn = 1U << allocate_at(&trace, wrapper, add_place(&trace, "draw", 9), 1);
+    ht_sites sites = ht_sites_find(&trace.stacks, &trace.summary, &(ht_texts){0});
+    assert_int_equal(sites.inferred_wrappers.count, 1);
+    assert_int_equal(sites.count, 2);
+    assert_int_equal(sites.items[0].allocations, 5);
+    assert_int_equal(chosen_by(&sites, "load"), wrapped | direct);
+    assert_int_equal(chosen_by(&sites, "draw"), drawn);
+    assert_int_equal(chosen_by(&sites, "grow"), wrapped | drawn);
+    assert_int_equal(chosen_by(&sites, "a.c:1"), wrapped | drawn);
+    ht_sites_free(&sites);
+    ht_trace_free(&trace);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_signature_loses_its_parameters_and_return_type),
         cmocka_unit_test(a_symbol_is_demangled),
         cmocka_unit_test(wrappers_are_told_from_callers),
         cmocka_unit_test(stacks_are_grouped_by_their_first_caller),
+        cmocka_unit_test(an_inferred_wrapper_is_no_site_but_can_be_chosen),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

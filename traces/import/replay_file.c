@@ -96,18 +96,7 @@ bool ht_replay_file_make(const char *path, ht_trace_filter filter, bool has_stac
     return false;
 }
 
-static ht_sites find_sites(const ht_call_stacks *stacks, const ht_texts *wrappers) {
-    ht_call_stacks with_more = *stacks;
-    with_more.wrappers = (ht_texts){0};
-    ht_texts_add_all(&with_more.wrappers, &stacks->wrappers);
-    ht_texts_add_all(&with_more.wrappers, wrappers);
-    const ht_sites sites = ht_sites_find(&with_more);
-    ht_texts_free(&with_more.wrappers);
-    return sites;
-}
-
-const ht_sites *ht_replay_file_sites(const ht_replay_file *file, const ht_texts *wrappers,
-                                     size_t *stack_count) {
+const ht_sites *ht_replay_file_sites(const ht_replay_file *file, const ht_texts *wrappers) {
     cached_file *copy = latest;
     while (!ht_text_equal(copy->file.path, file->path)) {
         copy = copy->earlier;
@@ -122,11 +111,10 @@ const ht_sites *ht_replay_file_sites(const ht_replay_file *file, const ht_texts 
     }
     if (!known) {
         known = ht_allocate(1, sizeof *known);
-        *known =
-            (cached_sites){copy->sites, ht_duplicate(key), find_sites(&copy->stacks, wrappers)};
+        *known = (cached_sites){copy->sites, ht_duplicate(key),
+                                ht_sites_find(&copy->stacks, &copy->file.whole, wrappers)};
         copy->sites = known;
     }
     free(key);
-    *stack_count = copy->stacks.stack_count;
     return &known->sites;
 }

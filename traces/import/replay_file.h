@@ -12,5 +12,4 @@ bool ht_replay_file_make(const char *path, ht_trace_filter filter, bool has_stac
 
 /* The sites of a copy that was made with stacks. They last as long as this process, and the same
  * wrappers give the same pointer. */
-const ht_sites *ht_replay_file_sites(const ht_replay_file *file, const ht_texts *wrappers,
-                                     size_t *stack_count);
+const ht_sites *ht_replay_file_sites(const ht_replay_file *file, const ht_texts *wrappers);

@@ -68,8 +68,7 @@ typedef struct {
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 static uint8_t routes_here(const routing *state) {
-    const size_t site = state->choice->sites->of_stack[state->stack];
-    return site == HT_NO_SITE ? 0 : state->choice->routes_of_site[site];
+    return state->choice->routes_of_stack[state->stack];
 }
 
 static uint32_t take_slot(routing *state) {
@@ -312,7 +311,7 @@ static void rewrite(routing *state) {
 typedef struct cached_file {
     struct cached_file *earlier;
     const ht_sites *sites;
-    uint8_t *routes_of_site;
+    uint8_t *routes_of_stack;
     uint8_t reserving_routes;
     ht_route_file file;
 } cached_file;
@@ -327,7 +326,7 @@ static int write_copy(const ht_replay_file *source, const ht_route_choice *choic
     state->choice = choice;
     state->file = file;
     state->frame_measure = ht_trace_measure_of(&source->kept);
-    state->possible_routes = ht_allocate(choice->stack_count + 1, 1);
+    state->possible_routes = ht_allocate(choice->sites->stack_count, 1);
     rewriter->source = open(source->path, O_RDONLY | O_CLOEXEC);
     rewriter->target = rewriter->source < 0 ? -1 : ht_temporary_file();
     rewriter->cause = rewriter->target < 0 ? errno : 0;
@@ -345,14 +344,19 @@ static int write_copy(const ht_replay_file *source, const ht_route_choice *choic
 
 const ht_route_file *ht_route_file_make(const ht_replay_file *source, const ht_route_choice *choice,
                                         ht_error *error) {
-    const size_t site_count = choice->sites->count;
+    const size_t stack_count = choice->sites->stack_count;
     for (const cached_file *known = latest_file; known; known = known->earlier) {
         if (known->sites == choice->sites && known->reserving_routes == choice->reserving_routes &&
-            memcmp(known->routes_of_site, choice->routes_of_site, site_count) == 0) {
+            memcmp(known->routes_of_stack, choice->routes_of_stack, stack_count) == 0) {
             return &known->file;
         }
     }
-    ht_route_file file = {.sites = ht_allocate(site_count, sizeof *file.sites)};
+    ht_route_file file = {.sites = ht_allocate(choice->sites->count, sizeof *file.sites)};
+    for (size_t stack = 0; stack < stack_count; stack++) {
+        if (choice->routes_of_stack[stack]) {
+            file.sites[choice->sites->of_stack[stack]].routes |= choice->routes_of_stack[stack];
+        }
+    }
     const int cause = write_copy(source, choice, &file);
     if (cause) {
         free(file.sites);
@@ -363,7 +367,7 @@ const ht_route_file *ht_route_file_make(const ht_replay_file *source, const ht_r
     }
     cached_file *made = ht_allocate(1, sizeof *made);
     *made = (cached_file){latest_file, choice->sites,
-                          memcpy(ht_allocate(site_count, 1), choice->routes_of_site, site_count),
+                          memcpy(ht_allocate(stack_count, 1), choice->routes_of_stack, stack_count),
                           choice->reserving_routes, file};
     latest_file = made;
     return &made->file;

@@ -27,15 +27,15 @@ typedef struct ht_route_figures {
 } ht_route_figures;
 
 typedef struct ht_routed_site {
+    uint8_t routes; /* that take any of its stacks */
     uint64_t objects;
     uint64_t outliving;
 } ht_routed_site;
 
 typedef struct ht_route_choice {
     const ht_sites *sites;
-    size_t stack_count;
-    const uint8_t *routes_of_site; /* a bit for each route */
-    uint8_t reserving_routes;      /* chains are sought only among their objects */
+    const uint8_t *routes_of_stack; /* a bit for each route */
+    uint8_t reserving_routes;       /* chains are sought only among their objects */
 } ht_route_choice;
 
 typedef struct ht_route_file {

@@ -1,5 +1,6 @@
 #include "traces/sites/call_stacks.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 static char *printable_copy(const char *text) {
@@ -80,4 +81,18 @@ void ht_call_stacks_free(ht_call_stacks *stacks) {
     free(stacks->stacks);
     ht_texts_free(&stacks->wrappers);
     *stacks = (ht_call_stacks){0};
+}
+
+size_t ht_stack_frame_count(const ht_location *location) {
+    return location->symbol_count ? location->symbol_count : 1;
+}
+
+ht_stack_frame ht_stack_frame_at(const ht_call_stacks *stacks, uint32_t location, size_t index) {
+    const ht_location *place = &stacks->locations[location];
+    const ht_symbol symbol = place->symbol_count ? place->symbols[index] : (ht_symbol){"", "", 0};
+    const char *module = place->module ? stacks->modules[place->module].path : "";
+    char *function = *symbol.function ? ht_duplicate(symbol.function)
+                                      : ht_format("%s%s0x%" PRIx64, basename(module),
+                                                  *module ? "+" : "", place->offset);
+    return (ht_stack_frame){function, symbol.file, symbol.line, module, place->offset};
 }

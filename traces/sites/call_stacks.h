@@ -37,7 +37,13 @@ typedef struct ht_call_stack {
     uint64_t bytes;                            /* asked for, with the growth of reallocs */
     uint64_t same_tick_frees[HT_BY_OPERATION]; /* of its allocations, resized or not */
     uint64_t live_bytes;                       /* a resize brings its object to its own stack */
+    uint64_t min_size;                         /* that an allocation or a realloc asked for */
+    uint64_t max_size;
 } ht_call_stack;
+
+static inline uint64_t ht_stack_calls(const ht_call_stack *stack) {
+    return stack->allocations + stack->reallocs;
+}
 
 /* All zeros is empty. Item 0 of each array is unused, and the counts leave it out. */
 typedef struct ht_call_stacks {
@@ -50,7 +56,8 @@ typedef struct ht_call_stacks {
     size_t module_room;
     size_t location_room;
     size_t stack_room;
-    ht_texts wrappers; /* that the user named */
+    ht_call_stack none; /* counts the calls whose stack is 0 */
+    ht_texts wrappers;  /* that the user named for the recording */
 } ht_call_stacks;
 
 /* None of these looks for an equal item, or checks the numbers that it is given. Texts are made
@@ -66,3 +73,17 @@ void ht_add_symbol(ht_call_stacks *stacks, ht_record_writer *writer, uint32_t lo
 void ht_add_wrapper(ht_call_stacks *stacks, ht_record_writer *writer, const char *function);
 
 void ht_call_stacks_free(ht_call_stacks *stacks);
+
+/* One function in a stack. A location has one for each symbol, or one if it has no symbol. */
+typedef struct ht_stack_frame {
+    char *function;     /* "game+0x1a2b" where it has no name */
+    const char *file;   /* or "" */
+    uint32_t line;      /* or 0 */
+    const char *module; /* or "" */
+    uint64_t offset;    /* or 0 */
+} ht_stack_frame;
+
+size_t ht_stack_frame_count(const ht_location *location);
+
+/* Free its function. The other texts belong to `stacks`. */
+ht_stack_frame ht_stack_frame_at(const ht_call_stacks *stacks, uint32_t location, size_t index);

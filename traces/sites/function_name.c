@@ -3,6 +3,7 @@
 #include "base/memory.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -114,4 +115,15 @@ char *ht_name_without_template_arguments(const char *name) {
         at += length;
     }
     return plain;
+}
+
+bool ht_matches_a_tail(const char *pattern, const char *name, const char *separator) {
+    while (!ht_text_equal(pattern, name) && fnmatch(pattern, name, 0) != 0) {
+        name = strstr(name, separator);
+        if (!name) {
+            return false;
+        }
+        name += strlen(separator);
+    }
+    return true;
 }

@@ -1,6 +1,8 @@
 /* A function's name as its author would say it: "Pool<int>::take", without parameters or a return
- * type. Each result is to be freed. */
+ * type. Each text that is returned is to be freed. */
 #pragma once
+
+#include <stdbool.h>
 
 /* From a name in a symbol table, which may be mangled. */
 char *ht_name_from_symbol(const char *symbol);
@@ -10,3 +12,7 @@ char *ht_name_from_signature(const char *signature);
 
 /* "Pool::take" */
 char *ht_name_without_template_arguments(const char *name);
+
+/* Whether `pattern`, as it stands or with the shell's wildcards, matches the name or what follows
+ * any `separator` in it. */
+bool ht_matches_a_tail(const char *pattern, const char *name, const char *separator);

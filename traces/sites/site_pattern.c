@@ -3,7 +3,6 @@
 #include "traces/sites/function_name.h"
 
 #include <ctype.h>
-#include <fnmatch.h>
 #include <stdlib.h>
 
 static char *whole_name(const ht_stack_frame *frame) {
@@ -52,21 +51,10 @@ static char *unescape(const char *pattern, bool is_for_fnmatch) {
     return text;
 }
 
-static bool matches_a_tail(const char *pattern, const char *name, const char *separator) {
-    while (!ht_text_equal(pattern, name) && fnmatch(pattern, name, 0) != 0) {
-        name = strstr(name, separator);
-        if (!name) {
-            return false;
-        }
-        name += strlen(separator);
-    }
-    return true;
-}
-
 static bool names_function(const char *pattern, const ht_stack_frame *frame) {
     char *plain = ht_name_without_template_arguments(frame->function);
-    const bool is_so =
-        matches_a_tail(pattern, frame->function, "::") || matches_a_tail(pattern, plain, "::");
+    const bool is_so = ht_matches_a_tail(pattern, frame->function, "::") ||
+                       ht_matches_a_tail(pattern, plain, "::");
     free(plain);
     return is_so;
 }
@@ -76,9 +64,9 @@ static bool names_place(const char *pattern, const ht_stack_frame *frame) {
     char *with_line = ht_format("%s:%u", frame->file, frame->line);
     const bool is_so =
         strpbrk(pattern, "./") &&
-        (*frame->file
-             ? matches_a_tail(pattern, frame->file, "/") || matches_a_tail(pattern, with_line, "/")
-             : *frame->module && matches_a_tail(pattern, frame->module, "/"));
+        (*frame->file ? ht_matches_a_tail(pattern, frame->file, "/") ||
+                            ht_matches_a_tail(pattern, with_line, "/")
+                      : *frame->module && ht_matches_a_tail(pattern, frame->module, "/"));
     free(with_line);
     return is_so;
 }
@@ -113,16 +101,33 @@ static bool names(const char *text, closeness how, const ht_stack_frame *frame) 
                      names_both(text, " at ", "", frame) || names_both(text, " (", ")", frame);
 }
 
+static bool choose_among(const ht_sites *sites, const char *pattern, closeness how,
+                         bool *is_chosen) {
+    char *text = unescape(pattern, how == LOOSELY);
+    bool *is_named = ht_allocate(sites->count, sizeof *is_named);
+    bool has_any = false;
+    for (size_t site = 0; site < sites->count; site++) {
+        is_named[site] = names(text, how, &sites->items[site].frame);
+        has_any |= is_named[site];
+    }
+    for (size_t stack = 0; has_any && stack < sites->stack_count; stack++) {
+        is_chosen[stack] |=
+            sites->of_stack[stack] != HT_NO_SITE && is_named[sites->of_stack[stack]];
+    }
+    free(is_named);
+    free(text);
+    return has_any;
+}
+
+/* Inference goes by a recording's figures, so the next recording may have other wrappers. A pattern
+ * therefore always takes the stacks that it would take if none were inferred. */
 static bool choose(const ht_sites *sites, const char *pattern, bool *is_chosen) {
     bool has_any = false;
-    for (closeness how = 0; how < CLOSENESS_COUNT && !has_any; how++) {
-        char *text = unescape(pattern, how == LOOSELY);
-        for (size_t site = 0; site < sites->count; site++) {
-            if (names(text, how, &sites->items[site].frame)) {
-                is_chosen[site] = has_any = true;
-            }
+    for (closeness how = 0; how < CLOSENESS_COUNT; how++) {
+        has_any = has_any || choose_among(sites, pattern, how, is_chosen);
+        if (sites->uninferred && choose_among(sites->uninferred, pattern, how, is_chosen)) {
+            return true;
         }
-        free(text);
     }
     return has_any;
 }

@@ -1,59 +1,28 @@
 #include "traces/sites/sites.h"
 
-#include "traces/sites/wrappers.h"
+#include "traces/sites/inferred_wrappers.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
-size_t ht_stack_frame_count(const ht_location *location) {
-    return location->symbol_count ? location->symbol_count : 1;
-}
-
-ht_stack_frame ht_stack_frame_at(const ht_call_stacks *stacks, uint32_t location, size_t index) {
-    const ht_location *place = &stacks->locations[location];
-    const ht_symbol symbol = place->symbol_count ? place->symbols[index] : (ht_symbol){"", "", 0};
-    const char *module = place->module ? stacks->modules[place->module].path : "";
-    char *function = *symbol.function ? ht_duplicate(symbol.function)
-                                      : ht_format("%s%s0x%" PRIx64, basename(module),
-                                                  *module ? "+" : "", place->offset);
-    return (ht_stack_frame){function, symbol.file, symbol.line, module, place->offset};
-}
-
-/* The frame of a location that is most fit to name a site. */
 typedef struct {
-    ht_stack_frame frame;
-    ht_frame_role role;
-} candidate;
-
-static const candidate *candidate_at(const ht_call_stacks *stacks, candidate *known,
-                                     uint32_t location) {
-    candidate *best = &known[location];
-    const size_t count =
-        best->frame.function ? 0 : ht_stack_frame_count(&stacks->locations[location]);
-    for (size_t index = 0; index < count && best->role != HT_CALLER; index++) {
-        const ht_stack_frame frame = ht_stack_frame_at(stacks, location, index);
-        const ht_frame_role role =
-            ht_frame_role_of(frame.function, frame.file, frame.module, &stacks->wrappers);
-        const bool is_better = !index || role > best->role;
-        free(is_better ? best->frame.function : frame.function);
-        *best = is_better ? (candidate){frame, role} : *best;
-    }
-    return best;
-}
-
-typedef struct {
-    const ht_stack_frame *frame;
+    const ht_code_line *line;
+    uint32_t location; /* that holds the line in this stack */
     uint32_t stack;
 } named_stack;
 
-static named_stack name_stack(const ht_call_stacks *stacks, candidate *known, uint32_t number) {
-    const ht_call_stack *stack = &stacks->stacks[number];
-    const candidate *best = candidate_at(stacks, known, stack->locations[0]);
-    for (size_t index = 1; index < stack->depth && best->role != HT_CALLER; index++) {
-        const candidate *outer = candidate_at(stacks, known, stack->locations[index]);
-        best = outer->role > best->role ? outer : best;
+static named_stack name_stack(const ht_code_map *map, uint32_t number) {
+    const ht_call_stack *stack = &map->stacks->stacks[number];
+    const uint32_t innermost = stack->locations[0];
+    named_stack best = {&map->lines[map->location_lines[map->starts[innermost]]], innermost,
+                        number};
+    for (size_t index = 0; index < stack->depth && best.line->role != HT_CALLER; index++) {
+        const uint32_t location = stack->locations[index];
+        for (size_t at = map->starts[location]; at < map->starts[location + 1]; at++) {
+            const ht_code_line *line = &map->lines[map->location_lines[at]];
+            best = line->role > best.line->role ? (named_stack){line, location, number} : best;
+        }
     }
-    return (named_stack){&best->frame, number};
+    return best;
 }
 
 static int compare_frames(const ht_stack_frame *left, const ht_stack_frame *right) {
@@ -66,7 +35,8 @@ static int compare_frames(const ht_stack_frame *left, const ht_stack_frame *righ
 static int compare_named(const void *left_stack, const void *right_stack) {
     const named_stack *left = left_stack;
     const named_stack *right = right_stack;
-    const int order = left->frame == right->frame ? 0 : compare_frames(left->frame, right->frame);
+    const int order =
+        left->line == right->line ? 0 : compare_frames(&left->line->frame, &right->line->frame);
     return order ? order : HT_ORDER(left->stack, right->stack);
 }
 
@@ -85,19 +55,16 @@ static int compare_groups(const void *left_group, const void *right_group) {
            2 * HT_ORDER(right->site.bytes, left->site.bytes) + HT_ORDER(left->first, right->first);
 }
 
-static uint64_t calls_of(const ht_call_stack *stack) {
-    return stack->allocations + stack->reallocs;
-}
-
-static group gather(const ht_call_stacks *stacks, const named_stack *first,
-                    const named_stack *limit) {
-    group made = {{.frame = *first->frame, .busiest_stack = first->stack}, first, first};
+static group gather(const ht_code_map *map, const named_stack *first, const named_stack *limit) {
+    const ht_call_stacks *stacks = map->stacks;
+    const named_stack *busiest = first;
+    group made = {.first = first, .end = first};
     ht_site *site = &made.site;
-    for (; made.end < limit && compare_frames(first->frame, made.end->frame) == 0; made.end++) {
+    for (; made.end < limit && compare_frames(&first->line->frame, &made.end->line->frame) == 0;
+         made.end++) {
         const ht_call_stack *stack = &stacks->stacks[made.end->stack];
-        if (calls_of(stack) > calls_of(&stacks->stacks[site->busiest_stack])) {
-            site->busiest_stack = made.end->stack;
-            site->frame = *made.end->frame;
+        if (ht_stack_calls(stack) > ht_stack_calls(&stacks->stacks[busiest->stack])) {
+            busiest = made.end;
         }
         site->allocations += stack->allocations;
         site->reallocs += stack->reallocs;
@@ -107,17 +74,20 @@ static group gather(const ht_call_stacks *stacks, const named_stack *first,
             site->same_tick_frees[measure] += stack->same_tick_frees[measure];
         }
     }
-    site->frame.function = ht_duplicate(site->frame.function);
+    site->frame = busiest->line->frame;
+    site->frame.offset = stacks->locations[busiest->location].offset;
+    site->line = (size_t)(busiest->line - map->lines);
+    site->busiest_stack = busiest->stack;
     return made;
 }
 
-static void rank(ht_sites *sites, const ht_call_stacks *stacks, const named_stack *named,
+static void rank(ht_sites *sites, const ht_code_map *map, const named_stack *named,
                  size_t named_count) {
     size_t room = 0;
     group *groups = ht_make_room(NULL, &room, 0, sizeof *groups);
     for (const named_stack *next = named; next < named + named_count; sites->count++) {
         groups = ht_make_room(groups, &room, sites->count, sizeof *groups);
-        groups[sites->count] = gather(stacks, next, named + named_count);
+        groups[sites->count] = gather(map, next, named + named_count);
         next = groups[sites->count].end;
     }
     qsort(groups, sites->count, sizeof *groups, compare_groups);
@@ -131,32 +101,51 @@ static void rank(ht_sites *sites, const ht_call_stacks *stacks, const named_stac
     free(groups);
 }
 
-ht_sites ht_sites_find(const ht_call_stacks *stacks) {
-    ht_sites sites = {.of_stack = ht_allocate((size_t)stacks->stack_count + 1, sizeof(size_t))};
-    candidate *known = ht_allocate((size_t)stacks->location_count + 1, sizeof *known);
+/* By the roles that the map's lines have now. */
+static ht_sites group_stacks(const ht_code_map *map) {
+    const ht_call_stacks *stacks = map->stacks;
+    ht_sites sites = {.stack_count = (size_t)stacks->stack_count + 1};
+    sites.of_stack = ht_allocate(sites.stack_count, sizeof(size_t));
     named_stack *named = ht_allocate(stacks->stack_count, sizeof *named);
     size_t named_count = 0;
-    for (size_t number = 0; number <= stacks->stack_count; number++) {
+    for (size_t number = 0; number < sites.stack_count; number++) {
         sites.of_stack[number] = HT_NO_SITE;
-        if (number && stacks->stacks[number].depth && calls_of(&stacks->stacks[number])) {
-            named[named_count++] = name_stack(stacks, known, (uint32_t)number);
+        if (number && stacks->stacks[number].depth && ht_stack_calls(&stacks->stacks[number])) {
+            named[named_count++] = name_stack(map, (uint32_t)number);
         }
     }
     qsort(named, named_count, sizeof *named, compare_named);
-    rank(&sites, stacks, named, named_count);
-    for (size_t location = 1; location <= stacks->location_count; location++) {
-        free(known[location].frame.function);
-    }
-    free(known);
+    rank(&sites, map, named, named_count);
     free(named);
     return sites;
 }
 
+ht_sites ht_sites_find(const ht_call_stacks *stacks, const ht_trace_summary *summary,
+                       const ht_texts *wrappers) {
+    ht_code_map map = ht_code_map_make(stacks);
+    ht_code_map_add_wrappers(&map, wrappers);
+    ht_sites sites = group_stacks(&map);
+    ht_texts inferred = {0};
+    ht_infer_wrappers(&map, summary, &inferred);
+    if (inferred.count) {
+        ht_sites *uninferred = memcpy(ht_allocate(1, sizeof sites), &sites, sizeof sites);
+        sites = group_stacks(&map);
+        sites.uninferred = uninferred;
+    }
+    sites.map = map;
+    sites.inferred_wrappers = inferred;
+    return sites;
+}
+
 void ht_sites_free(ht_sites *sites) {
-    for (size_t index = 0; index < sites->count; index++) {
-        free(sites->items[index].frame.function);
+    if (sites->uninferred) {
+        free(sites->uninferred->items);
+        free(sites->uninferred->of_stack);
+        free(sites->uninferred);
     }
     free(sites->items);
     free(sites->of_stack);
+    ht_code_map_free(&sites->map);
+    ht_texts_free(&sites->inferred_wrappers);
     *sites = (ht_sites){0};
 }

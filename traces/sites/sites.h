@@ -1,29 +1,19 @@
-/* Groups a trace's call stacks by their site: the innermost frame that is not an allocator or a
- * wrapper of one. Frames with the same function, file and line are one site, wherever they were
- * inlined. A stack of nothing but wrappers goes by the innermost of them. */
+/* The one naming of sites, for `trace`, profiles, routes and exports.
+ *
+ * A stack's site is its innermost frame that is not an allocator or a wrapper of one: a wrapper
+ * that is known, that the user named, or that is inferred from the trace. Frames with the same
+ * function, file and line are one site, wherever they were inlined. A stack of nothing but wrappers
+ * goes by the innermost of them. */
 #pragma once
 
-#include "traces/sites/call_stacks.h"
+#include "traces/sites/code_map.h"
 
 #define HT_NO_SITE SIZE_MAX
 
-/* One function in a stack. A location has one for each symbol, or one if it has no symbol. */
-typedef struct ht_stack_frame {
-    char *function;     /* "game+0x1a2b" where it has no name */
-    const char *file;   /* or "" */
-    uint32_t line;      /* or 0 */
-    const char *module; /* or "" */
-    uint64_t offset;    /* or 0 */
-} ht_stack_frame;
-
-size_t ht_stack_frame_count(const ht_location *location);
-
-/* Free its function. The other texts belong to `stacks`. */
-ht_stack_frame ht_stack_frame_at(const ht_call_stacks *stacks, uint32_t location, size_t index);
-
 /* The counts are sums of its stacks' own. */
 typedef struct ht_site {
-    ht_stack_frame frame;
+    ht_stack_frame frame; /* with the offset that its busiest stack has */
+    size_t line;          /* an index in the map's */
     uint32_t busiest_stack;
     uint64_t allocations;
     uint64_t reallocs;
@@ -35,10 +25,16 @@ typedef struct ht_site {
 typedef struct ht_sites {
     ht_site *items; /* most allocations first */
     size_t count;
-    size_t *of_stack; /* by a stack's number: its index in `items`; HT_NO_SITE for 0, and for a
-                         stack that is empty or was never used */
+    size_t *of_stack;   /* by a stack's number: its index in `items`; HT_NO_SITE for 0, and for a
+                           stack that is empty or was never used */
+    size_t stack_count; /* the length of `of_stack`, 0 included */
+    ht_code_map map;    /* it owns the sites' functions */
+    ht_texts inferred_wrappers;
+    struct ht_sites *uninferred; /* the sites if no wrapper were inferred; NULL if none was */
 } ht_sites;
 
-/* Add the user's wrappers to `stacks` first. The result must not outlive it. */
-ht_sites ht_sites_find(const ht_call_stacks *stacks);
+/* `wrappers` are the user's patterns, besides the trace's own. The result must not outlive
+ * `stacks`. */
+ht_sites ht_sites_find(const ht_call_stacks *stacks, const ht_trace_summary *summary,
+                       const ht_texts *wrappers);
 void ht_sites_free(ht_sites *sites);

@@ -3,8 +3,8 @@
 #include "base/formats/json.h"
 #include "base/formats/text_table.h"
 #include "base/quantity.h"
+#include "traces/sites/place.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -16,18 +16,19 @@ static double same_tick_frees(const ht_site *site, const ht_trace_summary *summa
 }
 
 static void add_place(ht_text_table *table, const ht_stack_frame *frame) {
-    int length = (int)strnlen(frame->function, LONGEST_SHOWN_NAME);
-    while (((unsigned char)frame->function[length] & 0xC0) == 0x80) {
+    ht_place place = ht_place_of(frame);
+    size_t length = strnlen(place.function, LONGEST_SHOWN_NAME);
+    while (((unsigned char)place.function[length] & 0xC0) == 0x80) {
         length--;
     }
-    char *place =
-        ht_format("%.*s%s", length, frame->function, frame->function[length] ? "..." : "");
-    if (*frame->file) {
-        ht_append(&place, frame->line ? " (%s:%" PRIu32 ")" : " (%s)", basename(frame->file),
-                  frame->line);
+    if (place.function[length]) {
+        place.function[length] = '\0';
+        ht_append(&place.function, "...");
     }
-    ht_text_table_add(table, "%s", place);
-    free(place);
+    char *name = ht_place_name(&place);
+    ht_text_table_add(table, "%s", name);
+    free(name);
+    ht_place_free(&place);
 }
 
 void ht_sites_print(const ht_sites *sites, const ht_trace_summary *summary, FILE *stream) {
@@ -85,8 +86,8 @@ static json_t *describe_stack(const ht_call_stacks *stacks, const ht_call_stack 
     return frames;
 }
 
-json_t *ht_sites_describe(const ht_sites *sites, const ht_call_stacks *stacks,
-                          const ht_trace_summary *summary) {
+json_t *ht_sites_describe(const ht_sites *sites, const ht_trace_summary *summary) {
+    const ht_call_stacks *stacks = sites->map.stacks;
     json_t *list = json_array();
     for (const ht_site *site = sites->items; site < sites->items + sites->count; site++) {
         json_t *json = describe_frame(&site->frame);
@@ -99,5 +100,9 @@ json_t *ht_sites_describe(const ht_sites *sites, const ht_call_stacks *stacks,
                             describe_stack(stacks, &stacks->stacks[site->busiest_stack]));
         json_array_append_new(list, json);
     }
-    return list;
+    json_t *wrappers = json_array();
+    for (size_t index = 0; index < sites->inferred_wrappers.count; index++) {
+        json_array_append_new(wrappers, ht_json_from_text(sites->inferred_wrappers.items[index]));
+    }
+    return json_pack("{s:o, s:o}", "inferred_wrappers", wrappers, "sites", list);
 }

@@ -50,15 +50,17 @@ static bool is_among(const char *text, const char *const *patterns) {
     return *patterns != NULL;
 }
 
-static bool matches_any_tail(const char *pattern, const char *name) {
-    while (!ht_text_equal(pattern, name) && fnmatch(pattern, name, 0) != 0) {
-        name = strstr(name, "::");
-        if (!name) {
-            return false;
-        }
-        name += 2;
+bool ht_is_named_wrapper(const char *function, const char *module_path, const ht_texts *patterns) {
+    char *plain = ht_name_without_template_arguments(function);
+    bool is_named = false;
+    for (size_t index = 0; !is_named && index < patterns->count; index++) {
+        const char *pattern = patterns->items[index];
+        is_named =
+            ht_matches_a_tail(pattern, function, "::") || ht_matches_a_tail(pattern, plain, "::") ||
+            (strstr(pattern, ".so") && ht_matches_a_tail(pattern, basename(module_path), "/"));
     }
-    return true;
+    free(plain);
+    return is_named;
 }
 
 ht_frame_role ht_frame_role_of(const char *function, const char *file, const char *module_path,
@@ -66,13 +68,9 @@ ht_frame_role ht_frame_role_of(const char *function, const char *file, const cha
     const char *module = basename(module_path);
     char *plain = ht_name_without_template_arguments(function);
     const bool is_allocator = is_among(plain, allocators) || is_among(module, allocator_modules);
-    bool is_wrapper = is_among(module, standard_modules) || is_among(file, standard_files) ||
-                      is_among(plain, wrappers);
-    for (size_t index = 0; !is_wrapper && index < patterns->count; index++) {
-        const char *pattern = patterns->items[index];
-        is_wrapper = matches_any_tail(pattern, function) || matches_any_tail(pattern, plain) ||
-                     (strstr(pattern, ".so") && matches_any_tail(pattern, module));
-    }
+    const bool is_wrapper = is_among(module, standard_modules) || is_among(file, standard_files) ||
+                            is_among(plain, wrappers) ||
+                            ht_is_named_wrapper(function, module, patterns);
     free(plain);
     return is_allocator ? HT_ALLOCATOR : is_wrapper ? HT_WRAPPER : HT_CALLER;
 }

@@ -13,7 +13,7 @@ static const char *name_of(const ht_scenario_source *scenario, size_t route) {
 }
 
 static bool takes_site(const ht_routes *routes, size_t route, size_t site) {
-    return routes->routes_of_site[site] >> route & 1;
+    return routes->file->sites[site].routes >> route & 1;
 }
 
 static json_t *describe_sites(const ht_routes *routes, size_t route, bool resets) {

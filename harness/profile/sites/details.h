@@ -2,8 +2,8 @@
  * a bound. The log's sites must be in the order of the profile's. */
 #pragma once
 
-#include "harness/profile/sites/code_map.h"
 #include "harness/profile/sites/site_log.h"
+#include "traces/sites/code_map.h"
 
 /* Find the habits first. */
 void ht_keep_cells(ht_profile *profile, const ht_site_log *log);

@@ -57,7 +57,7 @@ typedef struct ht_logged_site {
 } ht_logged_site;
 
 typedef struct ht_logged_stack {
-    ht_profile_stack figures; /* its site is yours to set */
+    ht_profile_stack figures; /* its site and totals are yours to set */
     uint64_t live_bytes;
     uint64_t peak_number; /* of the peak that `bytes_at_peak` is from */
     ht_latest_birth latest;

@@ -14,20 +14,18 @@ static const ht_stack_frame unknown = {"(unknown)", "", 0, "", 0};
 static const ht_stack_frame nowhere = {"", "", 0, "", 0};
 
 /* Finds the site in its busiest stack, and what lies on either side of it. */
-static void name_site(ht_logged_site *logged, const ht_site *site, const ht_code_map *map,
-                      const ht_texts *inferred) {
+static void name_site(ht_logged_site *logged, const ht_site *site, const ht_sites *sites) {
+    const ht_code_map *map = &sites->map;
     size_t lines[HT_MOST_STACK_LINES];
     const size_t count = ht_code_map_stack(map, site->busiest_stack, lines);
     const char *wrapper = "";
     size_t at = 0;
-    for (; at + 1 < count &&
-           !ht_text_equal(map->lines[lines[at]].frame.function, site->frame.function);
-         at++) {
+    for (; at < count && lines[at] != site->line; at++) {
         const char *function = map->functions.items[map->lines[lines[at]].function];
-        wrapper = ht_texts_contain(inferred, function) ? function : wrapper;
+        wrapper = ht_texts_contain(&sites->inferred_wrappers, function) ? function : wrapper;
     }
-    logged->function = map->lines[lines[at]].function;
-    const bool is_own = ht_module_is_own(site->frame.module);
+    logged->function = map->lines[site->line].function;
+    const bool is_own = map->lines[site->line].is_own;
     while (at < count &&
            !(map->lines[lines[at]].is_own && map->lines[lines[at]].role == HT_CALLER)) {
         at++;
@@ -41,24 +39,26 @@ static void name_site(ht_logged_site *logged, const ht_site *site, const ht_code
 }
 
 /* Calls with no stack have a site of their own, after the others. */
-static void add_sites(ht_site_log *log, const ht_trace_survey *survey, const ht_code_map *map) {
-    ht_sites sites = ht_sites_find(map->stacks);
-    log->stack_count = (size_t)map->stacks->stack_count + 1;
+static void add_sites(ht_site_log *log, const ht_sites *sites) {
+    const ht_code_map *map = &sites->map;
+    log->stack_count = sites->stack_count;
     log->stacks = ht_allocate(log->stack_count, sizeof *log->stacks);
-    log->sites = ht_allocate(sites.count + 1, sizeof *log->sites);
+    log->sites = ht_allocate(sites->count + 1, sizeof *log->sites);
     log->function_count = map->functions.count + 1;
     bool has_unknown = false;
-    for (size_t stack = 0; stack < log->stack_count; stack++) {
-        const bool is_known = sites.of_stack[stack] != HT_NO_SITE;
-        const bool is_used = survey->sizes[stack].is_set;
-        log->stacks[stack].figures.site = is_known  ? sites.of_stack[stack]
-                                          : is_used ? sites.count
-                                                    : 0;
+    for (size_t number = 0; number < log->stack_count; number++) {
+        const ht_call_stack *stack = number ? &map->stacks->stacks[number] : &map->stacks->none;
+        const bool is_known = sites->of_stack[number] != HT_NO_SITE;
+        const bool is_used = ht_stack_calls(stack) > 0;
+        log->stacks[number].figures = (ht_profile_stack){.site = is_known  ? sites->of_stack[number]
+                                                                 : is_used ? sites->count
+                                                                           : 0,
+                                                         .total_allocations = stack->allocations,
+                                                         .total_bytes = stack->bytes};
         has_unknown |= is_used && !is_known;
     }
-    for (; log->site_count < sites.count; log->site_count++) {
-        name_site(&log->sites[log->site_count], &sites.items[log->site_count], map,
-                  &log->profile->inferred_wrappers);
+    for (; log->site_count < sites->count; log->site_count++) {
+        name_site(&log->sites[log->site_count], &sites->items[log->site_count], sites);
     }
     if (has_unknown) {
         log->sites[log->site_count].function = map->functions.count;
@@ -66,8 +66,7 @@ static void add_sites(ht_site_log *log, const ht_trace_survey *survey, const ht_
             (ht_profile_site){ht_place_of(&unknown), ht_duplicate(""), ht_duplicate(""),
                               .is_own = true, .caller = ht_place_of(&nowhere)};
     }
-    log->profile->has_stacks = sites.count > 0;
-    ht_sites_free(&sites);
+    log->profile->has_stacks = sites->count > 0;
 }
 
 static int compare_sites(const void *left_site, const void *right_site) {
@@ -99,14 +98,14 @@ static void rank_sites(ht_profile *profile, ht_site_log *log) {
     free(ranks);
 }
 
-static bool follow_sites(ht_profile *profile, const ht_trace_survey *survey, const ht_code_map *map,
+static bool follow_sites(ht_profile *profile, const ht_trace_survey *survey, const ht_sites *sites,
                          const char *path, ht_error *error) {
     bool *worst_ticks = ht_choose_worst_ticks(profile, ht_surveyed_ticks(survey, profile));
     ht_site_log log = {.profile = profile,
                        .whole = &survey->trace.summary,
                        .measure = survey->measure,
                        .wants_leaders = worst_ticks};
-    add_sites(&log, survey, map);
+    add_sites(&log, sites);
     const size_t bins =
         ht_min(ht_max(MOST_BINS_OF_ALL_SITES / ht_max(log.site_count, 1), LEAST_BINS), MOST_BINS);
     profile->bin_ticks = (profile->last_tick + bins - 1) / bins;
@@ -118,7 +117,7 @@ static bool follow_sites(ht_profile *profile, const ht_trace_survey *survey, con
         ht_find_habits(profile, &log);
         ht_keep_cells(profile, &log);
         ht_keep_series(profile, &log);
-        ht_keep_stacks(profile, &log, map);
+        ht_keep_stacks(profile, &log, &sites->map);
     }
     ht_site_log_free(&log);
     free(worst_ticks);
@@ -131,16 +130,13 @@ bool ht_profile_make(ht_profile *profile, const char *trace_path, const ht_profi
     ht_trace_survey survey = {0};
     bool is_made = ht_survey_trace(&survey, profile, trace_path, options, error);
     if (is_made) {
-        ht_call_stacks *stacks = &survey.trace.stacks;
-        ht_texts_add_all(&stacks->wrappers, &options->wrappers);
-        ht_texts_add_all(&profile->wrappers, &stacks->wrappers);
-        ht_code_map map = ht_code_map_make(stacks);
-        ht_infer_wrappers(&map, survey.sizes,
-                          profile->has_frames ? survey.measure : HT_BY_OPERATION,
-                          &profile->inferred_wrappers);
-        ht_texts_add_all(&stacks->wrappers, &profile->inferred_wrappers);
-        is_made = follow_sites(profile, &survey, &map, trace_path, error);
-        ht_code_map_free(&map);
+        const ht_trace_builder *trace = &survey.trace;
+        ht_sites sites = ht_sites_find(&trace->stacks, &trace->summary, &options->wrappers);
+        ht_texts_add_all(&profile->wrappers, &trace->stacks.wrappers);
+        ht_texts_add_all(&profile->wrappers, &options->wrappers);
+        ht_texts_add_all(&profile->inferred_wrappers, &sites.inferred_wrappers);
+        is_made = follow_sites(profile, &survey, &sites, trace_path, error);
+        ht_sites_free(&sites);
     }
     ht_trace_survey_free(&survey);
     if (!is_made) {

@@ -1,6 +1,5 @@
 #include "harness/profile/sites/profile.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -58,24 +57,11 @@ const ht_tick_leader *ht_profile_leaders(const ht_profile *profile, size_t tick,
     return *count ? &profile->leaders[first] : NULL;
 }
 
-char *ht_place_name(const ht_place *place) {
-    return !*place->file ? ht_duplicate(place->function)
-           : !place->line
-               ? ht_format("%s (%s)", place->function, place->file)
-               : ht_format("%s (%s:%" PRIu64 ")", place->function, place->file, place->line);
-}
-
-static void free_place(ht_place *place) {
-    free(place->function);
-    free(place->file);
-    free(place->module);
-}
-
 void ht_profile_free(ht_profile *profile) {
     for (size_t index = 0; index < profile->site_count; index++) {
         ht_profile_site *site = &profile->sites[index];
-        free_place(&site->place);
-        free_place(&site->caller);
+        ht_place_free(&site->place);
+        ht_place_free(&site->caller);
         free(site->selector);
         free(site->wrapper);
         free(site->cells);
@@ -87,7 +73,7 @@ void ht_profile_free(ht_profile *profile) {
         free(profile->series[index].bins);
     }
     for (size_t index = 0; index < profile->place_count; index++) {
-        free_place(&profile->places[index]);
+        ht_place_free(&profile->places[index]);
     }
     for (size_t index = 0; index < profile->stack_count; index++) {
         free(profile->stacks[index].places);

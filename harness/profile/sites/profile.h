@@ -10,6 +10,7 @@
 #include "base/memory.h"
 #include "base/statistics/growth.h"
 #include "traces/program_end.h"
+#include "traces/sites/place.h"
 
 /* Without frames, an object is short-lived if it dies within this many operations. */
 enum { HT_SHORT_LIFE_OPERATIONS = 1024 };
@@ -42,15 +43,6 @@ typedef struct ht_profile_tick {
     uint64_t side_calls; /* those of other threads than the one that ends frames */
     double work_ns;      /* real, while it was recorded */
 } ht_profile_tick;
-
-/* A line of code. */
-typedef struct ht_place {
-    char *function;  /* "game+0x1a2b" where it has no name */
-    char *file;      /* its base name */
-    uint64_t line;   /* or 0 */
-    char *module;    /* its base name */
-    uint64_t offset; /* of a return address in it, or 0 */
-} ht_place;
 
 /* Objects born in play, by the buckets of summary.h. Lifetimes are in frames if the profile has
  * frames, and otherwise in operations. */
@@ -230,7 +222,7 @@ typedef struct ht_profile {
     bool has_window;            /* the options chose play */
     char *phase;                /* that they named, or "" */
     ht_texts wrappers;          /* the trace's and the user's */
-    ht_texts inferred_wrappers; /* a [route] needs both lists to find the same sites */
+    ht_texts inferred_wrappers; /* as in sites.h */
 
     uint64_t total_allocations; /* in the whole trace */
     uint64_t allocations;
@@ -282,9 +274,6 @@ ht_growth ht_program_growth(const ht_profile *profile, ht_trend trend,
 
 /* Returns the first of `*count`, which is 0 if the tick's leaders were not kept. */
 const ht_tick_leader *ht_profile_leaders(const ht_profile *profile, size_t tick, size_t *count);
-
-/* "draw_labels (hud.cc:40)", or as much of that as is known. Free it. */
-char *ht_place_name(const ht_place *place);
 
 /* The names in profile.json. */
 extern const char *const ht_trend_names[HT_TREND_COUNT];

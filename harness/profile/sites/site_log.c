@@ -9,6 +9,8 @@
 
 enum { LEAST_LONG_STEPS = 3, MOST_COPY_OPERATIONS = 64, MOST_GROWTH_FACTOR = 4, PAGE_LOOKS = 16 };
 
+/* The builder's own record of an object will not serve. A tick ends here only when the next one's
+ * first event comes, and by then the builder has applied that event. */
 typedef struct ht_logged_object {
     uint64_t size;
     uint64_t born_size;
@@ -73,13 +75,13 @@ static ht_logged_site *release(ht_site_log *log, const object *held) {
 }
 
 static void count_in_play(ht_logged_site *site, ht_profile_stack *stack,
-                          const ht_trace_event *event, uint64_t bytes) {
+                          const ht_trace_event *event) {
     ht_profile_site *figures = &site->figures;
     figures->min_size = site->sizes.length ? ht_min(figures->min_size, event->size) : event->size;
     figures->most_live_objects = ht_max(figures->most_live_objects, site->live_objects);
     ht_tally_add(&site->sizes, event->size);
     stack->allocations += event->kind == HT_TRACE_BIRTH;
-    stack->bytes += bytes;
+    stack->bytes += event->bytes;
 }
 
 static void add_call(ht_call_sum *sum, uint64_t bytes) {
@@ -112,25 +114,22 @@ static void hold(ht_site_log *log, object *held, const ht_trace_event *event) {
     held->stack = log->trace.stack < log->stack_count ? log->trace.stack : 0;
     held->size = event->size;
     held->page = event->is_pooled ? HT_NO_PAGE : ht_page_model_place(&log->pages, held->size);
-    const uint64_t bytes = event->size - ht_min(event->old_size, event->size);
     const bool is_birth = event->kind == HT_TRACE_BIRTH;
     ht_logged_site *site = enter_site(log, held->stack);
     ht_logged_stack *stack = &log->stacks[held->stack];
     stack->live_bytes += held->size;
-    stack->figures.total_allocations += is_birth;
-    stack->figures.total_bytes += bytes;
     site->live_bytes += held->size;
     site->live_objects++;
     site->thread_bits |= (uint64_t)1 << event->thread % 64;
     site->figures.pool_allocations += is_birth && event->is_pooled;
     site->now.allocations++;
     site->now_reallocs += !is_birth;
-    site->now.bytes += bytes;
+    site->now.bytes += event->bytes;
     site->now.rise_bytes = ht_max(site->now.rise_bytes,
                                   site->live_bytes - ht_min(site->start_bytes, site->live_bytes));
-    count_by_thread(log, site, bytes);
+    count_by_thread(log, site, event->bytes);
     if (log->is_play) {
-        count_in_play(site, &stack->figures, event, bytes);
+        count_in_play(site, &stack->figures, event);
     }
 }
 

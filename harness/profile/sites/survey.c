@@ -9,12 +9,6 @@
 
 enum { MOST_OWN_TICKS = 1000000, MERGED_TICKS = 1000 };
 
-static void reach_stack(ht_trace_survey *survey, size_t stack) {
-    const size_t earlier = survey->size_count;
-    survey->sizes = ht_make_room(survey->sizes, &survey->size_count, stack, sizeof(ht_size_range));
-    memset(survey->sizes + earlier, 0, (survey->size_count - earlier) * sizeof(ht_size_range));
-}
-
 static void observe(void *observer, const ht_trace_event *event) {
     ht_trace_survey *survey = observer;
     for (size_t measure = 0; measure < HT_BY_OPERATION; measure++) {
@@ -22,12 +16,6 @@ static void observe(void *observer, const ht_trace_event *event) {
         if (tick <= MOST_OWN_TICKS) {
             ht_timeline_count(&survey->timelines[measure], tick, event);
         }
-    }
-    if (event->kind == HT_TRACE_BIRTH || event->kind == HT_TRACE_RESIZE) {
-        if (survey->trace.stack >= survey->size_count) {
-            reach_stack(survey, survey->trace.stack);
-        }
-        ht_size_range_add(&survey->sizes[survey->trace.stack], event->size);
     }
 }
 
@@ -134,7 +122,6 @@ bool ht_survey_trace(ht_trace_survey *survey, ht_profile *profile, const char *p
     if (!whole->allocations) {
         return HT_FAIL(error, "%s: it holds no allocation", path);
     }
-    reach_stack(survey, survey->trace.stacks.stack_count);
     profile->program = ht_duplicate(program_of(&survey->trace.stacks));
     profile->phase = ht_duplicate(options->phase ? options->phase : "");
     profile->is_cut_short = whole->oddities[HT_ODD_CUT_SHORT] != 0;
@@ -152,5 +139,4 @@ void ht_trace_survey_free(ht_trace_survey *survey) {
     ht_trace_free(&survey->trace);
     free(survey->timelines[HT_BY_MARK].ticks);
     free(survey->timelines[HT_BY_CLOCK].ticks);
-    free(survey->sizes);
 }

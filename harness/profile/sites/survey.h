@@ -1,7 +1,7 @@
-/* The first reading of a trace, which settles its ticks, its play and its wrappers. */
+/* The first reading of a trace, which gives its summary and stacks, and settles its ticks and play.
+ */
 #pragma once
 
-#include "harness/profile/sites/inferred_wrappers.h"
 #include "harness/profile/sites/timeline.h"
 
 /* All zeros is empty. */
@@ -9,8 +9,6 @@ typedef struct ht_trace_survey {
     ht_trace_builder trace;
     ht_trace_measure measure;
     ht_timeline timelines[HT_BY_OPERATION]; /* by marks and by the clock, as either may win */
-    ht_size_range *sizes;                   /* by stack */
-    size_t size_count;
 } ht_trace_survey;
 
 /* Gives the profile its facts, the numbers of its ticks, its phases and its play. */

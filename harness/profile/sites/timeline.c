@@ -29,7 +29,7 @@ void ht_timeline_count(ht_timeline *timeline, size_t tick, const ht_trace_event 
     totals->allocations += event->kind == HT_TRACE_BIRTH;
     totals->reallocs += event->kind == HT_TRACE_RESIZE;
     totals->frees += event->kind == HT_TRACE_DEATH;
-    totals->bytes += event->size - ht_min(event->old_size, event->size);
+    totals->bytes += event->bytes;
     totals->live_bytes += event->size - event->old_size;
     totals->peak_bytes = ht_max(totals->peak_bytes, totals->live_bytes);
 }

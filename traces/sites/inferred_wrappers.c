@@ -1,6 +1,7 @@
-#include "harness/profile/sites/inferred_wrappers.h"
+#include "traces/sites/inferred_wrappers.h"
 
 #include "allocators/internal/sizes.h"
+#include "traces/ticks.h"
 
 #include <fnmatch.h>
 #include <math.h>
@@ -16,11 +17,6 @@ static const char *const container_names[] = {"*push",   "*push_back", "*pushbac
                                               "*append", "*emplace*",  "*::insert",
                                               "*::add",  "*expand",    NULL};
 
-void ht_size_range_add(ht_size_range *range, uint64_t size) {
-    *range = (ht_size_range){true, range->is_set ? ht_min(range->min, size) : size,
-                             ht_max(range->max, size)};
-}
-
 /* A stack, under the function that is now its site and the one that called that. */
 typedef struct {
     size_t function;
@@ -32,8 +28,7 @@ typedef struct {
 static int compare_calls(const void *left_call, const void *right_call) {
     const call *left = left_call;
     const call *right = right_call;
-    return 2 * ((left->function > right->function) - (left->function < right->function)) +
-           (left->caller > right->caller) - (left->caller < right->caller);
+    return 2 * HT_ORDER(left->function, right->function) + HT_ORDER(left->caller, right->caller);
 }
 
 static bool find_call(const ht_code_map *map, uint32_t stack, call *found) {
@@ -56,16 +51,16 @@ static bool find_call(const ht_code_map *map, uint32_t stack, call *found) {
 typedef struct {
     size_t callers;
     uint64_t calls;
-    ht_size_range sizes;
-    ht_size_range largest_sizes; /* of each caller */
-    double least_brief;          /* the share of a caller's objects that die in their frame */
+    uint64_t min_size;
+    uint64_t max_size;
+    uint64_t least_max_size; /* of one caller */
+    double least_brief;      /* the share of a caller's objects that die in their frame */
     double most_brief;
     bool is_template;
 } variety;
 
 static const call *add_caller(variety *seen, const call *first, const call *end,
-                              const ht_code_map *map, const ht_size_range *sizes,
-                              ht_trace_measure measure) {
+                              const ht_code_map *map, ht_trace_measure measure) {
     uint64_t allocations = 0;
     uint64_t brief = 0;
     uint64_t largest = 0;
@@ -73,15 +68,15 @@ static const call *add_caller(variety *seen, const call *first, const call *end,
     for (; next < end && compare_calls(first, next) == 0; next++) {
         const ht_call_stack *stack = &map->stacks->stacks[next->stack];
         allocations += stack->allocations;
-        seen->calls += stack->allocations + stack->reallocs;
+        seen->calls += ht_stack_calls(stack);
         brief += measure == HT_BY_OPERATION ? 0 : stack->same_tick_frees[measure];
-        largest = ht_max(largest, sizes[next->stack].max);
-        ht_size_range_add(&seen->sizes, sizes[next->stack].min);
+        largest = ht_max(largest, stack->max_size);
+        seen->min_size = ht_min(seen->min_size, stack->min_size);
         seen->is_template |= next->is_template;
     }
     seen->callers++;
-    ht_size_range_add(&seen->sizes, largest);
-    ht_size_range_add(&seen->largest_sizes, largest);
+    seen->max_size = ht_max(seen->max_size, largest);
+    seen->least_max_size = ht_min(seen->least_max_size, largest);
     if (allocations >= LEAST_TELLING_CALLS) {
         seen->least_brief = fmin(seen->least_brief, (double)brief / (double)allocations);
         seen->most_brief = fmax(seen->most_brief, (double)brief / (double)allocations);
@@ -98,57 +93,54 @@ static bool is_among(const char *name, const char *const *patterns) {
 
 /* The less that the name says, the more the callers must differ. */
 static bool is_wrapper(const char *name, const variety *seen, uint64_t all_calls) {
-    const ht_size_range *largest = &seen->largest_sizes;
-    const bool callers_differ = largest->min != largest->max;
     if (strstr(name, "0x")) {
-        return seen->callers >= MANY_CALLERS && largest->max >= 64 * largest->min &&
+        return seen->callers >= MANY_CALLERS && seen->max_size >= 64 * seen->least_max_size &&
                100 * seen->calls >= all_calls;
     }
     if (is_among(name, memory_names)) {
-        return seen->is_template || seen->sizes.min != seen->sizes.max;
+        return seen->is_template || seen->min_size != seen->max_size;
     }
     if (is_among(name, container_names) || strcasestr(name, "alloc")) {
-        return seen->is_template || callers_differ;
+        return seen->is_template || seen->least_max_size != seen->max_size;
     }
-    return seen->callers >= 3 && largest->max >= 2 * largest->min && seen->least_brief <= 0.1 &&
-           seen->most_brief >= 0.9;
+    return seen->callers >= 3 && seen->max_size >= 2 * seen->least_max_size &&
+           seen->least_brief <= 0.1 && seen->most_brief >= 0.9;
 }
 
-static bool peel_layer(ht_code_map *map, const ht_size_range *sizes, ht_trace_measure measure,
-                       ht_texts *found) {
+/* `measure` counts frames, or is HT_BY_OPERATION. Returns whether it found any. */
+static bool peel_layer(ht_code_map *map, ht_trace_measure measure, ht_texts *found) {
     call *calls = ht_allocate(map->stacks->stack_count, sizeof *calls);
     call *end = calls;
     uint64_t all_calls = 0;
     for (size_t stack = 1; stack <= map->stacks->stack_count; stack++) {
         all_calls += map->stacks->stacks[stack].allocations;
-        end += sizes[stack].is_set && find_call(map, (uint32_t)stack, end);
+        end += ht_stack_calls(&map->stacks->stacks[stack]) && find_call(map, (uint32_t)stack, end);
     }
     qsort(calls, (size_t)(end - calls), sizeof *calls, compare_calls);
-    bool *is_found = ht_allocate(map->functions.count, sizeof *is_found);
-    const size_t earlier = found->count;
+    ht_texts layer = {0};
     for (const call *next = calls; next < end;) {
         const size_t function = next->function;
-        variety seen = {.least_brief = 1};
+        variety seen = {.min_size = UINT64_MAX, .least_max_size = UINT64_MAX, .least_brief = 1};
         while (next < end && next->function == function) {
-            next = add_caller(&seen, next, end, map, sizes, measure);
+            next = add_caller(&seen, next, end, map, measure);
         }
-        is_found[function] = is_wrapper(map->functions.items[function], &seen, all_calls);
-        if (is_found[function]) {
-            ht_texts_add(found, "%s", map->functions.items[function]);
+        if (is_wrapper(map->functions.items[function], &seen, all_calls)) {
+            ht_texts_add(&layer, "%s", map->functions.items[function]);
         }
     }
-    for (ht_code_line *line = map->lines; line < map->lines + map->line_count; line++) {
-        line->role = is_found[line->function] && line->role == HT_CALLER ? HT_WRAPPER : line->role;
-    }
-    free(is_found);
+    const bool has_any = layer.count > 0;
+    ht_code_map_add_wrappers(map, &layer);
+    ht_texts_add_all(found, &layer);
+    ht_texts_free(&layer);
     free(calls);
-    return found->count > earlier;
+    return has_any;
 }
 
-void ht_infer_wrappers(ht_code_map *map, const ht_size_range *sizes, ht_trace_measure measure,
-                       ht_texts *found) {
+void ht_infer_wrappers(ht_code_map *map, const ht_trace_summary *summary, ht_texts *found) {
+    const ht_trace_measure measure = ht_trace_measure_of(summary);
+    const bool has_frames = ht_trace_has_frames(summary, measure);
     size_t layers = 0;
-    while (layers < MOST_LAYERS && peel_layer(map, sizes, measure, found)) {
+    while (layers < MOST_LAYERS && peel_layer(map, has_frames ? measure : HT_BY_OPERATION, found)) {
         layers++;
     }
 }

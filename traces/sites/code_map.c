@@ -1,4 +1,4 @@
-#include "harness/profile/sites/code_map.h"
+#include "traces/sites/code_map.h"
 
 #include "traces/sites/function_name.h"
 
@@ -6,14 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool ht_module_is_own(const char *path) {
+static bool is_own(const char *path) {
     return !strstr(basename(path), ".so") ||
            !(ht_text_starts_with(path, "/usr/lib") || ht_text_starts_with(path, "/lib"));
-}
-
-ht_place ht_place_of(const ht_stack_frame *frame) {
-    return (ht_place){ht_duplicate(frame->function), ht_duplicate(basename(frame->file)),
-                      frame->line, ht_duplicate(basename(frame->module)), frame->offset};
 }
 
 /* Keys are numbered from 0 as they first come. */
@@ -45,8 +40,18 @@ static size_t add_line(ht_code_map *map, json_t *lines, json_t *functions, ht_st
     }
     map->lines[map->line_count++] = (ht_code_line){
         frame, ht_frame_role_of(frame.function, frame.file, frame.module, &map->stacks->wrappers),
-        ht_module_is_own(frame.module), add_function(map, functions, frame.function)};
+        is_own(frame.module), add_function(map, functions, frame.function)};
     return number;
+}
+
+void ht_code_map_add_wrappers(ht_code_map *map, const ht_texts *patterns) {
+    for (size_t index = 0; patterns->count && index < map->line_count; index++) {
+        ht_code_line *line = &map->lines[index];
+        if (line->role == HT_CALLER &&
+            ht_is_named_wrapper(line->frame.function, line->frame.module, patterns)) {
+            line->role = HT_WRAPPER;
+        }
+    }
 }
 
 ht_code_map ht_code_map_make(const ht_call_stacks *stacks) {

@@ -1,14 +1,12 @@
 /* The lines of code in a trace's stacks, each numbered once. */
 #pragma once
 
-#include "harness/profile/sites/profile.h"
-#include "traces/sites/sites.h"
 #include "traces/sites/wrappers.h"
 
 typedef struct ht_code_line {
-    ht_stack_frame frame;
+    ht_stack_frame frame; /* with the offset of the first location that has the line */
     ht_frame_role role;
-    bool is_own;
+    bool is_own;     /* it is in the program, or in a library that is not the system's */
     size_t function; /* an index in `functions` */
 } ht_code_line;
 
@@ -23,14 +21,12 @@ typedef struct ht_code_map {
 
 enum { HT_MOST_STACK_LINES = 512 };
 
-/* It must not outlive `stacks`. */
+/* Its roles go by the known wrappers and the trace's. It must not outlive `stacks`. */
 ht_code_map ht_code_map_make(const ht_call_stacks *stacks);
 void ht_code_map_free(ht_code_map *map);
 
+/* Makes wrappers of the callers that these patterns name. */
+void ht_code_map_add_wrappers(ht_code_map *map, const ht_texts *patterns);
+
 /* Gives the indices of a stack's lines, innermost first, and returns how many there are. */
 size_t ht_code_map_stack(const ht_code_map *map, uint32_t stack, size_t lines[HT_MOST_STACK_LINES]);
-
-/* Whether it is the program, or a library that is not the system's. */
-bool ht_module_is_own(const char *path);
-
-ht_place ht_place_of(const ht_stack_frame *frame);
