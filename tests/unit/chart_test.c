@@ -113,7 +113,7 @@ static void every_backend_has_a_style_of_its_own(void **state) {
 }
 
 typedef struct {
-    ht_timeline kind;
+    ht_timeline_kind kind;
     ht_scale scale;
     bool is_log;
 } sought_scale;
@@ -129,7 +129,7 @@ static bool note_scale(const ht_figure *figure, void *context, ht_error *error) 
 }
 
 /* The scale of one chart of backends with these RSS figures, each with a very slow founding. */
-static ht_scale scale_of(ht_timeline kind, const double *rss_mib, size_t count, bool *is_log) {
+static ht_scale scale_of(ht_timeline_kind kind, const double *rss_mib, size_t count, bool *is_log) {
     ht_run run = ht_plant_run();
     ht_plant_scenario(&run, "a", "a", 10);
     for (size_t index = 0; index < count; index++) {

@@ -7,10 +7,10 @@
 
 enum { SITES_WITH_CELLS = 200, SERIES_BY_CALLS = 8, SERIES_BY_BYTES = 8, MOST_WHOLE_STACKS = 8000 };
 
-static ht_life_cell *cells_of(const ht_tally *tally, size_t *count) {
-    ht_life_cell *cells = ht_allocate(tally->length, sizeof *cells);
-    for (*count = 0; *count < tally->length; ++*count) {
-        const ht_tally_entry *entry = &tally->entries[*count];
+static ht_life_cell *cells_of(const ht_histogram *histogram, size_t *count) {
+    ht_life_cell *cells = ht_allocate(histogram->length, sizeof *cells);
+    for (*count = 0; *count < histogram->length; ++*count) {
+        const ht_histogram_entry *entry = &histogram->entries[*count];
         cells[*count] = (ht_life_cell){entry->key / (HT_NEVER_FREED + 1),
                                        entry->key % (HT_NEVER_FREED + 1), entry->count};
     }
@@ -25,11 +25,11 @@ static void keep_site_cells(ht_profile *profile, const ht_site_log *log, size_t 
 }
 
 void ht_keep_cells(ht_profile *profile, const ht_site_log *log) {
-    ht_tally all = {0};
+    ht_histogram all = {0};
     for (size_t site = 0; site < profile->site_count; site++) {
-        const ht_tally *cells = &log->sites[site].cells;
+        const ht_histogram *cells = &log->sites[site].cells;
         for (size_t index = 0; index < cells->length; index++) {
-            ht_tally_add_exactly(&all, cells->entries[index].key, cells->entries[index].count);
+            ht_histogram_add_exactly(&all, cells->entries[index].key, cells->entries[index].count);
         }
         if (site < SITES_WITH_CELLS) {
             keep_site_cells(profile, log, site);

@@ -60,7 +60,7 @@ static void add_figures(ht_habit *habit, const ht_logged_site *site) {
         break;
     case HT_HABIT_RESERVE:
         if (site->buffers > habit->buffers) {
-            habit->typical_size = (uint64_t)ht_tally_median(&site->final_sizes, site->buffers);
+            habit->typical_size = (uint64_t)ht_histogram_median(&site->final_sizes, site->buffers);
         }
         habit->size = ht_max(habit->size, figures->max_size);
         habit->buffers += site->buffers;

@@ -1,8 +1,8 @@
 /* What a site log keeps of each site and stack. */
 #pragma once
 
+#include "harness/profile/sites/histogram.h"
 #include "harness/profile/sites/page_model.h"
-#include "harness/profile/sites/tally.h"
 #include "harness/profile/sites/timeline.h"
 
 /* The latest object of a stack or a function, which may replace a smaller one. */
@@ -36,11 +36,11 @@ typedef struct ht_logged_site {
 
     uint64_t frees; /* in play */
     uint64_t first_survivor_operation;
-    ht_tally allocations_per_tick;
-    ht_tally reallocs_per_tick;
-    ht_tally bytes_per_tick;
-    ht_tally sizes;
-    ht_tally cells; /* of size bucket * (HT_NEVER_FREED + 1) + lifetime bucket */
+    ht_histogram allocations_per_tick;
+    ht_histogram reallocs_per_tick;
+    ht_histogram bytes_per_tick;
+    ht_histogram sizes;
+    ht_histogram cells; /* of size bucket * (HT_NEVER_FREED + 1) + lifetime bucket */
     ht_growth_log growth_log;
     size_t last_side_tick;
     ht_logged_bin *bins; /* those in which it did something */
@@ -50,7 +50,7 @@ typedef struct ht_logged_site {
     uint64_t long_steps; /* those of buffers that grew several times */
     uint64_t copied_bytes;
     uint64_t buffers;
-    ht_tally final_sizes;
+    ht_histogram final_sizes;
 
     ht_pinning pinning; /* the most that lasted from one look at the pages to the next */
     ht_pinning looks[2];

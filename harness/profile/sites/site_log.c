@@ -79,7 +79,7 @@ static void count_in_play(ht_logged_site *site, ht_profile_stack *stack,
     ht_profile_site *figures = &site->figures;
     figures->min_size = site->sizes.length ? ht_min(figures->min_size, event->size) : event->size;
     figures->most_live_objects = ht_max(figures->most_live_objects, site->live_objects);
-    ht_tally_add(&site->sizes, event->size);
+    ht_histogram_add(&site->sizes, event->size);
     stack->allocations += event->kind == HT_TRACE_BIRTH;
     stack->bytes += event->bytes;
 }
@@ -149,7 +149,7 @@ static void count_step(ht_site_log *log, object *grown, uint64_t old_size) {
 static void end_growth(ht_site_log *log, object *grown) {
     if (grown->steps >= LEAST_LONG_STEPS) {
         site_of(log, grown->stack)->buffers++;
-        ht_tally_add(&site_of(log, grown->stack)->final_sizes, grown->size);
+        ht_histogram_add(&site_of(log, grown->stack)->final_sizes, grown->size);
     }
     grown->steps = 0;
     grown->copied_bytes = 0;
@@ -179,10 +179,10 @@ static void end_life(ht_site_log *log, const object *ended, bool is_freed) {
     ht_logged_site *site = site_of(log, ended->born_stack);
     const uint64_t life = profile->has_frames ? log->tick - ended->born_tick
                                               : operation_of(log) - ended->born_operation;
-    ht_tally_add_exactly(&site->cells,
-                         ht_bucket_of(ended->born_size) * (HT_NEVER_FREED + 1) +
-                             (is_freed ? ht_bucket_of(life) : HT_NEVER_FREED),
-                         1);
+    ht_histogram_add_exactly(&site->cells,
+                             ht_bucket_of(ended->born_size) * (HT_NEVER_FREED + 1) +
+                                 (is_freed ? ht_bucket_of(life) : HT_NEVER_FREED),
+                             1);
     if ((!is_freed || life >= (profile->has_frames ? 1 : HT_SHORT_LIFE_OPERATIONS)) &&
         (!site->figures.survivors++ || ended->born_operation < site->first_survivor_operation)) {
         site->first_survivor_operation = ended->born_operation;

@@ -32,9 +32,9 @@ static void add_to_play(const ht_profile *profile, ht_logged_site *site, uint64_
     if (now->allocations) {
         figures->first_active_tick =
             figures->active_ticks++ ? figures->first_active_tick : now->tick;
-        ht_tally_add(&site->allocations_per_tick, now->allocations - site->now_reallocs);
-        ht_tally_add(&site->reallocs_per_tick, site->now_reallocs);
-        ht_tally_add(&site->bytes_per_tick, now->bytes);
+        ht_histogram_add(&site->allocations_per_tick, now->allocations - site->now_reallocs);
+        ht_histogram_add(&site->reallocs_per_tick, site->now_reallocs);
+        ht_histogram_add(&site->bytes_per_tick, now->bytes);
     }
     if (now->rise_bytes > figures->rise_bytes) {
         figures->rise_bytes = now->rise_bytes;
@@ -110,9 +110,9 @@ void ht_site_log_end_tick(ht_site_log *log) {
     log->sites_in_tick_count = 0;
 }
 
-static ht_per_tick spread_of(const ht_tally *tally, uint64_t sum, size_t ticks) {
-    return (ht_per_tick){(double)sum / (double)ticks, ht_tally_median(tally, ticks),
-                         (double)ht_tally_max(tally)};
+static ht_per_tick spread_of(const ht_histogram *histogram, uint64_t sum, size_t ticks) {
+    return (ht_per_tick){(double)sum / (double)ticks, ht_histogram_median(histogram, ticks),
+                         (double)ht_histogram_max(histogram)};
 }
 
 static void sum_up_site(const ht_profile *profile, ht_logged_site *site, bool knows_threads) {
@@ -124,7 +124,7 @@ static void sum_up_site(const ht_profile *profile, ht_logged_site *site, bool kn
     figures->bytes_per_tick = spread_of(&site->bytes_per_tick, figures->bytes, ticks);
     figures->threads = knows_threads ? (uint64_t)__builtin_popcountll(site->thread_bits) : 0;
     figures->leaked_bytes = site->live_bytes;
-    figures->max_size = ht_tally_max(&site->sizes);
+    figures->max_size = ht_histogram_max(&site->sizes);
     for (size_t index = 0; index < site->sizes.length; index++) {
         if (site->sizes.entries[index].count >= figures->common_size_count) {
             figures->common_size_count = site->sizes.entries[index].count;

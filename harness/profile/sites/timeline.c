@@ -2,7 +2,7 @@
 
 #include "allocators/internal/sizes.h"
 #include "base/statistics/quantile.h"
-#include "harness/profile/sites/tally.h"
+#include "harness/profile/sites/histogram.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -84,7 +84,7 @@ static bool add_case(chart_set *made, size_t index, bool is_detailed, ht_error *
         return false;
     }
     keep_range(&series, made->range);
-    for (ht_timeline kind = 0; kind < HT_TIMELINE_COUNT; kind++) {
+    for (ht_timeline_kind kind = 0; kind < HT_TIMELINE_COUNT; kind++) {
         ht_timeline_add(&made->timelines[kind], kind, HT_LINE, measured->label, made->run, measured,
                         &series);
         if (measured == ht_fullest_case(made->scenario)) {
@@ -99,7 +99,7 @@ static bool add_case(chart_set *made, size_t index, bool is_detailed, ht_error *
 
 static bool fill(chart_set *made, bool is_detailed, ht_error *error) {
     const ht_scenario *scenario = made->scenario;
-    for (ht_timeline kind = 0; kind < HT_TIMELINE_COUNT; kind++) {
+    for (ht_timeline_kind kind = 0; kind < HT_TIMELINE_COUNT; kind++) {
         made->timelines[kind] = ht_timeline_start(kind, scenario, made->range);
     }
     for (size_t index = 0; index < scenario->case_count; index++) {
@@ -107,7 +107,7 @@ static bool fill(chart_set *made, bool is_detailed, ht_error *error) {
             return false;
         }
     }
-    for (ht_timeline kind = 0; kind < HT_TIMELINE_COUNT; kind++) {
+    for (ht_timeline_kind kind = 0; kind < HT_TIMELINE_COUNT; kind++) {
         ht_chart_draw_only(&made->timelines[kind], &made->drawn);
         ht_timeline_finish(&made->timelines[kind], kind, scenario);
     }
@@ -122,7 +122,7 @@ static bool fill(chart_set *made, bool is_detailed, ht_error *error) {
 
 static const ht_chart *lead_of(const chart_set *made) {
     const ht_column column = ht_deciding_column(made->scenario);
-    for (ht_timeline kind = 0; kind < HT_TIMELINE_COUNT; kind++) {
+    for (ht_timeline_kind kind = 0; kind < HT_TIMELINE_COUNT; kind++) {
         if (ht_timeline_column(kind) == column && ht_timeline_applies(kind, made->scenario)) {
             return &made->timelines[kind];
         }
@@ -147,7 +147,7 @@ static bool emit(const chart_set *made, ht_figure_kind kind, const char *ending,
 
 static bool emit_all(const chart_set *made, ht_error *error) {
     bool is_going = emit(made, HT_FIGURE_TRADEOFF, "tradeoff", NULL, &made->tradeoff, error);
-    for (ht_timeline kind = 0; is_going && kind < HT_TIMELINE_COUNT; kind++) {
+    for (ht_timeline_kind kind = 0; is_going && kind < HT_TIMELINE_COUNT; kind++) {
         is_going = !ht_timeline_applies(kind, made->scenario) ||
                    emit(made, HT_FIGURE_TIMELINE, ht_timeline_name(kind), NULL,
                         &made->timelines[kind], error);

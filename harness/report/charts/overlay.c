@@ -26,7 +26,7 @@ static bool has_time_moved(const ht_case *before, const ht_case *after) {
     return !overlaps && fabs(later.value - earlier.value) > NOTABLE_TIME_SHARE * earlier.value;
 }
 
-static bool has_changed(const ht_case *before, const ht_case *after, ht_timeline kind) {
+static bool has_changed(const ht_case *before, const ht_case *after, ht_timeline_kind kind) {
     if (!before || !after || !ht_text_equal(before->status, after->status)) {
         return true;
     }
@@ -41,7 +41,7 @@ static bool has_changed(const ht_case *before, const ht_case *after, ht_timeline
     return kind == HT_TIMELINE_TIME && has_time_moved(before, after);
 }
 
-static void start(overlay *both, ht_timeline kind, const ht_texts *labels) {
+static void start(overlay *both, ht_timeline_kind kind, const ht_texts *labels) {
     const size_t before_ticks = ht_last_tick(both->before);
     const size_t after_ticks = ht_last_tick(both->after);
     size_t changed = 0;
@@ -70,7 +70,7 @@ static bool add_side(overlay *both, const char *label, bool is_before, ht_error 
         return !measured;
     }
     char *named = ht_format("%s, %s", label, is_before ? "before" : "after");
-    for (ht_timeline kind = 0; kind < HT_TIMELINE_COUNT; kind++) {
+    for (ht_timeline_kind kind = 0; kind < HT_TIMELINE_COUNT; kind++) {
         if (both->shows_all[kind] || has_changed(before, after, kind)) {
             ht_timeline_add(&both->charts[kind], kind, is_before ? HT_GUIDE : HT_LINE, named,
                             both->run, measured, &series);
@@ -93,7 +93,7 @@ bool ht_comparison_figures(const ht_run *base, const ht_scenario *before, const 
     ht_texts labels = {0};
     ht_add_labels(&labels, both.after);
     ht_add_labels(&labels, both.before);
-    for (ht_timeline kind = 0; kind < HT_TIMELINE_COUNT; kind++) {
+    for (ht_timeline_kind kind = 0; kind < HT_TIMELINE_COUNT; kind++) {
         start(&both, kind, &labels);
     }
     bool is_going = true;
@@ -102,7 +102,7 @@ bool ht_comparison_figures(const ht_run *base, const ht_scenario *before, const 
                    add_side(&both, labels.items[index], false, error);
     }
     char *stem = ht_file_name_for(scenario->key);
-    for (ht_timeline kind = 0; kind < HT_TIMELINE_COUNT; kind++) {
+    for (ht_timeline_kind kind = 0; kind < HT_TIMELINE_COUNT; kind++) {
         char *name = ht_format("%s-%s-compared", stem, ht_timeline_name(kind));
         ht_timeline_finish(&both.charts[kind], kind, scenario);
         is_going = is_going &&

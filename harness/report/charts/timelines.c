@@ -56,7 +56,7 @@ static const timeline_spec timeline_specs[HT_TIMELINE_COUNT] = {
      250},
 };
 
-const char *ht_timeline_name(ht_timeline timeline) {
+const char *ht_timeline_name(ht_timeline_kind timeline) {
     return timeline_specs[timeline].name;
 }
 
@@ -65,17 +65,18 @@ static size_t stride_for(const timeline_spec *kind, const ht_chart *chart) {
     return span <= kind->most_whole_ticks ? 1 : (span - 1) / kind->most_points + 1;
 }
 
-bool ht_timeline_applies(ht_timeline timeline, const ht_scenario *scenario) {
+bool ht_timeline_applies(ht_timeline_kind timeline, const ht_scenario *scenario) {
     return !ht_is_program_run(scenario) ||
            (timeline != HT_TIMELINE_WASTE &&
             (timeline != HT_TIMELINE_TIME || ht_has_frames(scenario)));
 }
 
-ht_column ht_timeline_column(ht_timeline timeline) {
+ht_column ht_timeline_column(ht_timeline_kind timeline) {
     return timeline_specs[timeline].column;
 }
 
-ht_chart ht_timeline_start(ht_timeline timeline, const ht_scenario *scenario, ht_tick_range range) {
+ht_chart ht_timeline_start(ht_timeline_kind timeline, const ht_scenario *scenario,
+                           ht_tick_range range) {
     const timeline_spec *kind = &timeline_specs[timeline];
     const bool is_whole_rss = timeline == HT_TIMELINE_RSS && ht_is_program_run(scenario);
     ht_axis axis = kind->axis;
@@ -133,8 +134,9 @@ static bool ends_below_its_peaks(const ht_series *series, ht_column column) {
     return false;
 }
 
-void ht_timeline_add(ht_chart *chart, ht_timeline timeline, ht_curve_kind kind, const char *label,
-                     const ht_run *run, const ht_case *measured, const ht_series *series) {
+void ht_timeline_add(ht_chart *chart, ht_timeline_kind timeline, ht_curve_kind kind,
+                     const char *label, const ht_run *run, const ht_case *measured,
+                     const ht_series *series) {
     static const char ends_note[] = "Thick lines: the most inside each tick. Thin lines: its end.";
     const timeline_spec *made = &timeline_specs[timeline];
     char *named =
@@ -159,7 +161,7 @@ void ht_timeline_add(ht_chart *chart, ht_timeline timeline, ht_curve_kind kind, 
     free(named);
 }
 
-void ht_timeline_add_work(ht_chart *chart, ht_timeline timeline, const ht_series *series) {
+void ht_timeline_add_work(ht_chart *chart, ht_timeline_kind timeline, const ht_series *series) {
     const timeline_spec *made = &timeline_specs[timeline];
     if (timeline == HT_TIMELINE_RSS) {
         if (ht_peaks_inside_ticks(series, HT_LIVE_BYTES)) {
@@ -206,7 +208,7 @@ static void contain_runaways(ht_chart *chart) {
     chart->y.most = runaway_count && !chart->y.is_log ? highest_kept * 1.15 : 0;
 }
 
-void ht_timeline_finish(ht_chart *chart, ht_timeline timeline, const ht_scenario *scenario) {
+void ht_timeline_finish(ht_chart *chart, ht_timeline_kind timeline, const ht_scenario *scenario) {
     if (timeline == HT_TIMELINE_RSS) {
         contain_runaways(chart);
     }
