@@ -2,10 +2,10 @@
 #include "base/statistics/quantile.h"
 #include "harness/report/charts/figures.h"
 #include "harness/report/charts/timelines.h"
-#include "harness/report/gnuplot/downsample.h"
+#include "harness/report/description/downsample.h"
+#include "harness/report/description/line_styles.h"
+#include "harness/report/description/scale.h"
 #include "harness/report/gnuplot/fonts.h"
-#include "harness/report/gnuplot/line_styles.h"
-#include "harness/report/gnuplot/scale.h"
 #include "tests/unit/planted.h"
 
 #include <math.h>

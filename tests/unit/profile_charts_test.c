@@ -1,5 +1,5 @@
 #include "harness/report/charts/profile_charts.h"
-#include "harness/report/gnuplot/scale.h"
+#include "harness/report/description/scale.h"
 #include "harness/report/tables/short_name.h"
 #include "harness/report/tables/site_tables.h"
 

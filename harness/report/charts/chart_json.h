@@ -1,7 +1,7 @@
 /* A chart as the data from which a page's script draws it; script/chart_data.js reads this. */
 #pragma once
 
-#include "harness/report/gnuplot/chart.h"
+#include "harness/report/description/chart.h"
 
 #include <jansson.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/profile/sites/profile.h"
-#include "harness/report/gnuplot/chart.h"
+#include "harness/report/description/chart.h"
 #include "harness/run/run.h"
 
 /* In the order of a report. */

@@ -1,7 +1,7 @@
 /* A profile's call stacks, merged from the outermost function up to each site. */
 #include "base/quantity.h"
 #include "harness/report/charts/profile_charts.h"
-#include "harness/report/gnuplot/scale.h"
+#include "harness/report/gnuplot/plot_size.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* The real time of each frame of a profile, with its spikes named. */
 #include "base/quantity.h"
 #include "harness/report/charts/profile_charts.h"
-#include "harness/report/gnuplot/downsample.h"
+#include "harness/report/description/downsample.h"
 
 #include <math.h>
 #include <stdlib.h>

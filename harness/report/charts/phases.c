@@ -2,7 +2,7 @@
 #include "harness/report/charts/chart_makers.h"
 #include "harness/report/charts/scenario_chart.h"
 #include "harness/report/charts/stack.h"
-#include "harness/report/gnuplot/downsample.h"
+#include "harness/report/description/downsample.h"
 
 #include <math.h>
 #include <stdlib.h>

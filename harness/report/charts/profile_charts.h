@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/report/charts/site_palette.h"
-#include "harness/report/gnuplot/chart.h"
+#include "harness/report/description/chart.h"
 
 typedef ht_chart ht_profile_chart_maker(const ht_profile *profile, const ht_site_palette *palette);
 

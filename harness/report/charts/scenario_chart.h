@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/judge/relation.h"
-#include "harness/report/gnuplot/chart.h"
+#include "harness/report/description/chart.h"
 #include "harness/run/run.h"
 
 /* Both ends count, and `last` is the greater. */

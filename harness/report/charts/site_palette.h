@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/profile/sites/profile.h"
-#include "harness/report/gnuplot/line_styles.h"
+#include "harness/report/description/line_styles.h"
 
 enum { HT_MOST_LEADERS = 7, HT_SITE_COLOURS = 20, HT_OTHER_SITES_COLOUR = 0xBBBBBB };
 

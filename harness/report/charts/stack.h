@@ -1,7 +1,7 @@
 /* Parts of a whole, laid one on another. */
 #pragma once
 
-#include "harness/report/gnuplot/chart.h"
+#include "harness/report/description/chart.h"
 #include "harness/run/series.h"
 
 enum { HT_PART_COUNT = 5 };

@@ -1,7 +1,7 @@
 #include "harness/judge/sweep.h"
 #include "harness/report/charts/figures.h"
 #include "harness/report/charts/scenario_chart.h"
-#include "harness/report/gnuplot/line_styles.h"
+#include "harness/report/description/line_styles.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 #include "base/statistics/quantile.h"
 #include "harness/report/charts/chart_makers.h"
 #include "harness/report/charts/scenario_chart.h"
-#include "harness/report/gnuplot/downsample.h"
-#include "harness/report/gnuplot/line_styles.h"
+#include "harness/report/description/downsample.h"
+#include "harness/report/description/line_styles.h"
 
 #include <math.h>
 #include <stdlib.h>

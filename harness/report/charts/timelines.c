@@ -1,8 +1,8 @@
 #include "harness/report/charts/timelines.h"
 
 #include "base/quantity.h"
-#include "harness/report/gnuplot/downsample.h"
-#include "harness/report/gnuplot/line_styles.h"
+#include "harness/report/description/downsample.h"
+#include "harness/report/description/line_styles.h"
 
 #include <math.h>
 #include <stdlib.h>

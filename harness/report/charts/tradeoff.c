@@ -1,7 +1,7 @@
 #include "harness/judge/pareto.h"
 #include "harness/report/charts/chart_makers.h"
 #include "harness/report/charts/scenario_chart.h"
-#include "harness/report/gnuplot/line_styles.h"
+#include "harness/report/description/line_styles.h"
 #include "harness/run/case_spread.h"
 
 #include <stdlib.h>

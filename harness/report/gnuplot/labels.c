@@ -1,6 +1,7 @@
 #include "harness/report/gnuplot/labels.h"
 
 #include "base/formats/terminal.h"
+#include "harness/report/gnuplot/plot_size.h"
 #include "harness/report/gnuplot/script_text.h"
 #include "harness/report/tables/short_name.h"
 

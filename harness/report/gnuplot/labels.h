@@ -1,7 +1,7 @@
 /* Finds room for the words in and above a plot. Those that have none are left out. */
 #pragma once
 
-#include "harness/report/gnuplot/scale.h"
+#include "harness/report/description/scale.h"
 
 #include <stdio.h>
 

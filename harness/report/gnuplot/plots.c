@@ -1,7 +1,7 @@
 #include "harness/report/gnuplot/plots.h"
 
+#include "harness/report/description/line_styles.h"
 #include "harness/report/gnuplot/labels.h"
-#include "harness/report/gnuplot/line_styles.h"
 #include "harness/report/gnuplot/script_text.h"
 
 #include <stdlib.h>

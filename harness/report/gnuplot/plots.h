@@ -1,7 +1,7 @@
 /* The plot command of a chart's script. */
 #pragma once
 
-#include "harness/report/gnuplot/chart.h"
+#include "harness/report/description/chart.h"
 
 #include <stdio.h>
 

@@ -4,9 +4,10 @@
 #include "base/formats/escape.h"
 #include "base/formats/terminal.h"
 #include "base/quantity.h"
+#include "harness/report/description/scale.h"
 #include "harness/report/gnuplot/labels.h"
+#include "harness/report/gnuplot/plot_size.h"
 #include "harness/report/gnuplot/plots.h"
-#include "harness/report/gnuplot/scale.h"
 #include "harness/report/gnuplot/script_text.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* A chart as a gnuplot script and the data file that it reads. */
 #pragma once
 
-#include "harness/report/gnuplot/chart.h"
+#include "harness/report/description/chart.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 #include "harness/report/pages/history_page.h"
 
 #include "harness/report/charts/chart_dir.h"
-#include "harness/report/gnuplot/line_styles.h"
+#include "harness/report/description/line_styles.h"
 #include "harness/report/pages/page_charts.h"
 #include "harness/report/tables/history.h"
 

@@ -1,6 +1,6 @@
 #include "harness/report/pages/page_charts.h"
 
-#include "harness/report/gnuplot/line_styles.h"
+#include "harness/report/description/line_styles.h"
 #include "harness/report/pages/html.h"
 #include "harness/report/pages/svg.h"
 #include "harness/report/tables/scenario_facts.h"

@@ -1,7 +1,7 @@
 #include "harness/report/pages/scenario_section.h"
 
 #include "harness/judge/contenders.h"
-#include "harness/report/gnuplot/line_styles.h"
+#include "harness/report/description/line_styles.h"
 #include "harness/report/pages/about.h"
 #include "harness/report/pages/detail_tables.h"
 #include "harness/report/pages/page_charts.h"

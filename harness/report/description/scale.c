@@ -1,4 +1,4 @@
-#include "harness/report/gnuplot/scale.h"
+#include "harness/report/description/scale.h"
 
 #include "base/quantity.h"
 

@@ -1,4 +1,4 @@
-#include "harness/report/gnuplot/downsample.h"
+#include "harness/report/description/downsample.h"
 
 #include <math.h>
 #include <stdlib.h>

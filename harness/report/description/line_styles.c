@@ -1,4 +1,4 @@
-#include "harness/report/gnuplot/line_styles.h"
+#include "harness/report/description/line_styles.h"
 
 const ht_line_style ht_floor_style = {0xDDDDDD, NULL};
 const ht_line_style ht_peak_floor_style = {0xEDE3F5, NULL};

@@ -1,7 +1,7 @@
 /* From a figure for every tick to few enough points to draw. */
 #pragma once
 
-#include "harness/report/gnuplot/chart.h"
+#include "harness/report/description/chart.h"
 
 /* One point for each `stride` ticks from `first`: their median, with their least and greatest. The
  * start-up stands alone. NaNs

@@ -3,7 +3,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "harness/report/gnuplot/line_styles.h"
+#include "harness/report/description/line_styles.h"
 
 typedef struct ht_point {
     double x;

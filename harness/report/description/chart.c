@@ -1,4 +1,4 @@
-#include "harness/report/gnuplot/chart.h"
+#include "harness/report/description/chart.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,17 +1,9 @@
 /* An axis's ends and its labelled steps, at figures that are round in their own unit. */
 #pragma once
 
-#include "harness/report/gnuplot/chart.h"
+#include "harness/report/description/chart.h"
 
 enum { HT_MOST_STEPS = 12 };
-
-/* In pixels. The plot keeps its size, and the canvas grows to hold the text around it. */
-static const unsigned short HT_PLOT_WIDTH = 700;
-static const unsigned short HT_PLOT_HEIGHT = 380;
-
-/* A plot of boxes has no key, and grows with its rows. */
-enum { HT_BOX_HEIGHT = 19 };
-static const int HT_BOXES_WIDTH = 1240;
 
 typedef struct ht_scale {
     double low;
