@@ -3,7 +3,6 @@ text_font = font_name . ",14"
 title_font = font_name . ":Bold,20"
 note_font = font_name . ",12"
 note_colour = "#555555"
-span_colour = "#ECECEC"
 alert_colour = "#B00020"
 line_width = 2
 limit_width = 1.5
@@ -37,4 +36,3 @@ set grid ytics back linetype 1 linewidth 0.6 linecolor rgb "#E4E4E4"
 set key at screen across(plot_right + 14), screen down(plot_top) left top Left reverse
 set key samplen 3.5 spacing 1.1 maxcolumns 1 noenhanced
 set style fill transparent solid 0.12 noborder
-set style arrow 1 nohead front linewidth 1 dashtype (2,3) linecolor rgb "#666666"

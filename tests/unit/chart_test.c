@@ -1,5 +1,7 @@
+#include "base/formats/json.h"
 #include "base/random.h"
 #include "base/statistics/quantile.h"
+#include "harness/report/charts/chart_json.h"
 #include "harness/report/charts/figures.h"
 #include "harness/report/charts/timelines.h"
 #include "harness/report/description/downsample.h"
@@ -81,6 +83,34 @@ static void steps_are_round_in_their_unit(void **state) {
     const ht_scale scale = ht_scale_up(&chart);
     assert_string_equal(scale.labels[1].text, "2 MiB");
     assert_true(scale.steps[1] == 2 * MIB);
+    ht_chart_free(&chart);
+}
+
+static void add_flat_line(ht_chart *chart, const char *backend, double last_x, double y) {
+    ht_point *points = ht_allocate(2, sizeof *points);
+    points[0] = (ht_point){1, y, y, y, 1};
+    points[1] = (ht_point){last_x, y, y, y, last_x};
+    ht_chart_add_curve(chart, HT_INTERVALS, backend, ht_floor_style, points, 2);
+}
+
+static double end_on_page(const json_t *page, const char *axis) {
+    return ht_json_number(json_object_get(json_object_get(page, axis), "scale"), "high");
+}
+
+static void a_page_gets_the_scales_that_gnuplot_draws(void **state) {
+    (void)state;
+    const ht_axis axis = {"n", HT_OPTION_COUNT, false, 0};
+    ht_chart chart = ht_chart_make("title", axis, axis);
+    add_flat_line(&chart, "drawn", 10, 5);
+    add_flat_line(&chart, "left out", 20, 500);
+    ht_chart_draw_only(&chart, &(ht_texts){(char *[]){"drawn"}, 1});
+    json_t *page = ht_chart_json(&chart);
+    assert_true(end_on_page(page, "x") == ht_scale_across(&chart).high);
+    assert_true(end_on_page(page, "y") == ht_scale_up(&chart).high);
+    assert_true(end_on_page(page, "x") >= 20 && end_on_page(page, "y") < 10);
+    assert_int_equal(json_array_size(json_object_get(page, "curves")), 2);
+    assert_int_equal(json_array_size(json_object_get(page, "backends")), 1);
+    json_decref(page);
     ht_chart_free(&chart);
 }
 
@@ -177,6 +207,7 @@ int main(void) {
         cmocka_unit_test(gaps_are_joined),
         cmocka_unit_test(every_scale_holds_its_data_and_has_steps),
         cmocka_unit_test(steps_are_round_in_their_unit),
+        cmocka_unit_test(a_page_gets_the_scales_that_gnuplot_draws),
         cmocka_unit_test(every_backend_has_a_style_of_its_own),
         cmocka_unit_test(a_runaway_does_not_flatten_the_rest),
         cmocka_unit_test(the_founding_is_left_out_of_times),

@@ -1,6 +1,7 @@
 #include "harness/report/charts/chart_json.h"
 
 #include "base/formats/json.h"
+#include "harness/report/description/scale.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -33,11 +34,11 @@ static const char *unit_name(uint32_t unit) {
     }
 }
 
-static json_t *axis_json(const ht_axis *axis, double first, const ht_texts *names) {
+static json_t *axis_json(const ht_axis *axis, ht_scale scale, const ht_texts *names) {
     json_t *json =
-        json_pack("{s:o, s:s, s:b, s:o, s:o, s:[]}", "title", ht_json_from_text(axis->title),
-                  "unit", unit_name(axis->unit), "isLog", axis->is_log, "first",
-                  ht_json_from_number(first), "most", ht_json_from_number(axis->most), "names");
+        json_pack("{s:o, s:s, s:{s:o, s:o, s:b}, s:[]}", "title", ht_json_from_text(axis->title),
+                  "unit", unit_name(axis->unit), "scale", "low", ht_json_from_number(scale.low),
+                  "high", ht_json_from_number(scale.high), "isLog", axis->is_log, "names");
     for (size_t index = 0; index < names->count; index++) {
         json_array_append_new(json_object_get(json, "names"),
                               ht_json_from_text(names->items[index]));
@@ -75,12 +76,23 @@ static json_t *ticks_json(const ht_tick_values *ticks) {
     return json;
 }
 
+static json_t *styled(json_t *json, ht_line_style style) {
+    json_object_set_new(json, "colour", json_sprintf("#%06x", style.colour));
+    ht_json_set_text(json, "dashes", style.dashes ? style.dashes : "");
+    return json;
+}
+
 static json_t *curve_json(const ht_curve *curve) {
     json_t *json =
-        json_pack("{s:s, s:o, s:o, s:o, s:s, s:[]}", "kind", kind_names[curve->kind], "label",
-                  ht_json_from_text(curve->label), "backend", ht_json_from_text(curve->backend),
-                  "colour", json_sprintf("#%06x", curve->style.colour), "dashes",
-                  curve->style.dashes ? curve->style.dashes : "", "points");
+        styled(json_pack("{s:s, s:[]}", "kind", kind_names[curve->kind], "points"), curve->style);
+    ht_json_set_text(json, "label", curve->label);
+    ht_json_set_text(json, "backend", curve->backend);
+    if (curve->kind == HT_CALLOUT) {
+        ht_json_set_text(json, "name", ht_callout_name(curve).text);
+    }
+    char *words = ht_off_scale_words(curve);
+    ht_json_set_text(json, "offScale", words);
+    free(words);
     if (curve->ticks.values) {
         json_object_set_new(json, "ticks", ticks_json(&curve->ticks));
         return json;
@@ -95,16 +107,11 @@ static json_t *curve_json(const ht_curve *curve) {
     return json;
 }
 
-static const ht_curve *curve_at(const ht_chart *chart, size_t index) {
-    return index < chart->curve_count ? &chart->curves[index]
-                                      : &chart->page_curves[index - chart->curve_count];
-}
-
 /* A curve across the ticks is of use only with all of its values. */
 static bool suits_a_page(const ht_chart *chart) {
     bool has_figures = false;
     for (size_t index = 0; index < chart->curve_count + chart->page_curve_count; index++) {
-        const ht_curve *curve = curve_at(chart, index);
+        const ht_curve *curve = ht_curve_at(chart, index);
         const bool is_whole = curve->ticks.values || curve->kind == HT_PLACE ||
                               curve->kind == HT_INTERVALS ||
                               (curve->kind == HT_LINE && chart->x.unit == HT_NINES);
@@ -117,26 +124,46 @@ static bool suits_a_page(const ht_chart *chart) {
     return has_figures;
 }
 
+static json_t *mark_json(const ht_mark *mark) {
+    return styled(json_pack("{s:o, s:o, s:o, s:o}", "label", ht_json_from_text(mark->label), "x",
+                            ht_json_from_number(mark->x), "from", ht_json_from_number(mark->from),
+                            "to", ht_json_from_number(mark->to)),
+                  mark->to > mark->from ? ht_span_style : ht_mark_style);
+}
+
+static json_t *rules_json(const ht_chart *chart) {
+    json_t *json = json_object();
+    ht_json_set_number(json, "spikeRatio", HT_SPIKE_RATIO);
+    ht_json_set_number(json, "mostFullMarks", HT_MOST_FULL_MARKS);
+    ht_json_set_number(json, "flatteningRatio", HT_FLATTENING_RATIO);
+    ht_json_set_number(json, "logFlatteningRatio", HT_LOG_FLATTENING_RATIO);
+    ht_json_set_number(json, "runawayRatio", chart->contains_runaways ? HT_RUNAWAY_RATIO : 0);
+    ht_json_set_number(json, "linesToARunaway", HT_LINES_TO_A_RUNAWAY);
+    return json;
+}
+
 json_t *ht_chart_json(const ht_chart *chart) {
     if (!suits_a_page(chart)) {
         return NULL;
     }
     json_t *curves = json_array();
+    json_t *backends = json_array();
     for (size_t index = 0; index < chart->curve_count + chart->page_curve_count; index++) {
-        const ht_curve *curve = curve_at(chart, index);
+        const ht_curve *curve = ht_curve_at(chart, index);
         if (curve->count || curve->ticks.values) {
             json_array_append_new(curves, curve_json(curve));
+        }
+        if (curve->backend && index < chart->curve_count) {
+            json_array_append_new(backends, ht_json_from_text(curve->backend));
         }
     }
     json_t *marks = json_array();
     for (const ht_mark *mark = chart->marks; mark && mark < chart->marks + chart->mark_count;
          mark++) {
-        json_array_append_new(
-            marks, json_pack("{s:o, s:o, s:o, s:o}", "label", ht_json_from_text(mark->label), "x",
-                             ht_json_from_number(mark->x), "from", ht_json_from_number(mark->from),
-                             "to", ht_json_from_number(mark->to)));
+        json_array_append_new(marks, mark_json(mark));
     }
-    return json_pack("{s:o, s:o, s:o, s:o}", "x",
-                     axis_json(&chart->x, chart->first_x, &chart->x_names), "y",
-                     axis_json(&chart->y, 0, &chart->y_names), "curves", curves, "marks", marks);
+    return json_pack("{s:o, s:o, s:o, s:o, s:o, s:o}", "x",
+                     axis_json(&chart->x, ht_scale_across(chart), &chart->x_names), "y",
+                     axis_json(&chart->y, ht_scale_up(chart), &chart->y_names), "curves", curves,
+                     "backends", backends, "marks", marks, "rules", rules_json(chart));
 }

@@ -57,11 +57,11 @@ bool ht_recording_figures(const ht_profile *const profiles[2], ht_figure_sink si
          peak_in},
     };
     const bool have_frames = profiles[0]->has_frames && profiles[1]->has_frames;
+    const ht_axis frames = {"frame", HT_OPTION_COUNT, false,
+                            (double)ht_max(profiles[0]->last_play, profiles[1]->last_play)};
     bool is_taken = true;
     for (size_t kind = 0; have_frames && is_taken && kind < HT_LENGTH(kinds); kind++) {
-        ht_chart chart =
-            ht_chart_make(kinds[kind].title, (ht_axis){.title = "frame", .unit = HT_OPTION_COUNT},
-                          kinds[kind].axis);
+        ht_chart chart = ht_chart_make(kinds[kind].title, frames, kinds[kind].axis);
         add_play(&chart, profiles[0], kinds[kind].read, "base", (ht_line_style){0x777777, NULL});
         add_play(&chart, profiles[1], kinds[kind].read, "new", (ht_line_style){0xd55e00, "8,4"});
         is_taken = sink(&(ht_figure){HT_FIGURE_TIMELINE, kinds[kind].name, NULL, &chart, false},

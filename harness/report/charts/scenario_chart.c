@@ -1,13 +1,11 @@
 #include "harness/report/charts/scenario_chart.h"
 
 #include "base/quantity.h"
+#include "harness/report/description/scale.h"
 #include "harness/run/case_spread.h"
 
 #include <math.h>
 #include <stdlib.h>
-
-/* A scale this many times what a chart needs flattens it. */
-#define FLATTENING_RATIO 3
 
 /* Two curves that are closer than this share of their height are drawn as one. */
 #define VISIBLE_SHARE 0.02
@@ -138,8 +136,7 @@ void ht_add_budgets(ht_chart *chart, const ht_scenario *scenario, ht_column colu
     for (size_t index = 0; !(chart->y.most > 0) && index < chart->curve_count; index++) {
         needed = fmax(needed, ht_curve_peak(&chart->curves[index]));
     }
-    /* A log axis has room to spare. */
-    const double reach = needed * (chart->y.is_log ? 10 * FLATTENING_RATIO : FLATTENING_RATIO);
+    const double reach = needed * (chart->y.is_log ? HT_LOG_FLATTENING_RATIO : HT_FLATTENING_RATIO);
     for (const ht_metric *metric = ht_metrics; metric->name; metric++) {
         const double limit = ht_budget_of(scenario, metric->name);
         if (ht_is_metric_of(metric, column) && level_name(metric->reduction) && limit >= 0) {
@@ -152,7 +149,7 @@ void ht_add_budgets(ht_chart *chart, const ht_scenario *scenario, ht_column colu
 }
 
 static bool suits(double most, const ht_chart *chart) {
-    return chart->y.most <= most && chart->y.most * FLATTENING_RATIO >= most;
+    return chart->y.most <= most && chart->y.most * HT_FLATTENING_RATIO >= most;
 }
 
 void ht_share_scale(ht_chart *charts, size_t count) {

@@ -3,12 +3,10 @@
 #include "base/quantity.h"
 #include "harness/report/description/downsample.h"
 #include "harness/report/description/line_styles.h"
+#include "harness/report/description/scale.h"
 
 #include <math.h>
 #include <stdlib.h>
-
-/* A backend whose RSS peaks at this many times the next lower one's would flatten the rest. */
-#define RUNAWAY_RATIO 2.5
 
 typedef struct {
     const char *name;
@@ -173,44 +171,9 @@ void ht_timeline_add_work(ht_chart *chart, ht_timeline_kind timeline, const ht_s
     ht_add_snapshots(chart, series);
 }
 
-static bool is_backend_line(const ht_curve *curve) {
-    return curve->kind == HT_LINE || curve->kind == HT_GUIDE;
-}
-
-/* A few runaways go off the top, which keeps the rest in proportion. Many call for a log axis. */
-static void contain_runaways(ht_chart *chart) {
-    double floor_peak = 0;
-    double leanest = INFINITY;
-    size_t line_count = 0;
-    for (size_t index = 0; index < chart->curve_count; index++) {
-        const double peak = ht_curve_peak(&chart->curves[index]);
-        if (chart->curves[index].kind == HT_AREA) {
-            floor_peak = fmax(floor_peak, peak);
-        } else if (is_backend_line(&chart->curves[index])) {
-            leanest = peak > 0 ? fmin(leanest, peak) : leanest;
-            line_count++;
-        }
-    }
-    double highest_kept = fmax(isfinite(leanest) ? leanest : 0, floor_peak);
-    size_t runaway_count = 0;
-    /* Each curve that is kept may bring another within reach. */
-    for (size_t round = 0; round < chart->curve_count; round++) {
-        runaway_count = 0;
-        for (size_t index = 0; index < chart->curve_count; index++) {
-            const double peak = ht_curve_peak(&chart->curves[index]);
-            const bool is_runaway =
-                is_backend_line(&chart->curves[index]) && peak > RUNAWAY_RATIO * highest_kept;
-            runaway_count += is_runaway;
-            highest_kept = is_runaway ? highest_kept : fmax(highest_kept, peak);
-        }
-    }
-    chart->y.is_log = runaway_count * 3 > line_count;
-    chart->y.most = runaway_count && !chart->y.is_log ? highest_kept * 1.15 : 0;
-}
-
 void ht_timeline_finish(ht_chart *chart, ht_timeline_kind timeline, const ht_scenario *scenario) {
     if (timeline == HT_TIMELINE_RSS) {
-        contain_runaways(chart);
+        ht_contain_runaways(chart);
     }
     ht_add_budgets(chart, scenario, timeline_specs[timeline].column);
 }

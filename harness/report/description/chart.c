@@ -49,6 +49,7 @@ void ht_chart_add_curve(ht_chart *chart, ht_curve_kind kind, const char *label, 
         return;
     }
     chart->curves = ht_reallocate(chart->curves, chart->curve_count + 1, sizeof *chart->curves);
+    style = kind == HT_GUIDE ? (ht_line_style){ht_paler(style.colour), NULL} : style;
     const bool is_owned =
         kind == HT_LINE || kind == HT_DOTTED_LINE || kind == HT_INTERVALS || kind == HT_PLACE;
     chart->curves[chart->curve_count++] = (ht_curve){
@@ -184,10 +185,30 @@ size_t ht_box_rows(const ht_chart *chart) {
     return rows;
 }
 
+const ht_curve *ht_curve_at(const ht_chart *chart, size_t index) {
+    return index < chart->curve_count ? &chart->curves[index]
+                                      : &chart->page_curves[index - chart->curve_count];
+}
+
 double ht_curve_peak(const ht_curve *curve) {
     double peak = 0;
     for (size_t index = 0; index < curve->count; index++) {
         peak = fmax(peak, curve->points[index].high);
     }
     return peak;
+}
+
+ht_str96 ht_callout_name(const ht_curve *curve) {
+    return ht_str96_format("%.*s", (int)strcspn(curve->label, ":"), curve->label);
+}
+
+/* A stack is cut on purpose, a callout gives its own figure, and a backend's thin line lies under
+ * its thick one. */
+char *ht_off_scale_words(const ht_curve *curve) {
+    if (curve->kind == HT_LAYER || curve->kind == HT_CALLOUT ||
+        (curve->kind == HT_THIN_LINE && curve->backend)) {
+        return NULL;
+    }
+    return ht_format("Off the scale: %s, at%s", curve->label,
+                     curve->kind == HT_LIMIT ? "" : " up to");
 }

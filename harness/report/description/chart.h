@@ -1,4 +1,5 @@
-/* What a chart shows, with nothing of how it is drawn. It keeps its own copy of every text. */
+/* What a chart shows, with nothing of how it is drawn. gnuplot and a page's script both draw from
+ * this, and from the scales of scale.h. It keeps its own copy of every text. */
 #pragma once
 
 #include "base/memory.h"
@@ -32,6 +33,13 @@ typedef enum {
     HT_CALLOUT,     /* one point, named where it stands and in the key, and nobody's curve */
     HT_READING,     /* never drawn; a page gives its value where the reader points */
 } ht_curve_kind;
+
+/* A line's point whose high is this many times its y gets a dot there, since a band is easy to
+ * miss. */
+enum { HT_SPIKE_RATIO = 2 };
+
+/* More marks than this are crowded: their names share one row, and lines give way to notches. */
+enum { HT_MOST_FULL_MARKS = 16 };
 
 /* A page holds no chart with more ticks than this, and shows gnuplot's picture in its place. */
 enum { HT_MOST_PAGE_TICKS = 250000 };
@@ -104,9 +112,10 @@ typedef struct ht_chart {
     ht_texts gnuplot_notes; /* further ones that are not true of a page's own drawing */
     ht_axis x;
     ht_axis y;
-    double first_x;   /* where a linear x starts */
-    ht_texts x_names; /* if any, x runs over 0, 1, 2 and so on, and these name its places */
-    ht_texts y_names; /* the same for y, from the bottom up */
+    bool contains_runaways; /* ht_contain_runaways chose y */
+    double first_x;         /* where a linear x starts */
+    ht_texts x_names;       /* if any, x runs over 0, 1, 2 and so on, and these name its places */
+    ht_texts y_names;       /* the same for y, from the bottom up */
     size_t curve_count;
     ht_curve *curves;
     size_t page_curve_count;
@@ -124,7 +133,8 @@ ht_chart ht_chart_make(const char *title, ht_axis x, ht_axis y);
 void ht_chart_free(ht_chart *chart);
 
 /* Takes over `points`. A curve without points is left out. An HT_LINE, HT_DOTTED_LINE, HT_INTERVALS
- * or HT_PLACE is taken to belong to the backend that `label` names.
+ * or HT_PLACE is taken to belong to the backend that `label` names. An HT_GUIDE gets a paler, solid
+ * form of the style.
  *
  * For a sweep, add an HT_INTERVALS for each backend, with low = high = y where there is no
  * interval. Its x may be linear, log (`x.is_log`) or labelled (`x_names`). */
@@ -163,4 +173,14 @@ void ht_chart_add_box(ht_chart *chart, ht_box box);
 
 size_t ht_box_rows(const ht_chart *chart);
 
+/* Counts through the curves, and then on through the page's. */
+const ht_curve *ht_curve_at(const ht_chart *chart, size_t index);
+
 double ht_curve_peak(const ht_curve *curve);
+
+/* What stands beside an HT_CALLOUT's point: its label, up to any colon. */
+ht_str96 ht_callout_name(const ht_curve *curve);
+
+/* The start of the sentence for a curve that goes off the scale, which its peak completes; to free.
+ * NULL for a curve that needs none. */
+char *ht_off_scale_words(const ht_curve *curve);

@@ -3,6 +3,8 @@
 const ht_line_style ht_floor_style = {0xDDDDDD, NULL};
 const ht_line_style ht_peak_floor_style = {0xEDE3F5, NULL};
 const ht_line_style ht_limit_style = {0xB00020, "12,4"};
+const ht_line_style ht_mark_style = {0x666666, "2,3"};
+const ht_line_style ht_span_style = {0xECECEC, NULL};
 
 /* The colours are Okabe and Ito's and Paul Tol's, made for colour-blind readers. There are too many
  * to tell apart by hue alone, so those that come close differ most in their dashes. */

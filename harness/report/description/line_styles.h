@@ -14,6 +14,8 @@ typedef struct ht_line_style {
 extern const ht_line_style ht_floor_style;
 extern const ht_line_style ht_peak_floor_style;
 extern const ht_line_style ht_limit_style;
+extern const ht_line_style ht_mark_style;
+extern const ht_line_style ht_span_style;
 
 ht_line_style ht_style_for(const ht_run *run, const char *label);
 

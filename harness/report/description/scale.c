@@ -142,8 +142,10 @@ ht_scale ht_scale_across(const ht_chart *chart) {
     }
     extent seen = {INFINITY, 0, has_places(chart)};
     double headroom = 1;
-    for (size_t index = 0; index < chart->curve_count; index++) {
-        const ht_curve *curve = &chart->curves[index];
+    /* Backends share their x, so one scale serves whichever a page shows. Places do not. */
+    const size_t count = chart->curve_count + (seen.has_places ? 0 : chart->page_curve_count);
+    for (size_t index = 0; index < count; index++) {
+        const ht_curve *curve = ht_curve_at(chart, index);
         headroom = curve->kind == HT_INTERVALS || curve->kind == HT_PLACE ? HEADROOM : headroom;
         for (size_t point = 0; point < curve->count; point++) {
             const double room = curve->kind == HT_BUBBLES ? BUBBLE_ROOM : 1;
@@ -176,4 +178,39 @@ ht_scale ht_scale_up(const ht_chart *chart) {
 double ht_scale_share(const ht_scale *scale, const ht_axis *axis, double value) {
     return axis->is_log ? log(fmax(value, scale->low) / scale->low) / log(scale->high / scale->low)
                         : (value - scale->low) / (scale->high - scale->low);
+}
+
+static bool is_backend_line(const ht_curve *curve) {
+    return curve->kind == HT_LINE || curve->kind == HT_GUIDE;
+}
+
+void ht_contain_runaways(ht_chart *chart) {
+    double floor_peak = 0;
+    double leanest = INFINITY;
+    size_t line_count = 0;
+    for (size_t index = 0; index < chart->curve_count; index++) {
+        const double peak = ht_curve_peak(&chart->curves[index]);
+        if (chart->curves[index].kind == HT_AREA) {
+            floor_peak = fmax(floor_peak, peak);
+        } else if (is_backend_line(&chart->curves[index])) {
+            leanest = peak > 0 ? fmin(leanest, peak) : leanest;
+            line_count++;
+        }
+    }
+    double highest_kept = fmax(isfinite(leanest) ? leanest : 0, floor_peak);
+    size_t runaway_count = 0;
+    /* Each curve that is kept may bring another within reach. */
+    for (size_t round = 0; round < chart->curve_count; round++) {
+        runaway_count = 0;
+        for (size_t index = 0; index < chart->curve_count; index++) {
+            const double peak = ht_curve_peak(&chart->curves[index]);
+            const bool is_runaway =
+                is_backend_line(&chart->curves[index]) && peak > HT_RUNAWAY_RATIO * highest_kept;
+            runaway_count += is_runaway;
+            highest_kept = is_runaway ? highest_kept : fmax(highest_kept, peak);
+        }
+    }
+    chart->contains_runaways = true;
+    chart->y.is_log = runaway_count * HT_LINES_TO_A_RUNAWAY > line_count;
+    chart->y.most = runaway_count && !chart->y.is_log ? highest_kept * 1.15 : 0;
 }

@@ -9,8 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_FULL_MARKS = 16 };
-
 /* In pixels. */
 enum { CROWDED_LABEL_GAP = 40 };
 static const int MARK_GAP = 5;
@@ -24,9 +22,9 @@ static double note_width(const char *text) {
 
 /* Of many marks, only those that are named get a whole line, and the rest a notch. */
 size_t ht_put_marks(FILE *stream, const ht_chart *chart, const ht_scale *across) {
-    const bool is_crowded = chart->mark_count > MOST_FULL_MARKS;
-    const size_t most_rows = is_crowded ? 1 : MOST_FULL_MARKS;
-    double taken_to[MOST_FULL_MARKS] = {0};
+    const bool is_crowded = chart->mark_count > HT_MOST_FULL_MARKS;
+    const size_t most_rows = is_crowded ? 1 : HT_MOST_FULL_MARKS;
+    double taken_to[HT_MOST_FULL_MARKS] = {0};
     double last_place = -INFINITY;
     size_t rows = 0;
     for (size_t index = 0; index < chart->mark_count; index++) {
@@ -118,10 +116,6 @@ void ht_put_box_names(FILE *stream, const ht_chart *chart, const ht_scale *acros
                 left / HT_BOXES_WIDTH, box->row, is_dark(box->colour) ? "white" : "black");
         free(name);
     }
-}
-
-ht_str96 ht_callout_name(const ht_curve *curve) {
-    return ht_str96_format("%.*s", (int)strcspn(curve->label, ":"), curve->label);
 }
 
 static bool is_named(const ht_curve *curve) {

@@ -12,9 +12,6 @@ void ht_put_captions(FILE *stream, const ht_chart *chart);
 
 void ht_put_box_names(FILE *stream, const ht_chart *chart, const ht_scale *across);
 
-/* What stands beside the point: its label, up to any colon. */
-ht_str96 ht_callout_name(const ht_curve *curve);
-
 /* From a point to its name, in pixels. */
 typedef struct ht_offset {
     bool is_shown;

@@ -1,6 +1,5 @@
 #include "harness/report/gnuplot/plots.h"
 
-#include "harness/report/description/line_styles.h"
 #include "harness/report/gnuplot/labels.h"
 #include "harness/report/gnuplot/script_text.h"
 
@@ -15,15 +14,14 @@ typedef struct {
 } plotter;
 
 /* What a plot takes from its curve besides the colour. */
-enum { PLAIN = 0, DASHED = 1, IN_KEY = 2, PALE = 4 };
+enum { PLAIN = 0, DASHED = 1, IN_KEY = 2 };
 
 static void end_plot(plotter *plots, unsigned traits) {
     const ht_curve *curve = plots->curve;
     if (traits & DASHED && curve->style.dashes) {
         fprintf(plots->stream, " dashtype (%s)", curve->style.dashes);
     }
-    fprintf(plots->stream, " linecolor rgb \"#%06X\" %s",
-            traits & PALE ? ht_paler(curve->style.colour) : curve->style.colour,
+    fprintf(plots->stream, " linecolor rgb \"#%06X\" %s", curve->style.colour,
             traits & IN_KEY ? "title " : "notitle");
     if (traits & IN_KEY) {
         ht_put_gnuplot_text(plots->stream, curve->label);
@@ -61,21 +59,19 @@ static void put_backdrop(plotter *plots) {
         plot(plots, "(placed($1)):(shown($2))",
              curve->count > 1 ? "lines linewidth guide_width"
                               : "points pointtype 7 pointsize ring_size",
-             IN_KEY | PALE);
+             IN_KEY);
     }
 }
 
 static void put_range(plotter *plots) {
     const ht_curve *curve = plots->curve;
-    const bool is_guide = curve->kind == HT_GUIDE && curve->backend;
-    const bool has_band = curve->kind == HT_LINE || is_guide;
-    const unsigned traits = is_guide ? PALE : PLAIN;
+    const bool has_band = curve->kind == HT_LINE || (curve->kind == HT_GUIDE && curve->backend);
     if (has_band && has_range(curve, 0)) {
-        plot(plots, "1:(shown($3)):(shown(is_spike($2, $4) ? $2 : $4))", "filledcurves", traits);
+        plot(plots, "1:(shown($3)):(shown(is_spike($2, $4) ? $2 : $4))", "filledcurves", PLAIN);
     }
     if (has_band && has_range(curve, HT_SPIKE_RATIO)) {
         plot(plots, "5:(is_spike($2, $4) ? $4 : NaN)", "points pointtype 7 pointsize dot_size",
-             traits);
+             PLAIN);
     }
     if ((curve->kind == HT_INTERVALS || curve->kind == HT_PLACE) && has_range(curve, 0)) {
         plot(plots, "(placed($1)):(shown($2)):(shown($3)):(shown($4))",

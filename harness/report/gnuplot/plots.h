@@ -5,8 +5,5 @@
 
 #include <stdio.h>
 
-/* A point whose high is this many times its y gets a dot there, since a band is easy to miss. */
-enum { HT_SPIKE_RATIO = 2 };
-
 /* Returns the backend of each of the command's plots, or "", in a list to free. */
 ht_texts ht_put_plots(FILE *stream, const ht_chart *chart);

@@ -63,12 +63,12 @@ static size_t put_alerts(FILE *stream, const ht_chart *chart, const ht_scale *up
     char *clipped = ht_duplicate("");
     for (size_t index = 0; index < chart->curve_count; index++) {
         const ht_curve *curve = &chart->curves[index];
-        if (curve->kind != HT_LAYER && curve->kind != HT_CALLOUT &&
-            ht_curve_peak(curve) > up->high) {
-            ht_append(&clipped, "%sOff the scale: %s, at %s%s.", *clipped ? " " : "", curve->label,
-                      curve->kind == HT_LIMIT ? "" : "up to ",
+        char *words = ht_off_scale_words(curve);
+        if (words && ht_curve_peak(curve) > up->high) {
+            ht_append(&clipped, "%s%s %s.", *clipped ? " " : "", words,
                       ht_show_quantity(chart->y.unit, ht_curve_peak(curve)).text);
         }
+        free(words);
     }
     top = put_paragraph(stream, clipped, &alert_style, width, top);
     free(clipped);
@@ -194,6 +194,10 @@ ht_svg_layout ht_chart_write_script(const ht_chart *chart, const char *name, con
     fprintf(stream,
             "\nformats = \"%s\"\nleftmost = %.15g\nbottom = %.15g\ntop = %.15g\nspike_ratio = %d\n",
             formats, across.low, up.low, up.high, HT_SPIKE_RATIO);
+    fprintf(stream,
+            "span_colour = \"#%06X\"\n"
+            "set style arrow 1 nohead front linewidth 1 dashtype (%s) linecolor rgb \"#%06X\"\n",
+            ht_span_style.colour, ht_mark_style.dashes, ht_mark_style.colour);
     ht_svg_layout layout = put_frame(stream, chart, &across, &up);
     put_axis(stream, 'x', &chart->x, &across);
     put_names(stream, 'x', &chart->x_names);

@@ -2,12 +2,9 @@
 
 /** @typedef {{x: number, y: number, w: number, h: number}} Box */
 
-// A point whose high is this many times its y gets a dot there, since a band is easy to miss.
-const SPIKE_RATIO = 2;
-
-/** @param {Curve} curve @param {Point} point */
-function isSpike({ kind, ticks }, [, y, , high]) {
-    return Boolean(ticks) && ["line", "guide", "thin"].includes(kind) && high > y && high >= SPIKE_RATIO * y;
+/** @param {Chart} chart @param {Curve} curve @param {Point} point */
+function isSpike({ rules }, { kind, ticks }, [, y, , high]) {
+    return Boolean(ticks) && ["line", "guide", "thin"].includes(kind) && high > y && high >= rules.spikeRatio * y;
 }
 
 /**
@@ -42,8 +39,8 @@ function fillDot(pen, colour, x, y, radius) {
 /** @param {CanvasRenderingContext2D} pen @param {Plot} plot */
 function shadeSpans(pen, { graph, scene, left }) {
     const area = graph.getArea();
-    pen.fillStyle = "#ececec";
-    for (const { from, to } of scene.chart.marks.filter((mark) => mark.to > mark.from)) {
+    for (const { from, to, colour } of scene.chart.marks.filter((mark) => mark.to > mark.from)) {
+        pen.fillStyle = colour;
         pen.fillRect(left(from) + 1, area.y, left(to) - left(from) - 2, area.h);
     }
 }
@@ -92,11 +89,11 @@ class Namer {
 }
 
 /** @param {CanvasRenderingContext2D} pen @param {Plot} plot @param {Curve} curve @param {Namer} namer */
-function annotateCurve(pen, { left, top }, curve, { area, taken, height }) {
+function annotateCurve(pen, { scene, left, top }, curve, { area, taken, height }) {
     for (const point of curve.points) {
         const [x, y, low, high] = [left(point[0]), ...point.slice(1).map((value) => Math.max(top(value), area.y))];
-        if (isSpike(curve, point)) {
-            fillDot(pen, curve.kind === "guide" ? paler(curve.colour) : curve.colour, x, high, height / 6);
+        if (isSpike(scene.chart, curve, point)) {
+            fillDot(pen, curve.colour, x, high, height / 6);
         } else if (curve.kind === "limit" && y > area.y) {
             strokeLine(pen, curve.colour, dashesOf(curve), [area.x, y, area.x + area.w, y]);
         } else if (curve.kind === "upright") {
@@ -123,14 +120,16 @@ function annotate(pen, plot, fontSize) {
     Object.assign(pen, { font: `${fontSize}px sans-serif`, textBaseline: "middle", lineWidth: fontSize / 10 });
     scene.curves.forEach((curve) => annotateCurve(pen, plot, curve, namer));
     const marks = scene.chart.marks.filter(({ x }) => x >= scene.across.low && x <= scene.across.high);
-    for (const { x } of marks.filter(({ from, to }) => from === to)) {
-        strokeLine(pen, "#777777", [2, 3], [left(x), area.y, left(x), area.y + (marks.length > 16 ? 6 : area.h)]);
+    const isCrowded = marks.length > scene.chart.rules.mostFullMarks;
+    for (const mark of marks.filter(({ from, to }) => from === to)) {
+        const x = left(mark.x);
+        strokeLine(pen, mark.colour, dashesOf(mark), [x, area.y, x, area.y + (isCrowded ? 6 : area.h)]);
     }
-    for (const { kind, label, points, colour } of scene.curves) {
+    for (const { kind, label, name, points, colour } of scene.curves) {
         if (kind === "place" || kind === "callout") {
             const [x, y] = [left(points[0][0]), Math.max(top(points[0][1]), area.y)];
             const rows = [0, -0.6, 0.6, -1.2, 1.2, -2, 2].map((row) => y + row * height);
-            const box = namer.write(kind === "callout" ? label.split(":")[0] : label, x, height * 0.6, rows);
+            const box = namer.write(name || label, x, height * 0.6, rows);
             if (box && Math.abs(box.y + box.h / 2 - y) > 1) {
                 strokeLine(pen, colour, [], [x, y, box.x > x ? box.x : box.x + box.w, box.y + box.h / 2]);
             }
@@ -138,7 +137,7 @@ function annotate(pen, plot, fontSize) {
     }
     for (const { label, x, from, to } of marks) {
         const gap = to > from ? -pen.measureText(label).width / 2 : 4;
-        const rows = marks.length > 16 ? [0.6] : [0.6, 1.7, 2.8, 3.9, 5];
+        const rows = isCrowded ? [0.6] : [0.6, 1.7, 2.8, 3.9, 5];
         namer.write(label, left(x), gap, rows.map((row) => area.y + row * height));
     }
     pen.restore();

@@ -1,12 +1,13 @@
 // A chart's data, as charts/chart_json.c writes it, and the part of it that is in view.
+//
+// The data says what is shown, as it does for gnuplot. The page decides again only what depends on the reader: on the
+// ticks and backends in view, and on the width of the window.
 
 /**
  * @typedef {object} Axis
  * @property {string} title
  * @property {Unit} unit
- * @property {boolean} isLog
- * @property {number} first
- * @property {number} most Where it should end, or 0.
+ * @property {Scale} scale For the whole range, and the chart's own backends.
  * @property {string[]} names If any, they name the places 0, 1, 2 and so on.
  *
  * @typedef {[x: number, y: number, low: number, high: number]} Point
@@ -21,14 +22,24 @@
  * @typedef {object} Curve
  * @property {string} kind
  * @property {string} label
+ * @property {string} [name] What stands beside its point, if not the label.
+ * @property {string | null} offScale Starts the remark, if it needs one when it goes off the scale.
  * @property {string | null} backend
  * @property {string} colour
  * @property {string} dashes
  * @property {Point[]} points
  * @property {TickValues} [ticks]
  *
- * @typedef {{label: string, x: number, from: number, to: number}} Mark
- * @typedef {{x: Axis, y: Axis, curves: Curve[], marks: Mark[]}} Chart
+ * @typedef {object} Rules The constants of description/chart.h and scale.h.
+ * @property {number} spikeRatio
+ * @property {number} mostFullMarks
+ * @property {number} flatteningRatio
+ * @property {number} logFlatteningRatio
+ * @property {number} runawayRatio Or 0, if every line is kept in view.
+ * @property {number} linesToARunaway
+ *
+ * @typedef {{label: string, x: number, from: number, to: number, colour: string, dashes: string}} Mark
+ * @typedef {{x: Axis, y: Axis, curves: Curve[], backends: string[], marks: Mark[], rules: Rules}} Chart
  * @typedef {{low: number, high: number, isLog: boolean}} Scale
  * @typedef {[first: number, last: number]} TickRange
  *
@@ -40,12 +51,6 @@
  * @property {number} stretch How many ticks a point stands for.
  * @property {string[]} remarks
  */
-
-// A line that peaks at this many times the next lower one's would flatten the rest.
-const RUNAWAY_RATIO = 2.5;
-
-// A limit beyond this many times the curves' height is left off the scale.
-const FLATTENING_RATIO = 3;
 
 /** @param {TickValues} ticks */
 function valuesOf(ticks) {
@@ -77,13 +82,13 @@ function isTimeline(chart) {
  * @param {Chart} chart
  * @returns {TickRange}
  */
-function wholeRange({ x, curves }) {
-    const ends = curves.map(({ ticks }) => (ticks && !x.most ? ticks.first + valuesOf(ticks).length - 1 : 0));
-    return [x.first, Math.max(x.most, x.first + 1, ...ends)];
+function wholeRange({ x }) {
+    return [x.scale.low, x.scale.high];
 }
 
 /**
  * A point for each `stretch` ticks: their median, or a layer's mean, with their least and greatest.
+ * gnuplot's points will not serve, since the stretch follows the zoom.
  * @param {Curve} curve
  * @param {TickRange} range
  * @param {number} stretch
@@ -126,7 +131,7 @@ function stackLayers(curves) {
 }
 
 /**
- * The places that no other beats in both directions, from left to right.
+ * The places that no other beats in both directions, from left to right. Hiding one may bring others to it.
  * @param {Curve[]} curves
  */
 function frontOf(curves) {
@@ -143,74 +148,68 @@ function peakOf({ points }) {
 }
 
 /**
- * The height that keeps all but the runaways in view, and whether there are too many of those.
+ * The height that keeps all but the runaways in view, and whether there are too many of those. This is
+ * ht_contain_runaways, for the lines that are in view.
  * @param {Curve[]} curves
+ * @param {Rules} rules
  */
-function containRunaways(curves) {
+function containRunaways(curves, { runawayRatio, linesToARunaway }) {
     const peaks = curves.filter(({ kind }) => kind === "line" || kind === "guide").map(peakOf);
     const floors = curves.filter(({ kind }) => kind === "area").map(peakOf);
     let height = Math.max(0, ...floors);
     let runaways = 0;
     for (const [rank, peak] of peaks.filter((each) => each > 0).sort((a, b) => a - b).entries()) {
-        if (rank && peak > RUNAWAY_RATIO * height) {
+        if (rank && peak > runawayRatio * height) {
             runaways++;
         } else {
             height = Math.max(height, peak);
         }
     }
-    return { height, isLog: runaways * 3 > peaks.length };
+    return { height, isLog: runaways * linesToARunaway > peaks.length };
 }
 
 /**
  * @param {number[]} values
- * @param {number} room As a share of the span.
  * @returns {Scale}
  */
-function logScale(values, room) {
+function logScale(values) {
     const positive = values.filter((value) => value > 0);
     const low = positive.reduce((a, b) => Math.min(a, b), positive[0] || 1);
     const high = positive.reduce((a, b) => Math.max(a, b), low);
-    const margin = Math.max((high / low) ** room, 1.08);
+    const margin = Math.max((high / low) ** 0.12, 1.08);
     return { low: low / margin, high: high * margin, isLog: true };
 }
 
 /**
+ * The chart's own scale would flatten or cut the curves once the reader has zoomed, or switched backends.
  * @param {Chart} chart
  * @param {Curve[]} curves
- * @param {boolean} isWhole Whether all of the chart's ticks are in view.
  * @returns {Scale}
  */
-function scaleUp({ y }, curves, isWhole) {
+function refitUp({ y, rules }, curves) {
     const data = curves.filter(({ kind }) => !["limit", "upright", "events", "callout"].includes(kind));
     const limits = curves.filter(({ kind }) => kind === "limit").map(peakOf);
     const highest = Math.max(0, ...data.map(peakOf));
-    const isMemory = y.unit === "bytes" && data.some(({ ticks, backend }) => ticks && backend);
-    const isStack = data.some(({ kind }) => kind === "layer");
-    const { height, isLog } = isMemory
-        ? containRunaways(data)
-        : { height: isStack && isWhole && y.most ? y.most : highest, isLog: y.isLog };
+    const { height, isLog } = rules.runawayRatio
+        ? containRunaways(data, rules)
+        : { height: highest, isLog: y.scale.isLog };
     if (isLog) {
         const values = data.flatMap(({ points }) => points.flatMap((point) => point.slice(2)));
-        return logScale([...values, ...limits.filter((limit) => limit <= 10 * FLATTENING_RATIO * highest)], 0.12);
+        return logScale([...values, ...limits.filter((limit) => limit <= rules.logFlatteningRatio * highest)]);
     }
-    const top = Math.max(height, ...limits.filter((limit) => limit <= FLATTENING_RATIO * height));
+    const top = Math.max(height, ...limits.filter((limit) => limit <= rules.flatteningRatio * height));
     return { low: 0, high: 1.12 * top || (y.unit === "share" ? 0.01 : 1), isLog };
 }
 
 /**
- * @param {Axis} axis
+ * Only a chart of places needs this, since there each backend has an x of its own.
+ * @param {Chart} chart
  * @param {Curve[]} curves
  * @returns {Scale}
  */
-function scaleAcross(axis, curves) {
+function refitAcross({ x }, curves) {
     const xs = curves.flatMap(({ kind, points }) => (kind === "limit" ? [] : points.map((point) => point[0])));
-    if (axis.isLog) {
-        return logScale(xs, curves.some(({ kind }) => kind === "place") ? 0.12 : 0.03);
-    }
-    if (axis.names.length) {
-        return { low: -0.5, high: axis.names.length - 0.5, isLog: false };
-    }
-    return { low: axis.unit === "nines" ? Math.log10(2) : 0, high: 1.03 * Math.max(1, ...xs), isLog: false };
+    return x.scale.isLog ? logScale(xs) : { low: 0, high: 1.03 * Math.max(1, ...xs), isLog: false };
 }
 
 /**
@@ -222,7 +221,7 @@ function scaleAcross(axis, curves) {
  */
 function sceneOf(chart, hidden, zoom, pixels) {
     const whole = wholeRange(chart);
-    const overlaps = zoom && zoom[0] < whole[1] && zoom[1] > whole[0];
+    const overlaps = zoom && isTimeline(chart) && zoom[0] < whole[1] && zoom[1] > whole[0];
     const [low, high] = overlaps ? [Math.max(zoom[0], whole[0]), Math.min(zoom[1], whole[1])] : whole;
     const stretch = isTimeline(chart) && high - low > pixels ? Math.ceil((2 * (high - low)) / pixels) : 1;
     const shown = chart.curves.filter(({ backend }) => backend === null || !hidden.has(backend));
@@ -235,17 +234,19 @@ function sceneOf(chart, hidden, zoom, pixels) {
         return isFront ? { ...curve, points: front.map(({ points }) => points[0]) } : curve;
     });
     stackLayers(curves);
-    const up = scaleUp(chart, curves, low === whole[0] && high === whole[1]);
+    const isSwitched = chart.curves.some(
+        ({ backend }) => backend !== null && hidden.has(backend) === chart.backends.includes(backend));
+    const isAsDescribed = !isSwitched && low === whole[0] && high === whole[1];
+    const up = isAsDescribed ? chart.y.scale : refitUp(chart, curves);
+    const across = isAsDescribed || !front.length ? { ...chart.x.scale, low, high } : refitAcross(chart, curves);
     const remarks = curves
-        .filter((curve) => ["line", "guide", "limit", "thin"].includes(curve.kind) && peakOf(curve) > up.high)
-        .filter(({ kind, backend }) => kind !== "thin" || backend === null)
-        .map((curve) => `Off the scale: ${curve.label}, up to ${showRounded(chart.y.unit, peakOf(curve))}.`);
+        .filter((curve) => curve.offScale && peakOf(curve) > up.high)
+        .map((curve) => `${curve.offScale} ${showRounded(chart.y.unit, peakOf(curve))}.`);
     if (front.length) {
         remarks.push(`On the front: ${front.map(({ label }) => label).join(", ")}.`);
     }
     if (stretch > 1 && curves.some(({ kind }) => kind === "line")) {
         remarks.push(`Lines: medians of ${withCommas(stretch, 0)} ticks. Bands and dots: their extremes.`);
     }
-    const across = isTimeline(chart) ? { low, high, isLog: false } : scaleAcross(chart.x, curves);
     return { chart, curves, across, up, stretch, remarks };
 }

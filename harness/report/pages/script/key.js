@@ -52,7 +52,7 @@ function paintSample(pen, curve, { x, y, w, h }) {
         const isBroad = kind === "area" || kind === "layer" || kind === "guide";
         pen.lineWidth = h / (isBroad ? 1.6 : kind === "thin" ? 16 : 6);
         const ends = [x, y + h / 2, x + w, y + h / 2];
-        strokeLine(pen, kind === "guide" ? paler(colour) : colour, isBroad ? [] : dashesOf(curve), ends);
+        strokeLine(pen, colour, dashesOf(curve), ends);
     }
 }
 

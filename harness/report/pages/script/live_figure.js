@@ -214,7 +214,11 @@ class LiveFigure {
     }
 }
 
-/** @param {Axis} axis @param {Scale} scale */
+/**
+ * A refitted scale may be a log one where the chart's own is not.
+ * @param {Axis} axis
+ * @param {Scale} scale
+ */
 function axisTitle({ title }, { isLog }) {
     return isLog ? `${title} (log scale)` : title;
 }

@@ -24,7 +24,7 @@ function onScale({ low, isLog }, value) {
     return isLog ? Math.log10(Math.max(value, low)) : value;
 }
 
-/** @param {Curve} curve */
+/** @param {Curve | Mark} styled */
 function dashesOf({ dashes }) {
     return dashes ? dashes.split(",").map(Number) : [];
 }
@@ -37,19 +37,13 @@ function seriesOptions(curve, { across }, weight) {
     /** @type {Record<string, number>} */
     const widths = { area: 0, layer: 0, place: 0, thin: 0.8, guide: 5 };
     return {
-        color: kind === "guide" ? paler(curve.colour) : curve.colour,
+        color: curve.colour,
         strokeWidth: weight * (kind in widths ? widths[kind] : 1.8),
-        strokePattern: kind === "guide" || !curve.dashes ? null : dashesOf(curve),
+        strokePattern: curve.dashes ? dashesOf(curve) : null,
         fillAlpha: isFilled ? 1 : kind === "place" || (kind === "guide" && !ticks) ? 0 : 0.16,
         drawPoints: !isFilled && (isDotted || points.length === 1) && (kind !== "guide" || Boolean(ticks)),
         pointSize: weight * (kind === "place" ? 5.5 : kind === "thin" ? 1.5 : 2.8),
     };
-}
-
-/** @param {string} colour As "#rrggbb". */
-function paler(colour) {
-    const parts = [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16));
-    return `rgb(${parts.map((part) => Math.round(255 - (255 - part) * 0.35))})`;
 }
 
 /**
@@ -57,14 +51,14 @@ function paler(colour) {
  * @param {Scene} scene
  * @param {Curve[]} curves
  */
-function rowsOf({ across, up }, curves) {
+function rowsOf({ chart, across, up }, curves) {
     /** @type {Map<number, (number[] | null)[]>} */
     const rows = new Map([across.low, across.high].map((x) => [x, curves.map(() => null)]));
     for (const [column, curve] of curves.entries()) {
         for (const point of curve.points) {
             const [x, y, low, high] = point;
             const row = rows.get(x) || curves.map(() => null);
-            const band = curve.kind === "area" ? [0, y, y] : [low, y, isSpike(curve, point) ? y : high];
+            const band = curve.kind === "area" ? [0, y, y] : [low, y, isSpike(chart, curve, point) ? y : high];
             row[column] = band.map((value) => onScale(up, Math.min(value, 4 * up.high)));
             rows.set(x, row);
         }

@@ -1,4 +1,7 @@
 // Figures as a reader sees them, and the round values that label an axis.
+//
+// These repeat base/quantity.c and description/scale.c. Any value may come under the pointer, and an axis's steps
+// follow the zoom and the width of the window, so neither can be written into the page.
 
 /** @typedef {"count" | "bytes" | "time" | "share" | "nines"} Unit */
 
