@@ -1,6 +1,7 @@
 #include "base/formats/ini.h"
 
 #include "base/formats/encoding.h"
+#include "base/formats/words.h"
 #include "base/memory.h"
 #include "base/os/files.h"
 
@@ -14,11 +15,25 @@ enum { LONGEST_SECTION_NAME = 80 };
 static void plain_spaces(char *text) {
     char *to = text;
     for (; *text; text++) {
-        const bool is_no_break = ht_text_starts_with(text, "\xC2\xA0");
+        const bool is_no_break = ht_text_starts_with(text, HT_NO_BREAK_SPACE);
         *to++ = (char)(is_no_break ? ' ' : *text);
         text += is_no_break;
     }
     *to = '\0';
+}
+
+/* Cuts spaces of both kinds from the ends, in place. Those inside a command are its arguments'. */
+static char *trim_command(char *text) {
+    const size_t length = strlen(HT_NO_BREAK_SPACE);
+    text = ht_text_trim(text);
+    while (ht_text_starts_with(text, HT_NO_BREAK_SPACE)) {
+        text = ht_text_trim(text + length);
+    }
+    while (ht_text_ends_with(text, HT_NO_BREAK_SPACE)) {
+        text[strlen(text) - length] = '\0';
+        text = ht_text_trim(text);
+    }
+    return text;
 }
 
 static bool starts_comment(const char *text) {
@@ -89,7 +104,10 @@ static bool parse_header(ht_settings *settings, char *line, ht_origin origin, ht
     return check_section_name(name, error) && ht_section_add(settings, kind, name, origin, error);
 }
 
-static bool parse_line(ht_settings *settings, char *line, ht_origin origin, ht_error *error) {
+/* `typed` is a copy of the line, which keeps its no-break spaces. */
+static bool parse_line(ht_settings *settings, char *line, char *typed, ht_origin origin,
+                       ht_error *error) {
+    plain_spaces(line);
     line = ht_text_trim(line);
     if (is_blank(line)) {
         return true;
@@ -109,20 +127,20 @@ static bool parse_line(ht_settings *settings, char *line, ht_origin origin, ht_e
         return HT_FAIL(error, "\"%.60s\" is repeated from line %u", key, earlier->line);
     }
     /* The quotes in a list of words belong to its words. */
-    const bool is_words = ht_name_equal(key, "command") || ht_name_equal(key, "environment");
-    return ht_setting_add(settings, section, key,
-                          is_words ? ht_text_trim(sign + 1) : bare_value(sign + 1), origin, error);
+    const char *value = ht_name_equal(key, "command")       ? trim_command(strpbrk(typed, "=:") + 1)
+                        : ht_name_equal(key, "environment") ? ht_text_trim(sign + 1)
+                                                            : bare_value(sign + 1);
+    return ht_setting_add(settings, section, key, value, origin, error);
 }
 
 bool ht_ini_parse(ht_settings *settings, const char *bytes, size_t length, const char *source,
                   ht_error *error) {
     ht_settings_init(settings, source);
-    char *text = ht_allocate(2 * length + 1, 1);
-    char *text_end = text;
-    bool is_parsed = (ht_decode(ht_encoding_of(bytes, length), &bytes, &length, &text_end) &&
-                      !length && text + strlen(text) == text_end) ||
-                     HT_FAIL(error, "%s: not a text file in UTF-8 or UTF-16", source);
-    plain_spaces(text);
+    char *text = ht_text_from_bytes(bytes, length, error);
+    if (!text) {
+        return HT_FAIL_IN(error, "%s", source);
+    }
+    bool is_parsed = true;
     ht_origin origin = {source, 0};
     for (char *line = text; is_parsed && *line;) {
         char *end = line + strcspn(line, "\r\n");
@@ -130,8 +148,10 @@ bool ht_ini_parse(ht_settings *settings, const char *bytes, size_t length, const
         *end = '\0';
         origin.line++;
         line += ht_text_starts_with(line, HT_BYTE_ORDER_MARK) ? strlen(HT_BYTE_ORDER_MARK) : 0;
-        is_parsed = parse_line(settings, line, origin, error) ||
+        char *typed = ht_duplicate(line);
+        is_parsed = parse_line(settings, line, typed, origin, error) ||
                     HT_FAIL_IN(error, "%s:%u", source, origin.line);
+        free(typed);
         line = next;
     }
     free(text);

@@ -1,5 +1,6 @@
-/* INI text as people write it: UTF-8 or UTF-16, any line ending, indented or not, with comments
- * after values and quotes around them. Every key keeps its line, for the errors that come later. */
+/* INI text as people write it: UTF-8 or marked UTF-16, any line ending, indented or not, with
+ * comments after values and quotes around them. Every key keeps its line, for the errors that come
+ * later. */
 #pragma once
 
 #include "base/settings.h"

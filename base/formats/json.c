@@ -82,14 +82,20 @@ json_t *ht_json_array_at(json_t *object, const char *key) {
 
 json_t *ht_json_read(const char *path, ht_error *error) {
     size_t length = 0;
-    char *text = ht_file_read(path, MOST_JSON_BYTES, &length, error);
+    char *bytes = ht_file_read(path, MOST_JSON_BYTES, &length, error);
+    if (!bytes) {
+        return NULL;
+    }
+    char *text = ht_text_from_bytes(bytes, length, error);
+    free(bytes);
     if (!text) {
+        ht_error_prefix(error, "%s", path);
         return NULL;
     }
     const size_t mark =
         ht_text_starts_with(text, HT_BYTE_ORDER_MARK) ? strlen(HT_BYTE_ORDER_MARK) : 0;
     json_error_t fault;
-    json_t *json = json_loadb(text + mark, length - mark, JSON_REJECT_DUPLICATES, &fault);
+    json_t *json = json_loads(text + mark, JSON_REJECT_DUPLICATES, &fault);
     if (!json) {
         ht_error_set(error, "%s:%d: cut off or damaged: %s", path, fault.line, fault.text);
     }

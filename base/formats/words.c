@@ -52,7 +52,11 @@ static void append_quoted(char **text, const char *word) {
 char *ht_words_join(char *const *words) {
     char *text = ht_duplicate("");
     for (char *const *word = words; *word; word++) {
-        const bool is_plain = **word && ht_text_is_printable(*word) && !strpbrk(*word, " \"'\\#;");
+        /* A scenario's reader would trim a no-break space from either end of the text. */
+        const bool is_plain = **word && ht_text_is_printable(*word) &&
+                              !strpbrk(*word, " \"'\\#;") &&
+                              !ht_text_starts_with(*word, HT_NO_BREAK_SPACE) &&
+                              !ht_text_ends_with(*word, HT_NO_BREAK_SPACE);
         ht_append(&text, "%s%s", word == words ? "" : " ", is_plain ? *word : "");
         if (!is_plain) {
             append_quoted(&text, *word);

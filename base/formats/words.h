@@ -4,6 +4,9 @@
 
 #include "base/memory.h"
 
+/* It parts no words. */
+#define HT_NO_BREAK_SPACE "\xC2\xA0"
+
 /* A word that starts with # or ; begins a comment. */
 bool ht_words_split(const char *text, ht_texts *words, ht_error *error);
 

@@ -56,6 +56,21 @@ bad() {
     heaptick show notepad.ini | diff expected -
 }
 
+@test "UTF-16 without a byte order mark is refused, with what to do" {
+    local advice='UTF-16 without a byte order mark, save it as UTF-8' encoding
+    quick birth-death -b pool --ticks 5
+    mv out saved
+    mv saved/run.json run.json
+    for encoding in UTF-16LE UTF-16BE; do
+        echo 'live = 100' | iconv -f UTF-8 -t "$encoding" >wide.ini
+        refused "wide.ini: not a text file: it holds zero bytes; if it is $advice" quick wide.ini
+        iconv -f UTF-8 -t "$encoding" run.json >saved/run.json
+        refused "$advice" heaptick export saved --to csv
+    done
+    iconv -f UTF-8 -t UTF-16 run.json >saved/run.json
+    heaptick export saved --to csv | grep pool
+}
+
 @test "--set reaches the scenarios that have its key, tables and backends too" {
     run -0 quick birth-death event-log -b zone --ticks 10 --set live=100 \
         --set table.entities.capacity=150 --set table.entities.on_full=drop --set backend.zone.budget=0

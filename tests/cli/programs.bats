@@ -42,6 +42,16 @@ counting_script() {
     run -1 once --enforce --set budget.peak_rss_bytes=32MiB -- "$GAME" 6 spike@3
 }
 
+@test "a no-break space inside an argument reaches the program, however the command is given" {
+    local gap=$'\xc2\xa0'
+    script lister 'echo "$#:$1" >>arguments' "exec '$GAME' 3"
+    printf '%s\n' "command$gap=$gap./lister a${gap}b" >game.ini
+    once game.ini
+    once game.ini --set "command=./lister a${gap}b"
+    once -- ./lister "a${gap}b"
+    [ "$(sort -u arguments)" = "1:a${gap}b" ]
+}
+
 @test "a slow frame breaks a budget of time" {
     run -1 once --enforce --set budget.tick_p99_ns=16.6ms -- "$GAME" 6 sleep@3
     [[ $output == *tick_p99_ns* ]]

@@ -77,12 +77,14 @@ busy_events() {
     holds '[.scenarios[] | [.checksum, .trace, .settings | known]] | length == 4 and (unique | length) == 1'
 }
 
-@test "a long UTF-16 trace reads in either byte order, and a broken one is refused" {
+@test "a long UTF-16 trace reads in either byte order, and one that is broken or has no mark is refused" {
     { echo tick,op,id,size && seq 60000 | sed 's/.*/1,alloc,\xf0\x9f\x90\x87\xf0\x9f\x90\x87&,8/'; } >clean.csv
     heaptick trace --json clean.csv >expected
     jq -e '.allocations == 60000' expected
-    for encoding in UTF-16 UTF-16LE UTF-16BE; do
-        iconv -f UTF-8 -t "$encoding" clean.csv >wide.csv
+    for encoding in UTF-16LE UTF-16BE; do
+        iconv -f UTF-8 -t "$encoding" clean.csv >unmarked.csv
+        refused "UTF-16 without a byte order mark, save it as UTF-8" heaptick trace unmarked.csv
+        { printf '\xef\xbb\xbf' && cat clean.csv; } | iconv -f UTF-8 -t "$encoding" >wide.csv
         heaptick trace --json wide.csv | diff expected -
     done
     printf '\xdc\x00\x00\n' >>wide.csv

@@ -1,3 +1,4 @@
+#include "base/formats/ini.h"
 #include "base/formats/words.h"
 #include "base/random.h"
 
@@ -57,10 +58,28 @@ static void quotes_protect_and_nothing_is_expanded(void **state) {
     ht_texts_free(&words);
 }
 
+#define GAP HT_NO_BREAK_SPACE
+
+static void only_a_command_keeps_its_no_break_spaces(void **state) {
+    (void)state;
+    char *const words[] = {GAP "game", "a" GAP "b", "c" GAP, NULL};
+    char *command = ht_words_join(words);
+    char *text = ht_format(GAP "command" GAP "=" GAP " %s " GAP "\ntitle = a" GAP "b\n", command);
+    ht_settings *settings = calloc(1, sizeof *settings);
+    ht_error error;
+    assert_true(ht_ini_parse(settings, text, strlen(text), "test", &error));
+    expect_words(ht_setting_text(settings, HT_TOP, "command"), words, 3);
+    assert_string_equal(ht_setting_text(settings, HT_TOP, "title"), "a b");
+    free(settings);
+    free(text);
+    free(command);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(joined_words_are_printable_and_split_into_the_same),
         cmocka_unit_test(quotes_protect_and_nothing_is_expanded),
+        cmocka_unit_test(only_a_command_keeps_its_no_break_spaces),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -102,7 +102,7 @@ static bool decode(ht_input_file *source, ht_error *error) {
     const bool is_valid = ht_decode(from->encoding, &rest, &from->output.pos, &text);
     memmove(from->unpacked, rest, from->output.pos);
     source->end = (size_t)(text - source->bytes);
-    return is_valid || HT_FAIL(error, "it starts as UTF-16, but is not text in that encoding");
+    return is_valid || HT_FAIL(error, HT_BROKEN_UTF16);
 }
 
 bool ht_input_fill(ht_input_file *source, ht_error *error) {

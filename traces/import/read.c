@@ -1,5 +1,6 @@
 #include "traces/import/read.h"
 
+#include "base/formats/encoding.h"
 #include "base/os/pipes.h"
 #include "base/text.h"
 #include "traces/format.h"
@@ -44,6 +45,9 @@ static bool fail_as_unknown(ht_input_file *source, ht_trace_builder *trace, ht_e
     if (!ht_csv_find_header(source->bytes + source->start, &header, error)) {
         source->line = header.line;
         return false;
+    }
+    if (memchr(source->bytes + source->start, 0, source->end - source->start)) {
+        return HT_FAIL(error, "not a trace from heaptick, nor text: " HT_ZERO_BYTES);
     }
     return HT_FAIL(error, "not a trace from heaptick, mtrace or heaptrack, nor CSV with the "
                           "columns tick,op,id,size or id,lower,upper,size");
