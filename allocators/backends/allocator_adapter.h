@@ -54,3 +54,20 @@ size_t ht_adapter_metadata_bytes(const ht_allocator_adapter *adapter);
     .clear = ht_adapter_clear
 
 #define HT_ADAPTER_CALLS HT_ADAPTER_CALLS_BUT_CHECK, .check = ht_adapter_check
+
+/* Defines the allocator's `maintain` and the backend's `check`, for the strategy `ht_NAME`, whose
+ * struct starts the allocator's state. HT_FORWARDED_ADAPTED lists all of the backend's calls but
+ * `open`. */
+#define HT_FORWARD_ADAPTED(name)                                                                   \
+    static void maintain(void *state) {                                                            \
+        ht_##name##_trim(state);                                                                   \
+    }                                                                                              \
+    static const char *check(void *table) {                                                        \
+        const char *broken = ht_adapter_check(table);                                              \
+        return broken ? broken : ht_##name##_check(((const ht_allocator_adapter *)table)->state);  \
+    }
+
+#define HT_FORWARDED_ADAPTED                                                                       \
+    HT_ADAPTER_CALLS_BUT_CHECK, .close = ht_adapter_close, .maintain = ht_adapter_maintain,        \
+                                .account = ht_adapter_account, .check = check,                     \
+                                .resize = ht_adapter_resize

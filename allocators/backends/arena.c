@@ -122,14 +122,7 @@ static void account(void *state, ht_usage *usage) {
     *usage = ht_usage_with_struct(ht_arena_usage(&table->arena), bytes);
 }
 
-static void maintain(void *table) {
-    ht_arena_trim(table);
-}
-
-static const char *check(void *table) {
-    const char *broken = ht_adapter_check(table);
-    return broken ? broken : ht_arena_check(((const ht_allocator_adapter *)table)->state);
-}
+HT_FORWARD_ADAPTED(arena)
 
 static void *open_table(const ht_table_config *config) {
     static const ht_allocator allocator = {.create = create,
@@ -146,15 +139,10 @@ static void *open_table(const ht_table_config *config) {
 }
 
 const ht_backend ht_arena_backend = {
-    HT_ADAPTER_CALLS_BUT_CHECK,
+    HT_FORWARDED_ADAPTED,
     .name = "arena",
     .summary = "fills blocks in order, and reuses one when all of its objects are dead",
     .options = options,
     .flags = HT_STABLE_ADDRESSES | HT_THREAD_SAFE | HT_EXACT,
     .open = open_table,
-    .close = ht_adapter_close,
-    .maintain = ht_adapter_maintain,
-    .account = ht_adapter_account,
-    .check = check,
-    .resize = ht_adapter_resize,
 };

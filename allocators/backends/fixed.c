@@ -3,19 +3,8 @@
 #include "strategy_adapter.h"
 
 HT_FORWARD(fixed, ht_fixed)
+HT_FORWARD_SAME_SIZE(fixed)
 HT_FORWARD_EXTENT(fixed, slab.rows)
-
-static void *open_table(const ht_table_config *config) {
-    const ht_setup setup = ht_setup_for(config);
-    ht_fixed *fixed = ht_pages_map(sizeof *fixed);
-    return ht_keep_if(fixed && ht_fixed_create(fixed, &setup), fixed, sizeof *fixed);
-}
-
-static size_t spawn(void *table, size_t count, const size_t *sizes, ht_handle *handles,
-                    void **objects) {
-    (void)sizes;
-    return ht_fixed_spawn_many(table, count, handles, objects);
-}
 
 static void resolve(void *table, size_t count, const ht_handle *handles, void **objects) {
     ht_fixed_get_many(table, count, handles, objects);

@@ -3,18 +3,7 @@
 #include "strategy_adapter.h"
 
 HT_FORWARD(pool, ht_pool)
-
-static void *open_table(const ht_table_config *config) {
-    const ht_setup setup = ht_setup_for(config);
-    ht_pool *pool = ht_pages_map(sizeof *pool);
-    return ht_keep_if(pool && ht_pool_create(pool, &setup), pool, sizeof *pool);
-}
-
-static size_t spawn(void *table, size_t count, const size_t *sizes, ht_handle *handles,
-                    void **objects) {
-    (void)sizes;
-    return ht_pool_spawn_many(table, count, handles, objects);
-}
+HT_FORWARD_SAME_SIZE(pool)
 
 static void resolve(void *table, size_t count, const ht_handle *handles, void **objects) {
     ht_pool_get_many(table, count, handles, objects);

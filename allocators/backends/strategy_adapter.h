@@ -75,6 +75,19 @@ static inline ht_usage ht_usage_sum(ht_usage left, ht_usage right) {
     .abi = HT_ABI, .struct_size = sizeof(ht_backend), .close = close_table, .kill = kill_objects,  \
     .visit = visit, .clear = clear, .account = account, .check = check, .extents = extents
 
+/* Defines `open_table` and `spawn`, for a strategy of one size that has no options. */
+#define HT_FORWARD_SAME_SIZE(name)                                                                 \
+    static void *open_table(const ht_table_config *config) {                                       \
+        const ht_setup setup = ht_setup_for(config);                                               \
+        ht_##name *table = ht_pages_map(sizeof *table);                                            \
+        return ht_keep_if(table && ht_##name##_create(table, &setup), table, sizeof *table);       \
+    }                                                                                              \
+    static size_t spawn(void *table, size_t count, const size_t *sizes, ht_handle *handles,        \
+                        void **objects) {                                                          \
+        (void)sizes;                                                                               \
+        return ht_##name##_spawn_many(table, count, handles, objects);                             \
+    }
+
 /* The further calls of a strategy with the verbs of zone.h. `table_type` has a `budget_bytes`, and
  * the strategy's field `building` is not 0 while an object is unsealed. */
 #define HT_FORWARD_ZONE(name, table_type, building)                                                \

@@ -62,14 +62,7 @@ static void account(void *state, ht_usage *usage) {
     *usage = ht_usage_with_struct(ht_tlsf_usage(state), sizeof(tlsf_state));
 }
 
-static void maintain(void *state) {
-    ht_tlsf_trim(state);
-}
-
-static const char *check(void *table) {
-    const char *broken = ht_adapter_check(table);
-    return broken ? broken : ht_tlsf_check(((const ht_allocator_adapter *)table)->state);
-}
+HT_FORWARD_ADAPTED(tlsf)
 
 static void *open_table(const ht_table_config *config) {
     static const ht_allocator allocator = {.create = create,
@@ -84,15 +77,10 @@ static void *open_table(const ht_table_config *config) {
 }
 
 const ht_backend ht_tlsf_backend = {
-    HT_ADAPTER_CALLS_BUT_CHECK,
+    HT_FORWARDED_ADAPTED,
     .name = "tlsf",
     .summary = "two-level segregated fit: any size in constant time, and nothing moves",
     .options = options,
     .flags = HT_STABLE_ADDRESSES | HT_EXACT,
     .open = open_table,
-    .close = ht_adapter_close,
-    .maintain = ht_adapter_maintain,
-    .account = ht_adapter_account,
-    .check = check,
-    .resize = ht_adapter_resize,
 };
