@@ -16,6 +16,7 @@ enum { MANY_RISES = 16, LEAST_TRICKLE_BYTES = 64 };
  * twice as long each time. */
 #define PATIENCE 2.5
 
+/* Rounding up keeps every tick of play within HT_GROWTH_BINS bins. */
 static size_t bin_width(size_t play_ticks) {
     return (play_ticks + HT_GROWTH_BINS - 1) / HT_GROWTH_BINS;
 }
@@ -96,6 +97,7 @@ static ht_trend judge_pace(const rises *events, double kept, double *pace) {
         return HT_TREND_GROWING;
     }
     *pace = last / quarter;
+    /* Quarters that each shrink by last / before sum to last^2 / (before - last). */
     return last >= 0.8 * before ? HT_TREND_GROWING
            : last * last / (before - last) > fmax(kept / 20, HT_LEAST_GROWTH_BYTES)
                ? HT_TREND_UNDECIDED
@@ -106,6 +108,7 @@ static ht_trend judge_pace(const rises *events, double kept, double *pace) {
 static ht_growth judge_rises(const view *seen, const rises *all, size_t first,
                              double longest_wait) {
     const rises events = in_events(all, first, longest_wait);
+    /* The longest wait parts two events, so there are at least two and the span is above 0. */
     const double span = events.bins[events.count - 1] - events.bins[0];
     const double silence = (double)seen->count - 1 - all->bins[all->count - 1];
     double kept = 0;
@@ -152,6 +155,8 @@ static void take_graver(ht_growth *gravest, ht_growth other, size_t play_ticks) 
 
 /* ---- Views ---- */
 
+/* The least from each bin to the end. It never falls, and nothing that is given back later shows in
+ * it. */
 static void take_kept(const view *seen, double *kept) {
     for (size_t bin = seen->count; bin--;) {
         kept[bin] = fmin(seen->floors[bin], bin + 1 < seen->count ? kept[bin + 1] : INFINITY);
@@ -199,7 +204,8 @@ static void judge_view(const view *seen, size_t play_ticks, ht_growth *gravest) 
     }
 }
 
-/* The most that was given back, or the spread of a random walk with such falls if that is more. */
+/* The most that was given back, or the spread of a random walk with such falls if that is more.
+ * Falls are half of such a walk's steps, so their squares count twice. */
 static view with_wander(view seen) {
     double kept[HT_GROWTH_BINS];
     double squares = 0;

@@ -32,11 +32,14 @@ double ht_quantile(double *values, size_t count, double share) {
         return NAN;
     }
     ht_sort_numbers(values, count);
+    /* A whole product may come out a hair too large, as 0.07 * 100 does. */
     const size_t place = (size_t)fmax(ceil(share * (double)count - 1e-9), 1) - 1;
     return share == 0.5 ? (values[place] + values[count / 2]) / 2 : values[place];
 }
 
-/* The largest k for which fewer than k heads in `count` tosses has at most the chance `tail`. */
+/* The largest k for which fewer than k heads in `count` tosses has at most the chance `tail`. Each
+ * value lies below the true median as a coin falls heads, whatever their distribution. The chance
+ * is kept as a logarithm because 2^-count underflows. */
 static size_t sign_test_rank(size_t count, double tail) {
     double log_chance = -(double)count * log(2);
     double below = exp(log_chance);

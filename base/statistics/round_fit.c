@@ -121,6 +121,8 @@ static double average_round(const model *state, size_t round, double *means, dou
     return weight;
 }
 
+/* Adds a round to the normal equations. Taking off the product of its means is the same as centring
+ * each pass on them, and keeps a pass to its three terms. */
 static void add_round(const model *state, size_t round, double *means, double *sums) {
     const size_t size = state->unknown_count;
     double mean_log_ns = 0;
@@ -181,7 +183,9 @@ static void find_misses(const model *state, size_t round, double *means, double 
     }
 }
 
-/* Only differences of levels are known, so a slight pull towards 0 fixes their sum. */
+/* Only differences of levels are known, so a slight pull towards 0 fixes their sum. Every unknown
+ * has such a pull on the diagonal, which makes the matrix positive definite even if a subject has
+ * no pass. */
 static void solve(const model *state) {
     const size_t size = state->unknown_count;
     double *means = ht_allocate(size, sizeof *means);
@@ -244,6 +248,8 @@ static double weigh_passes(const model *state) {
     for (size_t cell = 0; cell < state->subject_count * state->round_count; cell++) {
         observation *pass = &state->observations[cell];
         if (pass->is_timed) {
+            /* A miss understates its error by what the fit took up, hence the freedom. The trust is
+             * the weight with which least squares climbs to Student's likelihood. */
             const double square = pass->miss * pass->miss * pass->precision / pass->freedom /
                                   state->variances[cell / state->round_count];
             pass->trust = (TAIL_FREEDOM + 1) / (TAIL_FREEDOM + square);
@@ -297,6 +303,7 @@ static void take_times(const model *state, ht_round_fit *fit) {
 static void take_errors(const model *state, double slope, double confidence, ht_round_fit *fit) {
     /* Passes that count for little tell little of the variance either. */
     const double freedom = pool_variances(state, 2, 1 / (slope * slope)) * fmin(slope, 1);
+    /* The variances now allow for the trust, so the weights must not count it again. */
     for (size_t cell = 0; cell < state->subject_count * state->round_count; cell++) {
         state->observations[cell].trust = 1;
     }
@@ -306,6 +313,7 @@ static void take_errors(const model *state, double slope, double confidence, ht_
                state->inverse + row * state->unknown_count,
                state->subject_count * sizeof *fit->covariance);
     }
+    /* Bonferroni's bound, which holds however the comparisons depend on each other. */
     const double comparisons = fmax((double)fit->timed_count - 1, 1);
     fit->bound = ht_student_bound((size_t)fmax(fmin(round(freedom), MOST_FREEDOM), 1),
                                   1 - (1 - confidence) / comparisons);
@@ -360,6 +368,7 @@ ht_interval ht_fitted_ratio(const ht_round_fit *fit, size_t top, size_t bottom) 
     }
     const double *tops = fit->covariance + top * fit->subject_count;
     const double *bottoms = fit->covariance + bottom * fit->subject_count;
+    /* That of a difference, in which the loosely fixed sum of the levels cancels. */
     const double variance = fmax(tops[top] + bottoms[bottom] - tops[bottom] - bottoms[top], 0);
     const double drift = RATIO_DRIFT * fmin(fabs(log(ratio)), M_LN2);
     const double reach = exp(fit->bound * sqrt(variance + drift * drift));

@@ -8,6 +8,8 @@
 #define FINEST_REACH 0.03
 #define WIDEST_REACH 0.12
 
+/* Better is worse of the reciprocal, so swapping the subjects mirrors the answer. An interval with
+ * NaN ends fails every comparison, and is undecided. */
 ht_standing ht_standing_of(ht_interval ratio, double margin) {
     if (ratio.value > 1 + margin && ratio.low > 1 + margin / 2) {
         return HT_WORSE;

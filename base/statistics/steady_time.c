@@ -121,7 +121,9 @@ static double pace_around(const double *multiples, size_t count, size_t tick) {
     return ht_median(window, width);
 }
 
-/* Sets `scatter` to how far the median tick is from its cost at the pace around it. */
+/* Sets `scatter` to how far the median tick is from its cost at the pace around it. The better pace
+ * is taken from calm ticks alone, or from crowded ones alone if too few are calm, so the result is
+ * wholly of one kind. */
 static ht_pass_time steady_of(const ht_timed_pass *pass, ht_pass_time total, const double *costs,
                               double calm_gauge_ns, double *scatter) {
     const bool is_crowded = total.crowded_share > 1 - LEAST_CALM_SHARE;
@@ -143,6 +145,8 @@ static ht_pass_time steady_of(const ht_timed_pass *pass, ht_pass_time total, con
             pace_count += ht_is_crowded(pass->gauge_ns[tick], calm_gauge_ns) == is_crowded;
         }
     }
+    /* The total less `paced_ns` is what single ticks spent beyond the pace around them. That is
+     * kept, and only the pace is replaced. */
     const double steady_ns =
         total.ns - paced_ns + cost_ns * ht_quantile(paces, pace_count, BETTER_SHARE);
     *scatter = ht_median(misses, count);
@@ -194,6 +198,7 @@ static bool has_own_spells(const ht_pass_times *times) {
             beaten_count +=
                 ht_standing_of(ht_fitted_ratio(&fit, subject, other), SPELL_MARGIN) == HT_WORSE;
         }
+        /* It must be worse than at least half of the others. */
         has_them = beaten_count && 2 * beaten_count + 1 >= fit.timed_count;
     }
     ht_round_fit_free(&fit);

@@ -16,6 +16,7 @@ static double student_chance(size_t freedom, double angle) {
     return is_odd ? (angle + sin(angle) * sum) / M_PI_2 : sin(angle) * sum;
 }
 
+/* The chance rises with the angle, which unlike t has a bounded range to bisect. */
 double ht_student_bound(size_t freedom, double confidence) {
     double low = 0;
     double high = M_PI_2;

@@ -27,6 +27,7 @@ static bool is_alive(const ht_process_log *log, const ht_process_entry *entry) {
            !ht_process_was_replaced(log, entry) && kill(entry->id, 0) == 0;
 }
 
+/* The program goes on writing the entry, so its last frame may be later than `now_ns`. */
 static bool has_stalled(const ht_process_entry *entry, uint64_t now_ns) {
     const uint64_t last_ns = entry->last_frame_ns;
     return ht_process_frame_source(entry) && now_ns > last_ns &&
@@ -39,6 +40,8 @@ static uint64_t ns_of(struct timeval time) {
     return (uint64_t)time.tv_sec * HT_SECOND_NS + (uint64_t)time.tv_usec * 1000;
 }
 
+/* heaptick adopts the command's orphans, so any child may be the program. One SIGCHLD may stand for
+ * several ends. */
 static void reap(ht_supervisor *state) {
     struct rusage usage;
     int status = 0;
@@ -57,7 +60,9 @@ static void reap(ht_supervisor *state) {
     }
 }
 
-/* Sleeps until a child ends or a signal comes, or for that long. */
+/* Sleeps until a child ends or a signal comes, or for that long. SIGCHLD has been blocked since
+ * before the command started, so an end that came after the last `reap` is pending, and cuts the
+ * sleep short. */
 static void await(ht_supervisor *state, pid_t program, uint64_t wait_ns) {
     const pid_t heir = state->command_end_ns ? program : state->process.id;
     const int number = ht_relay_wait(&state->relay, heir, wait_ns);
@@ -85,6 +90,8 @@ static ht_end_kind check_processes(ht_supervisor *state, pid_t program) {
             reason = HT_END_OUTGREW;
         }
     }
+    /* Idle means stalled and using under 1% of a core. A long load has no frames either, but it
+     * works. */
     const ht_process_entry *watched = ht_process_with_id(log, program);
     if (!watched || !has_stalled(watched, now_ns) ||
         watched->cpu_ns - state->busy_cpu_ns > IDLE_HANG_NS / 100) {
@@ -137,7 +144,9 @@ static bool is_running(ht_supervisor *state, ht_sighting seen) {
 
 /* ---- Stopping ---- */
 
-/* The program goes first, so that its launcher can tidy up as after any other end. */
+/* The program goes first, so that its launcher can tidy up as after any other end. Who is alive,
+ * who has hung and their peaks are noted before any signal, since none of that can be read from a
+ * process that has gone. */
 static void ask_to_stop(ht_supervisor *state, ht_end_kind reason, pid_t program) {
     ht_process_log *log = state->log;
     state->stop_reason = reason;
@@ -155,6 +164,8 @@ static void ask_to_stop(ht_supervisor *state, ht_end_kind reason, pid_t program)
     }
 }
 
+/* A command that shares the terminal is in heaptick's own process group, and so has none to
+ * signal. */
 static void signal_all(const ht_supervisor *state, int signal_number) {
     if (ht_descendants_signal(&state->descendants, signal_number) &&
         !state->command.shares_terminal) {
@@ -177,6 +188,8 @@ static uint64_t press_on(const ht_supervisor *state, pid_t program, uint64_t ste
     return due;
 }
 
+/* Only children can be found. Each that dies hands its own to heaptick, so the rounds reach every
+ * descendant. */
 static void clear_away(ht_supervisor *state) {
     enum { MOST_GRACES = 20 };
     const uint64_t start_ns = ht_now_ns();
@@ -265,6 +278,8 @@ static ht_program_end end_behind_launcher(ht_program_end launcher,
                : launcher;
 }
 
+/* The order matters. A hang comes first, since it is why someone pressed Ctrl-C or the time ran
+ * out. A stop comes before any status, which then only shows heaptick's own signal. */
 ht_program_end ht_end_of(const ht_supervisor *supervisor, const ht_process_entry *program) {
     if (program && ht_process_was_replaced(supervisor->log, program)) {
         program = NULL;

@@ -4,7 +4,17 @@
  *
  * A writer claims a place with one atomic add, fills it, and publishes it by swapping its header.
  * It may die in between. So the reader retires a place that stays unpublished: it is never used
- * again, and a writer that was merely slow finds its swap refused and claims another. */
+ * again, and a writer that was merely slow finds its swap refused and claims another.
+ *
+ * The nth claim has place n % HT_RING_LENGTH, and the order of the claims is that of the events.
+ * A place's values are not atomic. They pass from one side to the other by two sequentially
+ * consistent writes:
+ * - The swap of the header follows the writing of the values, and the reader loads the header
+ *   before it copies them.
+ * - The reader raises `read_count` after copying, and claim n writes nothing until
+ *   n < read_count + HT_RING_LENGTH.
+ * The reader passes no claim that is not published or retired. So two writers meet only in a
+ * retired place, whose values nobody reads. */
 #pragma once
 
 #include "harness/program/protocol/process_log.h"
@@ -15,6 +25,7 @@
 #define HT_RING_VARIABLE "HEAPTICK_RING"
 #define HT_RING_NAME "heaptick-ring"
 
+/* No event has this header, since no kind is 255. */
 #define HT_RETIRED_PLACE UINT64_MAX
 
 enum {
@@ -88,7 +99,8 @@ typedef struct ht_ring {
     ht_process_log log;
 } ht_ring;
 
-/* The first is 1, so that a place of zeros is unpublished. */
+/* The first is 1, so that a place of zeros is unpublished. Eight bits are enough: a place that
+ * waits for its event still has the lap just before. */
 static inline uint8_t ht_ring_lap(uint64_t count) {
     return (uint8_t)(count / HT_RING_LENGTH + 1);
 }

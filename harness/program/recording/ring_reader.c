@@ -15,6 +15,8 @@ bool ht_ring_reader_open(ht_ring_reader *reader, ht_error *error) {
     if (!reader->ring) {
         return HT_FAIL(error, "cannot share memory with the program: %s", strerror(errno));
     }
+    /* The kernel gives up a robust mutex when its holder dies, so a writer can tell a reader that
+     * was killed from one that is slow. */
     pthread_mutexattr_t attributes;
     pthread_mutexattr_init(&attributes);
     pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
@@ -34,7 +36,8 @@ void ht_ring_reader_close(ht_ring_reader *reader) {
     close(reader->ring_file);
 }
 
-/* One wait covers every place that had room when it began, however many writers died. */
+/* One wait covers every place that had room when it began, however many writers died. A claim
+ * beyond those is not late: its writer is waiting for the reader. */
 static bool is_overdue(ht_ring_reader *reader) {
     if (reader->read_count >= reader->stalled_count) {
         const uint64_t claimed = reader->ring->claimed_count;
@@ -60,11 +63,13 @@ size_t ht_ring_read(ht_ring_reader *reader, ht_ring_event *events, size_t most) 
             memcpy(events[count++].values, place->values, sizeof place->values);
             reader->read_count++;
         } else if (is_overdue(reader)) {
+            /* Either this swap or the writer's succeeds, and the next turn sees which. */
             atomic_compare_exchange_strong(&place->header, &header.bits, HT_RETIRED_PLACE);
         } else {
             break;
         }
     }
+    /* This hands the places back to the writers, so it must follow the copies. */
     reader->ring->read_count = reader->read_count;
     return count;
 }

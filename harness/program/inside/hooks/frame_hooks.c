@@ -20,7 +20,7 @@ static HT_THREAD_LOCAL bool has_inner_present;
  * thread of its own, and that is no further frame. */
 static atomic_int frames_in_flight;
 static atomic_int layer_in_flight;
-static unsigned *_Atomic thread_in_flight;
+static unsigned *_Atomic thread_in_flight; /* the address of its `depth` stands for a thread */
 
 static bool is_new_frame(int layer) {
     if (layer < layer_in_flight && thread_in_flight != &depth && frames_in_flight > 0) {
@@ -49,6 +49,8 @@ static void *wait_outermost(HT_ANY_PARAMETERS) {
     return result;
 }
 
+/* One layer presents through another, so only a thread's outermost call is timed and may end a
+ * frame. */
 static void *enter_wait(ht_hooked_call call, ht_argument *arguments) {
     (void)arguments;
     has_inner_present |= call.hook->detail != WAIT_ONLY;

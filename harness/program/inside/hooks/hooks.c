@@ -42,7 +42,8 @@ static const char *hooked_name(const char *name) {
     return hooked_import(name, 0);
 }
 
-/* `import` is NULL for a function that was looked up. Several hooks may share a name. */
+/* `import` is NULL for a function that was looked up. Several hooks may share a name. A thunk is
+ * never wrapped again, so a slot may be searched any number of times. */
 static void *wrap(const char *name, void *target, const ht_import *import) {
     const bool is_done = !name || !target || ht_is_thunk(target);
     for (size_t index = 0; !is_done && index < hook_count; index++) {
@@ -104,6 +105,8 @@ static void *open_module(HT_ANY_PARAMETERS) {
     return handle;
 }
 
+/* A path with a slash and no $ORIGIN means the same from any caller. A module that is opened by
+ * another name is hooked at the next dlsym. */
 static void *enter_dlopen(ht_hooked_call call, ht_argument *arguments) {
     const char *path = arguments[0].pointer;
     if (first_deep_module != SIZE_MAX) {

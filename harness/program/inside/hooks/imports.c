@@ -71,6 +71,9 @@ static void search_relocations(search *state, const module *loaded, const ElfW(R
     }
 }
 
+/* This runs under a lock of the loader, which also guards `load_count`. So it only lists slots, and
+ * leaves dladdr and dlopen for later. This library's own imports are passed over, so that a hook
+ * reaches the real functions and not itself. */
 static int search_module(struct dl_phdr_info *info, size_t size, void *context) {
     search *state = context;
     (void)size;
@@ -147,6 +150,9 @@ void *ht_import_target(const ht_import *import, bool is_deep) {
     return is_unbound ? bind(import->name, owner.dli_fname, is_deep) : target;
 }
 
+/* Without the flag, one thread could make a page read-only again just before another writes to it.
+ * A thread that calls through the slot meanwhile gets the old function or the new, and both
+ * work. */
 void ht_import_redirect(const ht_import *import, void *function) {
     static atomic_flag is_busy = ATOMIC_FLAG_INIT;
     void *page = at(page_of((uintptr_t)import->slot));

@@ -39,6 +39,7 @@ __attribute__((destructor)) static void note_exit(void) {
         }
         own_entry->cpu_ns = ht_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
         own_entry->peak_rss_bytes = ht_process_peak_bytes(gettid());
+        /* Last, so that whoever sees it also sees the figures. */
         own_entry->has_exited = true;
     }
 }

@@ -19,6 +19,8 @@ static struct {
 static atomic_size_t call_count;
 static HT_THREAD_LOCAL ht_hooked_call current_call;
 
+/* `current_call` is set last, because `enter` may itself pass through thunks. The wrapper reads it
+ * before it calls anything, so one for each thread is enough. */
 __attribute__((used)) static void *dispatch(unsigned index, ht_argument *arguments) {
     const int saved_errno = errno;
     const ht_hooked_call call = {calls[index].hook, calls[index].target};
@@ -28,6 +30,9 @@ __attribute__((used)) static void *dispatch(unsigned index, ht_argument *argumen
     return next;
 }
 
+/* Thunk n puts n in a scratch register that carries no argument. The shared part saves every
+ * register that may carry one, with the integer ones first as `arguments`, and keeps the stack
+ * aligned to 16 for `dispatch`. It leaves by a jump, so it has no frame while the target runs. */
 /* clang-format off */
 #if defined(__x86_64__)
 __asm__(".pushsection .text\n.balign 16\nthunks:\n.cfi_startproc\n.set number, 0\n"
@@ -64,6 +69,9 @@ ht_hooked_call ht_current_call(void) {
     return current_call;
 }
 
+/* It takes no lock. An entry is claimed by one atomic add, and its target is stored after its hook
+ * and compared before it, so a half-made entry matches nothing. Two threads may each make a thunk
+ * for one pair, which only wastes one. */
 void *ht_thunk_for(const ht_hook *hook, void *target) {
     size_t index = 0;
     while (index < call_count && index < THUNK_COUNT &&

@@ -83,6 +83,8 @@ void ht_sample_frame(ht_monitor_job *job, bool is_exiting) {
         release_samples(job, &job->frames[tick]);
         start.page_faults = count_page_faults();
     }
+    /* The count is atomic and follows the sample, so a program that is killed here leaves only
+     * whole ones. */
     job->frame_count = tick + 1;
     start.ns = ht_now_ns();
 }

@@ -23,6 +23,8 @@ static HT_THREAD_LOCAL bool is_inside;
 static ht_str96 early_phases[8];
 static size_t early_phase_count;
 
+/* A signal handler may mark a frame while its thread holds the lock. It is turned away, since it
+ * would wait for itself. */
 static bool enter(void) {
     if (is_inside || !job || !ht_own_process()) {
         return false;
@@ -125,6 +127,7 @@ static void start_clock(void) {
 /* Without frames, a process has to know from its start that it is the subject. */
 static void begin_process(void) {
     is_subject = false;
+    /* At a fork it may have been held by a thread that the child does not have. */
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     if (job->mode == HT_MONITOR_SURVEY || job->choice.source != HT_NO_FRAMES || !ht_own_process() ||
         ht_process_instance(&job->log, ht_own_process()) != job->choice.instance) {

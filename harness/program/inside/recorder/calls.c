@@ -11,6 +11,9 @@ enum { CALLS_BETWEEN_CHECKS = 512 };
 
 static pthread_key_t exit_key;
 static bool has_exit_key;
+/* The guard against re-entry. A call that comes while its thread is not HT_IN_PROGRAM, from the
+ * allocator, the unwinder or a signal handler, takes no stack and no lock. So the recorder neither
+ * recurses nor waits for itself. */
 static HT_THREAD_LOCAL volatile ht_activity activity;
 static HT_THREAD_LOCAL uint64_t call_count;
 static HT_THREAD_LOCAL uint64_t birth_count;
@@ -107,6 +110,8 @@ void ht_call_note_death(ht_call call, void *object) {
     }
 }
 
+/* A realloc frees and allocates in one call, and neither side of it is right for both. So the old
+ * address is given up here, and the new one is put afterwards. */
 void ht_call_note_resize(ht_call call, void *object, ht_watched_block *old) {
     *old = (ht_watched_block){.object = object};
     if (call.outer == HT_IN_PROGRAM) {

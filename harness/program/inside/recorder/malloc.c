@@ -28,7 +28,8 @@ static struct {
 static volatile enum { UNSTARTED, STARTING, STARTED } stage;
 static HT_THREAD_LOCAL volatile bool has_been_called;
 
-/* dlsym may allocate before it has found the real malloc. */
+/* dlsym may allocate before it has found the real malloc. These bytes are never used twice, so they
+ * are zero for calloc, and a free may ignore them. */
 static _Alignas(PLAIN_ALIGNMENT) char early_bytes[16 * 1024];
 static size_t early_used;
 
@@ -47,7 +48,8 @@ static bool is_early(const void *object) {
 
 #define FIND(name) (next.name = (__typeof__(next.name))dlsym(RTLD_NEXT, #name))
 
-/* Other libraries' constructors may allocate before ours runs, but not yet from several threads. */
+/* Other libraries' constructors may allocate before ours runs, but not yet from several threads. A
+ * call that comes while the stage is STARTING is therefore from within this function. */
 static bool is_ready(void) {
     if (stage == UNSTARTED) {
         stage = STARTING;

@@ -13,7 +13,7 @@
 typedef struct {
     atomic_bool is_joined;
     uint16_t process;
-    _Atomic uint64_t room_until;
+    _Atomic uint64_t room_until; /* claims below it have room; a stale one only costs a look */
     _Atomic uint64_t next_clock_ns;
 } writer_state;
 
@@ -42,6 +42,8 @@ void ht_ring_join(unsigned process) {
     state->is_joined = process < HT_MOST_PROCESSES && !ring->is_abandoned;
 }
 
+/* A relaxed load will do. The flag is set while the process has one thread, and a thread that sees
+ * it cleared late only claims another place. */
 bool ht_ring_is_joined(void) {
     return state && atomic_load_explicit(&state->is_joined, memory_order_relaxed);
 }
@@ -50,7 +52,8 @@ void ht_ring_quit(void) {
     state->is_joined = false;
 }
 
-/* Gives up once heaptick has gone. The raw call is no point at which a thread can be cancelled. */
+/* Gives up once heaptick has gone. The raw call is no point at which a thread can be cancelled. A
+ * writer that gets the mutex makes it look held to the rest, so it tells them by `is_abandoned`. */
 static bool wait_for_room(uint64_t count) {
     const int saved_errno = errno;
     while (count >= ring->read_count + HT_RING_LENGTH && state->is_joined) {
@@ -65,6 +68,8 @@ static bool wait_for_room(uint64_t count) {
     return state->is_joined;
 }
 
+/* A refused event is claimed again before this returns, so it still precedes whatever its thread
+ * does next. */
 static void append(ht_event_kind kind, size_t traits, const uint64_t *values) {
     if (!knows_thread) {
         thread = gettid() == getpid() ? 0 : (uint32_t)gettid();
@@ -81,6 +86,7 @@ static void append(ht_event_kind kind, size_t traits, const uint64_t *values) {
                                         .traits = traits & 0xFF,
                                         .process = state->process,
                                         .thread = thread & 0xFFFFFF};
+        /* Only the reader can change the header meanwhile, and only to retire the place. */
         uint64_t before = place->header;
         memcpy(place->values, values, sizeof place->values);
         if (before != HT_RETIRED_PLACE &&
@@ -90,6 +96,7 @@ static void append(ht_event_kind kind, size_t traits, const uint64_t *values) {
     }
 }
 
+/* Of the threads that find the same ticks due, only the one whose swap succeeds puts them. */
 static void follow_clock(void) {
     const uint64_t now_ns = ht_now_ns();
     uint64_t due_ns = state->next_clock_ns;

@@ -16,7 +16,7 @@ static bool may_ask_loader = true;
 static int (*_Atomic backtrace)(void **addresses, int most);
 static ht_address_range recorder;
 static ht_address_range loader;
-static uint64_t fork_count;
+static uint64_t fork_count; /* part of every key, since a child inherits `sent` */
 
 /* Keys of stacks that heaptick has. One that is pushed out is sent again. */
 static _Atomic uint64_t sent[SENT_LENGTH];
@@ -115,6 +115,8 @@ uint64_t ht_current_stack(void *caller) {
     const size_t count = unwind(caller, frames);
     const uint64_t key = key_of(frames, count);
     _Atomic uint64_t *known = &sent[key % SENT_LENGTH];
+    /* The key is stored only after its stack is in the ring, so a thread that finds it cannot put
+     * an event ahead of the stack. Two threads may both send it. */
     if (*known != key) {
         put_stack(key, frames, count);
         *known = key;

@@ -127,6 +127,8 @@ static size_t bucket_of(const void *object) {
     return ht_scramble((uintptr_t)object) % BUCKET_COUNT * BUCKET_LENGTH;
 }
 
+/* Relaxed loads will do. A program frees a block only after its birth has returned, so it sees that
+ * entry; and a caller that finds one without the lock looks again with it. */
 static size_t find(const void *object) {
     const size_t bucket = bucket_of(object);
     for (size_t index = bucket; index < bucket + BUCKET_LENGTH; index++) {
@@ -277,6 +279,7 @@ void ht_touches_put_block(const ht_new_block *block) {
             free_bitmap(&blocks[index]);
             set_block(index, plan_watch(block));
         }
+        /* Within the lock, so that no scan reports a touch ahead of the birth. */
         put_block(block, index < LENGTH && blocks[index].unwritten_count);
         pthread_mutex_unlock(&lock);
     }
