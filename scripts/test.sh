@@ -11,7 +11,7 @@ export logs
 
 # A program that dies, or runs no test, counts as a failure of its own.
 run_file() {
-    local name log status
+    local name log status start=$SECONDS
     name=$(basename "$1")
     log=$logs/$name.log
     case $1 in
@@ -25,7 +25,7 @@ run_file() {
     if grep -q '^not ok' "$log"; then
         printf 'FAILED %s\n%s\n' "$1" "$(grep -v '^ok' "$log")"
     else
-        echo "ok     $1 ($(grep -c '^ok' "$log"))"
+        echo "ok     $1 ($(grep -c '^ok' "$log") in $((SECONDS - start)) s)"
     fi
 }
 export -f run_file

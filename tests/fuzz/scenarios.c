@@ -3,8 +3,10 @@
 #include "base/formats/json.h"
 #include "harness/judge/compare/rules.h"
 #include "harness/measure/describe/describe.h"
+#include "harness/run/store/fields.h"
 #include "tests/fuzz/input.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {
@@ -19,10 +21,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {
         if (ht_setting_find(&scenario->settings, HT_TOP, "trace")) {
             ht_error_set(&error, "skipped");
         } else if (ht_scenario_check(scenario, &error)) {
-            const ht_scenario_plan planned = {.scenario = scenario, .params = json_null()};
-            json_t *described = ht_describe_planned(&planned);
-            MUST(described);
-            json_decref(described);
+            const ht_scenario_plan planned = {.key = scenario->name, .scenario = scenario};
+            ht_scenario described = ht_describe_planned(&planned);
+            free(ht_scenario_identity(&described));
+            ht_scenario_free(&described);
             ht_error_set(&error, "accepted");
         }
     }

@@ -182,7 +182,7 @@ static void memory_that_varies_is_judged_with_its_spread(void **state) {
 
 static void an_unknown_peak_neither_wins_nor_fits(void **state) {
     (void)state;
-    set_metric(add_case("odd", 1000, 1000, MIB), "peak_rss_bytes", NAN);
+    add_case("odd", 1000, 1000, MIB)->metrics.peak_rss_bytes = NAN;
     add_case("pool", 1000, 1000, 2 * MIB);
     assert_true(ht_text_starts_with(advice(), "Choose pool: "));
     scenario->budget.peak_rss_bytes = 4 * MIB;

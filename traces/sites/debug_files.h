@@ -2,7 +2,7 @@
  * only on this machine. */
 #pragma once
 
-#include "traces/sites/call_stacks.h"
+#include "traces/call_stacks.h"
 
 #include <libelf.h>
 

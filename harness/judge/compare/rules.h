@@ -2,8 +2,8 @@
  * rules on top of them. docs/ci.md describes both. */
 #pragma once
 
-#include "harness/profile/sites/profile.h"
 #include "harness/run/run.h"
+#include "traces/sites/place.h"
 
 /* A change counts only when it is beyond both allowances. All zeros is exact. */
 typedef struct ht_tolerance {

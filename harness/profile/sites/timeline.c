@@ -2,7 +2,7 @@
 
 #include "allocators/internal/sizes.h"
 #include "base/statistics/quantile.h"
-#include "harness/profile/sites/tally.h"
+#include "harness/profile/sites/histogram.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -29,7 +29,7 @@ void ht_timeline_count(ht_timeline *timeline, size_t tick, const ht_trace_event 
     totals->allocations += event->kind == HT_TRACE_BIRTH;
     totals->reallocs += event->kind == HT_TRACE_RESIZE;
     totals->frees += event->kind == HT_TRACE_DEATH;
-    totals->bytes += event->size - ht_min(event->old_size, event->size);
+    totals->bytes += event->bytes;
     totals->live_bytes += event->size - event->old_size;
     totals->peak_bytes = ht_max(totals->peak_bytes, totals->live_bytes);
 }
@@ -56,10 +56,6 @@ static double gain_of(const ht_profile_tick *tick) {
 
 static double objects_gained(const ht_profile_tick *tick) {
     return fmax(0, (double)tick->allocations - (double)tick->frees);
-}
-
-static double own_objects_gained(const ht_profile_tick *tick) {
-    return fmax(0, objects_gained(tick) - (double)tick->side_calls);
 }
 
 double ht_ticks_quantile(const ht_profile_tick *ticks, size_t count, ht_tick_figure *figure,
@@ -91,7 +87,7 @@ size_t ht_count_loading_ticks(const ht_profile_tick *ticks, size_t last_frame) {
     const double heavy_calls = 3 * third_largest(later, count, ht_tick_calls) + LEAST_LOADING_CALLS;
     const double heavy_gain = 4 * third_largest(later, count, gain_of) + LEAST_LOADING_BYTES;
     const double heavy_objects =
-        4 * third_largest(later, count, own_objects_gained) + LEAST_LOADING_CALLS;
+        4 * third_largest(later, count, objects_gained) + LEAST_LOADING_CALLS;
     size_t loading = 0;
     for (size_t tick = 1, pause = 0; tick <= most && pause < MOST_PAUSE_TICKS; tick++) {
         const double calls = ht_tick_calls(&ticks[tick]);

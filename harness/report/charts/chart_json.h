@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/formats/json.h"
-#include "harness/report/gnuplot/chart.h"
+#include "harness/report/description/chart.h"
 
 #include <jansson.h>
 

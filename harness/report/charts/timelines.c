@@ -1,14 +1,12 @@
 #include "harness/report/charts/timelines.h"
 
 #include "base/quantity.h"
-#include "harness/report/gnuplot/downsample.h"
-#include "harness/report/gnuplot/line_styles.h"
+#include "harness/report/description/downsample.h"
+#include "harness/report/description/line_styles.h"
+#include "harness/report/description/scale.h"
 
 #include <math.h>
 #include <stdlib.h>
-
-/* A backend whose RSS peaks at this many times the next lower one's would flatten the rest. */
-#define RUNAWAY_RATIO 2.5
 
 typedef struct {
     const char *name;
@@ -56,7 +54,7 @@ static const timeline_spec timeline_specs[HT_TIMELINE_COUNT] = {
      250},
 };
 
-const char *ht_timeline_name(ht_timeline timeline) {
+const char *ht_timeline_name(ht_timeline_kind timeline) {
     return timeline_specs[timeline].name;
 }
 
@@ -65,17 +63,18 @@ static size_t stride_for(const timeline_spec *kind, const ht_chart *chart) {
     return span <= kind->most_whole_ticks ? 1 : (span - 1) / kind->most_points + 1;
 }
 
-bool ht_timeline_applies(ht_timeline timeline, const ht_scenario *scenario) {
+bool ht_timeline_applies(ht_timeline_kind timeline, const ht_scenario *scenario) {
     const ht_traits traits = ht_traits_of(scenario);
     return (timeline != HT_TIMELINE_WASTE || traits.sees_objects) &&
            (timeline != HT_TIMELINE_TIME || traits.times_ticks);
 }
 
-ht_column ht_timeline_column(ht_timeline timeline) {
+ht_column ht_timeline_column(ht_timeline_kind timeline) {
     return timeline_specs[timeline].column;
 }
 
-ht_chart ht_timeline_start(ht_timeline timeline, const ht_scenario *scenario, ht_tick_range range) {
+ht_chart ht_timeline_start(ht_timeline_kind timeline, const ht_scenario *scenario,
+                           ht_tick_range range) {
     const timeline_spec *kind = &timeline_specs[timeline];
     const bool is_whole_rss =
         timeline == HT_TIMELINE_RSS && ht_traits_of(scenario).is_whole_process;
@@ -134,8 +133,9 @@ static bool ends_below_its_peaks(const ht_series *series, ht_column column) {
     return false;
 }
 
-void ht_timeline_add(ht_chart *chart, ht_timeline timeline, ht_curve_kind kind, const char *label,
-                     const ht_run *run, const ht_case *measured, const ht_series *series) {
+void ht_timeline_add(ht_chart *chart, ht_timeline_kind timeline, ht_curve_kind kind,
+                     const char *label, const ht_run *run, const ht_case *measured,
+                     const ht_series *series) {
     static const char ends_note[] = "Thick lines: the most inside each tick. Thin lines: its end.";
     const timeline_spec *made = &timeline_specs[timeline];
     char *named =
@@ -160,7 +160,7 @@ void ht_timeline_add(ht_chart *chart, ht_timeline timeline, ht_curve_kind kind, 
     free(named);
 }
 
-void ht_timeline_add_work(ht_chart *chart, ht_timeline timeline, const ht_series *series) {
+void ht_timeline_add_work(ht_chart *chart, ht_timeline_kind timeline, const ht_series *series) {
     const timeline_spec *made = &timeline_specs[timeline];
     if (timeline == HT_TIMELINE_RSS) {
         if (ht_peaks_inside_ticks(series, HT_LIVE_BYTES)) {
@@ -172,44 +172,9 @@ void ht_timeline_add_work(ht_chart *chart, ht_timeline timeline, const ht_series
     ht_add_snapshots(chart, series);
 }
 
-static bool is_backend_line(const ht_curve *curve) {
-    return curve->kind == HT_LINE || curve->kind == HT_GUIDE;
-}
-
-/* A few runaways go off the top, which keeps the rest in proportion. Many call for a log axis. */
-static void contain_runaways(ht_chart *chart) {
-    double floor_peak = 0;
-    double leanest = INFINITY;
-    size_t line_count = 0;
-    for (size_t index = 0; index < chart->curve_count; index++) {
-        const double peak = ht_curve_peak(&chart->curves[index]);
-        if (chart->curves[index].kind == HT_AREA) {
-            floor_peak = fmax(floor_peak, peak);
-        } else if (is_backend_line(&chart->curves[index])) {
-            leanest = peak > 0 ? fmin(leanest, peak) : leanest;
-            line_count++;
-        }
-    }
-    double highest_kept = fmax(isfinite(leanest) ? leanest : 0, floor_peak);
-    size_t runaway_count = 0;
-    /* Each curve that is kept may bring another within reach. */
-    for (size_t round = 0; round < chart->curve_count; round++) {
-        runaway_count = 0;
-        for (size_t index = 0; index < chart->curve_count; index++) {
-            const double peak = ht_curve_peak(&chart->curves[index]);
-            const bool is_runaway =
-                is_backend_line(&chart->curves[index]) && peak > RUNAWAY_RATIO * highest_kept;
-            runaway_count += is_runaway;
-            highest_kept = is_runaway ? highest_kept : fmax(highest_kept, peak);
-        }
-    }
-    chart->y.is_log = runaway_count * 3 > line_count;
-    chart->y.most = runaway_count && !chart->y.is_log ? highest_kept * 1.15 : 0;
-}
-
-void ht_timeline_finish(ht_chart *chart, ht_timeline timeline, const ht_scenario *scenario) {
+void ht_timeline_finish(ht_chart *chart, ht_timeline_kind timeline, const ht_scenario *scenario) {
     if (timeline == HT_TIMELINE_RSS) {
-        contain_runaways(chart);
+        ht_contain_runaways(chart);
     }
     ht_add_budgets(chart, scenario, timeline_specs[timeline].column);
 }

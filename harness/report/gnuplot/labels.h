@@ -1,7 +1,7 @@
 /* Finds room for the words in and above a plot. Those that have none are left out. */
 #pragma once
 
-#include "harness/report/gnuplot/scale.h"
+#include "harness/report/description/scale.h"
 
 #include <stdio.h>
 
@@ -11,9 +11,6 @@ size_t ht_put_marks(FILE *stream, const ht_chart *chart, const ht_scale *across)
 void ht_put_captions(FILE *stream, const ht_chart *chart);
 
 void ht_put_box_names(FILE *stream, const ht_chart *chart, const ht_scale *across);
-
-/* What stands beside the point: its label, up to any colon. */
-ht_str96 ht_callout_name(const ht_curve *curve);
 
 /* From a point to its name, in pixels. */
 typedef struct ht_offset {

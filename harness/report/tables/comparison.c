@@ -2,6 +2,7 @@
 
 #include "base/formats/escape.h"
 #include "base/quantity.h"
+#include "harness/profile/sites/profile.h"
 
 #include <math.h>
 #include <stdlib.h>
