@@ -2,7 +2,7 @@
  * whether its first run was a typical one. What comes of that is the run's `recording`. */
 #pragma once
 
-#include "harness/measure/executors/progress.h"
+#include "base/formats/progress.h"
 #include "harness/plan/scenario.h"
 #include "harness/program/recording/recording.h"
 #include "harness/run/run.h"

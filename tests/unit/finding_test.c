@@ -191,8 +191,8 @@ static void an_unknown_peak_neither_wins_nor_fits(void **state) {
 
 static void with_no_peak_known_time_alone_decides(void **state) {
     (void)state;
-    set_metric(add_case("zone", 2000, 2000, MIB), "peak_rss_bytes", NAN);
-    set_metric(add_case("pool", 1000, 1000, MIB), "peak_rss_bytes", NAN);
+    add_case("zone", 2000, 2000, MIB)->metrics.peak_rss_bytes = NAN;
+    add_case("pool", 1000, 1000, MIB)->metrics.peak_rss_bytes = NAN;
     assert_string_equal(advice(), "Choose pool: it is the fastest.");
 }
 

@@ -2,8 +2,8 @@
  * worker, a user's program, or a worker under hyperfine or callgrind. */
 #pragma once
 
+#include "base/formats/progress.h"
 #include "harness/measure/executors/program_pass.h"
-#include "harness/measure/executors/progress.h"
 #include "harness/plan/plan.h"
 #include "harness/worker/launch/worker.h"
 

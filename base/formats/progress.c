@@ -1,4 +1,4 @@
-#include "harness/measure/executors/progress.h"
+#include "base/formats/progress.h"
 
 #include "base/formats/terminal.h"
 #include "base/os/clock.h"
