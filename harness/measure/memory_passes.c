@@ -77,6 +77,7 @@ static bool finish_case(ht_round_group *group, lane *current, ht_error *error) {
     if (entry->is_ok && kept) {
         ht_take_median_sizes(entry);
         kept = pass_nearest_median(entry);
+        entry->length = current->series[kept].length;
     } else {
         entry->memory_pass_count = 0;
     }

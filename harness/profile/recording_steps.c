@@ -72,7 +72,11 @@ static bool keep(const session *state, const ht_recording *recording, ht_error *
     }
     const ht_program_end end = recording->end;
     ht_recording_facts *kept = &state->run->recording;
+    /* A later run reads the input that the earlier one kept. */
+    char *input = ht_duplicate(recording->input_path ? recording->input_path : "");
     ht_set_recording(kept, NULL);
+    ht_set_text(&kept->input, input);
+    free(input);
     kept->is_kept = true;
     kept->has_frames = recording->has_frames;
     kept->exit_code = end.kind == HT_END_EXITED ? (double)end.code : NAN;
@@ -90,7 +94,6 @@ static bool keep(const session *state, const ht_recording *recording, ht_error *
     }
     kept->elapsed_ns = (double)recording->elapsed_ns;
     kept->allocations = (double)recording->summary.allocations;
-    ht_set_text(&kept->input, recording->input_path);
     kept->missed_tick_function = recording->has_missed_tick_function;
     for (size_t index = 0; index < recording->notes.count; index++) {
         ht_texts_add(&kept->notes, "From the recorder: %s.", recording->notes.items[index]);

@@ -51,7 +51,7 @@ END
 @test "ab says when the other build measures by other methods" {
     run heaptick ab "${small[@]}" pool pool --max-pairs 10 --base-exe "$PROGRAMS/heaptick"
     [[ $output == *"new / base"* && $output != *"different methods"* ]]
-    printf '#!/bin/sh\n"%s/heaptick" "$@" | jq "del(.methods)"\n' "$PROGRAMS" >older
+    printf '#!/bin/sh\n"%s/heaptick" "$@" | jq "del(.method)"\n' "$PROGRAMS" >older
     chmod +x older
     run heaptick ab "${small[@]}" pool pool --max-pairs 10 --base-exe ./older
     [[ $output == *"new / base"*"different methods"* ]]
