@@ -4,9 +4,10 @@
 
 #include <math.h>
 
-/* A difference is wanted to a third of its size, within these bounds. */
+/* A difference is wanted to a third of its size, within these bounds. The widest is above what
+ * drift alone gives a large ratio, since no number of rounds narrows that. */
 #define FINEST_REACH 0.03
-#define WIDEST_REACH 0.12
+#define WIDEST_REACH 0.14
 
 /* Better is worse of the reciprocal, so swapping the subjects mirrors the answer. An interval with
  * NaN ends fails every comparison, and is undecided. */

@@ -133,6 +133,29 @@ static ht_case_set racers_against_first(const ht_scenario *scenario) {
     return finished;
 }
 
+static double calmest_share(const ht_case *measured) {
+    double least = 1;
+    for (size_t pass = 0; pass < measured->pass_count; pass++) {
+        least =
+            fmin(least, ht_judged_time(&measured->passes[pass], HT_METRIC(total_ns)).crowded_share);
+    }
+    return least;
+}
+
+/* Later rounds may find the core calm, and the times then describe that state. One that has met
+ * only a crowded core would be left with a guess, so it stays for as long as others race. */
+static void keep_crowded(ht_case_set *racers) {
+    const ht_scenario *scenario = racers->scenario;
+    for (size_t index = 0; racers->count && index < scenario->case_count; index++) {
+        const ht_case *measured = &scenario->cases[index];
+        if (measured->is_ok && calmest_share(measured) > 0.5 &&
+            ht_relate(scenario, measured, ht_best_case(scenario, HT_BY_TIME), HT_BY_TIME)
+                    .ratio.value < 2) {
+            ht_case_set_add(racers, measured);
+        }
+    }
+}
+
 size_t ht_drop_settled(const ht_scenario *scenario, bool keeps_every_case, bool *is_racing) {
     ht_scenario view = ht_scenario_view(scenario, scenario->case_count);
     /* Instructions are counted after the rounds, so their limit cannot rule a case out yet. */
@@ -142,6 +165,7 @@ size_t ht_drop_settled(const ht_scenario *scenario, bool keeps_every_case, bool 
         ht_take_median_times(&view.cases[index], ht_count_shared_rounds(scenario));
     }
     ht_case_set racers = (keeps_every_case ? racers_against_first : racers_for_choice)(&view);
+    keep_crowded(&racers);
     size_t racing_count = 0;
     for (size_t index = 0; index < view.case_count; index++) {
         is_racing[index] = is_racing[index] && ht_case_set_has(&racers, &view.cases[index]);

@@ -110,11 +110,32 @@ static void times_come_from_the_rounds_that_all_ran(void **state) {
     ht_scenario_free(&scenario);
 }
 
+static void one_that_never_met_a_calm_core_races_on(void **state) {
+    (void)state;
+    static const double true_ns[] = {1e6, 1.04e6, 1.6e6, 1.6e6};
+    bool is_racing[] = {true, true, true, true};
+    ht_random random = ht_random_for(1, 0, 0);
+    ht_scenario scenario = ht_scenario_make("a");
+    for (size_t index = 0; index < HT_LENGTH(true_ns); index++) {
+        ht_case *racer = ht_scenario_add_case(&scenario);
+        racer->metrics.peak_rss_bytes = 4096;
+        for (size_t round = 0; round < HT_LEAST_PASSES; round++) {
+            const double stray = 1 + 0.001 * (double)ht_random_below(&random, 30);
+            ht_set_judged_time(ht_case_add_pass(racer), HT_METRIC(total_ns),
+                               (ht_pass_time){true_ns[index] * stray, index == 3 || round > 0});
+        }
+    }
+    assert_int_equal(ht_drop_settled(&scenario, false, is_racing), 3);
+    assert_false(is_racing[2]);
+    ht_scenario_free(&scenario);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ten_copies_are_not_ranked_apart),
         cmocka_unit_test(a_quarter_slower_is_never_level_and_mostly_caught),
         cmocka_unit_test(rounds_go_to_the_close_ones),
+        cmocka_unit_test(one_that_never_met_a_calm_core_races_on),
         cmocka_unit_test(times_come_from_the_rounds_that_all_ran),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
