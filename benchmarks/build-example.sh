@@ -11,6 +11,6 @@ shift 2
 include=$(mktemp -d)
 trap 'rm -rf "$include"' EXIT
 mkdir "$include/heaptick"
-ln -s "$root"/allocators/*.h "$root/traces/mark.h" "$include/heaptick"
+ln -s "$root"/allocators/{*.h,internal} "$root/traces/mark.h" "$include/heaptick"
 env -u MAKEFLAGS -u CXXFLAGS make -s -C "$root/docs/examples/skirmish" OUT="$out" FOLLOW="$*" \
     HEAPTICK_FLAGS="$(printf '%q ' "-I$include" "$library" -pthread)"

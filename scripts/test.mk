@@ -15,7 +15,7 @@ test: ## install what is missing, build, and run the tests
 test-sanitized: ## run all the command-line tests under sanitizers; slow
 	@scripts/packages.sh install build run test
 	@$(MAKE) --no-print-directory -s -j$(JOBS) test-builds sanitized-suite
-	@HEAPTICK_SANITIZED=1 scripts/test.sh $(BUILD) tests/cli/*.bats
+	@HEAPTICK_SANITIZED=1 scripts/test.sh $(BUILD) tests/cli/*.bats tests/unit/*_property_test.c
 
 unit-tests: $(UNIT_TESTS)
 test-programs: all $(FIXTURES) $(BUILD)/fixtures/make_trace
@@ -34,7 +34,7 @@ $(BUILD)/fixtures/make_trace: $(BUILD)/obj/tests/programs/make_trace.o $(CORE)
 	@mkdir -p $(@D)
 	$(CC) $(ALL_LDFLAGS) $^ $(LIBS) -o $@
 
-test-builds: test-programs sanitized
+test-builds: test-programs sanitized $(BUILD)/tests/gate_property_test
 	@$(MAKE) --no-print-directory unit-tests $(call sanitized_in,sanitized)
 	@$(MAKE) --no-print-directory all BUILD=$(BUILD)/with-clang CC=clang CFLAGS=-O2
 
@@ -62,6 +62,8 @@ ifdef SANITIZED
 $(BINARIES): $(call objects,tests/sanitizers/options.c)
 # The runtimes call these files before they can check anything.
 $(BUILD)/obj/tests/sanitizers/%.o: private ALL_CFLAGS += -fno-sanitize=all
+# Its loops for each pair of sizes take minutes to optimise once they are instrumented.
+$(BUILD)/obj/workloads/churn/field_system.o: private ALL_CFLAGS += -O0 -g1
 endif
 
 ifeq ($(SANITIZED),sanitized)

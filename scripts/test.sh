@@ -16,6 +16,7 @@ run_file() {
     log=$logs/$name.log
     case $1 in
     *.bats) bats --tap --print-output-on-failure "$1" ;;
+    *_property_test.c) "$HEAPTICK_BUILD/${HEAPTICK_SANITIZED:+sanitized/}tests/${name%.c}" ;;
     *) "$HEAPTICK_BUILD/sanitized/tests/${name%.c}" ;;
     esac >"$log" 2>&1 </dev/null
     status=$?
@@ -30,8 +31,16 @@ run_file() {
 }
 export -f run_file
 
-# shellcheck disable=SC2016
-printf '%s\0' "${@:2}" | xargs -0 -n 1 -P "$(nproc)" bash -c 'run_file "$1"' run_file
+# run_files COUNT reads their names, and runs so many at once.
+run_files() {
+    # shellcheck disable=SC2016
+    xargs -r -d '\n' -n 1 -P "$1" bash -c 'run_file "$1"' run_file
+}
+
+# Files that spend their time waiting need no core, and have a lane of their own.
+grep -l '^# These mostly wait' "${@:2}" | run_files 1 &
+grep -L '^# These mostly wait' "${@:2}" | run_files "$(nproc)"
+wait
 
 skipped=$(cat "$logs"/*.log | grep -ci '^ok.*# skip')
 passed=$(($(cat "$logs"/*.log | grep -c '^ok') - skipped))

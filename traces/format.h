@@ -76,13 +76,13 @@ static inline uint64_t ht_record_digest(uint64_t digest, ht_record record) {
     return ((digest ^ (record.value << 3 | record.kind)) * prime ^ record.extra) * prime + 1;
 }
 
-/* Returns how many bytes it read, or 0 if the number does not end within `left` or ten bytes. */
+/* Returns how many bytes it read, or 0 if the number does not end within `left` or 64 bits. */
 static inline size_t ht_varint_decode(const unsigned char *bytes, size_t left, uint64_t *value) {
     *value = 0;
     for (size_t index = 0; index < left && index < 10; index++) {
         *value |= (uint64_t)(bytes[index] & 0x7F) << 7 * index;
         if (bytes[index] < 0x80) {
-            return index + 1;
+            return index == 9 && bytes[index] > 1 ? 0 : index + 1;
         }
     }
     return 0;

@@ -37,7 +37,7 @@ const ht_metric ht_recording_metrics[] = {
 };
 
 ht_metric_values ht_unknown_metrics(void) {
-    ht_metric_values values;
+    ht_metric_values values = {0};
     for (size_t place = 0; place < HT_LENGTH(values.at); place++) {
         values.at[place] = NAN;
     }

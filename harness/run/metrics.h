@@ -48,13 +48,16 @@ enum {
 };
 
 /* NaN is unknown. */
-typedef union ht_metric_values {
-    struct {
+typedef struct ht_metric_values {
+    union {
+        struct {
 #define METRIC(name, ...) double name;
 #include "harness/run/columns.def"
-        double worst_repeating_tick_ns;
+            double worst_repeating_tick_ns;
+        };
+        double at[HT_METRIC_COUNT + 1];
     };
-    double at[HT_METRIC_COUNT + 1];
+    bool is_unlisted[HT_METRIC_COUNT + 1]; /* the release that stored them had no such metric */
 } ht_metric_values;
 
 ht_metric_values ht_unknown_metrics(void);

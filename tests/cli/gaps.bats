@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # A gate passes nothing that it did not judge: growth, loading, and how the program ended.
+# These mostly wait.
 
 load common
 load programs

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Killing heaptick at random moments while it runs a user's program.
+# These mostly wait.
 # shellcheck disable=SC2016
 load common
 load programs

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Each limit: at it, past it, and at ten times the usual size.
+# These mostly wait.
 load common
 load programs
 

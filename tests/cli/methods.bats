@@ -44,7 +44,7 @@ edit() {
 @test "within one method every figure is judged" {
     measure heavier :spare=3KiB
     run -1 heaptick compare "$BATS_FILE_TMPDIR/now" heavier
-    [[ $output == *"model/mine: regressed"*"final_footprint_bytes"*"Failed: 1 regressed"* ]]
+    [[ $output == *"model/mine: regressed"*"final_footprint_bytes"*"Failed: 2 regressed"* ]]
     while read -r code change; do
         edit "$BATS_FILE_TMPDIR/now" new "$change"
         run "-$code" heaptick compare "$BATS_FILE_TMPDIR/now" new

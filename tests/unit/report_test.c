@@ -202,10 +202,10 @@ static void a_failing_gnuplot_is_quoted(void **state) {
 
 static void a_missing_series_is_a_bad_run(void **state) {
     (void)state;
-    unlink(path_of("series/0.csv"));
+    unlink(path_of(run.scenarios->cases->series));
     assert_int_equal(ht_report_write(&run, HT_FORMAT_SVG, &(ht_view){0}, &error),
                      HT_REPORT_BAD_RUN);
-    assert_non_null(strstr(error.text, "0.csv"));
+    assert_non_null(strstr(error.text, run.scenarios->cases->series));
 }
 
 static void nothing_is_written_through_a_link(void **state) {

@@ -101,14 +101,15 @@ static void explain_instructions(ht_case_comparison *result) {
 }
 
 /* A figure that is no longer known fails if it can always be had, and is mentioned otherwise: a
- * malloc's heap is not read at every tick. */
+ * malloc's heap is not read at every tick, and another release may lack a metric altogether. */
 static bool judge_loss(ht_case_comparison *result, const ht_metric *metric) {
-    if (metric->reduction == HT_GROWTH) {
+    const bool is_listed = !result->next->metrics.is_unlisted[metric->place];
+    if (metric->reduction == HT_GROWTH && is_listed) {
         raise_to(&result->judgement, HT_NOT_COMPARABLE);
         ht_texts_add(&result->findings, "it ends too soon to tell whether it grows");
         return false;
     }
-    const bool fails = metric->kind != HT_OF_ACCOUNTING || result->base->is_exact;
+    const bool fails = metric->kind == HT_OF_ACCOUNTING ? result->base->is_exact : is_listed;
     if (!fails) {
         ht_texts_add(&result->findings, "%s is no longer known, so it is not judged", metric->name);
     }

@@ -10,7 +10,8 @@
 static json_t *write_metrics(const ht_metric_values *values, unsigned expected_kinds) {
     json_t *object = json_object();
     for (const ht_metric *metric = ht_metrics; metric->name; metric++) {
-        if (!isnan(values->at[metric->place]) || expected_kinds >> metric->kind & 1) {
+        if (!isnan(values->at[metric->place]) ||
+            (expected_kinds >> metric->kind & 1 && !values->is_unlisted[metric->place])) {
             ht_json_set_number(object, metric->name, values->at[metric->place]);
         }
     }
@@ -41,6 +42,7 @@ static bool read_metrics(void *values, const json_t *json, ht_error *error) {
         const char *name = place < HT_METRIC_COUNT ? ht_metrics[place].name : ht_worst_tick.name;
         const json_t *value = json_object_get(json, name);
         ((ht_metric_values *)values)->at[place] = ht_json_value(value);
+        ((ht_metric_values *)values)->is_unlisted[place] = json && !value;
         if (value && !json_is_null(value) && !(ht_json_value(value) >= 0)) {
             return HT_FAIL(error, "the metric \"%s\" is not a number from 0 up", name);
         }
