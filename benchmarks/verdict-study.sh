@@ -98,7 +98,7 @@ slower() {
     done
     for kind in stretched stalling; do
         judge '[.[][].time_ratios.slow] | count(.standing == "slower") as $right
-            | ["a \("'$kind'") copy was called slower in \($right) of \(length) runs, by \(map(.ratio - 1) | median | percent) in the median one",
+            | ["a '"$kind"' copy was called slower in \($right) of \(length) runs, by \(map(.ratio - 1) | median | percent) in the median one",
                 $right >= 0.95 * length]' "$folder/$kind"-*.json
     done
 }
@@ -158,7 +158,7 @@ suite() {
         (both(.choice[]; .beaten[]) + both(pairs(.); pairs(reverse))) as $both
         | ["contradictions among \(length) default runs: \($both)", $both == []]' "$folder"/default-*.json
     ! build_release || judge '[range(length / 2) as $run | .[$run] / .[$run + length / 2]] | median
-        | ["a default run takes \(percent) of the time that it took in '$release'", . <= 1]' \
+        | ["a default run takes \(percent) of the time that it took in '"$release"'", . <= 1]' \
         "$folder"/default-*.seconds "$folder"/release-*.seconds
 }
 

@@ -29,13 +29,13 @@ symbol_uses() {
 check_order() {
     awk 'function folder_of(path) { sub(/[^\/]*$/, "", path); return path }
         function listed(path) { while (path != "" && !(path in rank)) sub(/[^\/]*\/$/, "", path); return path }
-        FILENAME ~ /\.md$/ { if (split($0, cell, "`") > 2 && cell[1] == "| " && cell[2] ~ /\/$/ && cell[3] ~ /^ \|/) rank[cell[2]] = FNR; next }
+        NR == FNR { if (split($0, cell, "`") > 2 && cell[1] == "| " && cell[2] ~ /\/$/ && cell[3] ~ /^ \|/) rank[cell[2]] = FNR; next }
         { from = folder_of($1); to = folder_of($2) }
         listed(from) == "" { problem[from " is not in the table of folders"] }
         listed(from) != "" && listed(to) != "" && rank[listed(to)] > rank[listed(from)] { problem[$1 " includes " $2 ", whose folder comes later"] }
         to !~ /\/(protocol|launch)\// && match(to, /\/(worker|inside|cli)\//) && index(from, substr(to, 1, RSTART + RLENGTH - 1)) != 1 {
             problem[$1 " includes " $2 ", which belongs to another process"] }
-        END { for (line in problem) { print line; failed = 1 } exit failed }' docs/architecture.md -
+        END { for (line in problem) { print line; failed = 1 } exit failed }' <(sed -n '/^## Folders/,/^## W/p' docs/architecture.md) -
 }
 
 status=0

@@ -96,7 +96,7 @@ static bool start_pass(lane *current, ht_error *error) {
         current->job = runner->worker.job;
         return ht_runner_take_pass(runner, backend, HT_JOB_MEMORY, error);
     }
-    if (!current->job && !ht_worker_open(&current->worker, runner->ticks, error)) {
+    if (!current->worker.job && !ht_worker_open(&current->worker, runner->ticks, error)) {
         return false;
     }
     current->job = current->worker.job;

@@ -107,7 +107,7 @@ ht_swept_key ht_axis_finish(const ht_axis_plan *axis, ht_scenario_plan *points,
     while (type <= HT_OPTION_SHARE && !(values = numbers_of(&axis->labels, type)).count) {
         type++;
     }
-    const char *unit = units[values.count ? type : 0];
+    const char *unit = units[type <= HT_OPTION_SHARE ? type : 0];
     for (size_t point = 0; point < point_count; point++) {
         ht_pairs *params = &points[point].params;
         const ht_pair *value = ht_pairs_find(&values, ht_pairs_text(params, axis->key));

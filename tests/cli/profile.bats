@@ -12,6 +12,7 @@ setup_file() {
     whole >whole.txt
 }
 
+# shellcheck disable=SC2120 # `run` passes them
 whole() {
     heaptick profile --no-report -o out --repeats 6 -b tcmalloc "$@" -- "$GAME" 100 leak spike </dev/null
 }

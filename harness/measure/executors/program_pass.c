@@ -12,23 +12,6 @@ typedef struct ht_failure {
     ht_error reason;
 } failure;
 
-void ht_work_seen_add(ht_work_seen *seen, const ht_work_seen *more) {
-    if (!seen->pass_count || !more->pass_count) {
-        *seen = seen->pass_count ? *seen : *more;
-        return;
-    }
-    seen->pass_count += more->pass_count;
-    seen->has_shutdown =
-        more->most_ticks > seen->most_ticks ? more->has_shutdown : seen->has_shutdown;
-    seen->least_ticks = ht_min(seen->least_ticks, more->least_ticks);
-    seen->most_ticks = ht_max(seen->most_ticks, more->most_ticks);
-    if (!seen->was_stopped && !more->was_stopped) {
-        seen->other_exit_code = more->other_exit_code != seen->exit_code ? more->other_exit_code
-                                                                         : seen->other_exit_code;
-        seen->has_other_output |= more->has_other_output || more->output_hash != seen->output_hash;
-    }
-}
-
 /* ---- How a run ended ---- */
 
 static bool fail_with_output(failure *found, const ht_monitored_run *run, const char *cause) {
