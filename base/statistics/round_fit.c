@@ -261,8 +261,8 @@ static double weigh_passes(const model *state) {
 }
 
 /* The fit describes the calmest state that a quarter of the passes met, so it never reaches for one
- * that was hardly seen. */
-static void observe(const model *state, const ht_round_times *times, size_t *pass_counts) {
+ * that was hardly seen. Returns the crowded share of that state. */
+static double observe(const model *state, const ht_round_times *times, size_t *pass_counts) {
     const size_t cell_count = state->subject_count * state->round_count;
     double *shares = ht_allocate(cell_count, sizeof *shares);
     size_t count = 0;
@@ -284,6 +284,7 @@ static void observe(const model *state, const ht_round_times *times, size_t *pas
         state->observations[cell].crowding -= calmer_share;
     }
     free(shares);
+    return calmer_share;
 }
 
 static void take_times(const model *state, ht_round_fit *fit) {
@@ -334,7 +335,7 @@ ht_round_fit ht_fit_rounds(const ht_round_times *times, double confidence) {
                          ht_allocate(times->round_count, sizeof(double)),
                          ht_allocate(size, sizeof(double)),
                          ht_allocate(size * size, sizeof(double))};
-    observe(&state, times, fit.pass_counts);
+    fit.crowded_share = observe(&state, times, fit.pass_counts);
     for (size_t subject = 0; subject < count; subject++) {
         state.variances[subject] = 1e-3;
     }

@@ -40,9 +40,10 @@ typedef struct ht_round_fit {
     size_t subject_count;
     size_t timed_count; /* of the subjects that have a pass */
     size_t *pass_counts;
-    double *ns;         /* each subject's time in a usual round; NaN if it has no pass */
-    double *covariance; /* of their logarithms */
-    double bound;       /* of an interval, in standard errors */
+    double *ns;           /* each subject's time in a usual round; NaN if it has no pass */
+    double *covariance;   /* of their logarithms */
+    double crowded_share; /* of the state of the core that the times describe */
+    double bound;         /* of an interval, in standard errors */
 } ht_round_fit;
 
 /* The confidence holds for the comparisons of all the subjects with any one of them, together. */

@@ -41,5 +41,11 @@ double ht_criterion_value(const ht_scenario *scenario, const ht_case *measured,
 ht_relation ht_relate(const ht_scenario *scenario, const ht_case *measured, const ht_case *base,
                       ht_criterion criterion);
 
+/* Whether its times are compared on a crowded core, because too few passes met a calm one. */
+bool ht_was_crowded(const ht_scenario *scenario);
+#define HT_CROWDED_NOTE                                                                            \
+    "A busy sibling shared the core nearly throughout. On a calm one, ratios may lie outside "     \
+    "their intervals."
+
 /* The case with the least value, of all that finished. NULL if none has one. */
 const ht_case *ht_best_case(const ht_scenario *scenario, ht_criterion criterion);

@@ -91,7 +91,7 @@ load common
 @test "several scenarios end in a screenful, and --details prints the rest" {
     local small=(--ticks 10 --set live=500 --repeats 6 --no-report)
     run -0 --separate-stderr heaptick run "${small[@]}" -o out
-    [ "${#lines[@]}" -le 24 ]
+    [ "${#lines[@]}" -le 27 ] # 12 backends, and at most three lines of verdict for each scenario
     [[ ${lines[0]} == *birth-death*event-log*mixed-sizes* && ${lines[-1]} == "Run:    out" ]]
     # shellcheck disable=SC2154 # bats sets it
     [[ $stderr != *"100%"* ]]

@@ -89,6 +89,7 @@ static void rounds_go_to_the_close_ones(void **state) {
     assert_int_equal(raced.cases[0].pass_count, MOST_ROUNDS);
     assert_in_range(raced.cases[1].pass_count, HT_LEAST_PASSES, MOST_ROUNDS - 1);
     assert_int_equal(raced.cases[2].pass_count, MOST_ROUNDS);
+    assert_false(ht_was_crowded(&raced.scenario));
     end_race(&raced);
 }
 
@@ -127,6 +128,7 @@ static void one_that_never_met_a_calm_core_races_on(void **state) {
     }
     assert_int_equal(ht_drop_settled(&scenario, false, is_racing), 3);
     assert_false(is_racing[2]);
+    assert_true(ht_was_crowded(&scenario));
     ht_scenario_free(&scenario);
 }
 

@@ -81,6 +81,11 @@ void ht_overview_print(const ht_run *run, FILE *stream) {
         (run->scenario_count <= MOST_SIDE_BY_SIDE ? print_side_by_side : print_leaders)(run,
                                                                                         stream);
     }
+    bool was_crowded = false;
+    for (size_t index = 0; index < run->scenario_count; index++) {
+        was_crowded |= ht_was_crowded(&run->scenarios[index]);
+    }
+    fputs(was_crowded ? "  " HT_CROWDED_NOTE "\n" : "", stream);
     for (size_t index = 0; index < run->scenario_count; index++) {
         ht_texts troubles = {0};
         ht_note_troubles(run, &run->scenarios[index], &troubles);

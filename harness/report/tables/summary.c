@@ -185,6 +185,9 @@ void ht_work_notes(const ht_scenario *scenario, ht_texts *notes) {
             "Rounds: %zu for every backend, and up to %zu for the ratios between close ones.",
             least_rounds, most_rounds);
     }
+    if (ht_was_crowded(scenario)) {
+        ht_texts_add(notes, HT_CROWDED_NOTE);
+    }
     note_losses(first, notes);
     note_demands(scenario, notes);
     if (ok_count > 1 && ht_traits_of(scenario).has_times && first->pass_count < HT_LEAST_PASSES) {
