@@ -19,7 +19,7 @@ static const ht_flag flags[] = {
     {"output", 'o', "DIR", "the run folder, new or empty (results/DATE-TIME)"},
     {"repeats", 0, "N", "exactly N timing passes of each case (6, and more while undecided)"},
     {"extra-time", 0, "TIME",
-     "a scenario's limit for those added rounds (4s to 12s; more if slow)"},
+     "a scenario's limit for them (12s alone, 2s among several; more if slow)"},
     {"with", 0, "TOOL,...", "also measure with micro, hyperfine or callgrind"},
     {"enforce", 0, NULL, "exit with 1 if any case breaks its scenario's [budget]"},
     {"vary", 0, "KEY=A,B,...", "sweep a key over these values; may be repeated"},

@@ -11,8 +11,8 @@
 
 enum {
     LEAST_MEMORY_PASSES = 3,
-    RUN_EXTRA_SECONDS = 12,
-    LEAST_EXTRA_SECONDS = 4,
+    LONE_EXTRA_SECONDS = 12, /* for a run of one scenario; one of several is an overview */
+    OVERVIEW_EXTRA_SECONDS = 2,
     EXTRA_PASSES = 24
 };
 
@@ -41,7 +41,7 @@ bool ht_needs_memory_pass(const ht_case *measured, size_t repeats) {
 }
 
 uint64_t ht_default_extra_time(uint64_t pass_ns, size_t group_count) {
-    const uint64_t seconds = ht_max(RUN_EXTRA_SECONDS / group_count, LEAST_EXTRA_SECONDS);
+    const uint64_t seconds = group_count > 1 ? OVERVIEW_EXTRA_SECONDS : LONE_EXTRA_SECONDS;
     return ht_max(seconds * HT_SECOND_NS, EXTRA_PASSES * pass_ns);
 }
 
