@@ -209,14 +209,23 @@ static void take_pick(ht_selection *choice, const ht_pick *pick) {
     add_all(&choice->undecided, &pick->open_in_size);
 }
 
-/* The best in the criterion, but for those in `except`, if it beats everything chosen so far. */
+/* Of the leaders in the criterion, but for those in `except`, the fastest that beats everything
+ * chosen so far. Which of several level leaders measured best is chance. */
 static const ht_case *outdoes(const ht_case_set *set, const ht_case_set *except,
                               const ht_case_set *chosen, ht_criterion criterion) {
-    const ht_case *best = ht_case_set_best(set, except, criterion);
-    return best && chosen->count &&
-                   count_standings(chosen, best, criterion, HT_BETTER) == chosen->count
-               ? best
-               : NULL;
+    ht_case_set better = {.scenario = set->scenario};
+    for (size_t index = 0; chosen->count && index < set->count; index++) {
+        if (!ht_case_set_has(except, set->cases[index]) &&
+            count_standings(chosen, set->cases[index], criterion, HT_BETTER) == chosen->count) {
+            ht_case_set_add(&better, set->cases[index]);
+        }
+    }
+    ht_case_set leaders = ht_case_set_leaders(&better, criterion);
+    const ht_case *fastest = ht_case_set_best(&leaders, &(ht_case_set){0}, HT_BY_TIME);
+    fastest = fastest || !leaders.count ? fastest : leaders.cases[0];
+    ht_case_set_free(&leaders);
+    ht_case_set_free(&better);
+    return fastest;
 }
 
 static ht_case_set candidates_of(const ht_case_set *set) {

@@ -14,8 +14,8 @@
 /* Every pass is kept until the end, so a long one's ticks are summed in stretches. */
 enum { MOST_STRETCHES = 4096 };
 
-/* Two subjects alone tell little of their variance. */
-enum { LEAST_PAIRS = 10 };
+/* Two subjects alone tell little of their variance, or of what a crowded core costs them. */
+enum { LEAST_PAIRS = 20 };
 
 /* Also leaves the pass in `series`, without preemption, unless it fails. */
 static bool pass_here(ht_pass_runner *runner, size_t backend, ht_lone_pass *pass, ht_series *series,
