@@ -10,6 +10,14 @@
 
 enum { HT_MOST_STACK_DEPTH = 256 };
 
+/* The modules of a script's lines: those of a Lua state, and those that an engine has marked. */
+#define HT_LUA_MODULE "[lua]"
+#define HT_SCRIPT_MODULE "[script]"
+
+static inline bool ht_is_script_module(const char *path) {
+    return *path == '[';
+}
+
 typedef struct ht_module {
     char *path;
     char *build_id; /* in hexadecimal, or "" */
@@ -33,7 +41,9 @@ typedef struct ht_call_stack {
     size_t depth;
     uint32_t *locations; /* innermost first */
     uint64_t allocations;
+    uint64_t pool_allocations; /* those of them that are not the malloc's */
     uint64_t reallocs;
+    uint64_t mappings;
     uint64_t bytes;                            /* asked for, with the growth of reallocs */
     uint64_t same_tick_frees[HT_BY_OPERATION]; /* of its allocations, resized or not */
     uint64_t live_bytes;                       /* a resize brings its object to its own stack */
@@ -42,7 +52,7 @@ typedef struct ht_call_stack {
 } ht_call_stack;
 
 static inline uint64_t ht_stack_calls(const ht_call_stack *stack) {
-    return stack->allocations + stack->reallocs;
+    return stack->allocations + stack->reallocs + stack->mappings;
 }
 
 /* All zeros is empty. Item 0 of each array is unused, and the counts leave it out. */

@@ -39,15 +39,22 @@ typedef enum {
     HT_TAG_WORK_NS = 10,     /* the real time of the tick that ends next */
     HT_TAG_WAIT_NS = 12,     /* and what it spent presenting, besides that */
     HT_TAG_ARENA_RESET = 14, /* the count of the deaths that follow, all in one call */
+    HT_TAG_HOST = 16,        /* that holds the next birth in a pool: see ht_host */
     HT_TAG_FIRST_FACT = 64,  /* plus twice an ht_trace_fact */
 
-    HT_TAG_TOUCH = 1,    /* slot, offset, bytes */
-    HT_TAG_MODULE = 3,   /* path, build id */
-    HT_TAG_LOCATION = 5, /* module, offset */
-    HT_TAG_CALLERS = 7,  /* the next stack's locations, innermost first */
-    HT_TAG_SYMBOL = 9,   /* location, line, function, file */
-    HT_TAG_PHASE = 11,   /* name */
-    HT_TAG_WRAPPER = 13  /* a function that only passes allocations on */
+    HT_TAG_TOUCH = 1,      /* slot, offset, bytes */
+    HT_TAG_MODULE = 3,     /* path, build id */
+    HT_TAG_LOCATION = 5,   /* module, offset */
+    HT_TAG_CALLERS = 7,    /* the next stack's locations, innermost first */
+    HT_TAG_SYMBOL = 9,     /* location, line, function, file */
+    HT_TAG_PHASE = 11,     /* name */
+    HT_TAG_WRAPPER = 13,   /* a function that only passes allocations on */
+    HT_TAG_MAPPING = 15,   /* stack */
+    HT_TAG_RESIDENT = 17,  /* mapping, bytes */
+    HT_TAG_UNMAPPING = 19, /* mapping */
+    HT_TAG_LEDGER = 21,    /* this and the next two are the structs of ledger.h */
+    HT_TAG_RETENTION = 23,
+    HT_TAG_COSTS = 25 /* of the tick that ends next */
 } ht_record_tag;
 
 /* The bits of HT_TAG_TRAITS. */

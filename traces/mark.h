@@ -8,7 +8,7 @@
 
 #include <stddef.h>
 
-enum { HT_MARK_TICK, HT_MARK_BIRTH, HT_MARK_DEATH, HT_MARK_PHASE, HT_MARK_RESET };
+enum { HT_MARK_TICK, HT_MARK_BIRTH, HT_MARK_DEATH, HT_MARK_PHASE, HT_MARK_RESET, HT_MARK_SCRIPT };
 
 #if defined(__linux__) && defined(__GNUC__) && !defined(HT_NO_MARKS)
 
@@ -49,5 +49,14 @@ static __inline__ void ht_mark(int kind, const void *object, size_t size) {
 
 /* Ends every marked object in these bytes at once, as the reset of an arena does. */
 #define ht_mark_reset(start, size) ht_mark(HT_MARK_RESET, start, size)
+
+/* Charges what this thread allocates from now on to a line of a script, until the next such mark.
+ * The texts are copied. A NULL file goes back to the program's own call stacks. */
+#define ht_mark_script(file, line, function)                                                       \
+    do {                                                                                           \
+        const char *const ht_names[2] = {file, function};                                          \
+        (void)ht_names;                                                                            \
+        ht_mark(HT_MARK_SCRIPT, ht_names, line);                                                   \
+    } while (0)
 
 #endif

@@ -62,6 +62,8 @@ typedef enum {
     HT_FACT_END_CODE,
     HT_FACT_FRAME_THREAD, /* the number of the thread that ends frames, plus 1; or past all */
     HT_FACT_LARGER_PROCESS_BYTES, /* the peak RSS of another that may as well be the program */
+    HT_FACT_KNOWS_MAPPINGS,       /* 1: mappings and scripts were followed */
+    HT_FACT_FAULT_NS,             /* what the first touch of a page took on that machine */
     HT_FACT_COUNT
 } ht_trace_fact;
 
@@ -102,6 +104,7 @@ typedef struct ht_trace_summary {
     uint64_t peak_threads; /* the most at once */
     uint64_t cross_thread_frees;
     uint64_t arena_resets;
+    uint64_t mappings;         /* which are no operations, and have no part in the other figures */
     uint64_t max_alignment;    /* that was asked for, or 0 */
     uint64_t peak_large_bytes; /* in objects of HT_LARGE_OBJECT_BYTES or more, at the peak */
     uint64_t timed_ticks;      /* that have a real time, start-up aside */

@@ -1,5 +1,6 @@
 #include "traces/trace_builder.h"
 
+#include "allocators/internal/sizes.h"
 #include "base/memory.h"
 #include "base/quantity.h"
 #include "traces/format.h"
@@ -8,18 +9,23 @@
 #include <stdlib.h>
 
 #define MOST_LIVE_BYTES ((uint64_t)1 << 53)
-#define SERIAL_BITS 0x3FFFFFFFU
+#define SERIAL_BITS 0x1FFFFFFFU
 
 typedef struct ht_trace_object {
     uint64_t size;
     uint64_t born_operation;
+    union {
+        ht_host host;        /* of an object in a pool */
+        uint64_t lent_bytes; /* of a block: to the objects that are marked in it */
+    };
     uint32_t born_ticks[HT_BY_OPERATION];
     uint32_t link; /* its slot in the next builder; or, once freed, the slot freed before it */
     uint32_t born_stack;
     uint32_t stack;       /* of its birth or its last resize */
-    unsigned thread : 30; /* by its serial number */
+    unsigned thread : 29; /* by its serial number */
     bool is_live : 1;
     bool is_pooled : 1;
+    bool was_host : 1;
 } object;
 
 static inline void put(ht_trace_builder *trace, ht_record_kind kind, uint64_t value,
@@ -39,6 +45,8 @@ void ht_trace_write_end(ht_trace_builder *trace) {
 void ht_trace_free(ht_trace_builder *trace) {
     free(trace->objects);
     trace->objects = NULL;
+    free(trace->mappings.items);
+    trace->mappings = (ht_trace_mappings){0};
     ht_call_stacks_free(&trace->stacks);
 }
 
@@ -132,7 +140,6 @@ static inline bool count_size(ht_trace_builder *trace, uint64_t old_size, uint64
     summary->max_size = size > summary->max_size ? size : summary->max_size;
     summary->live_bytes = summary->live_bytes - old_size + size;
     summary->elapsed[HT_BY_OPERATION]++;
-    trace->large_bytes += if_large(size) - if_large(old_size);
     if (summary->live_bytes > summary->peak_live_bytes) {
         summary->peak_live_bytes = summary->live_bytes;
         summary->peak_large_bytes = trace->large_bytes;
@@ -182,14 +189,72 @@ static inline unsigned take_context(ht_trace_builder *trace, object *changed) {
     return traits;
 }
 
+/* What an object would hold at that size, so that marked objects in it are counted once. */
+static inline uint64_t own_bytes(const object *held, uint64_t size) {
+    return held->is_pooled ? size : size - ht_min(held->lent_bytes, size);
+}
+
 static inline void tell(const ht_trace_builder *trace, ht_trace_event_kind kind, uint32_t slot,
                         uint64_t old_size) {
     if (trace->observe) {
         const object *changed = &trace->objects[slot];
         const uint64_t size = kind == HT_TRACE_DEATH ? 0 : changed->size;
-        trace->observe(trace->observer,
-                       &(ht_trace_event){kind, slot, changed->thread, changed->is_pooled, old_size,
-                                         size, growth_of(old_size, size), 0});
+        trace->observe(trace->observer, &(ht_trace_event){.kind = kind,
+                                                          .slot = slot,
+                                                          .thread = changed->thread,
+                                                          .is_pooled = changed->is_pooled,
+                                                          .old_size = own_bytes(changed, old_size),
+                                                          .size = own_bytes(changed, size),
+                                                          .bytes = growth_of(old_size, size),
+                                                          .lent_change = kind == HT_TRACE_DEATH &&
+                                                                                 !changed->is_pooled
+                                                                             ? -changed->lent_bytes
+                                                                             : 0});
+    }
+}
+
+bool ht_trace_is_host(const ht_trace_builder *trace, ht_host host) {
+    return host % 2 ? ht_trace_is_live(trace, host / 2) && !trace->objects[host / 2].is_pooled
+                    : host && ht_trace_is_mapped(trace, host / 2 - 1);
+}
+
+/* A replay takes the objects in the block's place, and so does not hold their bytes twice. */
+static void lend_block(ht_trace_builder *trace, uint32_t slot, uint64_t lent_bytes) {
+    object *block = &trace->objects[slot];
+    const uint64_t old_size = own_bytes(block, block->size);
+    const uint64_t change = lent_bytes - block->lent_bytes;
+    block->lent_bytes = lent_bytes;
+    block->was_host = true;
+    const uint64_t size = own_bytes(block, block->size);
+    trace->summary.live_bytes += size - old_size;
+    stack_at(trace, block->stack)->live_bytes += size - old_size;
+    if (block->link != HT_NO_SLOT && trace->filter.keeps_pools) {
+        ht_trace_death(trace->next, block->link);
+        block->link = HT_NO_SLOT;
+    }
+    if (trace->observe) {
+        trace->observe(trace->observer, &(ht_trace_event){.kind = HT_TRACE_HOLDING,
+                                                          .slot = slot,
+                                                          .lent_change = change,
+                                                          .old_size = old_size,
+                                                          .size = size,
+                                                          .stack = block->stack});
+    }
+}
+
+/* An object takes more of its host, or less. The host may have gone, and a younger one have its
+ * number. */
+static void lend(ht_trace_builder *trace, ht_host host, uint64_t born_operation, uint64_t old_size,
+                 uint64_t size) {
+    if (!ht_trace_is_host(trace, host)) {
+        return;
+    }
+    const uint32_t number = (uint32_t)((host - 1) / 2);
+    if (host % 2 && trace->objects[number].born_operation < born_operation) {
+        lend_block(trace, number, trace->objects[number].lent_bytes + size - old_size);
+    } else if (host % 2 == 0 && trace->mappings.items[number].born_operation < born_operation) {
+        ht_trace_set_lent(trace, number,
+                          trace->mappings.items[number].lent_bytes + size - old_size);
     }
 }
 
@@ -208,7 +273,8 @@ static uint32_t take_slot(ht_trace_builder *trace) {
 static bool pass_on(ht_trace_builder *trace, object *changed, unsigned traits, ht_error *error) {
     const ht_trace_filter *filter = &trace->filter;
     const bool is_kept = changed->size >= filter->min_size && changed->size <= filter->max_size &&
-                         (changed->is_pooled ? filter->keeps_pools : filter->keeps_malloc);
+                         (changed->is_pooled ? filter->keeps_pools : filter->keeps_malloc) &&
+                         !(changed->was_host && filter->keeps_pools);
     if (is_kept && trace->passes_stacks && trace->stack != trace->passed_stack) {
         put(trace->next, HT_RECORD_TAGGED, HT_TAG_STACK, trace->stack);
         trace->passed_stack = trace->stack;
@@ -234,6 +300,13 @@ bool ht_trace_birth(ht_trace_builder *trace, uint64_t size, bool is_pooled, uint
         return HT_FAIL(error, "more objects are live than the limit of %s",
                        ht_show_count(HT_TRACE_MOST_OBJECTS).text);
     }
+    const ht_host host = is_pooled ? trace->host : 0;
+    trace->host = 0;
+    trace->large_bytes += if_large(size);
+    if (host) {
+        put(trace, HT_RECORD_TAGGED, HT_TAG_HOST, host);
+        lend(trace, host, UINT64_MAX, 0, size);
+    }
     if (!count_size(trace, 0, size, error)) {
         return false;
     }
@@ -242,12 +315,15 @@ bool ht_trace_birth(ht_trace_builder *trace, uint64_t size, bool is_pooled, uint
                                      .born_operation = summary->elapsed[HT_BY_OPERATION],
                                      .born_ticks = {(uint32_t)summary->elapsed[HT_BY_MARK],
                                                     (uint32_t)summary->elapsed[HT_BY_CLOCK]},
+                                     .host = host,
                                      .link = HT_NO_SLOT,
                                      .born_stack = trace->stack,
                                      .is_live = true,
                                      .is_pooled = is_pooled};
     summary->allocations++;
     summary->pool_allocations += is_pooled;
+    stack_at(trace, trace->stack)->pool_allocations += is_pooled;
+    trace->malloc_bytes += is_pooled ? 0 : size;
     summary->oddities[HT_ODD_ZERO_SIZE] += size == 0;
     summary->sizes[ht_bucket_of(size)]++;
     if (++summary->live_objects > summary->peak_live_objects) {
@@ -264,6 +340,10 @@ bool ht_trace_is_live(const ht_trace_builder *trace, uint64_t slot) {
     return slot < trace->slot_count && trace->objects[slot].is_live;
 }
 
+uint32_t ht_trace_stack_of(const ht_trace_builder *trace, uint32_t slot) {
+    return trace->objects[slot].stack;
+}
+
 uint64_t ht_trace_size_of(const ht_trace_builder *trace, uint32_t slot) {
     return trace->objects[slot].size;
 }
@@ -277,7 +357,7 @@ void ht_trace_death(ht_trace_builder *trace, uint32_t slot) {
     }
     summary->lifetimes[HT_BY_OPERATION]
                       [ht_bucket_of(++summary->elapsed[HT_BY_OPERATION] - freed->born_operation)]++;
-    stack_at(trace, freed->stack)->live_bytes -= freed->size;
+    stack_at(trace, freed->stack)->live_bytes -= own_bytes(freed, freed->size);
     for (size_t measure = 0; measure < HT_BY_OPERATION; measure++) {
         stack_at(trace, freed->born_stack)->same_tick_frees[measure] +=
             summary->elapsed[measure] == freed->born_ticks[measure];
@@ -286,9 +366,13 @@ void ht_trace_death(ht_trace_builder *trace, uint32_t slot) {
     trace->large_bytes -= if_large(freed->size);
     summary->frees++;
     summary->live_objects--;
-    summary->live_bytes -= freed->size;
+    summary->live_bytes -= own_bytes(freed, freed->size);
+    trace->malloc_bytes -= freed->is_pooled ? 0 : freed->size;
     put(trace, HT_RECORD_DEATH, slot, 0);
     tell(trace, HT_TRACE_DEATH, slot, freed->size);
+    if (freed->is_pooled && freed->host) {
+        lend(trace, freed->host, freed->born_operation, freed->size, 0);
+    }
     if (freed->link != HT_NO_SLOT) {
         ht_trace_death(trace->next, freed->link);
     }
@@ -298,13 +382,19 @@ void ht_trace_death(ht_trace_builder *trace, uint32_t slot) {
 }
 
 bool ht_trace_resize(ht_trace_builder *trace, uint32_t slot, uint64_t size, ht_error *error) {
-    if (!count_size(trace, trace->objects[slot].size, size, error)) {
-        return false;
-    }
     object *changed = &trace->objects[slot];
     const uint64_t old_size = changed->size;
-    stack_at(trace, changed->stack)->live_bytes -= old_size;
+    trace->large_bytes += if_large(size) - if_large(old_size);
+    if (changed->is_pooled && changed->host) {
+        lend(trace, changed->host, changed->born_operation, old_size, size);
+    }
+    if (!count_size(trace, own_bytes(changed, old_size), own_bytes(changed, size), error)) {
+        return false;
+    }
+    trace->malloc_bytes += changed->is_pooled ? 0 : size - old_size;
+    stack_at(trace, changed->stack)->live_bytes -= own_bytes(changed, old_size);
     count_call(trace, false, old_size, size);
+    stack_at(trace, trace->stack)->live_bytes -= size - own_bytes(changed, size);
     changed->size = size;
     const unsigned traits = take_context(trace, changed);
     trace->summary.reallocs++;
@@ -318,6 +408,13 @@ void ht_trace_touch(ht_trace_builder *trace, uint32_t slot, uint64_t offset, uin
          slot = trace->objects[slot].link, trace = trace->next) {
         const uint64_t room = trace->objects[slot].size - offset;
         enter_thread(trace);
+        if (trace->observe) {
+            trace->observe(trace->observer,
+                           &(ht_trace_event){.kind = HT_TRACE_TOUCH,
+                                             .slot = slot,
+                                             .stack = trace->objects[slot].stack,
+                                             .touched_bytes = ht_min(bytes, room)});
+        }
         ht_write_payload(&trace->writer, HT_TAG_TOUCH,
                          (uint64_t[]){slot, offset, bytes < room ? bytes : room}, 3, NULL);
     }

@@ -289,6 +289,12 @@ static view only_jumps(const view *whole) {
     return seen;
 }
 
+static double kept_rise(const view *seen) {
+    double kept[HT_GROWTH_BINS] = {0};
+    take_kept(seen, kept);
+    return seen->count ? kept[seen->count - 1] - kept[0] : 0;
+}
+
 /* ---- The whole ---- */
 
 static ht_trend harmless_trend(const view *whole, ht_trend of_rises) {
@@ -316,7 +322,10 @@ ht_growth ht_growth_of_log(ht_growth_log *log, size_t play_ticks) {
     ht_growth growth = {0};
     const view jumps = only_jumps(&whole);
     judge_view(&whole, play_ticks, &growth);
-    judge_view(&jumps, play_ticks, &growth);
+    /* What comes at once and goes bit by bit, as a wave of enemies does, has not been kept. */
+    if (2 * kept_rise(&whole) >= kept_rise(&jumps)) {
+        judge_view(&jumps, play_ticks, &growth);
+    }
     if (whole.wander > 0) {
         const view waves = between_waves(&whole);
         view seen = without_levels(whole);

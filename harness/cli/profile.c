@@ -4,6 +4,7 @@
 #include "base/quantity.h"
 #include "harness/cli/profile_request.h"
 #include "harness/measure/describe/describe.h"
+#include "harness/profile/advice/retention.h"
 #include "harness/profile/growth_facts.h"
 #include "harness/profile/recording_steps.h"
 #include "harness/profile/scenario_files.h"
@@ -182,6 +183,35 @@ static void fit_to_time(const profiling *state, ht_scenario_plan *planned,
     procedure->extra_time_ns = (uint64_t)fmax(must_hurry ? 0 : needed_ns / 2, 2 * HT_SECOND_NS);
 }
 
+/* Plans the program again, with each cure for retention that its malloc accepts. */
+static bool add_cures(const profiling *state, ht_plan *plan, ht_error *error) {
+    char *path = path_in_run(state, state->program_key, ".ini");
+    ht_request request = {.scenarios = {&path, 1}};
+    ht_texts cures = {0};
+    for (size_t index = 0; index < plan->scenarios->backend_count; index++) {
+        ht_texts_add(&request.backends, "%s", plan->scenarios->backends[index]->typed);
+    }
+    ht_list_cures(&state->profile, &request.backends, &cures);
+    for (size_t index = 0; index < cures.count; index++) {
+        ht_plan alone = {0};
+        const ht_request trial = {.scenarios = {&path, 1}, .backends = {&cures.items[index], 1}};
+        if (ht_plan_make(&alone, &trial, error)) {
+            ht_texts_add_once(&request.backends, cures.items[index]);
+        }
+        ht_plan_free(&alone);
+    }
+    bool is_done = true;
+    if (cures.count) {
+        ht_plan_free(plan);
+        *plan = (ht_plan){0};
+        is_done = ht_plan_make(plan, &request, error);
+    }
+    ht_texts_free(&cures);
+    ht_texts_free(&request.backends);
+    free(path);
+    return is_done;
+}
+
 static bool measure_program(profiling *state, ht_error *error) {
     const ht_profile_request *request = state->request;
     /* This lasts only until the program's scenario joins the run. */
@@ -197,6 +227,7 @@ static bool measure_program(profiling *state, ht_error *error) {
         state, state->program_key,
         ht_program_scenario_text(request->subject, &state->profile, recording),
         request->is_quick ? &(ht_texts){(char *[]){"malloc"}, 1} : &request->mallocs, &plan, error);
+    is_done = is_done && (request->is_quick || add_cures(state, &plan, error));
     if (is_done) {
         fit_to_time(state, plan.scenarios, recording, &procedure);
         is_done = ht_measure_plan(&state->run, &request->start, &plan, &procedure, error);

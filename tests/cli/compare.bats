@@ -50,6 +50,7 @@ says() {
 }
 
 @test "2% more instructions fail, and the function is named" {
+    skip_if_sanitized "valgrind cannot run ASan"
     heavier() {
         measure "$1" "$FIXTURES/heavier.so:spins=$2:as=mine" --with callgrind
         jq '.cases[0].metrics.instructions' "$1/run.json"

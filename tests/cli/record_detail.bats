@@ -28,6 +28,7 @@ has_records() {
 }
 
 @test "pages that were written are reported before the first free, and pages that were read are not" {
+    skip_if_sanitized "it preloads other mallocs, also into heaptick"
     for library in "" libjemalloc.so.2 libmimalloc.so libtcmalloc_minimal.so.4; do
         LD_PRELOAD=$library heaptick record -o t -- "$PROGRAM" sparse
         has_records '.sparse >= 4 and .zeroed >= 4 and .touched_kib >= 1024 and .touched_kib <= 1060'
@@ -43,6 +44,7 @@ has_records() {
 }
 
 @test "a block that grows keeps its contents, and each page is reported once" {
+    skip_if_sanitized "it preloads other mallocs, also into heaptick"
     for library in "" libjemalloc.so.2 libmimalloc.so libtcmalloc_minimal.so.4; do
         LD_PRELOAD=$library heaptick record -o t -- "$PROGRAM" grow
         has_records '.touched_kib >= 2050 and .touched_kib <= 2060'

@@ -44,6 +44,7 @@ setup_file() {
 }
 
 @test "a malloc library's own functions are recorded once" {
+    skip_if_sanitized "it preloads other mallocs, also into heaptick"
     echo '#include <stdlib.h>
         void __libc_free(void *);
         void free_sized(void *object, size_t size) { __libc_free(object); }' | cc -shared -fPIC -x c - -o sized.so

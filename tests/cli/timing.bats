@@ -64,6 +64,7 @@ END
 }
 
 @test "callgrind counts the timed phases alone, repeatably, on the intended malloc" {
+    skip_if_sanitized "valgrind cannot run ASan"
     local steady=(long-run --set live=2000 --with callgrind --repeats 1 --no-report)
     heaptick run "${steady[@]}" -b pool,jemalloc --ticks 20 -o out
     heaptick run "${steady[@]}" -b pool --ticks 20 -o again

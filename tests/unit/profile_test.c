@@ -321,32 +321,6 @@ static void a_spike_is_blamed_only_on_what_can_have_caused_it(void **state) {
     assert_int_equal(profile.unexplained_slow_ticks, 1);
 }
 
-static void thinning_frame(size_t tick) {
-    enum { BURST = 20000 };
-    static uint32_t slots[2][BURST];
-    for (size_t kind = 0; kind < 2; kind++) {
-        for (size_t index = 0; tick == 50 && index < BURST; index++) {
-            slots[kind][index] = born(kind ? "packed" : "scattered", 128);
-        }
-    }
-    for (size_t index = 0; tick == 100 && index < BURST; index++) {
-        if (index % 32) {
-            ht_trace_death(&trace, slots[0][index]);
-        }
-        if (index >= BURST / 32) {
-            ht_trace_death(&trace, slots[1][index]);
-        }
-    }
-}
-
-static void only_scattered_survivors_pin_pages(void **state) {
-    (void)state;
-    play(thinning_frame);
-    expect_habits("pinning scattered");
-    assert_int_equal(profile.habits[0].survivors, 625);
-    assert_int_equal(profile.habits[0].pinned_bytes, 625 * (4096 - 128));
-}
-
 static void wrapped_frame(size_t tick) {
     (void)tick;
     borrow("engine_alloc,Array<int>::grow,draw,main", 24, 30);
@@ -463,7 +437,6 @@ int main(void) {
         TEST(arenas_pools_and_growing_buffers_are_told_apart),
         TEST(leaks_are_told_from_levels_and_caches),
         TEST(a_spike_is_blamed_only_on_what_can_have_caused_it),
-        TEST(only_scattered_survivors_pin_pages),
         TEST(unnamed_wrappers_are_seen_through),
         TEST(play_leaves_out_loading_and_can_be_chosen),
         TEST(loading_need_not_be_busier_than_play),

@@ -3,6 +3,7 @@
 #include "traces/import/readers.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static bool take_callers(ht_trace_builder *trace, ht_payload *payload) {
     uint32_t locations[HT_MOST_STACK_DEPTH];
@@ -18,8 +19,59 @@ static bool take_callers(ht_trace_builder *trace, ht_payload *payload) {
     return true;
 }
 
+/* `record` is a struct of numbers. */
+static bool take_numbers(ht_payload *payload, void *record, size_t bytes) {
+    bool is_sound = true;
+    for (size_t offset = 0; offset < bytes; offset += sizeof(uint64_t)) {
+        const uint64_t number = ht_payload_number(payload);
+        memcpy((char *)record + offset, &number, sizeof number);
+        is_sound &= number <= HT_TRACE_MOST_SIZE;
+    }
+    return is_sound && !payload->is_short;
+}
+
+static bool take_mapping(ht_trace_builder *trace, uint64_t tag, ht_payload *payload) {
+    uint64_t numbers[2] = {0};
+    if (!take_numbers(payload, numbers,
+                      tag == HT_TAG_RESIDENT ? sizeof numbers : sizeof *numbers) ||
+        !(tag == HT_TAG_MAPPING ? *numbers <= trace->stacks.stack_count
+                                : ht_trace_is_mapped(trace, *numbers))) {
+        return false;
+    }
+    if (tag == HT_TAG_MAPPING) {
+        const uint32_t stack = trace->stack;
+        trace->stack = (uint32_t)*numbers;
+        ht_trace_map(trace);
+        trace->stack = stack;
+    } else if (tag == HT_TAG_RESIDENT) {
+        ht_trace_set_resident(trace, (uint32_t)*numbers, numbers[1]);
+    } else {
+        ht_trace_unmap(trace, (uint32_t)*numbers);
+    }
+    return true;
+}
+
+static bool take_memory(ht_trace_builder *trace, uint64_t tag, ht_payload *payload) {
+    ht_ledger ledger;
+    ht_retention retention;
+    ht_frame_costs costs;
+    if (tag == HT_TAG_LEDGER && take_numbers(payload, &ledger, sizeof ledger)) {
+        ht_trace_add_ledger(trace, &ledger);
+    } else if (tag == HT_TAG_RETENTION && take_numbers(payload, &retention, sizeof retention)) {
+        ht_trace_add_retention(trace, &retention);
+    } else if (tag == HT_TAG_COSTS && take_numbers(payload, &costs, sizeof costs)) {
+        ht_trace_tick_costs(trace, &costs);
+    } else {
+        return tag < HT_TAG_LEDGER && take_mapping(trace, tag, payload);
+    }
+    return true;
+}
+
 /* Returns false if it names something that the trace does not have. */
 static bool take_payload(ht_trace_builder *trace, uint64_t tag, ht_payload *payload) {
+    if (tag >= HT_TAG_MAPPING && tag <= HT_TAG_COSTS) {
+        return (trace->omits_mappings && tag != HT_TAG_COSTS) || take_memory(trace, tag, payload);
+    }
     ht_call_stacks *stacks = &trace->stacks;
     const bool has_numbers = tag == HT_TAG_TOUCH || tag == HT_TAG_LOCATION || tag == HT_TAG_SYMBOL;
     const bool has_text = tag == HT_TAG_MODULE || tag == HT_TAG_SYMBOL || tag == HT_TAG_PHASE ||
@@ -66,6 +118,9 @@ static bool take_number(ht_trace_builder *trace, uint64_t tag, uint64_t number) 
     case HT_TAG_WAIT_NS:
         ht_trace_tick_wait(trace, number);
         return true;
+    case HT_TAG_HOST:
+        trace->host = ht_trace_is_host(trace, number) ? number : 0;
+        return trace->host || trace->omits_mappings;
     case HT_TAG_ARENA_RESET:
         ht_trace_arena_reset(trace, number);
         return true;

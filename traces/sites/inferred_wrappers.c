@@ -114,7 +114,8 @@ static bool peel_layer(ht_code_map *map, ht_trace_measure measure, ht_texts *fou
     uint64_t all_calls = 0;
     for (size_t stack = 1; stack <= map->stacks->stack_count; stack++) {
         all_calls += map->stacks->stacks[stack].allocations;
-        end += ht_stack_calls(&map->stacks->stacks[stack]) && find_call(map, (uint32_t)stack, end);
+        end += ht_stack_calls(&map->stacks->stacks[stack]) > map->stacks->stacks[stack].mappings &&
+               find_call(map, (uint32_t)stack, end);
     }
     qsort(calls, (size_t)(end - calls), sizeof *calls, compare_calls);
     ht_texts layer = {0};

@@ -10,19 +10,44 @@ typedef struct {
     uint32_t stack;
 } named_stack;
 
-static named_stack name_stack(const ht_code_map *map, uint32_t number) {
+/* `pool` is a function to pass over, or SIZE_MAX. */
+static named_stack name_beyond(const ht_code_map *map, uint32_t number, size_t pool) {
     const ht_call_stack *stack = &map->stacks->stacks[number];
     const uint32_t innermost = stack->locations[0];
     named_stack best = {&map->lines[map->location_lines[map->starts[innermost]]], innermost,
                         number};
-    for (size_t index = 0; index < stack->depth && best.line->role != HT_CALLER; index++) {
+    ht_frame_role role = best.line->function == pool ? HT_ALLOCATOR : best.line->role;
+    for (size_t index = 0; index < stack->depth && role != HT_CALLER; index++) {
         const uint32_t location = stack->locations[index];
         for (size_t at = map->starts[location]; at < map->starts[location + 1]; at++) {
             const ht_code_line *line = &map->lines[map->location_lines[at]];
-            best = line->role > best.line->role ? (named_stack){line, location, number} : best;
+            if (line->role > role && line->function != pool) {
+                best = (named_stack){line, location, number};
+                role = line->role;
+            }
         }
     }
     return best;
+}
+
+/* The function that marks an object is its pool, and the site is whoever asked that for it. */
+static named_stack name_stack(const ht_code_map *map, uint32_t number, bool looks_through_pools) {
+    const named_stack best = name_beyond(map, number, SIZE_MAX);
+    if (!looks_through_pools || !map->stacks->stacks[number].pool_allocations ||
+        ht_is_script_module(best.line->frame.module)) {
+        return best;
+    }
+    size_t lines[HT_MOST_STACK_LINES];
+    const size_t count = ht_code_map_stack(map, number, lines);
+    size_t marker = 0;
+    while (marker + 1 < count && map->lines[lines[marker]].role == HT_ALLOCATOR) {
+        marker++;
+    }
+    const named_stack asker = name_beyond(map, number, map->lines[lines[marker]].function);
+    return asker.line->role == HT_CALLER && asker.line->is_own &&
+                   !ht_text_equal(asker.line->frame.function, "_start")
+               ? asker
+               : best;
 }
 
 static int compare_frames(const ht_stack_frame *left, const ht_stack_frame *right) {
@@ -68,6 +93,7 @@ static group gather(const ht_code_map *map, const named_stack *first, const name
         }
         site->allocations += stack->allocations;
         site->reallocs += stack->reallocs;
+        site->mappings += stack->mappings;
         site->bytes += stack->bytes;
         site->live_bytes += stack->live_bytes;
         for (size_t measure = 0; measure < HT_BY_OPERATION; measure++) {
@@ -102,7 +128,7 @@ static void rank(ht_sites *sites, const ht_code_map *map, const named_stack *nam
 }
 
 /* By the roles that the map's lines have now. */
-static ht_sites group_stacks(const ht_code_map *map) {
+static ht_sites group_stacks(const ht_code_map *map, bool looks_through_pools) {
     const ht_call_stacks *stacks = map->stacks;
     ht_sites sites = {.stack_count = (size_t)stacks->stack_count + 1};
     sites.of_stack = ht_allocate(sites.stack_count, sizeof(size_t));
@@ -111,7 +137,7 @@ static ht_sites group_stacks(const ht_code_map *map) {
     for (size_t number = 0; number < sites.stack_count; number++) {
         sites.of_stack[number] = HT_NO_SITE;
         if (number && stacks->stacks[number].depth && ht_stack_calls(&stacks->stacks[number])) {
-            named[named_count++] = name_stack(map, (uint32_t)number);
+            named[named_count++] = name_stack(map, (uint32_t)number, looks_through_pools);
         }
     }
     qsort(named, named_count, sizeof *named, compare_named);
@@ -124,12 +150,12 @@ ht_sites ht_sites_find(const ht_call_stacks *stacks, const ht_trace_summary *sum
                        const ht_texts *wrappers) {
     ht_code_map map = ht_code_map_make(stacks);
     ht_code_map_add_wrappers(&map, wrappers);
-    ht_sites sites = group_stacks(&map);
+    ht_sites sites = group_stacks(&map, false);
     ht_texts inferred = {0};
     ht_infer_wrappers(&map, summary, &inferred);
-    if (inferred.count) {
+    if (inferred.count || summary->pool_allocations) {
         ht_sites *uninferred = memcpy(ht_allocate(1, sizeof sites), &sites, sizeof sites);
-        sites = group_stacks(&map);
+        sites = group_stacks(&map, true);
         sites.uninferred = uninferred;
     }
     sites.map = map;

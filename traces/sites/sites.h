@@ -17,6 +17,7 @@ typedef struct ht_site {
     uint32_t busiest_stack;
     uint64_t allocations;
     uint64_t reallocs;
+    uint64_t mappings;
     uint64_t bytes;
     uint64_t same_tick_frees[HT_BY_OPERATION];
     uint64_t live_bytes;
@@ -30,7 +31,8 @@ typedef struct ht_sites {
     size_t stack_count; /* the length of `of_stack`, 0 included */
     ht_code_map map;    /* it owns the sites' functions */
     ht_texts inferred_wrappers;
-    struct ht_sites *uninferred; /* the sites if no wrapper were inferred; NULL if none was */
+    struct ht_sites
+        *uninferred; /* the sites if no wrapper or pool were inferred; NULL if none was */
 } ht_sites;
 
 /* `wrappers` are the user's patterns, besides the trace's own. The result must not outlive

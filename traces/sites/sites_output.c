@@ -93,6 +93,7 @@ json_t *ht_sites_describe(const ht_sites *sites, const ht_trace_summary *summary
         json_t *json = describe_frame(&site->frame);
         ht_json_set_number(json, "allocations", (double)site->allocations);
         ht_json_set_number(json, "reallocs", (double)site->reallocs);
+        ht_json_set_number(json, "mappings", (double)site->mappings);
         ht_json_set_number(json, "bytes", (double)site->bytes);
         ht_json_set_number(json, "same_tick_frees", same_tick_frees(site, summary));
         ht_json_set_number(json, "live_bytes_at_end", (double)site->live_bytes);

@@ -9,7 +9,7 @@
 static const char *const allocators[] = {
     "malloc", "calloc", "realloc", "reallocarray", "aligned_alloc", "posix_memalign", "memalign",
     "valloc", "pvalloc", "mallocx", "rallocx", "operator new*", "*::operator new*",
-    "__libc_*alloc", "ht_mark", NULL};
+    "__libc_*alloc", "ht_mark", "mmap", "mmap64", "mremap", "sbrk", NULL};
 
 static const char *const allocator_modules[] = {
     "libjemalloc*", "libmimalloc*", "libtcmalloc*", "libheaptrack_*", "heaptick-recorder.so", NULL};

@@ -72,7 +72,6 @@ static bool has_unconfirmed_exit_code(const ht_program_runner *runner) {
 
 /* These follow the verdict wherever it is shown. */
 static void list_caveats(const ht_program_runner *runner, ht_texts *caveats, ht_texts *notes) {
-    enum { LEAST_NOTABLE_BYTES = 32 << 20 };
     const bool has_frames = runner->survey.choice.source != HT_NO_FRAMES;
     char *differences = ht_work_differences(&runner->seen.work, has_frames);
     if (differences) {
@@ -102,14 +101,6 @@ static void list_caveats(const ht_program_runner *runner, ht_texts *caveats, ht_
         runner->seen.cpu_ns > 3 * runner->seen.work_ns) {
         ht_texts_add(caveats, "Most of its CPU time is spent while it presents, which tick times "
                               "leave out; cpu_ns does not.");
-    }
-    if (runner->seen.anonymous_bytes > LEAST_NOTABLE_BYTES &&
-        runner->seen.heap_bytes < runner->seen.anonymous_bytes / 10) {
-        ht_texts_add(notes,
-                     "Only %s of its %s of anonymous memory comes from malloc, so it may have an "
-                     "allocator of its own.",
-                     ht_show_bytes((double)runner->seen.heap_bytes).text,
-                     ht_show_bytes((double)runner->seen.anonymous_bytes).text);
     }
     for (size_t index = 0; !has_frames && index < runner->planned->backend_count; index++) {
         if (ht_malloc_trim_period(runner->planned->backends[index])) {

@@ -199,11 +199,7 @@ void ht_program_close(ht_program_runner *runner) {
 
 /* ---- From the monitor's frames to a job's samples ---- */
 
-static ht_sample memory_sample(ht_program_runner *runner, const ht_frame *frame) {
-    if (frame->usage.object_bytes != HT_UNKNOWN) {
-        runner->seen.heap_bytes = ht_max(runner->seen.heap_bytes, frame->usage.object_bytes + 1);
-        runner->seen.anonymous_bytes = ht_max(runner->seen.anonymous_bytes, frame->anonymous_bytes);
-    }
+static ht_sample memory_sample(const ht_frame *frame) {
     return (ht_sample){.usage = frame->usage,
                        .rss_bytes = frame->rss_bytes,
                        .peak_rss_bytes = frame->peak_rss_bytes,
@@ -263,7 +259,7 @@ static void take_samples(ht_program_runner *runner, const ht_monitored_run *run,
         job->samples[tick] = is_timing ? timing_sample(runner, &monitored->frames[tick],
                                                        tick > runner->planned->scenario->warmup &&
                                                            tick != job->workload_plan.shutdown_tick)
-                                       : memory_sample(runner, &monitored->frames[tick]);
+                                       : memory_sample(&monitored->frames[tick]);
     }
     ht_program_seen *seen = &runner->seen;
     while (!is_timing && seen->phase_count < ht_min(monitored->phase_count, HT_MARKS_MAX)) {

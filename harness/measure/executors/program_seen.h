@@ -24,8 +24,6 @@ typedef struct ht_program_seen {
     uint64_t work_ns; /* these three over all timing passes */
     uint64_t wait_ns;
     uint64_t cpu_ns;
-    uint64_t heap_bytes; /* these two the most in any memory pass */
-    uint64_t anonymous_bytes;
     size_t phase_count;
     ht_tick_mark *phases;
 } ht_program_seen;

@@ -13,7 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_SAVINGS = 6, MOST_GROWTHS = 3, MOST_SPIKES = 3, LEAST_FRAMES = 30 };
+enum { MOST_SAVINGS = 6, MOST_GROWTHS = 3, MOST_GARBAGE = 3, MOST_SPIKES = 3, LEAST_FRAMES = 30 };
 
 /* ---- The evidence ---- */
 
@@ -157,7 +157,7 @@ static void note_own_heap(const ht_profile *profile, ht_texts *notes) {
     for (const ht_profile_site *site = profile->sites; site < profile->sites + profile->site_count;
          site++) {
         if (site->is_own && site->total_allocations == 1 && !site->pool_allocations &&
-            site->live_bytes >= HT_LARGE_OBJECT_BYTES &&
+            !site->most_lent_bytes && site->live_bytes >= HT_LARGE_OBJECT_BYTES &&
             site->live_bytes >= profile->peak_bytes / 4) {
             char *name = ht_place_name(&site->place);
             ht_texts_add(notes,
@@ -203,6 +203,7 @@ static void add_notes(const ht_evidence *evidence, ht_advice *advice) {
     }
     note_library_share(profile, notes);
     note_own_heap(profile, notes);
+    ht_note_pools(profile, notes);
     if (!profile->has_stacks) {
         ht_texts_add(notes, "The trace has no call stacks, so no site can be named or tried.");
     } else if (lacks_names(evidence)) {
@@ -294,20 +295,24 @@ static void add_items(const ht_evidence *evidence, ht_advice *advice, bool *is_i
     }
     size_t first = keep_best(advice, 0, MOST_SAVINGS, "savings");
     ht_advise_on_growth(evidence, advice);
-    first = keep_best(advice, first, MOST_GROWTHS, "cases of growth");
+    keep_best(advice, first, MOST_GROWTHS, "cases of growth");
+    ht_advise_on_retention(evidence, advice);
+    first = advice->count;
+    ht_advise_on_garbage(evidence, advice);
+    first = keep_best(advice, first, MOST_GARBAGE, "makers of garbage");
     ht_advise_on_spikes(evidence, advice);
     keep_best(advice, first, MOST_SPIKES, "spikes");
-    ht_note_pinning(evidence, advice);
 }
 
 bool ht_advice_make(ht_advice *advice, const ht_run *run, const ht_scenario *scenario,
                     ht_error *error) {
     *advice = (ht_advice){0};
-    ht_evidence evidence = {.replay = scenario};
+    ht_evidence evidence = {.run = run, .replay = scenario};
     const bool is_gathered = gather(&evidence, run, error);
     if (is_gathered) {
         bool is_in_doubt = false;
         advice->headline = make_headline(&evidence);
+        ht_describe_ledger(&evidence.profile, advice);
         ht_add_gaps(&advice->gaps, run, scenario);
         if (has_too_few_frames(&evidence.profile)) {
             ht_texts_add(&advice->gaps, "Play has %zu frames, and advice takes at least %d.",
@@ -340,6 +345,7 @@ void ht_advice_free(ht_advice *advice) {
     }
     free(advice->items);
     free(advice->headline);
+    free(advice->ledger_line);
     free(advice->conclusion);
     ht_texts_free(&advice->tried);
     ht_texts_free(&advice->notes);

@@ -9,6 +9,13 @@
 static const ht_json_field site_fields[] = {OR_NULL(function), OR_NULL(file), OR_NULL(line), {0}};
 #undef OWNER
 
+#define OWNER ht_cure
+static const ht_json_field cure_fields[] = {
+    FIELD(backend), FIELD(saves_bytes), KEYED("costs_ns_per_tick", costs_ns_per_tick.value, OR_NULL),
+    KEYED("costs_ns_per_tick_low", costs_ns_per_tick.low, OR_NULL),
+    KEYED("costs_ns_per_tick_high", costs_ns_per_tick.high, OR_NULL), {0}};
+#undef OWNER
+
 #define OWNER ht_advice_item
 const ht_json_field ht_advice_fields[] = {
     FIELD(kind), KEYED("function", site.function, OR_NULL), KEYED("file", site.file, OR_NULL),
@@ -18,6 +25,7 @@ const ht_json_field ht_advice_fields[] = {
     KEYED("saves_ns_per_tick_high", saves_ns_per_tick.high, OR_NULL), OR_NULL(saves_share),
     OR_NULL(share_of), OR_NULL(costs_bytes), OR_NULL(route), OR_NULL(backend),
     LIST(outliving, outliving_count, ht_route_site_fields, AS_IS), OR_NULL(growth_bytes_per_tick),
-    OR_NULL(tick), OR_NULL(tick_ns), OR_NULL(bytes), {0}};
+    OR_NULL(tick), OR_NULL(tick_ns), OR_NULL(bytes),
+    OR_NULL(cause), OR_NULL(cause_share), LIST(cures, cure_count, cure_fields, AS_IS), {0}};
 #undef OWNER
 /* clang-format on */

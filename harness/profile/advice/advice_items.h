@@ -1,6 +1,7 @@
 /* The advice of a profile, in words. */
 #pragma once
 
+#include "harness/profile/sites/profile.h"
 #include "harness/run/store/fields.h"
 
 typedef struct ht_advised_site {
@@ -8,6 +9,13 @@ typedef struct ht_advised_site {
     char *file;
     uint64_t line;
 } ht_advised_site;
+
+/* A way to make the malloc let go, as measured on the program itself. */
+typedef struct ht_cure {
+    char *backend;
+    double saves_bytes; /* of the RSS at the end of play */
+    ht_interval costs_ns_per_tick;
+} ht_cure;
 
 /* One change that is worth making. From `kind` on, it is an entry of findings.json, and
  * docs/formats.md gives the meanings. A real is NaN where it does not apply. */
@@ -31,14 +39,21 @@ typedef struct ht_advice_item {
     double tick;
     double tick_ns;
     double bytes;
+    char *cause;
+    double cause_share;
+    size_t cure_count;
+    ht_cure *cures;
 } ht_advice_item;
 
 extern const ht_json_field ht_advice_fields[];
 
 typedef struct ht_advice {
-    char *headline; /* the frames, their allocations and the peak */
+    char *headline;    /* the frames, their allocations and the peak */
+    char *ledger_line; /* the parts of the RSS at its peak; NULL if they are not known */
+    ht_ledger_entry peak;
+    ht_ledger_entry end;
     size_t count;
-    ht_advice_item *items; /* savings, then growth, then spikes; the greatest of each first */
+    ht_advice_item *items; /* savings, growth, retention, garbage and spikes; the greatest first */
     char *conclusion;      /* stands in for the items if there are none; NULL otherwise */
     bool was_tried;        /* false if no change could be measured, or none was to be */
     ht_texts tried;        /* the changes that are not advised, and what they would have bought */

@@ -92,3 +92,14 @@ ht_str96 ht_show_rate(const ht_profile *profile, double count) {
                ? ht_str96_format("%.60s a frame", ht_show_count(round(each)).text)
                : ht_str96_format("%.2g a frame", each);
 }
+
+void ht_append_library(char **text, const ht_profile_site *site) {
+    char *caller = ht_place_name(&site->caller);
+    ht_append(text, " That is in the system's %s%s%s.", site->place.module,
+              *site->caller.function ? ", called from " : "", *site->caller.function ? caller : "");
+    free(caller);
+}
+
+bool ht_is_much_memory(const ht_profile *profile, double bytes) {
+    return bytes >= 0x1p20 && bytes >= (double)profile->peak_bytes / 10;
+}

@@ -10,6 +10,7 @@
 typedef enum { HT_OF_PROGRAM, HT_OF_RECORDING, HT_OF_REPLAY } ht_share_basis;
 
 typedef struct ht_evidence {
+    const ht_run *run;
     const ht_scenario *replay;
     const ht_case *plain;       /* the replay with no route; NULL if it failed */
     const ht_scenario *program; /* NULL if the program itself did not run */
@@ -31,7 +32,19 @@ void ht_advise_on_routes(const ht_evidence *evidence, ht_advice *advice, bool *i
 void ht_advise_on_mallocs(const ht_evidence *evidence, ht_advice *advice, bool *is_in_doubt);
 void ht_advise_on_growth(const ht_evidence *evidence, ht_advice *advice);
 void ht_advise_on_spikes(const ht_evidence *evidence, ht_advice *advice);
-void ht_note_pinning(const ht_evidence *evidence, ht_advice *advice);
+void ht_advise_on_retention(const ht_evidence *evidence, ht_advice *advice);
+void ht_advise_on_garbage(const ht_evidence *evidence, ht_advice *advice);
+
+/* The first gives the advice its ledger, and the second notes how full each of the engine's pools
+ * is. */
+void ht_describe_ledger(const ht_profile *profile, ht_advice *advice);
+void ht_note_pools(const ht_profile *profile, ht_texts *notes);
+
+/* Names the library and the line that calls it. Nobody can change the one, but may the other. */
+void ht_append_library(char **text, const ht_profile_site *site);
+
+/* At least 1 MiB, and a tenth of the peak. */
+bool ht_is_much_memory(const ht_profile *profile, double bytes);
 
 /* Takes over `text`. `habit` is NULL for advice that has no site. */
 ht_advice_item *ht_advice_add(ht_advice *advice, const char *kind, char *text, double gain,

@@ -1,6 +1,8 @@
 /* The choice of malloc, from the program's own run. */
+#include "base/quantity.h"
 #include "harness/judge/choice.h"
 #include "harness/profile/advice/advice_parts.h"
+#include "harness/profile/advice/retention.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -12,7 +14,8 @@
 #define LEAST_MEMORY_SHARE 0.15
 static const int LEAST_MEMORY_BYTES = 16 << 20;
 
-static char *describe_malloc(const ht_case *measured, ht_interval time, double memory) {
+static char *describe_malloc(const ht_case *measured, ht_interval time, double memory,
+                             double usual_bytes) {
     const bool is_faster = time.value <= 1;
     char *text = ht_format("%s, measured on the program itself: ", measured->label);
     if (time.high < 1 || time.low > 1 || time.high / time.low <= WIDEST_INTERVAL) {
@@ -23,7 +26,8 @@ static char *describe_malloc(const ht_case *measured, ht_interval time, double m
     } else {
         ht_append(&text, "no speed that could be told from glibc's");
     }
-    ht_append(&text, ", %.0f%% %s memory.", 100 * fabs(memory - 1), memory < 1 ? "less" : "more");
+    ht_append(&text, ", %s (%.0f%%) %s memory.", ht_show_bytes(fabs(memory - 1) * usual_bytes).text,
+              100 * fabs(memory - 1), memory < 1 ? "less" : "more");
     return text;
 }
 
@@ -43,7 +47,8 @@ static const ht_case *choose_malloc(const ht_evidence *evidence) {
     ht_case_set eligible = ht_eligible_cases(evidence->program);
     ht_case_set better = {.scenario = evidence->program};
     for (size_t index = 0; index < eligible.count; index++) {
-        if (is_improvement(evidence, eligible.cases[index])) {
+        if (!ht_is_cure(&evidence->profile, eligible.cases[index]->backend) &&
+            is_improvement(evidence, eligible.cases[index])) {
             ht_case_set_add(&better, eligible.cases[index]);
         }
     }
@@ -79,13 +84,15 @@ void ht_advise_on_mallocs(const ht_evidence *evidence, ht_advice *advice, bool *
             ht_texts_add(&advice->tried, "The program did not run on %s: %s.", other->label,
                          other->reason);
         }
-        if (!other->is_ok || other == evidence->as_is) {
+        if (!other->is_ok || other == evidence->as_is ||
+            ht_is_cure(&evidence->profile, other->backend)) {
             continue;
         }
         const ht_relation time = ht_relate(program, other, evidence->as_is, HT_BY_TIME);
         char *text =
             describe_malloc(other, time.ratio,
-                            ht_relate(program, other, evidence->as_is, HT_BY_PEAK_RSS).ratio.value);
+                            ht_relate(program, other, evidence->as_is, HT_BY_PEAK_RSS).ratio.value,
+                            evidence->as_is->metrics.peak_rss_bytes);
         if (other == chosen) {
             advise_malloc(evidence, chosen, text, time.ratio, advice);
             continue;

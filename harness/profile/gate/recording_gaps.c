@@ -16,6 +16,14 @@ static ht_coverage coverage_of(const ht_profile *profile) {
                          .larger_process_bytes = profile->larger_process_bytes};
 }
 
+static bool has_lua(const ht_profile *profile) {
+    bool has_any = false;
+    for (size_t index = 0; index < profile->site_count; index++) {
+        has_any |= ht_is_lua_site(&profile->sites[index]);
+    }
+    return has_any;
+}
+
 /* A build under another name is the same program if it has most of the same functions. */
 static bool are_alike(const ht_profile *old, const ht_profile *new, double shared,
                       ht_texts *obstacles) {
@@ -27,6 +35,8 @@ static bool are_alike(const ht_profile *old, const ht_profile *new, double share
                shared < 0.5) {
         ht_texts_add(obstacles, "These are different programs: %s and %s.", old->program,
                      new->program);
+    } else if (!old->knows_mappings && has_lua(new) && !has_lua(old)) {
+        ht_texts_add(obstacles, "The base recording did not follow scripts. Record it again.");
     } else if (old->has_frames != new->has_frames) {
         ht_texts_add(obstacles, "Only the %s recording has frames.",
                      new->has_frames ? "new" : "base");
@@ -124,6 +134,12 @@ bool ht_check_recordings(ht_comparison *comparison, const ht_recording_side side
     const bool can_judge = are_alike(old, new, shared, &comparison->obstacles) &&
                            (!old->has_frames || check_lengths(sides, comparison)) && !has_no_base &&
                            !ht_lacks_allocations(base) && !ht_lacks_allocations(next);
+    if (sides[0].has_hidden_mappings || sides[1].has_hidden_mappings) {
+        ht_texts_add(&comparison->notes,
+                     "Mappings are left out, because the %s recording has none of "
+                     "its own to compare. Record it again to have them judged.",
+                     sides[1].has_hidden_mappings ? "base" : "new");
+    }
     if (can_judge && old->has_frames) {
         note_loading(old, new, &comparison->notes);
     }

@@ -79,6 +79,7 @@ static bool take_play(ht_recording_side *side, size_t first, size_t last, ht_err
     const ht_profile_options options = {.wrappers = side->profile.wrappers,
                                         .first_tick = first,
                                         .last_tick = last,
+                                        .omits_mappings = !side->profile.knows_mappings,
                                         .is_trim = !side->profile.has_window};
     ht_profile fresh;
     if (!ht_profile_make(&fresh, side->trace_path, &options, error)) {
@@ -96,6 +97,21 @@ static bool renew(ht_recording_side *side, ht_error *error) {
     const ht_profile *profile = &side->profile;
     return profile->knows_loading || !side->trace_path ||
            take_play(side, profile->has_window ? profile->first_play : 0,
+                     profile->has_window ? profile->last_play : 0, error);
+}
+
+/* A side that did not follow mappings is judged as it always was, by the malloc's blocks. */
+static bool match_mappings(ht_recording_side sides[2], ht_error *error) {
+    ht_recording_side *side = &sides[sides[1].profile.knows_mappings];
+    ht_profile *profile = &side->profile;
+    if (sides[0].profile.knows_mappings == sides[1].profile.knows_mappings || !side->trace_path) {
+        return true;
+    }
+    for (size_t index = 0; index < profile->site_count; index++) {
+        side->has_hidden_mappings |= profile->sites[index].mappings > 0;
+    }
+    profile->knows_mappings = false;
+    return take_play(side, profile->has_window ? profile->first_play : 0,
                      profile->has_window ? profile->last_play : 0, error);
 }
 
@@ -153,7 +169,7 @@ bool ht_recordings_open(ht_recording_side sides[2], char *const paths[2], const 
     }
     ht_texts_free(&options.wrappers);
     return is_open && renew(&sides[0], error) && renew(&sides[1], error) &&
-           match_loading(sides, error) && cut_longer(sides, error);
+           match_mappings(sides, error) && match_loading(sides, error) && cut_longer(sides, error);
 }
 
 void ht_recording_side_close(ht_recording_side *recording) {

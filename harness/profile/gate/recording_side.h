@@ -11,9 +11,10 @@ typedef struct ht_recording_side {
     char *name;       /* of its scenario, its program or its file */
     ht_profile profile;
     bool is_profiled;
-    bool is_cut;           /* to the other side's number of frames */
-    size_t frames;         /* of play, before any cut */
-    ht_site_figures uncut; /* the program's, if it is cut */
+    bool has_hidden_mappings; /* they are left out, since the other side could not see its own */
+    bool is_cut;              /* to the other side's number of frames */
+    size_t frames;            /* of play, before any cut */
+    ht_site_figures uncut;    /* the program's, if it is cut */
 } ht_recording_side;
 
 /* Whether these are for `ht_recordings_open`: either is a trace, or both hold a profile. */

@@ -122,11 +122,16 @@ static void confirm_program_growth(const judge *state, ht_metric_change *change)
                              (double)old->ticks[old->last_play].live_bytes;
     const double peak_bytes =
         state->program[HT_NEW].of[HT_SITE_PEAK] - state->program[HT_OLD].of[HT_SITE_PEAK];
+    const double unexplained_bytes =
+        (new->unexplained_bytes_per_tick - old->unexplained_bytes_per_tick) *
+        (double)(new->last_play - new->unexplained_first_tick);
     /* Where there are sites, they have the last word on one that leaks below the peak. */
     confirm_growth(state, change,
                    (ht_growth){new->trend, new->growth_bytes_per_tick, new->growth_first_tick,
                                new->growth_more_ticks, false},
-                   state->has_sites && fabs(peak_bytes) < fabs(end_bytes) ? peak_bytes : end_bytes,
+                   unexplained_bytes > 0                                    ? unexplained_bytes
+                   : state->has_sites && fabs(peak_bytes) < fabs(end_bytes) ? peak_bytes
+                                                                            : end_bytes,
                    NULL);
 }
 

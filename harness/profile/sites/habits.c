@@ -13,6 +13,7 @@ enum {
     LEAST_COPIED_A_FRAME = 64 << 10,
     LEAST_GROWN_BYTES = 16 << 10,
     LEAST_PINNED_BYTES = 1 << 20,
+    LEAST_GARBAGE_A_FRAME = 4 << 10,
     LEAST_TURNOVER = 3,
     OBJECTS_TO_A_SURVIVOR = 50
 };
@@ -43,6 +44,12 @@ static bool turns_over_one_size(const ht_logged_site *site) {
 
 static bool keeps_growing(const ht_logged_site *site) {
     return site->figures.trend == HT_TREND_GROWING;
+}
+
+static bool makes_garbage(const ht_logged_site *site) {
+    return site->is_lua && site->figures.bytes &&
+           10 * site->figures.kept_bytes <= site->figures.bytes &&
+           site->figures.trend != HT_TREND_GROWING && site->frees;
 }
 
 static bool pins_pages(const ht_logged_site *site) {
@@ -103,7 +110,9 @@ static bool is_large_enough(const ht_profile *profile, const ht_habit *habit) {
         return habit->growth_bytes_per_tick * (double)ticks >=
                fmax(LEAST_GROWN_BYTES, profile->has_frames ? 0 : (double)profile->peak_bytes / 20);
     case HT_HABIT_PINNING:
-        return habit->pinned_bytes >= ht_max(LEAST_PINNED_BYTES, profile->peak_bytes / 50);
+        return habit->pinned_bytes >= LEAST_PINNED_BYTES;
+    case HT_HABIT_GARBAGE:
+        return profile->has_frames && habit->bytes / ticks >= LEAST_GARBAGE_A_FRAME;
     default:
         return is_regular(profile, habit) &&
                (is_busy(profile, habit->calls) ||
@@ -135,6 +144,7 @@ static int compare_members(const void *left_member, const void *right_member) {
 static double weight_of(const ht_habit *habit) {
     return habit->kind == HT_HABIT_GROWTH    ? habit->growth_bytes_per_tick
            : habit->kind == HT_HABIT_PINNING ? (double)habit->pinned_bytes
+           : habit->kind == HT_HABIT_GARBAGE ? (double)habit->bytes
            : habit->kind == HT_HABIT_SPIKE   ? (double)habit->rise_bytes
                                              : (double)habit->calls;
 }
@@ -142,6 +152,7 @@ static double weight_of(const ht_habit *habit) {
 static member member_of(const ht_site_log *log, ht_habit_kind kind, size_t site) {
     ht_habit alone = {.kind = kind, .calls = calls_of(&log->sites[site])};
     add_figures(&alone, &log->sites[site]);
+    alone.bytes = log->sites[site].figures.bytes;
     return (member){log->sites[site].function, kind == HT_HABIT_POOL ? alone.size : 0,
                     weight_of(&alone), site};
 }
@@ -153,7 +164,9 @@ static void apply(ht_profile *profile, const ht_site_log *log, rule wanted, bool
     member *end = members;
     for (size_t site = 0; site < profile->site_count; site++) {
         const ht_profile_site *figures = &profile->sites[site];
-        const bool is_pooled = 2 * figures->pool_allocations > figures->total_allocations;
+        const bool is_pooled =
+            2 * (figures->pool_allocations + figures->mappings) > figures->total_allocations ||
+            ht_is_script_module(figures->place.module);
         if (wanted.is_shown_by(&log->sites[site]) &&
             !(is_taken && (is_taken[site] || is_pooled || !*figures->selector))) {
             *end++ = member_of(log, wanted.kind, site);
@@ -198,6 +211,7 @@ void ht_find_habits(ht_profile *profile, const ht_site_log *log) {
     }
     apply(profile, log, (rule){HT_HABIT_GROWTH, keeps_growing}, NULL);
     apply(profile, log, (rule){HT_HABIT_PINNING, pins_pages}, NULL);
+    apply(profile, log, (rule){HT_HABIT_GARBAGE, makes_garbage}, NULL);
     free(is_taken);
 
     size_t *functions = ht_allocate(profile->site_count, sizeof *functions);

@@ -1,8 +1,8 @@
 /* What a site log keeps of each site and stack. */
 #pragma once
 
+#include "harness/profile/sites/collections.h"
 #include "harness/profile/sites/histogram.h"
-#include "harness/profile/sites/page_model.h"
 #include "harness/profile/sites/timeline.h"
 
 /* The latest object of a stack or a function, which may replace a smaller one. */
@@ -52,8 +52,11 @@ typedef struct ht_logged_site {
     uint64_t buffers;
     ht_histogram final_sizes;
 
-    ht_pinning pinning; /* the most that lasted from one look at the pages to the next */
-    ht_pinning looks[2];
+    ht_pinning pinning; /* at the end of play */
+
+    bool is_lua;                   /* yours to set */
+    ht_survivor_log *survivor_log; /* NULL until one of its objects has outlived a collection */
+    uint64_t lent_bytes;
 } ht_logged_site;
 
 typedef struct ht_logged_stack {
@@ -88,5 +91,7 @@ typedef struct ht_site_log {
     size_t *sites_in_tick;
     size_t sites_in_tick_count;
     size_t leader_room;
-    ht_page_model pages;
+    ht_collections collections;
+    size_t ledger_room;
+    ht_retention retention; /* the latest that play has had */
 } ht_site_log;

@@ -1,6 +1,7 @@
 #include "allocators/internal/sizes.h"
 #include "harness/profile/sites/details.h"
 #include "harness/profile/sites/habits.h"
+#include "harness/profile/sites/ledger.h"
 #include "harness/profile/sites/site_ticks.h"
 #include "harness/profile/sites/spikes.h"
 #include "harness/profile/sites/survey.h"
@@ -30,6 +31,7 @@ static void name_site(ht_logged_site *logged, const ht_site *site, const ht_site
            !(map->lines[lines[at]].is_own && map->lines[lines[at]].role == HT_CALLER)) {
         at++;
     }
+    logged->is_lua = ht_text_equal(site->frame.module, HT_LUA_MODULE);
     logged->figures = (ht_profile_site){
         .place = ht_place_of(&site->frame),
         .selector = ht_site_spell(&site->frame),
@@ -50,11 +52,12 @@ static void add_sites(ht_site_log *log, const ht_sites *sites) {
         const ht_call_stack *stack = number ? &map->stacks->stacks[number] : &map->stacks->none;
         const bool is_known = sites->of_stack[number] != HT_NO_SITE;
         const bool is_used = ht_stack_calls(stack) > 0;
-        log->stacks[number].figures = (ht_profile_stack){.site = is_known  ? sites->of_stack[number]
-                                                                 : is_used ? sites->count
-                                                                           : 0,
-                                                         .total_allocations = stack->allocations,
-                                                         .total_bytes = stack->bytes};
+        log->stacks[number].figures =
+            (ht_profile_stack){.site = is_known  ? sites->of_stack[number]
+                                       : is_used ? sites->count
+                                                 : 0,
+                               .total_allocations = stack->allocations + stack->mappings,
+                               .total_bytes = stack->bytes};
         has_unknown |= is_used && !is_known;
     }
     for (; log->site_count < sites->count; log->site_count++) {
@@ -111,8 +114,10 @@ static bool follow_sites(ht_profile *profile, const ht_trace_survey *survey, con
     profile->bin_ticks = (profile->last_tick + bins - 1) / bins;
     const bool is_read = ht_site_log_read(&log, path, error);
     ht_site_log_sum_up(&log);
+    ht_settle_retention(&log);
     rank_sites(profile, &log);
     if (is_read) {
+        ht_find_unexplained_growth(profile);
         ht_sum_up_play(profile);
         ht_find_habits(profile, &log);
         ht_keep_cells(profile, &log);

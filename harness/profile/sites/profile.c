@@ -1,15 +1,20 @@
 #include "harness/profile/sites/profile.h"
+#include "traces/call_stacks.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 const char *const ht_trend_names[HT_TREND_COUNT] = {"flat",    "growing", "levels_off", "steps",
                                                     "falling", "varies",  "undecided"};
-const char *const ht_habit_names[HT_HABIT_COUNT] = {"arena",  "short_lived", "pool",   "reserve",
-                                                    "growth", "spike",       "pinning"};
+const char *const ht_habit_names[HT_HABIT_COUNT] = {"arena",  "short_lived", "pool",    "reserve",
+                                                    "growth", "spike",       "pinning", "garbage"};
 
 size_t ht_profile_play_ticks(const ht_profile *profile) {
     return profile->last_play - profile->first_play + 1;
+}
+
+bool ht_is_lua_site(const ht_profile_site *site) {
+    return ht_text_equal(site->place.module, HT_LUA_MODULE);
 }
 
 /* A library of the system, such as a graphics driver, fills caches that nobody can hurry. So only
@@ -28,6 +33,13 @@ ht_growth ht_program_growth(const ht_profile *profile, ht_trend trend,
                 sum.more_ticks = site->growth_more_ticks;
             }
         }
+    }
+    if (trend == HT_TREND_GROWING && profile->unexplained_bytes_per_tick > 0) {
+        if (profile->unexplained_bytes_per_tick > sum.bytes_per_tick) {
+            sum.first_tick = profile->unexplained_first_tick;
+            *leader = NULL;
+        }
+        sum.bytes_per_tick += profile->unexplained_bytes_per_tick;
     }
     if (profile->trend == trend && profile->growth_bytes_per_tick > 1.5 * sum.bytes_per_tick) {
         sum = (ht_growth){trend, profile->growth_bytes_per_tick, profile->growth_first_tick,
@@ -83,7 +95,7 @@ void ht_profile_free(ht_profile *profile) {
     }
     void *const parts[] = {profile->program, profile->phase,   profile->ticks,  profile->phases,
                            profile->sites,   profile->cells,   profile->series, profile->places,
-                           profile->stacks,  profile->leaders, profile->habits};
+                           profile->stacks,  profile->leaders, profile->habits, profile->ledger};
     for (size_t index = 0; index < HT_LENGTH(parts); index++) {
         free(parts[index]);
     }

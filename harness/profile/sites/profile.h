@@ -3,12 +3,13 @@
  * Ticks are numbered as in a replay with `ticks = last_tick`: tick 0 is start-up. "Play" is the
  * ticks from `first_play` to `last_play`, and a figure is of play unless it says otherwise. Without
  * `has_frames` a tick is a slice of the run, and nothing may be said to happen "a frame".
- * Bytes are those asked for, with the growth of reallocs. An unknown double is NaN, and an unknown
- * text is "". */
+ * Bytes are those asked for, with the growth of reallocs. A mapping is one allocation, whose bytes
+ * are those that are resident. An unknown double is NaN, and an unknown text is "". */
 #pragma once
 
 #include "base/memory.h"
 #include "base/statistics/growth.h"
+#include "traces/ledger.h"
 #include "traces/program_end.h"
 #include "traces/sites/place.h"
 
@@ -19,11 +20,12 @@ enum { HT_SHORT_LIFE_OPERATIONS = 1024 };
 enum { HT_NEVER_FREED = HT_BUCKETS };
 
 typedef struct ht_profile_options {
-    ht_texts wrappers; /* the user's patterns */
-    size_t first_tick; /* of play; 0 for the end of loading */
-    size_t last_tick;  /* 0 for the last before shutdown */
-    const char *phase; /* or NULL; play is the first phase of this name */
-    bool is_trim;      /* the ticks line play up with another profile's, and are no user's window */
+    ht_texts wrappers;   /* the user's patterns */
+    size_t first_tick;   /* of play; 0 for the end of loading */
+    size_t last_tick;    /* 0 for the last before shutdown */
+    const char *phase;   /* or NULL; play is the first phase of this name */
+    bool omits_mappings; /* and the ledger, to be set against a trace that has neither */
+    bool is_trim; /* the ticks line play up with another profile's, and are no user's window */
 } ht_profile_options;
 
 /* Over the ticks of play. A site's median is exact below 128, and otherwise within 2%. */
@@ -38,10 +40,16 @@ typedef struct ht_profile_tick {
     uint64_t reallocs;
     uint64_t frees;
     uint64_t bytes;
-    uint64_t live_bytes; /* at its end */
-    uint64_t peak_bytes; /* the most that were live within it */
-    uint64_t side_calls; /* those of other threads than the one that ends frames */
-    double work_ns;      /* real, while it was recorded */
+    uint64_t live_bytes;    /* at its end */
+    uint64_t peak_bytes;    /* the most that were live within it */
+    uint64_t side_calls;    /* those of other threads than the one that ends frames */
+    double work_ns;         /* real, while it was recorded */
+    uint64_t lua_bytes;     /* those of the live bytes that wait for a collector or outlive it */
+    uint64_t allocation_ns; /* these five as in ledger.h */
+    uint64_t free_ns;
+    uint64_t stall_ns;
+    uint64_t collector_ns;
+    uint64_t page_faults;
 } ht_profile_tick;
 
 /* Objects born in play, by the buckets of summary.h. Lifetimes are in frames if the profile has
@@ -67,6 +75,7 @@ typedef struct ht_profile_site {
     uint64_t total_allocations; /* in the whole trace */
     uint64_t total_bytes;       /* likewise */
     uint64_t pool_allocations;  /* those of the whole trace that an engine reported from a pool */
+    uint64_t mappings;          /* those of the whole trace that are mappings */
     uint64_t threads;           /* that allocated here, up to 64; 0 if the trace cannot tell */
     uint64_t bytes_at_peak;     /* at the profile's peak */
     uint64_t own_peak_bytes;    /* the most that it ever held */
@@ -87,6 +96,13 @@ typedef struct ht_profile_site {
     uint64_t most_live_objects;
     uint64_t most_live_bytes;
     uint64_t live_bytes; /* at the end of play */
+
+    /* Of its blocks and mappings in which an engine has marked objects. Its own bytes are the rest.
+     */
+    uint64_t lent_bytes; /* to those objects, at the end of play */
+    uint64_t most_lent_bytes;
+
+    uint64_t kept_bytes; /* of Lua's: those born in play that outlived a collection */
 
     bool is_own; /* it is not in a library of the system */
     ht_trend trend;
@@ -151,7 +167,8 @@ typedef struct ht_tick_leader {
     uint64_t frees;
     uint64_t bytes;
     uint64_t rise_bytes;
-    uint64_t live_bytes; /* at its end */
+    uint64_t live_bytes;    /* at its end */
+    uint64_t touched_bytes; /* of its large blocks and its mappings, for the first time */
 } ht_tick_leader;
 
 typedef enum {
@@ -161,7 +178,8 @@ typedef enum {
     HT_HABIT_RESERVE,     /* a buffer that grows step by step */
     HT_HABIT_GROWTH,
     HT_HABIT_SPIKE,
-    HT_HABIT_PINNING, /* a few survivors keep many pages in use */
+    HT_HABIT_PINNING, /* survivors keep free memory in the process, at the end of play */
+    HT_HABIT_GARBAGE, /* a script's objects that the next collection frees */
     HT_HABIT_COUNT
 } ht_habit_kind;
 
@@ -196,13 +214,28 @@ typedef struct ht_habit {
     uint64_t tick_bytes;
     uint64_t rise_bytes;
 
-    uint64_t pinned_bytes; /* pinning: from a model of pages, as a trace has no addresses */
+    uint64_t pinned_bytes; /* pinning; only an estimate in a profile that has no ledger */
 } ht_habit;
 
 typedef struct ht_profile_phase {
     char *name;
     size_t tick;
 } ht_profile_phase;
+
+typedef struct ht_ledger_entry {
+    size_t tick;
+    ht_ledger parts;
+    uint64_t recorded_bytes; /* that the sites held at that moment */
+} ht_ledger_entry;
+
+/* As in ledger.h, at the end of play. The sites that pin memory are habits. */
+typedef struct ht_retained {
+    size_t tick; /* at which it was first found so */
+    uint64_t arena_count;
+    uint64_t arena_bytes;
+    uint64_t top_bytes;
+    uint64_t free_page_bytes;
+} ht_retained;
 
 typedef struct ht_profile {
     char *program; /* the recorded executable's base name, or "" */
@@ -213,6 +246,8 @@ typedef struct ht_profile {
     uint64_t lost_processes;
     uint64_t larger_process_bytes;
     ht_program_end ending;
+    bool knows_mappings; /* and scripts; false for an older trace, or one from another tool */
+    uint64_t fault_ns;
     bool knows_loading; /* false in an older file, whose sites lack their loading and threads */
     size_t last_tick;
     size_t shutdown_tick; /* `last_tick`, or 0 if the trace has no shutdown */
@@ -238,6 +273,12 @@ typedef struct ht_profile {
     uint64_t growth_first_tick;
     uint64_t growth_more_ticks;
     uint64_t unexplained_slow_ticks; /* slow frames with no allocation to blame */
+
+    ht_ledger_entry *ledger; /* in order; there is none where the pages could not be read */
+    size_t ledger_count;
+    ht_retained retained;
+    double unexplained_bytes_per_tick; /* if that part of the ledger grows; or 0 */
+    uint64_t unexplained_first_tick;
 
     ht_profile_tick *ticks;
     size_t tick_count; /* last_tick + 1 */
@@ -267,8 +308,12 @@ void ht_profile_free(ht_profile *profile);
 
 size_t ht_profile_play_ticks(const ht_profile *profile);
 
+/* Whether a collector frees its objects. */
+bool ht_is_lua_site(const ht_profile_site *site);
+
 /* The program's growth with this trend, which is growing or undecided: that of its sites together,
- * or of the whole heap if that is more. `leader` gets the site with most of it, or NULL. */
+ * or of the whole heap if that is more, and that of the unexplained memory. `leader` gets the site
+ * with most of it, or NULL. */
 ht_growth ht_program_growth(const ht_profile *profile, ht_trend trend,
                             const ht_profile_site **leader);
 

@@ -28,7 +28,8 @@ static const ht_json_field end_fields[] = {
 #define OWNER ht_profile_tick
 static const ht_json_field tick_fields[] = {
     FIELD(allocations), FIELD(reallocs), FIELD(frees), FIELD(bytes), FIELD(live_bytes),
-    FIELD(peak_bytes), FIELD(side_calls), FIELD(work_ns), {0}};
+    FIELD(peak_bytes), FIELD(side_calls), FIELD(work_ns), FIELD(lua_bytes), FIELD(allocation_ns),
+    FIELD(free_ns), FIELD(stall_ns), FIELD(collector_ns), FIELD(page_faults), {0}};
 #undef OWNER
 
 #define OWNER ht_place
@@ -55,6 +56,7 @@ static const ht_json_field site_fields[] = {
     FIELD(growth_first_tick), FIELD(growth_more_ticks), STRUCT(loading, sum_fields, AS_IS),
     FIELD(loading_peak_bytes), STRUCT(side_loading, sum_fields, AS_IS), STRUCT(side_play, sum_fields, AS_IS),
     STRUCT(side_shutdown, sum_fields, AS_IS), FIELD(side_ticks),
+    FIELD(mappings), FIELD(lent_bytes), FIELD(most_lent_bytes), FIELD(kept_bytes),
     FIELD(survivors), FIELD(first_survivor_tick), FIELD(first_survivor_size),
     PACKED(cells, cell_count, HT_JSON_COLUMNS, cell_fields), {0}};
 #undef OWNER
@@ -79,7 +81,7 @@ static const ht_json_field stack_fields[] = {
 #define OWNER ht_tick_leader
 static const ht_json_field leader_fields[] = {
     FIELD(tick), FIELD(site), FIELD(allocations), FIELD(frees), FIELD(bytes), FIELD(rise_bytes),
-    FIELD(live_bytes), {0}};
+    FIELD(live_bytes), FIELD(touched_bytes), {0}};
 #undef OWNER
 
 #define OWNER ht_habit
@@ -97,6 +99,19 @@ static const ht_json_field phase_fields[] = {
     FIELD(name), FIELD(tick), {0}};
 #undef OWNER
 
+#define OWNER ht_ledger_entry
+#define PART(name) KEYED(#name, parts.name, AS_IS)
+const ht_json_field ht_ledger_fields[] = {
+    FIELD(tick), PART(rss_bytes), PART(live_bytes), PART(malloc_held_bytes), PART(mapped_bytes),
+    PART(stack_bytes), PART(file_bytes), PART(unexplained_bytes), PART(driver_bytes),
+    PART(script_heap_bytes), FIELD(recorded_bytes), {0}};
+#undef OWNER
+
+#define OWNER ht_retained
+static const ht_json_field retained_fields[] = {
+    FIELD(tick), FIELD(arena_count), FIELD(arena_bytes), FIELD(top_bytes), FIELD(free_page_bytes), {0}};
+#undef OWNER
+
 #define OWNER ht_profile
 static const ht_json_field profile_fields[] = {
     FIELD(program), FIELD(has_frames), FIELD(has_stacks), FIELD(is_cut_short), FIELD(unseen_bytes),
@@ -108,7 +123,10 @@ static const ht_json_field profile_fields[] = {
     FIELD(peak_tick), CHOICE(trend, ht_trend_names), FIELD(growth_bytes_per_tick),
     FIELD(growth_first_tick), FIELD(growth_more_ticks), FIELD(larger_process_bytes),
     STRUCT(ending, end_fields, AS_IS), FIELD(knows_loading),
-    FIELD(unexplained_slow_ticks), PACKED(ticks, tick_count, HT_JSON_COLUMNS, tick_fields),
+    FIELD(unexplained_slow_ticks), FIELD(knows_mappings), FIELD(fault_ns),
+    PACKED(ledger, ledger_count, HT_JSON_COLUMNS, ht_ledger_fields),
+    STRUCT(retained, retained_fields, AS_IS),
+    FIELD(unexplained_bytes_per_tick), FIELD(unexplained_first_tick), PACKED(ticks, tick_count, HT_JSON_COLUMNS, tick_fields),
     PACKED(phases, phase_count, HT_JSON_STRUCTS, phase_fields),
     PACKED(sites, site_count, HT_JSON_STRUCTS, site_fields),
     PACKED(cells, cell_count, HT_JSON_COLUMNS, cell_fields), FIELD(bin_ticks),
@@ -159,6 +177,10 @@ static bool ticks_fit(const ht_profile *profile) {
                profile->bin_ticks <= last;
     for (size_t index = 0; index < profile->phase_count; index++) {
         fit &= profile->phases[index].tick <= last;
+    }
+    for (size_t index = 0; index < profile->ledger_count; index++) {
+        const ht_ledger_entry *entry = &profile->ledger[index];
+        fit &= entry->tick <= last && (!index || entry[-1].tick <= entry->tick);
     }
     return fit;
 }

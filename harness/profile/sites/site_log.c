@@ -1,13 +1,14 @@
 #include "harness/profile/sites/site_log.h"
 
 #include "allocators/internal/sizes.h"
+#include "harness/profile/sites/ledger.h"
 #include "harness/profile/sites/site_ticks.h"
 #include "traces/import/read.h"
 #include "traces/ticks.h"
 
 #include <stdlib.h>
 
-enum { LEAST_LONG_STEPS = 3, MOST_COPY_OPERATIONS = 64, MOST_GROWTH_FACTOR = 4, PAGE_LOOKS = 16 };
+enum { LEAST_LONG_STEPS = 3, MOST_COPY_OPERATIONS = 64, MOST_GROWTH_FACTOR = 4 };
 
 /* The builder's own record of an object will not serve. A tick ends here only when the next one's
  * first event comes, and by then the builder has applied that event. */
@@ -18,9 +19,9 @@ typedef struct ht_logged_object {
     uint64_t copied_bytes;   /* by steps that no site has been charged with yet */
     uint32_t born_tick;
     uint32_t born_stack;
-    uint32_t stack; /* of its birth or its last resize */
-    uint32_t page;
-    uint32_t steps; /* by which it, and the buffers that it replaced, grew in play */
+    uint32_t stack;      /* of its birth or its last resize */
+    uint32_t sized_tick; /* of its birth or its last resize */
+    uint32_t steps;      /* by which it, and the buffers that it replaced, grew in play */
 } object;
 
 static uint64_t operation_of(const ht_site_log *log) {
@@ -70,7 +71,7 @@ static ht_logged_site *release(ht_site_log *log, const object *held) {
     log->stacks[held->stack].live_bytes -= held->size;
     site->live_bytes -= held->size;
     site->live_objects--;
-    ht_page_model_remove(&log->pages, held->page, held->size);
+    log->timeline.ticks[log->tick].lua_bytes -= site->is_lua ? held->size : 0;
     return site;
 }
 
@@ -113,13 +114,19 @@ static void count_by_thread(ht_site_log *log, ht_logged_site *site, uint64_t byt
 static void hold(ht_site_log *log, object *held, const ht_trace_event *event) {
     held->stack = log->trace.stack < log->stack_count ? log->trace.stack : 0;
     held->size = event->size;
-    held->page = event->is_pooled ? HT_NO_PAGE : ht_page_model_place(&log->pages, held->size);
+    held->sized_tick = (uint32_t)log->tick;
     const bool is_birth = event->kind == HT_TRACE_BIRTH;
     ht_logged_site *site = enter_site(log, held->stack);
     ht_logged_stack *stack = &log->stacks[held->stack];
     stack->live_bytes += held->size;
     site->live_bytes += held->size;
     site->live_objects++;
+    if (site->is_lua) {
+        log->timeline.ticks[log->tick].lua_bytes += held->size;
+        if (log->tick <= log->profile->last_play) {
+            ht_collections_note_birth(&log->collections);
+        }
+    }
     site->thread_bits |= (uint64_t)1 << event->thread % 64;
     site->figures.pool_allocations += is_birth && event->is_pooled;
     site->now.allocations++;
@@ -130,6 +137,76 @@ static void hold(ht_site_log *log, object *held, const ht_trace_event *event) {
     count_by_thread(log, site, event->bytes);
     if (log->is_play) {
         count_in_play(site, &stack->figures, event);
+    }
+}
+
+/* ---- Mappings and hosts ---- */
+
+static uint32_t stack_of(const ht_site_log *log, const ht_trace_event *event) {
+    return event->stack < log->stack_count ? event->stack : 0;
+}
+
+static void log_mapping(ht_site_log *log, const ht_trace_event *event) {
+    ht_logged_site *site = enter_site(log, stack_of(log, event));
+    site->figures.mappings++;
+    site->now.allocations++;
+    log->stacks[stack_of(log, event)].figures.allocations += log->is_play;
+    count_by_thread(log, site, 0);
+}
+
+static void log_holding(ht_site_log *log, const ht_trace_event *event) {
+    ht_logged_stack *stack = &log->stacks[stack_of(log, event)];
+    ht_logged_site *site = enter_site(log, stack_of(log, event));
+    if (event->slot != HT_NO_SLOT) {
+        log->objects[event->slot].size = event->size;
+    }
+    stack->live_bytes += event->size - event->old_size;
+    stack->figures.bytes += log->is_play ? event->bytes : 0;
+    stack->figures.total_bytes += event->bytes;
+    site->live_bytes += event->size - event->old_size;
+    site->figures.loading.bytes += log->tick < log->profile->first_play ? event->bytes : 0;
+    site->now.bytes += event->bytes;
+    site->now.touched_bytes += event->touched_bytes;
+    site->now.rise_bytes = ht_max(site->now.rise_bytes,
+                                  site->live_bytes - ht_min(site->start_bytes, site->live_bytes));
+    site->lent_bytes += event->lent_change;
+    if (log->tick <= log->profile->last_play) {
+        site->figures.lent_bytes = site->lent_bytes;
+        site->figures.most_lent_bytes = ht_max(site->figures.most_lent_bytes, site->lent_bytes);
+    }
+}
+
+/* ---- Scripts ---- */
+
+static void count_survivor(ht_site_log *log, const object *held, ht_moment until) {
+    ht_logged_site *site = site_of(log, held->stack);
+    if (held->born_operation < until.operation && held->sized_tick <= until.tick) {
+        ht_survivor_log_add(&site->survivor_log, log->profile, held->sized_tick, until.tick,
+                            held->size);
+        site->figures.kept_bytes +=
+            held->born_tick >= log->profile->first_play && held->born_tick == held->sized_tick
+                ? held->born_size
+                : 0;
+    }
+}
+
+/* A block that is resized is in use. */
+static void release_from_script(ht_site_log *log, const object *held, bool is_dead) {
+    const ht_moment now = {operation_of(log), log->tick};
+    if (site_of(log, held->stack)->is_lua && log->tick <= log->profile->last_play &&
+        (is_dead || held->born_operation < log->collections.ended.operation)) {
+        count_survivor(log, held,
+                       is_dead
+                           ? ht_collections_note_death(&log->collections, held->born_operation, now)
+                           : now);
+    }
+}
+
+static void count_last_survivors(ht_site_log *log) {
+    for (const object *held = log->objects; held < log->objects + log->object_count; held++) {
+        if (held->born_operation && site_of(log, held->stack)->is_lua) {
+            count_survivor(log, held, (ht_moment){log->collections.ended.operation, SIZE_MAX});
+        }
     }
 }
 
@@ -209,6 +286,7 @@ static void log_resize(ht_site_log *log, const ht_trace_event *event) {
     if (event->size < event->old_size) {
         end_growth(log, changed);
     }
+    release_from_script(log, changed, false);
     release(log, changed);
     hold(log, changed, event);
     if (event->size > event->old_size && log->is_play) {
@@ -218,7 +296,9 @@ static void log_resize(ht_site_log *log, const ht_trace_event *event) {
 
 static void log_death(ht_site_log *log, const ht_trace_event *event) {
     object *dead = &log->objects[event->slot];
+    release_from_script(log, dead, true);
     ht_logged_site *site = release(log, dead);
+    site->lent_bytes += event->lent_change;
     site->now.frees++;
     end_life(log, dead, true);
     if (!log->is_play || !(hand_over(log, dead, log->stacks[dead->stack].latest) ||
@@ -229,28 +309,6 @@ static void log_death(ht_site_log *log, const ht_trace_event *event) {
 }
 
 /* ---- Ticks ---- */
-
-static void look_at_pages(ht_site_log *log) {
-    for (size_t slot = 0; slot < log->object_count; slot++) {
-        const object *held = &log->objects[slot];
-        const uint64_t pinned =
-            held->born_operation ? ht_page_model_pinned(&log->pages, held->page, held->size) : 0;
-        if (pinned) {
-            ht_pinning *look = &site_of(log, held->stack)->looks[1];
-            *look = (ht_pinning){look->pinned_bytes + pinned, look->objects + 1,
-                                 look->live_bytes + held->size};
-        }
-    }
-    for (ht_logged_site *site = log->sites; site < log->sites + log->site_count; site++) {
-        const ht_pinning *lasting =
-            &site->looks[site->looks[1].pinned_bytes < site->looks[0].pinned_bytes];
-        site->pinning =
-            lasting->pinned_bytes > site->pinning.pinned_bytes ? *lasting : site->pinning;
-        site->looks[0] = site->looks[1];
-        site->looks[1] = (ht_pinning){0};
-    }
-    log->pages.epoch++;
-}
 
 static void start_tick(ht_site_log *log, size_t tick) {
     const ht_profile *profile = log->profile;
@@ -265,11 +323,9 @@ static void start_tick(ht_site_log *log, size_t tick) {
 }
 
 static void end_tick(ht_site_log *log) {
-    const size_t played = log->tick - log->profile->first_play;
     ht_site_log_end_tick(log);
-    if (log->is_play &&
-        (played + 1) * PAGE_LOOKS / ht_profile_play_ticks(log->profile) > log->pages.epoch) {
-        look_at_pages(log);
+    if (log->tick == log->profile->last_play) {
+        count_last_survivors(log);
     }
 }
 
@@ -280,7 +336,8 @@ static void observe(void *observer, const ht_trace_event *event) {
     if (event->kind == HT_TRACE_WORK && !log->profile->has_frames) {
         return;
     }
-    while (elapsed - is_counted >= log->tick_end) {
+    while ((!is_counted || event->kind <= HT_TRACE_DEATH) &&
+           elapsed - is_counted >= log->tick_end) {
         end_tick(log);
         start_tick(log, log->tick + 1);
     }
@@ -290,6 +347,14 @@ static void observe(void *observer, const ht_trace_event *event) {
         log_resize(log, event);
     } else if (event->kind == HT_TRACE_DEATH) {
         log_death(log, event);
+    } else if (event->kind == HT_TRACE_MAPPING) {
+        log_mapping(log, event);
+    } else if (event->kind == HT_TRACE_HOLDING) {
+        log_holding(log, event);
+    } else if (event->kind == HT_TRACE_TOUCH) {
+        enter_site(log, stack_of(log, event))->now.touched_bytes += event->touched_bytes;
+    } else if (event->kind == HT_TRACE_LEDGER || event->kind == HT_TRACE_RETENTION) {
+        ht_log_memory(log, event);
     }
     ht_timeline_count(&log->timeline, log->tick, event);
     watch_peak(log);
@@ -314,7 +379,10 @@ static void finish(ht_site_log *log) {
 }
 
 bool ht_site_log_read(ht_site_log *log, const char *path, ht_error *error) {
-    log->trace = (ht_trace_builder){.wants_symbols = true, .observe = observe, .observer = log};
+    log->trace = (ht_trace_builder){.omits_mappings = !log->profile->knows_mappings,
+                                    .wants_symbols = true,
+                                    .observe = observe,
+                                    .observer = log};
     log->latest_of_function = ht_allocate(log->function_count, sizeof(ht_latest_birth));
     log->sites_in_tick = ht_allocate(log->site_count, sizeof(size_t));
     start_tick(log, 0);
@@ -336,6 +404,7 @@ void ht_site_log_free(ht_site_log *log) {
         free(site->cells.entries);
         free(site->final_sizes.entries);
         free(site->bins);
+        free(site->survivor_log);
     }
     free(log->sites);
     free(log->stacks);
@@ -343,6 +412,5 @@ void ht_site_log_free(ht_site_log *log) {
     free(log->objects);
     free(log->latest_of_function);
     free(log->sites_in_tick);
-    free(log->pages.pages);
     ht_trace_free(&log->trace);
 }

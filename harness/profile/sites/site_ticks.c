@@ -2,7 +2,7 @@
 
 #include "allocators/internal/sizes.h"
 
-enum { LEADERS_BY_CALLS = 5, LEADERS_BY_OTHERS = 3, RANKINGS = 4 };
+enum { LEADERS_BY_CALLS = 5, LEADERS_BY_OTHERS = 3, RANKINGS = 5 };
 
 void ht_site_log_start_play(ht_site_log *log) {
     for (ht_logged_site *site = log->sites; site < log->sites + log->site_count; site++) {
@@ -29,7 +29,7 @@ static void add_to_bin(ht_logged_site *site, size_t bin, uint64_t peak_bytes) {
 static void add_to_play(const ht_profile *profile, ht_logged_site *site, uint64_t peak_bytes) {
     const ht_tick_leader *now = &site->now;
     ht_profile_site *figures = &site->figures;
-    if (now->allocations) {
+    if (now->allocations || now->bytes) {
         figures->first_active_tick =
             figures->active_ticks++ ? figures->first_active_tick : now->tick;
         ht_histogram_add(&site->allocations_per_tick, now->allocations - site->now_reallocs);
@@ -49,7 +49,8 @@ static void add_to_play(const ht_profile *profile, ht_logged_site *site, uint64_
 }
 
 static uint64_t rank_of(const ht_tick_leader *now, size_t ranking) {
-    return (uint64_t[RANKINGS]){now->allocations, now->bytes, now->rise_bytes, now->frees}[ranking];
+    return (uint64_t[RANKINGS]){now->allocations, now->bytes, now->rise_bytes, now->frees,
+                                now->touched_bytes}[ranking];
 }
 
 /* Moves the sites that lead a ranking, and that are not among the first `kept` yet, up behind
@@ -115,7 +116,9 @@ static ht_per_tick spread_of(const ht_histogram *histogram, uint64_t sum, size_t
                          (double)ht_histogram_max(histogram)};
 }
 
-static void sum_up_site(const ht_profile *profile, ht_logged_site *site, bool knows_threads) {
+static void sum_up_site(const ht_site_log *log, ht_logged_site *site) {
+    const ht_profile *profile = log->profile;
+    const bool knows_threads = ht_trace_knows_threads(log->whole);
     const size_t ticks = ht_profile_play_ticks(profile);
     ht_profile_site *figures = &site->figures;
     figures->allocations_per_tick =
@@ -131,7 +134,12 @@ static void sum_up_site(const ht_profile *profile, ht_logged_site *site, bool kn
             figures->common_size = site->sizes.entries[index].value;
         }
     }
-    const ht_growth growth = ht_growth_of_log(&site->growth_log, ticks);
+    const ht_growth plain = ht_growth_of_log(&site->growth_log, ticks);
+    const ht_growth growth =
+        site->is_lua && profile->ticks
+            ? ht_growth_of_survivors(site->survivor_log, &log->collections, profile, plain,
+                                     10 * site->frees > figures->allocations)
+            : plain;
     figures->trend = growth.trend;
     figures->growth_bytes_per_tick = growth.bytes_per_tick;
     figures->growth_more_ticks = growth.more_ticks;
@@ -141,12 +149,13 @@ static void sum_up_site(const ht_profile *profile, ht_logged_site *site, bool kn
             : 0;
 }
 
-/* Objects from one site may take the place of another's, as spawned ones do of those loaded. */
+/* Objects from one site may take the place of another's, as spawned ones do of those loaded. A
+ * pool that fills up is no such case. */
 static void excuse_replacement(const ht_site_log *log, ht_logged_site *site) {
     ht_profile_site *figures = &site->figures;
     for (const ht_logged_site *other = log->sites;
          figures->growth_first_tick && other < log->sites + log->site_count; other++) {
-        if (other->figures.trend == HT_TREND_FALLING &&
+        if (other->figures.trend == HT_TREND_FALLING && !other->figures.most_lent_bytes &&
             ht_growth_replaces(&site->growth_log, &other->growth_log)) {
             figures->trend = HT_TREND_LEVELS_OFF;
             figures->growth_bytes_per_tick = 0;
@@ -166,7 +175,7 @@ void ht_site_log_sum_up(ht_site_log *log) {
         site->bytes_at_peak += stack->bytes_at_peak;
     }
     for (size_t index = 0; index < log->site_count; index++) {
-        sum_up_site(log->profile, &log->sites[index], ht_trace_knows_threads(log->whole));
+        sum_up_site(log, &log->sites[index]);
     }
     for (size_t index = 0; index < log->site_count; index++) {
         excuse_replacement(log, &log->sites[index]);

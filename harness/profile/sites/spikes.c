@@ -59,8 +59,13 @@ static limits limits_of(const ht_profile *profile, const ht_profile_tick *ticks)
                          4 * ht_ticks_quantile(play, count, rise_of, 0.8))};
 }
 
+static double costs_of(const ht_profile_tick *tick) {
+    return (double)(tick->stall_ns + tick->collector_ns + 1000 * tick->page_faults);
+}
+
 bool *ht_choose_worst_ticks(const ht_profile *profile, const ht_profile_tick *ticks) {
-    static ht_tick_figure *const figures[] = {ht_tick_calls, ht_tick_bytes, ht_tick_work, rise_of};
+    static ht_tick_figure *const figures[] = {ht_tick_calls, ht_tick_bytes, ht_tick_work, rise_of,
+                                              costs_of};
     if (profile->last_tick <= MOST_TICKS_WITH_LEADERS) {
         return NULL;
     }
@@ -95,7 +100,8 @@ static double extra_ns(const ht_profile *profile, const ht_tick_leader *leader) 
 }
 
 static double extra_bytes(const ht_profile *profile, const ht_tick_leader *leader) {
-    return excess(leader->rise_bytes, profile->sites[leader->site].bytes_per_tick.median);
+    const ht_profile_site *site = &profile->sites[leader->site];
+    return site->most_lent_bytes ? 0 : excess(leader->rise_bytes, site->bytes_per_tick.median);
 }
 
 /* Where a named phase starts, what is loaded and kept, or unloaded, is no surprise. */

@@ -104,7 +104,7 @@ static bool choose_play(const ht_trace_survey *survey, ht_profile *profile,
 static const char *program_of(const ht_call_stacks *stacks) {
     for (size_t number = 1; number <= stacks->module_count; number++) {
         const char *name = basename(stacks->modules[number].path);
-        if (!strstr(name, ".so")) {
+        if (!strstr(name, ".so") && !ht_is_script_module(name)) {
             return name;
         }
     }
@@ -113,8 +113,10 @@ static const char *program_of(const ht_call_stacks *stacks) {
 
 bool ht_survey_trace(ht_trace_survey *survey, ht_profile *profile, const char *path,
                      const ht_profile_options *options, ht_error *error) {
-    survey->trace =
-        (ht_trace_builder){.wants_symbols = true, .observe = observe, .observer = survey};
+    survey->trace = (ht_trace_builder){.omits_mappings = options->omits_mappings,
+                                       .wants_symbols = true,
+                                       .observe = observe,
+                                       .observer = survey};
     const ht_trace_summary *whole = &survey->trace.summary;
     if (!ht_trace_keep(path, error) || !ht_trace_read(path, &survey->trace, error)) {
         return false;
@@ -130,7 +132,9 @@ bool ht_survey_trace(ht_trace_survey *survey, ht_profile *profile, const char *p
     profile->larger_process_bytes = whole->facts[HT_FACT_LARGER_PROCESS_BYTES];
     profile->ending = ht_trace_end(whole);
     profile->knows_loading = true;
-    profile->total_allocations = whole->allocations;
+    profile->knows_mappings = whole->facts[HT_FACT_KNOWS_MAPPINGS] && !options->omits_mappings;
+    profile->fault_ns = whole->facts[HT_FACT_FAULT_NS];
+    profile->total_allocations = whole->allocations + whole->mappings;
     number_ticks(survey, profile);
     return choose_play(survey, profile, options, error) || HT_FAIL_IN(error, "%s", path);
 }

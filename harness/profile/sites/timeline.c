@@ -15,8 +15,9 @@ void ht_timeline_reach(ht_timeline *timeline, size_t tick) {
     timeline->ticks = ht_make_room(timeline->ticks, &timeline->room, tick, sizeof *timeline->ticks);
     for (; timeline->count <= tick; timeline->count++) {
         const uint64_t live = timeline->count ? timeline->ticks[timeline->count - 1].live_bytes : 0;
-        timeline->ticks[timeline->count] =
-            (ht_profile_tick){.live_bytes = live, .peak_bytes = live, .work_ns = NAN};
+        const uint64_t lua = timeline->count ? timeline->ticks[timeline->count - 1].lua_bytes : 0;
+        timeline->ticks[timeline->count] = (ht_profile_tick){
+            .live_bytes = live, .peak_bytes = live, .work_ns = NAN, .lua_bytes = lua};
     }
 }
 
@@ -26,7 +27,14 @@ void ht_timeline_count(ht_timeline *timeline, size_t tick, const ht_trace_event 
     }
     ht_profile_tick *totals = &timeline->ticks[tick];
     totals->work_ns = event->kind == HT_TRACE_WORK ? (double)event->work_ns : totals->work_ns;
-    totals->allocations += event->kind == HT_TRACE_BIRTH;
+    if (event->kind == HT_TRACE_COSTS) {
+        totals->allocation_ns += event->costs->allocation_ns;
+        totals->free_ns += event->costs->free_ns;
+        totals->stall_ns += event->costs->stall_ns;
+        totals->collector_ns += event->costs->collector_ns;
+        totals->page_faults += event->costs->page_faults;
+    }
+    totals->allocations += event->kind == HT_TRACE_BIRTH || event->kind == HT_TRACE_MAPPING;
     totals->reallocs += event->kind == HT_TRACE_RESIZE;
     totals->frees += event->kind == HT_TRACE_DEATH;
     totals->bytes += event->bytes;
@@ -153,7 +161,7 @@ void ht_sum_up_play(ht_profile *profile) {
         profile->allocations += tick->allocations;
         profile->reallocs += tick->reallocs;
         profile->bytes += tick->bytes;
-        ht_growth_log_add(&log, count, index, (double)tick->live_bytes);
+        ht_growth_log_add(&log, count, index, (double)tick->live_bytes - (double)tick->lua_bytes);
     }
     profile->allocations_per_tick = spread_of(profile, allocations_of);
     profile->bytes_per_tick = spread_of(profile, ht_tick_bytes);

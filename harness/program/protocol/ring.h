@@ -38,28 +38,45 @@ enum {
 
 /* Each comment lists the event's values, and then what is attached to it. */
 typedef enum {
-    HT_EVENT_BIRTH,        /* address or 0 for a failure, size, stack */
-    HT_EVENT_DEATH,        /* address */
-    HT_EVENT_RESIZE_START, /* address, which another thread may be given from now on */
-    HT_EVENT_RESIZE,       /* new address, size, stack */
-    HT_EVENT_NO_RESIZE,    /* old address, size: it failed, or freed the block if the size is 0 */
-    HT_EVENT_OWN_BIRTH,    /* address of a block that is allocated for the recorder */
-    HT_EVENT_TOUCH,        /* address, offset, bytes */
-    HT_EVENT_POOL_BIRTH,   /* address, size, stack */
-    HT_EVENT_POOL_DEATH,   /* address */
-    HT_EVENT_POOL_RESET,   /* address, size */
-    HT_EVENT_FRAME,        /* source, time, wait */
-    HT_EVENT_CLOCK,        /* count of ticks */
-    HT_EVENT_PHASE,        /* name attached */
+    HT_EVENT_BIRTH,         /* address or 0 for a failure, size, stack */
+    HT_EVENT_DEATH,         /* address */
+    HT_EVENT_RESIZE_START,  /* address, which another thread may be given from now on */
+    HT_EVENT_RESIZE,        /* new address, size, stack */
+    HT_EVENT_NO_RESIZE,     /* old address, size: it failed, or freed the block if the size is 0 */
+    HT_EVENT_OWN_BIRTH,     /* address of a block that is allocated for the recorder */
+    HT_EVENT_TOUCH,         /* address, offset, bytes */
+    HT_EVENT_POOL_BIRTH,    /* address, size, stack */
+    HT_EVENT_POOL_DEATH,    /* address */
+    HT_EVENT_POOL_RESET,    /* address, size */
+    HT_EVENT_SCRIPT_BIRTH,  /* address, size, stack; `traits` numbers the Lua state */
+    HT_EVENT_SCRIPT_RESIZE, /* old address, new address, size */
+    HT_EVENT_SCRIPT_DEATH,  /* address, or 0 for all that the state has */
+    HT_EVENT_MAPPING,       /* start, bytes, stack; `traits` is an ht_mapping_owner */
+    HT_EVENT_UNMAPPING,     /* start, bytes */
+    HT_EVENT_RESIDENT,      /* start of one of the program's mappings, bytes */
+    HT_EVENT_COSTS,         /* those of ht_frame_costs, with two 32-bit microseconds to a value */
+    HT_EVENT_FRAME,         /* source, time, wait */
+    HT_EVENT_CLOCK,         /* count of ticks */
+    HT_EVENT_PHASE,         /* name attached */
     HT_EVENT_THREAD_END,
-    HT_EVENT_ATTACHMENT, /* bytes for this thread's next event; `traits` counts them */
-    HT_EVENT_MODULE,     /* start, end, load bias; build id and path attached */
-    HT_EVENT_STACK,      /* key; return addresses attached */
-    HT_EVENT_MEMORY,     /* peak RSS, bytes that the malloc has in use, whether it is glibc's */
-    HT_EVENT_FORK,       /* the child's number */
-    HT_EVENT_START,      /* process id, whether touches are seen, time; path attached */
-    HT_EVENT_OWN_MALLOC  /* the path of the module that defines it attached */
+    HT_EVENT_ATTACHMENT,   /* bytes for this thread's next event; `traits` counts them */
+    HT_EVENT_MODULE,       /* start, end, load bias; build id and path attached */
+    HT_EVENT_STACK,        /* key; return addresses attached */
+    HT_EVENT_SCRIPT_STACK, /* key, whether it is Lua's, depth; each line, function and file attached
+                            */
+    HT_EVENT_CENSUS,       /* ticket: the thread waits until its process's pages have been read */
+    HT_EVENT_MEMORY,       /* peak RSS, bytes that the malloc has in use, whether it is glibc's */
+    HT_EVENT_FORK,         /* the child's number */
+    HT_EVENT_START,        /* process id, whether touches are seen, time; path attached */
+    HT_EVENT_OWN_MALLOC    /* the path of the module that defines it attached */
 } ht_event_kind;
+
+typedef enum { HT_BY_PROGRAM, HT_BY_MALLOC, HT_BY_SCRIPT_HEAP, HT_BY_RECORDER } ht_mapping_owner;
+
+/* In place of a stack's key: that which the block has already. */
+enum { HT_SAME_STACK = 1 };
+
+enum { HT_MOST_SCRIPT_STATES = 256, HT_SCRIPT_DEPTH = 8 };
 
 typedef union ht_event_header {
     uint64_t bits;
@@ -93,6 +110,8 @@ typedef struct ht_ring {
     pthread_mutex_t reader_alive; /* robust, and held by heaptick */
     _Atomic pid_t command_id;
     atomic_uint process_count;
+    _Atomic uint64_t asked_tickets;
+    _Atomic uint64_t answered_tickets;
     atomic_bool is_abandoned;
     atomic_bool lacks_unwinder;
     _Alignas(64) ht_ring_place places[HT_RING_LENGTH];

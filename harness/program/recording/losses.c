@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { FEW_ALLOCATIONS = 10000, NOTABLE_BYTES = 64 << 20 };
+enum { FEW_ALLOCATIONS = 10000 };
 
 static void add_once(ht_texts *notes, const char *name, const char *cause) {
     char *note = ht_format("cannot record %s: %s", name, cause);
@@ -111,12 +111,6 @@ static void note_memory(const ht_process_trace *process, ht_texts *notes) {
             "a function of the malloc's own that the recorder does not know, such as one "
             "for a private heap, or a call through a pointer from dlsym",
             ht_show_bytes((double)unseen_bytes).text);
-    } else if (process->peak_rss_bytes > 2 * process->peak_heap_bytes + NOTABLE_BYTES) {
-        ht_texts_add(notes,
-                     "the process peaked at %s and its recorded blocks at %s; the rest is the "
-                     "malloc's overhead, code, or memory from mmap or a built-in allocator",
-                     ht_show_bytes((double)process->peak_rss_bytes).text,
-                     ht_show_bytes((double)process->peak_heap_bytes).text);
     }
 }
 

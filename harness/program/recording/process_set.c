@@ -1,4 +1,5 @@
 #include "harness/program/recording/process_set.h"
+#include "harness/program/recording/census.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -78,11 +79,30 @@ static void start_process(ht_process_set *set, ht_recorded_process *process,
     ht_text_make_printable(process->path);
 }
 
+/* The program goes on as soon as its pages have been read. */
+static void take_census(ht_process_set *set, ht_recorded_process *process,
+                        const ht_ring_event *event) {
+    const pid_t thread = event->header.thread ? (pid_t)event->header.thread : process->id;
+    ht_resident_pages pages = {0};
+    const bool is_read = !process->has_ended && process->trace->output.stream &&
+                         ht_resident_pages_read(&pages, process->id, thread);
+    if (event->values[0] > set->ring->answered_tickets) {
+        set->ring->answered_tickets = event->values[0];
+    }
+    if (is_read) {
+        ht_add_census(process->trace, &pages);
+    }
+    ht_resident_pages_free(&pages);
+}
+
 static bool take(ht_process_set *set, const ht_ring_event *event, ht_error *error) {
     ht_recorded_process *process = process_at(set, event->header.process);
     const ht_event_kind kind = event->header.kind;
     if (kind > HT_EVENT_OWN_MALLOC || (kind == HT_EVENT_START && process->path)) {
         return HT_FAIL(error, "the program wrote over the recording's memory");
+    }
+    if (kind == HT_EVENT_CENSUS) {
+        take_census(set, process, event);
     }
     if (process->has_ended) {
         return true;

@@ -23,6 +23,7 @@ typedef struct ht_process_set {
     ht_recorded_process **processes;
     size_t count;
     ht_recorded_process *best_ended;
+    ht_ring *ring;
 } ht_process_set;
 
 bool ht_processes_take(ht_process_set *set, const ht_ring_event *events, size_t count,

@@ -1,11 +1,10 @@
 #include "harness/program/recording/process_trace.h"
 
+#include "allocators/internal/sizes.h"
+#include "harness/program/recording/census.h"
 #include "traces/sites/symbols.h"
 
 #include <stdlib.h>
-
-/* While a block is being resized, it goes by its thread and not by its address. */
-#define RESIZING ((uint64_t)1 << 63)
 
 typedef struct ht_attachment {
     uint32_t thread;
@@ -26,7 +25,8 @@ void ht_process_trace_init(ht_process_trace *process, const ht_recording *record
                            char *file_path) {
     *process = (ht_process_trace){.recording = recording,
                                   .heap = {.trace = &process->trace},
-                                  .pools = {.trace = &process->trace, .is_pooled = true}};
+                                  .pools = {.trace = &process->trace, .is_pooled = true},
+                                  .space = {.trace = &process->trace, .heap = &process->heap}};
     process->file_path = file_path;
 }
 
@@ -37,6 +37,11 @@ void ht_process_trace_free(ht_process_trace *process) {
     ht_addresses_free(&process->heap);
     ht_addresses_free(&process->pools);
     ht_addresses_free(&process->own_blocks);
+    for (size_t state = 0; process->script_heaps && state < HT_MOST_SCRIPT_STATES; state++) {
+        ht_addresses_free(&process->script_heaps[state]);
+    }
+    free(process->script_heaps);
+    ht_space_free(&process->space);
     ht_recorded_stacks_free(&process->stacks);
     ht_trace_free(&process->trace);
     free(process->attachments);
@@ -49,7 +54,7 @@ void ht_process_trace_free(ht_process_trace *process) {
 static void inherit_blocks(ht_process_trace *child, ht_address_map *to,
                            const ht_address_map *from) {
     size_t count = 0;
-    uint64_t *addresses = ht_addresses_list(from, 0, RESIZING, &count);
+    uint64_t *addresses = ht_addresses_list(from, 0, HT_ADDRESS_END, &count);
     child->inherited = ht_reallocate(child->inherited, child->inherited_count + count + 1,
                                      sizeof(inherited_block));
     for (size_t index = 0; index < count; index++) {
@@ -88,13 +93,6 @@ static void add_own_block(ht_process_trace *process, uint64_t address) {
     }
 }
 
-static void count_heap_bytes(ht_process_trace *process, uint64_t live_bytes_before) {
-    process->heap_bytes += process->trace.summary.live_bytes - live_bytes_before;
-    if (process->heap_bytes > process->peak_heap_bytes) {
-        process->peak_heap_bytes = process->heap_bytes;
-    }
-}
-
 /* Nothing is known of an inherited block's pages. */
 static bool bear_inherited(ht_process_trace *process, ht_error *error) {
     bool is_sound = true;
@@ -104,11 +102,11 @@ static bool bear_inherited(ht_process_trace *process, ht_error *error) {
             add_own_block(process, block->address);
         } else {
             is_sound = ht_addresses_birth(block->map, block->address, block->size, error);
-            process->heap_bytes += block->map == &process->heap ? block->size : 0;
+            ht_space_add_block(&process->space, block->address);
             process->sees_touches &= block->size < HT_LARGE_OBJECT_BYTES;
         }
     }
-    process->peak_heap_bytes = process->heap_bytes;
+    process->peak_heap_bytes = process->trace.malloc_bytes;
     process->inherited_births = process->trace.summary.allocations;
     free(process->inherited);
     process->inherited = NULL;
@@ -127,6 +125,7 @@ static bool begin_trace(ht_process_trace *process, ht_error *error) {
     }
     const bool is_sound = bear_inherited(process, error);
     ht_trace_set_fact(trace, HT_FACT_KNOWS_THREADS, 1);
+    ht_trace_set_fact(trace, HT_FACT_KNOWS_MAPPINGS, 1);
     ht_trace_set_fact(trace, HT_FACT_KNOWS_TOUCHES, process->sees_touches);
     return is_sound;
 }
@@ -176,6 +175,13 @@ static void take_stack(ht_process_trace *process, const ht_ring_event *event) {
     whole->length = 0;
 }
 
+static void take_script_stack(ht_process_trace *process, const ht_ring_event *event) {
+    const size_t length = attachment_of(process, event->header.thread)->length;
+    const char *texts = ht_process_trace_text(process, event->header.thread);
+    ht_recorded_script_stack(&process->stacks, &process->trace, event->values, texts,
+                             texts + length);
+}
+
 /* ---- Operations ---- */
 
 static bool take_own_block(ht_process_trace *process, uint64_t address) {
@@ -202,18 +208,25 @@ static void set_context(ht_process_trace *process, const ht_ring_event *event) {
     process->trace.stack = ht_recorded_stack_number(&process->stacks, event->values[2]);
 }
 
-static bool take_heap_event(ht_process_trace *process, const ht_ring_event *event,
-                            ht_error *error) {
+static void keep_stack(ht_process_trace *process, const ht_address_map *map, uint64_t address) {
+    const uint32_t slot = ht_addresses_find(map, address);
+    process->trace.stack = slot == HT_NO_SLOT ? 0 : ht_trace_stack_of(&process->trace, slot);
+}
+
+static bool change_heap(ht_process_trace *process, const ht_ring_event *event, ht_error *error) {
     const ht_event_kind kind = event->header.kind;
     const uint64_t address = event->values[0];
     const uint64_t size = event->values[1];
-    const uint64_t resizing = RESIZING | event->header.thread;
+    const uint64_t resizing = HT_ADDRESS_END | event->header.thread;
     if (kind == HT_EVENT_BIRTH && address) {
         set_context(process, event);
         return ht_addresses_birth(&process->heap, address, size, error);
     }
     if (kind == HT_EVENT_RESIZE && !ht_addresses_hold(&process->own_blocks, resizing)) {
         set_context(process, event);
+        if (event->values[2] == HT_SAME_STACK) {
+            keep_stack(process, &process->heap, resizing);
+        }
         return ht_addresses_resize(&process->heap, resizing, address, size, error);
     }
     if (kind == HT_EVENT_DEATH) {
@@ -229,7 +242,58 @@ static bool take_heap_event(ht_process_trace *process, const ht_ring_event *even
     return true;
 }
 
+static bool take_heap_event(ht_process_trace *process, const ht_ring_event *event,
+                            ht_error *error) {
+    const ht_event_kind kind = event->header.kind;
+    const bool is_release = kind == HT_EVENT_DEATH || kind == HT_EVENT_RESIZE_START;
+    if (is_release) {
+        ht_space_remove_block(&process->space, event->values[0]);
+    }
+    const bool is_sound = change_heap(process, event, error);
+    if (is_sound && !is_release) {
+        ht_space_add_block(&process->space, event->values[0]);
+    }
+    process->peak_heap_bytes = ht_max(process->peak_heap_bytes, process->trace.malloc_bytes);
+    return is_sound;
+}
+
+/* What a state made before it was followed is unknown, and that is no oddity. */
+static bool take_script_event(ht_process_trace *process, const ht_ring_event *event,
+                              ht_error *error) {
+    const uint64_t *values = event->values;
+    if (!process->script_heaps) {
+        process->script_heaps = ht_allocate(HT_MOST_SCRIPT_STATES, sizeof(ht_address_map));
+    }
+    ht_address_map *heap = &process->script_heaps[event->header.traits];
+    heap->trace = &process->trace;
+    heap->is_pooled = true;
+    const bool is_known = ht_addresses_hold(heap, values[0]);
+    if (event->header.kind == HT_EVENT_SCRIPT_BIRTH) {
+        process->trace.stack = ht_recorded_stack_number(&process->stacks, values[2]);
+        process->trace.host = ht_space_host_of(&process->space, values[0], values[1]);
+        return ht_addresses_birth(heap, values[0], values[1], error);
+    }
+    if (event->header.kind == HT_EVENT_SCRIPT_RESIZE) {
+        keep_stack(process, heap, values[0]);
+        return !is_known || ht_addresses_resize(heap, values[0], values[1], values[2], error);
+    }
+    if (is_known) {
+        ht_addresses_death(heap, values[0]);
+    } else if (!values[0]) {
+        ht_addresses_kill_all(heap);
+    }
+    return true;
+}
+
 /* ---- Ticks ---- */
+
+static void take_costs(ht_trace_builder *trace, const uint64_t *values) {
+    ht_trace_tick_costs(trace, &(ht_frame_costs){.allocation_ns = 1000 * (values[0] >> 32),
+                                                 .free_ns = 1000 * (values[0] & UINT32_MAX),
+                                                 .stall_ns = 1000 * (values[1] >> 32),
+                                                 .collector_ns = 1000 * (values[1] & UINT32_MAX),
+                                                 .page_faults = values[2] & UINT32_MAX});
+}
 
 /* A period or a function that the user named comes before presents. Once there are marks, only
  * they are timed. */
@@ -284,12 +348,23 @@ static bool take_for_trace(ht_process_trace *process, const ht_ring_event *event
         return true;
     case HT_EVENT_POOL_BIRTH:
         set_context(process, event);
+        trace->host = ht_space_host_of(&process->space, values[0], values[1]);
         return ht_addresses_birth(&process->pools, values[0], values[1], error);
     case HT_EVENT_POOL_DEATH:
         ht_addresses_death(&process->pools, values[0]);
         return true;
     case HT_EVENT_POOL_RESET:
         ht_addresses_reset(&process->pools, values[0], values[1]);
+        return true;
+    case HT_EVENT_SCRIPT_BIRTH:
+    case HT_EVENT_SCRIPT_RESIZE:
+    case HT_EVENT_SCRIPT_DEATH:
+        return take_script_event(process, event, error);
+    case HT_EVENT_SCRIPT_STACK:
+        take_script_stack(process, event);
+        return true;
+    case HT_EVENT_COSTS:
+        take_costs(trace, values);
         return true;
     case HT_EVENT_FRAME:
         return take_frame(process, values, error);
@@ -304,17 +379,27 @@ static bool take_for_trace(ht_process_trace *process, const ht_ring_event *event
     case HT_EVENT_STACK:
         take_stack(process, event);
         return true;
-    default: {
-        const uint64_t live_bytes = trace->summary.live_bytes;
-        const bool is_sound = take_heap_event(process, event, error);
-        count_heap_bytes(process, live_bytes);
-        return is_sound;
-    }
+    default:
+        return take_heap_event(process, event, error);
     }
 }
 
-static uint64_t larger(uint64_t left, uint64_t right) {
-    return left > right ? left : right;
+/* Only the program's own are in the trace, so no other begins one. */
+static bool take_mapping_event(ht_process_trace *process, const ht_ring_event *event,
+                               ht_error *error) {
+    const uint64_t *values = event->values;
+    if (event->header.kind == HT_EVENT_UNMAPPING) {
+        ht_space_unmap(&process->space, values[0], values[1]);
+    } else if (event->header.kind == HT_EVENT_RESIDENT) {
+        ht_space_set_resident(&process->space, values[0], values[1]);
+    } else if (event->header.traits != HT_BY_PROGRAM || process->output.stream ||
+               begin_trace(process, error)) {
+        process->trace.stack = ht_recorded_stack_number(&process->stacks, values[2]);
+        ht_space_map(&process->space, values[0], values[1], event->header.traits);
+    } else {
+        return false;
+    }
+    return true;
 }
 
 bool ht_process_trace_take(ht_process_trace *process, const ht_ring_event *event, ht_error *error) {
@@ -327,16 +412,18 @@ bool ht_process_trace_take(ht_process_trace *process, const ht_ring_event *event
     } else if (kind == HT_EVENT_MODULE) {
         const char *build_id = ht_process_trace_text(process, event->header.thread);
         ht_recorded_module(&process->stacks, values, build_id, build_id + strlen(build_id) + 1);
+    } else if (kind >= HT_EVENT_MAPPING && kind <= HT_EVENT_RESIDENT) {
+        return take_mapping_event(process, event, error);
     } else if (kind == HT_EVENT_MEMORY) {
-        process->peak_rss_bytes = larger(process->peak_rss_bytes, values[0]);
-        process->peak_in_use_bytes = larger(process->peak_in_use_bytes, values[1]);
+        process->peak_rss_bytes = ht_max(process->peak_rss_bytes, values[0]);
+        process->peak_in_use_bytes = ht_max(process->peak_in_use_bytes, values[1]);
         process->has_glibc_malloc = values[2];
     } else if (kind == HT_EVENT_START) {
         process->sees_touches = values[1];
         for (size_t source = 0; source < HT_FRAME_SOURCE_COUNT; source++) {
             process->frame_end_ns[source] = values[2];
         }
-    } else if (kind < HT_EVENT_FORK &&
+    } else if (kind < HT_EVENT_CENSUS &&
                !(kind == HT_EVENT_DEATH && take_own_block(process, values[0]))) {
         if (!process->output.stream && !begin_trace(process, error)) {
             return false;
@@ -354,7 +441,7 @@ uint64_t ht_process_trace_unseen_bytes(const ht_process_trace *process) {
     const uint64_t seen = process->peak_heap_bytes;
     const uint64_t explained =
         seen + seen / (process->has_glibc_malloc ? 10 : 3) +
-        summary->peak_live_objects * larger(HEADER_BYTES, summary->max_alignment) +
+        summary->peak_live_objects * ht_max(HEADER_BYTES, summary->max_alignment) +
         (summary->threads + 1) * CACHE_BYTES;
     return process->peak_in_use_bytes > explained ? process->peak_in_use_bytes - seen : 0;
 }
@@ -363,6 +450,8 @@ void ht_process_trace_finish(ht_process_trace *process) {
     ht_trace_builder *trace = &process->trace;
     ht_trace_set_fact(trace, HT_FACT_PEAK_RSS_BYTES, process->peak_rss_bytes);
     ht_trace_set_fact(trace, HT_FACT_UNSEEN_BYTES, ht_process_trace_unseen_bytes(process));
+    ht_trace_set_fact(trace, HT_FACT_FAULT_NS,
+                      ht_process_trace_has_frames(process) ? ht_measure_fault_ns() : 0);
     ht_resolve_symbols(&trace->stacks, &trace->writer);
     ht_trace_write_end(trace);
 }

@@ -3,6 +3,7 @@
 
 #include "base/os/files.h"
 #include "harness/program/protocol/ring.h"
+#include "harness/program/recording/address_space.h"
 #include "harness/program/recording/recorded_stacks.h"
 #include "harness/program/recording/recording.h"
 
@@ -13,7 +14,10 @@ typedef struct ht_process_trace {
     ht_trace_builder trace;
     ht_address_map heap;
     ht_address_map pools;
-    ht_address_map own_blocks; /* the recorder's, which stay out of the trace */
+    ht_address_map own_blocks;    /* the recorder's, which stay out of the trace */
+    ht_address_map *script_heaps; /* by state, or NULL: objects that are not the malloc's */
+    ht_address_space space;
+    uint64_t examined_bytes; /* that the malloc held when it was last asked why */
     ht_recorded_stacks stacks;
     struct ht_attachment *attachments;
     size_t attachment_count;
@@ -25,7 +29,6 @@ typedef struct ht_process_trace {
     uint64_t peak_rss_bytes;
     uint64_t peak_in_use_bytes; /* by the malloc's own count */
     uint64_t peak_heap_bytes;   /* the recorded blocks, without the pools' */
-    uint64_t heap_bytes;
     bool has_glibc_malloc;
     bool sees_touches;
     bool has_called_function;

@@ -46,7 +46,8 @@ static bool open_output(session *state, ht_error *error) {
     if (state->device.draft_path) {
         ht_output_discard(&state->device);
     }
-    state->processes = (ht_process_set){state->recording, state->file_stem, NULL, 0, NULL};
+    state->processes =
+        (ht_process_set){.recording = state->recording, .file_stem = state->file_stem};
     return true;
 }
 
@@ -132,6 +133,7 @@ static void prepare_ring(session *state, const char *library) {
     ht_add_preload(&list, library);
     ht_text_copy(ring->library, sizeof ring->library, list);
     ht_text_copy(ring->tick_function, sizeof ring->tick_function, state->recording->tick_function);
+    state->processes.ring = ring;
     ring->period_ns = state->recording->tick_ns;
     ring->wants_stacks = !state->recording->omits_stacks;
     free(list);
@@ -276,7 +278,9 @@ static void note_process(session *state, const ht_recorded_process *kept) {
     }
     ht_texts_add(&recording->modules, "%s", kept->path ? kept->path : "");
     for (size_t number = 1; number <= trace->stacks.module_count; number++) {
-        ht_texts_add(&recording->modules, "%s", trace->stacks.modules[number].path);
+        if (!ht_is_script_module(trace->stacks.modules[number].path)) {
+            ht_texts_add(&recording->modules, "%s", trace->stacks.modules[number].path);
+        }
     }
 }
 

@@ -3,34 +3,26 @@
 #include "harness/program/protocol/ring.h"
 
 #include <stdlib.h>
-
-typedef struct ht_mapped_module {
-    uint64_t start;
-    uint64_t end;
-    uint64_t bias;
-    char *build_id;
-    char *path;
-    uint32_t number; /* 0 until a stack passes through it */
-} mapped_module;
+#include <string.h>
 
 void ht_recorded_module(ht_recorded_stacks *known, const uint64_t *values, const char *build_id,
                         const char *path) {
     for (size_t index = 0; index < known->module_count; index++) {
-        mapped_module *closed = &known->modules[index];
+        ht_mapped_module *closed = &known->modules[index];
         if (closed->start < values[1] && values[0] < closed->end) {
             closed->start = closed->end = 0;
             ht_addresses_free(&known->locations);
         }
     }
     known->modules = ht_make_room(known->modules, &known->module_room, known->module_count,
-                                  sizeof(mapped_module));
-    known->modules[known->module_count++] = (mapped_module){
+                                  sizeof(ht_mapped_module));
+    known->modules[known->module_count++] = (ht_mapped_module){
         values[0], values[1], values[2], ht_duplicate(build_id), ht_duplicate(path), 0};
 }
 
 void ht_recorded_modules_copy(ht_recorded_stacks *to, const ht_recorded_stacks *from) {
     for (size_t index = 0; index < from->module_count; index++) {
-        const mapped_module *module = &from->modules[index];
+        const ht_mapped_module *module = &from->modules[index];
         ht_recorded_module(to, (uint64_t[]){module->start, module->end, module->bias},
                            module->build_id, module->path);
     }
@@ -39,7 +31,7 @@ void ht_recorded_modules_copy(ht_recorded_stacks *to, const ht_recorded_stacks *
 /* Code outside every module, as from a JIT compiler, keeps its address. */
 static uint32_t add_location(ht_recorded_stacks *known, ht_trace_builder *trace, uint64_t address) {
     for (size_t index = 0; index < known->module_count; index++) {
-        mapped_module *module = &known->modules[index];
+        ht_mapped_module *module = &known->modules[index];
         if (address > module->start && address <= module->end) {
             if (!module->number) {
                 module->number =
@@ -66,6 +58,36 @@ void ht_recorded_stack(ht_recorded_stacks *known, ht_trace_builder *trace, uint6
         }
     }
     ht_addresses_put(&known->stacks, key,
+                     ht_add_call_stack(&trace->stacks, &trace->writer, locations, depth));
+}
+
+static const char *take_text(const char **texts, const char *end) {
+    const char *text = *texts;
+    *texts += *texts < end ? strlen(text) + 1 : 0;
+    *texts = *texts < end ? *texts : end;
+    return text;
+}
+
+void ht_recorded_script_stack(ht_recorded_stacks *known, ht_trace_builder *trace,
+                              const uint64_t *values, const char *texts, const char *end) {
+    uint32_t locations[HT_SCRIPT_DEPTH];
+    const size_t depth = values[2];
+    if (!depth || depth > HT_SCRIPT_DEPTH || ht_addresses_hold(&known->stacks, values[0])) {
+        return;
+    }
+    uint32_t *module = &known->script_modules[values[1] != 0];
+    if (!*module) {
+        *module = ht_add_module(&trace->stacks, &trace->writer,
+                                values[1] ? HT_LUA_MODULE : HT_SCRIPT_MODULE, "");
+    }
+    for (size_t index = 0; index < depth; index++) {
+        const uint32_t line = (uint32_t)strtoul(take_text(&texts, end), NULL, 10);
+        const char *function = take_text(&texts, end);
+        locations[index] = ht_add_location(&trace->stacks, &trace->writer, *module, 0);
+        ht_add_symbol(&trace->stacks, &trace->writer, locations[index], function,
+                      take_text(&texts, end), line);
+    }
+    ht_addresses_put(&known->stacks, values[0],
                      ht_add_call_stack(&trace->stacks, &trace->writer, locations, depth));
 }
 

@@ -3,13 +3,23 @@
 
 #include "traces/address_map.h"
 
+typedef struct ht_mapped_module {
+    uint64_t start;
+    uint64_t end;
+    uint64_t bias;
+    char *build_id;
+    char *path;
+    uint32_t number; /* 0 until a stack passes through it */
+} ht_mapped_module;
+
 /* All zeros is empty. */
 typedef struct ht_recorded_stacks {
-    struct ht_mapped_module *modules;
+    ht_mapped_module *modules;
     size_t module_count;
     size_t module_room;
-    ht_address_map locations; /* by address */
-    ht_address_map stacks;    /* by key */
+    ht_address_map locations;   /* by address */
+    ht_address_map stacks;      /* by key */
+    uint32_t script_modules[2]; /* in the trace, by whether it is Lua's; 0 until needed */
 } ht_recorded_stacks;
 
 /* `values` are those of HT_EVENT_MODULE. */
@@ -19,6 +29,10 @@ void ht_recorded_modules_copy(ht_recorded_stacks *to, const ht_recorded_stacks *
 
 void ht_recorded_stack(ht_recorded_stacks *known, ht_trace_builder *trace, uint64_t key,
                        const uint64_t *addresses, size_t depth);
+
+/* `values` are those of HT_EVENT_SCRIPT_STACK, and `texts` end at `end` with a NUL. */
+void ht_recorded_script_stack(ht_recorded_stacks *known, ht_trace_builder *trace,
+                              const uint64_t *values, const char *texts, const char *end);
 
 /* Its number in the trace, or 0. */
 uint32_t ht_recorded_stack_number(const ht_recorded_stacks *known, uint64_t key);

@@ -203,7 +203,8 @@ bool ht_profile_figures(const ht_profile *profile, const char *key, const ht_vie
         ht_figure_kind kind;
         const char *ending;
         ht_profile_chart_maker *make;
-    } charts[] = {{HT_FIGURE_SITES, "allocations", ht_site_allocations_chart},
+    } charts[] = {{HT_FIGURE_LEDGER, "ledger", ht_ledger_chart},
+                  {HT_FIGURE_SITES, "allocations", ht_site_allocations_chart},
                   {HT_FIGURE_SITES, "live-bytes", ht_site_live_bytes_chart},
                   {HT_FIGURE_SITES, "frame-time", ht_frame_time_chart},
                   {HT_FIGURE_LIFETIMES, "lifetimes", ht_lifetime_chart},
@@ -221,7 +222,7 @@ bool ht_profile_figures(const ht_profile *profile, const char *key, const ht_vie
     bool is_going = true;
     for (size_t index = 0; is_going && index < HT_LENGTH(charts); index++) {
         ht_chart chart = charts[index].make(
-            charts[index].kind == HT_FIGURE_SITES ? &narrowed : profile, &palette);
+            charts[index].kind <= HT_FIGURE_SITES ? &narrowed : profile, &palette);
         char *name = ht_format("%s.profile.%s", stem, charts[index].ending);
         is_going = !chart.title || sink(&(ht_figure){charts[index].kind, name, NULL, &chart, false},
                                         context, error);

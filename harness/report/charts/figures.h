@@ -7,7 +7,8 @@
 
 /* In the order of a report. */
 typedef enum {
-    HT_FIGURE_SITES, /* this and the next two are of a profile */
+    HT_FIGURE_LEDGER, /* this and the next three are of a profile */
+    HT_FIGURE_SITES,
     HT_FIGURE_LIFETIMES,
     HT_FIGURE_FLAMES,
     HT_FIGURE_SWEEP,

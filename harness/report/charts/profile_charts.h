@@ -6,8 +6,8 @@
 
 typedef ht_chart ht_profile_chart_maker(const ht_profile *profile, const ht_site_palette *palette);
 
-ht_profile_chart_maker ht_site_allocations_chart, ht_site_live_bytes_chart, ht_frame_time_chart,
-    ht_lifetime_chart, ht_allocations_flame_graph, ht_peak_flame_graph;
+ht_profile_chart_maker ht_ledger_chart, ht_site_allocations_chart, ht_site_live_bytes_chart,
+    ht_frame_time_chart, ht_lifetime_chart, ht_allocations_flame_graph, ht_peak_flame_graph;
 
 /* Across the frames up to the end of play, with the phases marked. */
 ht_chart ht_start_frame_chart(const char *title, const ht_profile *profile, ht_axis y);

@@ -5,6 +5,7 @@
 #include "harness/judge/gaps.h"
 #include "harness/judge/verdict.h"
 #include "harness/profile/advice/advice.h"
+#include "harness/profile/sites/profile_json.h"
 #include "harness/run/store/folder.h"
 
 #include <math.h>
@@ -92,6 +93,12 @@ static bool add_advice(const ht_run *run, const ht_scenario *scenario, json_t *d
                               ht_json_from_struct(&advice.items[index], ht_advice_fields));
     }
     json_object_set_new(described, "advice_was_tried", json_boolean(advice.was_tried));
+    json_object_set_new(described, "memory",
+                        advice.ledger_line
+                            ? json_pack("{s:o, s:o}", "peak",
+                                        ht_json_from_struct(&advice.peak, ht_ledger_fields), "end",
+                                        ht_json_from_struct(&advice.end, ht_ledger_fields))
+                            : json_null());
     set_texts(described, "advice_notes", &advice.notes);
     if (!has_budget) {
         set_texts(described, "not_judged", &advice.gaps);

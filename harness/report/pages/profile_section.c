@@ -44,6 +44,16 @@ static void put_advice(ht_document *document, const ht_advice *advice) {
     }
 }
 
+static void put_memory(ht_document *document, const ht_scenario *scenario, const ht_advice *advice,
+                       const ht_profile *profile) {
+    ht_put_heading(document, "Where the memory is");
+    if (advice->ledger_line) {
+        HT_PUT(document, "ledger", advice->ledger_line);
+    }
+    ht_put_charts(document, scenario, HT_FIGURE_LEDGER, HT_FIGURE_LEDGER);
+    ht_put_table(document, ht_held_sites_table(profile));
+}
+
 static void put_frames(ht_document *document, const ht_scenario *scenario,
                        const ht_profile *profile) {
     ht_put_heading(document, profile->has_frames ? "Frame by frame" : "Through the run");
@@ -92,6 +102,7 @@ bool ht_put_profile(ht_document *document, const ht_run *run, const ht_scenario 
         HT_PUT(document, "view", NULL);
         put_frames(document, scenario, &profile);
         HT_PUT(document, "view-end", NULL);
+        put_memory(document, scenario, &advice, &profile);
         put_sites(document, &profile);
         put_stacks(document, scenario);
         ht_profile_free(&profile);

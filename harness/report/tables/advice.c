@@ -23,7 +23,8 @@ static void print_list(const char *heading, const ht_texts *lines, FILE *stream)
 static void print_advice(const ht_advice *advice, FILE *stream) {
     const char *bold = ht_ansi_code(stream, HT_BOLD);
     const char *plain = ht_ansi_code(stream, HT_PLAIN);
-    fprintf(stream, "\n%s\n\n", advice->headline);
+    fprintf(stream, "\n%s\n", advice->headline);
+    fprintf(stream, advice->ledger_line ? "%s\n\n" : "\n", advice->ledger_line);
     for (size_t index = 0; index < advice->count; index++) {
         const ht_advice_item *item = &advice->items[index];
         fprintf(stream, "%s%zu. %s%s\n", bold, index + 1, item->text, plain);

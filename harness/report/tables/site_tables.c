@@ -2,6 +2,7 @@
 
 #include "base/quantity.h"
 #include "harness/report/tables/short_name.h"
+#include "traces/call_stacks.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -242,6 +243,59 @@ ht_text_table ht_start_up_sites_table(const ht_profile *profile) {
         ht_text_table_add(&table, "%s", ht_show_count((double)allocations_outside(site)).text);
         ht_text_table_add(&table, "%s", ht_show_bytes((double)bytes_outside(site)).text);
         ht_text_table_add(&table, "%s", show_peak_share(profile, site->bytes_at_peak).text);
+    }
+    return table;
+}
+
+static uint64_t held_bytes(const ht_profile_site *site) {
+    return site->live_bytes;
+}
+
+static uint64_t pool_bytes(const ht_profile_site *site) {
+    return site->most_lent_bytes;
+}
+
+static int compare_held_bytes(const void *left, const void *right) {
+    return HT_ORDER(held_bytes(right), held_bytes(left));
+}
+
+static const char *source_of(const ht_profile_site *site) {
+    return ht_is_script_module(site->place.module)                ? "script"
+           : 2 * site->mappings > site->total_allocations         ? "mapping"
+           : 2 * site->pool_allocations > site->total_allocations ? "pool"
+                                                                  : "malloc";
+}
+
+ht_text_table ht_held_sites_table(const ht_profile *profile) {
+    ht_text_table table =
+        ht_text_table_make("lrlrl", "site|held at the end|memory from|pool in use|trend");
+    bool *is_chosen = ht_allocate(profile->site_count, sizeof *is_chosen);
+    choose(profile, held_bytes, BUSIEST_ROWS, is_chosen);
+    choose(profile, pool_bytes, BUSIEST_ROWS, is_chosen);
+    ht_profile_site rows[2 * BUSIEST_ROWS];
+    size_t count = 0;
+    uint64_t rest_bytes = 0;
+    for (size_t site = 0; site < profile->site_count; site++) {
+        if (is_chosen[site]) {
+            rows[count++] = profile->sites[site];
+        } else {
+            rest_bytes += profile->sites[site].live_bytes;
+        }
+    }
+    free(is_chosen);
+    qsort(rows, count, sizeof *rows, compare_held_bytes);
+    for (const ht_profile_site *site = rows; site < rows + count; site++) {
+        const double lent = site->most_lent_bytes ? (double)site->lent_bytes : NAN;
+        add_name(&table, site);
+        ht_text_table_add(&table, "%s", ht_show_bytes((double)site->live_bytes).text);
+        ht_text_table_add(&table, "%s", source_of(site));
+        ht_text_table_add(&table, "%s",
+                          ht_show_share(lent / (lent + (double)site->live_bytes)).text);
+        ht_text_table_add(&table, "%s", show_trend(profile, site).text);
+    }
+    if (rest_bytes) {
+        ht_text_table_add_pair(&table, "the others", ht_show_bytes((double)rest_bytes).text);
+        ht_text_table_end_row(&table);
     }
     return table;
 }

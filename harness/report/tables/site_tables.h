@@ -10,6 +10,9 @@ ht_text_table ht_play_sites_table(const ht_profile *profile);
 /* The same for what is not play: start-up and shutdown, or all that lies outside a window. */
 ht_text_table ht_start_up_sites_table(const ht_profile *profile);
 
+/* Those that hold most at the end of play. */
+ht_text_table ht_held_sites_table(const ht_profile *profile);
+
 /* "frame", or "slice" in a trace that has none. */
 const char *ht_tick_word(const ht_profile *profile);
 

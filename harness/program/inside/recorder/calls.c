@@ -1,5 +1,8 @@
 #include "harness/program/inside/recorder/calls.h"
 
+#include "harness/program/inside/recorder/census.h"
+#include "harness/program/inside/recorder/costs.h"
+#include "harness/program/inside/recorder/mappings.h"
 #include "harness/program/inside/recorder/memory_reports.h"
 #include "harness/program/inside/recorder/ring_writer.h"
 #include "harness/program/inside/recorder/stacks.h"
@@ -17,6 +20,8 @@ static bool has_exit_key;
 static HT_THREAD_LOCAL volatile ht_activity activity;
 static HT_THREAD_LOCAL uint64_t call_count;
 static HT_THREAD_LOCAL uint64_t birth_count;
+static HT_THREAD_LOCAL uint64_t checked_birth_count;
+static HT_THREAD_LOCAL void *last_block;
 static HT_THREAD_LOCAL unsigned exit_rounds;
 
 /* Other keys' destructors may free, so this one asks to be called again until the last round. */
@@ -30,6 +35,10 @@ static void note_thread_exit(void *value) {
 
 void ht_calls_start(void) {
     has_exit_key = pthread_key_create(&exit_key, note_thread_exit) == 0;
+}
+
+ht_activity ht_thread_activity(void) {
+    return activity;
 }
 
 bool ht_own_work_begin(void) {
@@ -50,10 +59,16 @@ static void check_in(void) {
     }
     ht_touches_scan(HT_SCAN_ROUTINE);
     ht_report_memory_if_due();
+    ht_mappings_measure_if_due();
+    if (call_count > 1 && birth_count - checked_birth_count < CALLS_BETWEEN_CHECKS / 4) {
+        ht_census_before_release();
+    }
+    checked_birth_count = birth_count;
+    ht_census_now_and_then();
     errno = saved_errno;
 }
 
-ht_call ht_call_begin_at(void *caller) {
+ht_call ht_call_begin_untimed(void *caller) {
     const ht_call call = {ht_ring_is_joined() ? activity : HT_IN_ALLOCATOR, caller};
     if (call.outer == HT_IN_PROGRAM && call_count++ % CALLS_BETWEEN_CHECKS == 0) {
         check_in();
@@ -64,15 +79,28 @@ ht_call ht_call_begin_at(void *caller) {
     return call;
 }
 
+ht_call ht_call_begin_at(void *caller) {
+    const ht_call call = ht_call_begin_untimed(caller);
+    if (call.outer == HT_IN_PROGRAM) {
+        ht_cost_start();
+    }
+    return call;
+}
+
 void ht_call_end(ht_call call) {
+    if (call.outer == HT_IN_PROGRAM) {
+        ht_cost_stop(HT_COST_FREE);
+    }
     if (call.outer != HT_IN_ALLOCATOR) {
         activity = call.outer;
     }
 }
 
 static void put_block(ht_call call, ht_new_block *block) {
+    ht_cost_stop(HT_COST_ALLOCATION);
     const int saved_errno = errno;
     activity = HT_IN_RECORDER;
+    last_block = block->object;
     block->stack = block->object ? ht_current_stack(call.caller) : 0;
     ht_touches_put_block(block);
     errno = saved_errno;
@@ -101,25 +129,35 @@ uint64_t ht_thread_birth_count(void) {
     return birth_count;
 }
 
-void ht_call_note_death(ht_call call, void *object) {
-    if (call.outer == HT_IN_PROGRAM) {
-        ht_touches_release(object, NULL);
+void *ht_take_last_block(void) {
+    void *block = last_block;
+    last_block = NULL;
+    return block;
+}
+
+static void note_release(ht_call call, ht_event_kind kind, void *object, ht_watched_block *old) {
+    if (call.outer == HT_IN_PROGRAM && ht_touches_release(object, old) >= HT_LARGE_RELEASE_BYTES) {
+        activity = HT_IN_RECORDER;
+        ht_census_before_release();
+        activity = HT_IN_ALLOCATOR;
     }
     if (call.outer != HT_IN_ALLOCATOR) {
-        ht_ring_put(HT_EVENT_DEATH, 0, (uintptr_t)object, 0, 0);
+        ht_ring_put(kind, 0, (uintptr_t)object, 0, 0);
     }
+    if (call.outer == HT_IN_PROGRAM) {
+        ht_cost_start();
+    }
+}
+
+void ht_call_note_death(ht_call call, void *object) {
+    note_release(call, HT_EVENT_DEATH, object, NULL);
 }
 
 /* A realloc frees and allocates in one call, and neither side of it is right for both. So the old
  * address is given up here, and the new one is put afterwards. */
 void ht_call_note_resize(ht_call call, void *object, ht_watched_block *old) {
     *old = (ht_watched_block){.object = object};
-    if (call.outer == HT_IN_PROGRAM) {
-        ht_touches_release(object, old);
-    }
-    if (call.outer != HT_IN_ALLOCATOR) {
-        ht_ring_put(HT_EVENT_RESIZE_START, 0, (uintptr_t)object, 0, 0);
-    }
+    note_release(call, HT_EVENT_RESIZE_START, object, old);
 }
 
 void *ht_call_end_resize(ht_call call, ht_watched_block *old, size_t kept_bytes, void *moved,

@@ -14,6 +14,7 @@ typedef struct ht_call {
 } ht_call;
 
 void ht_calls_start(void);
+ht_activity ht_thread_activity(void);
 
 /* Returns false unless the program is being recorded and this thread is in its own code. Otherwise
  * `ht_own_work_end` must follow. */
@@ -25,6 +26,9 @@ ht_call ht_call_begin_at(void *caller);
 #define ht_call_begin() ht_call_begin_at(__builtin_return_address(0))
 void ht_call_end(ht_call call);
 
+/* For a call that is no allocation. Noting a death starts its timer. */
+ht_call ht_call_begin_untimed(void *caller);
+
 /* Ends the call, and returns the object, which is NULL if the call failed. */
 void *ht_call_end_birth(ht_call call, void *object, size_t size, unsigned traits);
 
@@ -33,6 +37,9 @@ void ht_call_end_filled_birth(ht_call call, void *object, size_t size);
 
 /* The count of this thread's births, by which to tell whether a function has reported its own. */
 uint64_t ht_thread_birth_count(void);
+
+/* The block that this thread was last given since it last asked, or NULL. */
+void *ht_take_last_block(void);
 
 void ht_call_note_death(ht_call call, void *object);
 

@@ -61,6 +61,10 @@ static bool is_ready(void) {
     return stage == STARTED;
 }
 
+const void *ht_real_malloc(void) {
+    return is_ready() ? (void *)next.malloc : NULL;
+}
+
 static void find_usable_size(void) {
     void *found = dlsym(RTLD_NEXT, "malloc_usable_size");
     Dl_info home;
@@ -111,7 +115,7 @@ HT_EXPORT void free(void *object) {
     if (!object || is_early(object) || !is_ready()) {
         return;
     }
-    const ht_call call = ht_call_begin();
+    const ht_call call = ht_call_begin_untimed(NULL);
     ht_call_note_death(call, object);
     next.free(object);
     ht_call_end(call);

@@ -28,24 +28,28 @@ static uint64_t status_bytes(const char *status, const char *key) {
 }
 
 /* Without the ring. The kernel's mark is not restarted, since the program may read it too. */
-static uint64_t peak_rss_bytes(void) {
+static uint64_t bytes_beside_ring(const char *key) {
     char status[2048] = "";
     const long file =
         syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/status", O_RDONLY | O_CLOEXEC);
     syscall(SYS_read, file, status, sizeof status - 1);
     syscall(SYS_close, file);
-    const uint64_t peak = status_bytes(status, "\nVmHWM:");
+    const uint64_t bytes = status_bytes(status, key);
     const uint64_t shared = status_bytes(status, "\nRssShmem:");
     const uint64_t most_ring_bytes = HT_RING_LENGTH * sizeof(ht_ring_place);
     const uint64_t ring_bytes = shared < most_ring_bytes ? shared : most_ring_bytes;
-    return peak > ring_bytes ? peak - ring_bytes : 0;
+    return bytes > ring_bytes ? bytes - ring_bytes : 0;
+}
+
+uint64_t ht_own_rss_bytes(void) {
+    return bytes_beside_ring("\nVmRSS:");
 }
 
 void ht_report_memory(void) {
     ht_usage usage;
     if (has_started) {
         ht_heap_account(&usage);
-        ht_ring_put(HT_EVENT_MEMORY, 0, peak_rss_bytes(),
+        ht_ring_put(HT_EVENT_MEMORY, 0, bytes_beside_ring("\nVmHWM:"),
                     usage.object_bytes == HT_UNKNOWN ? 0 : usage.object_bytes, is_glibc);
     }
 }

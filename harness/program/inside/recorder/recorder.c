@@ -5,16 +5,23 @@
 #include "harness/program/inside/hooks/process_hooks.h"
 #include "harness/program/inside/recorder/allocator_hooks.h"
 #include "harness/program/inside/recorder/calls.h"
+#include "harness/program/inside/recorder/census.h"
+#include "harness/program/inside/recorder/costs.h"
 #include "harness/program/inside/recorder/environment.h"
+#include "harness/program/inside/recorder/mappings.h"
 #include "harness/program/inside/recorder/memory_reports.h"
 #include "harness/program/inside/recorder/modules.h"
 #include "harness/program/inside/recorder/ring_writer.h"
+#include "harness/program/inside/recorder/scripts.h"
 #include "harness/program/inside/recorder/stacks.h"
 #include "traces/mark.h"
 
 #include <errno.h>
 #include <sys/single_threaded.h>
 #include <unistd.h>
+
+/* A frame with this many may be a hitch, so whose pages they were is looked up at any cost. */
+enum { MANY_FAULTS = 1024 };
 
 static ht_ring *ring;
 static HT_THREAD_LOCAL unsigned child_number;
@@ -24,10 +31,13 @@ static HT_THREAD_LOCAL uint64_t waited_ns[HT_FRAME_SOURCE_COUNT];
 static void join(unsigned process) {
     char path[512] = "";
     const bool sees_touches = ht_touches_start();
+    ht_census_start();
+    ht_costs_start();
+    ht_mappings_start();
     ht_ring_join(process);
     ht_ring_attach_text(
         readlink("/proc/self/exe", path, sizeof path - 1) > 0 ? path : program_invocation_name);
-    ht_ring_put(HT_EVENT_START, 0, (uint64_t)getpid(), sees_touches, ht_now_ns());
+    ht_ring_put(HT_EVENT_START, 0, (uint64_t)getpid(), sees_touches, ht_unpaused_ns());
 }
 
 void ht_recorder_open(void) {
@@ -48,6 +58,15 @@ static void report_all(void) {
     if (ht_own_work_begin()) {
         ht_touches_scan(HT_SCAN_ALWAYS);
         ht_report_memory();
+        ht_own_work_end();
+    }
+}
+
+static void report_end(void) {
+    report_all();
+    if (ht_own_work_begin()) {
+        ht_mappings_measure(true);
+        ht_census_at_exit();
         ht_own_work_end();
     }
 }
@@ -79,9 +98,13 @@ static void note_frame(ht_frame_source source, const char *function) {
     for (size_t index = 0; index < HT_FRAME_SOURCE_COUNT; index++) {
         waited_ns[index] += wait_ns;
     }
-    ht_touches_scan(HT_SCAN_TIMELY);
+    const bool has_many_faults = ht_costs_end_frame() >= MANY_FAULTS;
+    ht_scripts_end_frame();
+    ht_touches_scan(has_many_faults ? HT_SCAN_ALWAYS : HT_SCAN_TIMELY);
+    ht_mappings_measure(has_many_faults);
     ht_report_memory_if_due();
-    ht_ring_put(HT_EVENT_FRAME, 0, source, ht_now_ns(), waited_ns[source]);
+    ht_census_at_frame();
+    ht_ring_put(HT_EVENT_FRAME, 0, source, ht_unpaused_ns(), waited_ns[source]);
     waited_ns[source] = 0;
     ht_own_work_end();
 }
@@ -93,9 +116,10 @@ void ht_recorder_install(const void *real_malloc) {
     }
     ht_memory_reports_start(real_malloc);
     ht_add_allocator_hooks();
+    ht_add_script_hooks();
     ht_add_environment_hooks(ring->library);
     pthread_atfork(prepare_fork, NULL, begin_child);
-    ht_add_process_hooks(&ring->log, NULL, report_all);
+    ht_add_process_hooks(&ring->log, NULL, report_end);
     ht_add_frame_hooks(note_frame, ring->tick_function);
     ht_hooks_install();
     dlerror(); /* the program must not find the recorder's errors */
@@ -120,6 +144,8 @@ static void note_mark(int kind, const void *object, size_t size, void *caller) {
     } else if (kind == HT_MARK_DEATH || kind == HT_MARK_RESET) {
         ht_ring_put(kind == HT_MARK_DEATH ? HT_EVENT_POOL_DEATH : HT_EVENT_POOL_RESET, 0,
                     (uintptr_t)object, size, 0);
+    } else if (kind == HT_MARK_SCRIPT && object) {
+        ht_note_script_mark(object, size);
     } else if (kind == HT_MARK_PHASE && object) {
         ht_ring_attach_text(ht_str96_format("%s", (const char *)object).text);
         ht_ring_put(HT_EVENT_PHASE, 0, 0, 0, 0);
@@ -129,7 +155,8 @@ static void note_mark(int kind, const void *object, size_t size, void *caller) {
 /* Programs built with mark.h look this up by name, so it must never change. */
 HT_EXPORT void ht_recorder_mark(int kind, const void *object, size_t size) {
     const int saved_errno = errno;
-    ht_call_end(ht_call_begin()); /* a thread may make no other calls, and its end must be seen */
+    ht_call_end(ht_call_begin_untimed(
+        NULL)); /* a thread may make no other calls, and its end must be seen */
     if (kind == HT_MARK_TICK) {
         note_frame(HT_FROM_MARKS, NULL);
     } else if (ht_own_work_begin()) {

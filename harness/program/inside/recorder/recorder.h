@@ -10,3 +10,7 @@ void ht_recorder_install(const void *real_malloc);
 /* For a program whose calls go to another malloc than the recorder's. If it is the command itself,
  * it is stopped here, before it has done anything. */
 void ht_recorder_refuse(const void *its_malloc);
+
+/* The malloc behind the recorder's. The first call starts the recorder, and gets NULL if it comes
+ * from within that start. */
+const void *ht_real_malloc(void);

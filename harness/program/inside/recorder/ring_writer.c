@@ -54,17 +54,21 @@ void ht_ring_quit(void) {
 
 /* Gives up once heaptick has gone. The raw call is no point at which a thread can be cancelled. A
  * writer that gets the mutex makes it look held to the rest, so it tells them by `is_abandoned`. */
-static bool wait_for_room(uint64_t count) {
+static void nap(long ns) {
     const int saved_errno = errno;
+    syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, &(struct timespec){0, ns}, NULL);
+    if (ring->is_abandoned || pthread_mutex_trylock(&ring->reader_alive) != EBUSY) {
+        ring->is_abandoned = true;
+        ht_ring_quit();
+    }
+    errno = saved_errno;
+}
+
+static bool wait_for_room(uint64_t count) {
     while (count >= ring->read_count + HT_RING_LENGTH && state->is_joined) {
-        syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, &(struct timespec){0, 200000}, NULL);
-        if (ring->is_abandoned || pthread_mutex_trylock(&ring->reader_alive) != EBUSY) {
-            ring->is_abandoned = true;
-            ht_ring_quit();
-        }
+        nap(200000);
     }
     state->room_until = ring->read_count + HT_RING_LENGTH;
-    errno = saved_errno;
     return state->is_joined;
 }
 
@@ -131,4 +135,12 @@ void ht_ring_attach_text(const char *text) {
 void ht_ring_end_thread(void) {
     ht_ring_put(HT_EVENT_THREAD_END, 0, 0, 0, 0);
     thread = 0;
+}
+
+void ht_ring_await_census(void) {
+    const uint64_t ticket = ++ring->asked_tickets;
+    ht_ring_put(HT_EVENT_CENSUS, 0, ticket, 0, 0);
+    while (ring->answered_tickets < ticket && state->is_joined) {
+        nap(50000);
+    }
 }

@@ -23,3 +23,6 @@ void ht_ring_attach_text(const char *text);
 
 /* Whatever this thread does afterwards, as the C library tidies up, counts as the main thread's. */
 void ht_ring_end_thread(void);
+
+/* Returns once heaptick has taken every event so far, and has read this process's pages. */
+void ht_ring_await_census(void);

@@ -1,5 +1,6 @@
 #include "harness/program/inside/recorder/stacks.h"
 
+#include "base/random.h"
 #include "harness/program/inside/hooks/imports.h"
 #include "harness/program/inside/recorder/modules.h"
 #include "harness/program/inside/recorder/ring_writer.h"
@@ -7,9 +8,17 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <link.h>
+#include <string.h>
 #include <unistd.h>
 
+#ifndef __clang_analyzer__
+#define XXH_INLINE_ALL
+#endif
+#include <xxhash.h>
+
 enum { MOST_OWN_FRAMES = 6, SENT_LENGTH = 1 << 16, HIGH_DESCRIPTOR = 900 };
+
+HT_THREAD_LOCAL uint64_t ht_script_stack;
 
 static bool is_on;
 static bool may_ask_loader = true;
@@ -93,6 +102,12 @@ static uint64_t key_of(void *const *frames, size_t count) {
     return key;
 }
 
+void ht_stacks_report_modules(void) {
+    if (may_ask_loader) {
+        ht_report_modules();
+    }
+}
+
 static void put_stack(uint64_t key, void **frames, size_t count) {
     size_t depth = 0;
     for (size_t index = 0; index < count && depth < HT_RECORDED_DEPTH; index++) {
@@ -100,17 +115,15 @@ static void put_stack(uint64_t key, void **frames, size_t count) {
             frames[depth++] = frames[index];
         }
     }
-    if (may_ask_loader) {
-        ht_report_modules();
-    }
+    ht_stacks_report_modules();
     ht_ring_attach((void *)frames, depth * sizeof *frames);
     ht_ring_put(HT_EVENT_STACK, 0, key, 0, 0);
 }
 
 uint64_t ht_current_stack(void *caller) {
     void *frames[HT_RECORDED_DEPTH + MOST_OWN_FRAMES];
-    if (!is_on) {
-        return 0;
+    if (!is_on || ht_script_stack) {
+        return ht_script_stack;
     }
     const size_t count = unwind(caller, frames);
     const uint64_t key = key_of(frames, count);
@@ -122,4 +135,33 @@ uint64_t ht_current_stack(void *caller) {
         *known = key;
     }
     return key;
+}
+
+uint64_t ht_script_stack_key(const ht_script_frame *frames, size_t count) {
+    uint64_t key = fork_count;
+    for (const ht_script_frame *frame = frames; frame < frames + count; frame++) {
+        key = ht_scramble(key + frame->line) + XXH3_64bits(frame->file, strlen(frame->file));
+        key += frame->function ? XXH3_64bits(frame->function, strlen(frame->function)) : 0;
+    }
+    return is_on ? key : 0;
+}
+
+bool ht_is_stack_sent(uint64_t key) {
+    return !key || sent[key % SENT_LENGTH] == key;
+}
+
+static void attach_cut(const char *text, size_t most_bytes) {
+    const size_t length = strlen(text);
+    ht_ring_attach_text(text + (length > most_bytes ? length - most_bytes : 0));
+}
+
+void ht_put_script_stack(uint64_t key, const ht_script_frame *frames, size_t count, bool is_lua) {
+    enum { MOST_TEXT_BYTES = 240 };
+    for (const ht_script_frame *frame = frames; frame < frames + count; frame++) {
+        ht_ring_attach_text(ht_str96_format("%u", frame->line).text);
+        attach_cut(frame->function, MOST_TEXT_BYTES);
+        attach_cut(frame->file, MOST_TEXT_BYTES);
+    }
+    ht_ring_put(HT_EVENT_SCRIPT_STACK, 0, key, is_lua, count);
+    sent[key % SENT_LENGTH] = key;
 }

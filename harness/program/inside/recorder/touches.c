@@ -1,11 +1,11 @@
 #include "harness/program/inside/recorder/touches.h"
 
+#include "base/os/pagemap.h"
 #include "base/random.h"
 #include "harness/program/inside/recorder/ring_writer.h"
 #include "traces/format.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -88,17 +88,6 @@ static void report(const ht_watched_block *block, size_t first_page, size_t end_
     }
 }
 
-/* A page that was only read is present too, but as the zero page, which is not exclusive. */
-static bool is_written(uint64_t entry) {
-    enum { EXCLUSIVE = 56, SWAPPED = 62, PRESENT = 63 };
-    return (entry >> SWAPPED & 1) || (entry >> PRESENT & entry >> EXCLUSIVE & 1);
-}
-
-/* A program may close any file, so none is kept open. Raw calls cannot be cancelled. */
-static long open_pagemap(void) {
-    return syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/pagemap", O_RDONLY | O_CLOEXEC);
-}
-
 /* Pages that cannot be looked at count as written. */
 static void scan_block(ht_watched_block *block, long pagemap) {
     static uint64_t entries[PAGES_AT_ONCE];
@@ -112,7 +101,7 @@ static void scan_block(ht_watched_block *block, long pagemap) {
             syscall(SYS_pread64, pagemap, entries, count * sizeof *entries,
                     (first_entry + page) * sizeof *entries) == (long)(count * sizeof *entries);
         for (size_t index = 0; index < count; index++, page++) {
-            if ((is_read && !is_written(entries[index])) || !mark_written(block, page)) {
+            if ((is_read && !ht_is_page_written(entries[index])) || !mark_written(block, page)) {
                 report(block, run_start, page);
                 run_start = page + 1;
             }
@@ -177,7 +166,7 @@ static void scan(ht_scan_urgency urgency, size_t needed) {
              bits &= bits - 1) {
             const size_t index = word * 64 + (size_t)__builtin_ctzll(bits);
             if (wants_all || index == needed) {
-                pagemap = pagemap < 0 ? open_pagemap() : pagemap;
+                pagemap = pagemap < 0 ? ht_open_own_pagemap() : pagemap;
                 scan_block(&blocks[index], pagemap);
                 set_block(index, blocks[index]);
             }
@@ -208,12 +197,12 @@ bool ht_touches_start(void) {
     start_ns = ht_now_ns();
     spent_ns = 0;
     refault_ns = 0;
-    const long pagemap = open_pagemap();
+    const long pagemap = ht_open_own_pagemap();
     uint64_t entry = 0;
     syscall(SYS_pread64, pagemap, &entry, sizeof entry,
             (uintptr_t)&entry / page_bytes * sizeof entry);
     syscall(SYS_close, pagemap);
-    is_watching = is_written(entry) && prctl(PR_SET_THP_DISABLE, 1UL, 0UL, 0UL, 0UL) == 0;
+    is_watching = ht_is_page_written(entry) && prctl(PR_SET_THP_DISABLE, 1UL, 0UL, 0UL, 0UL) == 0;
     return is_watching;
 }
 
@@ -288,13 +277,14 @@ void ht_touches_put_block(const ht_new_block *block) {
     }
 }
 
-void ht_touches_release(void *object, ht_watched_block *old) {
+size_t ht_touches_release(void *object, ht_watched_block *old) {
     if (find(object) == LENGTH) {
-        return;
+        return 0;
     }
     const int saved_errno = errno;
     pthread_mutex_lock(&lock);
     const size_t index = find(object);
+    const size_t size = index < LENGTH ? blocks[index].size : 0;
     if (index < LENGTH) {
         scan(HT_SCAN_TIMELY, index);
         const uint64_t key = block_key(object, blocks[index].size);
@@ -308,6 +298,7 @@ void ht_touches_release(void *object, ht_watched_block *old) {
     }
     pthread_mutex_unlock(&lock);
     errno = saved_errno;
+    return size;
 }
 
 void ht_touches_restore(ht_watched_block *old, bool is_live) {

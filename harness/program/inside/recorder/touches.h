@@ -35,8 +35,9 @@ bool ht_touches_start(void);
 void ht_touches_put_block(const ht_new_block *block);
 
 /* Comes before a free or a resize: reports what is written so far, and takes the block off the
- * list. A resize keeps it in `old`, for `ht_touches_put_block` or else `ht_touches_restore`. */
-void ht_touches_release(void *object, ht_watched_block *old);
+ * list. A resize keeps it in `old`, for `ht_touches_put_block` or else `ht_touches_restore`.
+ * Returns its size, or 0 if it was not on the list. */
+size_t ht_touches_release(void *object, ht_watched_block *old);
 void ht_touches_restore(ht_watched_block *old, bool is_live);
 
 void ht_touches_scan(ht_scan_urgency urgency);

@@ -1,0 +1,79 @@
+#include "harness/profile/sites/collections.h"
+
+#include "allocators/internal/sizes.h"
+#include "base/memory.h"
+
+/* A table that grows frees one young block, and nothing but a sweep frees several in a row. */
+enum { LEAST_YOUNG_FREES = 8 };
+
+/* A sweep takes a step for every few allocations, so it is over after this many without a run. */
+enum { QUIET_BIRTHS = 2000 };
+
+/* Lua collects once its heap has doubled, unless a script asks for another pace. */
+#define SURELY_COLLECTED 2.5
+
+void ht_collections_note_birth(ht_collections *seen) {
+    seen->quiet_births = seen->run_length >= LEAST_YOUNG_FREES ? 0 : seen->quiet_births + 1;
+    seen->ended = seen->quiet_births >= QUIET_BIRTHS ? seen->latest : seen->ended;
+    seen->run_length = seen->young_count = 0;
+}
+
+/* A free that follows an allocation at once is that of a block which has just been replaced. */
+ht_moment ht_collections_note_death(ht_collections *seen, uint64_t born_operation, ht_moment now) {
+    const bool is_first = !seen->run_length++;
+    seen->run = is_first ? now : seen->run;
+    if (born_operation > seen->latest.operation && ++seen->young_count == LEAST_YOUNG_FREES) {
+        seen->ended = seen->latest;
+        seen->latest = seen->run;
+    }
+    return is_first && born_operation < seen->ended.operation ? now : seen->ended;
+}
+
+static size_t bin_width(const ht_profile *profile) {
+    return (ht_profile_play_ticks(profile) + HT_GROWTH_BINS - 1) / HT_GROWTH_BINS;
+}
+
+static size_t bin_of(const ht_profile *profile, size_t tick) {
+    return tick < profile->first_play
+               ? 0
+               : ht_min((tick - profile->first_play) / bin_width(profile) + 1, HT_GROWTH_BINS);
+}
+
+void ht_survivor_log_add(ht_survivor_log **log, const ht_profile *profile, size_t first_tick,
+                         size_t last_tick, uint64_t bytes) {
+    *log = *log ? *log : ht_allocate(1, sizeof **log);
+    (*log)->changes[bin_of(profile, first_tick)] += (double)bytes;
+    (*log)->changes[bin_of(profile, last_tick)] -= (double)bytes;
+}
+
+/* With too few collections to go by, a rise may be garbage that is still waiting for one. */
+static ht_growth without_collections(const ht_profile *profile, ht_growth plain, bool has_garbage) {
+    const double first = (double)profile->ticks[profile->first_play].lua_bytes;
+    if (plain.trend == HT_TREND_GROWING &&
+        (has_garbage ||
+         (double)profile->ticks[profile->last_play].lua_bytes < SURELY_COLLECTED * first)) {
+        plain.trend = HT_TREND_UNDECIDED;
+        plain.more_ticks = 2 * ht_profile_play_ticks(profile);
+    }
+    return plain;
+}
+
+ht_growth ht_growth_of_survivors(const ht_survivor_log *log, const ht_collections *seen,
+                                 const ht_profile *profile, ht_growth plain, bool has_garbage) {
+    const size_t width = bin_width(profile);
+    const size_t bin_count = bin_of(profile, seen->ended.tick);
+    const size_t ticks = bin_count * width;
+    if (2 * ticks < ht_profile_play_ticks(profile) || ticks < HT_LEAST_GROWTH_TICKS) {
+        return without_collections(profile, plain, has_garbage);
+    }
+    ht_growth_log held = {0};
+    double bytes = 0;
+    for (size_t bin = 0; log && bin < bin_count; bin++) {
+        bytes += log->changes[bin];
+        ht_growth_log_add(&held, ticks, bin * width, bytes);
+    }
+    ht_growth growth = ht_growth_of_log(&held, ticks);
+    growth.trend = growth.trend == HT_TREND_FLAT && plain.trend != HT_TREND_FLAT ? HT_TREND_VARIES
+                                                                                 : growth.trend;
+    return growth;
+}

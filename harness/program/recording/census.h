@@ -1,0 +1,11 @@
+/* Splits a recorded process's resident pages by whose they are, and adds that to its trace. */
+#pragma once
+
+#include "harness/program/recording/process_trace.h"
+#include "harness/program/recording/resident_pages.h"
+
+/* The trace must have every event from before the pages were read. It claims the pages. */
+void ht_add_census(ht_process_trace *process, ht_resident_pages *pages);
+
+/* What the first touch of a page takes on this machine; 0 if that cannot be tried. */
+uint64_t ht_measure_fault_ns(void);
