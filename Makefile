@@ -131,6 +131,12 @@ advice-check: ## benchmark: whether the advice of a profile comes true; takes PA
 	@$(MAKE) --no-print-directory -s -j$(JOBS) all
 	@benchmarks/advice-check.sh $(BUILD)
 
+.PHONY: ledger-check
+ledger-check: ## benchmark: the ledger against the kernel, on real games; takes GAMES="crawl love"
+	@scripts/packages.sh install build run games engines
+	@$(MAKE) --no-print-directory -s -j$(JOBS) all
+	@benchmarks/ledger-check.sh $(BUILD) $(GAMES)
+
 profiles: ## benchmark: profile real games, and print the reports; takes GAMES="doom crawl"
 	@scripts/packages.sh install build run games
 	@$(MAKE) --no-print-directory -s -j$(JOBS) all

@@ -72,3 +72,15 @@ prepare_freeciv() {
     fi
     command=(freeciv-server -b 127.0.0.1 --Announce none -e -r game.serv)
 }
+
+subject_files=$(realpath "$(dirname "${BASH_SOURCE[0]}")/programs")
+
+prepare_love() {
+    cp -R "$subject_files/love" game
+    command=(xvfb-run -a love game)
+}
+
+prepare_godot() {
+    cp -R "$subject_files/godot" game
+    command=(xvfb-run -a godot3-runner --path game --audio-driver Dummy --fixed-fps 60)
+}

@@ -50,6 +50,11 @@ test procps program pgrep
 test bsdutils program script
 test groff-base program groff
 test libsdl2-dev header SDL2/SDL.h
+test liblua5.1-0-dev header lua5.1/lua.h
+test liblua5.2-dev header lua5.2/lua.h
+test liblua5.3-dev header lua5.3/lua.h
+test liblua5.4-dev header lua5.4/lua.h
+test libluajit-5.1-dev header luajit-2.1/luajit.h
 test xvfb program xvfb-run
 test xauth program xauth
 test mesa-utils program glxgears
@@ -85,6 +90,8 @@ games crawl file /usr/games/crawl
 games openttd file /usr/games/openttd
 games openttd-opengfx file /usr/share/games/openttd/baseset/opengfx
 games freeciv-server file /usr/games/freeciv-server
+engines love program love
+engines godot3-runner program godot3-runner
 replays jq program jq
 replays perl-base program perl
 replays procps program pgrep

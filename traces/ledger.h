@@ -43,5 +43,5 @@ typedef struct ht_frame_costs {
     uint64_t free_ns;
     uint64_t stall_ns;     /* inside it, in calls that took far longer */
     uint64_t collector_ns; /* of a script */
-    uint64_t page_faults;
+    uint64_t page_faults;  /* of all threads */
 } ht_frame_costs;

@@ -10,6 +10,7 @@
 static const int SLOW_MEDIANS = 2;
 static const int LEAST_DELAY_NS = 1000000;
 #define NEAR_PEAK 0.9
+#define MOST_CALL_NS 1000.0
 
 enum { MOST_HITCHES = 200, MOST_NAMED_FRAMES = 3 };
 
@@ -202,11 +203,15 @@ static void advise_hitch(const ht_profile *profile, const ht_hitch *hitch, size_
     set_cause(item, hitch);
 }
 
-static void note_other_hitches(const ht_hitch *hitches, size_t count, ht_advice *advice) {
+/* The calls of other threads are not timed, so a frame with many of those is not cleared. */
+static void note_other_hitches(const ht_profile *profile, const ht_hitch *hitches, size_t count,
+                               ht_advice *advice) {
     char *list = NULL;
     size_t named = 0;
     for (const ht_hitch *hitch = hitches; hitch < hitches + count; hitch++) {
-        if (!hitch->cause && named++ < MOST_NAMED_FRAMES) {
+        if (!hitch->cause &&
+            (double)profile->ticks[hitch->tick].side_calls * MOST_CALL_NS < hitch->frame_ns &&
+            named++ < MOST_NAMED_FRAMES) {
             ht_append(&list, "%s%s (%s)", list ? ", " : "", ht_show_count((double)hitch->tick).text,
                       ht_show_ns(hitch->frame_ns).text);
         }
@@ -243,7 +248,7 @@ static void advise_on_hitches(const ht_evidence *evidence, const ht_usual_costs 
             advise_hitch(profile, hitch, like_count, advice);
         }
     }
-    note_other_hitches(hitches, count, advice);
+    note_other_hitches(profile, hitches, count, advice);
     free(hitches);
 }
 

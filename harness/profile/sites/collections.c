@@ -12,9 +12,18 @@ enum { QUIET_BIRTHS = 2000 };
 /* Lua collects once its heap has doubled, unless a script asks for another pace. */
 #define SURELY_COLLECTED 2.5
 
+static void end_latest(ht_collections *seen) {
+    if (seen->ended.operation != seen->latest.operation) {
+        seen->earlier = seen->ended;
+        seen->ended = seen->latest;
+    }
+}
+
 void ht_collections_note_birth(ht_collections *seen) {
     seen->quiet_births = seen->run_length >= LEAST_YOUNG_FREES ? 0 : seen->quiet_births + 1;
-    seen->ended = seen->quiet_births >= QUIET_BIRTHS ? seen->latest : seen->ended;
+    if (seen->quiet_births >= QUIET_BIRTHS) {
+        end_latest(seen);
+    }
     seen->run_length = seen->young_count = 0;
 }
 
@@ -23,7 +32,7 @@ ht_moment ht_collections_note_death(ht_collections *seen, uint64_t born_operatio
     const bool is_first = !seen->run_length++;
     seen->run = is_first ? now : seen->run;
     if (born_operation > seen->latest.operation && ++seen->young_count == LEAST_YOUNG_FREES) {
-        seen->ended = seen->latest;
+        end_latest(seen);
         seen->latest = seen->run;
     }
     return is_first && born_operation < seen->ended.operation ? now : seen->ended;
@@ -39,11 +48,33 @@ static size_t bin_of(const ht_profile *profile, size_t tick) {
                : ht_min((tick - profile->first_play) / bin_width(profile) + 1, HT_GROWTH_BINS);
 }
 
-void ht_survivor_log_add(ht_survivor_log **log, const ht_profile *profile, size_t first_tick,
-                         size_t last_tick, uint64_t bytes) {
-    *log = *log ? *log : ht_allocate(1, sizeof **log);
-    (*log)->changes[bin_of(profile, first_tick)] += (double)bytes;
-    (*log)->changes[bin_of(profile, last_tick)] -= (double)bytes;
+void ht_survivor_log_add(ht_survivor_log **log, const ht_collections *seen,
+                         const ht_profile *profile, ht_moment born, size_t last_tick,
+                         uint64_t bytes) {
+    ht_survivor_log *own = *log = *log ? *log : ht_allocate(1, sizeof **log);
+    if (born.operation < seen->earlier.operation) {
+        own->changes[bin_of(profile, born.tick)] += (double)bytes;
+        own->changes[bin_of(profile, last_tick)] -= (double)bytes;
+        own->proven_bytes += born.tick >= profile->first_play ? (double)bytes : 0;
+    } else if (last_tick == SIZE_MAX) {
+        own->unproven[bin_of(profile, born.tick)] += (double)bytes;
+    } else {
+        own->floating_bytes += (double)bytes;
+    }
+}
+
+/* The last survivors are taken to fare as the site's earlier ones did. */
+static double share_in_use(const ht_survivor_log *log) {
+    return log->floating_bytes > 0 ? log->proven_bytes / (log->proven_bytes + log->floating_bytes)
+                                   : 1;
+}
+
+uint64_t ht_kept_bytes(const ht_survivor_log *log) {
+    double bytes = log ? log->proven_bytes : 0;
+    for (size_t bin = 1; log && bin <= HT_GROWTH_BINS; bin++) {
+        bytes += share_in_use(log) * log->unproven[bin];
+    }
+    return (uint64_t)bytes;
 }
 
 /* With too few collections to go by, a rise may be garbage that is still waiting for one. */
@@ -69,7 +100,7 @@ ht_growth ht_growth_of_survivors(const ht_survivor_log *log, const ht_collection
     ht_growth_log held = {0};
     double bytes = 0;
     for (size_t bin = 0; log && bin < bin_count; bin++) {
-        bytes += log->changes[bin];
+        bytes += log->changes[bin] + (share_in_use(log) > 0.5 ? log->unproven[bin] : 0);
         ht_growth_log_add(&held, ticks, bin * width, bytes);
     }
     ht_growth growth = ht_growth_of_log(&held, ticks);

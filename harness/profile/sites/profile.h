@@ -102,7 +102,7 @@ typedef struct ht_profile_site {
     uint64_t lent_bytes; /* to those objects, at the end of play */
     uint64_t most_lent_bytes;
 
-    uint64_t kept_bytes; /* of Lua's: those born in play that outlived a collection */
+    uint64_t kept_bytes; /* of Lua's: those born in play that were no garbage */
 
     bool is_own; /* it is not in a library of the system */
     ht_trend trend;

@@ -181,12 +181,9 @@ static void log_holding(ht_site_log *log, const ht_trace_event *event) {
 static void count_survivor(ht_site_log *log, const object *held, ht_moment until) {
     ht_logged_site *site = site_of(log, held->stack);
     if (held->born_operation < until.operation && held->sized_tick <= until.tick) {
-        ht_survivor_log_add(&site->survivor_log, log->profile, held->sized_tick, until.tick,
+        ht_survivor_log_add(&site->survivor_log, &log->collections, log->profile,
+                            (ht_moment){held->born_operation, held->sized_tick}, until.tick,
                             held->size);
-        site->figures.kept_bytes +=
-            held->born_tick >= log->profile->first_play && held->born_tick == held->sized_tick
-                ? held->born_size
-                : 0;
     }
 }
 

@@ -140,6 +140,7 @@ static void sum_up_site(const ht_site_log *log, ht_logged_site *site) {
             ? ht_growth_of_survivors(site->survivor_log, &log->collections, profile, plain,
                                      10 * site->frees > figures->allocations)
             : plain;
+    figures->kept_bytes = ht_kept_bytes(site->survivor_log);
     figures->trend = growth.trend;
     figures->growth_bytes_per_tick = growth.bytes_per_tick;
     figures->growth_more_ticks = growth.more_ticks;

@@ -64,11 +64,12 @@ typedef enum {
     HT_EVENT_STACK,        /* key; return addresses attached */
     HT_EVENT_SCRIPT_STACK, /* key, whether it is Lua's, depth; each line, function and file attached
                             */
-    HT_EVENT_CENSUS,       /* ticket: the thread waits until its process's pages have been read */
-    HT_EVENT_MEMORY,       /* peak RSS, bytes that the malloc has in use, whether it is glibc's */
-    HT_EVENT_FORK,         /* the child's number */
-    HT_EVENT_START,        /* process id, whether touches are seen, time; path attached */
-    HT_EVENT_OWN_MALLOC    /* the path of the module that defines it attached */
+    HT_EVENT_CENSUS, /* ticket, anonymous RSS, file RSS; with a ticket, the thread waits until its
+                        pages are read */
+    HT_EVENT_MEMORY, /* peak RSS, bytes that the malloc has in use, whether it is glibc's */
+    HT_EVENT_FORK,   /* the child's number */
+    HT_EVENT_START,  /* process id, whether touches are seen, time; path attached */
+    HT_EVENT_OWN_MALLOC /* the path of the module that defines it attached */
 } ht_event_kind;
 
 typedef enum { HT_BY_PROGRAM, HT_BY_MALLOC, HT_BY_SCRIPT_HEAP, HT_BY_RECORDER } ht_mapping_owner;

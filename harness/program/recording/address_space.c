@@ -54,6 +54,7 @@ void ht_space_unmap(ht_address_space *space, uint64_t start, uint64_t bytes) {
     for (ht_range *found = NULL;
          (found = ht_ranges_find(&space->mappings, start, start + bytes));) {
         if (found->kind == HT_BY_PROGRAM) {
+            space->resident_bytes -= space->trace->mappings.items[found->number].resident_bytes;
             ht_trace_unmap(space->trace, found->number);
             ht_ranges_remove(&space->mappings, found);
         } else {
@@ -77,6 +78,7 @@ void ht_space_map(ht_address_space *space, uint64_t start, uint64_t bytes, ht_ma
 void ht_space_set_resident(ht_address_space *space, uint64_t start, uint64_t bytes) {
     const ht_range *found = ht_ranges_find(&space->mappings, start, start + 1);
     if (found && found->kind == HT_BY_PROGRAM && bytes <= found->end - found->start) {
+        space->resident_bytes += bytes - space->trace->mappings.items[found->number].resident_bytes;
         ht_trace_set_resident(space->trace, found->number, bytes);
     }
 }

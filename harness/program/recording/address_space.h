@@ -17,8 +17,9 @@ typedef struct ht_address_space {
     ht_trace_builder *trace;
     const ht_address_map *heap;
 
-    ht_ranges mappings;  /* the program's have their numbers in the trace */
-    ht_ranges blocks;    /* with their slots: those that may have pages which were never touched */
+    ht_ranges mappings; /* the program's have their numbers in the trace */
+    ht_ranges blocks;   /* with their slots: those that may have pages which were never touched */
+    uint64_t resident_bytes; /* in the program's mappings */
     bool has_all_blocks; /* since an engine has marked an object, which may lie in any of them */
 } ht_address_space;
 

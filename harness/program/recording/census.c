@@ -134,14 +134,21 @@ static void add_retention(ht_process_trace *process, census *state, uint64_t liv
     }
 }
 
+static void add_ledger(ht_process_trace *process, ht_ledger *ledger) {
+    ledger->rss_bytes = ledger->live_bytes + ledger->malloc_held_bytes + ledger->mapped_bytes +
+                        ledger->stack_bytes + ledger->file_bytes + ledger->unexplained_bytes;
+    ht_trace_add_ledger(&process->trace, ledger);
+}
+
 /* Each page is claimed once, by the first in this order that has it. */
-void ht_add_census(ht_process_trace *process, ht_resident_pages *pages) {
+void ht_add_census(ht_process_trace *process, ht_resident_pages *pages, uint64_t anonymous_bytes,
+                   uint64_t file_bytes) {
     const ht_address_space *space = &process->space;
     census state = {.pages = pages};
     ht_ledger *ledger = &state.ledger;
-    claim_modules(&state, &process->stacks);
     find_malloc_regions(&state, process->has_glibc_malloc);
     ht_ranges_visit(&space->mappings, claim_mapping, &state);
+    claim_modules(&state, &process->stacks);
     ht_ranges_visit(&space->blocks, count_untouched, &state);
     const uint64_t asked = process->trace.malloc_bytes;
     const uint64_t live_bytes = asked - ht_min(asked, state.untouched_bytes);
@@ -156,10 +163,32 @@ void ht_add_census(ht_process_trace *process, ht_resident_pages *pages) {
     ledger->unexplained_bytes -= elsewhere;
     ledger->live_bytes = ht_min(live_bytes, state.malloc_bytes + elsewhere);
     ledger->malloc_held_bytes = state.malloc_bytes + elsewhere - ledger->live_bytes;
-    ledger->rss_bytes = ledger->live_bytes + ledger->malloc_held_bytes + ledger->mapped_bytes +
-                        ledger->stack_bytes + ledger->file_bytes + ledger->unexplained_bytes;
-    ht_trace_add_ledger(&process->trace, ledger);
+    add_ledger(process, ledger);
+    process->census =
+        (ht_last_census){*ledger, anonymous_bytes, file_bytes, asked, space->resident_bytes};
     ht_ranges_free(&state.malloc_regions);
+}
+
+static uint64_t moved(uint64_t bytes, uint64_t gain, uint64_t loss) {
+    return bytes + gain - ht_min(loss, bytes + gain);
+}
+
+void ht_carry_census(ht_process_trace *process, uint64_t anonymous_bytes, uint64_t file_bytes) {
+    const ht_last_census *last = &process->census;
+    const uint64_t resident_bytes = process->space.resident_bytes;
+    ht_ledger ledger = last->ledger;
+    const uint64_t malloc_bytes =
+        moved(ledger.live_bytes + ledger.malloc_held_bytes, anonymous_bytes + last->resident_bytes,
+              last->anonymous_bytes + resident_bytes);
+    ledger.file_bytes = moved(ledger.file_bytes, file_bytes, last->file_bytes);
+    ledger.mapped_bytes = ht_max(moved(ledger.mapped_bytes, resident_bytes, last->resident_bytes),
+                                 ledger.driver_bytes + ledger.script_heap_bytes);
+    ledger.live_bytes = ht_min(
+        moved(ledger.live_bytes, process->trace.malloc_bytes, last->malloc_bytes), malloc_bytes);
+    ledger.malloc_held_bytes = malloc_bytes - ledger.live_bytes;
+    if (last->ledger.rss_bytes) {
+        add_ledger(process, &ledger);
+    }
 }
 
 uint64_t ht_measure_fault_ns(void) {

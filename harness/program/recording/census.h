@@ -5,7 +5,11 @@
 #include "harness/program/recording/resident_pages.h"
 
 /* The trace must have every event from before the pages were read. It claims the pages. */
-void ht_add_census(ht_process_trace *process, ht_resident_pages *pages);
+void ht_add_census(ht_process_trace *process, ht_resident_pages *pages, uint64_t anonymous_bytes,
+                   uint64_t file_bytes);
+
+/* Adds the last ledger again, as the kernel's counters and the calls since then have changed it. */
+void ht_carry_census(ht_process_trace *process, uint64_t anonymous_bytes, uint64_t file_bytes);
 
 /* What the first touch of a page takes on this machine; 0 if that cannot be tried. */
 uint64_t ht_measure_fault_ns(void);

@@ -84,13 +84,19 @@ static void take_census(ht_process_set *set, ht_recorded_process *process,
                         const ht_ring_event *event) {
     const pid_t thread = event->header.thread ? (pid_t)event->header.thread : process->id;
     ht_resident_pages pages = {0};
+    if (!event->values[0]) {
+        if (!process->has_ended) {
+            ht_carry_census(process->trace, event->values[1], event->values[2]);
+        }
+        return;
+    }
     const bool is_read = !process->has_ended && process->trace->output.stream &&
                          ht_resident_pages_read(&pages, process->id, thread);
     if (event->values[0] > set->ring->answered_tickets) {
         set->ring->answered_tickets = event->values[0];
     }
     if (is_read) {
-        ht_add_census(process->trace, &pages);
+        ht_add_census(process->trace, &pages, event->values[1], event->values[2]);
     }
     ht_resident_pages_free(&pages);
 }

@@ -7,6 +7,15 @@
 #include "harness/program/recording/recorded_stacks.h"
 #include "harness/program/recording/recording.h"
 
+/* The last ledger that was read from the pages, and what else was so at that moment. */
+typedef struct ht_last_census {
+    ht_ledger ledger;
+    uint64_t anonymous_bytes; /* these two by the kernel's counters */
+    uint64_t file_bytes;
+    uint64_t malloc_bytes;
+    uint64_t resident_bytes; /* in the program's mappings */
+} ht_last_census;
+
 typedef struct ht_process_trace {
     const ht_recording *recording;
     char *file_path;
@@ -17,6 +26,7 @@ typedef struct ht_process_trace {
     ht_address_map own_blocks;    /* the recorder's, which stay out of the trace */
     ht_address_map *script_heaps; /* by state, or NULL: objects that are not the malloc's */
     ht_address_space space;
+    ht_last_census census;
     uint64_t examined_bytes; /* that the malloc held when it was last asked why */
     ht_recorded_stacks stacks;
     struct ht_attachment *attachments;

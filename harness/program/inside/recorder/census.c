@@ -8,6 +8,8 @@
 
 #include <errno.h>
 #include <stdatomic.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 /* A process without frames that is younger than this is a launcher's passing tool. */
 #define LEAST_AGE_NS (HT_SECOND_NS / 50)
@@ -15,7 +17,7 @@
 #define FREE_PAUSES_NS (HT_SECOND_NS / 100)
 
 /* Routine pauses may take a fiftieth of the time, and so may those for peaks. */
-enum { SHARE = 50, MOST_PERIODS = 100 };
+enum { SHARE = 50, MOST_PERIODS = 100, PEAK_STEPS = 200 };
 
 static atomic_flag is_busy = ATOMIC_FLAG_INIT;
 static _Atomic uint64_t paused_ns;
@@ -26,8 +28,9 @@ static struct {
     uint64_t routine_ns;
     uint64_t peaks_ns;
     uint64_t last_ns;
-    uint64_t last_bytes;
+    uint64_t page_faults; /* when the RSS was last looked at */
     uint64_t highest_bytes;
+    uint64_t read_bytes; /* at the last pause */
     bool has_frames;
 } state;
 
@@ -38,10 +41,11 @@ void ht_census_start(void) {
 
 static void take(uint64_t *spent_ns) {
     const uint64_t start_ns = ht_now_ns();
-    state.last_bytes = ht_own_rss_bytes();
-    state.highest_bytes = ht_max(state.highest_bytes, state.last_bytes);
+    const ht_rss_counters rss = ht_read_rss_counters();
+    state.highest_bytes = ht_max(state.highest_bytes, rss.anonymous_bytes + rss.file_bytes);
+    state.read_bytes = rss.anonymous_bytes + rss.file_bytes;
     ht_stacks_report_modules();
-    ht_ring_await_census();
+    ht_ring_await_census(rss.anonymous_bytes, rss.file_bytes);
     state.last_ns = ht_now_ns();
     *spent_ns += state.last_ns - start_ns;
     paused_ns += state.last_ns - start_ns;
@@ -65,10 +69,30 @@ static void take_between_frames(uint64_t now_ns) {
     }
 }
 
+/* The RSS rises only by page faults, which are cheaper still to count. */
+static bool may_have_risen(void) {
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    const uint64_t faults = (uint64_t)(usage.ru_minflt + usage.ru_majflt);
+    if ((faults - state.page_faults) * (uint64_t)getpagesize() < state.highest_bytes / PEAK_STEPS) {
+        return false;
+    }
+    state.page_faults = faults;
+    return true;
+}
+
+/* Without time for a pause, heaptick carries the last one's figures forward by the counters. */
 static void take_peak(uint64_t now_ns) {
-    if (has_time(state.peaks_ns, now_ns) &&
-        ht_own_rss_bytes() > state.highest_bytes + state.highest_bytes / 100) {
+    const ht_rss_counters rss = may_have_risen() ? ht_read_rss_counters() : (ht_rss_counters){0};
+    const uint64_t bytes = rss.anonymous_bytes + rss.file_bytes;
+    if (bytes <= state.highest_bytes + state.highest_bytes / PEAK_STEPS) {
+        return;
+    }
+    if (has_time(state.peaks_ns, now_ns) || bytes > 2 * state.read_bytes) {
         take(&state.peaks_ns);
+    } else {
+        state.highest_bytes = bytes;
+        ht_ring_put(HT_EVENT_CENSUS, 0, 0, rss.anonymous_bytes, rss.file_bytes);
     }
 }
 

@@ -26,7 +26,7 @@ uint64_t ht_costs_end_frame(void) {
     const double cycle_ns =
         (double)(ht_now_ns() - first_ns) / (double)ht_max(ht_cycles() - first_cycles, 1);
     struct rusage usage;
-    getrusage(RUSAGE_THREAD, &usage);
+    getrusage(RUSAGE_SELF, &usage);
     const uint64_t faults = (uint64_t)usage.ru_minflt - earlier_faults;
     earlier_faults += faults;
     uint64_t us[HT_COST_COLLECTOR + 1];

@@ -41,6 +41,6 @@ static inline void ht_cost_stop(ht_cost_kind kind) {
 
 void ht_costs_start(void);
 
-/* Puts this thread's costs since its last frame, unless they are trifling. Returns its page faults
- * in that time. */
+/* Puts this thread's costs since its last frame, unless they are trifling. Returns the page faults
+ * of all threads in that time, since a frame may wait for another. */
 uint64_t ht_costs_end_frame(void);

@@ -27,29 +27,39 @@ static uint64_t status_bytes(const char *status, const char *key) {
     return found ? strtoull(found + strlen(key), NULL, 10) * 1024 : 0;
 }
 
-/* Without the ring. The kernel's mark is not restarted, since the program may read it too. */
-static uint64_t bytes_beside_ring(const char *key) {
-    char status[2048] = "";
+enum { STATUS_BYTES = 2048 };
+
+static void read_status(char status[STATUS_BYTES]) {
     const long file =
         syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/status", O_RDONLY | O_CLOEXEC);
-    syscall(SYS_read, file, status, sizeof status - 1);
+    const long length = syscall(SYS_read, file, status, STATUS_BYTES - 1);
     syscall(SYS_close, file);
-    const uint64_t bytes = status_bytes(status, key);
+    status[length > 0 ? length : 0] = '\0';
+}
+
+/* Without the ring. The kernel's mark is not restarted, since the program may read it too. */
+static uint64_t peak_rss_bytes(void) {
+    char status[STATUS_BYTES];
+    read_status(status);
+    const uint64_t peak = status_bytes(status, "\nVmHWM:");
     const uint64_t shared = status_bytes(status, "\nRssShmem:");
     const uint64_t most_ring_bytes = HT_RING_LENGTH * sizeof(ht_ring_place);
     const uint64_t ring_bytes = shared < most_ring_bytes ? shared : most_ring_bytes;
-    return bytes > ring_bytes ? bytes - ring_bytes : 0;
+    return peak > ring_bytes ? peak - ring_bytes : 0;
 }
 
-uint64_t ht_own_rss_bytes(void) {
-    return bytes_beside_ring("\nVmRSS:");
+ht_rss_counters ht_read_rss_counters(void) {
+    char status[STATUS_BYTES];
+    read_status(status);
+    return (ht_rss_counters){status_bytes(status, "\nRssAnon:"),
+                             status_bytes(status, "\nRssFile:")};
 }
 
 void ht_report_memory(void) {
     ht_usage usage;
     if (has_started) {
         ht_heap_account(&usage);
-        ht_ring_put(HT_EVENT_MEMORY, 0, bytes_beside_ring("\nVmHWM:"),
+        ht_ring_put(HT_EVENT_MEMORY, 0, peak_rss_bytes(),
                     usage.object_bytes == HT_UNKNOWN ? 0 : usage.object_bytes, is_glibc);
     }
 }

@@ -12,5 +12,10 @@ void ht_report_memory(void);
 /* Keeps to a hundredth of the time. */
 void ht_report_memory_if_due(void);
 
-/* Roughly, and without the ring. */
-uint64_t ht_own_rss_bytes(void);
+/* The kernel's running counts, which cost little to read. They leave out shared memory. */
+typedef struct ht_rss_counters {
+    uint64_t anonymous_bytes;
+    uint64_t file_bytes;
+} ht_rss_counters;
+
+ht_rss_counters ht_read_rss_counters(void);

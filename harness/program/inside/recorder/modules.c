@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum { MOST_MODULES = 2048, MOST_BUILD_ID_BYTES = 64 };
 
@@ -68,6 +69,29 @@ static void read_build_id(const unsigned char *notes, const ElfW(Phdr) * segment
     }
 }
 
+/* The unwinder reads these, and the program would leave them on disk. They end their segment. */
+static void put_unwind_tables(const struct dl_phdr_info *info) {
+    enum { FAULT_AROUND_BYTES = 64 * 1024 }; /* that the kernel maps with any page */
+    const ElfW(Phdr) *end = info->dlpi_phdr + info->dlpi_phnum;
+    const ElfW(Phdr) *index = info->dlpi_phdr;
+    while (index < end && index->p_type != PT_GNU_EH_FRAME) {
+        index++;
+    }
+    for (const ElfW(Phdr) *segment = info->dlpi_phdr; index < end && segment < end; segment++) {
+        if (segment->p_type == PT_LOAD && segment->p_flags == PF_R &&
+            index->p_vaddr - segment->p_vaddr < segment->p_memsz) {
+            const uintptr_t page_bytes = (uintptr_t)getpagesize();
+            const uintptr_t start =
+                (info->dlpi_addr + index->p_vaddr + page_bytes - 1) & -page_bytes;
+            const uintptr_t stop =
+                (info->dlpi_addr + segment->p_vaddr + segment->p_memsz) & -page_bytes;
+            if (stop > start + FAULT_AROUND_BYTES) {
+                ht_ring_put(HT_EVENT_MAPPING, HT_BY_RECORDER, start, stop - start, 0);
+            }
+        }
+    }
+}
+
 static void put_module(const struct dl_phdr_info *info, ht_address_range range) {
     static char path[PATH_MAX];
     char build_id[2 * MOST_BUILD_ID_BYTES + 1] = "";
@@ -105,6 +129,7 @@ static int report_module(struct dl_phdr_info *info, size_t size, void *is_first)
         known[known_count++] = module;
     }
     put_module(info, module.range);
+    put_unwind_tables(info);
     return 0;
 }
 

@@ -25,4 +25,4 @@ void ht_ring_attach_text(const char *text);
 void ht_ring_end_thread(void);
 
 /* Returns once heaptick has taken every event so far, and has read this process's pages. */
-void ht_ring_await_census(void);
+void ht_ring_await_census(uint64_t anonymous_bytes, uint64_t file_bytes);
