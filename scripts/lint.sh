@@ -17,7 +17,7 @@ matching() {
 
 tidy() {
     matching "$1" | xargs -r -P "$(nproc)" -I {} \
-        clang-tidy --quiet {} -- "$2" -I. -Iallocators -Ibuild/lint -D_GNU_SOURCE 2>&1 |
+        clang-tidy --quiet {} -- "$2" -I. -Iallocators -Ibuild/lint -isystem /usr/include/lua5.4 -D_GNU_SOURCE 2>&1 |
         { grep -v 'warnings\? generated\.$' || true; }
 }
 

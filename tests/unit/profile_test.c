@@ -321,6 +321,21 @@ static void a_spike_is_blamed_only_on_what_can_have_caused_it(void **state) {
     assert_int_equal(profile.unexplained_slow_ticks, 1);
 }
 
+/* Sixteen are born at once, and one dies in each frame. */
+static void wave_frame(size_t tick) {
+    static uint32_t slots[16];
+    for (size_t index = 0; tick % 16 == 1 && index < 16; index++) {
+        slots[index] = born("wave", 4096);
+    }
+    ht_trace_death(&trace, slots[(tick - 1) % 16]);
+}
+
+static void a_wave_that_dies_off_is_no_growth(void **state) {
+    (void)state;
+    play(wave_frame);
+    assert_int_equal(site("wave")->trend, HT_TREND_VARIES);
+}
+
 static void wrapped_frame(size_t tick) {
     (void)tick;
     borrow("engine_alloc,Array<int>::grow,draw,main", 24, 30);
@@ -437,6 +452,7 @@ int main(void) {
         TEST(arenas_pools_and_growing_buffers_are_told_apart),
         TEST(leaks_are_told_from_levels_and_caches),
         TEST(a_spike_is_blamed_only_on_what_can_have_caused_it),
+        TEST(a_wave_that_dies_off_is_no_growth),
         TEST(unnamed_wrappers_are_seen_through),
         TEST(play_leaves_out_loading_and_can_be_chosen),
         TEST(loading_need_not_be_busier_than_play),

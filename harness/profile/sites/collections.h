@@ -49,6 +49,6 @@ void ht_survivor_log_add(ht_survivor_log **log, const ht_collections *seen,
 uint64_t ht_kept_bytes(const ht_survivor_log *log);
 
 /* `plain` is the growth of the site's live bytes, garbage and all. `log` may be NULL. `has_garbage`
- * says that a good part of its objects have been freed. */
+ * says that collections have freed much of what it made, and kept little. */
 ht_growth ht_growth_of_survivors(const ht_survivor_log *log, const ht_collections *seen,
                                  const ht_profile *profile, ht_growth plain, bool has_garbage);

@@ -134,13 +134,15 @@ static void sum_up_site(const ht_site_log *log, ht_logged_site *site) {
             figures->common_size = site->sizes.entries[index].value;
         }
     }
-    const ht_growth plain = ht_growth_of_log(&site->growth_log, ticks);
-    const ht_growth growth =
-        site->is_lua && profile->ticks
-            ? ht_growth_of_survivors(site->survivor_log, &log->collections, profile, plain,
-                                     10 * site->frees > figures->allocations)
-            : plain;
+    const uint64_t freed_bytes = figures->bytes - ht_min(figures->bytes, figures->live_bytes);
     figures->kept_bytes = ht_kept_bytes(site->survivor_log);
+    const bool has_garbage =
+        10 * freed_bytes > figures->bytes && 10 * figures->kept_bytes < freed_bytes;
+    const ht_growth plain = ht_growth_of_log(&site->growth_log, ticks);
+    const ht_growth growth = site->is_lua && profile->ticks
+                                 ? ht_growth_of_survivors(site->survivor_log, &log->collections,
+                                                          profile, plain, has_garbage)
+                                 : plain;
     figures->trend = growth.trend;
     figures->growth_bytes_per_tick = growth.bytes_per_tick;
     figures->growth_more_ticks = growth.more_ticks;

@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum { OLD_REGISTRY = -10000, OLD_FIRST_UPVALUE = -10003, FIRST_UPVALUE = -1001001 };
-enum { TYPE_TABLE = 5, MASK_COUNT = 8, ENGINE_OFF = 0, MOST_COROUTINES = 8 };
+enum { TYPE_TABLE = 5, MASK_LINE = 4, MASK_COUNT = 8, ENGINE_OFF = 0, MOST_COROUTINES = 8 };
 
 /* lua_Debug, with room for what no dialect shows. */
 typedef struct {
@@ -73,7 +73,7 @@ bool ht_lua_find(ht_lua_api *api, const void *function) {
     return is_known;
 }
 
-static void ignore_count(void *lua, void *debug) {
+static void ignore_event(void *lua, void *debug) {
     (void)lua, (void)debug;
 }
 
@@ -82,13 +82,17 @@ static int do_nothing(void *lua) {
     return 0;
 }
 
-/* Lua 5.4 notes its place before making a table only while there is a hook. Code that LuaJIT has
- * compiled has no place at all, and its stack cannot be read, so the compiler stays off. */
+/* Lua 5.1 and 5.4 note their place before making a table only while there is a hook. Code that
+ * LuaJIT has compiled has no place at all, and its stack cannot be read, so the compiler stays off.
+ */
 void ht_lua_keep_lines(const ht_lua_api *api, void *lua) {
     if (api->dialect == HT_LUA_5_4) {
-        api->lua_sethook(lua, ignore_count, MASK_COUNT, INT_MAX);
+        api->lua_sethook(lua, ignore_event, MASK_COUNT, INT_MAX);
     }
     if (!api->luaJIT_setmode) {
+        if (api->dialect == HT_LUA_5_1) {
+            api->lua_sethook(lua, ignore_event, MASK_LINE, 0);
+        }
         return;
     }
     const int top = api->lua_gettop(lua);

@@ -31,7 +31,8 @@ static size_t new_count;
 static size_t open_count; /* of those that are not resident in full */
 static bool is_inherited;
 static uint64_t start_ns;
-static uint64_t spent_ns;
+static uint64_t spent_ns; /* on those that are going */
+static uint64_t due_ns;   /* an even pace keeps the steps of a slow rise even */
 static _Atomic uint64_t measured_ns;
 static long measured_faults;
 
@@ -209,19 +210,20 @@ void ht_mappings_measure(bool is_urgent) {
         all[place] = (mapping){all[place].start, all[place].end, 0, 0, true};
     }
     is_inherited = false;
-    const bool wants_all = open_count && (is_urgent || has_time(now_ns)) && has_faulted();
+    const bool wants_all = open_count && (is_urgent || now_ns >= due_ns) && has_faulted();
     long pagemap = -1;
     size_t open_left = wants_all ? open_count : 0;
     for (size_t place = count; place-- && (new_count || open_left);) {
         mapping *known = &all[place];
-        const bool is_due = open_left && is_open(known);
-        open_left -= is_due;
-        if ((is_due || known->is_new) && (is_cheap(known) || has_time(now_ns))) {
+        const bool is_left = open_left && is_open(known);
+        const bool is_due = is_left && (is_cheap(known) || now_ns >= due_ns);
+        open_left -= is_left;
+        if ((is_due || known->is_new) && (is_due || is_cheap(known) || has_time(now_ns))) {
             measure(known, &pagemap);
         }
     }
     close_pagemap(pagemap);
-    spent_ns += wants_all ? ht_now_ns() - now_ns : 0;
+    due_ns = wants_all ? now_ns + TIME_SHARE * (ht_now_ns() - now_ns) : due_ns;
     pthread_mutex_unlock(&lock);
 }
 
