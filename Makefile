@@ -8,16 +8,19 @@ JOBS ?= $(shell nproc)
 # Without it, call sites have no file or line.
 LIBDW ?= $(shell $(CC) $(CPPFLAGS) -E -include elfutils/libdw.h -x c /dev/null >/dev/null 2>&1 && echo -ldw)
 LIBDW := $(LIBDW)
+# Without it, Rust's names stay mangled.
+LIBIBERTY ?= $(shell $(CC) $(CPPFLAGS) -E -include libiberty/demangle.h -x c /dev/null >/dev/null 2>&1 && echo -liberty)
+LIBIBERTY := $(LIBIBERTY)
 
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow
 # Aligned code keeps an edit in one backend from shifting another's timings.
 COMMON_FLAGS := -I. -D_GNU_SOURCE -fPIC -fvisibility=hidden -falign-functions=64 -MMD -MP \
-	$(if $(LIBDW),,-DHT_WITHOUT_LIBDW)
+	$(if $(LIBDW),,-DHT_WITHOUT_LIBDW) $(if $(LIBIBERTY),,-DHT_WITHOUT_LIBIBERTY)
 ALL_CFLAGS = -std=c11 $(COMMON_FLAGS) $(CPPFLAGS) $(CFLAGS)
 ALL_CXXFLAGS = -std=c++17 $(COMMON_FLAGS) $(CPPFLAGS) $(CXXFLAGS)
 # Binding at load time keeps the dynamic linker out of the timers.
 ALL_LDFLAGS = -pie -Wl,-z,now -Wl,--as-needed $(LDFLAGS)
-LIBS := -ljansson -lcsv $(LIBDW) -lelf -lstdc++ -lzstd -lz -ldl -lm -pthread
+LIBS := -ljansson -lcsv $(LIBDW) $(LIBIBERTY) -lelf -lstdc++ -lzstd -lz -ldl -lm -pthread
 
 find = $(sort $(shell find $(1) -type f \( $(foreach pattern,$(2),-name '$(pattern)' -o) -false \)))
 objects = $(addprefix $(BUILD)/obj/,$(addsuffix .o,$(basename $(1))))
@@ -172,6 +175,7 @@ $(BUILD)/checked: $(BUILD)/flags scripts/packages.sh
 	@CC=$(call quote,$(CC) $(CPPFLAGS)) CXX=$(call quote,$(CXX) $(CPPFLAGS)) \
 		scripts/packages.sh check build
 	@$(if $(LIBDW),,echo 'Building without libdw (libdw-dev), so call sites will have no file or line.' >&2)
+	@$(if $(LIBIBERTY),,echo 'Building without libiberty (libiberty-dev), so Rust names will stay mangled.' >&2)
 	@$(if $(DYGRAPHS),,echo 'Building without dygraphs (libjs-dygraphs), so charts will not zoom.' >&2)
 	@touch $@
 

@@ -19,6 +19,7 @@ build zlib1g-dev header zlib.h
 build libzstd-dev header zstd.h
 build libbenchmark-dev cxx-header benchmark/benchmark.h
 run libdw-dev header elfutils/libdw.h
+run libiberty-dev header libiberty/demangle.h
 run gnuplot-nox program gnuplot
 run fonts-dejavu-core font
 run libjs-dygraphs file /usr/share/javascript/dygraphs/dygraph.min.js
@@ -46,6 +47,7 @@ test python3-selenium file /usr/lib/python3/dist-packages/selenium
 test poppler-utils program pdftotext
 test clang program clang
 test tcc program tcc
+test rustc program rustc
 test procps program pgrep
 test bsdutils program script
 test groff-base program groff
@@ -62,6 +64,7 @@ test libgl1-mesa-dri file /usr/share/doc/libgl1-mesa-dri
 test vulkan-tools program vkcube
 test mesa-vulkan-drivers library libvulkan_lvp.so
 lint libdw-dev header elfutils/libdw.h
+lint libiberty-dev header libiberty/demangle.h
 lint clang-format program clang-format
 lint clang-tidy program clang-tidy
 lint shellcheck program shellcheck
@@ -152,12 +155,13 @@ $as_root apt-get update -qq >&2 || echo "Trying with the package lists that are 
 
 # Most are optional, and the build names any that it cannot do without.
 offered=
-# shellcheck disable=SC2086
-known=$(LC_ALL=C apt-cache policy $missing | awk '/^[^ ]/ { sub(/:.*/, ""); name = $0 }
+# Debian 13 added "t64" to the names of some libraries.
+# shellcheck disable=SC2046,SC2086
+known=$(LC_ALL=C apt-cache policy $missing $(printf '%st64 ' $missing) | awk '/^[^ ]/ { sub(/:.*/, ""); name = $0 }
     $1 == "Candidate:" && $2 != "(none)" { print name }')
 for package in $missing; do
-    if echo "$known" | grep -qxF "$package"; then
-        offered="$offered $package"
+    if found=$(echo "$known" | grep -m 1 -xF -e "$package" -e "${package}t64"); then
+        offered="$offered $found"
     else
         echo "This system has no package $package, so heaptick goes on without it." >&2
     fi

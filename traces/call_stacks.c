@@ -1,5 +1,6 @@
 #include "traces/call_stacks.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -14,7 +15,7 @@ uint32_t ht_add_module(ht_call_stacks *stacks, ht_record_writer *writer, const c
     const uint32_t number = ++stacks->module_count;
     stacks->modules =
         ht_make_room(stacks->modules, &stacks->module_room, number, sizeof(ht_module));
-    stacks->modules[number] = (ht_module){printable_copy(path), printable_copy(build_id)};
+    stacks->modules[number] = (ht_module){printable_copy(path), printable_copy(build_id), 0};
     ht_write_payload(writer, HT_TAG_MODULE, NULL, 0, (const char *[]){path, build_id, NULL});
     return number;
 }
@@ -60,6 +61,19 @@ void ht_add_wrapper(ht_call_stacks *stacks, ht_record_writer *writer, const char
     ht_write_payload(writer, HT_TAG_WRAPPER, NULL, 0, (const char *[]){function, NULL});
 }
 
+void ht_mark_stack_broken(ht_call_stacks *stacks, ht_record_writer *writer, uint32_t stack) {
+    stacks->stacks[stack].is_broken = true;
+    ht_write_record(writer, HT_RECORD_TAGGED, HT_TAG_BROKEN_STACK, stack);
+}
+
+uint64_t ht_count_broken_calls(const ht_call_stacks *stacks) {
+    uint64_t count = 0;
+    for (size_t number = 1; number <= stacks->stack_count; number++) {
+        count += stacks->stacks[number].is_broken ? ht_stack_calls(&stacks->stacks[number]) : 0;
+    }
+    return count;
+}
+
 void ht_call_stacks_free(ht_call_stacks *stacks) {
     for (size_t number = 1; number <= stacks->module_count; number++) {
         free(stacks->modules[number].path);
@@ -95,4 +109,8 @@ ht_stack_frame ht_stack_frame_at(const ht_call_stacks *stacks, uint32_t location
                                       : ht_format("%s%s0x%" PRIx64, basename(module),
                                                   *module ? "+" : "", place->offset);
     return (ht_stack_frame){function, symbol.file, symbol.line, module, place->offset};
+}
+
+bool ht_is_library_name(const char *name) {
+    return ht_text_ends_with(name, ".so") || fnmatch("*.so.[0-9]*", name, 0) == 0;
 }

@@ -14,6 +14,9 @@ enum { HT_MOST_STACK_DEPTH = 256 };
 #define HT_LUA_MODULE "[lua]"
 #define HT_SCRIPT_MODULE "[script]"
 
+/* "libgame.so" and "libc.so.6", but not "puzzle.sokoban". */
+bool ht_is_library_name(const char *name);
+
 static inline bool ht_is_script_module(const char *path) {
     return *path == '[';
 }
@@ -21,6 +24,7 @@ static inline bool ht_is_script_module(const char *path) {
 typedef struct ht_module {
     char *path;
     char *build_id; /* in hexadecimal, or "" */
+    int file;       /* if not 0, a descriptor of it as it was loaded, which the recording owns */
 } ht_module;
 
 /* Any text may be "", and the line 0. */
@@ -49,6 +53,7 @@ typedef struct ht_call_stack {
     uint64_t live_bytes;                       /* a resize brings its object to its own stack */
     uint64_t min_size;                         /* that an allocation or a realloc asked for */
     uint64_t max_size;
+    bool is_broken; /* it could not be unwound, and so has no site */
 } ht_call_stack;
 
 static inline uint64_t ht_stack_calls(const ht_call_stack *stack) {
@@ -81,6 +86,15 @@ uint32_t ht_add_call_stack(ht_call_stacks *stacks, ht_record_writer *writer,
 void ht_add_symbol(ht_call_stacks *stacks, ht_record_writer *writer, uint32_t location,
                    const char *function, const char *file, uint32_t line);
 void ht_add_wrapper(ht_call_stacks *stacks, ht_record_writer *writer, const char *function);
+
+void ht_mark_stack_broken(ht_call_stacks *stacks, ht_record_writer *writer, uint32_t stack);
+
+/* Of the calls whose stacks are broken. */
+uint64_t ht_count_broken_calls(const ht_call_stacks *stacks);
+
+#define HT_BROKEN_STACKS                                                                           \
+    "have no site, because their code has no unwind tables; build it with "                        \
+    "-fasynchronous-unwind-tables or -fno-omit-frame-pointer"
 
 void ht_call_stacks_free(ht_call_stacks *stacks);
 

@@ -31,16 +31,17 @@ typedef enum {
 /* After an odd tag, the number counts the bytes of a payload. So a reader can skip any tag that it
  * does not know. Format 1 has only the first. */
 typedef enum {
-    HT_TAG_END = 0,          /* digest */
-    HT_TAG_THREAD = 2,       /* that makes the operations from here on */
-    HT_TAG_STACK = 4,        /* of the births and resizes from here on; 0 for none */
-    HT_TAG_TRAITS = 6,       /* of the next birth or resize */
-    HT_TAG_THREAD_END = 8,   /* its number is free for a later thread */
-    HT_TAG_WORK_NS = 10,     /* the real time of the tick that ends next */
-    HT_TAG_WAIT_NS = 12,     /* and what it spent presenting, besides that */
-    HT_TAG_ARENA_RESET = 14, /* the count of the deaths that follow, all in one call */
-    HT_TAG_HOST = 16,        /* that holds the next birth in a pool: see ht_host */
-    HT_TAG_FIRST_FACT = 64,  /* plus twice an ht_trace_fact */
+    HT_TAG_END = 0,           /* digest */
+    HT_TAG_THREAD = 2,        /* that makes the operations from here on */
+    HT_TAG_STACK = 4,         /* of the births and resizes from here on; 0 for none */
+    HT_TAG_TRAITS = 6,        /* of the next birth or resize */
+    HT_TAG_THREAD_END = 8,    /* its number is free for a later thread */
+    HT_TAG_WORK_NS = 10,      /* the real time of the tick that ends next */
+    HT_TAG_WAIT_NS = 12,      /* and what it spent presenting, besides that */
+    HT_TAG_ARENA_RESET = 14,  /* the count of the deaths that follow, all in one call */
+    HT_TAG_HOST = 16,         /* that holds the next birth in a pool: see ht_host */
+    HT_TAG_BROKEN_STACK = 18, /* that could not be unwound */
+    HT_TAG_FIRST_FACT = 64,   /* plus twice an ht_trace_fact */
 
     HT_TAG_TOUCH = 1,      /* slot, offset, bytes */
     HT_TAG_MODULE = 3,     /* path, build id */

@@ -134,7 +134,10 @@ static bool add_mimalloc_area(const void *heap, const void *found, void *block, 
     (void)block;
     const mimalloc_area *area = found;
     ht_usage *usage = context;
-    const size_t used_bytes = area->used_blocks * block_bytes;
+    /* These two releases count bytes. */
+    const int version = helper.mi_version();
+    const size_t used_bytes =
+        area->used_blocks * (version == 176 || version == 206 ? 1 : block_bytes);
     usage->object_bytes += used_bytes;
     usage->hole_bytes += minus(area->committed_bytes, used_bytes);
     return true;

@@ -12,7 +12,7 @@ const ht_builtin ht_builtins[] = {
     {&ht_mimalloc_backend, {"libmimalloc.so.2", "libmimalloc.so.3"}, "libmimalloc-dev"},
     {&ht_tcmalloc_backend,
      {"libtcmalloc_minimal.so.4", "libtcmalloc.so.4"},
-     "libtcmalloc-minimal4"},
+     "libtcmalloc-minimal4 or libtcmalloc-minimal4t64"},
     {.backend = &ht_fixed_backend},
     {.backend = &ht_pool_backend},
     {.backend = &ht_dense_backend},

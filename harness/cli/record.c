@@ -3,6 +3,7 @@
 #include "base/quantity.h"
 #include "harness/cli/outputs.h"
 #include "harness/cli/record.h"
+#include "traces/call_stacks.h"
 #include "traces/summary_output.h"
 
 static const ht_flag flags[] = {
@@ -43,6 +44,9 @@ static void tell_outcome(const ht_recording *recording) {
         ht_texts_add(&lines, "%s operations of %s are in %s",
                      ht_show_count((double)recording->summary.elapsed[HT_BY_OPERATION]).text,
                      recording->program.text, recording->path);
+    } else if (!ht_is_sound_end(recording->end, recording->end.code)) {
+        ht_texts_add(&lines, "%s %s before it had allocated, so no trace is written",
+                     recording->program.text, ht_show_end(recording->end, 0).text);
     } else {
         ht_texts_add(&lines, "%s allocated nothing, so no trace is written",
                      recording->program.text);
@@ -50,6 +54,10 @@ static void tell_outcome(const ht_recording *recording) {
     if (recording->is_saved && !ht_is_sound_end(recording->end, recording->end.code)) {
         ht_texts_add(&lines, "the program %s, and the trace says so",
                      ht_show_end(recording->end, ht_trace_last_frame(&recording->summary)).text);
+    }
+    if (recording->broken_calls) {
+        ht_texts_add(&lines, "%s calls " HT_BROKEN_STACKS,
+                     ht_show_count((double)recording->broken_calls).text);
     }
     if (recording->has_missed_tick_function) {
         ht_texts_add(&lines, "--tick-on: %s never called %s as a function of another module",

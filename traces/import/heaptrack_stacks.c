@@ -74,7 +74,7 @@ static void take_place(ht_heaptrack_stacks *tree, char *text) {
     do {
         const char *signature = take_string(tree, &text);
         const char *file = take_string(tree, &text);
-        char *function = *signature ? ht_name_from_signature(signature)
+        char *function = *signature ? ht_name_from_either(signature)
                                     : ht_format("%s@0x%" PRIx64, basename(path), address);
         ht_add_symbol(&trace->stacks, &trace->writer, location, function, file,
                       (uint32_t)take_number(&text));

@@ -118,6 +118,11 @@ static bool take_number(ht_trace_builder *trace, uint64_t tag, uint64_t number) 
     case HT_TAG_WAIT_NS:
         ht_trace_tick_wait(trace, number);
         return true;
+    case HT_TAG_BROKEN_STACK:
+        if (number && number <= trace->stacks.stack_count) {
+            ht_mark_stack_broken(&trace->stacks, &trace->writer, (uint32_t)number);
+        }
+        return number && number <= trace->stacks.stack_count;
     case HT_TAG_HOST:
         trace->host = ht_trace_is_host(trace, number) ? number : 0;
         return trace->host || trace->omits_mappings;

@@ -8,7 +8,7 @@
 #include <string.h>
 
 static bool is_own(const char *path) {
-    return !strstr(basename(path), ".so") ||
+    return !ht_is_library_name(path) ||
            !(ht_text_starts_with(path, "/usr/lib") || ht_text_starts_with(path, "/lib"));
 }
 

@@ -1,4 +1,5 @@
 #include "traces/sites/debug_files.h"
+#include "base/temporary.h"
 
 #ifndef HT_WITHOUT_LIBDW
 #include <elfutils/libdwelf.h>
@@ -90,7 +91,10 @@ static Elf *open_separate(const char *path, Elf *own, const char *build_id) {
 }
 
 ht_debug_files ht_debug_files_open(const ht_module *module) {
-    ht_debug_files files = {.own = open_elf(module->path, module->build_id)};
+    ht_debug_files files = {
+        .own = module->file ? open_elf(ht_descriptor_path(module->file).text, module->build_id)
+                            : NULL};
+    files.own = files.own ? files.own : open_elf(module->path, module->build_id);
     char *build_id = files.own ? build_id_of(files.own) : ht_duplicate(module->build_id);
     if (strlen(build_id) > 2) {
         files.separate = open_separate(module->path, files.own, build_id);

@@ -7,6 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifndef HT_WITHOUT_LIBIBERTY
+#define HAVE_DECL_BASENAME 1
+#include <libiberty/demangle.h>
+#endif
+
 #define ANONYMOUS "(anonymous namespace)"
 
 char *demangle(const char *name, char *buffer, size_t *length,
@@ -48,28 +53,6 @@ static const char *skip_qualifiers(const char *text) {
     return text;
 }
 
-/* Rust's names end with a hash, and spell signs as words. */
-static void tidy_rust(char *name) {
-    static const char *const signs[][2] = {
-        {"_$LT$", "<"}, {"$LT$", "<"},   {"$GT$", ">"},  {"$RF$", "&"},  {"$C$", ","},
-        {"$u20$", " "}, {"_$u7b$", "{"}, {"$u7b$", "{"}, {"$u7d$", "}"}, {"..", "::"}};
-    char *hash = strrchr(name, ':');
-    if (!hash || hash == name || strlen(hash) != 18 || hash[1] != 'h' ||
-        strspn(hash + 2, "0123456789abcdef") != 16) {
-        return;
-    }
-    hash[-1] = '\0';
-    for (char *at = name; *at; at++) {
-        for (size_t sign = 0; sign < HT_LENGTH(signs); sign++) {
-            if (ht_text_starts_with(at, signs[sign][0])) {
-                const char *rest = at + strlen(signs[sign][0]);
-                memmove(mempcpy(at, signs[sign][1], strlen(signs[sign][1])), rest,
-                        strlen(rest) + 1);
-            }
-        }
-    }
-}
-
 char *ht_name_from_signature(const char *signature) {
     char *name = ht_allocate(strlen(signature) + 1, 1);
     char *end = name;
@@ -88,12 +71,57 @@ char *ht_name_from_signature(const char *signature) {
     if (end == name) {
         memcpy(name, signature, strlen(signature) + 1);
     }
-    tidy_rust(name);
     return name;
+}
+
+/* NULL unless it is in one of Rust's two schemes. Neither a hash nor LLVM's ending is kept. */
+static char *rust_name(const char *symbol) {
+#ifdef HT_WITHOUT_LIBIBERTY
+    (void)symbol;
+    return NULL;
+#else
+    const char *ending = strstr(symbol, ".llvm.");
+    char *plain =
+        ht_format("%.*s", (int)(ending ? (size_t)(ending - symbol) : strlen(symbol)), symbol);
+    char *name = rust_demangle(plain, DMGL_RUST);
+    free(plain);
+    return name;
+#endif
+}
+
+/* A demangler for C++ leaves Rust's older scheme with its hash, and its signs spelt as words. Such
+ * a name is put together again, and read as Rust. */
+static char *rust_name_in_parts(const char *signature) {
+    const char *hash = strrchr(signature, ':');
+    if (!hash || strspn(hash, ":h0123456789abcdef") != strlen(":h0123456789abcdef") ||
+        hash[1] != 'h') {
+        return NULL;
+    }
+    char *symbol = ht_duplicate("_ZN");
+    for (const char *part = signature; *part && part <= hash + 1;) {
+        const size_t length = strcspn(part, ": ");
+        ht_append(&symbol, "%zu%.*s", length, (int)length, part);
+        part += length + strspn(part + length, ": ");
+    }
+    ht_append(&symbol, "E");
+    char *name = rust_name(symbol);
+    free(symbol);
+    return name;
+}
+
+char *ht_name_from_either(const char *text) {
+    char *name = ht_text_starts_with(text, "_Z") || ht_text_starts_with(text, "_R")
+                     ? ht_name_from_symbol(text)
+                     : rust_name_in_parts(text);
+    return name ? name : ht_name_from_signature(text);
 }
 
 /* Copies that the compiler makes, such as "load.cold" or "load.part.0", count as the function. */
 char *ht_name_from_symbol(const char *symbol) {
+    char *rust = rust_name(symbol);
+    if (rust) {
+        return rust;
+    }
     const size_t length = strcspn(symbol, strchr(symbol, '$') ? "@" : ".@");
     char *plain = ht_format("%.*s", (int)length, symbol);
     int status = 0;

@@ -10,6 +10,9 @@ char *ht_name_from_symbol(const char *symbol);
 /* From what a demangler gives. */
 char *ht_name_from_signature(const char *signature);
 
+/* From another tool's file, which may hold either. */
+char *ht_name_from_either(const char *text);
+
 /* "Pool::take" */
 char *ht_name_without_template_arguments(const char *name);
 

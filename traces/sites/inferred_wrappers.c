@@ -107,6 +107,103 @@ static bool is_wrapper(const char *name, const variety *seen, uint64_t all_calls
            seen->least_brief <= 0.1 && seen->most_brief >= 0.9;
 }
 
+/* ---- Where the behaviour splits ---- */
+
+/* The program's own functions in a stack, from its site outwards. SIZE_MAX follows the last. */
+typedef struct {
+    size_t functions[MOST_LAYERS + 1];
+    const ht_call_stack *stack;
+} chain;
+
+static chain chain_of(const ht_code_map *map, uint32_t stack) {
+    size_t lines[HT_MOST_STACK_LINES];
+    const size_t count = ht_code_map_stack(map, stack, lines);
+    chain found = {.stack = &map->stacks->stacks[stack]};
+    size_t length = 0;
+    for (size_t index = 0; index < count && length <= MOST_LAYERS; index++) {
+        const ht_code_line *line = &map->lines[lines[index]];
+        if (line->role == HT_CALLER && (!length || line->function != found.functions[length - 1])) {
+            if (!line->is_own || ht_is_script_module(line->frame.module)) {
+                break;
+            }
+            found.functions[length++] = line->function;
+        }
+    }
+    while (length <= MOST_LAYERS) {
+        found.functions[length++] = SIZE_MAX;
+    }
+    return found;
+}
+
+static size_t shared_length(const chain *one, const chain *other) {
+    size_t length = 0;
+    while (length <= MOST_LAYERS && one->functions[length] == other->functions[length]) {
+        length++;
+    }
+    return length;
+}
+
+static int compare_chains(const void *left_chain, const void *right_chain) {
+    const chain *left = left_chain;
+    const chain *right = right_chain;
+    const size_t length = shared_length(left, right);
+    return length > MOST_LAYERS ? 0 : HT_ORDER(left->functions[length], right->functions[length]);
+}
+
+/* Whether, of the callers at that depth, one keeps nearly all that it is given beyond the frame,
+ * and another frees nearly all within it. */
+static bool do_callers_differ(const chain *first, const chain *end, size_t depth,
+                              ht_trace_measure measure) {
+    bool has_keeper = false;
+    bool has_borrower = false;
+    for (const chain *next = first; next < end; first = next) {
+        uint64_t allocations = 0;
+        uint64_t brief = 0;
+        for (; next < end && next->functions[depth] == first->functions[depth]; next++) {
+            allocations += next->stack->allocations;
+            brief += next->stack->same_tick_frees[measure];
+        }
+        const bool is_telling =
+            allocations >= LEAST_TELLING_CALLS && first->functions[depth] != SIZE_MAX;
+        has_keeper |= is_telling && 10 * brief <= allocations;
+        has_borrower |= is_telling && 10 * brief >= 9 * allocations;
+    }
+    return has_keeper && has_borrower;
+}
+
+/* All the stacks of a site may come through the same few functions, as a string's do through its
+ * buffer and its allocator. If their callers behave differently, the choice is the callers'. */
+static bool peel_chains(ht_code_map *map, ht_trace_measure measure, ht_texts *found) {
+    chain *chains = ht_allocate(map->stacks->stack_count, sizeof *chains);
+    chain *end = chains;
+    for (uint32_t stack = 1; stack <= map->stacks->stack_count; stack++) {
+        *end = chain_of(map, stack);
+        end +=
+            end->stack->allocations && !end->stack->pool_allocations && *end->functions != SIZE_MAX;
+    }
+    qsort(chains, (size_t)(end - chains), sizeof *chains, compare_chains);
+    ht_texts layer = {0};
+    for (const chain *first = chains, *next = chains; first < end; first = next) {
+        while (next < end && *next->functions == *first->functions) {
+            next++;
+        }
+        const size_t depth = shared_length(first, next - 1);
+        const bool do_differ =
+            depth <= MOST_LAYERS && do_callers_differ(first, next, depth, measure);
+        for (size_t index = 0; do_differ && index < depth; index++) {
+            ht_texts_add_once(&layer, map->functions.items[first->functions[index]]);
+        }
+    }
+    const bool has_any = layer.count > 0;
+    ht_code_map_add_wrappers(map, &layer);
+    ht_texts_add_all(found, &layer);
+    ht_texts_free(&layer);
+    free(chains);
+    return has_any;
+}
+
+/* ---- Layer by layer ---- */
+
 /* `measure` counts frames, or is HT_BY_OPERATION. Returns whether it found any. */
 static bool peel_layer(ht_code_map *map, ht_trace_measure measure, ht_texts *found) {
     call *calls = ht_allocate(map->stacks->stack_count, sizeof *calls);
@@ -141,7 +238,9 @@ void ht_infer_wrappers(ht_code_map *map, const ht_trace_summary *summary, ht_tex
     const ht_trace_measure measure = ht_trace_measure_of(summary);
     const bool has_frames = ht_trace_has_frames(summary, measure);
     size_t layers = 0;
-    while (layers < MOST_LAYERS && peel_layer(map, has_frames ? measure : HT_BY_OPERATION, found)) {
+    while (layers < MOST_LAYERS &&
+           (peel_layer(map, has_frames ? measure : HT_BY_OPERATION, found) ||
+            (has_frames && peel_chains(map, measure, found)))) {
         layers++;
     }
 }

@@ -136,7 +136,8 @@ static ht_sites group_stacks(const ht_code_map *map, bool looks_through_pools) {
     size_t named_count = 0;
     for (size_t number = 0; number < sites.stack_count; number++) {
         sites.of_stack[number] = HT_NO_SITE;
-        if (number && stacks->stacks[number].depth && ht_stack_calls(&stacks->stacks[number])) {
+        if (number && stacks->stacks[number].depth && !stacks->stacks[number].is_broken &&
+            ht_stack_calls(&stacks->stacks[number])) {
             named[named_count++] = name_stack(map, (uint32_t)number, looks_through_pools);
         }
     }

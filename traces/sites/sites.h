@@ -27,7 +27,7 @@ typedef struct ht_sites {
     ht_site *items; /* most allocations first */
     size_t count;
     size_t *of_stack;   /* by a stack's number: its index in `items`; HT_NO_SITE for 0, and for a
-                           stack that is empty or was never used */
+                           stack that is empty, broken or was never used */
     size_t stack_count; /* the length of `of_stack`, 0 included */
     ht_code_map map;    /* it owns the sites' functions */
     ht_texts inferred_wrappers;

@@ -32,6 +32,11 @@ static void add_place(ht_text_table *table, const ht_stack_frame *frame) {
 }
 
 void ht_sites_print(const ht_sites *sites, const ht_trace_summary *summary, FILE *stream) {
+    const uint64_t broken_count = ht_count_broken_calls(sites->map.stacks);
+    if (broken_count) {
+        fprintf(stream, "\n%s calls " HT_BROKEN_STACKS ".\n",
+                ht_show_count((double)broken_count).text);
+    }
     if (!sites->count) {
         return;
     }

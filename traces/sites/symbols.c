@@ -4,6 +4,7 @@
 
 #include "traces/sites/debug_files.h"
 #include "traces/sites/function_name.h"
+#include "traces/sites/wrappers.h"
 
 #include <gelf.h>
 #include <stdlib.h>
@@ -22,6 +23,7 @@ typedef struct {
     uint32_t location;
     uint64_t address; /* inside the call instruction */
     const char *elf_name;
+    uint64_t elf_start;
     int elf_rank;
     Dwarf_Die *functions; /* that hold the address, outermost first */
     size_t function_count;
@@ -78,6 +80,7 @@ static void take_elf_symbol(const resolver *state, const GElf_Sym *symbol, const
          asked < state->end && asked->address - symbol->st_value < symbol->st_size; asked++) {
         if (rank > asked->elf_rank) {
             asked->elf_name = name;
+            asked->elf_start = symbol->st_value;
             asked->elf_rank = rank;
         }
     }
@@ -190,45 +193,75 @@ static int compare_scopes(const void *offset, const void *item) {
     return (left > right) - (left < right);
 }
 
-/* The scope around the entry's declaration, or NULL. */
-static scope *scope_around(const resolver *state, Dwarf_Die die) {
+static Dwarf_Die declaration_of(Dwarf_Die die) {
     Dwarf_Attribute link;
     for (int hops = 0; hops < MOST_NESTING && (dwarf_attr(&die, DW_AT_abstract_origin, &link) ||
                                                dwarf_attr(&die, DW_AT_specification, &link));
          hops++) {
         dwarf_formref_die(&link, &die);
     }
+    return die;
+}
+
+/* Sets `outer` to the scope around the entry's declaration, if it has one. With link-time
+ * optimisation that lies in another unit than the code, and takes a search. */
+static bool find_scope(const resolver *state, Dwarf_Die die, Dwarf_Die *outer) {
+    die = declaration_of(die);
     const Dwarf_Off offset = dwarf_dieoffset(&die);
-    const scope *found =
-        bsearch(&offset, state->scopes, state->scope_count, sizeof(scope), compare_scopes);
-    return found && found->die.cu == die.cu && found->parent ? &state->scopes[found->parent - 1]
-                                                             : NULL;
+    const scope *found = state->scope_count ? bsearch(&offset, state->scopes, state->scope_count,
+                                                      sizeof(scope), compare_scopes)
+                                            : NULL;
+    if (found && found->die.cu == die.cu) {
+        *outer = found->parent ? state->scopes[found->parent - 1].die : die;
+        return found->parent != 0;
+    }
+    Dwarf_Die *around = NULL;
+    const int count = dwarf_getscopes_die(&die, &around);
+    int index = 1;
+    while (index < count && dwarf_tag(&around[index]) == DW_TAG_lexical_block) {
+        index++;
+    }
+    *outer = index + 1 < count ? around[index] : die;
+    free(around);
+    return index + 1 < count;
 }
 
 /* GCC gives no mangled name to what is private to a file, such as a lambda or a std::vector of a
  * local type. */
 static char *qualified_name(const resolver *state, Dwarf_Die *die, const char *own_name) {
     char *name = ht_duplicate(own_name);
-    scope *outer = scope_around(state, *die);
-    for (int depth = 0; outer && depth < MOST_NESTING; depth++) {
+    Dwarf_Die outer = *die;
+    for (int depth = 0; depth < MOST_NESTING && find_scope(state, outer, &outer); depth++) {
         const char *unnamed =
-            dwarf_tag(&outer->die) == DW_TAG_namespace ? "(anonymous namespace)" : "{unnamed}";
-        const char *part = text_of(&outer->die, DW_AT_name);
+            dwarf_tag(&outer) == DW_TAG_namespace ? "(anonymous namespace)" : "{unnamed}";
+        const char *part = text_of(&outer, DW_AT_name);
         char *longer = ht_format("%s::%s", part ? part : unnamed, name);
         free(name);
         name = longer;
-        outer = scope_around(state, outer->die);
     }
     return name;
 }
 
-static char *function_name(const resolver *state, Dwarf_Die *die, const char *elf_name) {
+static bool is_mangled(const char *name) {
+    return name && (ht_text_starts_with(name, "_Z") || ht_text_starts_with(name, "_R"));
+}
+
+/* Line tables alone have no scopes. The symbol table still names a function that was not inlined,
+ * and a lambda that was goes by the function around it. */
+static char *function_name(const resolver *state, Dwarf_Die *die, const char *elf_name,
+                           const char *enclosing) {
     const char *mangled = text_of(die, DW_AT_linkage_name);
-    const char *name = text_of(die, DW_AT_name);
-    if (mangled && ht_text_starts_with(mangled, "_Z")) {
-        return ht_name_from_symbol(mangled);
+    const char *own_name = text_of(die, DW_AT_name);
+    if (is_mangled(mangled) || !own_name) {
+        return ht_name_from_symbol(is_mangled(mangled) ? mangled : elf_name ? elf_name : "");
     }
-    return name ? qualified_name(state, die, name) : ht_name_from_symbol(elf_name ? elf_name : "");
+    char *name = qualified_name(state, die, own_name);
+    const bool is_lambda = ht_text_starts_with(own_name, "operator()");
+    if (!ht_text_equal(name, own_name) || !(is_mangled(elf_name) || (is_lambda && enclosing))) {
+        return name;
+    }
+    free(name);
+    return enclosing ? ht_format("%s::%s", enclosing, own_name) : ht_name_from_symbol(elf_name);
 }
 
 static const char *calling_file(Dwarf_Die *inlined) {
@@ -240,8 +273,36 @@ static const char *calling_file(Dwarf_Die *inlined) {
                : NULL;
 }
 
+/* Where the entries are out of reach, as in a split file that has moved, nothing says what was
+ * inlined. The function's line is then the last before the call that is not a library's. */
+static void answer_by_lines(resolver *state, query *asked, Dwarf_Die *unit) {
+    enum { MOST_STEPS = 512 };
+    for (uint64_t step = 0;
+         asked->elf_name && step < MOST_STEPS && asked->address - step >= asked->elf_start;
+         step++) {
+        Dwarf_Line *row = dwarf_getsrc_die(unit, asked->address - step);
+        const char *file = dwarf_linesrc(row, NULL, NULL);
+        int line = 0;
+        if (file && dwarf_lineno(row, &line) == 0 && line &&
+            ht_frame_role_of("", file, "", &(ht_texts){0}) == HT_CALLER) {
+            add_symbol(state, asked, ht_name_from_symbol(asked->elf_name), file, (uint64_t)line);
+            return;
+        }
+    }
+}
+
 /* The line table has the innermost place, and each inlined function the place of its call. */
 static void answer(resolver *state, query *asked, Dwarf_Die *unit) {
+    if (!asked->function_count) {
+        answer_by_lines(state, asked, unit);
+        return;
+    }
+    char **names = ht_allocate(asked->function_count, sizeof *names);
+    for (size_t index = 0; index < asked->function_count; index++) {
+        names[index] =
+            function_name(state, &asked->functions[index], index ? NULL : asked->elf_name,
+                          index ? names[index - 1] : NULL);
+    }
     Dwarf_Line *row = dwarf_getsrc_die(unit, asked->address);
     const char *file = dwarf_linesrc(row, NULL, NULL);
     int first_line = 0;
@@ -249,11 +310,11 @@ static void answer(resolver *state, query *asked, Dwarf_Die *unit) {
     uint64_t line = (uint64_t)first_line;
     for (size_t index = asked->function_count; index-- > 0;) {
         Dwarf_Die *die = &asked->functions[index];
-        add_symbol(state, asked, function_name(state, die, index ? NULL : asked->elf_name), file,
-                   line);
+        add_symbol(state, asked, names[index], file, line);
         file = calling_file(die);
         line = number_of(die, DW_AT_call_line);
     }
+    free((void *)names);
 }
 
 static bool read_dwarf(resolver *state, Elf *elf) {
@@ -300,12 +361,13 @@ static int compare_queries(const void *left_query, const void *right_query) {
            (left->address > right->address) - (left->address < right->address);
 }
 
-void ht_resolve_symbols(ht_call_stacks *stacks, ht_record_writer *writer) {
+void ht_resolve_module(ht_call_stacks *stacks, ht_record_writer *writer, uint32_t module) {
     query *queries = ht_allocate(stacks->location_count, sizeof *queries);
     size_t count = 0;
     for (uint32_t number = 1; number <= stacks->location_count; number++) {
         const ht_location *place = &stacks->locations[number];
-        if (place->module && place->offset && !place->symbol_count) {
+        if (place->module && (!module || place->module == module) && place->offset &&
+            !place->symbol_count) {
             queries[count++] =
                 (query){.module = place->module, .location = number, .address = place->offset - 1};
         }
@@ -321,4 +383,8 @@ void ht_resolve_symbols(ht_call_stacks *stacks, ht_record_writer *writer) {
     }
     free(state.scopes);
     free(queries);
+}
+
+void ht_resolve_symbols(ht_call_stacks *stacks, ht_record_writer *writer) {
+    ht_resolve_module(stacks, writer, 0);
 }

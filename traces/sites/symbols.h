@@ -7,3 +7,6 @@
  * location stays without one if nothing covers its address, or if its module's file is gone or has
  * another build id and no debug file has the right one. */
 void ht_resolve_symbols(ht_call_stacks *stacks, ht_record_writer *writer);
+
+/* The same for one module, or for all if it is 0. */
+void ht_resolve_module(ht_call_stacks *stacks, ht_record_writer *writer, uint32_t module);

@@ -20,10 +20,19 @@ static const char *const wrappers[] = {
     "wcsdup", "asprintf", "vasprintf", "_mm_malloc", "__wrap_*alloc",
     /* Rust */
     "alloc::*", "core::*", "hashbrown::*", "<alloc::*", "<core::*", "<std::*", "<hashbrown::*",
-    "<* as alloc::*", "__rust_*alloc*", "__rdl_*alloc*", "__rustc::*",
+    "<* as alloc::*", "<&*", "<\\[*", "<str[ >]*", "<char[ >]*", "<[iuf][0-9]* as *", "<[iu]size as *", "<T as *",
+    "__rust_*alloc*", "__rdl_*alloc*", "__rustc::*",
     /* gnulib and its like */
     "x[mcz]alloc", "xrealloc", "xreallocarray", "xnmalloc", "xnrealloc", "x2realloc", "x2nrealloc",
     "xpalloc", "xmemdup", "xstrdup", "xstrndup", "xasprintf", "e[mc]alloc", "erealloc", "estrdup",
+    /* containers that projects keep a copy of */
+    "robin_hood::*", "ankerl::*", "absl::*", "boost::*", "eastl::*", "folly::*", "phmap::*", "tsl::*",
+    "ska::*", "itlib::*", "chobo::*", "plf::*", "gtl::*", "llvm::Small*", "llvm::Dense*", "fmt::*",
+    "ImVector::*", "stbds_*",
+    /* Godot's and Unreal's */
+    "CowData::*", "Vector::*", "PoolVector::*", "LocalVector::*", "String::*", "CharString::*",
+    "List::*", "Map::*", "Set::*", "HashMap::*", "DefaultAllocator::*", "memnew_arr_template",
+    "TArray::*", "TSet::*", "TMapBase::*", "TSparseArray::*", "FString::*", "TSized*Allocator*::*",
     /* libraries and engines */
     "SDL_[mc]alloc", "SDL_[mc]alloc_REAL", "SDL_realloc*", "SDL_strdup*", "SDL_strndup*",
     "SDL_aligned_alloc*", "SDL_SIMDAlloc*", "g_malloc*", "g_realloc*", "g_try_*alloc*",

@@ -13,6 +13,7 @@ jobs:
       - uses: actions/checkout@v4
         with:
           fetch-depth: 2
+          submodules: recursive
       - name: Install heaptick
         env:
           HEAPTICK_REPOSITORY: ${{ vars.HEAPTICK_REPOSITORY }}
@@ -26,6 +27,7 @@ jobs:
         run: |
           git worktree add --detach "$RUNNER_TEMP/base" HEAD^1
           cd "$RUNNER_TEMP/base"
+          git submodule update --init --recursive
           make
           heaptick record -o "$RUNNER_TEMP/base.trace" -- ./game --benchmark
       - name: Record the change

@@ -14,9 +14,11 @@ memory:
     - |
       work=$(mktemp -d)
       git worktree add --detach "$work/base" "$CI_MERGE_REQUEST_DIFF_BASE_SHA"
+      git -C "$work/base" submodule update --init --recursive
       make -C "$work/base"
       env -C "$work/base" heaptick record -o "$work/base.trace" -- ./game --benchmark
     - |
+      git submodule update --init --recursive
       make
       heaptick record -o "$work/new.trace" -- ./game --benchmark
     - |

@@ -38,7 +38,8 @@ static void note_ticks(const ht_program_runner *runner, ht_texts *notes) {
         ht_texts_add(notes,
                      "heaptick saw no frames, so it judges total time and memory, and a tick is %s "
                      "of the clock. "
-                     "--tick-on or ht_mark_tick can tell it the frames.",
+                     "--tick-on or ht_mark_tick can tell it the frames. A statically linked SDL "
+                     "needs ht_mark_tick.",
                      ht_show_ns(HT_SAMPLE_PERIOD_NS).text);
         if (runner->planned->scenario->ticks != HT_DEFAULT_PROGRAM_TICKS) {
             ht_texts_add(notes, "--ticks has no effect without frames; --duration stops it.");
@@ -87,6 +88,11 @@ static void list_caveats(const ht_program_runner *runner, ht_texts *caveats, ht_
                                                    : "exit code and output");
     }
     free(differences);
+    if (runner->seen.linked_malloc && *runner->seen.linked_malloc) {
+        ht_texts_add(caveats,
+                     "The case \"malloc\" is the program as it ships, which is linked with %s.",
+                     runner->seen.linked_malloc);
+    }
     if (has_unconfirmed_exit_code(runner)) {
         ht_texts_add(
             caveats,
@@ -128,6 +134,13 @@ void ht_describe_program(const ht_program_runner *runner, ht_scenario *scenario)
     ht_add_stamp(&program->files, runner->survey.path);
     for (size_t index = scenario->mark_count; index < runner->seen.phase_count; index++) {
         ht_add_mark(scenario, runner->seen.phases[index].tick, runner->seen.phases[index].label);
+    }
+    for (size_t index = 0; runner->seen.has_deep_module && index < runner->planned->backend_count;
+         index++) {
+        if (*runner->planned->backends[index]->heap.library) {
+            ht_set_text(&scenario->no_verdict, "it opens a module with RTLD_DEEPBIND, which keeps "
+                                               "to the malloc that it was linked with");
+        }
     }
     ht_texts_free(&scenario->notes);
     ht_texts_free(&scenario->caveats);

@@ -88,9 +88,9 @@ static bool check_malloc(const ht_spec *spec, const ht_monitor_job *job, ht_resu
     }
     found->status = HT_STATUS_CRASHED;
     return (*spec->heap.library ? ht_text_equal(result->malloc_path, spec->heap_path)
-                                : job->has_glibc_malloc) ||
+                                : job->has_glibc_malloc || job->has_linked_malloc) ||
            HT_FAIL(&found->reason,
-                   "its malloc is served by %.400s, and not by %.400s: it links its own, or "
+                   "its malloc is served by %.400s, and not by %.400s: "
                    "LD_PRELOAD or a launcher puts one first",
                    result->malloc_path, spec->heap_path);
 }
@@ -320,6 +320,10 @@ bool ht_program_take_pass(ht_program_runner *runner, size_t backend, ht_job *job
     }
     if (has_run && result->is_finished) {
         note_work(runner, &run, job);
+        runner->seen.has_deep_module |= run.job->has_deep_module;
+        if (run.job->has_linked_malloc && !*runner->planned->backends[backend]->heap.library) {
+            ht_set_text(&runner->seen.linked_malloc, basename(run.job->malloc_path));
+        }
     } else if (has_run) {
         result->status = found.status;
         result->reason = found.reason;

@@ -24,6 +24,8 @@ typedef struct ht_program_seen {
     uint64_t work_ns; /* these three over all timing passes */
     uint64_t wait_ns;
     uint64_t cpu_ns;
+    bool has_deep_module;
+    char *linked_malloc; /* NULL or "" unless the program comes with one */
     size_t phase_count;
     ht_tick_mark *phases;
 } ht_program_seen;

@@ -8,6 +8,7 @@
 #include "harness/profile/sites/run_profile.h"
 #include "harness/run/case_spread.h"
 #include "harness/run/store/folder.h"
+#include "traces/call_stacks.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -186,7 +187,7 @@ static void add_notes(const ht_evidence *evidence, ht_advice *advice) {
     ht_texts_add_all(notes, &evidence->replay->recording.notes);
     if (evidence->program && !evidence->as_is) {
         const ht_case *failed = ht_case_labelled(evidence->program, "malloc");
-        ht_texts_add(notes, "The program could not be measured on glibc's malloc: %s.",
+        ht_texts_add(notes, "The program could not be measured on its usual malloc: %s.",
                      failed ? failed->reason : "that case is missing");
     }
     if (advice->was_tried && evidence->replay->case_count > 1 && evidence->basis != HT_OF_PROGRAM) {
@@ -204,15 +205,19 @@ static void add_notes(const ht_evidence *evidence, ht_advice *advice) {
     note_library_share(profile, notes);
     note_own_heap(profile, notes);
     ht_note_pools(profile, notes);
-    if (!profile->has_stacks) {
+    if (profile->broken_calls) {
+        ht_texts_add(notes, "%s calls " HT_BROKEN_STACKS ".",
+                     ht_show_count((double)profile->broken_calls).text);
+    } else if (!profile->has_stacks) {
         ht_texts_add(notes, "The trace has no call stacks, so no site can be named or tried.");
     } else if (lacks_names(evidence)) {
         ht_texts_add(notes, "Sites show as offsets, because the program has no symbols. Build it "
                             "with -g to get functions and lines.");
     }
     if (!profile->has_frames && !isnan(evidence->replay->recording.elapsed_ns)) {
-        ht_texts_add(notes, "If the program has frames or turns, --tick-on or ht_mark_tick can "
-                            "tell heaptick where they end.");
+        ht_texts_add(notes,
+                     "If the program has frames or turns, --tick-on or ht_mark_tick can "
+                     "tell heaptick where they end. A statically linked SDL needs ht_mark_tick.");
     }
 }
 
@@ -290,7 +295,10 @@ static void add_items(const ht_evidence *evidence, ht_advice *advice, bool *is_i
     if (advice->was_tried) {
         ht_advise_on_routes(evidence, advice, is_in_doubt);
     }
-    if (evidence->as_is) {
+    if (evidence->as_is && *evidence->program->no_verdict) {
+        ht_texts_add(&advice->notes, "No other malloc is judged, because %s.",
+                     evidence->program->no_verdict);
+    } else if (evidence->as_is) {
         ht_advise_on_mallocs(evidence, advice, is_in_doubt);
     }
     size_t first = keep_best(advice, 0, MOST_SAVINGS, "savings");

@@ -26,6 +26,6 @@ const ht_json_field ht_advice_fields[] = {
     OR_NULL(share_of), OR_NULL(costs_bytes), OR_NULL(route), OR_NULL(backend),
     LIST(outliving, outliving_count, ht_route_site_fields, AS_IS), OR_NULL(growth_bytes_per_tick),
     OR_NULL(tick), OR_NULL(tick_ns), OR_NULL(bytes),
-    OR_NULL(cause), OR_NULL(cause_share), LIST(cures, cure_count, cure_fields, AS_IS), {0}};
+    OR_NULL(callers), OR_NULL(cause), OR_NULL(cause_share), LIST(cures, cure_count, cure_fields, AS_IS), {0}};
 #undef OWNER
 /* clang-format on */

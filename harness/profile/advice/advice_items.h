@@ -39,6 +39,7 @@ typedef struct ht_advice_item {
     double tick;
     double tick_ns;
     double bytes;
+    char *callers;
     char *cause;
     double cause_share;
     size_t cure_count;

@@ -46,6 +46,10 @@ ht_advice_item *ht_advice_add(ht_advice *advice, const char *kind, char *text, d
             set_site(&item->sites[item->site_count],
                      &profile->sites[habit->sites[item->site_count]].place);
         }
+        ht_set_text(&item->callers, profile->sites[habit->sites[0]].callers);
+        if (*item->callers) {
+            ht_texts_add(&item->details, "Called from %s.", item->callers);
+        }
         name_other_sites(profile, habit, &item->details);
     }
     return item;

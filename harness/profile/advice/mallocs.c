@@ -24,7 +24,7 @@ static char *describe_malloc(const ht_case *measured, ht_interval time, double m
                   ht_show_rough_share(is_faster ? 1 - time.high : time.low - 1).text,
                   ht_show_rough_share(is_faster ? 1 - time.low : time.high - 1).text);
     } else {
-        ht_append(&text, "no speed that could be told from glibc's");
+        ht_append(&text, "no speed that could be told from its usual malloc's");
     }
     ht_append(&text, ", %s (%.0f%%) %s memory.", ht_show_bytes(fabs(memory - 1) * usual_bytes).text,
               100 * fabs(memory - 1), memory < 1 ? "less" : "more");

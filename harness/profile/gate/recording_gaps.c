@@ -3,6 +3,7 @@
 #include "allocators/internal/sizes.h"
 #include "base/quantity.h"
 #include "harness/judge/gaps.h"
+#include "traces/call_stacks.h"
 
 #include <math.h>
 
@@ -134,6 +135,9 @@ bool ht_check_recordings(ht_comparison *comparison, const ht_recording_side side
     const bool can_judge = are_alike(old, new, shared, &comparison->obstacles) &&
                            (!old->has_frames || check_lengths(sides, comparison)) && !has_no_base &&
                            !ht_lacks_allocations(base) && !ht_lacks_allocations(next);
+    if (old->broken_calls || new->broken_calls) {
+        ht_texts_add(&comparison->notes, "Some calls " HT_BROKEN_STACKS ".");
+    }
     if (sides[0].has_hidden_mappings || sides[1].has_hidden_mappings) {
         ht_texts_add(&comparison->notes,
                      "Mappings are left out, because the %s recording has none of "

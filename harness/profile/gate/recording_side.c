@@ -115,6 +115,25 @@ static bool match_mappings(ht_recording_side sides[2], ht_error *error) {
                      profile->has_window ? profile->last_play : 0, error);
 }
 
+/* A fault may be what shows a function to be a wrapper, and both sides must name the same sites. */
+static bool match_wrappers(ht_recording_side sides[2], ht_error *error) {
+    bool is_done = true;
+    for (size_t side = 0; is_done && side < 2; side++) {
+        ht_profile *profile = &sides[side].profile;
+        const ht_texts *others = &sides[!side].profile.inferred_wrappers;
+        const size_t count = profile->wrappers.count;
+        for (size_t index = 0; sides[side].trace_path && index < others->count; index++) {
+            if (!ht_texts_contain(&profile->inferred_wrappers, others->items[index])) {
+                ht_texts_add_once(&profile->wrappers, others->items[index]);
+            }
+        }
+        is_done = profile->wrappers.count == count ||
+                  take_play(&sides[side], profile->has_window ? profile->first_play : 0,
+                            profile->has_window ? profile->last_play : 0, error);
+    }
+    return is_done;
+}
+
 static double loading_calls(const ht_profile *profile) {
     double calls = 0;
     for (size_t tick = 1; tick < profile->first_play; tick++) {
@@ -169,7 +188,8 @@ bool ht_recordings_open(ht_recording_side sides[2], char *const paths[2], const 
     }
     ht_texts_free(&options.wrappers);
     return is_open && renew(&sides[0], error) && renew(&sides[1], error) &&
-           match_mappings(sides, error) && match_loading(sides, error) && cut_longer(sides, error);
+           match_mappings(sides, error) && match_wrappers(sides, error) &&
+           match_loading(sides, error) && cut_longer(sides, error);
 }
 
 void ht_recording_side_close(ht_recording_side *recording) {

@@ -56,13 +56,54 @@ static void find_clocked_sites(matcher *state) {
     json_decref(names);
 }
 
-static void group_by_name(matcher *state, size_t side, json_t *numbers) {
+static int compare_by_place(const void *left_site, const void *right_site) {
+    const ht_place *left = &(*(const ht_profile_site *const *)left_site)->place;
+    const ht_place *right = &(*(const ht_profile_site *const *)right_site)->place;
+    const int order = strcmp(left->file, right->file);
+    return order ? order : HT_ORDER(left->line, right->line);
+}
+
+/* Returns how many sites have each name, and sets each site's rank among those by file and line. */
+static json_t *rank_namesakes(const ht_profile *profile, size_t *ranks) {
+    json_t *counts = json_object();
+    const ht_profile_site **sorted = ht_allocate(profile->site_count, sizeof(ht_profile_site *));
+    for (size_t index = 0; index < profile->site_count; index++) {
+        sorted[index] = &profile->sites[index];
+    }
+    qsort((void *)sorted, profile->site_count, sizeof(ht_profile_site *), compare_by_place);
+    for (size_t index = 0; index < profile->site_count; index++) {
+        char *name = plain_name(sorted[index]->place.function);
+        const json_int_t rank = json_integer_value(json_object_get(counts, name));
+        ranks[sorted[index] - profile->sites] = (size_t)rank;
+        json_object_set_new_nocheck(counts, name, json_integer(rank + 1));
+        free(name);
+    }
+    free((void *)sorted);
+    return counts;
+}
+
+/* A name without a scope may stand for several functions. Their sites are paired in order where
+ * both sides have as many, and otherwise kept apart by file. */
+static char *identity_of(const ht_place *place, size_t rank, json_t *const counts[2]) {
+    char *name = plain_name(place->function);
+    const json_int_t old_count = json_integer_value(json_object_get(counts[HT_OLD], name));
+    const json_int_t new_count = json_integer_value(json_object_get(counts[HT_NEW], name));
+    if (place->line && (old_count > 1 || new_count > 1) &&
+        (!strstr(name, "::") || ht_text_ends_with(name, "operator()"))) {
+        ht_append(&name, "\n%s",
+                  old_count == new_count ? ht_str96_format("%zu", rank).text : place->file);
+    }
+    return name;
+}
+
+static void group_by_name(matcher *state, size_t side, json_t *numbers, const size_t *ranks,
+                          json_t *const counts[2]) {
     const ht_profile *profile = state->profiles[side];
     ht_site_match *match = &state->match;
     match->group_of[side] = ht_allocate(profile->site_count, sizeof(size_t));
     for (size_t index = 0; index < profile->site_count; index++) {
         const ht_profile_site *site = &profile->sites[index];
-        char *name = plain_name(site->place.function);
+        char *name = identity_of(&site->place, ranks[index], counts);
         if (!json_object_get(numbers, name)) {
             json_object_set_new_nocheck(numbers, name, json_integer((json_int_t)match->count++));
         }
@@ -216,8 +257,15 @@ ht_site_match ht_match_sites(const ht_profile *const profiles[2]) {
         state.least[figure] = ht_site_tolerance(figure, profiles[HT_OLD], &program).absolute / 32;
     }
     json_t *numbers = json_object();
-    group_by_name(&state, HT_OLD, numbers);
-    group_by_name(&state, HT_NEW, numbers);
+    size_t *ranks = ht_allocate(most, sizeof *ranks);
+    size_t *new_ranks = ranks + profiles[HT_OLD]->site_count;
+    json_t *const counts[2] = {rank_namesakes(profiles[HT_OLD], ranks),
+                               rank_namesakes(profiles[HT_NEW], new_ranks)};
+    group_by_name(&state, HT_OLD, numbers, ranks, counts);
+    group_by_name(&state, HT_NEW, numbers, new_ranks, counts);
+    json_decref(counts[HT_OLD]);
+    json_decref(counts[HT_NEW]);
+    free(ranks);
     json_decref(numbers);
     state.match.shared = share_in_both(&state);
     join_moved(&state);

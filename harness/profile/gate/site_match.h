@@ -1,8 +1,8 @@
 /* Finds the same code in the profiles of two builds.
  *
- * Sites go by their function, since lines and paths change with any edit. Where one function gains
- * what another loses, the code was renamed, moved or inlined, and the two count as one. That also
- * follows code that has no name, whose offsets shift. */
+ * Sites go by their function, since lines and paths change with any edit; but never by a short name
+ * alone. Where one function gains what another loses, the code was renamed, moved or inlined, and
+ * the two count as one. That also follows code that has no name, whose offsets shift. */
 #pragma once
 
 #include "harness/profile/gate/site_figures.h"

@@ -14,6 +14,25 @@ enum { MOST_BINS = 2000, LEAST_BINS = 100, MOST_BINS_OF_ALL_SITES = 2000000 };
 static const ht_stack_frame unknown = {"(unknown)", "", 0, "", 0};
 static const ht_stack_frame nowhere = {"", "", 0, "", 0};
 
+/* `lines` start with the site's own. */
+static char *name_callers(const ht_code_map *map, const size_t *lines, size_t count) {
+    enum { MOST_CALLERS = 2 };
+    char *text = ht_duplicate("");
+    for (size_t at = 1, named = 0; at < count && named < MOST_CALLERS; at++) {
+        const ht_code_line *line = &map->lines[lines[at]];
+        if (line->role == HT_CALLER && line->is_own &&
+            at + 1 < count + ht_is_script_module(line->frame.module) &&
+            line->function != map->lines[lines[at - 1]].function) {
+            ht_place place = ht_place_of(&line->frame);
+            char *name = ht_place_name(&place);
+            ht_append(&text, "%s%s", named++ ? ", from " : "", name);
+            free(name);
+            ht_place_free(&place);
+        }
+    }
+    return text;
+}
+
 /* Finds the site in its busiest stack, and what lies on either side of it. */
 static void name_site(ht_logged_site *logged, const ht_site *site, const ht_sites *sites) {
     const ht_code_map *map = &sites->map;
@@ -26,6 +45,7 @@ static void name_site(ht_logged_site *logged, const ht_site *site, const ht_site
         wrapper = ht_texts_contain(&sites->inferred_wrappers, function) ? function : wrapper;
     }
     logged->function = map->lines[site->line].function;
+    char *callers = name_callers(map, lines + at, count - at);
     const bool is_own = map->lines[site->line].is_own;
     while (at < count &&
            !(map->lines[lines[at]].is_own && map->lines[lines[at]].role == HT_CALLER)) {
@@ -36,6 +56,7 @@ static void name_site(ht_logged_site *logged, const ht_site *site, const ht_site
         .place = ht_place_of(&site->frame),
         .selector = ht_site_spell(&site->frame),
         .wrapper = ht_duplicate(wrapper),
+        .callers = callers,
         .is_own = is_own,
         .caller = ht_place_of(is_own || at == count ? &nowhere : &map->lines[lines[at]].frame)};
 }
@@ -65,9 +86,9 @@ static void add_sites(ht_site_log *log, const ht_sites *sites) {
     }
     if (has_unknown) {
         log->sites[log->site_count].function = map->functions.count;
-        log->sites[log->site_count++].figures =
-            (ht_profile_site){ht_place_of(&unknown), ht_duplicate(""), ht_duplicate(""),
-                              .is_own = true, .caller = ht_place_of(&nowhere)};
+        log->sites[log->site_count++].figures = (ht_profile_site){
+            ht_place_of(&unknown), ht_duplicate(""), ht_duplicate(""),
+            ht_duplicate(""),      .is_own = true,   .caller = ht_place_of(&nowhere)};
     }
     log->profile->has_stacks = sites->count > 0;
 }

@@ -76,6 +76,7 @@ void ht_profile_free(ht_profile *profile) {
         ht_place_free(&site->caller);
         free(site->selector);
         free(site->wrapper);
+        free(site->callers);
         free(site->cells);
     }
     for (size_t index = 0; index < profile->phase_count; index++) {

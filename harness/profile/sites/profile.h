@@ -67,9 +67,10 @@ typedef struct ht_call_sum {
 } ht_call_sum;
 
 typedef struct ht_profile_site {
-    ht_place place;  /* the function is "(unknown)" for calls that have no stack */
-    char *selector;  /* names it in a [route]; "" for "(unknown)" */
-    char *wrapper;   /* the outermost inferred wrapper that its busiest stack calls, or "" */
+    ht_place place; /* the function is "(unknown)" for calls that have no stack */
+    char *selector; /* names it in a [route]; "" for "(unknown)" */
+    char *wrapper;  /* the outermost inferred wrapper that its busiest stack calls, or "" */
+    char *callers; /* the nearest two in its busiest stack, as "a (a.c:1), from b (b.c:2)"; or "" */
     ht_place caller; /* unless `is_own`: the innermost own line of its busiest stack, if any */
 
     uint64_t total_allocations; /* in the whole trace */
@@ -246,7 +247,8 @@ typedef struct ht_profile {
     uint64_t lost_processes;
     uint64_t larger_process_bytes;
     ht_program_end ending;
-    bool knows_mappings; /* and scripts; false for an older trace, or one from another tool */
+    bool knows_mappings;   /* and scripts; false for an older trace, or one from another tool */
+    uint64_t broken_calls; /* whose stacks could not be unwound, and which have no site */
     uint64_t fault_ns;
     bool knows_loading; /* false in an older file, whose sites lack their loading and threads */
     size_t last_tick;

@@ -44,7 +44,7 @@ static const ht_json_field cell_fields[] = {
 
 #define OWNER ht_profile_site
 static const ht_json_field site_fields[] = {
-    STRUCT(place, place_fields, AS_IS), FIELD(selector), FIELD(wrapper), FIELD(is_own),
+    STRUCT(place, place_fields, AS_IS), FIELD(selector), FIELD(wrapper), FIELD(callers), FIELD(is_own),
     STRUCT(caller, place_fields, AS_IS), FIELD(total_allocations), FIELD(total_bytes),
     FIELD(pool_allocations), FIELD(threads), FIELD(bytes_at_peak), FIELD(own_peak_bytes),
     FIELD(leaked_bytes), FIELD(allocations), FIELD(reallocs), FIELD(bytes),
@@ -123,7 +123,7 @@ static const ht_json_field profile_fields[] = {
     FIELD(peak_tick), CHOICE(trend, ht_trend_names), FIELD(growth_bytes_per_tick),
     FIELD(growth_first_tick), FIELD(growth_more_ticks), FIELD(larger_process_bytes),
     STRUCT(ending, end_fields, AS_IS), FIELD(knows_loading),
-    FIELD(unexplained_slow_ticks), FIELD(knows_mappings), FIELD(fault_ns),
+    FIELD(unexplained_slow_ticks), FIELD(knows_mappings), FIELD(fault_ns), FIELD(broken_calls),
     PACKED(ledger, ledger_count, HT_JSON_COLUMNS, ht_ledger_fields),
     STRUCT(retained, retained_fields, AS_IS),
     FIELD(unexplained_bytes_per_tick), FIELD(unexplained_first_tick), PACKED(ticks, tick_count, HT_JSON_COLUMNS, tick_fields),

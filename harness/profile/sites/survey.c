@@ -104,7 +104,7 @@ static bool choose_play(const ht_trace_survey *survey, ht_profile *profile,
 static const char *program_of(const ht_call_stacks *stacks) {
     for (size_t number = 1; number <= stacks->module_count; number++) {
         const char *name = basename(stacks->modules[number].path);
-        if (!strstr(name, ".so") && !ht_is_script_module(name)) {
+        if (!ht_is_library_name(name) && !ht_is_script_module(name)) {
             return name;
         }
     }
@@ -133,6 +133,7 @@ bool ht_survey_trace(ht_trace_survey *survey, ht_profile *profile, const char *p
     profile->ending = ht_trace_end(whole);
     profile->knows_loading = true;
     profile->knows_mappings = whole->facts[HT_FACT_KNOWS_MAPPINGS] && !options->omits_mappings;
+    profile->broken_calls = ht_count_broken_calls(&survey->trace.stacks);
     profile->fault_ns = whole->facts[HT_FACT_FAULT_NS];
     profile->total_allocations = whole->allocations + whole->mappings;
     number_ticks(survey, profile);

@@ -64,6 +64,9 @@ typedef struct ht_monitor_job {
     _Atomic uint64_t frame_count;
     char malloc_path[PATH_MAX];
     bool has_glibc_malloc;
+    bool has_linked_malloc; /* another than glibc's, and not by LD_PRELOAD */
+    atomic_bool
+        has_deep_module;  /* opened with RTLD_DEEPBIND, so that no preloaded malloc reaches it */
     bool has_hidden_heap; /* its malloc could not be asked about every thread */
     size_t phase_count;
     ht_tick_label phases[HT_MARKS_MAX];

@@ -66,6 +66,7 @@ typedef enum {
                             */
     HT_EVENT_CENSUS, /* ticket, anonymous RSS, file RSS; with a ticket, the thread waits until its
                         pages are read */
+    HT_EVENT_UNLOAD, /* ticket, start of a module; the thread waits until its code is named */
     HT_EVENT_MEMORY, /* peak RSS, bytes that the malloc has in use, whether it is glibc's */
     HT_EVENT_FORK,   /* the child's number */
     HT_EVENT_START,  /* process id, whether touches are seen, time; path attached */

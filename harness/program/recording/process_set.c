@@ -79,6 +79,12 @@ static void start_process(ht_process_set *set, ht_recorded_process *process,
     ht_text_make_printable(process->path);
 }
 
+static void answer(const ht_process_set *set, const ht_ring_event *event) {
+    if (event->values[0] > set->ring->answered_tickets) {
+        set->ring->answered_tickets = event->values[0];
+    }
+}
+
 /* The program goes on as soon as its pages have been read. */
 static void take_census(ht_process_set *set, ht_recorded_process *process,
                         const ht_ring_event *event) {
@@ -92,9 +98,7 @@ static void take_census(ht_process_set *set, ht_recorded_process *process,
     }
     const bool is_read = !process->has_ended && process->trace->output.stream &&
                          ht_resident_pages_read(&pages, process->id, thread);
-    if (event->values[0] > set->ring->answered_tickets) {
-        set->ring->answered_tickets = event->values[0];
-    }
+    answer(set, event);
     if (is_read) {
         ht_add_census(process->trace, &pages, event->values[1], event->values[2]);
     }
@@ -109,6 +113,11 @@ static bool take(ht_process_set *set, const ht_ring_event *event, ht_error *erro
     }
     if (kind == HT_EVENT_CENSUS) {
         take_census(set, process, event);
+    } else if (kind == HT_EVENT_UNLOAD) {
+        if (!process->has_ended) {
+            ht_recorded_unload(&process->trace->stacks, &process->trace->trace, event->values[1]);
+        }
+        answer(set, event);
     }
     if (process->has_ended) {
         return true;

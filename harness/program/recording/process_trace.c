@@ -2,6 +2,7 @@
 
 #include "allocators/internal/sizes.h"
 #include "harness/program/recording/census.h"
+#include "traces/sites/broken_stacks.h"
 #include "traces/sites/symbols.h"
 
 #include <stdlib.h>
@@ -452,6 +453,7 @@ void ht_process_trace_finish(ht_process_trace *process) {
     ht_trace_set_fact(trace, HT_FACT_UNSEEN_BYTES, ht_process_trace_unseen_bytes(process));
     ht_trace_set_fact(trace, HT_FACT_FAULT_NS,
                       ht_process_trace_has_frames(process) ? ht_measure_fault_ns() : 0);
+    ht_find_broken_stacks(&trace->stacks, &trace->writer, HT_RECORDED_DEPTH);
     ht_resolve_symbols(&trace->stacks, &trace->writer);
     ht_trace_write_end(trace);
 }

@@ -306,6 +306,7 @@ static bool keep(session *state, ht_recorded_process *kept, size_t lost_count, h
     ht_process_trace_finish(kept->trace);
     recording->program = ht_str96_format("%s", ht_recorded_name(kept));
     recording->summary = trace->summary;
+    recording->broken_calls = ht_count_broken_calls(&trace->stacks);
     recording->has_frames = ht_process_trace_has_frames(kept->trace);
     recording->has_missed_tick_function =
         *recording->tick_function && !kept->trace->has_called_function;

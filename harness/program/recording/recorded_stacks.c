@@ -1,9 +1,12 @@
 #include "harness/program/recording/recorded_stacks.h"
 
 #include "harness/program/protocol/ring.h"
+#include "traces/sites/symbols.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 void ht_recorded_module(ht_recorded_stacks *known, const uint64_t *values, const char *build_id,
                         const char *path) {
@@ -17,7 +20,33 @@ void ht_recorded_module(ht_recorded_stacks *known, const uint64_t *values, const
     known->modules = ht_make_room(known->modules, &known->module_room, known->module_count,
                                   sizeof(ht_mapped_module));
     known->modules[known->module_count++] = (ht_mapped_module){
-        values[0], values[1], values[2], ht_duplicate(build_id), ht_duplicate(path), 0};
+        values[0], values[1], values[2], ht_duplicate(build_id), ht_duplicate(path), 0, 0};
+}
+
+static void close_file(ht_mapped_module *module) {
+    if (module->file) {
+        close(module->file);
+    }
+    module->file = 0;
+}
+
+void ht_recorded_unload(ht_recorded_stacks *known, ht_trace_builder *trace, uint64_t start) {
+    for (ht_mapped_module *module = known->modules; module < known->modules + known->module_count;
+         module++) {
+        if (module->start == start && module->file) {
+            ht_resolve_module(&trace->stacks, &trace->writer, module->number);
+            trace->stacks.modules[module->number].file = 0;
+            close_file(module);
+        }
+    }
+}
+
+static void add_module(ht_mapped_module *module, ht_trace_builder *trace) {
+    module->number = ht_add_module(&trace->stacks, &trace->writer, module->path, module->build_id);
+    if (!ht_text_starts_with(module->path, "/usr/") && !ht_text_starts_with(module->path, "/lib")) {
+        const int file = open(module->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+        trace->stacks.modules[module->number].file = module->file = file > 0 ? file : 0;
+    }
 }
 
 void ht_recorded_modules_copy(ht_recorded_stacks *to, const ht_recorded_stacks *from) {
@@ -34,8 +63,7 @@ static uint32_t add_location(ht_recorded_stacks *known, ht_trace_builder *trace,
         ht_mapped_module *module = &known->modules[index];
         if (address > module->start && address <= module->end) {
             if (!module->number) {
-                module->number =
-                    ht_add_module(&trace->stacks, &trace->writer, module->path, module->build_id);
+                add_module(module, trace);
             }
             return ht_add_location(&trace->stacks, &trace->writer, module->number,
                                    address - module->bias);
@@ -98,6 +126,7 @@ uint32_t ht_recorded_stack_number(const ht_recorded_stacks *known, uint64_t key)
 
 void ht_recorded_stacks_free(ht_recorded_stacks *known) {
     for (size_t index = 0; index < known->module_count; index++) {
+        close_file(&known->modules[index]);
         free(known->modules[index].build_id);
         free(known->modules[index].path);
     }

@@ -10,6 +10,7 @@ typedef struct ht_mapped_module {
     char *build_id;
     char *path;
     uint32_t number; /* 0 until a stack passes through it */
+    int file;        /* or 0; a build may put another file at the path */
 } ht_mapped_module;
 
 /* All zeros is empty. */
@@ -25,6 +26,9 @@ typedef struct ht_recorded_stacks {
 /* `values` are those of HT_EVENT_MODULE. */
 void ht_recorded_module(ht_recorded_stacks *known, const uint64_t *values, const char *build_id,
                         const char *path);
+/* Names a module's code while its file is still as it was loaded, unless it is the system's. */
+void ht_recorded_unload(ht_recorded_stacks *known, ht_trace_builder *trace, uint64_t start);
+
 void ht_recorded_modules_copy(ht_recorded_stacks *to, const ht_recorded_stacks *from);
 
 void ht_recorded_stack(ht_recorded_stacks *known, ht_trace_builder *trace, uint64_t key,

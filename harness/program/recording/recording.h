@@ -33,6 +33,7 @@ typedef struct ht_recording {
     int signal_number;     /* the last that asked heaptick to stop, and was passed on; or 0 */
     size_t process_number; /* from 1 among the command's of that name, or 0 if there is no other */
     ht_texts modules;      /* the paths of its code */
+    uint64_t broken_calls; /* whose stacks could not be unwound */
     uint64_t elapsed_ns;
     ht_str96 program;
     ht_trace_summary summary;

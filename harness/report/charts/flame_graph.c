@@ -2,6 +2,7 @@
 #include "base/quantity.h"
 #include "harness/report/charts/profile_charts.h"
 #include "harness/report/gnuplot/plot_size.h"
+#include "traces/call_stacks.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -56,7 +57,7 @@ static size_t end_of_callers(const ht_profile *profile, const ht_profile_stack *
 /* Offsets within a library tell its user nothing, so they all go by the library's name. */
 static const char *caller_name(const ht_place *place) {
     const bool is_unnamed = ht_text_starts_with(place->function, place->module);
-    return is_unnamed && strstr(place->module, ".so") ? place->module : place->function;
+    return is_unnamed && ht_is_library_name(place->module) ? place->module : place->function;
 }
 
 static tower tower_of(const ht_profile *profile, const ht_profile_stack *stack, double weight) {

@@ -14,29 +14,31 @@ enum { MOST_FRAMES_IN_FLIGHT = 3 };
 static ht_frame_listener listen;
 static HT_THREAD_LOCAL unsigned depth;
 static HT_THREAD_LOCAL uint64_t waited_ns;
-static HT_THREAD_LOCAL bool has_inner_present;
+static HT_THREAD_LOCAL int lowest_layer; /* that this thread's present has reached so far */
 
-/* Presents that have not been seen to reach a lower layer. A driver may do that part later, on a
- * thread of its own, and that is no further frame. */
-static atomic_int frames_in_flight;
-static atomic_int layer_in_flight;
-static unsigned *_Atomic thread_in_flight; /* the address of its `depth` stands for a thread */
+/* By layer, the presents from above that have not been seen to reach it. A driver may do that part
+ * later, on a thread of its own, and that is no further frame. */
+static atomic_int frames_in_flight[SDL];
+static unsigned
+    *_Atomic threads_in_flight[SDL]; /* the address of its `depth` stands for a thread */
 
 static bool is_new_frame(int layer) {
-    if (layer < layer_in_flight && thread_in_flight != &depth && frames_in_flight > 0) {
-        frames_in_flight--;
-        return false;
+    const bool is_owed =
+        layer < SDL && threads_in_flight[layer] != &depth && frames_in_flight[layer] > 0;
+    if (is_owed) {
+        frames_in_flight[layer]--;
     }
-    layer_in_flight = layer;
-    thread_in_flight = &depth;
-    frames_in_flight += !has_inner_present && frames_in_flight < MOST_FRAMES_IN_FLIGHT;
-    return true;
+    for (int lower = VULKAN; !is_owed && lower < lowest_layer; lower++) {
+        threads_in_flight[lower] = &depth;
+        frames_in_flight[lower] += frames_in_flight[lower] < MOST_FRAMES_IN_FLIGHT;
+    }
+    return !is_owed;
 }
 
 static void *wait_outermost(HT_ANY_PARAMETERS) {
     const ht_hooked_call call = ht_current_call();
     const uint64_t start_ns = ht_now_ns();
-    has_inner_present = false;
+    lowest_layer = call.hook->detail;
     depth++;
     void *result = HT_FORWARD(call);
     depth--;
@@ -53,7 +55,9 @@ static void *wait_outermost(HT_ANY_PARAMETERS) {
  * frame. */
 static void *enter_wait(ht_hooked_call call, ht_argument *arguments) {
     (void)arguments;
-    has_inner_present |= call.hook->detail != WAIT_ONLY;
+    if (call.hook->detail != WAIT_ONLY && call.hook->detail < lowest_layer) {
+        lowest_layer = call.hook->detail;
+    }
     return depth ? call.target : (void *)wait_outermost;
 }
 
@@ -69,6 +73,8 @@ void ht_add_frame_hooks(ht_frame_listener listener, const char *tick_function) {
         {"SDL_RenderPresent", enter_wait, SDL, false},
         {"SDL_UpdateWindowSurface", enter_wait, SDL, false},
         {"SDL_UpdateWindowSurfaceRects", enter_wait, SDL, false},
+        {"SDL_Flip", enter_wait, SDL, false},
+        {"SDL_GL_SwapBuffers", enter_wait, SDL, false},
         {"glXSwapBuffers", enter_wait, OPENGL, false},
         {"glXSwapBuffersMscOML", enter_wait, OPENGL, false},
         {"eglSwapBuffers", enter_wait, OPENGL, false},
@@ -80,6 +86,23 @@ void ht_add_frame_hooks(ht_frame_listener listener, const char *tick_function) {
         {"vkWaitForFences", enter_wait, WAIT_ONLY, false},
         {"vkWaitForPresentKHR", enter_wait, WAIT_ONLY, false},
         {"vkWaitSemaphores", enter_wait, WAIT_ONLY, false},
+        {"vkWaitSemaphoresKHR", enter_wait, WAIT_ONLY, false},
+        {"vkWaitForPresent2KHR", enter_wait, WAIT_ONLY, false},
+        {"vkQueueWaitIdle", enter_wait, WAIT_ONLY, false},
+        {"vkDeviceWaitIdle", enter_wait, WAIT_ONLY, false},
+        {"glFinish", enter_wait, WAIT_ONLY, false},
+        {"glClientWaitSync", enter_wait, WAIT_ONLY, false},
+        {"glXWaitGL", enter_wait, WAIT_ONLY, false},
+        {"glXWaitVideoSyncSGI", enter_wait, WAIT_ONLY, false},
+        {"glXWaitForSbcOML", enter_wait, WAIT_ONLY, false},
+        {"eglWaitClient", enter_wait, WAIT_ONLY, false},
+        {"eglWaitGL", enter_wait, WAIT_ONLY, false},
+        {"eglClientWaitSync", enter_wait, WAIT_ONLY, false},
+        {"eglClientWaitSyncKHR", enter_wait, WAIT_ONLY, false},
+        {"SDL_WaitForGPUIdle", enter_wait, WAIT_ONLY, false},
+        {"SDL_WaitForGPUFences", enter_wait, WAIT_ONLY, false},
+        {"SDL_WaitForGPUSwapchain", enter_wait, WAIT_ONLY, false},
+        {"SDL_WaitAndAcquireGPUSwapchainTexture", enter_wait, WAIT_ONLY, false},
         {0},
     };
     static ht_hook chosen[2] = {{NULL, enter_tick_function, 0, true}};

@@ -1,12 +1,18 @@
 #include "harness/program/inside/hooks/hooks.h"
 
+#include "base/text.h"
 #include "harness/program/inside/hooks/imports.h"
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <limits.h>
+#include <link.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
-enum { MOST_HOOKS = 192, MOST_IMPORTS = 512 };
+enum { MOST_HOOKS = 192, MOST_IMPORTS = 4096 };
 
 static const ht_hook *hooks[MOST_HOOKS];
 static size_t hook_count;
@@ -58,17 +64,31 @@ static void *wrap(const char *name, void *target, const ht_import *import) {
     return target;
 }
 
+/* The program may be on a fiber's small stack, and its malloc is not ours to use. A raw call passes
+ * the recorder by. Returns NULL on failure. */
+static void *borrow_pages(size_t bytes) {
+    const long address = syscall(SYS_mmap, NULL, bytes, (long)(PROT_READ | PROT_WRITE),
+                                 (long)(MAP_PRIVATE | MAP_ANONYMOUS), -1L, 0L);
+    return address == -1 ? NULL : (void *)address; /* NOLINT(performance-no-int-to-ptr) */
+}
+
 static void redirect_new_imports(void) {
     const int saved_errno = errno;
     static unsigned long long load_count;
-    ht_import imports[MOST_IMPORTS];
-    const size_t count = ht_find_imports(hooked_import, &load_count, imports, MOST_IMPORTS);
-    for (const ht_import *import = imports; import < imports + count; import++) {
+    ht_import *imports =
+        ht_has_new_modules(&load_count) ? borrow_pages(MOST_IMPORTS * sizeof *imports) : NULL;
+    const size_t count =
+        imports ? ht_find_imports(hooked_import, &load_count, imports, MOST_IMPORTS) : 0;
+    for (size_t index = 0; index < count; index++) {
+        const ht_import *import = &imports[index];
         void *target = ht_import_target(import, import->module >= first_deep_module);
         void *thunk = wrap(import->name, target, import);
         if (thunk != target) {
             ht_import_redirect(import, thunk);
         }
+    }
+    if (imports) {
+        syscall(SYS_munmap, imports, MOST_IMPORTS * sizeof *imports);
     }
     first_deep_module = SIZE_MAX;
     errno = saved_errno;
@@ -105,15 +125,73 @@ static void *open_module(HT_ANY_PARAMETERS) {
     return handle;
 }
 
-/* A path with a slash and no $ORIGIN means the same from any caller. A module that is opened by
- * another name is hooked at the next dlsym. */
+/* Whether a module has folders of its own in which to look for a library. */
+static bool has_search_path(const struct link_map *module) {
+    const ElfW(Dyn) *entry = module->l_ld;
+    while (entry->d_tag != DT_NULL && entry->d_tag != DT_RUNPATH && entry->d_tag != DT_RPATH) {
+        entry++;
+    }
+    return entry->d_tag != DT_NULL;
+}
+
+typedef struct {
+    char path[PATH_MAX];
+    Dl_serinfo folders; /* and as many more as the rest of the pages hold */
+} search;
+
+enum { SEARCH_BYTES = 64 * 1024 };
+
+static HT_THREAD_LOCAL struct link_map *opener;
+
+/* Takes the first that the caller's own search would find, if it is not loaded yet. */
+static void *open_by_name(HT_ANY_PARAMETERS) {
+    const ht_hooked_call call = ht_current_call();
+    struct link_map *caller = opener;
+    void *loaded = dlopen(first, RTLD_LAZY | RTLD_NOLOAD);
+    search *found = loaded ? NULL : borrow_pages(SEARCH_BYTES);
+    if (found && dlinfo(caller, RTLD_DI_SERINFOSIZE, &found->folders) == 0 &&
+        found->folders.dls_size < SEARCH_BYTES - sizeof *found &&
+        dlinfo(caller, RTLD_DI_SERINFO, &found->folders) == 0) {
+        const Dl_serpath *folders = found->folders.dls_serpath;
+        for (size_t index = 0; index < found->folders.dls_cnt && first != found->path; index++) {
+            *found->path = '\0';
+            ht_text_append(found->path, PATH_MAX, "%s/%s", folders[index].dls_name, (char *)first);
+            first = access(found->path, R_OK) == 0 ? found->path : first;
+        }
+    }
+    void *handle = HT_FORWARD(call);
+    if (handle) {
+        redirect_new_imports();
+    }
+    if (loaded) {
+        dlclose(loaded);
+    }
+    if (found) {
+        syscall(SYS_munmap, found, SEARCH_BYTES);
+    }
+    first_deep_module = SIZE_MAX;
+    return handle;
+}
+
+/* A path means the same from any caller, unless it has $ORIGIN; such a module is hooked at the next
+ * dlsym. So does a bare name, unless the caller has a search path. */
 static void *enter_dlopen(ht_hooked_call call, ht_argument *arguments) {
     const char *path = arguments[0].pointer;
     if (first_deep_module != SIZE_MAX) {
         redirect_new_imports();
     }
     first_deep_module = arguments[1].number & RTLD_DEEPBIND ? ht_module_count() : SIZE_MAX;
-    return path && strchr(path, '/') && !strchr(path, '$') ? (void *)open_module : call.target;
+    Dl_info home;
+    if (!path || strchr(path, '$')) {
+        return call.target;
+    }
+    if (strchr(path, '/')) {
+        return (void *)open_module;
+    }
+    if (!dladdr1(ht_caller_of(arguments), &home, (void **)&opener, RTLD_DL_LINKMAP)) {
+        return call.target;
+    }
+    return has_search_path(opener) ? (void *)open_by_name : (void *)open_module;
 }
 
 void ht_hooks_install(void) {

@@ -109,6 +109,15 @@ size_t ht_find_imports(const char *(*wanted)(const char *name, size_t module),
     return state.count;
 }
 
+static int compare_load_count(struct dl_phdr_info *info, size_t size, void *load_count) {
+    (void)size;
+    return *(const unsigned long long *)load_count == info->dlpi_adds ? 1 : 2;
+}
+
+bool ht_has_new_modules(const unsigned long long *load_count) {
+    return dl_iterate_phdr(compare_load_count, (void *)load_count) == 2;
+}
+
 static int count_module(struct dl_phdr_info *info, size_t size, void *count) {
     (void)info, (void)size;
     ++*(size_t *)count;

@@ -18,6 +18,9 @@ typedef struct ht_import {
 size_t ht_find_imports(const char *(*wanted)(const char *name, size_t module),
                        unsigned long long *load_count, ht_import *imports, size_t most);
 
+/* Whether that would look at all. */
+bool ht_has_new_modules(const unsigned long long *load_count);
+
 size_t ht_module_count(void);
 
 /* The function that a call through the slot reaches, even if it is not bound yet. Returns NULL if

@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 #include <stddef.h>
 
-#define THUNK_COUNT 256
+#define THUNK_COUNT 512
 #define TEXT_OF(number) #number
 #define REPEAT(count) ".rept " TEXT_OF(count) "\n"
 

@@ -41,6 +41,15 @@ ht_hooked_call ht_current_call(void);
 #define HT_FORWARD(call)                                                                           \
     ((void *(*)(HT_ANY_PARAMETERS))(call).target)(first, second, third, fourth, fifth, sixth)
 
+/* For `enter`: the address that the call will return to. */
+static inline void *ht_caller_of(const ht_argument *arguments) {
+#if defined(__x86_64__)
+    return arguments[23].pointer;
+#else
+    return arguments[9].pointer;
+#endif
+}
+
 /* Returns the target itself if the thunks have run out. */
 void *ht_thunk_for(const ht_hook *hook, void *target);
 bool ht_is_thunk(const void *address);

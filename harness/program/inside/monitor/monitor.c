@@ -16,6 +16,7 @@
 
 static ht_monitor_job *job;
 static bool is_subject;
+static atomic_bool has_deep_module;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static HT_THREAD_LOCAL bool is_inside;
 
@@ -60,6 +61,10 @@ static bool become_subject(void) {
         ht_text_copy(job->malloc_path, sizeof job->malloc_path,
                      ht_heap_library() ? ht_heap_library() : "");
         job->has_glibc_malloc = ht_heap_family() && ht_text_equal(ht_heap_family(), "glibc");
+        const char *preloads = getenv("LD_PRELOAD");
+        job->has_linked_malloc = !job->has_glibc_malloc && *job->malloc_path &&
+                                 !(preloads && strstr(preloads, basename(job->malloc_path)));
+        job->has_deep_module |= has_deep_module;
         dlerror();
     }
     for (size_t index = 0; is_subject && index < early_phase_count; index++) {
@@ -149,12 +154,22 @@ static void end_process(void) {
     }
 }
 
+static void *enter_dlopen(ht_hooked_call call, ht_argument *arguments) {
+    if (arguments[1].number & RTLD_DEEPBIND) {
+        has_deep_module = true;
+        job->has_deep_module |= is_subject;
+    }
+    return call.target;
+}
+
 __attribute__((constructor)) static void start(void) {
+    static const ht_hook hooks[] = {{"dlopen", enter_dlopen, 0, false}, {0}};
     const int saved_errno = errno;
     job = ht_named_memory(getenv(HT_MONITOR_VARIABLE), HT_MONITOR_JOB_NAME, sizeof *job);
     if (job && job->layout_bytes == sizeof *job) {
         ht_add_process_hooks(&job->log, begin_process, end_process);
         ht_add_frame_hooks(note_frame, job->tick_function);
+        ht_hooks_add(hooks);
         ht_hooks_install();
         begin_process();
     }

@@ -45,7 +45,7 @@ static void take(uint64_t *spent_ns) {
     state.highest_bytes = ht_max(state.highest_bytes, rss.anonymous_bytes + rss.file_bytes);
     state.read_bytes = rss.anonymous_bytes + rss.file_bytes;
     ht_stacks_report_modules();
-    ht_ring_await_census(rss.anonymous_bytes, rss.file_bytes);
+    ht_ring_put_and_wait(HT_EVENT_CENSUS, rss.anonymous_bytes, rss.file_bytes);
     state.last_ns = ht_now_ns();
     *spent_ns += state.last_ns - start_ns;
     paused_ns += state.last_ns - start_ns;
@@ -129,6 +129,10 @@ void ht_census_before_release(void) {
 
 void ht_census_at_exit(void) {
     consider(take_last, false);
+}
+
+void ht_count_pause(uint64_t ns) {
+    paused_ns += ns;
 }
 
 uint64_t ht_unpaused_ns(void) {

@@ -16,5 +16,8 @@ void ht_census_before_release(void);
 
 void ht_census_at_exit(void);
 
+/* For a pause that has another reason. */
+void ht_count_pause(uint64_t ns);
+
 /* The clock without the pauses, which are no part of any frame. */
 uint64_t ht_unpaused_ns(void);

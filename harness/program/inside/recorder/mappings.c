@@ -202,7 +202,8 @@ void ht_mappings_measure(bool is_urgent) {
         return;
     }
     pthread_mutex_lock(&lock);
-    const uint64_t now_ns = measured_ns = ht_now_ns();
+    const uint64_t now_ns = ht_now_ns();
+    measured_ns = now_ns;
     for (size_t place = 0; is_inherited && place < count; place++) {
         announce(&all[place]);
         new_count += !all[place].is_new;

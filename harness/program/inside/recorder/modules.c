@@ -1,6 +1,9 @@
 #include "harness/program/inside/recorder/modules.h"
 
+#include "base/os/clock.h"
 #include "harness/program/inside/hooks/hooks.h"
+#include "harness/program/inside/recorder/calls.h"
+#include "harness/program/inside/recorder/census.h"
 #include "harness/program/inside/recorder/ring_writer.h"
 
 #include <errno.h>
@@ -145,7 +148,10 @@ static int reserve_closed(struct dl_phdr_info *info, size_t size, void *context)
         if (mmap(at(range.start), range.end - range.start, PROT_NONE,
                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1,
                  0) != MAP_FAILED) {
+            const uint64_t start_ns = ht_now_ns();
             known[index] = known[--known_count];
+            ht_ring_put_and_wait(HT_EVENT_UNLOAD, range.start, 0);
+            ht_count_pause(ht_now_ns() - start_ns);
         }
     }
     return 1;
@@ -154,7 +160,10 @@ static int reserve_closed(struct dl_phdr_info *info, size_t size, void *context)
 static int close_module(void *handle) {
     const int result = ((int (*)(void *))ht_current_call().target)(handle);
     const int saved_errno = errno;
-    dl_iterate_phdr(reserve_closed, NULL);
+    if (ht_own_work_begin()) {
+        dl_iterate_phdr(reserve_closed, NULL);
+        ht_own_work_end();
+    }
     errno = saved_errno;
     return result;
 }

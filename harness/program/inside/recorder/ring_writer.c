@@ -137,9 +137,9 @@ void ht_ring_end_thread(void) {
     thread = 0;
 }
 
-void ht_ring_await_census(uint64_t anonymous_bytes, uint64_t file_bytes) {
+void ht_ring_put_and_wait(ht_event_kind kind, uint64_t second, uint64_t third) {
     const uint64_t ticket = ++ring->asked_tickets;
-    ht_ring_put(HT_EVENT_CENSUS, 0, ticket, anonymous_bytes, file_bytes);
+    ht_ring_put(kind, 0, ticket, second, third);
     while (ring->answered_tickets < ticket && state->is_joined) {
         nap(50000);
     }

@@ -24,5 +24,5 @@ void ht_ring_attach_text(const char *text);
 /* Whatever this thread does afterwards, as the C library tidies up, counts as the main thread's. */
 void ht_ring_end_thread(void);
 
-/* Returns once heaptick has taken every event so far, and has read this process's pages. */
-void ht_ring_await_census(uint64_t anonymous_bytes, uint64_t file_bytes);
+/* Puts an event whose first value is a ticket, and returns once heaptick has dealt with it. */
+void ht_ring_put_and_wait(ht_event_kind kind, uint64_t second, uint64_t third);
