@@ -134,7 +134,12 @@ advice-check: ## benchmark: whether the advice of a profile comes true; takes PA
 	@$(MAKE) --no-print-directory -s -j$(JOBS) all
 	@benchmarks/advice-check.sh $(BUILD)
 
-.PHONY: ledger-check
+.PHONY: ledger-check builds-check
+builds-check: ## benchmark: whether the example game is judged alike, however it is built
+	@scripts/packages.sh install build run test builds
+	@$(MAKE) --no-print-directory -s -j$(JOBS) all
+	@benchmarks/builds-check.sh $(BUILD)
+
 ledger-check: ## benchmark: the ledger against the kernel, on real games; takes GAMES="crawl love"
 	@scripts/packages.sh install build run games engines
 	@$(MAKE) --no-print-directory -s -j$(JOBS) all

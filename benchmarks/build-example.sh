@@ -1,6 +1,7 @@
 #!/bin/bash
 # Usage: build-example.sh BUILD OUT [CHANGE...]
 # Builds the example game as OUT, with the library in BUILD standing in for an installed one.
+# CXX and EXAMPLE_FLAGS choose another way to build it.
 set -euo pipefail
 
 root=$(realpath "$(dirname "$0")/..")
@@ -12,5 +13,5 @@ include=$(mktemp -d)
 trap 'rm -rf "$include"' EXIT
 mkdir "$include/heaptick"
 ln -s "$root"/allocators/{*.h,internal} "$root/traces/mark.h" "$include/heaptick"
-env -u MAKEFLAGS -u CXXFLAGS make -s -C "$root/docs/examples/skirmish" OUT="$out" FOLLOW="$*" \
+env -u MAKEFLAGS -u CXXFLAGS make -s ${EXAMPLE_FLAGS:+CXXFLAGS="$EXAMPLE_FLAGS"} -C "$root/docs/examples/skirmish" OUT="$out" FOLLOW="$*" \
     HEAPTICK_FLAGS="$(printf '%q ' "-I$include" "$library" -pthread)"

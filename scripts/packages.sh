@@ -93,6 +93,7 @@ games crawl file /usr/games/crawl
 games openttd file /usr/games/openttd
 games openttd-opengfx file /usr/share/games/openttd/baseset/opengfx
 games freeciv-server file /usr/games/freeciv-server
+builds lld program ld.lld
 engines love program love
 engines godot3-runner program godot3-runner
 replays jq program jq
