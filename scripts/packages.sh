@@ -61,6 +61,7 @@ test xvfb program xvfb-run
 test xauth program xauth
 test mesa-utils program glxgears
 test libgl1-mesa-dri file /usr/share/doc/libgl1-mesa-dri
+test libegl-mesa0 library libEGL_mesa.so
 test vulkan-tools program vkcube
 test mesa-vulkan-drivers library libvulkan_lvp.so
 lint libdw-dev header elfutils/libdw.h

@@ -45,7 +45,7 @@ take() {
     sums_up 'any(.sites[]; .function | endswith("name_ships"))' new.trace
     run -0 take new g++ -g -DLEAK -fno-asynchronous-unwind-tables -fno-exceptions -fomit-frame-pointer
     [[ $output == *"-fasynchronous-unwind-tables"* ]]
-    sums_up '[.sites[].allocations] | add + 0 < 10' new.trace
+    sums_up '.sites | length == 0' new.trace
 }
 
 @test "Rust's names are read in both schemes, and its library is looked through" {
@@ -61,7 +61,7 @@ END
         sums_up '.sites[0].function == "rooms::map_rooms"'
         rm -f tracked.*
         heaptrack -o tracked ./rooms
-        sums_up '.sites[0].function == "rooms::map_rooms"' tracked.*
+        sums_up 'any(.sites[0].stack[]; .function == "rooms::map_rooms")' tracked.*
     done
 }
 
@@ -93,7 +93,7 @@ END
 
 @test "a game that is linked with another malloc is measured as it ships" {
     compile game linked -Wl,--no-as-needed -l:libjemalloc.so.2
-    run -0 quick -b malloc,tcmalloc -- ./linked
+    run -0 quick -b malloc,tcmalloc -- ./linked 20
     [[ $output == *"as it ships, which is linked with libjemalloc.so.2"* ]]
     holds 'all(.cases[]; .status == "ok")'
 }

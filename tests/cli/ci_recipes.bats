@@ -69,3 +69,22 @@ gitlab_job() {
     grep -q 'keep_ghost' memory.html
     grep -q '<svg' memory.html
 }
+
+@test "both recipes build a project that has a submodule" {
+    export GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=protocol.file.allow GIT_CONFIG_VALUE_0=always
+    git init -q engine
+    echo '/* The engine. */' >engine/engine.h
+    git -C engine add engine.h
+    git -C engine -c user.name=test -c user.email=test@example.com commit -qm "Start"
+    make_repository
+    git submodule -q add "$BATS_TEST_TMPDIR/engine" engine
+    sed -i '1i #include "engine/engine.h"' game.c
+    commit "Use the engine"
+    sed -i '1i /* Every line moves again. */' game.c
+    commit "Add another comment"
+    steps github.yml
+    github_job
+    rm ../step-*.sh
+    steps gitlab.yml
+    gitlab_job
+}

@@ -49,6 +49,11 @@ has_frames() {
     holds '.scenarios[].program | .frames == 10 and .frames_from == "glXSwapBuffers"'
 }
 
+@test "a real EGL's presents are found" {
+    once --ticks 10 -- xvfb-run -a es2gears_x11
+    holds '.scenarios[].program | .frames == 10 and .frames_from == "eglSwapBuffers"'
+}
+
 @test "vkcube has the frames that it was asked for" {
     once -- xvfb-run -a vkcube --c 10 --width 64 --height 64
     holds '.scenarios[].program | .frames == 10 and .frames_from == "vkQueuePresentKHR"'

@@ -104,3 +104,10 @@ finds() {
     run -1 no_growth script
     finds '.advice[0] | .function == "on_talk" and .file == "<b>.nut" and .line == 12'
 }
+
+@test "a baseline that did not follow mappings passes none that grow" {
+    printf '%s\n' tick,op,id,size 0,alloc,a,8 >old.csv
+    heaptick record -o new.trace -- "$GAME" mmap
+    run -3 heaptick compare old.csv new.trace
+    [[ $output == *"mappings grow, and the base recording did not follow"* ]]
+}

@@ -128,4 +128,8 @@ END
     run -0 env PATH="$PWD/bin" "$ROOT/scripts/packages.sh" install lint
     [[ $output == *"no package shellcheck"* && $output == *"no package eslint"* ]]
     grep -x 'install .*recommends clang-format' calls
+    script bin/apt-cache 'printf "libtcmalloc-minimal4:\\n  Candidate: (none)\\nlibtcmalloc-minimal4t64:\\n  Candidate: 1\\n"'
+    script bin/ldconfig
+    run -0 env PATH="$PWD/bin" "$ROOT/scripts/packages.sh" install run
+    grep -x 'install .*recommends libtcmalloc-minimal4t64' calls
 }

@@ -12,17 +12,7 @@
 #include <stdlib.h>
 
 /* A trim takes milliseconds, so it is tried no more than once a second at 60 Hz. */
-enum { LEAST_HELD_BYTES = 8 << 20, LEAST_TRIM_FRAMES = 60 };
-
-/* 0 unless that is a fifth of the RSS, and was looked into. */
-static uint64_t held_bytes_of(const ht_profile *profile) {
-    const ht_ledger_entry *end = ht_ledger_at_end(profile);
-    const uint64_t bytes = end ? end->parts.malloc_held_bytes : 0;
-    return end && profile->retained.tick &&
-                   bytes >= ht_max(LEAST_HELD_BYTES, end->parts.rss_bytes / 5)
-               ? bytes
-               : 0;
-}
+enum { LEAST_TRIM_FRAMES = 60 };
 
 static size_t trim_period(const ht_profile *profile) {
     return ht_max(ht_min(ht_max(profile->retained.tick, LEAST_TRIM_FRAMES), profile->last_play), 1);
@@ -48,8 +38,8 @@ static ht_str96 backend_of(const ht_profile *profile, size_t cure) {
 }
 
 void ht_list_cures(const ht_profile *profile, const ht_texts *mallocs, ht_texts *backends) {
-    for (size_t cure = 0; profile->has_frames && held_bytes_of(profile) && cure < HT_LENGTH(cures);
-         cure++) {
+    for (size_t cure = 0;
+         profile->has_frames && ht_retained_bytes(profile) && cure < HT_LENGTH(cures); cure++) {
         if (ht_texts_contain(mallocs, cures[cure].malloc) &&
             (cure != FEWER_ARENAS || profile->retained.arena_count)) {
             ht_texts_add(backends, "%s", backend_of(profile, cure).text);
@@ -66,7 +56,7 @@ static size_t find_cure(const ht_profile *profile, const char *backend) {
 }
 
 bool ht_is_cure(const ht_profile *profile, const char *backend) {
-    return held_bytes_of(profile) && find_cure(profile, backend) < HT_LENGTH(cures);
+    return ht_retained_bytes(profile) && find_cure(profile, backend) < HT_LENGTH(cures);
 }
 
 /* ---- The advice ---- */
@@ -84,7 +74,7 @@ static const ht_habit *leading_pin(const ht_profile *profile) {
 static const ht_habit *append_reason(char **text, const ht_profile *profile) {
     const ht_retained *found = &profile->retained;
     const ht_habit *pin = leading_pin(profile);
-    if (found->arena_count > 1 && 2 * found->arena_bytes > held_bytes_of(profile)) {
+    if (found->arena_count > 1 && 2 * found->arena_bytes > ht_retained_bytes(profile)) {
         ht_append(text, " %s thread arenas hold %s of that, since each keeps what was freed in it.",
                   ht_show_count((double)found->arena_count).text,
                   ht_show_bytes((double)found->arena_bytes).text);
@@ -103,7 +93,7 @@ static const ht_habit *append_reason(char **text, const ht_profile *profile) {
         free(subject);
         return pin;
     }
-    if (2 * found->top_bytes > held_bytes_of(profile)) {
+    if (2 * found->top_bytes > ht_retained_bytes(profile)) {
         ht_append(text, " Nothing stands in the way of %s, which was never trimmed.",
                   ht_show_bytes((double)found->top_bytes).text);
     } else {
@@ -133,7 +123,7 @@ static void describe_cure(const ht_evidence *evidence, const ht_cure *cure, doub
         ht_append(&text, " every %s frames",
                   ht_show_count((double)trim_period(&evidence->profile)).text);
     }
-    if (cure->saves_bytes < (double)held_bytes_of(&evidence->profile) / 20) {
+    if (cure->saves_bytes < (double)ht_retained_bytes(&evidence->profile) / 20) {
         ht_texts_add(details, "%s saves next to nothing.", text);
     } else {
         ht_texts_add(
@@ -185,7 +175,7 @@ static void add_cures(const ht_evidence *evidence, ht_advice_item *item) {
 
 void ht_advise_on_retention(const ht_evidence *evidence, ht_advice *advice) {
     const ht_profile *profile = &evidence->profile;
-    const uint64_t held = held_bytes_of(profile);
+    const uint64_t held = ht_retained_bytes(profile);
     if (!held || !profile->has_frames) {
         return;
     }

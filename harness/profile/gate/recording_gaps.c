@@ -138,7 +138,10 @@ bool ht_check_recordings(ht_comparison *comparison, const ht_recording_side side
     if (old->broken_calls || new->broken_calls) {
         ht_texts_add(&comparison->notes, "Some calls " HT_BROKEN_STACKS ".");
     }
-    if (sides[0].has_hidden_mappings || sides[1].has_hidden_mappings) {
+    if (sides[1].has_hidden_growth) {
+        ht_texts_add(&comparison->obstacles, "The new run's mappings grow, and the base recording "
+                                             "did not follow its own. Record it again.");
+    } else if (sides[0].has_hidden_mappings || sides[1].has_hidden_mappings) {
         ht_texts_add(&comparison->notes,
                      "Mappings are left out, because the %s recording has none of "
                      "its own to compare. Record it again to have them judged.",

@@ -108,8 +108,11 @@ static bool match_mappings(ht_recording_side sides[2], ht_error *error) {
         return true;
     }
     for (size_t index = 0; index < profile->site_count; index++) {
-        side->has_hidden_mappings |= profile->sites[index].mappings > 0;
+        const ht_profile_site *site = &profile->sites[index];
+        side->has_hidden_mappings |= site->mappings > 0;
+        side->has_hidden_growth |= site->mappings && site->trend == HT_TREND_GROWING;
     }
+    side->has_hidden_growth |= profile->unexplained_bytes_per_tick > 0;
     profile->knows_mappings = false;
     return take_play(side, profile->has_window ? profile->first_play : 0,
                      profile->has_window ? profile->last_play : 0, error);

@@ -12,6 +12,7 @@ typedef struct ht_recording_side {
     ht_profile profile;
     bool is_profiled;
     bool has_hidden_mappings; /* they are left out, since the other side could not see its own */
+    bool has_hidden_growth;   /* among those */
     bool is_cut;              /* to the other side's number of frames */
     size_t frames;            /* of play, before any cut */
     ht_site_figures uncut;    /* the program's, if it is cut */

@@ -8,6 +8,8 @@
 /* Less comes and goes with the loader's and the threads' own small needs. */
 enum { LEAST_UNEXPLAINED_RISE = 1 << 20 };
 
+enum { LEAST_RETAINED_BYTES = 8 << 20 };
+
 const ht_ledger_entry *ht_ledger_at_peak(const ht_profile *profile) {
     const ht_ledger_entry *peak = ht_ledger_at_end(profile);
     for (size_t index = profile->ledger_count; index--;) {
@@ -41,6 +43,13 @@ const ht_ledger_entry *ht_ledger_at_end(const ht_profile *profile) {
                : last;
 }
 
+uint64_t ht_retained_bytes(const ht_profile *profile) {
+    const ht_ledger_entry *end = ht_ledger_at_end(profile);
+    const bool is_examined = profile->retained.free_page_bytes || profile->retained.tick;
+    const uint64_t bytes = end && is_examined ? end->parts.malloc_held_bytes : 0;
+    return bytes && bytes >= ht_max(LEAST_RETAINED_BYTES, end->parts.rss_bytes / 5) ? bytes : 0;
+}
+
 void ht_log_memory(ht_site_log *log, const ht_trace_event *event) {
     ht_profile *profile = log->profile;
     const uint64_t held = log->timeline.ticks[log->tick].live_bytes;
@@ -63,7 +72,7 @@ void ht_log_memory(ht_site_log *log, const ht_trace_event *event) {
 
 void ht_settle_retention(ht_site_log *log) {
     for (const ht_pin *pin = log->retention.pins; pin < log->retention.pins + HT_MOST_PINS; pin++) {
-        if (pin->objects && pin->stack < log->stack_count) {
+        if (pin->objects && pin->stack < log->stack_count && ht_retained_bytes(log->profile)) {
             ht_pinning *sum = &log->sites[log->stacks[pin->stack].figures.site].pinning;
             sum->pinned_bytes += pin->pinned_bytes;
             sum->objects += pin->objects;

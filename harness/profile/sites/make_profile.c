@@ -135,7 +135,9 @@ static bool follow_sites(ht_profile *profile, const ht_trace_survey *survey, con
     profile->bin_ticks = (profile->last_tick + bins - 1) / bins;
     const bool is_read = ht_site_log_read(&log, path, error);
     ht_site_log_sum_up(&log);
-    ht_settle_retention(&log);
+    if (is_read) {
+        ht_settle_retention(&log);
+    }
     rank_sites(profile, &log);
     if (is_read) {
         ht_find_unexplained_growth(profile);
