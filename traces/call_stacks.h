@@ -53,7 +53,8 @@ typedef struct ht_call_stack {
     uint64_t live_bytes;                       /* a resize brings its object to its own stack */
     uint64_t min_size;                         /* that an allocation or a realloc asked for */
     uint64_t max_size;
-    bool is_broken; /* it could not be unwound, and so has no site */
+    bool makes_hosts; /* an engine has marked objects in one of its blocks or mappings */
+    bool is_broken;   /* it could not be unwound, and so has no site */
 } ht_call_stack;
 
 static inline uint64_t ht_stack_calls(const ht_call_stack *stack) {

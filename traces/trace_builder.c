@@ -225,6 +225,7 @@ static void lend_block(ht_trace_builder *trace, uint32_t slot, uint64_t lent_byt
     const uint64_t change = lent_bytes - block->lent_bytes;
     block->lent_bytes = lent_bytes;
     block->was_host = true;
+    stack_at(trace, block->stack)->makes_hosts = true;
     const uint64_t size = own_bytes(block, block->size);
     trace->summary.live_bytes += size - old_size;
     stack_at(trace, block->stack)->live_bytes += size - old_size;

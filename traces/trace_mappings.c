@@ -62,6 +62,8 @@ void ht_trace_set_resident(ht_trace_builder *trace, uint32_t number, uint64_t by
 }
 
 void ht_trace_set_lent(ht_trace_builder *trace, uint32_t number, uint64_t bytes) {
+    const uint32_t stack = trace->mappings.items[number].stack;
+    (stack ? &trace->stacks.stacks[stack] : &trace->stacks.none)->makes_hosts = true;
     change(trace, number, trace->mappings.items[number].resident_bytes, bytes);
 }
 

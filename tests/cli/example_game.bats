@@ -77,5 +77,6 @@ has_habit() {
 @test "with all the advice followed, the game gives the same result and has no habit" {
     cd "$BATS_FILE_TMPDIR"
     [ "$(grep checksum mended.out/output.log)" = "$(grep checksum plain.out/output.log | nonempty)" ]
-    holds '[.habits[] | select(.kind != "spike" or has("is_large"))] == []' mended.out/profile.json
+    holds '[.habits[] | select(.kind != "pinning" and (.kind != "spike" or has("is_large")))] == []
+        and ([.sites[.habits[].sites[0]].place.function | select(. == "drop_snow")] == [])' mended.out/profile.json
 }

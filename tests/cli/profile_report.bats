@@ -26,8 +26,9 @@ decode_pprof() {
 
 @test "a profile's report has its advice, then the pictures, the sites and the folded measurements" {
     cp -r "$BATS_FILE_TMPDIR/saved" out
-    grep -oE '^# Heap profile|^\*\*|^## .*|profile\.[a-z-]+\.svg|^<details>' out/report.md | uniq | head -n 12 >order
+    grep -oE '^# Heap profile|^\*\*|^## .*|profile\.[a-z-]+\.svg|^<details>' out/report.md | uniq | head -n 14 >order
     printf '%s\n' '# Heap profile' '**' '## Frame by frame' profile.{allocations,live-bytes,frame-time}.svg \
+        '## Where the memory is' profile.ledger.svg \
         '## The leading sites' '<details>' profile.{lifetimes,flames-allocations,flames-peak}.svg '## The measurements' |
         diff - order
     line=$(grep -n '// draw$' "$ROOT/tests/programs/sites.cc" | cut -d: -f1)

@@ -151,9 +151,10 @@ static void worst_frames_count_where_ticks_are_frames(void **state) {
     set_worst_tick(add_case("tlsf", 1200, 1200, MIB), 1.2e5);
     set_worst_tick(add_case("zone", 1500, 1500, MIB), 1e5);
     assert_non_null(
-        strstr(advice(), "zone cuts the worst frame from 9.00 ms to 100 us, but takes "));
+        strstr(advice(), "tlsf cuts the worst frame from 9.00 ms to 120 us, but takes "));
+    assert_null(strstr(advice(), "zone")); /* it is level with tlsf there, and slower */
     scenario->has_frames = false;
-    assert_null(strstr(advice(), "zone"));
+    assert_null(strstr(advice(), "tlsf"));
 }
 
 static void add_memory_pass(ht_case *planted, double peak_bytes) {

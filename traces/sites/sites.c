@@ -30,24 +30,56 @@ static named_stack name_beyond(const ht_code_map *map, uint32_t number, size_t p
     return best;
 }
 
-/* The function that marks an object is its pool, and the site is whoever asked that for it. */
-static named_stack name_stack(const ht_code_map *map, uint32_t number, bool looks_through_pools) {
+/* `is_pool` is by function, or NULL. The site of a pool's object is whoever asked for it. */
+static named_stack name_stack(const ht_code_map *map, uint32_t number, const bool *is_pool) {
     const named_stack best = name_beyond(map, number, SIZE_MAX);
-    if (!looks_through_pools || !map->stacks->stacks[number].pool_allocations ||
-        ht_is_script_module(best.line->frame.module)) {
+    if (!is_pool || !map->stacks->stacks[number].pool_allocations ||
+        !is_pool[best.line->function] || ht_is_script_module(best.line->frame.module)) {
         return best;
     }
-    size_t lines[HT_MOST_STACK_LINES];
-    const size_t count = ht_code_map_stack(map, number, lines);
-    size_t marker = 0;
-    while (marker + 1 < count && map->lines[lines[marker]].role == HT_ALLOCATOR) {
-        marker++;
-    }
-    const named_stack asker = name_beyond(map, number, map->lines[lines[marker]].function);
+    const named_stack asker = name_beyond(map, number, best.line->function);
     return asker.line->role == HT_CALLER && asker.line->is_own &&
                    !ht_text_equal(asker.line->frame.function, "_start")
                ? asker
                : best;
+}
+
+static bool is_named_as_pool(const char *function) {
+    static const char *const words[] = {"pool",    "alloc",  "arena", "slab",
+                                        "acquire", "obtain", "take"};
+    bool is_so = false;
+    for (size_t index = 0; index < HT_LENGTH(words); index++) {
+        is_so |= strcasestr(function, words[index]) != NULL;
+    }
+    return is_so;
+}
+
+/* A function that marks objects is a pool if it is named as one, serves several callers, or fetches
+ * the memory that they lie in. Any other marks what it makes for itself. Free the result. */
+static bool *find_pools(const ht_code_map *map) {
+    bool *is_pool = ht_allocate(map->functions.count, sizeof *is_pool);
+    size_t *askers = ht_allocate(map->functions.count, sizeof *askers); /* plus one */
+    for (uint32_t number = 1; number <= map->stacks->stack_count; number++) {
+        const ht_call_stack *stack = &map->stacks->stacks[number];
+        if (stack->depth && stack->makes_hosts) {
+            size_t lines[HT_MOST_STACK_LINES];
+            for (size_t index = ht_code_map_stack(map, number, lines); index--;) {
+                is_pool[map->lines[lines[index]].function] = true;
+            }
+        }
+        const ht_code_line *marker = stack->depth && stack->pool_allocations
+                                         ? name_beyond(map, number, SIZE_MAX).line
+                                         : NULL;
+        if (marker && !ht_is_script_module(marker->frame.module)) {
+            const size_t asker = name_beyond(map, number, marker->function).line->function + 1;
+            is_pool[marker->function] |=
+                is_named_as_pool(marker->frame.function) ||
+                (askers[marker->function] && askers[marker->function] != asker);
+            askers[marker->function] = asker;
+        }
+    }
+    free(askers);
+    return is_pool;
 }
 
 static int compare_frames(const ht_stack_frame *left, const ht_stack_frame *right) {
@@ -128,7 +160,7 @@ static void rank(ht_sites *sites, const ht_code_map *map, const named_stack *nam
 }
 
 /* By the roles that the map's lines have now. */
-static ht_sites group_stacks(const ht_code_map *map, bool looks_through_pools) {
+static ht_sites group_stacks(const ht_code_map *map, const bool *is_pool) {
     const ht_call_stacks *stacks = map->stacks;
     ht_sites sites = {.stack_count = (size_t)stacks->stack_count + 1};
     sites.of_stack = ht_allocate(sites.stack_count, sizeof(size_t));
@@ -138,7 +170,7 @@ static ht_sites group_stacks(const ht_code_map *map, bool looks_through_pools) {
         sites.of_stack[number] = HT_NO_SITE;
         if (number && stacks->stacks[number].depth && !stacks->stacks[number].is_broken &&
             ht_stack_calls(&stacks->stacks[number])) {
-            named[named_count++] = name_stack(map, (uint32_t)number, looks_through_pools);
+            named[named_count++] = name_stack(map, (uint32_t)number, is_pool);
         }
     }
     qsort(named, named_count, sizeof *named, compare_named);
@@ -151,12 +183,14 @@ ht_sites ht_sites_find(const ht_call_stacks *stacks, const ht_trace_summary *sum
                        const ht_texts *wrappers) {
     ht_code_map map = ht_code_map_make(stacks);
     ht_code_map_add_wrappers(&map, wrappers);
-    ht_sites sites = group_stacks(&map, false);
+    ht_sites sites = group_stacks(&map, NULL);
     ht_texts inferred = {0};
     ht_infer_wrappers(&map, summary, &inferred);
     if (inferred.count || summary->pool_allocations) {
         ht_sites *uninferred = memcpy(ht_allocate(1, sizeof sites), &sites, sizeof sites);
-        sites = group_stacks(&map, true);
+        bool *is_pool = find_pools(&map);
+        sites = group_stacks(&map, is_pool);
+        free(is_pool);
         sites.uninferred = uninferred;
     }
     sites.map = map;

@@ -123,7 +123,8 @@ static void note_replay(const ht_workload_plan *workload_plan, ht_texts *notes) 
                      ht_show_count((double)kept->elapsed[HT_BY_OPERATION]).text,
                      ht_show_count((double)whole->elapsed[HT_BY_OPERATION]).text);
     }
-    if (kept->pool_allocations && kept->pool_allocations != kept->allocations) {
+    if (kept->pool_allocations && kept->pool_allocations != kept->allocations &&
+        !whole->facts[HT_FACT_KNOWS_MAPPINGS]) {
         ht_texts_add(notes, "A pool that came from malloc counts beside its objects; keep = pools "
                             "or keep = malloc replays one kind.");
     }

@@ -173,10 +173,23 @@ static void add_cures(const ht_evidence *evidence, ht_advice_item *item) {
     }
 }
 
+static void note_pin(const ht_profile *profile, ht_advice *advice) {
+    const ht_habit *pin = leading_pin(profile);
+    if (pin && pin->is_own && profile->has_frames && pin->pinned_bytes > 4 * pin->live_bytes) {
+        char *subject = ht_habit_subject(profile, pin);
+        ht_texts_add(&advice->notes, "Survivors from %s hold %s, and %s %s of free memory.",
+                     subject, ht_show_bytes((double)pin->live_bytes).text,
+                     profile->ledger_count ? "pin" : "may pin",
+                     ht_show_bytes((double)pin->pinned_bytes).text);
+        free(subject);
+    }
+}
+
 void ht_advise_on_retention(const ht_evidence *evidence, ht_advice *advice) {
     const ht_profile *profile = &evidence->profile;
     const uint64_t held = ht_retained_bytes(profile);
     if (!held || !profile->has_frames) {
+        note_pin(profile, advice);
         return;
     }
     const ht_ledger *end = &ht_ledger_at_end(profile)->parts;

@@ -53,7 +53,7 @@ static bool makes_garbage(const ht_logged_site *site) {
 }
 
 static bool pins_pages(const ht_logged_site *site) {
-    return site->pinning.pinned_bytes >= LEAST_PINNED_BYTES / 16;
+    return site->pinning.pinned_bytes >= ht_max(LEAST_PINNED_BYTES / 16, site->pinning.live_bytes);
 }
 
 /* ---- What a group of them comes to ---- */

@@ -72,7 +72,7 @@ void ht_log_memory(ht_site_log *log, const ht_trace_event *event) {
 
 void ht_settle_retention(ht_site_log *log) {
     for (const ht_pin *pin = log->retention.pins; pin < log->retention.pins + HT_MOST_PINS; pin++) {
-        if (pin->objects && pin->stack < log->stack_count && ht_retained_bytes(log->profile)) {
+        if (pin->objects && pin->stack < log->stack_count) {
             ht_pinning *sum = &log->sites[log->stacks[pin->stack].figures.site].pinning;
             sum->pinned_bytes += pin->pinned_bytes;
             sum->objects += pin->objects;
