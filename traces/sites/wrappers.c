@@ -49,7 +49,9 @@ static const char *const standard_modules[] = {
 /* heaptrack gives some inlined functions no scope, so that only their files tell. */
 static const char *const standard_files[] = {
     "*/include/c++/*", "/usr/include/bits/*", "/usr/include/*-linux-*/bits/*",
-    "/usr/include/std*.h", "/rustc/*", NULL};
+    "/usr/include/std*.h", "/rustc/*",
+    /* heaptick's own library */
+    "allocators/*", "./allocators/*", "*/heaptick/*.h", NULL};
 /* clang-format on */
 
 static bool is_among(const char *text, const char *const *patterns) {

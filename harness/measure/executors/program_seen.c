@@ -16,7 +16,7 @@ static const ht_json_field work_fields[] = {
 #define OWNER ht_program_seen
 const ht_json_field ht_program_seen_fields[] = {
     STRUCT(work, work_fields, AS_IS), FIELD(work_ns), FIELD(wait_ns), FIELD(cpu_ns),
-    FIELD(has_deep_module), FIELD(linked_malloc), LIST(phases, phase_count, ht_mark_fields, AS_IS), {0}};
+    FIELD(has_deep_module), OR_NULL(linked_malloc), LIST(phases, phase_count, ht_mark_fields, AS_IS), {0}};
 #undef OWNER
 /* clang-format on */
 

@@ -57,6 +57,7 @@ typedef struct ht_logged_site {
     bool is_lua;                   /* yours to set */
     ht_survivor_log *survivor_log; /* NULL until one of its objects has outlived a collection */
     uint64_t lent_bytes;
+    size_t last_mapping_tick; /* in play */
 } ht_logged_site;
 
 typedef struct ht_logged_stack {

@@ -149,6 +149,7 @@ static uint32_t stack_of(const ht_site_log *log, const ht_trace_event *event) {
 static void log_mapping(ht_site_log *log, const ht_trace_event *event) {
     ht_logged_site *site = enter_site(log, stack_of(log, event));
     site->figures.mappings++;
+    site->last_mapping_tick = log->is_play ? log->tick : site->last_mapping_tick;
     site->now.allocations++;
     log->stacks[stack_of(log, event)].figures.allocations += log->is_play;
     count_by_thread(log, site, 0);

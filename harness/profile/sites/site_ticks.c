@@ -4,6 +4,8 @@
 
 enum { LEADERS_BY_CALLS = 5, LEADERS_BY_OTHERS = 3, RANKINGS = 5 };
 
+#define LEAST_FILLING_BYTES 0x1p18
+
 void ht_site_log_start_play(ht_site_log *log) {
     for (ht_logged_site *site = log->sites; site < log->sites + log->site_count; site++) {
         site->growth_log.bytes = (double)site->live_bytes;
@@ -116,6 +118,18 @@ static ht_per_tick spread_of(const ht_histogram *histogram, uint64_t sum, size_t
                          (double)ht_histogram_max(histogram)};
 }
 
+/* An arena in a mapping touches another page whenever its load sets a record, which is no leak. */
+static ht_growth without_records(const ht_profile *profile, const ht_logged_site *site,
+                                 ht_growth growth) {
+    const size_t ticks = ht_profile_play_ticks(profile);
+    const bool is_filling = site->figures.mappings == site->figures.total_allocations &&
+                            site->last_mapping_tick < profile->first_play + ticks / 2;
+    return is_filling && growth.bytes_per_tick > 0 &&
+                   growth.bytes_per_tick * (double)(ticks - growth.first_tick) < LEAST_FILLING_BYTES
+               ? (ht_growth){.trend = HT_TREND_STEPS}
+               : growth;
+}
+
 static void sum_up_site(const ht_site_log *log, ht_logged_site *site) {
     const ht_profile *profile = log->profile;
     const bool knows_threads = ht_trace_knows_threads(log->whole);
@@ -138,7 +152,8 @@ static void sum_up_site(const ht_site_log *log, ht_logged_site *site) {
     figures->kept_bytes = ht_kept_bytes(site->survivor_log);
     const bool has_garbage =
         10 * freed_bytes > figures->bytes && 10 * figures->kept_bytes < freed_bytes;
-    const ht_growth plain = ht_growth_of_log(&site->growth_log, ticks);
+    const ht_growth plain =
+        without_records(profile, site, ht_growth_of_log(&site->growth_log, ticks));
     const ht_growth growth = site->is_lua && profile->ticks
                                  ? ht_growth_of_survivors(site->survivor_log, &log->collections,
                                                           profile, plain, has_garbage)
