@@ -19,7 +19,7 @@ describe() {
     heaptick record -o base.trace -- ./game --frames 300 >/dev/null 2>&1
     heaptick record -o new.trace -- ./game --frames 300 --tracers 459 >/dev/null 2>&1
     heaptick profile --quick --no-report -o out base.trace >/dev/null 2>&1
-    jq -r '. as $profile | .habits[] | select(.is_own and .kind != "spike")
+    jq -r '. as $profile | .habits[] | select(.is_own and .kind != "spike" and .kind != "pinning")
         | "\(.kind) \($profile.sites[.sites[0]].place.function | sub(".*::"; ""))"' out/profile.json | sort -u
     { heaptick compare base.trace new.trace || true; } | sed -n 's/^\(.*::\)\?\(.*\) (.*): regressed$/regressed \2/p'
 }

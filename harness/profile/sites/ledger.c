@@ -64,8 +64,11 @@ void ht_log_memory(ht_site_log *log, const ht_trace_event *event) {
     if (log->tick <= profile->last_play ||
         held >= log->timeline.ticks[profile->last_play].live_bytes) {
         const ht_retention *found = event->retention;
+        const bool is_new = !profile->retained.tick ||
+                            10 * found->free_page_bytes > 11 * profile->retained.free_page_bytes;
+        const size_t tick = is_new ? log->tick : profile->retained.tick;
         log->retention = *found;
-        profile->retained = (ht_retained){log->tick, found->arena_count, found->arena_bytes,
+        profile->retained = (ht_retained){tick, found->arena_count, found->arena_bytes,
                                           found->top_bytes, found->free_page_bytes};
     }
 }

@@ -120,17 +120,21 @@ static void claim_rest(census *state) {
     }
 }
 
-/* Going through every block takes long, so it is done again only when much has changed. */
+/* Going through every block takes long, so it is done again when there is time, or much has
+ * changed. */
 static void add_retention(ht_process_trace *process, census *state, uint64_t live_bytes) {
     ht_ranges_visit(&state->malloc_regions, count_region, state);
     const uint64_t held = state->region_bytes - ht_min(state->region_bytes, live_bytes);
     const uint64_t known = process->examined_bytes;
     if (held >= ht_max(LEAST_RETAINED_BYTES, live_bytes / 4) &&
-        (held > known + known / 10 || held < known - known / 10)) {
+        (ht_throttle_is_due(&process->examinations) || held > known + known / 10 ||
+         held < known - known / 10)) {
+        const uint64_t start_ns = ht_now_ns();
         const ht_retention retention =
             ht_find_retention(process, state->pages, &state->malloc_regions);
         ht_trace_add_retention(&process->trace, &retention);
         process->examined_bytes = held;
+        ht_throttle_note(&process->examinations, start_ns);
     }
 }
 

@@ -1,6 +1,7 @@
 /* Turns the events of one process, from a fork or an exec to its end, into a trace of its own. */
 #pragma once
 
+#include "base/os/clock.h"
 #include "base/os/files.h"
 #include "harness/program/protocol/ring.h"
 #include "harness/program/recording/address_space.h"
@@ -27,6 +28,7 @@ typedef struct ht_process_trace {
     ht_address_map *script_heaps; /* by state, or NULL: objects that are not the malloc's */
     ht_address_space space;
     ht_last_census census;
+    ht_throttle examinations;
     uint64_t examined_bytes; /* that the malloc held when it was last asked why */
     ht_recorded_stacks stacks;
     struct ht_attachment *attachments;
