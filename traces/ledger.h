@@ -28,8 +28,9 @@ typedef struct ht_pin {
 
 enum { HT_MOST_PINS = 16 };
 
-/* Where the malloc's free, resident memory lies. The last four overlap. */
+/* Where the malloc's free, resident memory lies. The parts overlap. */
 typedef struct ht_retention {
+    uint64_t gap_bytes;        /* all of it, without headers and rounding */
     uint64_t arena_count;      /* glibc's, besides the main one */
     uint64_t arena_bytes;      /* in those */
     uint64_t top_bytes;        /* that no live block stands in the way of */

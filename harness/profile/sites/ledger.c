@@ -45,8 +45,8 @@ const ht_ledger_entry *ht_ledger_at_end(const ht_profile *profile) {
 
 uint64_t ht_retained_bytes(const ht_profile *profile) {
     const ht_ledger_entry *end = ht_ledger_at_end(profile);
-    const bool is_examined = profile->retained.free_page_bytes || profile->retained.tick;
-    const uint64_t bytes = end && is_examined ? end->parts.malloc_held_bytes : 0;
+    const uint64_t bytes =
+        end ? ht_min(end->parts.malloc_held_bytes, profile->retained.gap_bytes) : 0;
     return bytes && bytes >= ht_max(LEAST_RETAINED_BYTES, end->parts.rss_bytes / 5) ? bytes : 0;
 }
 
@@ -68,8 +68,12 @@ void ht_log_memory(ht_site_log *log, const ht_trace_event *event) {
                             10 * found->free_page_bytes > 11 * profile->retained.free_page_bytes;
         const size_t tick = is_new ? log->tick : profile->retained.tick;
         log->retention = *found;
-        profile->retained = (ht_retained){tick, found->arena_count, found->arena_bytes,
-                                          found->top_bytes, found->free_page_bytes};
+        profile->retained = (ht_retained){tick,
+                                          found->gap_bytes,
+                                          found->arena_count,
+                                          found->arena_bytes,
+                                          found->top_bytes,
+                                          found->free_page_bytes};
     }
 }
 

@@ -7,7 +7,7 @@
 const ht_ledger_entry *ht_ledger_at_peak(const ht_profile *profile);
 const ht_ledger_entry *ht_ledger_at_end(const ht_profile *profile);
 
-/* What the malloc holds at the end of play besides the live blocks; 0 unless that is much. */
+/* The free memory that the malloc holds at the end of play; 0 unless that is much. */
 uint64_t ht_retained_bytes(const ht_profile *profile);
 
 /* Takes a ledger or a retention from the trace. */

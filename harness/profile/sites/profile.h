@@ -232,6 +232,7 @@ typedef struct ht_ledger_entry {
 /* As in ledger.h, at the end of play. The sites that pin memory are habits. */
 typedef struct ht_retained {
     size_t tick; /* at which it was first found so */
+    uint64_t gap_bytes;
     uint64_t arena_count;
     uint64_t arena_bytes;
     uint64_t top_bytes;

@@ -109,7 +109,7 @@ const ht_json_field ht_ledger_fields[] = {
 
 #define OWNER ht_retained
 static const ht_json_field retained_fields[] = {
-    FIELD(tick), FIELD(arena_count), FIELD(arena_bytes), FIELD(top_bytes), FIELD(free_page_bytes), {0}};
+    FIELD(tick), FIELD(gap_bytes), FIELD(arena_count), FIELD(arena_bytes), FIELD(top_bytes), FIELD(free_page_bytes), {0}};
 #undef OWNER
 
 #define OWNER ht_profile

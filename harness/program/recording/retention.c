@@ -31,6 +31,7 @@ static void charge_gap(search *state, uint64_t start, uint64_t block, uint32_t s
     const uint64_t pinned = ht_resident_bytes(state->pages, start, block) - loose;
     state->found.free_page_bytes += empty;
     state->found.top_bytes += loose;
+    state->found.gap_bytes += pinned + loose;
     if (pinned) {
         ht_pin *pin = &state->pins[ht_trace_stack_of(trace, slot)];
         pin->objects++;
@@ -54,6 +55,7 @@ static void search_region(void *context, const ht_range *region) {
     }
     const uint64_t top = in_whole_pages(state->pages, end, region->end);
     state->found.top_bytes += top;
+    state->found.gap_bytes += top;
     state->found.free_page_bytes += top;
     if (region->kind == HT_REGION_ARENA) {
         state->found.arena_count++;

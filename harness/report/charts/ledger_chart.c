@@ -36,12 +36,23 @@ static double height_of(const ht_ledger *ledger, size_t count) {
     return height;
 }
 
+/* Whether the sites say that most of the change since the last reading came in this one's frame, so
+ * that a slope between the two would mislead. */
+static bool is_sudden(const ht_profile *profile, const ht_ledger_entry *entry) {
+    if (entry->tick <= entry[-1].tick + 1 || entry->tick > profile->last_play) {
+        return false;
+    }
+    const double before = (double)profile->ticks[entry->tick - 1].live_bytes;
+    return fabs(before - (double)entry[-1].recorded_bytes) <
+           fabs(before - (double)entry->recorded_bytes);
+}
+
 /* A part that is always empty is left out. */
 static void add_layer(ht_chart *chart, const ht_profile *profile, size_t part) {
     const ht_ledger_entry *peak = ht_ledger_at_peak(profile);
     const ht_ledger_entry *last = ht_ledger_at_end(profile);
     const size_t stride = profile->ledger_count / MOST_POINTS + 1;
-    ht_point *points = ht_allocate(MOST_POINTS + 3, sizeof *points);
+    ht_point *points = ht_allocate(2 * ((size_t)MOST_POINTS + 3), sizeof *points);
     size_t count = 0;
     bool has_any = false;
     for (const ht_ledger_entry *entry = profile->ledger; entry <= last; entry++) {
@@ -49,6 +60,10 @@ static void add_layer(ht_chart *chart, const ht_profile *profile, size_t part) {
         const double y = height_of(&entry->parts, part + 1);
         if (x >= chart->first_x &&
             ((size_t)(entry - profile->ledger) % stride == 0 || entry == peak || entry == last)) {
+            if (count && is_sudden(profile, entry)) {
+                const double before = points[count - 1].y;
+                points[count++] = (ht_point){x - 1, before, before, before, x - 1};
+            }
             points[count++] = (ht_point){x, y, y, y, x};
             has_any |= y > height_of(&entry->parts, part);
         }
