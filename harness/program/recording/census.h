@@ -10,6 +10,3 @@ void ht_add_census(ht_process_trace *process, ht_resident_pages *pages, uint64_t
 
 /* Adds the last ledger again, as the kernel's counters and the calls since then have changed it. */
 void ht_carry_census(ht_process_trace *process, uint64_t anonymous_bytes, uint64_t file_bytes);
-
-/* What the first touch of a page takes on this machine; 0 if that cannot be tried. */
-uint64_t ht_measure_fault_ns(void);

@@ -1,7 +1,7 @@
 #include "harness/program/recording/process_trace.h"
 
 #include "allocators/internal/sizes.h"
-#include "harness/program/recording/census.h"
+#include "base/os/page_fault.h"
 #include "traces/sites/broken_stacks.h"
 #include "traces/sites/symbols.h"
 

@@ -1,12 +1,7 @@
 #include "harness/program/inside/recorder/modules.h"
 
-#include "base/os/clock.h"
-#include "harness/program/inside/hooks/hooks.h"
-#include "harness/program/inside/recorder/calls.h"
-#include "harness/program/inside/recorder/census.h"
 #include "harness/program/inside/recorder/ring_writer.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <link.h>
 #include <stdlib.h>
@@ -142,38 +137,19 @@ void ht_report_modules(void) {
 
 /* The mapping fails for a module that is still there. */
 static int reserve_closed(struct dl_phdr_info *info, size_t size, void *context) {
-    (void)info, (void)size, (void)context;
+    (void)info, (void)size;
     for (size_t index = known_count; index--;) {
         const ht_address_range range = known[index].range;
         if (mmap(at(range.start), range.end - range.start, PROT_NONE,
                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1,
                  0) != MAP_FAILED) {
-            const uint64_t start_ns = ht_now_ns();
             known[index] = known[--known_count];
-            ht_ring_put_and_wait(HT_EVENT_UNLOAD, range.start, 0);
-            ht_count_pause(ht_now_ns() - start_ns);
+            ((void (*)(uintptr_t))context)(range.start);
         }
     }
     return 1;
 }
 
-static int close_module(void *handle) {
-    const int result = ((int (*)(void *))ht_current_call().target)(handle);
-    const int saved_errno = errno;
-    if (ht_own_work_begin()) {
-        dl_iterate_phdr(reserve_closed, NULL);
-        ht_own_work_end();
-    }
-    errno = saved_errno;
-    return result;
-}
-
-static void *enter_dlclose(ht_hooked_call call, ht_argument *arguments) {
-    (void)call, (void)arguments;
-    return (void *)close_module;
-}
-
-void ht_add_module_hooks(void) {
-    static const ht_hook hooks[] = {{"dlclose", enter_dlclose, 0, false}, {0}};
-    ht_hooks_add(hooks);
+void ht_reserve_closed_modules(void (*tell)(uintptr_t start)) {
+    dl_iterate_phdr(reserve_closed, (void *)tell);
 }

@@ -20,5 +20,5 @@ ht_address_range ht_module_range(uintptr_t address);
 void ht_report_modules(void);
 
 /* Keeps the addresses of a closed module from being used again. libunwind remembers the layout of
- * a frame by its address, and has no call that makes every thread forget. */
-void ht_add_module_hooks(void);
+ * a frame by its address, and has no call that makes every thread forget. Each is told once. */
+void ht_reserve_closed_modules(void (*tell)(uintptr_t start));

@@ -10,10 +10,10 @@
 #include "harness/program/inside/recorder/environment.h"
 #include "harness/program/inside/recorder/mappings.h"
 #include "harness/program/inside/recorder/memory_reports.h"
-#include "harness/program/inside/recorder/modules.h"
 #include "harness/program/inside/recorder/ring_writer.h"
 #include "harness/program/inside/recorder/scripts.h"
 #include "harness/program/inside/recorder/stacks.h"
+#include "harness/program/inside/recorder/unloading.h"
 #include "traces/mark.h"
 
 #include <errno.h>
@@ -112,7 +112,7 @@ static void note_frame(ht_frame_source source, const char *function) {
 void ht_recorder_install(const void *real_malloc) {
     if (ring->wants_stacks) {
         ring->lacks_unwinder |= !ht_stacks_load_unwinder();
-        ht_add_module_hooks();
+        ht_add_unloading_hooks();
     }
     ht_memory_reports_start(real_malloc);
     ht_add_allocator_hooks();
