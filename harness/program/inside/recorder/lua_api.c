@@ -152,9 +152,9 @@ static size_t read_frames(const ht_lua_api *api, void *lua, lua_debug *debugs,
     return count;
 }
 
-static void put_stack(const ht_lua_api *api, void *lua, uint64_t key, lua_debug *debugs,
-                      ht_script_frame *frames) {
+static void put_stack(const ht_lua_api *api, void *lua, uint64_t key, lua_debug *debugs) {
     ht_str96 names[HT_SCRIPT_DEPTH];
+    ht_script_frame frames[HT_SCRIPT_DEPTH];
     const size_t count = read_frames(api, lua, debugs, frames, true);
     for (size_t index = 0; index < count; index++) {
         ht_script_frame *frame = &frames[index];
@@ -182,7 +182,7 @@ uint64_t ht_lua_stack(const ht_lua_api *api, void *lua) {
     }
     const uint64_t key = ht_script_stack_key(frames, read_frames(api, lua, debugs, frames, false));
     if (!ht_is_stack_sent(key)) {
-        put_stack(api, lua, key, debugs, frames);
+        put_stack(api, lua, key, debugs);
     }
     return key;
 }
