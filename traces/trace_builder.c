@@ -213,6 +213,34 @@ static inline void tell(const ht_trace_builder *trace, ht_trace_event_kind kind,
     }
 }
 
+bool ht_trace_is_mapped(const ht_trace_builder *trace, uint64_t number) {
+    return number < trace->mappings.count && trace->mappings.items[number].is_live;
+}
+
+static uint64_t unlent_bytes(const ht_trace_mapping *mapping) {
+    return mapping->resident_bytes - ht_min(mapping->lent_bytes, mapping->resident_bytes);
+}
+
+void ht_trace_change_mapping(ht_trace_builder *trace, uint32_t number, uint64_t resident,
+                             uint64_t lent) {
+    ht_trace_mapping *mapping = &trace->mappings.items[number];
+    const ht_trace_mapping old = *mapping;
+    const uint64_t touched = resident - ht_min(resident, old.resident_bytes);
+    mapping->resident_bytes = resident;
+    mapping->lent_bytes = lent;
+    stack_at(trace, old.stack)->makes_hosts |= lent > 0;
+    if (trace->observe) {
+        trace->observe(trace->observer, &(ht_trace_event){.kind = HT_TRACE_HOLDING,
+                                                          .slot = HT_NO_SLOT,
+                                                          .lent_change = lent - old.lent_bytes,
+                                                          .old_size = unlent_bytes(&old),
+                                                          .size = unlent_bytes(mapping),
+                                                          .bytes = lent ? 0 : touched,
+                                                          .stack = old.stack,
+                                                          .touched_bytes = touched});
+    }
+}
+
 bool ht_trace_is_host(const ht_trace_builder *trace, ht_host host) {
     return host % 2 ? ht_trace_is_live(trace, host / 2) && !trace->objects[host / 2].is_pooled
                     : host && ht_trace_is_mapped(trace, host / 2 - 1);
@@ -254,8 +282,8 @@ static void lend(ht_trace_builder *trace, ht_host host, uint64_t born_operation,
     if (host % 2 && trace->objects[number].born_operation < born_operation) {
         lend_block(trace, number, trace->objects[number].lent_bytes + size - old_size);
     } else if (host % 2 == 0 && trace->mappings.items[number].born_operation < born_operation) {
-        ht_trace_set_lent(trace, number,
-                          trace->mappings.items[number].lent_bytes + size - old_size);
+        ht_trace_change_mapping(trace, number, trace->mappings.items[number].resident_bytes,
+                                trace->mappings.items[number].lent_bytes + size - old_size);
     }
 }
 

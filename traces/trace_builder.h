@@ -162,16 +162,20 @@ void ht_trace_set_fact(ht_trace_builder *trace, ht_trace_fact fact, uint64_t val
 void ht_trace_set_frame_thread(ht_trace_builder *trace);
 bool ht_trace_is_on_frame_thread(const ht_trace_builder *trace, const ht_trace_summary *whole);
 
+bool ht_trace_is_mapped(const ht_trace_builder *trace, uint64_t number);
+
+/* For the calls below. It writes nothing. */
+void ht_trace_change_mapping(ht_trace_builder *trace, uint32_t number, uint64_t resident,
+                             uint64_t lent);
+
 /* ---- trace_mappings.c. None of this goes on to `next`. ---- */
 
 /* A mapping has the current stack, and starts with nothing resident. Returns its number. */
 uint32_t ht_trace_map(ht_trace_builder *trace);
-bool ht_trace_is_mapped(const ht_trace_builder *trace, uint64_t number);
 
-/* These three need a live mapping. The last is for the builder itself. */
+/* These two need a live mapping. */
 void ht_trace_set_resident(ht_trace_builder *trace, uint32_t number, uint64_t bytes);
 void ht_trace_unmap(ht_trace_builder *trace, uint32_t number);
-void ht_trace_set_lent(ht_trace_builder *trace, uint32_t number, uint64_t bytes);
 
 void ht_trace_add_ledger(ht_trace_builder *trace, const ht_ledger *ledger);
 void ht_trace_add_retention(ht_trace_builder *trace, const ht_retention *retention);

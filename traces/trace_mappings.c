@@ -1,7 +1,6 @@
 /* The part of a trace builder that no replay has: mappings, the ledger and the frames' costs. */
 #include "traces/trace_builder.h"
 
-#include "allocators/internal/sizes.h"
 #include "base/memory.h"
 
 #include <string.h>
@@ -33,44 +32,15 @@ uint32_t ht_trace_map(ht_trace_builder *trace) {
     return number;
 }
 
-bool ht_trace_is_mapped(const ht_trace_builder *trace, uint64_t number) {
-    return number < trace->mappings.count && trace->mappings.items[number].is_live;
-}
-
-static uint64_t own_bytes(const ht_trace_mapping *mapping) {
-    return mapping->resident_bytes - ht_min(mapping->lent_bytes, mapping->resident_bytes);
-}
-
-static void change(ht_trace_builder *trace, uint32_t number, uint64_t resident, uint64_t lent) {
-    ht_trace_mapping *mapping = &trace->mappings.items[number];
-    const ht_trace_mapping old = *mapping;
-    const uint64_t touched = resident - ht_min(resident, old.resident_bytes);
-    mapping->resident_bytes = resident;
-    mapping->lent_bytes = lent;
-    tell(trace, (ht_trace_event){.kind = HT_TRACE_HOLDING,
-                                 .lent_change = lent - old.lent_bytes,
-                                 .old_size = own_bytes(&old),
-                                 .size = own_bytes(mapping),
-                                 .bytes = lent ? 0 : touched,
-                                 .stack = old.stack,
-                                 .touched_bytes = touched});
-}
-
 void ht_trace_set_resident(ht_trace_builder *trace, uint32_t number, uint64_t bytes) {
     ht_write_payload(&trace->writer, HT_TAG_RESIDENT, (uint64_t[]){number, bytes}, 2, NULL);
-    change(trace, number, bytes, trace->mappings.items[number].lent_bytes);
-}
-
-void ht_trace_set_lent(ht_trace_builder *trace, uint32_t number, uint64_t bytes) {
-    const uint32_t stack = trace->mappings.items[number].stack;
-    (stack ? &trace->stacks.stacks[stack] : &trace->stacks.none)->makes_hosts = true;
-    change(trace, number, trace->mappings.items[number].resident_bytes, bytes);
+    ht_trace_change_mapping(trace, number, bytes, trace->mappings.items[number].lent_bytes);
 }
 
 void ht_trace_unmap(ht_trace_builder *trace, uint32_t number) {
     ht_trace_mappings *all = &trace->mappings;
     ht_write_payload(&trace->writer, HT_TAG_UNMAPPING, (uint64_t[]){number}, 1, NULL);
-    change(trace, number, 0, 0);
+    ht_trace_change_mapping(trace, number, 0, 0);
     all->items[number] = (ht_trace_mapping){.next_free = all->last_freed};
     all->last_freed = number;
     all->live_count--;

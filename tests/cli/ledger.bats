@@ -96,6 +96,7 @@ finds() {
 @test "a slow frame is given its cause, or is said not to be memory's" {
     run -0 heaptick profile -b malloc --repeats 3 --no-report -o out -- "$GAME" hitches
     finds '.advice[] | select(.tick == 200 and .kind == "spike") | .cause == "frees" and .cause_share > 0.1'
+    finds '.advice[] | select(.tick == 250 and .kind == "spike") | .cause == "malloc"'
     finds '.advice[] | select(.tick == 300 and .kind == "spike") | .cause == "first_touch" and .function == "make_canvas"'
     [[ $output == *"Memory is not what slows frame"*" 400 ("* ]]
 }

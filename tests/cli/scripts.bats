@@ -71,3 +71,10 @@ advises() {
     run -1 heaptick compare base out
     [[ $output == *"throw_sparks (game.lua:5): regressed"* ]]
 }
+
+@test "a frame that the collector holds up says so" {
+    gate luajit 'throw_sparks()'
+    write_script 'frame = frame + 1 collectgarbage("stop") for _ = 1, 5 do throw_sparks() end if frame == 1000 then collectgarbage() end'
+    heaptick profile -b malloc --repeats 3 --no-report -o slow -- ./luajit game.lua
+    holds 'any(.[].advice[]; .kind == "spike" and .tick == 1000 and .cause == "collector")' slow/findings.json
+}

@@ -118,6 +118,8 @@ static void hitch(size_t frame) {
     }
     if (frame == 0) {
         canvas = make_canvas();
+    } else if (frame == 250) {
+        last = malloc(4000); /* glibc now merges all the small chunks */
     } else if (frame == 300) {
         last = memset(canvas, 1, 96 * (size_t)MIB);
     } else if (frame == 400) {

@@ -86,7 +86,11 @@ static ht_site_figures with_loading(ht_site_figures sums, const ht_profile *prof
 ht_site_figures ht_figures_of_site(const ht_profile *profile, const ht_profile_site *site,
                                    bool goes_by_clock) {
     if (!profile->has_frames) {
-        const bool has_ended = ht_is_sound_end(profile->ending, profile->ending.code);
+        /* Where the exit finds another thread's work is chance, so that is judged by its peak. */
+        const uint64_t side_calls =
+            site->side_loading.calls + site->side_play.calls + site->side_shutdown.calls;
+        const bool has_ended = ht_is_sound_end(profile->ending, profile->ending.code) &&
+                               2 * side_calls <= site->total_allocations;
         return (ht_site_figures){{(double)(site->total_allocations + site->reallocs),
                                   (double)site->total_bytes, (double)site->own_peak_bytes, NAN,
                                   has_ended ? (double)site->leaked_bytes : NAN, NAN, NAN, NAN,

@@ -104,6 +104,11 @@ ht_growth ht_growth_of_survivors(const ht_survivor_log *log, const ht_collection
         ht_growth_log_add(&held, ticks, bin * width, bytes);
     }
     ht_growth growth = ht_growth_of_log(&held, ticks);
+    /* Where each collection falls makes this series waver, so a trickle cannot be told in it. */
+    if (growth.bytes_per_tick > 0 &&
+        growth.bytes_per_tick * (double)(ticks - growth.first_tick) < HT_LEAST_GROWTH_BYTES) {
+        growth = (ht_growth){.trend = HT_TREND_STEPS};
+    }
     growth.trend = growth.trend == HT_TREND_FLAT && plain.trend != HT_TREND_FLAT ? HT_TREND_VARIES
                                                                                  : growth.trend;
     return growth;

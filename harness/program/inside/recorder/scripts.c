@@ -4,6 +4,7 @@
 #include "harness/program/inside/recorder/calls.h"
 #include "harness/program/inside/recorder/costs.h"
 #include "harness/program/inside/recorder/lua_api.h"
+#include "harness/program/inside/recorder/modules.h"
 #include "harness/program/inside/recorder/ring_writer.h"
 
 #include <errno.h>
@@ -14,6 +15,7 @@ typedef struct {
     atomic_bool is_taken;
     bool has_own_heap; /* some of its objects are not blocks of the malloc */
     void *lua;
+    ht_address_range library;
     ht_lua_api api;
     ht_lua_allocator allocator;
     void *context;
@@ -87,11 +89,12 @@ static void *allocate(void *context, void *old, size_t old_size, size_t size) {
     return object;
 }
 
-/* NULL unless the recorder's allocator is the state's. Any of its coroutines will do. */
-static script_state *state_of(void *lua) {
+/* NULL unless the recorder's allocator is the state's. Any of its coroutines will do. A program
+ * may have several Luas, so `function` says which this is. */
+static script_state *state_of(void *lua, const void *function) {
     for (script_state *state = states; state < states + HT_MOST_SCRIPT_STATES; state++) {
         void *context = NULL;
-        if (state->is_taken && state->lua) {
+        if (state->is_taken && state->lua && ht_range_holds(state->library, function)) {
             return state->api.lua_getallocf(lua, &context) == allocate ? context : NULL;
         }
     }
@@ -113,6 +116,7 @@ static void follow(void *lua, const void *maker) {
          allocator != allocate && state < states + HT_MOST_SCRIPT_STATES; state++) {
         if (!atomic_exchange(&state->is_taken, true)) {
             state->has_own_heap = false;
+            state->library = ht_module_range((uintptr_t)maker);
             state->api = api;
             state->allocator = allocator;
             state->context = context;
@@ -140,7 +144,7 @@ static void *make_state(HT_ANY_PARAMETERS) {
 /* LuaJIT gives its heap back only if it finds its own allocator. */
 static void *close_state(HT_ANY_PARAMETERS) {
     const ht_hooked_call call = ht_current_call();
-    script_state *state = state_of(first);
+    script_state *state = state_of(first, call.target);
     const bool was_in_heap = is_in_heap;
     if (state) {
         state->api.lua_setallocf(first, state->allocator, state->context);
@@ -157,7 +161,7 @@ static void *close_state(HT_ANY_PARAMETERS) {
 static void *open_libraries(HT_ANY_PARAMETERS) {
     const ht_hooked_call call = ht_current_call();
     void *result = HT_FORWARD(call);
-    const script_state *state = state_of(first);
+    const script_state *state = state_of(first, call.target);
     if (state && state->api.luaJIT_setmode) {
         ht_lua_keep_lines(&state->api, first);
     }
@@ -170,7 +174,7 @@ static void *resume(HT_ANY_PARAMETERS) {
     void *const outer = resumed;
     script_state *const outer_state = resumed_state;
     resumed = first;
-    resumed_state = state_of(first);
+    resumed_state = state_of(first, call.target);
     void *result = HT_FORWARD(call);
     resumed = outer;
     resumed_state = outer_state;
