@@ -109,10 +109,12 @@ static char *rust_name_in_parts(const char *signature) {
     return name;
 }
 
+bool ht_is_mangled(const char *name) {
+    return name && (ht_text_starts_with(name, "_Z") || ht_text_starts_with(name, "_R"));
+}
+
 char *ht_name_from_either(const char *text) {
-    char *name = ht_text_starts_with(text, "_Z") || ht_text_starts_with(text, "_R")
-                     ? ht_name_from_symbol(text)
-                     : rust_name_in_parts(text);
+    char *name = ht_is_mangled(text) ? ht_name_from_symbol(text) : rust_name_in_parts(text);
     return name ? name : ht_name_from_signature(text);
 }
 

@@ -13,6 +13,9 @@ char *ht_name_from_signature(const char *signature);
 /* From another tool's file, which may hold either. */
 char *ht_name_from_either(const char *text);
 
+/* Whether it is a symbol of C++ or Rust. It may be NULL. */
+bool ht_is_mangled(const char *name);
+
 /* "Pool::take" */
 char *ht_name_without_template_arguments(const char *name);
 

@@ -107,6 +107,15 @@ static bool is_wrapper(const char *name, const variety *seen, uint64_t all_calls
            seen->least_brief <= 0.1 && seen->most_brief >= 0.9;
 }
 
+/* Makes wrappers of the functions in `layer`, and frees it. Returns whether it had any. */
+static bool adopt_layer(ht_code_map *map, ht_texts *layer, ht_texts *found) {
+    const bool has_any = layer->count > 0;
+    ht_code_map_add_wrappers(map, layer);
+    ht_texts_add_all(found, layer);
+    ht_texts_free(layer);
+    return has_any;
+}
+
 /* ---- Where the behaviour splits ---- */
 
 /* The program's own functions in a stack, from its site outwards. SIZE_MAX follows the last. */
@@ -194,12 +203,8 @@ static bool peel_chains(ht_code_map *map, ht_trace_measure measure, ht_texts *fo
             ht_texts_add_once(&layer, map->functions.items[first->functions[index]]);
         }
     }
-    const bool has_any = layer.count > 0;
-    ht_code_map_add_wrappers(map, &layer);
-    ht_texts_add_all(found, &layer);
-    ht_texts_free(&layer);
     free(chains);
-    return has_any;
+    return adopt_layer(map, &layer, found);
 }
 
 /* ---- Layer by layer ---- */
@@ -226,12 +231,8 @@ static bool peel_layer(ht_code_map *map, ht_trace_measure measure, ht_texts *fou
             ht_texts_add(&layer, "%s", map->functions.items[function]);
         }
     }
-    const bool has_any = layer.count > 0;
-    ht_code_map_add_wrappers(map, &layer);
-    ht_texts_add_all(found, &layer);
-    ht_texts_free(&layer);
     free(calls);
-    return has_any;
+    return adopt_layer(map, &layer, found);
 }
 
 void ht_infer_wrappers(ht_code_map *map, const ht_trace_summary *summary, ht_texts *found) {

@@ -242,22 +242,18 @@ static char *qualified_name(const resolver *state, Dwarf_Die *die, const char *o
     return name;
 }
 
-static bool is_mangled(const char *name) {
-    return name && (ht_text_starts_with(name, "_Z") || ht_text_starts_with(name, "_R"));
-}
-
 /* Line tables alone have no scopes. The symbol table still names a function that was not inlined,
  * and a lambda that was goes by the function around it. */
 static char *function_name(const resolver *state, Dwarf_Die *die, const char *elf_name,
                            const char *enclosing) {
     const char *mangled = text_of(die, DW_AT_linkage_name);
     const char *own_name = text_of(die, DW_AT_name);
-    if (is_mangled(mangled) || !own_name) {
-        return ht_name_from_symbol(is_mangled(mangled) ? mangled : elf_name ? elf_name : "");
+    if (ht_is_mangled(mangled) || !own_name) {
+        return ht_name_from_symbol(ht_is_mangled(mangled) ? mangled : elf_name ? elf_name : "");
     }
     char *name = qualified_name(state, die, own_name);
     const bool is_lambda = ht_text_starts_with(own_name, "operator()");
-    if (!ht_text_equal(name, own_name) || !(is_mangled(elf_name) || (is_lambda && enclosing))) {
+    if (!ht_text_equal(name, own_name) || !(ht_is_mangled(elf_name) || (is_lambda && enclosing))) {
         return name;
     }
     free(name);

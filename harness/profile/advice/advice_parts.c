@@ -104,6 +104,12 @@ void ht_append_library(char **text, const ht_profile_site *site) {
     free(caller);
 }
 
+void ht_note_library(ht_advice *advice, char *text, const ht_profile_site *site) {
+    ht_append_library(&text, site);
+    ht_texts_add(&advice->notes, "%s", text);
+    free(text);
+}
+
 bool ht_is_much_memory(const ht_profile *profile, double bytes) {
     return bytes >= 0x1p20 && bytes >= (double)profile->peak_bytes / 10;
 }

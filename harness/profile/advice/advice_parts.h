@@ -43,6 +43,9 @@ void ht_note_pools(const ht_profile *profile, ht_texts *notes);
 /* Names the library and the line that calls it. Nobody can change the one, but may the other. */
 void ht_append_library(char **text, const ht_profile_site *site);
 
+/* Adds `text` to the notes, with the library that the site is in, and frees it. */
+void ht_note_library(ht_advice *advice, char *text, const ht_profile_site *site);
+
 /* At least 1 MiB, and a tenth of the peak. */
 bool ht_is_much_memory(const ht_profile *profile, double bytes);
 

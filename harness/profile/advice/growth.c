@@ -9,14 +9,6 @@
 
 static const int FRAMES_AN_HOUR = 60 * 3600;
 static const int LEAST_BYTES_AN_HOUR = 10 << 20;
-/* Takes over `text`. */
-static void note_library(const ht_profile *profile, const ht_habit *habit, char *text,
-                         ht_advice *advice) {
-    ht_append_library(&text, &profile->sites[habit->sites[0]]);
-    ht_texts_add(&advice->notes, "%s", text);
-    free(text);
-}
-
 /* Says so if a site keeps all that it allocates, and allocates only now and then. */
 static void append_steps(char **text, const ht_profile_site *site) {
     const double step = (double)site->bytes / (double)site->active_ticks;
@@ -109,7 +101,7 @@ void ht_advise_on_growth(const ht_evidence *evidence, ht_advice *advice) {
             const double first_tick = (double)profile->sites[habit->sites[0]].growth_first_tick;
             item->tick = first_tick > 0 ? first_tick : NAN;
         } else {
-            note_library(profile, habit, text, advice);
+            ht_note_library(advice, text, &profile->sites[habit->sites[0]]);
         }
     }
     if (profile->unexplained_bytes_per_tick > 0 && profile->has_frames) {

@@ -25,6 +25,10 @@ static void set_cause(ht_advice_item *item, const ht_hitch *hitch) {
 
 /* ---- Those that the sites' calls show ---- */
 
+static bool is_mass_free(const ht_habit *habit) {
+    return !habit->is_large && habit->tick_frees > 2 * habit->tick_calls;
+}
+
 static char *describe_spike(const ht_evidence *evidence, const ht_habit *habit, bool is_slow) {
     const ht_profile *profile = &evidence->profile;
     const double real_ns = ht_real_frame_ns(evidence, habit->tick);
@@ -44,7 +48,7 @@ static char *describe_spike(const ht_evidence *evidence, const ht_habit *habit, 
     if (habit->is_large) {
         ht_append(&text, ": %s allocated and freed %s.", subject,
                   ht_show_bytes((double)habit->rise_bytes).text);
-    } else if (habit->tick_frees > 2 * habit->tick_calls) {
+    } else if (is_mass_free(habit)) {
         ht_append(&text, ": %s objects from %s were freed.",
                   ht_show_count((double)habit->tick_frees).text, subject);
     } else {
@@ -95,18 +99,14 @@ static void advise_spike(const ht_evidence *evidence, const ht_usual_costs *usua
         set_cause(item, is_slow ? &hitch : &(ht_hitch){0});
         if (!*item->cause) {
             ht_set_text(&item->cause,
-                        ht_cause_names[!habit->is_large && habit->tick_frees > 2 * habit->tick_calls
-                                           ? HT_CAUSE_FREES
-                                           : HT_CAUSE_ALLOCATION]);
+                        ht_cause_names[is_mass_free(habit) ? HT_CAUSE_FREES : HT_CAUSE_ALLOCATION]);
         }
         item->tick = (double)habit->tick;
         item->tick_ns = round(real_ns);
         item->bytes = bytes;
     } else if (makes_peak) {
         char *text = describe_spike(evidence, habit, false);
-        ht_append_library(&text, site);
-        ht_texts_add(&advice->notes, "%s", text);
-        free(text);
+        ht_note_library(advice, text, site);
     }
 }
 
@@ -189,9 +189,7 @@ static void advise_hitch(const ht_profile *profile, const ht_hitch *hitch, size_
                   ht_show_count((double)like_count).text);
     }
     if (site && !site->is_own) {
-        ht_append_library(&text, site);
-        ht_texts_add(&advice->notes, "%s", text);
-        free(text);
+        ht_note_library(advice, text, site);
         return;
     }
     const ht_habit habit = {.sites = (size_t[]){leader ? leader->site : 0}, .site_count = 1};
