@@ -30,7 +30,10 @@ CLI_SOURCES := $(wildcard harness/cli/*.c)
 HOOK_SOURCES := $(wildcard harness/program/inside/hooks/*.c)
 MONITOR_SOURCES := $(wildcard harness/program/inside/monitor/*.c)
 RECORDER_SOURCES := $(wildcard harness/program/inside/recorder/*.c)
-MAIN_SOURCES := $(CLI_SOURCES) $(HOOK_SOURCES) $(MONITOR_SOURCES) $(RECORDER_SOURCES) $(call find,harness,main.c)
+TRIAL_SOURCES := $(wildcard harness/program/inside/trial/*.c)
+STACK_SOURCES := $(wildcard harness/program/inside/stacks/*.c)
+FRONT_SOURCES := $(wildcard harness/program/inside/malloc/*.c) $(STACK_SOURCES)
+MAIN_SOURCES := $(CLI_SOURCES) $(call find,harness/program/inside,*.c) $(call find,harness,main.c)
 CORE_SOURCES := $(LIBRARY_SOURCES) \
 	$(filter-out $(MAIN_SOURCES),$(call find,allocators/backends base traces workloads harness,*.c))
 WORKER_SOURCES := $(LIBRARY_SOURCES) traces/ticks.c \
@@ -42,13 +45,12 @@ BASE := $(BUILD)/libbase.a
 CORE := $(BUILD)/libcore.a
 LIBRARY := $(BUILD)/libheaptick.a
 # What heaptick looks for beside itself, or in libexec/heaptick once installed.
-HELPERS := $(BUILD)/heaptick-worker $(BUILD)/heaptick-micro $(BUILD)/heaptick-recorder.so \
-	$(BUILD)/heaptick-monitor.so
+HELPERS := $(addprefix $(BUILD)/heaptick-,worker micro recorder.so monitor.so trial.so)
 BINARIES := $(BUILD)/heaptick $(HELPERS)
 
 FUZZERS := $(patsubst tests/fuzz/%.c,$(BUILD)/fuzzers/%,$(wildcard tests/fuzz/*.c))
 BENCHMARKS := $(patsubst %.c,$(BUILD)/%,$(wildcard benchmarks/*.c))
-BENCHMARK_PROGRAMS := $(addprefix $(BUILD)/benchmarks/programs/,game present_counter.so)
+BENCHMARK_PROGRAMS := $(addprefix $(BUILD)/benchmarks/programs/,game present_counter.so lockstep.so)
 PLAIN_PROGRAMS := $(addprefix $(BUILD)/benchmarks/programs/,asset_loader job_system sparse_buffers long_churn peak_heap)
 
 .PHONY: benchmarks speed clear-cost replay-cost verdict-study program-overhead games
@@ -129,9 +131,9 @@ games: ## benchmark: install real games, run and check them; takes GAMES="doom c
 	@$(MAKE) --no-print-directory -s -j$(JOBS) all $(BENCHMARK_PROGRAMS)
 	@benchmarks/games.sh $(BUILD) $(GAMES)
 
-advice-check: ## benchmark: whether the advice of a profile comes true; takes PAIRS=N and FRAMES=N
-	@scripts/packages.sh install build run test
-	@$(MAKE) --no-print-directory -s -j$(JOBS) all
+advice-check: ## benchmark: whether the advice of a profile comes true; takes PAIRS=N
+	@scripts/packages.sh install build run test advice
+	@$(MAKE) --no-print-directory -s -j$(JOBS) all $(BENCHMARK_PROGRAMS)
 	@benchmarks/advice-check.sh $(BUILD)
 
 .PHONY: ledger-check builds-check
@@ -227,11 +229,12 @@ $(BUILD)/heaptick-micro: $(call objects,harness/measure/micro/main.c harness/mea
 
 # Without -fno-builtin the compiler would turn a hook into a call to itself. An exception from
 # operator new has to pass through.
-$(call objects,$(RECORDER_SOURCES)): private ALL_CFLAGS += -fno-builtin -funwind-tables
-$(BUILD)/heaptick-recorder.so: $(call objects,$(RECORDER_SOURCES) allocators/backends/heap.c)
-$(BUILD)/heaptick-monitor.so: $(call objects,$(MONITOR_SOURCES) allocators/backends/heap.c \
+$(call objects,$(RECORDER_SOURCES) $(TRIAL_SOURCES) $(FRONT_SOURCES)): private ALL_CFLAGS += -fno-builtin -funwind-tables
+$(BUILD)/heaptick-recorder.so: $(call objects,$(RECORDER_SOURCES) $(FRONT_SOURCES))
+$(BUILD)/heaptick-trial.so: $(call objects,$(TRIAL_SOURCES) $(FRONT_SOURCES))
+$(BUILD)/heaptick-monitor.so $(BUILD)/heaptick-trial.so: $(call objects,$(MONITOR_SOURCES) \
 	harness/program/protocol/process_log.c)
-$(BUILD)/heaptick-recorder.so $(BUILD)/heaptick-monitor.so: $(call objects,$(HOOK_SOURCES)) $(BASE) $(LIBRARY)
+$(filter %.so,$(HELPERS)): $(call objects,$(HOOK_SOURCES) allocators/backends/heap.c) $(BASE) $(LIBRARY)
 	$(CC) -shared -Wl,-z,now $(LDFLAGS) $(filter %.o,$^) $(filter %.a,$^) -ldl -pthread -o $@
 
 $(BUILD)/benchmarks/%: $(BUILD)/obj/benchmarks/%.o $(CORE)

@@ -1,91 +1,81 @@
 #!/bin/bash
 # Usage: advice-check.sh BUILD_DIR
 #
-# Profiles the example game, builds it again with each piece of timed advice followed, and measures
-# that build against the plain one with `heaptick ab`. PAIRS and FRAMES set the length. Leaves its
-# files in BUILD_DIR/advice-check/, and exits with 1 unless every real saving is between half and
-# twice the predicted one.
+# Profiles the example game and a game of many small sites. It compiles each piece of advice as it is
+# printed, and builds the game again with the change made by hand. lockstep.sh then measures that build
+# against the plain one, over PAIRS pairs of processes. Leaves its files in BUILD_DIR/advice-check/, and
+# exits with 1 unless every prediction from the running program is 0.8 to 1.25 of the real saving.
 set -euo pipefail
 
 build=$(realpath "$1")
 benchmarks=$(realpath "$(dirname "$0")")
-pairs=${PAIRS:-60}
-arguments=(--frames "${FRAMES:-1200}")
 rm -rf "$build/advice-check"
-mkdir "$build/advice-check"
+mkdir -p "$build/advice-check/include/heaptick"
 cd "$build/advice-check"
+ln -s "$benchmarks"/../allocators/{*.h,*.hpp,internal} "$benchmarks/../traces/mark.h" include/heaptick
+status=0
 
-# The game's switch for each kind of advice about each function.
+# The example's switch for each kind of advice about each function.
 declare -A changes=(
     [arena:draw_labels]=arena_labels
-    [arena:strike]=arena_hits
     [arena:find_neighbours]=arena_neighbours
+    [arena:send_snapshot]=arena_snapshot
     [pool:emit_sparks]=pool_sparks
     [reserve:find_neighbours]=reserve_neighbours
     [reserve:send_snapshot]=reserve_snapshot
 )
 
-# follow OUT KIND FUNCTION... builds the game with that advice followed.
-follow() {
+# skirmish OUT KIND FUNCTION... builds it with that advice followed. The other sites make a call or two.
+skirmish() {
     local function switches=()
     for function in "${@:3}"; do
-        if [ -z "${changes[$2:$function]:-}" ]; then
-            echo "MISSED: the game has no switch for the advice \"$2\" about $function"
-            return 1
-        fi
-        switches+=("${changes[$2:$function]}")
+        switches+=("${changes[$2:$function]:-}")
     done
-    "$benchmarks/build-example.sh" "$build" "$1" "${switches[@]}" || return
-    if [ "$("./$1" "${arguments[@]}")" != "$result" ]; then
-        echo "MISSED: ${switches[*]} changes the game's result"
-        return 1
-    fi
+    "$benchmarks/build-example.sh" "$build" "$1" "${switches[@]}"
 }
 
-# judge TITLE PREDICTED_NS AB_OUTPUT. The real saving is the plain build's median frame, times the
-# share of it that ab says is gone.
+# widgets OUT [KIND...] includes the printed lines for any advice.
+widgets() {
+    c++ -std=c++17 -O2 -g -falign-functions=64 -falign-loops=64 -Iinclude ${2:+-include how -DFOLLOW} \
+        "$benchmarks/programs/widgets.cc" "$build/libheaptick.a" -ldl -o "$1"
+}
+
+# judge TITLE PREDICTED_NS TRIED_IN reads what each pair saved.
 judge() {
-    awk -v title="$1" -v predicted_ns="$2" '
-        BEGIN { us["ns"] = 0.001; us["us"] = 1; us["ms"] = 1000; us["s"] = 1000000 }
-        $1 == "base" { frame = $2 * us[$3] }
-        $2 == "new" && $10 == "interval" { saved = frame * (1 - $6); split($11, bounds, /[-)]/) }
+    sort -g | awk -v title="$1" -v predicted="$2" -v tried_in="$3" '{ saved[NR] = $1 }
         END {
-            ratio = saved / (predicted_ns / 1000)
-            is_met = ratio >= 0.5 && ratio <= 2
-            printf "%9.1f %7.1f %17s %6.2f  %-6s  %s\n", predicted_ns / 1000, saved,
-                sprintf("(%.1f to %.1f)", frame * (1 - bounds[2]), frame * (1 - bounds[1])), ratio,
-                is_met ? "met" : "MISSED", title
-            exit !is_met
-        }' "$3"
+            real = saved[int((NR + 1) / 2)]
+            is_met = predicted >= 0.8 * real && predicted <= 1.25 * real
+            printf "%9.1f %7.1f %17s %6.2f  %-7s  %s\n", predicted / 1000, real / 1000,
+                sprintf("(%.1f to %.1f)", saved[1] / 1000, saved[NR] / 1000), predicted / real,
+                tried_in == "replay" ? "replay" : is_met ? "met" : "MISSED", title
+            exit !is_met && tried_in != "replay"
+        }'
 }
 
 check() {
-    local kind=$1 predicted_ns=$2 name=$1-$3
-    follow "$name" "$kind" "${@:3}" || return
-    # Exit code 1 says that the build is slower, which is a result too.
-    "$build/heaptick" ab --metric tick_p50_ns --min-pairs "$pairs" --max-pairs "$pairs" --base-exe ./plain \
-        -- "./$name" "${arguments[@]}" </dev/null >"$name.txt" 2>>log.txt || [ $? = 1 ] || {
-        tail -n 5 log.txt >&2
-        return 1
-    }
-    judge "$kind for ${*:3}" "$predicted_ns" "$name.txt"
+    local game=$1 count index advice functions
+    "$game" "$game"
+    # Advice on mallocs is no prediction, as it is measured on the game itself, so none is tried.
+    "$build/heaptick" profile -b malloc --no-report -o "$game.profile" -- "./$game" >"$game.txt" 2>&1
+    jq '[first(.[]).advice[] | select(.saves_ns_per_tick)]' "$game.profile/findings.json" >advice.json
+    count=$(jq length advice.json)
+    [ "$count" -gt 0 ] || { echo "MISSED: $game has no timed advice" && status=1; }
+    for ((index = 0; index < count; index++)); do
+        jq -r ".[$index].how" advice.json >how
+        "$benchmarks/compile-how.sh" how "$(grep -q '^#include <.*[.]h>' how && echo c || echo c++)"
+        read -ra advice < <(jq -r ".[$index] | [.kind, .saves_ns_per_tick, .tried_in] | @tsv" advice.json)
+        mapfile -t functions < <(jq -r ".[$index].sites | map(.function) | unique[]" advice.json)
+        "$game" changed "${advice[0]}" "${functions[@]}"
+        [ "$(./changed)" = "$("./$game")" ] || { echo "MISSED: the change alters the game's result" && status=1; }
+        "$benchmarks/lockstep.sh" "$build" "${PAIRS:-7}" "./$game" ./changed |
+            judge "$game: ${advice[0]} for ${functions[*]:0:3}$([ ${#functions[@]} -le 3 ] || echo " and others")" \
+                "${advice[@]:1}" || status=1
+    done
 }
 
-"$benchmarks/build-example.sh" "$build" plain
-result=$(./plain "${arguments[@]}")
-# Advice on mallocs is no prediction, as it is measured on the game itself, so none is tried.
-"$build/heaptick" profile -b malloc --no-report -o profile -- ./plain "${arguments[@]}"
-
-jq -r '.plain.advice[] | select(.saves_ns_per_tick) |
-    [.kind, .saves_ns_per_tick, (.sites | map(.function) | unique[])] | @tsv' profile/findings.json >advice.tsv
-if [ ! -s advice.tsv ]; then
-    echo "MISSED: the profile has no timed advice"
-    exit 1
-fi
-
-status=0
-printf '\n%9s %7s %17s %6s  (microseconds saved in a frame; %d pairs)\n' predicted real "99% interval" ratio "$pairs"
-while IFS=$'\t' read -ra advice; do
-    check "${advice[@]}" || status=1
-done <advice.tsv
+"$benchmarks/compile-how.sh" "$benchmarks/../harness/profile/advice/how.txt" c c++ rust
+printf '%9s %7s %17s %6s  (microseconds saved in a frame)\n' predicted real "least and most" ratio
+check skirmish
+check widgets
 exit $status

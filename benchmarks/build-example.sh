@@ -12,6 +12,6 @@ shift 2
 include=$(mktemp -d)
 trap 'rm -rf "$include"' EXIT
 mkdir "$include/heaptick"
-ln -s "$root"/allocators/{*.h,internal} "$root/traces/mark.h" "$include/heaptick"
+ln -s "$root"/allocators/{*.h,*.hpp,internal} "$root/traces/mark.h" "$include/heaptick"
 env -u MAKEFLAGS -u CXXFLAGS make -s ${EXAMPLE_FLAGS:+CXXFLAGS="$EXAMPLE_FLAGS"} -C "$root/docs/examples/skirmish" OUT="$out" FOLLOW="$*" \
     HEAPTICK_FLAGS="$(printf '%q ' "-I$include" "$library" -pthread)"

@@ -43,7 +43,7 @@ install_all() {
     put_in 755 bin "$BUILD/heaptick"
     put_in 755 libexec/heaptick "${helpers[@]}"
     put_in 644 lib "$BUILD/libheaptick.a"
-    put_in 644 include/heaptick allocators/*.h traces/mark.h
+    put_in 644 include/heaptick allocators/*.{h,hpp} traces/mark.h
     # Only those that the public headers include.
     mapfile -t internal < <(cc -MM allocators/*.h | grep -o 'internal/[a-z_]*\.h' | sort -u)
     put_in 644 include/heaptick/internal "${internal[@]/#/allocators/}"

@@ -33,7 +33,7 @@ tidy_peer() {
 }
 
 if [ "$action" = format ]; then
-    matching '\.(c|cc|h|def)$' | xargs -r clang-format -i
+    matching '\.(c|cc|h|hpp|def)$' | xargs -r clang-format -i
     exit
 fi
 
@@ -42,7 +42,7 @@ mkdir -p build/lint
 ln -sfn ../../allocators build/lint/heaptick
 
 status=0
-matching '\.(c|cc|h|def)$' | xargs -r clang-format --dry-run -Werror || status=1
+matching '\.(c|cc|h|hpp|def)$' | xargs -r clang-format --dry-run -Werror || status=1
 matching '\.(sh|bash|bats)$|^\.ci/run$' | xargs -r shellcheck -x || status=1
 matching '\.py$' | xargs -r pyflakes3 || status=1
 # Debian keeps ESLint's own modules where only its own build of Node.js looks.

@@ -58,6 +58,7 @@ test liblua5.3-dev header lua5.3/lua.h
 test liblua5.4-dev header lua5.4/lua.h
 test libluajit-5.1-dev header luajit-2.1/luajit.h
 test xvfb program xvfb-run
+advice librust-bumpalo-dev file /usr/share/doc/librust-bumpalo-dev
 test xauth program xauth
 test mesa-utils program glxgears
 test libgl1-mesa-dri file /usr/share/doc/libgl1-mesa-dri

@@ -26,9 +26,10 @@ $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(TEST_SUPPORT) $(CORE)
 	$(CC) $(ALL_LDFLAGS) $^ $(shell sed -n 's|^/\* link: \(.*\) \*/$$|\1|p' tests/unit/$*.c) \
 		-lcmocka $(LIBS) -o $@
 
+$(BUILD)/fixtures/stack_check.so: $(call objects,$(STACK_SOURCES) $(filter %/imports.c,$(HOOK_SOURCES)))
 $(BUILD)/fixtures/%.so: $(BUILD)/obj/tests/fixtures/%.o $(CORE)
 	@mkdir -p $(@D)
-	$(CC) -shared $(LDFLAGS) $^ -ldl -o $@
+	$(CC) -shared $(LDFLAGS) $(filter %.o,$^) $(CORE) -ldl -o $@
 
 $(BUILD)/fixtures/make_trace: $(BUILD)/obj/tests/programs/make_trace.o $(CORE)
 	@mkdir -p $(@D)

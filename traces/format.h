@@ -7,7 +7,11 @@
 #include <string.h>
 
 #define HT_TRACE_MAGIC "\x89HTRACE\n"
-#define HT_TRACE_FORMAT 2
+#define HT_TRACE_FORMAT 3
+
+/* It names every object by its slot, which is quicker to read. A replay's own copy has it. */
+#define HT_SLOT_FORMAT 2
+
 #define HT_TRACE_MOST_SIZE ((uint64_t)1 << 48)
 
 enum {
@@ -17,6 +21,7 @@ enum {
     HT_TRACE_MOST_THREADS = 256 /* at once */
 };
 
+/* Format 3 has a name from birth_order.h in place of each slot here. */
 typedef enum {
     HT_RECORD_BIRTH,      /* size */
     HT_RECORD_DEATH,      /* slot */
@@ -71,6 +76,10 @@ typedef struct ht_record {
     uint64_t extra;               /* 0 in a record that has one number */
     const unsigned char *payload; /* or NULL */
 } ht_record;
+
+static inline bool ht_record_names_object(ht_record_kind kind) {
+    return kind == HT_RECORD_DEATH || kind == HT_RECORD_RESIZE;
+}
 
 static inline bool ht_record_has_extra(ht_record_kind kind) {
     return kind == HT_RECORD_RESIZE || kind >= HT_RECORD_ODDITY;

@@ -13,7 +13,10 @@ static size_t encode(unsigned char *bytes, uint64_t value) {
 
 static void put(ht_record_writer *writer, ht_record record) {
     unsigned char bytes[20];
-    size_t length = encode(bytes, record.value << 3 | record.kind);
+    const bool is_renamed = writer->names_by_birth && ht_record_names_object(record.kind);
+    const uint64_t value =
+        is_renamed ? ht_name_of_slot(&writer->births, record.value) : record.value;
+    size_t length = encode(bytes, value << 3 | record.kind);
     length += ht_record_has_extra(record.kind) ? encode(bytes + length, record.extra) : 0;
     for (size_t index = 0; index < length; index++) {
         putc_unlocked(bytes[index], writer->stream);
@@ -27,7 +30,7 @@ static void put(ht_record_writer *writer, ht_record record) {
 void ht_write_header(ht_record_writer *writer, FILE *stream) {
     writer->stream = stream;
     fputs(HT_TRACE_MAGIC, stream);
-    fputc(HT_TRACE_FORMAT, stream);
+    fputc(writer->names_by_birth ? HT_TRACE_FORMAT : HT_SLOT_FORMAT, stream);
 }
 
 void ht_write_record(ht_record_writer *writer, ht_record_kind kind, uint64_t value,

@@ -2,6 +2,7 @@
  * owner to find. */
 #pragma once
 
+#include "traces/birth_order.h"
 #include "traces/format.h"
 
 #include <stdio.h>
@@ -9,7 +10,9 @@
 /* With no stream it does nothing. */
 typedef struct ht_record_writer {
     FILE *stream;
-    uint64_t digest;
+    uint64_t digest;       /* by slots, so that it is the same in either format */
+    bool names_by_birth;   /* yours to set before the header, for format 3 */
+    ht_birth_order births; /* yours to keep and to free, in that format */
 } ht_record_writer;
 
 void ht_write_header(ht_record_writer *writer, FILE *stream);

@@ -43,6 +43,7 @@ void ht_trace_write_end(ht_trace_builder *trace) {
 }
 
 void ht_trace_free(ht_trace_builder *trace) {
+    ht_birth_order_free(&trace->writer.births);
     free(trace->objects);
     trace->objects = NULL;
     free(trace->mappings.items);
@@ -361,6 +362,9 @@ bool ht_trace_birth(ht_trace_builder *trace, uint64_t size, bool is_pooled, uint
     count_call(trace, true, 0, size);
     const unsigned traits = take_context(trace, &trace->objects[*slot]);
     put(trace, is_pooled ? HT_RECORD_POOL_BIRTH : HT_RECORD_BIRTH, size, 0);
+    if (trace->writer.names_by_birth) {
+        ht_note_written_birth(&trace->writer.births, *slot);
+    }
     tell(trace, HT_TRACE_BIRTH, *slot, 0);
     return !trace->next || pass_on(trace, &trace->objects[*slot], traits, error);
 }

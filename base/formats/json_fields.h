@@ -19,6 +19,7 @@
 #define IF_SET(name) KEYED(#name, name, IF_SET)
 #define NEEDED(name) KEYED(#name, name, NEEDED)
 
+#define SIGNED(key, name, rule) {AT(key, name, rule), .kind = HT_JSON_REAL, .is_signed = true}
 #define STRUCT(name, table, rule) {AT(#name, name, rule), .kind = HT_JSON_STRUCT, .fields = (table)}
 #define CODED(name, by, rule) {AT(#name, name, rule), .kind = HT_JSON_CODED, .codec = &(by)}
 #define CHOICE(name, list)                                                                         \

@@ -248,8 +248,8 @@ static bool read_field(char *record, const ht_json_field *field, const json_t *j
     case HT_JSON_REAL:
         *(double *)value = is_unset ? NAN : json_number_value(json);
         return !json || is_unset ||
-               (json_is_number(json) && json_number_value(json) >= 0 &&
-                json_number_value(json) < MOST_REAL) ||
+               (json_is_number(json) && (field->is_signed || json_number_value(json) >= 0) &&
+                fabs(json_number_value(json)) < MOST_REAL) ||
                HT_FAIL(error, "it is not a number in range");
     case HT_JSON_FLAG:
         *(bool *)value = json_is_true(json);

@@ -51,6 +51,7 @@ typedef struct ht_json_field {
     ht_json_field_kind kind;
     ht_json_presence presence;
     bool is_optional; /* a count whose blank is SIZE_MAX, so that it can also be 0 */
+    bool is_signed;   /* a real that may be below 0 */
     bool is_raw;      /* a text that need not be printable */
     bool is_brief;    /* a list whose objects leave out what is 0, false or empty */
 } ht_json_field;

@@ -4,22 +4,28 @@
 #include "base/quantity.h"
 #include "harness/cli/profile_request.h"
 #include "harness/measure/describe/describe.h"
+#include "harness/measure/executors/pass_runner.h"
+#include "harness/profile/advice/advice.h"
 #include "harness/profile/advice/retention.h"
 #include "harness/profile/growth_facts.h"
 #include "harness/profile/recording_steps.h"
 #include "harness/profile/scenario_files.h"
 #include "harness/profile/sites/profile_json.h"
+#include "harness/profile/trial/trial.h"
+#include "harness/report/tables/advice.h"
 #include "harness/run/case_spread.h"
 #include "harness/run/store/fields.h"
+#include "harness/run/store/run_json.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-/* Rounds of the replay are added for this long. Past the second time, the program gets few. */
+/* Rounds of the replay are added for this long, or as long as the program runs. Past the second
+ * time, the program gets few. */
 #define REPLAY_EXTRA_NS (4 * HT_SECOND_NS)
 #define HURRY_NS (45 * HT_SECOND_NS)
 
-/* Enough of the program's passes for its frame times to be medians. */
+/* Enough passes of a case that has no rival for its times to be medians. */
 enum { FEW_PASSES = 3 };
 
 typedef struct {
@@ -31,6 +37,8 @@ typedef struct {
     char *trace_path;
     ht_pairs habit_of_route;
     uint64_t start_ns;
+    ht_plan trial_plan;
+    ht_pass_runner trial_runner; /* it is open once it has a plan */
 } profiling;
 
 static char *path_in_run(const profiling *state, const char *name, const char *suffix) {
@@ -44,20 +52,27 @@ static void take_name(profiling *state, char *name) {
     state->trace_path = path_in_run(state, name, ".trace");
 }
 
-static bool take_profile(profiling *state, const char *trace_path, ht_progress *progress,
+/* Only a profile that is made afresh has the paths that a trial needs. */
+static bool make_profile(profiling *state, const char *trace_path, ht_progress *progress,
                          ht_error *error) {
-    char *path = path_in_run(state, HT_PROFILE_FILE, "");
-    bool is_done = false;
     ht_progress_stage(progress, "looking for habits in the trace");
-    if (ht_is_file(path)) {
-        is_done = ht_profile_read(&state->profile, path, error);
-    } else if (ht_profile_make(&state->profile, trace_path, &state->request->options, error)) {
-        is_done = ht_profile_write(&state->profile, path, error);
-    } else {
-        error->is_bad_input = true;
+    ht_profile_free(&state->profile);
+    const bool is_made =
+        ht_profile_make(&state->profile, trace_path, &state->request->options, error);
+    error->is_bad_input = !is_made;
+    if (is_made && !state->request->is_quick && !state->run.scenario_count) {
+        ht_progress_end(progress);
+        ht_first_findings_print(&state->profile, stdout);
     }
+    return is_made;
+}
+
+static bool save_profile(const profiling *state, ht_error *error) {
+    char *path = path_in_run(state, HT_PROFILE_FILE, "");
+    const bool is_saved = (state->run.scenario_count && ht_is_file(path)) ||
+                          ht_profile_write(&state->profile, path, error);
     free(path);
-    return is_done;
+    return is_saved;
 }
 
 static bool profile_program(profiling *state, ht_progress *progress, ht_error *error) {
@@ -65,16 +80,27 @@ static bool profile_program(profiling *state, ht_progress *progress, ht_error *e
     take_name(state, ht_command_name(&request->subject->program.arguments));
     ht_recording recording = request->recording;
     recording.path = state->trace_path;
-    return ht_record_for_profile(&state->run, request->subject, &recording, request->is_once,
-                                 progress, error) &&
-           take_profile(state, state->trace_path, progress, error);
+    bool is_replaced = false;
+    if (!ht_record_for_profile(&state->run, request->subject, &recording, request->is_once,
+                               progress, error)) {
+        return false;
+    }
+    /* A first run that is not typical may lack the frames that were asked for. */
+    ht_error first_error = {0};
+    const bool is_made = make_profile(state, state->trace_path, progress, &first_error);
+    if (!ht_check_recording(&state->run, request->subject, &recording, progress, &is_replaced,
+                            error)) {
+        return false;
+    }
+    *error = first_error;
+    return is_replaced ? make_profile(state, state->trace_path, progress, error) : is_made;
 }
 
 /* The program that it records names a trace, so that all of one program's profiles share a key. */
 static bool profile_trace(profiling *state, ht_progress *progress, ht_error *error) {
     const ht_scenario_source *subject = state->request->subject;
     const char *path = ht_setting_text(&subject->settings, HT_TOP, "trace");
-    if (!take_profile(state, path, progress, error)) {
+    if (!make_profile(state, path, progress, error)) {
         return false;
     }
     const char *program = state->profile.program;
@@ -91,7 +117,7 @@ static bool record_and_profile(profiling *state, ht_error *error) {
     const bool is_done = (state->request->subject->program.path ? profile_program : profile_trace)(
         state, &progress, error);
     ht_progress_end(&progress);
-    return is_done;
+    return is_done && save_profile(state, error);
 }
 
 /* Saves the scenario, and plans it as `heaptick run` would. Takes over `text`. */
@@ -109,6 +135,78 @@ static void keep_first_case(ht_scenario_plan *planned) {
     while (planned->backend_count > 1) {
         ht_spec_free(planned->backends[--planned->backend_count]);
     }
+}
+
+/* ---- The trial ---- */
+
+/* Leaves `trial->runner` NULL if the program cannot be run as it is. The later steps say why. */
+static bool open_trial(profiling *state, const char *backend, ht_trial *trial, ht_error *error) {
+    ht_pass_runner *runner = &state->trial_runner;
+    const bool is_open = runner->executor != NULL;
+    ht_plan_free(&state->trial_plan);
+    state->trial_plan = (ht_plan){0};
+    const bool is_ready =
+        save_and_plan(state, state->program_key,
+                      ht_program_scenario_text(state->request->subject, &state->profile,
+                                               &state->run.recording),
+                      &(ht_texts){(char *[]){(char *)backend}, 1}, &state->trial_plan, error) &&
+        (is_open || ht_runner_open(runner, state->trial_plan.scenarios,
+                                   state->request->procedure.limits, trial->progress, error));
+    runner->program.planned = state->trial_plan.scenarios;
+    runner->program.limits.context = trial->progress;
+    trial->profile = &state->profile;
+    trial->repeats = state->request->procedure.repeats;
+    trial->runner = is_ready && !runner->program.failure_count && runner->traits.times_ticks
+                        ? &runner->program
+                        : NULL;
+    return is_ready || (error->is_bad_input && !ht_is_interrupted());
+}
+
+static bool try_habits(profiling *state, ht_error *error) {
+    ht_recording_facts *recording = &state->run.recording;
+    if (!recording->repeats || recording->was_put_on_trial || state->request->is_quick ||
+        !ht_has_trial_habits(&state->profile)) {
+        return true;
+    }
+    ht_progress progress = ht_progress_start(1);
+    ht_trial trial = {.progress = &progress};
+    ht_progress_stage(&progress, "running it as it is, before the trial");
+    const bool is_done = open_trial(state, "malloc", &trial, error) &&
+                         (!trial.runner || ht_try_habits(&trial, recording, error));
+    ht_progress_end(&progress);
+    recording->was_put_on_trial = is_done;
+    return is_done && ht_run_save(&state->run, error);
+}
+
+static bool try_plan(profiling *state, ht_error *error) {
+    ht_scenario *replay = ht_run_find(&state->run, state->name);
+    if (!replay->recording.trial_count) {
+        return true;
+    }
+    ht_advice advice;
+    bool is_done = ht_advice_make(&advice, &state->run, replay, error);
+    if (is_done && advice.plan.piece_count > 1) {
+        size_t habits[HT_MOST_LANES];
+        size_t count = 0;
+        const char *backend = "malloc";
+        for (size_t index = 0; index < advice.plan.piece_count; index++) {
+            const ht_advice_item *item = &advice.items[advice.plan.pieces[index]];
+            if (item->site_count) {
+                habits[count++] = item->habit;
+            } else {
+                backend =
+                    ht_case_labelled(ht_run_find(&state->run, state->program_key), item->backend)
+                        ->backend;
+            }
+        }
+        ht_progress progress = ht_progress_start(1);
+        ht_trial trial = {.progress = &progress};
+        is_done = open_trial(state, backend, &trial, error) &&
+                  (!trial.runner || ht_try_plan(&trial, habits, count, &replay->recording, error));
+        ht_progress_end(&progress);
+    }
+    ht_advice_free(&advice);
+    return is_done;
 }
 
 /* ---- The replay ---- */
@@ -136,7 +234,7 @@ static bool measure_replay(profiling *state, ht_error *error) {
     procedure.annotate = annotate_replay;
     procedure.context = state;
     procedure.keeps_every_case = procedure.takes_one_memory_pass = true;
-    procedure.extra_time_ns = REPLAY_EXTRA_NS;
+    procedure.extra_time_ns = (uint64_t)fmin(REPLAY_EXTRA_NS, state->run.recording.second_run_ns);
     char *text = ht_replay_scenario_text(state->name, request->subject, &state->profile,
                                          &state->run.recording, &state->habit_of_route);
     ht_texts backends = {0};
@@ -152,7 +250,9 @@ static bool measure_replay(profiling *state, ht_error *error) {
             keep_first_case(plan.scenarios);
         }
         ht_scenario_free(&described);
-        procedure.repeats = request->is_quick && !procedure.repeats ? 1 : procedure.repeats;
+        if (!procedure.repeats && plan.scenarios->backend_count == 1) {
+            procedure.repeats = request->is_quick ? 1 : FEW_PASSES;
+        }
         is_done = ht_measure_plan(&state->run, &request->start, &plan, &procedure, error);
     }
     ht_plan_free(&plan);
@@ -245,8 +345,9 @@ static bool measure_program(profiling *state, ht_error *error) {
 
 static bool take_steps(profiling *state, ht_error *error) {
     if (!record_and_profile(state, error) ||
-        !(ht_run_find(&state->run, state->name) || measure_replay(state, error)) ||
-        !(state->run.is_complete || measure_program(state, error))) {
+        !(ht_run_find(&state->run, state->name) ||
+          (try_habits(state, error) && measure_replay(state, error))) ||
+        !(state->run.is_complete || (measure_program(state, error) && try_plan(state, error)))) {
         return false;
     }
     const ht_scenario_source *subject = state->request->subject;
@@ -329,6 +430,10 @@ static int profile_command(const ht_arguments *arguments) {
     } else {
         code = ht_print_error(code, &error);
     }
+    if (state.trial_runner.executor) {
+        ht_runner_close(&state.trial_runner);
+    }
+    ht_plan_free(&state.trial_plan);
     ht_pairs_free(&state.habit_of_route);
     free(state.name);
     free(state.program_key);
@@ -342,11 +447,12 @@ static int profile_command(const ht_arguments *arguments) {
 const ht_cli_command ht_profile_command = {
     .name = "profile",
     .usage = "[FLAGS] (-- COMMAND... | TRACE)",
-    .summary = "Say which lines of your program to change, and what each change would buy.\n"
-               "It records the program, tries each change in a replay, and runs the program under "
-               "each malloc.\n"
-               "The program's output goes to " HT_OUTPUT_LOG
-               " in the run folder. Defaults are in brackets below.",
+    .summary =
+        "Say which lines of your program to change, and what each change would buy.\n"
+        "It records the program, tries each change inside it or in a replay, and runs it under "
+        "each malloc.\n"
+        "The program's output goes to " HT_OUTPUT_LOG
+        " in the run folder. Defaults are in brackets below.",
     .flags = ht_profile_flags,
     .most_words = SIZE_MAX,
     .run = profile_command,

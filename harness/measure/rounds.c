@@ -16,9 +16,6 @@ enum {
     EXTRA_PASSES = 24
 };
 
-/* Of a replay's time. A change that saves less is not advised. */
-#define CHANGE_MARGIN 0.01
-
 /* Whether its memory passes spread over more than a third of the margin. */
 static bool disagree(const ht_case *measured, ht_criterion criterion) {
     const ht_criterion_info *info = &ht_criteria[criterion];
@@ -125,7 +122,7 @@ static ht_case_set racers_against_first(const ht_scenario *scenario) {
     for (size_t index = 1; index < finished.count; index++) {
         if (!ht_is_settled(
                 ht_relate(scenario, finished.cases[index], finished.cases[0], HT_BY_TIME).ratio,
-                CHANGE_MARGIN)) {
+                HT_LEAST_SAVED_SHARE)) {
             return finished;
         }
     }

@@ -27,6 +27,7 @@ typedef struct {
     ht_recording wanted; /* its path is a spare one, from which a finished trace is moved */
     const char *trace_path;
     ht_progress *progress;
+    bool *is_replaced;
 } session;
 
 static void forbid_repeats(ht_recording_facts *kept, const char *reason) {
@@ -239,7 +240,7 @@ static bool record_third(const session *state, ht_recording_facts *kept, double 
     if (is_done && !isnan(count) && are_alike(count, second_count) &&
         !are_alike(count, first_count)) {
         char *first_path = set_aside(state, state->trace_path, "first");
-        is_done = keep(state, &third, error);
+        is_done = *state->is_replaced = keep(state, &third, error);
         ht_texts_add(&kept->notes,
                      "The first run made %s allocations and the next two about %s, as "
                      "when a cache is built. "
@@ -281,15 +282,12 @@ static bool check_repeats(const session *state, ht_recording_facts *kept, ht_err
     return is_done && ht_run_save(state->run, error);
 }
 
-bool ht_record_for_profile(ht_run *run, const ht_scenario_source *subject,
-                           const ht_recording *wanted, bool is_once, ht_progress *progress,
-                           ht_error *error) {
-    char *spare_path = ht_format("%s.part", wanted->path);
-    char *log_path = ht_format("%s/" HT_OUTPUT_LOG, run->folder);
-    session state = {run, subject, *wanted, wanted->path, progress};
-    state.wanted.path = spare_path;
+static session open_session(ht_run *run, const ht_scenario_source *subject,
+                            const ht_recording *wanted, ht_progress *progress) {
+    session state = {run, subject, *wanted, wanted->path, progress, NULL};
+    state.wanted.path = ht_format("%s.part", wanted->path);
     state.wanted.owns_processes = true;
-    state.wanted.output_path = log_path;
+    state.wanted.output_path = ht_format("%s/" HT_OUTPUT_LOG, run->folder);
     state.wanted.command = subject->program.arguments.items;
     state.wanted.program_path = subject->program.path;
     state.wanted.folder = subject->program.folder;
@@ -297,19 +295,39 @@ bool ht_record_for_profile(ht_run *run, const ht_scenario_source *subject,
     state.wanted.tick_function = ht_setting_text(&subject->settings, HT_TOP, "tick_on");
     state.wanted.duration_ns = ht_setting_size(&subject->settings, HT_TOP, "duration");
     state.wanted.most_frames = subject->ticks == HT_DEFAULT_PROGRAM_TICKS ? 0 : subject->ticks;
-    ht_recording_facts *kept = &run->recording;
+    return state;
+}
+
+static void close_session(const session *state) {
+    if (state->run->recording.is_kept) {
+        unlink(state->wanted.path);
+    }
+    free((char *)state->wanted.path);
+    free((char *)state->wanted.output_path);
+}
+
+bool ht_record_for_profile(ht_run *run, const ht_scenario_source *subject,
+                           const ht_recording *wanted, bool is_once, ht_progress *progress,
+                           ht_error *error) {
+    const session state = open_session(run, subject, wanted, progress);
+    const ht_recording_facts *kept = &run->recording;
     bool is_done =
-        kept->is_kept || !ht_is_file(spare_path) || take_unfinished(&state, is_once, error);
-    is_done = is_done && (kept->is_kept || record_first(&state, is_once, error));
-    is_done = is_done && check_ending(&state, kept, is_once, error) &&
-              (kept->was_checked || check_repeats(&state, kept, error));
-    if (kept->is_kept) {
-        unlink(spare_path);
-    }
+        kept->is_kept || !ht_is_file(state.wanted.path) || take_unfinished(&state, is_once, error);
+    is_done = is_done && (kept->is_kept || record_first(&state, is_once, error)) &&
+              check_ending(&state, kept, is_once, error);
     if (!kept->is_kept && error->is_bad_input) {
-        unlink(log_path);
+        unlink(state.wanted.output_path);
     }
-    free(spare_path);
-    free(log_path);
+    close_session(&state);
+    return is_done;
+}
+
+bool ht_check_recording(ht_run *run, const ht_scenario_source *subject, const ht_recording *wanted,
+                        ht_progress *progress, bool *is_replaced, ht_error *error) {
+    session state = open_session(run, subject, wanted, progress);
+    state.is_replaced = is_replaced;
+    const bool is_done =
+        run->recording.was_checked || check_repeats(&state, &run->recording, error);
+    close_session(&state);
     return is_done;
 }

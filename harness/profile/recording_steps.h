@@ -15,6 +15,11 @@ bool ht_record_for_profile(ht_run *run, const ht_scenario_source *subject,
                            const ht_recording *wanted, bool is_once, ht_progress *progress,
                            ht_error *error);
 
+/* Follows that. It may put a later run's trace in the first one's place, and then sets
+ * `is_replaced`. */
+bool ht_check_recording(ht_run *run, const ht_scenario_source *subject, const ht_recording *wanted,
+                        ht_progress *progress, bool *is_replaced, ht_error *error);
+
 /* Whether it crashed, hung, or ended with another code than the user gave. Some games end a
  * benchmark with an error code, so without one from the user it is believed, though no gate passes
  * on it. */

@@ -89,8 +89,13 @@ static uint64_t promise_of(const ht_profile *profile, const ht_habit *habit, dou
     const bool may_matter =
         (double)calls >= LEAST_SHARE * (double)(profile->allocations + profile->reallocs) &&
         (profile->has_frames || !(most_ns < LEAST_SHARE * run_ns));
-    return habit->kind <= HT_HABIT_RESERVE && habit->is_own && may_matter &&
-                   *profile->sites[habit->sites[0]].selector
+    /* A route cannot tell a site's callers apart. */
+    bool is_split = false;
+    for (size_t index = 0; ht_is_arena_habit(habit) && index < habit->site_count; index++) {
+        is_split |= *profile->sites[habit->sites[index]].frame_callers != 0;
+    }
+    return (habit->kind <= HT_HABIT_RESERVE || ht_is_arena_habit(habit)) && !is_split &&
+                   habit->is_own && may_matter && *profile->sites[habit->sites[0]].selector
                ? calls
                : 0;
 }
@@ -123,6 +128,8 @@ static void append_route(char **text, const ht_profile *profile, const ht_habit 
                          const char *name) {
     static const char *const forms[][2] = {
         [HT_HABIT_ARENA] = {"die in the frame of their birth", "backend = arena\nreset = frame"},
+        [HT_HABIT_SHARED_ARENA] = {"die in the frame of their birth",
+                                   "backend = arena\nreset = frame"},
         [HT_HABIT_SHORT_LIVED] = {"are soon freed", "backend = arena\nreset = never"},
         [HT_HABIT_POOL] = {"are of one size, and come and go", "backend = pool"},
         [HT_HABIT_RESERVE] = {"grow step by step", "reserve = yes"}};
@@ -134,17 +141,48 @@ static void append_route(char **text, const ht_profile *profile, const ht_habit 
     ht_append(text, "%s\n", forms[habit->kind][1]);
 }
 
+static bool overlap(const ht_habit *habit, const ht_habit *other) {
+    bool has_any = false;
+    for (size_t index = 0; !has_any && index < habit->site_count; index++) {
+        has_any = ht_habit_has_site(other, habit->sites[index]);
+    }
+    return has_any;
+}
+
+/* An object takes one route only. So a shared arena is tried in place of its parts, and only if
+ * none of those is most of it or is to be reserved. */
+static bool gives_way(const ht_profile *profile, const ht_habit *habit) {
+    bool does = false;
+    for (const ht_habit *part = profile->habits;
+         habit->kind == HT_HABIT_SHARED_ARENA && part < profile->habits + profile->habit_count;
+         part++) {
+        does |= part->kind <= HT_HABIT_RESERVE && overlap(part, habit) &&
+                (part->kind == HT_HABIT_RESERVE || 2 * part->calls > habit->calls);
+    }
+    return does;
+}
+
 /* The first few are tried however long the run, so that the advice can say what they would buy. */
-static void append_routes(char **text, const ht_profile *profile, double run_ns,
-                          ht_pairs *habit_of_route) {
+static void append_routes(char **text, const ht_profile *profile,
+                          const ht_recording_facts *recording, ht_pairs *habit_of_route) {
+    const double run_ns = recording->second_run_ns;
     bool *is_taken = ht_allocate(profile->habit_count + 1, sizeof *is_taken);
+    for (size_t index = 0; index < recording->trial_count; index++) {
+        const size_t tried = recording->trials[index].habit;
+        for (size_t other = 0; tried < profile->habit_count && other < profile->habit_count;
+             other++) {
+            is_taken[other] |= other == tried || (ht_is_arena_habit(&profile->habits[tried]) &&
+                                                  ht_is_arena_habit(&profile->habits[other]));
+        }
+    }
     for (size_t count = 0; count < MOST_ROUTES; count++) {
         size_t best = 0;
         uint64_t most = 0;
         for (size_t index = 0; index < profile->habit_count; index++) {
             const uint64_t promise =
                 promise_of(profile, &profile->habits[index], count < LEAST_ROUTES ? NAN : run_ns);
-            if (!is_taken[index] && promise > most) {
+            if (!is_taken[index] && promise > most &&
+                !gives_way(profile, &profile->habits[index])) {
                 best = index;
                 most = promise;
             }
@@ -153,7 +191,9 @@ static void append_routes(char **text, const ht_profile *profile, double run_ns,
             const ht_str96 name = name_route(profile, &profile->habits[best], habit_of_route);
             ht_pairs_add(habit_of_route, name.text, NULL, (double)best);
             append_route(text, profile, &profile->habits[best], name.text);
-            is_taken[best] = true;
+            for (size_t index = 0; index < profile->habit_count; index++) {
+                is_taken[index] |= overlap(&profile->habits[best], &profile->habits[index]);
+            }
         }
     }
     free(is_taken);
@@ -184,7 +224,7 @@ char *ht_replay_scenario_text(const char *name, const ht_scenario_source *subjec
     for (size_t index = 0; index < profile->inferred_wrappers.count; index++) {
         append_key(&text, "wrapper", profile->inferred_wrappers.items[index]);
     }
-    append_routes(&text, profile, recording->second_run_ns, habit_of_route);
+    append_routes(&text, profile, recording, habit_of_route);
     append_budget(&text, subject, false);
     return text;
 }

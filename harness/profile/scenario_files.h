@@ -12,8 +12,8 @@ bool ht_check_profile_subject(const ht_scenario_source *subject, ht_error *error
 /* Whether it limits something that only the program's own run can show, such as a frame's time. */
 bool ht_has_program_budget(const ht_scenario_source *subject);
 
-/* The replay of NAME.trace, with a route for each of the leading habits, to free. Sets each route's
- * name in `habit_of_route` to its habit's place in the profile. */
+/* The replay of NAME.trace, with a route for each of the leading habits that no trial has answered,
+ * to free. Sets each route's name in `habit_of_route` to its habit's place in the profile. */
 char *ht_replay_scenario_text(const char *name, const ht_scenario_source *subject,
                               const ht_profile *profile, const ht_recording_facts *recording,
                               ht_pairs *habit_of_route);

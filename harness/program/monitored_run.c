@@ -109,7 +109,8 @@ static ht_sighting look(void *context, const ht_supervisor *supervisor) {
 bool ht_monitored_execute(ht_monitored_run *run, const ht_program *program,
                           const ht_heap_choice *heap, ht_command limits, uint64_t duration_ns,
                           ht_error *error) {
-    char *monitor_path = ht_helper_path("heaptick-monitor.so", error);
+    char *monitor_path = ht_helper_path(
+        run->job->trial.lane_count ? "heaptick-trial.so" : "heaptick-monitor.so", error);
     if (!monitor_path) {
         return false;
     }

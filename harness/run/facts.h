@@ -3,6 +3,7 @@
 
 #include "base/pairs.h"
 #include "base/statistics/growth.h"
+#include "base/statistics/quantile.h"
 #include "traces/program_end.h"
 
 typedef struct ht_end_facts {
@@ -35,6 +36,19 @@ typedef struct ht_trace_facts {
     char *other_fields;
 } ht_trace_facts;
 
+/* Of a frame. A change that saves less is not worth making. */
+#define HT_LEAST_SAVED_SHARE 0.01
+
+/* A change that was tried in the running program. Times are for one frame. */
+typedef struct ht_trial_facts {
+    size_t habit;          /* its place in the profile */
+    ht_interval saving_ns; /* NaN if it could not be tried */
+    double placebo_ns;     /* what changing nothing seemed to save, measured in the same way */
+    double frame_ns;       /* without the change, but with the trial's own work */
+    double cost_bytes;
+    size_t rounds;
+} ht_trial_facts;
+
 /* The recording behind a profile. */
 typedef struct ht_recording_facts {
     bool is_kept; /* the run folder holds its trace */
@@ -52,6 +66,11 @@ typedef struct ht_recording_facts {
     bool repeats;
     double second_run_ns;
     ht_texts notes; /* for the advice to carry */
+    bool was_put_on_trial;
+    size_t trial_count;
+    ht_trial_facts *trials;
+    ht_trial_facts
+        plan; /* the advised trials together, on the advised malloc; or it has no rounds */
 } ht_recording_facts;
 
 typedef struct ht_growth_facts {

@@ -3,7 +3,7 @@
 load common
 
 SOURCES=$ROOT/docs/examples/skirmish
-CHANGES=(arena_labels arena_hits arena_neighbours pool_sparks reserve_neighbours reserve_snapshot
+CHANGES=(arena_labels arena_snapshot arena_neighbours pool_sparks reserve_neighbours reserve_snapshot
     limit_history stream_save separate_snow)
 
 # profile_build NAME CHANGE... leaves the folder NAME.out.

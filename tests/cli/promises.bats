@@ -38,8 +38,8 @@ SAMPLES=$ROOT/tests/samples
 
 @test "a trace that is newer or damaged is refused, and one cut short says so" {
     local sample=$SAMPLES/traces/format-1.trace
-    { head -c 8 "$sample" && printf '\x03' && tail -c +10 "$sample"; } >newer
-    refused "trace format 3, and this heaptick reads up to 2: upgrade" heaptick trace newer
+    { head -c 8 "$sample" && printf '\x04' && tail -c +10 "$sample"; } >newer
+    refused "trace format 4, and this heaptick reads up to 3: upgrade" heaptick trace newer
     { head -c 11 "$sample" && printf '\x07' && tail -c +13 "$sample"; } >changed
     refused "checksum does not match" heaptick trace changed
     { head -c 9 "$sample" && printf '\x09'; } >stray

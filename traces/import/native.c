@@ -147,10 +147,11 @@ static bool take_tagged(ht_trace_builder *trace, ht_record record, ht_error *err
                    record.value);
 }
 
-static bool take(ht_trace_builder *trace, ht_record record, ht_error *error) {
+/* `births` is NULL in a format that has slots alone. */
+static bool take(ht_trace_builder *trace, ht_record record, ht_birth_order *births,
+                 ht_error *error) {
     uint32_t slot = 0;
-    const bool names_slot = record.kind == HT_RECORD_DEATH || record.kind == HT_RECORD_RESIZE;
-    if (names_slot && !ht_trace_is_live(trace, record.value)) {
+    if (ht_record_names_object(record.kind) && !ht_trace_is_live(trace, record.value)) {
         return HT_FAIL(error, "slot %" PRIu64 " holds no object", record.value);
     }
     switch (record.kind) {
@@ -171,9 +172,14 @@ static bool take(ht_trace_builder *trace, ht_record record, ht_error *error) {
                         record.extra);
         return true;
     default:
-        return ht_trace_birth(trace, record.value, record.kind == HT_RECORD_POOL_BIRTH, &slot,
-                              error);
+        break;
     }
+    const bool is_born =
+        ht_trace_birth(trace, record.value, record.kind == HT_RECORD_POOL_BIRTH, &slot, error);
+    if (births) {
+        ht_note_read_birth(births, slot);
+    }
+    return is_born;
 }
 
 static bool check_header(const ht_input_file *source, ht_error *error) {
@@ -186,11 +192,8 @@ static bool check_header(const ht_input_file *source, ht_error *error) {
                    HT_TRACE_FORMAT, format ? ": upgrade heaptick" : "");
 }
 
-bool ht_read_native(ht_input_file *source, ht_trace_builder *trace, ht_error *error) {
-    if (!check_header(source, error)) {
-        return false;
-    }
-    source->start += HT_TRACE_HEADER_BYTES;
+static bool read_records(ht_input_file *source, ht_trace_builder *trace, ht_birth_order *births,
+                         ht_error *error) {
     uint64_t digest = 0;
     for (uint64_t offset = HT_TRACE_HEADER_BYTES;;) {
         if (source->end - source->start <= HT_RECORD_MOST_BYTES && !ht_input_fill(source, error)) {
@@ -210,7 +213,10 @@ bool ht_read_native(ht_input_file *source, ht_trace_builder *trace, ht_error *er
                            record.extra == digest ? "more follows its end"
                                                   : "its checksum does not match");
         }
-        if (!(length ? take(trace, record, error)
+        if (length && births && ht_record_names_object(record.kind)) {
+            record.value = ht_slot_of_name(births, record.value);
+        }
+        if (!(length ? take(trace, record, births, error)
                      : HT_FAIL(error, "a number or a record does not end"))) {
             return HT_FAIL_IN(error, "it is corrupt at byte %" PRIu64, offset);
         }
@@ -218,4 +224,16 @@ bool ht_read_native(ht_input_file *source, ht_trace_builder *trace, ht_error *er
         source->start += length;
         offset += length;
     }
+}
+
+bool ht_read_native(ht_input_file *source, ht_trace_builder *trace, ht_error *error) {
+    if (!check_header(source, error)) {
+        return false;
+    }
+    source->start += HT_TRACE_HEADER_BYTES;
+    ht_birth_order births = {0};
+    const bool is_read = read_records(
+        source, trace, source->bytes[source->start - 1] > HT_SLOT_FORMAT ? &births : NULL, error);
+    ht_birth_order_free(&births);
+    return is_read;
 }

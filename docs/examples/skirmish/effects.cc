@@ -71,7 +71,7 @@ void update_sparks(Game &game) {
 }
 
 #ifdef FOLLOW_separate_snow
-static std::unique_ptr<Arena> melting_snow = std::make_unique<Arena>();
+static auto melting_snow = std::make_unique<ht::arena_resource>();
 #endif
 
 // Habit: the few flakes that settle lie among those that melt, and keep their pages in use.
@@ -79,7 +79,7 @@ void drop_snow(Game &game) {
     for (int count = 0; count < 500; count++) {
         const bool settles = game.random(40) == 0;
 #ifdef FOLLOW_separate_snow
-        Flake *flake = settles ? new Flake() : new (melting_snow->take(sizeof(Flake))) Flake();
+        Flake *flake = settles ? new Flake() : new (melting_snow->allocate(sizeof(Flake))) Flake();
 #else
         Flake *flake = new Flake();
 #endif

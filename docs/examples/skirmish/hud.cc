@@ -13,6 +13,7 @@ using Badge = std::array<uint8_t, 1024>;
 struct Label {
     const Unit *unit;
     char *text;
+    size_t size;
 };
 
 static std::vector<Label> labels;
@@ -38,11 +39,11 @@ void draw_labels(Game &game) {
         *end++ = '\0';
         const size_t size = static_cast<size_t>(end - line);
 #ifdef FOLLOW_arena_labels
-        void *text = frame_arena.take(size);
+        void *text = frame_arena.allocate(size);
 #else
         void *text = checked_alloc(size);
 #endif
-        labels.push_back({&unit, static_cast<char *>(memcpy(text, line, size))});
+        labels.push_back({&unit, static_cast<char *>(memcpy(text, line, size)), size});
     }
 }
 
@@ -74,7 +75,9 @@ void present(Game &game) {
         for (const char *letter = label.text; *letter; letter++) {
             game.plot(x++, label.unit->y, *letter + badge[static_cast<uint8_t>(*letter)]);
         }
-#ifndef FOLLOW_arena_labels
+#ifdef FOLLOW_arena_labels
+        frame_arena.deallocate(label.text, label.size);
+#else
         free(label.text);
 #endif
     }

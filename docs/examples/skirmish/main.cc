@@ -70,7 +70,7 @@ static void play_frame(Game &game) {
     present(game);
     send_snapshot(game);
     log_frame(game);
-    frame_arena.reset();
+    frame_arena.trim();
 }
 
 int main(int, char **argv) {

@@ -3,8 +3,6 @@
 #include <cstdio>
 #include <cstdlib>
 
-Arena frame_arena;
-
 void *checked(void *block) {
     if (!block) {
         fputs("skirmish: out of memory\n", stderr);
@@ -19,14 +17,4 @@ void *checked_alloc(size_t size) {
 
 void *checked_resize(void *block, size_t size) {
     return checked(realloc(block, size));
-}
-
-Arena::Arena() {
-    ht_setup setup = {};
-    setup.alignment = 16;
-    checked(ht_arena_create(&arena, &setup, HT_ARENA_BLOCK_BYTES) ? this : nullptr);
-}
-
-Arena::~Arena() {
-    ht_arena_destroy(&arena);
 }

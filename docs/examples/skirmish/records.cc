@@ -17,7 +17,9 @@ void send_snapshot(Game &game) {
     packet = static_cast<char *>(checked_alloc(game.units.size() * sizeof(Unit)));
 #endif
     for (const Unit &unit : game.units) {
-#ifndef FOLLOW_reserve_snapshot
+#if defined(FOLLOW_arena_snapshot) && !defined(FOLLOW_reserve_snapshot)
+        packet = static_cast<char *>(frame_arena.reallocate(packet, size, size + sizeof unit));
+#elif !defined(FOLLOW_reserve_snapshot)
         packet = static_cast<char *>(checked_resize(packet, size + sizeof unit));
 #endif
         memcpy(packet + size, &unit, sizeof unit);
@@ -26,7 +28,11 @@ void send_snapshot(Game &game) {
     for (size_t byte = 0; byte < size; byte += 8) {
         game.mix(static_cast<uint8_t>(packet[byte]));
     }
+#if defined(FOLLOW_arena_snapshot) && !defined(FOLLOW_reserve_snapshot)
+    frame_arena.deallocate(packet, size);
+#else
     free(packet);
+#endif
 }
 
 // Habit: steady growth. Only the last second of this history is ever read.

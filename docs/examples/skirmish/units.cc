@@ -2,12 +2,11 @@
 #include "memory.h"
 
 #include <cmath>
-#include <new>
 
 constexpr float SIGHT = 16;
 
 #ifdef FOLLOW_arena_neighbours
-using Neighbours = std::vector<Unit *, FrameAllocator<Unit *>>;
+using Neighbours = std::vector<Unit *, ht::allocator<Unit *, frame_arena>>;
 #else
 using Neighbours = std::vector<Unit *>;
 #endif
@@ -44,15 +43,12 @@ static Neighbours find_neighbours(Game &game, const Unit &unit) {
     return found;
 }
 
-// Habit: nearly every hit lands in its own frame, but a poisoned one lands later.
+// Nearly every hit lands in its own frame. A poisoned one lands later, which rules out a frame
+// arena.
 static void strike(Game &game, Unit &target) {
     const bool is_poisoned = game.random(400) == 0;
     const Hit hit = {&target, 1 + game.random(3), is_poisoned, game.frame + (is_poisoned ? 30 : 0)};
-#ifdef FOLLOW_arena_hits
-    hits.push_back(is_poisoned ? new Hit(hit) : new (frame_arena.take(sizeof hit)) Hit(hit));
-#else
     hits.push_back(new Hit(hit));
-#endif
 }
 
 static float wrap(float position) {
@@ -91,11 +87,6 @@ void resolve_hits(Game &game) {
         if ((hit->target->health -= hit->damage) <= 0) {
             place_unit(game, *hit->target);
         }
-#ifdef FOLLOW_arena_hits
-        if (!hit->is_poisoned) {
-            continue;
-        }
-#endif
         delete hit;
     }
     hits.resize(waiting);

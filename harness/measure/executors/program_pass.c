@@ -107,7 +107,7 @@ static bool check_subject(const ht_program_runner *runner, const ht_monitored_ru
 /* ---- Running ---- */
 
 static bool execute(const ht_program_runner *runner, size_t backend, ht_monitor_mode mode,
-                    ht_monitored_run *run, ht_error *error) {
+                    const ht_trial_pass *trial, ht_monitored_run *run, ht_error *error) {
     const ht_scenario_source *scenario = runner->planned->scenario;
     const ht_spec *spec = runner->planned->backends[backend];
     if (!ht_monitored_open(run, runner->ticks, error)) {
@@ -118,6 +118,12 @@ static bool execute(const ht_program_runner *runner, size_t backend, ht_monitor_
     run->job->trim_every = runner->survey.choice.source ? ht_malloc_trim_period(spec) : 0;
     ht_text_copy(run->job->tick_function, sizeof run->job->tick_function,
                  ht_setting_text(&scenario->settings, HT_TOP, "tick_on"));
+    if (trial) {
+        run->job->trial = *trial->plan;
+        for (size_t tick = 0; tick < trial->times.tick_count && tick <= runner->ticks; tick++) {
+            run->job->frames[tick].open_lanes = trial->open_lanes[tick];
+        }
+    }
     return ht_monitored_execute(run, &scenario->program, &spec->heap, runner->limits,
                                 runner->duration_ns, error);
 }
@@ -151,7 +157,7 @@ static bool try_first_run(ht_program_runner *runner, bool *has_ended_well, ht_er
     const ht_setting *stated =
         ht_setting_find(&runner->planned->scenario->settings, HT_TOP, "exit_code");
     ht_monitored_run run;
-    bool is_going = execute(runner, runner->failure_count, HT_MONITOR_SURVEY, &run, error);
+    bool is_going = execute(runner, runner->failure_count, HT_MONITOR_SURVEY, NULL, &run, error);
     if (is_going) {
         is_going =
             ht_survey_read(&runner->survey, &run, &runner->planned->scenario->settings, error);
@@ -208,7 +214,8 @@ static ht_sample memory_sample(const ht_frame *frame) {
                        .page_faults = frame->page_faults};
 }
 
-static ht_sample timing_sample(ht_program_runner *runner, const ht_frame *frame, bool is_frame) {
+static ht_sample timing_sample(const ht_program_runner *runner, const ht_frame *frame,
+                               bool is_frame) {
     const uint64_t wall_ns = frame->end_ns - ht_min(frame->end_ns, frame->start_ns);
     ht_sample sample = {.wait_ns = ht_min(frame->wait_ns, wall_ns), .cpu_ns = frame->cpu_ns};
     sample.ns[HT_PHASE_INTERLEAVED] = wall_ns - sample.wait_ns;
@@ -218,7 +225,13 @@ static ht_sample timing_sample(ht_program_runner *runner, const ht_frame *frame,
         sample.preempted_ns = preempted_ns - ht_min(preempted_ns, sample.wait_ns);
         sample.gauge_ns = frame->gauge_ns;
     }
-    runner->seen.work_ns += is_frame ? wall_ns - sample.wait_ns : 0;
+    return sample;
+}
+
+static ht_sample count_timing_sample(ht_program_runner *runner, const ht_frame *frame,
+                                     bool is_frame) {
+    const ht_sample sample = timing_sample(runner, frame, is_frame);
+    runner->seen.work_ns += is_frame ? sample.ns[HT_PHASE_INTERLEAVED] : 0;
     runner->seen.wait_ns += is_frame ? sample.wait_ns : 0;
     runner->seen.cpu_ns += is_frame ? sample.cpu_ns : 0;
     return sample;
@@ -256,10 +269,11 @@ static void take_samples(ht_program_runner *runner, const ht_monitored_run *run,
         run->job->frames[tick].usage = HT_USAGE_UNKNOWN;
     }
     for (size_t tick = 0; tick < count; tick++) {
-        job->samples[tick] = is_timing ? timing_sample(runner, &monitored->frames[tick],
+        job->samples[tick] = is_timing
+                                 ? count_timing_sample(runner, &monitored->frames[tick],
                                                        tick > runner->planned->scenario->warmup &&
                                                            tick != job->workload_plan.shutdown_tick)
-                                       : memory_sample(&monitored->frames[tick]);
+                                 : memory_sample(&monitored->frames[tick]);
     }
     ht_program_seen *seen = &runner->seen;
     while (!is_timing && seen->phase_count < ht_min(monitored->phase_count, HT_MARKS_MAX)) {
@@ -309,7 +323,7 @@ bool ht_program_take_pass(ht_program_runner *runner, size_t backend, ht_job *job
     failure found;
     const bool has_run =
         execute(runner, backend, job->kind == HT_JOB_TIMING ? HT_MONITOR_TIMING : HT_MONITOR_MEMORY,
-                &run, error);
+                NULL, &run, error);
     if (has_run) {
         take_samples(runner, &run, job);
         result->is_finished =
@@ -327,6 +341,30 @@ bool ht_program_take_pass(ht_program_runner *runner, size_t backend, ht_job *job
     } else if (has_run) {
         result->status = found.status;
         result->reason = found.reason;
+    }
+    ht_monitored_close(&run);
+    return has_run;
+}
+
+bool ht_program_take_trial(const ht_program_runner *runner, size_t backend, ht_trial_pass *pass,
+                           ht_error *error) {
+    ht_monitored_run run;
+    const bool has_run = execute(runner, backend, HT_MONITOR_TIMING, pass, &run, error);
+    if (has_run) {
+        failure found = {0};
+        const size_t frame_count = run.job->frame_count - run.job->has_shutdown;
+        pass->has_ended_well =
+            check_ending(runner, &run, end_of(&run), &found) && check_subject(runner, &run, &found);
+        pass->failure = found.reason;
+        pass->tally = run.job->tally;
+        for (size_t tick = 0; tick < pass->times.tick_count; tick++) {
+            const ht_sample sample = tick && tick < ht_min(frame_count, runner->ticks + 1)
+                                         ? timing_sample(runner, &run.job->frames[tick], true)
+                                         : (ht_sample){0};
+            const uint64_t ns = sample.ns[HT_PHASE_INTERLEAVED];
+            pass->times.ns[tick] = (double)(ns - ht_min(sample.preempted_ns, ns));
+            pass->times.gauge_ns[tick] = (double)sample.gauge_ns;
+        }
     }
     ht_monitored_close(&run);
     return has_run;

@@ -2,6 +2,7 @@
  * others in all that can be seen from outside. */
 #pragma once
 
+#include "base/statistics/steady_time.h"
 #include "harness/measure/executors/program_seen.h"
 #include "harness/measure/executors/program_survey.h"
 #include "harness/plan/scenario_plan.h"
@@ -27,3 +28,17 @@ void ht_program_close(ht_program_runner *runner);
 
 /* Fills in the result and the samples of a job that has its kind, as a worker would. */
 bool ht_program_take_pass(ht_program_runner *runner, size_t backend, ht_job *job, ht_error *error);
+
+/* A timing pass with some sites served from arenas and pools. */
+typedef struct ht_trial_pass {
+    const ht_trial_plan *plan;
+    const ht_lane_set *open_lanes; /* for each tick of `times` */
+    ht_timed_pass times;           /* 0 for a tick that it did not reach */
+    ht_trial_tally tally;
+    bool has_ended_well;
+    ht_error failure; /* otherwise */
+} ht_trial_pass;
+
+/* The first three fields are the caller's, and `times` has its room. */
+bool ht_program_take_trial(const ht_program_runner *runner, size_t backend, ht_trial_pass *pass,
+                           ht_error *error);

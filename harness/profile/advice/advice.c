@@ -14,7 +14,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_SAVINGS = 6, MOST_GROWTHS = 3, MOST_GARBAGE = 3, MOST_SPIKES = 3, LEAST_FRAMES = 30 };
+enum {
+    MOST_SAVINGS = 6,
+    MOST_GROWTHS = 3,
+    MOST_GARBAGE = 3,
+    MOST_SPIKES = 3,
+    LEAST_FRAMES = 30,
+    FIRST_SITES = 5
+};
 
 /* ---- The evidence ---- */
 
@@ -283,25 +290,8 @@ static size_t keep_best(ht_advice *advice, size_t first, size_t most, const char
     return advice->count;
 }
 
-static void add_items(const ht_evidence *evidence, ht_advice *advice, bool *is_in_doubt) {
-    const char *no_verdict = evidence->replay->no_verdict;
-    const bool is_quick = evidence->replay->is_quick;
-    advice->was_tried =
-        !is_quick && !*no_verdict && evidence->plain && evidence->profile.has_stacks;
-    if (*no_verdict) {
-        ht_texts_add(&advice->notes, "No saving is measured on this trace, because %s.",
-                     no_verdict);
-    }
-    if (advice->was_tried) {
-        ht_advise_on_routes(evidence, advice, is_in_doubt);
-    }
-    if (evidence->as_is && *evidence->program->no_verdict) {
-        ht_texts_add(&advice->notes, "No other malloc is judged, because %s.",
-                     evidence->program->no_verdict);
-    } else if (evidence->as_is) {
-        ht_advise_on_mallocs(evidence, advice, is_in_doubt);
-    }
-    size_t first = keep_best(advice, 0, MOST_SAVINGS, "savings");
+static void add_observations(const ht_evidence *evidence, ht_advice *advice) {
+    size_t first = advice->count;
     ht_advise_on_growth(evidence, advice);
     keep_best(advice, first, MOST_GROWTHS, "cases of growth");
     ht_advise_on_retention(evidence, advice);
@@ -310,6 +300,30 @@ static void add_items(const ht_evidence *evidence, ht_advice *advice, bool *is_i
     first = keep_best(advice, first, MOST_GARBAGE, "makers of garbage");
     ht_advise_on_spikes(evidence, advice);
     keep_best(advice, first, MOST_SPIKES, "spikes");
+}
+
+static void add_items(const ht_evidence *evidence, ht_advice *advice, bool *is_in_doubt) {
+    const char *no_verdict = evidence->replay->no_verdict;
+    const bool is_quick = evidence->replay->is_quick;
+    advice->was_tried =
+        evidence->replay->recording.trial_count ||
+        (!is_quick && !*no_verdict && evidence->plain && evidence->profile.has_stacks);
+    if (*no_verdict) {
+        ht_texts_add(&advice->notes, "No saving is measured on this trace, because %s.",
+                     no_verdict);
+    }
+    if (advice->was_tried) {
+        ht_advise_on_changes(evidence, advice, is_in_doubt);
+    }
+    if (evidence->as_is && *evidence->program->no_verdict) {
+        ht_texts_add(&advice->notes, "No other malloc is judged, because %s.",
+                     evidence->program->no_verdict);
+    } else if (evidence->as_is) {
+        ht_advise_on_mallocs(evidence, advice, is_in_doubt);
+    }
+    keep_best(advice, 0, MOST_SAVINGS, "savings");
+    ht_advise_on_plan(evidence, advice);
+    add_observations(evidence, advice);
 }
 
 bool ht_advice_make(ht_advice *advice, const ht_run *run, const ht_scenario *scenario,
@@ -347,7 +361,33 @@ bool ht_advice_make(ht_advice *advice, const ht_run *run, const ht_scenario *sce
     return is_gathered;
 }
 
+ht_texts ht_first_findings(const ht_profile *profile) {
+    const ht_evidence evidence = {.profile = *profile,
+                                  .basis = HT_OF_RECORDING,
+                                  .period_ns = profile->work_ns.mean,
+                                  .median_frame_ns = profile->work_ns.median};
+    ht_texts lines = {0};
+    for (size_t index = 0; index < profile->site_count && index < FIRST_SITES; index++) {
+        const ht_profile_site *site = &profile->sites[index];
+        char *name = ht_place_name(&site->place);
+        if (site->allocations + site->reallocs) {
+            ht_texts_add(&lines, "Calls in %s: %s.", name,
+                         ht_show_rate(profile, (double)(site->allocations + site->reallocs)).text);
+        }
+        free(name);
+    }
+    ht_advice advice = {0};
+    add_observations(&evidence, &advice);
+    for (size_t index = 0; index < advice.count; index++) {
+        ht_texts_add(&lines, "%s", advice.items[index].text);
+    }
+    ht_advice_free(&advice);
+    ht_texts_make_printable(&lines);
+    return lines;
+}
+
 void ht_advice_free(ht_advice *advice) {
+    ht_struct_free(&advice->plan, ht_advice_plan_fields);
     for (size_t index = 0; index < advice->count; index++) {
         free_item(&advice->items[index]);
     }

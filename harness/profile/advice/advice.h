@@ -10,3 +10,6 @@
 bool ht_advice_make(ht_advice *advice, const ht_run *run, const ht_scenario *scenario,
                     ht_error *error);
 void ht_advice_free(ht_advice *advice);
+
+/* The busiest sites, and what can be seen without trying anything, such as growth and spikes. */
+ht_texts ht_first_findings(const ht_profile *profile);

@@ -8,6 +8,7 @@ typedef struct ht_advised_site {
     char *function;
     char *file;
     uint64_t line;
+    size_t place; /* among the profile's sites */
 } ht_advised_site;
 
 /* A way to make the malloc let go, as measured on the program itself. */
@@ -22,6 +23,7 @@ typedef struct ht_cure {
 typedef struct ht_advice_item {
     ht_texts details; /* sentences that belong under it */
     double gain;      /* by which it is ranked among those of its kind */
+    size_t habit;     /* of an arena, a pool or reserving: its place in the profile */
     char *kind;
     char *text; /* a sentence or two, with no number in front */
     ht_advised_site site;
@@ -31,6 +33,8 @@ typedef struct ht_advice_item {
     double saves_share;
     char *share_of;
     double costs_bytes;
+    char *tried_in;
+    char *how;
     char *route;
     char *backend;
     size_t outliving_count;
@@ -48,6 +52,17 @@ typedef struct ht_advice_item {
 
 extern const ht_json_field ht_advice_fields[];
 
+/* The savings that were measured together. */
+typedef struct ht_advice_plan {
+    char *text;     /* NULL if there is none */
+    size_t *pieces; /* places in the list of advice */
+    size_t piece_count;
+    ht_interval saves_share;
+    double saves_ns_per_tick;
+} ht_advice_plan;
+
+extern const ht_json_field ht_advice_plan_fields[];
+
 typedef struct ht_advice {
     char *headline;    /* the frames, their allocations and the peak */
     char *ledger_line; /* the parts of the RSS at its peak; NULL if they are not known */
@@ -56,8 +71,9 @@ typedef struct ht_advice {
     size_t count;
     ht_advice_item *items; /* savings, growth, retention, garbage and spikes; the greatest first */
     char *conclusion;      /* stands in for the items if there are none; NULL otherwise */
-    bool was_tried;        /* false if no change could be measured, or none was to be */
-    ht_texts tried;        /* the changes that are not advised, and what they would have bought */
-    ht_texts notes;        /* what the figures rest on, and what was not measured */
-    ht_texts gaps;         /* what it should have covered, and could not */
+    ht_advice_plan plan;
+    bool was_tried; /* false if no change could be measured, or none was to be */
+    ht_texts tried; /* the changes that are not advised, and what they would have bought */
+    ht_texts notes; /* what the figures rest on, and what was not measured */
+    ht_texts gaps;  /* what it should have covered, and could not */
 } ht_advice;

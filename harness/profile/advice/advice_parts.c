@@ -1,6 +1,7 @@
 #include "harness/profile/advice/advice_parts.h"
 
 #include "base/quantity.h"
+#include "harness/profile/advice/how.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -38,6 +39,10 @@ ht_advice_item *ht_advice_add(ht_advice *advice, const char *kind, char *text, d
     ht_set_text(&item->kind, kind);
     ht_set_text(&item->text, text);
     free(text);
+    free(item->how);
+    item->how =
+        ht_how_to(kind, habit && habit->kind == HT_HABIT_POOL ? "object_pool" : "frame_arena",
+                  profile, habit);
     if (habit) {
         set_site(&item->site, &profile->sites[habit->sites[0]].place);
         free(item->sites);
@@ -45,9 +50,11 @@ ht_advice_item *ht_advice_add(ht_advice *advice, const char *kind, char *text, d
         for (; item->site_count < habit->site_count; item->site_count++) {
             set_site(&item->sites[item->site_count],
                      &profile->sites[habit->sites[item->site_count]].place);
+            item->sites[item->site_count].place = habit->sites[item->site_count];
         }
         ht_set_text(&item->callers, profile->sites[habit->sites[0]].callers);
-        if (*item->callers) {
+        if (*item->callers && habit->kind != HT_HABIT_SHARED_ARENA &&
+            !(ht_is_arena_habit(habit) && *profile->sites[habit->sites[0]].frame_callers)) {
             ht_texts_add(&item->details, "Called from %s.", item->callers);
         }
         name_other_sites(profile, habit, &item->details);

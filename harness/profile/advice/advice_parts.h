@@ -28,12 +28,15 @@ typedef struct ht_evidence {
 } ht_evidence;
 
 /* Each adds items, or lines on what was tried. The first two give gains as shares of the period. */
-void ht_advise_on_routes(const ht_evidence *evidence, ht_advice *advice, bool *is_in_doubt);
+void ht_advise_on_changes(const ht_evidence *evidence, ht_advice *advice, bool *is_in_doubt);
 void ht_advise_on_mallocs(const ht_evidence *evidence, ht_advice *advice, bool *is_in_doubt);
 void ht_advise_on_growth(const ht_evidence *evidence, ht_advice *advice);
 void ht_advise_on_spikes(const ht_evidence *evidence, ht_advice *advice);
 void ht_advise_on_retention(const ht_evidence *evidence, ht_advice *advice);
 void ht_advise_on_garbage(const ht_evidence *evidence, ht_advice *advice);
+
+/* Sums up the savings, once they are ranked. */
+void ht_advise_on_plan(const ht_evidence *evidence, ht_advice *advice);
 
 /* The first gives the advice its ledger, and the second notes how full each of the engine's pools
  * is. */

@@ -2,10 +2,12 @@
 #include "base/quantity.h"
 #include "harness/judge/choice.h"
 #include "harness/profile/advice/advice_parts.h"
+#include "harness/profile/advice/how.h"
 #include "harness/profile/advice/retention.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* A ratio that may be 1, and is known no better than this, is not worth printing. */
 #define WIDEST_INTERVAL 1.5
@@ -53,8 +55,12 @@ static const ht_case *choose_malloc(const ht_evidence *evidence) {
         }
     }
     ht_selection selection = ht_choose(&better);
-    const ht_case *chosen =
-        selection.for_speed.chosen.count ? selection.for_speed.chosen.cases[0] : NULL;
+    /* Of those that are level in everything, it is always the same one, and not today's fastest. */
+    const ht_case *chosen = NULL;
+    for (size_t index = 0; index < selection.for_speed.chosen.count; index++) {
+        const ht_case *level = selection.for_speed.chosen.cases[index];
+        chosen = !chosen || strcmp(level->label, chosen->label) < 0 ? level : chosen;
+    }
     ht_selection_free(&selection);
     ht_case_set_free(&better);
     ht_case_set_free(&eligible);
@@ -72,7 +78,24 @@ static void advise_malloc(const ht_evidence *evidence, const ht_case *chosen, ch
                          1 - time.value, HT_OF_PROGRAM,
                          chosen->metrics.peak_rss_bytes - evidence->as_is->metrics.peak_rss_bytes);
     ht_set_text(&item->backend, chosen->label);
+    ht_set_text(&item->tried_in, "program");
+    const char *library = basename(chosen->malloc_path);
+    library += ht_text_starts_with(library, "lib") ? strlen("lib") : 0;
+    free(item->how);
+    item->how = ht_how_to(
+        "malloc", ht_str96_format("%.*s", (int)strcspn(library, ".*"), library).text, NULL, NULL);
     ht_texts_add_all(&item->details, &evidence->program->caveats);
+}
+
+static void append_against(char **text, const ht_scenario *program, const ht_case *other,
+                           const ht_case *chosen) {
+    const ht_standing time = ht_relate(program, other, chosen, HT_BY_TIME).standing;
+    const ht_standing size = ht_relate(program, other, chosen, HT_BY_PEAK_RSS).standing;
+    ht_append(text,
+              time == HT_WORSE   ? " It is slower than %s."
+              : size == HT_WORSE ? " It is not clearly faster than %s, which is smaller."
+                                 : " It is not clearly faster than %s, so either will do.",
+              chosen->label);
 }
 
 void ht_advise_on_mallocs(const ht_evidence *evidence, ht_advice *advice, bool *is_in_doubt) {
@@ -98,6 +121,9 @@ void ht_advise_on_mallocs(const ht_evidence *evidence, ht_advice *advice, bool *
             continue;
         }
         const bool is_open = time.standing == HT_UNDECIDED && !(time.ratio.low > 1);
+        if (chosen && is_improvement(evidence, other)) {
+            append_against(&text, program, other, chosen);
+        }
         ht_texts_add(&advice->tried, "%s%s", text,
                      is_open && time.ratio.high < 1 ? " That is not enough for a verdict." : "");
         *is_in_doubt |= is_open && !(time.ratio.low > 1 - time.margin);

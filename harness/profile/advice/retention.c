@@ -167,6 +167,7 @@ static void add_cures(const ht_evidence *evidence, ht_advice_item *item) {
     for (size_t index = 0; index < item->cure_count; index++) {
         describe_cure(evidence, &item->cures[index], plain_bytes, &item->details);
     }
+    ht_set_text(&item->tried_in, item->cure_count ? "program" : "");
     if (item->cure_count && item->cures->saves_bytes > 0) {
         ht_set_text(&item->backend, item->cures->backend);
         item->costs_bytes = -item->cures->saves_bytes;

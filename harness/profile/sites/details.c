@@ -83,7 +83,8 @@ static bool *choose_series(const ht_profile *profile) {
     }
     for (size_t index = 0, added = 0; index < profile->habit_count; index++) {
         const ht_habit *habit = &profile->habits[index];
-        if (habit->kind >= HT_HABIT_GROWTH && added++ < SERIES_BY_BYTES) {
+        if (habit->kind >= HT_HABIT_GROWTH && !ht_is_arena_habit(habit) &&
+            added++ < SERIES_BY_BYTES) {
             is_chosen[habit->sites[0]] = true;
         }
     }

@@ -1,10 +1,8 @@
 #include "harness/profile/sites/habit_list.h"
 
 bool ht_habit_add_site(ht_habit *habit, const ht_profile *profile, size_t site) {
-    for (size_t index = 0; index < habit->site_count; index++) {
-        if (habit->sites[index] == site) {
-            return false;
-        }
+    if (ht_habit_has_site(habit, site)) {
+        return false;
     }
     habit->sites = ht_reallocate(habit->sites, habit->site_count + 1, sizeof *habit->sites);
     habit->sites[habit->site_count++] = site;

@@ -18,6 +18,8 @@ enum {
     OBJECTS_TO_A_SURVIVOR = 50
 };
 
+#define MOST_OF_THE_CALLS 0.8
+
 /* ---- Which sites show a habit ---- */
 
 static uint64_t calls_of(const ht_logged_site *site) {
@@ -33,6 +35,14 @@ static bool grows_in_steps(const ht_logged_site *site) {
 static bool dies_young(const ht_logged_site *site) {
     return site->figures.allocations &&
            OBJECTS_TO_A_SURVIVOR * site->figures.survivors <= site->figures.allocations;
+}
+
+static bool dies_in_frame_for_some_callers(const ht_logged_site *site) {
+    return site->figures.frame_calls > 0;
+}
+
+static bool dies_in_frame(const ht_logged_site *site) {
+    return dies_in_frame_for_some_callers(site) && !*site->figures.frame_callers;
 }
 
 static bool turns_over_one_size(const ht_logged_site *site) {
@@ -61,6 +71,10 @@ static bool pins_pages(const ht_logged_site *site) {
 static void add_figures(ht_habit *habit, const ht_logged_site *site) {
     const ht_profile_site *figures = &site->figures;
     switch (habit->kind) {
+    case HT_HABIT_ARENA:
+    case HT_HABIT_SHARED_ARENA:
+        habit->calls -= calls_of(site) - figures->frame_calls;
+        break;
     case HT_HABIT_POOL:
         habit->size = figures->common_size;
         habit->live_objects += figures->most_live_objects;
@@ -157,18 +171,19 @@ static member member_of(const ht_site_log *log, ht_habit_kind kind, size_t site)
                     weight_of(&alone), site};
 }
 
+static bool can_change_allocator(const ht_profile_site *site) {
+    return 2 * (site->pool_allocations + site->mappings) <= site->total_allocations &&
+           !ht_is_script_module(site->place.module) && *site->selector;
+}
+
 /* Sites of one function are mended together; for a pool they must also share their size. `is_taken`
  * keeps a site to one change of allocator, and may be NULL. */
 static void apply(ht_profile *profile, const ht_site_log *log, rule wanted, bool *is_taken) {
     member *members = ht_allocate(profile->site_count, sizeof *members);
     member *end = members;
     for (size_t site = 0; site < profile->site_count; site++) {
-        const ht_profile_site *figures = &profile->sites[site];
-        const bool is_pooled =
-            2 * (figures->pool_allocations + figures->mappings) > figures->total_allocations ||
-            ht_is_script_module(figures->place.module);
         if (wanted.is_shown_by(&log->sites[site]) &&
-            !(is_taken && (is_taken[site] || is_pooled || !*figures->selector))) {
+            !(is_taken && (is_taken[site] || !can_change_allocator(&profile->sites[site])))) {
             *end++ = member_of(log, wanted.kind, site);
         }
     }
@@ -192,6 +207,58 @@ static void apply(ht_profile *profile, const ht_site_log *log, rule wanted, bool
     free(members);
 }
 
+static bool is_for_pool(const ht_profile *profile, size_t site) {
+    bool is_so = false;
+    for (size_t index = 0; index < profile->habit_count; index++) {
+        is_so |= profile->habits[index].kind == HT_HABIT_POOL &&
+                 ht_habit_has_site(&profile->habits[index], site);
+    }
+    return is_so;
+}
+
+/* One that a single function's arena already covers is not kept. */
+static void keep_shared_arena(ht_profile *profile, const ht_site_log *log, const member *members,
+                              size_t count) {
+    ht_habit habit = {.kind = HT_HABIT_SHARED_ARENA};
+    bool has_several_functions = false;
+    for (size_t index = 0; index < count; index++) {
+        ht_habit_add_site(&habit, profile, members[index].site);
+        add_figures(&habit, &log->sites[members[index].site]);
+        has_several_functions |=
+            log->sites[members[index].site].function != log->sites[members->site].function;
+    }
+    if (has_several_functions && is_large_enough(profile, &habit)) {
+        ht_habit_keep(profile, habit);
+    } else {
+        free(habit.sites);
+    }
+}
+
+/* One arena for all that can have one; and one for the busiest, if a few make most of the calls. */
+static void share_arenas(ht_profile *profile, const ht_site_log *log) {
+    member *members = ht_allocate(profile->site_count, sizeof *members);
+    size_t count = 0;
+    double calls = 0;
+    for (size_t site = 0; site < profile->site_count; site++) {
+        const ht_profile_site *figures = &profile->sites[site];
+        if (figures->frame_calls && figures->is_own && can_change_allocator(figures) &&
+            !is_for_pool(profile, site)) {
+            members[count++] = (member){.weight = (double)figures->frame_calls, .site = site};
+            calls += (double)figures->frame_calls;
+        }
+    }
+    qsort(members, count, sizeof *members, compare_members);
+    size_t busiest_count = 0;
+    for (double sum = 0; sum < MOST_OF_THE_CALLS * calls; busiest_count++) {
+        sum += members[busiest_count].weight;
+    }
+    keep_shared_arena(profile, log, members, count);
+    if (2 * busiest_count <= count) {
+        keep_shared_arena(profile, log, members, busiest_count);
+    }
+    free(members);
+}
+
 static int compare_habits(const void *left_habit, const void *right_habit) {
     const ht_habit *left = left_habit;
     const ht_habit *right = right_habit;
@@ -202,10 +269,10 @@ static int compare_habits(const void *left_habit, const void *right_habit) {
 void ht_find_habits(ht_profile *profile, const ht_site_log *log) {
     bool *is_taken = ht_allocate(profile->site_count, sizeof *is_taken);
     apply(profile, log, (rule){HT_HABIT_RESERVE, grows_in_steps}, is_taken);
-    if (profile->has_frames) {
-        apply(profile, log, (rule){HT_HABIT_ARENA, dies_young}, is_taken);
-    }
+    apply(profile, log, (rule){HT_HABIT_ARENA, dies_in_frame}, is_taken);
     apply(profile, log, (rule){HT_HABIT_POOL, turns_over_one_size}, is_taken);
+    apply(profile, log, (rule){HT_HABIT_ARENA, dies_in_frame_for_some_callers}, is_taken);
+    share_arenas(profile, log);
     if (!profile->has_frames) {
         apply(profile, log, (rule){HT_HABIT_SHORT_LIVED, dies_young}, is_taken);
     }

@@ -65,6 +65,8 @@ typedef struct ht_logged_stack {
     uint64_t live_bytes;
     uint64_t peak_number; /* of the peak that `bytes_at_peak` is from */
     ht_latest_birth latest;
+    bool has_survivors; /* at any time, one of its objects outlived the frame of its birth */
+    bool suits_arena;
 } ht_logged_stack;
 
 /* Set the fields of the first group, and zero the rest. */

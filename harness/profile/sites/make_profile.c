@@ -1,10 +1,12 @@
 #include "allocators/internal/sizes.h"
+#include "harness/profile/sites/call_paths.h"
 #include "harness/profile/sites/details.h"
 #include "harness/profile/sites/habits.h"
 #include "harness/profile/sites/ledger.h"
 #include "harness/profile/sites/site_ticks.h"
 #include "harness/profile/sites/spikes.h"
 #include "harness/profile/sites/survey.h"
+#include "traces/sites/containers.h"
 #include "traces/sites/site_pattern.h"
 
 #include <stdlib.h>
@@ -45,6 +47,7 @@ static void name_site(ht_logged_site *logged, const ht_site *site, const ht_site
         wrapper = ht_texts_contain(&sites->inferred_wrappers, function) ? function : wrapper;
     }
     logged->function = map->lines[site->line].function;
+    const char *container = ht_container_of(map, lines, at);
     char *callers = name_callers(map, lines + at, count - at);
     const bool is_own = map->lines[site->line].is_own;
     while (at < count &&
@@ -57,6 +60,8 @@ static void name_site(ht_logged_site *logged, const ht_site *site, const ht_site
         .selector = ht_site_spell(&site->frame),
         .wrapper = ht_duplicate(wrapper),
         .callers = callers,
+        .frame_callers = ht_duplicate(""),
+        .container = ht_duplicate(container),
         .is_own = is_own,
         .caller = ht_place_of(is_own || at == count ? &nowhere : &map->lines[lines[at]].frame)};
 }
@@ -86,9 +91,14 @@ static void add_sites(ht_site_log *log, const ht_sites *sites) {
     }
     if (has_unknown) {
         log->sites[log->site_count].function = map->functions.count;
-        log->sites[log->site_count++].figures = (ht_profile_site){
-            ht_place_of(&unknown), ht_duplicate(""), ht_duplicate(""),
-            ht_duplicate(""),      .is_own = true,   .caller = ht_place_of(&nowhere)};
+        log->sites[log->site_count++].figures = (ht_profile_site){ht_place_of(&unknown),
+                                                                  ht_duplicate(""),
+                                                                  ht_duplicate(""),
+                                                                  ht_duplicate(""),
+                                                                  .frame_callers = ht_duplicate(""),
+                                                                  .container = ht_duplicate(""),
+                                                                  .is_own = true,
+                                                                  .caller = ht_place_of(&nowhere)};
     }
     log->profile->has_stacks = sites->count > 0;
 }
@@ -142,7 +152,9 @@ static bool follow_sites(ht_profile *profile, const ht_trace_survey *survey, con
     if (is_read) {
         ht_find_unexplained_growth(profile);
         ht_sum_up_play(profile);
+        ht_find_frame_calls(profile, &log, &sites->map);
         ht_find_habits(profile, &log);
+        ht_keep_call_paths(profile, &log, &sites->map);
         ht_keep_cells(profile, &log);
         ht_keep_series(profile, &log);
         ht_keep_stacks(profile, &log, &sites->map);

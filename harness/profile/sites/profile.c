@@ -6,11 +6,25 @@
 
 const char *const ht_trend_names[HT_TREND_COUNT] = {"flat",    "growing", "levels_off", "steps",
                                                     "falling", "varies",  "undecided"};
-const char *const ht_habit_names[HT_HABIT_COUNT] = {"arena",  "short_lived", "pool",    "reserve",
-                                                    "growth", "spike",       "pinning", "garbage"};
+const char *const ht_habit_names[HT_HABIT_COUNT] = {"arena",   "short_lived", "pool",
+                                                    "reserve", "growth",      "spike",
+                                                    "pinning", "garbage",     "shared_arena"};
 
 size_t ht_profile_play_ticks(const ht_profile *profile) {
     return profile->last_play - profile->first_play + 1;
+}
+
+bool ht_is_arena_habit(const ht_habit *habit) {
+    return habit->kind == HT_HABIT_ARENA || habit->kind == HT_HABIT_SHARED_ARENA;
+}
+
+bool ht_habit_has_site(const ht_habit *habit, size_t site) {
+    for (size_t index = 0; index < habit->site_count; index++) {
+        if (habit->sites[index] == site) {
+            return true;
+        }
+    }
+    return false;
 }
 
 bool ht_is_lua_site(const ht_profile_site *site) {
@@ -77,6 +91,8 @@ void ht_profile_free(ht_profile *profile) {
         free(site->selector);
         free(site->wrapper);
         free(site->callers);
+        free(site->frame_callers);
+        free(site->container);
         free(site->cells);
     }
     for (size_t index = 0; index < profile->phase_count; index++) {
@@ -93,10 +109,16 @@ void ht_profile_free(ht_profile *profile) {
     }
     for (size_t index = 0; index < profile->habit_count; index++) {
         free(profile->habits[index].sites);
+        free(profile->habits[index].subsystem);
     }
+    for (size_t index = 0; index < profile->path_count; index++) {
+        free(profile->paths[index].addresses);
+    }
+    ht_texts_free(&profile->module_paths);
     void *const parts[] = {profile->program, profile->phase,   profile->ticks,  profile->phases,
                            profile->sites,   profile->cells,   profile->series, profile->places,
-                           profile->stacks,  profile->leaders, profile->habits, profile->ledger};
+                           profile->stacks,  profile->leaders, profile->habits, profile->ledger,
+                           profile->paths};
     for (size_t index = 0; index < HT_LENGTH(parts); index++) {
         free(parts[index]);
     }

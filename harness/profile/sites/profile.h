@@ -128,6 +128,12 @@ typedef struct ht_profile_site {
     uint64_t first_survivor_tick; /* of its birth */
     uint64_t first_survivor_size;
 
+    /* Its calls in play that an arena could take, since no object of theirs ever outlives its
+     * frame. They are all of them, or else those that come from `frame_callers`. */
+    uint64_t frame_calls;
+    char *frame_callers; /* as "a (a.c:1), b (b.c:2)"; or "" */
+    char *container;     /* that its busiest stack allocates for, as containers.h names them */
+
     /* Only the leading sites and those with a habit have cells. */
     ht_life_cell *cells;
     size_t cell_count;
@@ -179,8 +185,9 @@ typedef enum {
     HT_HABIT_RESERVE,     /* a buffer that grows step by step */
     HT_HABIT_GROWTH,
     HT_HABIT_SPIKE,
-    HT_HABIT_PINNING, /* survivors keep free memory in the process, at the end of play */
-    HT_HABIT_GARBAGE, /* a script's objects that the next collection frees */
+    HT_HABIT_PINNING,      /* survivors keep free memory in the process, at the end of play */
+    HT_HABIT_GARBAGE,      /* a script's objects that the next collection frees */
+    HT_HABIT_SHARED_ARENA, /* all sites whose objects die in their frame, or the few busiest */
     HT_HABIT_COUNT
 } ht_habit_kind;
 
@@ -193,6 +200,8 @@ typedef struct ht_habit {
     bool is_own;
     uint64_t calls; /* allocations and reallocs */
     uint64_t bytes;
+    char *subsystem; /* shared arena: the innermost function that all its stacks pass; or NULL or ""
+                      */
 
     uint64_t survivors;    /* arena, short-lived: the sites tell more; pinning: the objects */
     uint64_t size;         /* pool: of an object; reserve: the largest final size */
@@ -238,6 +247,18 @@ typedef struct ht_retained {
     uint64_t top_bytes;
     uint64_t free_page_bytes;
 } ht_retained;
+
+/* The return addresses that lead to a site, from the allocator out to as far as tells it. */
+typedef struct ht_call_path {
+    size_t site;
+    bool dies_in_frame;
+    bool starts_in_new; /* its first address is in the C++ library's operator new */
+    size_t depth;
+    struct ht_return_address {
+        size_t module; /* an index in the profile's */
+        uint64_t offset;
+    } * addresses;
+} ht_call_path;
 
 typedef struct ht_profile {
     char *program; /* the recorded executable's base name, or "" */
@@ -302,6 +323,11 @@ typedef struct ht_profile {
     size_t leader_count;
     ht_habit *habits; /* by kind, and then the largest first */
     size_t habit_count;
+
+    /* For a trial of the arenas and pools, the busiest first. profile.json does not keep these. */
+    ht_call_path *paths;
+    size_t path_count;
+    ht_texts module_paths;
 } ht_profile;
 
 /* Reads the trace twice, so it must be a file. A failure leaves nothing to free. */
@@ -310,6 +336,9 @@ bool ht_profile_make(ht_profile *profile, const char *trace_path, const ht_profi
 void ht_profile_free(ht_profile *profile);
 
 size_t ht_profile_play_ticks(const ht_profile *profile);
+
+bool ht_is_arena_habit(const ht_habit *habit);
+bool ht_habit_has_site(const ht_habit *habit, size_t site);
 
 /* Whether a collector frees its objects. */
 bool ht_is_lua_site(const ht_profile_site *site);

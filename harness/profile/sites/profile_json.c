@@ -58,6 +58,7 @@ static const ht_json_field site_fields[] = {
     STRUCT(side_shutdown, sum_fields, AS_IS), FIELD(side_ticks),
     FIELD(mappings), FIELD(lent_bytes), FIELD(most_lent_bytes), FIELD(kept_bytes),
     FIELD(survivors), FIELD(first_survivor_tick), FIELD(first_survivor_size),
+    FIELD(frame_calls), FIELD(frame_callers), FIELD(container),
     PACKED(cells, cell_count, HT_JSON_COLUMNS, cell_fields), {0}};
 #undef OWNER
 
@@ -91,7 +92,7 @@ static const ht_json_field habit_fields[] = {
     FIELD(steps), FIELD(copied_bytes), FIELD(typical_size), FIELD(growth_bytes_per_tick),
     FIELD(live_bytes), FIELD(tick), FIELD(spike_count), FIELD(is_slow), FIELD(is_large),
     FIELD(tick_calls), FIELD(tick_frees), FIELD(tick_bytes), FIELD(rise_bytes),
-    FIELD(pinned_bytes), {0}};
+    FIELD(pinned_bytes), IF_SET(subsystem), {0}};
 #undef OWNER
 
 #define OWNER ht_profile_phase

@@ -248,6 +248,11 @@ static bool hand_over(ht_site_log *log, const object *old, ht_latest_birth lates
 
 static void end_life(ht_site_log *log, const object *ended, bool is_freed) {
     const ht_profile *profile = log->profile;
+    /* The trace does not show how the last tick would have ended. */
+    if (ended->born_tick < (is_freed ? log->tick : profile->last_tick)) {
+        log->stacks[ended->born_stack].has_survivors = true;
+        log->stacks[ended->stack].has_survivors = true;
+    }
     if (ended->born_tick < profile->first_play || ended->born_tick > profile->last_play) {
         return;
     }

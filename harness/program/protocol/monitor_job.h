@@ -5,6 +5,7 @@
 
 #include "allocators/backend.h"
 #include "harness/program/protocol/process_log.h"
+#include "harness/program/protocol/trial_job.h"
 #include "workloads/world/workload_plan.h"
 
 #include <limits.h>
@@ -31,6 +32,7 @@ typedef struct ht_frame {
             uint64_t cpu_ns;
             uint64_t preempted_ns;
             uint64_t gauge_ns;
+            ht_lane_set open_lanes; /* heaptick sets it, and the sample then replaces it */
         };
         struct {
             ht_usage usage;
@@ -71,5 +73,7 @@ typedef struct ht_monitor_job {
     size_t phase_count;
     ht_tick_label phases[HT_MARKS_MAX];
     ht_process_log log;
+    ht_trial_plan trial;
+    ht_trial_tally tally;
     ht_frame frames[]; /* ticks + 1 */
 } ht_monitor_job;

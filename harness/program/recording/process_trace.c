@@ -1,6 +1,7 @@
 #include "harness/program/recording/process_trace.h"
 
 #include "allocators/internal/sizes.h"
+#include "base/formats/zstd_stream.h"
 #include "base/os/page_fault.h"
 #include "traces/sites/broken_stacks.h"
 #include "traces/sites/symbols.h"
@@ -31,7 +32,22 @@ void ht_process_trace_init(ht_process_trace *process, const ht_recording *record
     process->file_path = file_path;
 }
 
+static void end_compression(ht_process_trace *process) {
+    if (process->trace.writer.stream) {
+        fclose(process->trace.writer.stream);
+    }
+    process->trace.writer.stream = NULL;
+}
+
+bool ht_process_trace_flush(const ht_process_trace *process) {
+    if (process->trace.writer.stream) {
+        fflush(process->trace.writer.stream);
+    }
+    return !ferror(process->output.stream) && fflush(process->output.stream) == 0;
+}
+
 void ht_process_trace_free(ht_process_trace *process) {
+    end_compression(process);
     if (process->output.stream) {
         ht_output_discard(&process->output);
     }
@@ -120,7 +136,8 @@ static bool begin_trace(ht_process_trace *process, ht_error *error) {
     if (!ht_output_open(&process->output, process->file_path, error)) {
         return false;
     }
-    ht_trace_write_to(trace, process->output.stream);
+    trace->writer.names_by_birth = true;
+    ht_trace_write_to(trace, ht_zstd_stream_open(process->output.stream));
     for (size_t index = 0; wrappers && index < wrappers->count; index++) {
         ht_add_wrapper(&trace->stacks, &trace->writer, wrappers->items[index]);
     }
@@ -456,4 +473,5 @@ void ht_process_trace_finish(ht_process_trace *process) {
     ht_find_broken_stacks(&trace->stacks, &trace->writer, HT_RECORDED_DEPTH);
     ht_resolve_symbols(&trace->stacks, &trace->writer);
     ht_trace_write_end(trace);
+    end_compression(process);
 }

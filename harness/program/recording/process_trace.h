@@ -64,6 +64,9 @@ bool ht_process_trace_has_frames(const ht_process_trace *process);
 /* What its malloc held beyond what the recorded blocks explain; 0 unless that is a lot. */
 uint64_t ht_process_trace_unseen_bytes(const ht_process_trace *process);
 
+/* Brings what there is so far to the file. Returns false if any write has failed. */
+bool ht_process_trace_flush(const ht_process_trace *process);
+
 /* Writes all that is left. The output is then to be committed. */
 void ht_process_trace_finish(ht_process_trace *process);
 

@@ -66,7 +66,7 @@ static bool fail_to_write(const session *state, ht_error *error) {
 static bool save_so_far(session *state, ht_error *error) {
     const ht_recorded_process *leader = ht_processes_leader(&state->processes);
     const ht_output *output = leader ? &leader->trace->output : NULL;
-    if (output && (ferror(output->stream) || fflush(output->stream) != 0)) {
+    if (output && !ht_process_trace_flush(leader->trace)) {
         return fail_to_write(state, error);
     }
     if (output && state->may_link && leader != state->linked) {

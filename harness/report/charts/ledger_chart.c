@@ -1,4 +1,5 @@
 /* A program's RSS, stacked by whose it is. */
+#include "allocators/internal/sizes.h"
 #include "base/memory.h"
 #include "base/quantity.h"
 #include "harness/profile/sites/ledger.h"
@@ -36,15 +37,27 @@ static double height_of(const ht_ledger *ledger, size_t count) {
     return height;
 }
 
-/* Whether the sites say that most of the change since the last reading came in this one's frame, so
- * that a slope between the two would mislead. */
-static bool is_sudden(const ht_profile *profile, const ht_ledger_entry *entry) {
-    if (entry->tick <= entry[-1].tick + 1 || entry->tick > profile->last_play) {
-        return false;
+/* The frame between two readings in which, by the sites' count, most of the change came; or 0 if it
+ * came little by little. A slope across such a frame would mislead. */
+static size_t find_step(const ht_profile *profile, const ht_ledger_entry *from,
+                        const ht_ledger_entry *to) {
+    const double change = (double)to->recorded_bytes - (double)from->recorded_bytes;
+    double before = (double)from->recorded_bytes;
+    for (size_t tick = from->tick; tick <= to->tick && to->tick > from->tick + 1; tick++) {
+        const double after =
+            (double)(tick < to->tick ? profile->ticks[tick].live_bytes : to->recorded_bytes);
+        if (change != 0 && (after - before) / change > 0.5) {
+            return ht_max(tick, from->tick + 1);
+        }
+        before = after;
     }
-    const double before = (double)profile->ticks[entry->tick - 1].live_bytes;
-    return fabs(before - (double)entry[-1].recorded_bytes) <
-           fabs(before - (double)entry->recorded_bytes);
+    return 0;
+}
+
+static void add_point(ht_point *points, size_t *count, double x, double y) {
+    if (!*count || x > points[*count - 1].x) {
+        points[(*count)++] = (ht_point){x, y, y, y, x};
+    }
 }
 
 /* A part that is always empty is left out. */
@@ -52,21 +65,28 @@ static void add_layer(ht_chart *chart, const ht_profile *profile, size_t part) {
     const ht_ledger_entry *peak = ht_ledger_at_peak(profile);
     const ht_ledger_entry *last = ht_ledger_at_end(profile);
     const size_t stride = profile->ledger_count / MOST_POINTS + 1;
-    ht_point *points = ht_allocate(2 * ((size_t)MOST_POINTS + 3), sizeof *points);
+    ht_point *points = ht_allocate(3 * ((size_t)MOST_POINTS + 4), sizeof *points);
     size_t count = 0;
+    const ht_ledger_entry *drawn = NULL;
     bool has_any = false;
     for (const ht_ledger_entry *entry = profile->ledger; entry <= last; entry++) {
         const double x = fmin((double)entry->tick, chart->x.most);
         const double y = height_of(&entry->parts, part + 1);
         if (x >= chart->first_x &&
             ((size_t)(entry - profile->ledger) % stride == 0 || entry == peak || entry == last)) {
-            if (count && is_sudden(profile, entry)) {
-                const double before = points[count - 1].y;
-                points[count++] = (ht_point){x - 1, before, before, before, x - 1};
+            count -= entry == peak && count && points[count - 1].x == x;
+            const double step = drawn ? (double)find_step(profile, drawn, entry) : 0;
+            if (step > 0 && step <= x) {
+                add_point(points, &count, step - 1, height_of(&drawn->parts, part + 1));
+                add_point(points, &count, step, y);
             }
-            points[count++] = (ht_point){x, y, y, y, x};
+            add_point(points, &count, x, y);
             has_any |= y > height_of(&entry->parts, part);
+            drawn = entry;
         }
+    }
+    if (drawn) {
+        add_point(points, &count, chart->x.most, height_of(&drawn->parts, part + 1));
     }
     ht_chart_add_curve(chart, HT_LAYER, parts[part].name, (ht_line_style){parts[part].colour, NULL},
                        points, has_any && count > 1 ? count : 0);

@@ -92,6 +92,9 @@ static bool add_advice(const ht_run *run, const ht_scenario *scenario, json_t *d
         json_array_append_new(json_object_get(described, "advice"),
                               ht_json_from_struct(&advice.items[index], ht_advice_fields));
     }
+    json_object_set_new(described, "plan",
+                        advice.plan.text ? ht_json_from_struct(&advice.plan, ht_advice_plan_fields)
+                                         : json_null());
     json_object_set_new(described, "advice_was_tried", json_boolean(advice.was_tried));
     json_object_set_new(described, "memory",
                         advice.ledger_line

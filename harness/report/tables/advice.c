@@ -2,6 +2,7 @@
 
 #include "base/formats/terminal.h"
 #include "harness/profile/advice/advice.h"
+#include <string.h>
 
 bool ht_run_has_advice(const ht_run *run) {
     bool has_any = false;
@@ -31,9 +32,17 @@ static void print_advice(const ht_advice *advice, FILE *stream) {
         for (size_t each = 0; each < item->details.count; each++) {
             fprintf(stream, "   %s\n", item->details.items[each]);
         }
+        for (const char *line = item->how; *item->tried_in && *line;) {
+            const size_t length = strcspn(line, "\n");
+            fprintf(stream, "       %.*s\n", (int)length, line);
+            line += length + (line[length] != 0);
+        }
     }
     if (advice->conclusion) {
         fprintf(stream, "%s%s%s\n", bold, advice->conclusion, plain);
+    }
+    if (advice->plan.text) {
+        fprintf(stream, "\n%s%s%s\n", bold, advice->plan.text, plain);
     }
     print_list("Not judged:", &advice->gaps, stream);
     print_list("Tried, and not advised:", &advice->tried, stream);
@@ -51,4 +60,12 @@ bool ht_advice_print(const ht_run *run, FILE *stream, ht_error *error) {
         ht_advice_free(&advice);
     }
     return is_made;
+}
+
+void ht_first_findings_print(const ht_profile *profile, FILE *stream) {
+    ht_texts lines = ht_first_findings(profile);
+    print_list("From the recording, before anything is tried:", &lines, stream);
+    fputs(lines.count ? "\n" : "", stream);
+    fflush(stream);
+    ht_texts_free(&lines);
 }

@@ -35,12 +35,20 @@ static const ht_json_field trace_fields[] = {
     REST(other_fields), {0}};
 #undef OWNER
 
+#define OWNER ht_trial_facts
+static const ht_json_field trial_fields[] = {
+    IF_SET(habit), SIGNED("saving_ns", saving_ns.value, IF_SET), SIGNED("saving_ns_low", saving_ns.low, IF_SET),
+    SIGNED("saving_ns_high", saving_ns.high, IF_SET), SIGNED("placebo_ns", placebo_ns, IF_SET), IF_SET(frame_ns),
+    IF_SET(cost_bytes), IF_SET(rounds), {0}};
+#undef OWNER
+
 #define OWNER ht_recording_facts
 static const ht_json_field recording_fields[] = {
     IF_SET(is_kept), FIELD(has_frames), FIELD(notes), OR_NULL(exit_code),
     CODED(ending, ht_ending_codec, OR_NULL), IF_SET(process), IF_SET(process_number), IF_SET(files),
     IF_SET(elapsed_ns), IF_SET(allocations), OR_NULL(input), FIELD(missed_tick_function),
-    IF_SET(was_checked), FIELD(repeats), IF_SET(second_run_ns), {0}};
+    IF_SET(was_checked), FIELD(repeats), IF_SET(second_run_ns), IF_SET(was_put_on_trial),
+    LIST(trials, trial_count, trial_fields, IF_SET), STRUCT(plan, trial_fields, IF_SET), {0}};
 #undef OWNER
 
 #define OWNER ht_growth_facts

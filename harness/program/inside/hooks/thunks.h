@@ -8,6 +8,9 @@
 
 #define HT_EXPORT __attribute__((visibility("default")))
 
+/* For a variable of another file, which is then reached without the table of imports. */
+#define HT_HIDDEN __attribute__((visibility("hidden")))
+
 /* Other kinds of thread-local storage are allocated at first use, by the program's malloc. */
 #define HT_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 

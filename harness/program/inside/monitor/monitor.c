@@ -7,6 +7,7 @@
 #include "harness/program/inside/hooks/hooks.h"
 #include "harness/program/inside/hooks/process_hooks.h"
 #include "harness/program/inside/monitor/frame_sampler.h"
+#include "harness/program/inside/monitor/trial_calls.h"
 #include "traces/mark.h"
 
 #include <errno.h>
@@ -77,6 +78,9 @@ static void end_tick(void) {
     if (!job->is_done && !job->has_shutdown) {
         ht_sample_frame(job, false);
         job->is_done = job->frame_count > job->ticks;
+    }
+    if (ht_trial_start_tick) {
+        ht_trial_start_tick(job);
     }
 }
 
@@ -170,6 +174,9 @@ __attribute__((constructor)) static void start(void) {
         ht_add_process_hooks(&job->log, begin_process, end_process);
         ht_add_frame_hooks(note_frame, job->tick_function);
         ht_hooks_add(hooks);
+        if (ht_trial_prepare) {
+            ht_trial_prepare();
+        }
         ht_hooks_install();
         begin_process();
     }

@@ -14,6 +14,7 @@
 #include "harness/program/inside/recorder/scripts.h"
 #include "harness/program/inside/recorder/stacks.h"
 #include "harness/program/inside/recorder/unloading.h"
+#include "harness/program/inside/stacks/unwinder.h"
 #include "traces/mark.h"
 
 #include <errno.h>
@@ -111,7 +112,7 @@ static void note_frame(ht_frame_source source, const char *function) {
 
 void ht_recorder_install(const void *real_malloc) {
     if (ring->wants_stacks) {
-        ring->lacks_unwinder |= !ht_stacks_load_unwinder();
+        ring->lacks_unwinder |= !ht_unwinder_load();
         ht_add_unloading_hooks();
     }
     ht_memory_reports_start(real_malloc);

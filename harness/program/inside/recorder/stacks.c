@@ -1,28 +1,25 @@
 #include "harness/program/inside/recorder/stacks.h"
 
 #include "base/random.h"
-#include "harness/program/inside/hooks/imports.h"
 #include "harness/program/inside/recorder/modules.h"
 #include "harness/program/inside/recorder/ring_writer.h"
+#include "harness/program/inside/stacks/stack_cache.h"
 
-#include <dlfcn.h>
-#include <fcntl.h>
 #include <link.h>
 #include <string.h>
-#include <unistd.h>
 
 #ifndef __clang_analyzer__
 #define XXH_INLINE_ALL
 #endif
 #include <xxhash.h>
 
-enum { MOST_OWN_FRAMES = 6, SENT_LENGTH = 1 << 16, HIGH_DESCRIPTOR = 900 };
+enum { MOST_OWN_FRAMES = 6, SENT_LENGTH = 1 << 16 };
+_Static_assert(HT_RECORDED_DEPTH + MOST_OWN_FRAMES <= HT_DEEPEST_WALK, "a walk is deep enough");
 
 HT_THREAD_LOCAL uint64_t ht_script_stack;
 
 static bool is_on;
 static bool may_ask_loader = true;
-static int (*_Atomic backtrace)(void **addresses, int most);
 static ht_address_range recorder;
 static ht_address_range loader;
 static uint64_t fork_count; /* part of every key, since a child inherits `sent` */
@@ -36,70 +33,12 @@ void ht_stacks_start(void) {
     is_on = true;
 }
 
-/* libunwind tests addresses by writing them to a pipe. At a low number that could turn into one of
- * the program's files, as after a shell's "exec 4>log". */
-static int open_high_pipe(int *ends, int flags) {
-    const int result = pipe2(ends, flags);
-    for (size_t index = 0; result == 0 && index < 2; index++) {
-        const int high = fcntl(ends[index], F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR);
-        if (high >= 0) {
-            close(ends[index]);
-            ends[index] = high;
-        }
-    }
-    return result;
-}
-
-static const char *pipe_name(const char *name, size_t module) {
-    (void)module;
-    return ht_text_equal(name, "pipe2") ? "pipe2" : NULL;
-}
-
-/* It stays local because it defines _Unwind_RaiseException, and would take over C++ exceptions. */
-bool ht_stacks_load_unwinder(void) {
-    void *library = dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL);
-    void *function = library ? dlsym(library, "unw_backtrace") : NULL;
-    const ht_address_range unwinder = ht_module_range((uintptr_t)function);
-    ht_import imports[64];
-    const size_t count =
-        ht_find_imports(pipe_name, &(unsigned long long){0}, imports, HT_LENGTH(imports));
-    for (size_t index = 0; index < count; index++) {
-        if (ht_range_holds(unwinder, (void *)imports[index].slot)) {
-            ht_import_redirect(&imports[index], (void *)open_high_pipe);
-        }
-    }
-    backtrace = (int (*)(void **, int))function;
-    return function != NULL;
-}
-
 void ht_stacks_restart_in_child(bool had_threads) {
     fork_count++;
     may_ask_loader &= !had_threads;
-    backtrace = had_threads ? NULL : backtrace;
-}
-
-/* The loader allocates while it changes a thread's local storage, which libunwind uses. */
-static size_t unwind(void *caller, void **frames) {
-    const int count = backtrace && !ht_range_holds(loader, caller)
-                          ? backtrace(frames, HT_RECORDED_DEPTH + MOST_OWN_FRAMES)
-                          : 0;
-    if (count <= 0) {
-        frames[0] = caller;
+    if (had_threads) {
+        ht_unwinder_abandon();
     }
-    return count > 0 ? (size_t)count : 1;
-}
-
-/* Every frame counts, with its place. No product waits for another, which makes this quick. */
-static uint64_t key_of(void *const *frames, size_t count) {
-    const uint64_t odd = 0x9E3779B97F4A7C15;
-    uint64_t key = fork_count;
-    uint64_t salt = 0;
-    for (size_t index = 0; index < count; index++) {
-        salt += odd;
-        const __uint128_t product = (__uint128_t)((uintptr_t)frames[index] ^ salt) * odd;
-        key += (uint64_t)product ^ (uint64_t)(product >> 64);
-    }
-    return key;
 }
 
 void ht_stacks_report_modules(void) {
@@ -120,20 +59,39 @@ static void put_stack(uint64_t key, void **frames, size_t count) {
     ht_ring_put(HT_EVENT_STACK, 0, key, 0, 0);
 }
 
+/* Without `digest`, the stack is one that cannot be walked. */
+__attribute__((noinline)) static uint64_t take_stack(ht_walker start, uint64_t digest, void *caller,
+                                                     bool may_unwind) {
+    void *frames[HT_DEEPEST_WALK];
+    size_t count = digest       ? ht_walk_stack(start, frames)
+                   : may_unwind ? ht_unwind(frames, HT_LENGTH(frames))
+                                : 0;
+    if (!count) {
+        frames[count++] = caller;
+    }
+    const uint64_t key = ht_stack_digest(frames, count) + fork_count;
+    /* The key is stored only after its stack is in the ring, so a thread that finds it cannot put
+     * an event ahead of the stack. Two threads may both send it. */
+    if (!ht_is_stack_sent(key)) {
+        put_stack(key, frames, count);
+        sent[key % SENT_LENGTH] = key;
+    }
+    return key;
+}
+
 uint64_t ht_current_stack(void *caller) {
-    void *frames[HT_RECORDED_DEPTH + MOST_OWN_FRAMES];
     if (!is_on || ht_script_stack) {
         return ht_script_stack;
     }
-    const size_t count = unwind(caller, frames);
-    const uint64_t key = key_of(frames, count);
-    _Atomic uint64_t *known = &sent[key % SENT_LENGTH];
-    /* The key is stored only after its stack is in the ring, so a thread that finds it cannot put
-     * an event ahead of the stack. Two threads may both send it. */
-    if (*known != key) {
-        put_stack(key, frames, count);
-        *known = key;
+    /* The loader allocates while it changes a thread's local storage, which libunwind uses. */
+    const bool may_unwind = !ht_range_holds(loader, caller);
+    const ht_walker start = HT_WALKER_HERE;
+    const uint64_t digest = may_unwind ? ht_cached_stack_digest(start, caller) : 0;
+    uint64_t key = digest + fork_count;
+    if (!digest || !ht_is_stack_sent(key)) {
+        key = take_stack(start, digest, caller, may_unwind);
     }
+    HT_KEEP_FRAME;
     return key;
 }
 

@@ -8,7 +8,6 @@
 
 /* Until the unwinder is loaded, a stack is its caller alone. */
 void ht_stacks_start(void);
-bool ht_stacks_load_unwinder(void);
 
 /* Another thread may have held one of the unwinder's locks at the fork. */
 void ht_stacks_restart_in_child(bool had_threads);
