@@ -240,7 +240,10 @@ static bool measure_replay(profiling *state, ht_error *error) {
     ht_texts backends = {0};
     ht_texts_add(&backends, "malloc");
     for (size_t index = 0; index < state->habit_of_route.count; index++) {
-        ht_texts_add(&backends, "malloc+%s", state->habit_of_route.items[index].key);
+        const ht_pair *route = &state->habit_of_route.items[index];
+        if (!ht_was_tried(&state->run.recording, &state->profile, (size_t)route->number)) {
+            ht_texts_add(&backends, "malloc+%s", route->key);
+        }
     }
     ht_plan plan = {0};
     bool is_done = save_and_plan(state, state->name, text, &backends, &plan, error);

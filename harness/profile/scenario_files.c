@@ -162,25 +162,30 @@ static bool gives_way(const ht_profile *profile, const ht_habit *habit) {
     return does;
 }
 
-/* The first few are tried however long the run, so that the advice can say what they would buy. */
+bool ht_was_tried(const ht_recording_facts *recording, const ht_profile *profile, size_t habit) {
+    bool was_so = false;
+    for (size_t index = 0; index < recording->trial_count; index++) {
+        const size_t tried = recording->trials[index].habit;
+        was_so |= tried == habit ||
+                  (tried < profile->habit_count && ht_is_arena_habit(&profile->habits[tried]) &&
+                   ht_is_arena_habit(&profile->habits[habit]));
+    }
+    return was_so;
+}
+
+/* The first few are tried however long the run, so that the advice can say what they would buy.
+ * Those that the trial has answered come last, and are only for the user's own runs. */
 static void append_routes(char **text, const ht_profile *profile,
                           const ht_recording_facts *recording, ht_pairs *habit_of_route) {
     const double run_ns = recording->second_run_ns;
     bool *is_taken = ht_allocate(profile->habit_count + 1, sizeof *is_taken);
-    for (size_t index = 0; index < recording->trial_count; index++) {
-        const size_t tried = recording->trials[index].habit;
-        for (size_t other = 0; tried < profile->habit_count && other < profile->habit_count;
-             other++) {
-            is_taken[other] |= other == tried || (ht_is_arena_habit(&profile->habits[tried]) &&
-                                                  ht_is_arena_habit(&profile->habits[other]));
-        }
-    }
     for (size_t count = 0; count < MOST_ROUTES; count++) {
         size_t best = 0;
         uint64_t most = 0;
         for (size_t index = 0; index < profile->habit_count; index++) {
-            const uint64_t promise =
+            uint64_t promise =
                 promise_of(profile, &profile->habits[index], count < LEAST_ROUTES ? NAN : run_ns);
+            promise = promise && ht_was_tried(recording, profile, index) ? 1 : promise;
             if (!is_taken[index] && promise > most &&
                 !gives_way(profile, &profile->habits[index])) {
                 best = index;

@@ -37,8 +37,14 @@ has_habit() {
     has_habit arena draw_labels hud.cc 'checked_alloc(size)' '.calls == 600 * 1200 and (has("survivors") | not)'
 }
 
-@test "the few objects that would outlive an arena's frame are counted" {
-    has_habit arena strike units.cc 'push_back(new Hit' '.survivors > .calls / 800 and .survivors < .calls / 200'
+@test "a site whose objects nearly all die in their frame gets a pool, and no arena" {
+    has_habit pool strike units.cc 'push_back(new Hit' '.size == 24'
+    found '[.habits[] | select(.kind | test("arena")).sites[].function] | any(. == "strike") | not'
+}
+
+@test "the sites that die in their frame can share an arena" {
+    found '.habits | any(.kind == "shared_arena" and .subsystem == "play_frame"
+        and [.sites[].function] == ["find_neighbours", "draw_labels", "send_snapshot"])'
 }
 
 @test "one size with high turnover is found" {
@@ -67,7 +73,7 @@ has_habit() {
     local decoy
     for decoy in read_rules load_level find_badge draw_minimap draw_clock; do
         found ".sites | any(.function == \"$decoy\")"
-        found "[.habits[].sites[].function] | any(. == \"$decoy\") | not"
+        found "[.habits[] | select(.kind != \"shared_arena\").sites[].function] | any(. == \"$decoy\") | not"
     done
     found '.habits | any(.kind == "spike" and .tick == 450) | not'
     found '.sites | any(.function == "find_badge" and .trend == "levels_off")'
@@ -77,6 +83,6 @@ has_habit() {
 @test "with all the advice followed, the game gives the same result and has no habit" {
     cd "$BATS_FILE_TMPDIR"
     [ "$(grep checksum mended.out/output.log)" = "$(grep checksum plain.out/output.log | nonempty)" ]
-    holds '[.habits[] | select(.kind != "pinning" and (.kind != "spike" or has("is_large")))] == []
-        and ([.sites[.habits[].sites[0]].place.function | select(. == "drop_snow")] == [])' mended.out/profile.json
+    holds '[.habits[] | select(.kind != "pinning" and .kind != "pool" and (.kind != "spike" or has("is_large")))] == []
+        and ([.sites[.habits[].sites[0]].place.function | select(. == "drop_snow" or . == "emit_sparks")] == [])' mended.out/profile.json
 }

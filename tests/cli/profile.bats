@@ -4,7 +4,8 @@
 load common
 load programs
 
-# A profile with every step in it, of which the tests of advice take copies.
+# A profile with every step in it, of which the tests of advice take copies. Its trial fails, so
+# that its arena is tried in the replay.
 setup_file() {
     export GAME=$BATS_FILE_TMPDIR/my_game
     compile profiled "$GAME" -g
@@ -14,7 +15,7 @@ setup_file() {
 
 # shellcheck disable=SC2120 # `run` passes them
 whole() {
-    heaptick profile --no-report -o out --repeats 6 -b tcmalloc "$@" -- "$GAME" 100 leak spike </dev/null
+    heaptick profile --no-report -o out --repeats 6 -b tcmalloc "$@" -- "$GAME" 100 leak spike fragile </dev/null
 }
 
 brief() {
@@ -70,14 +71,20 @@ advise_on() {
     holds '[.cases[].label] == ["malloc", "malloc+arena-draw_labels"]'
 }
 
-@test "a saving is a share of the real frame, and names what would outlive the arena" {
+@test "a saving is a share of the real frame" {
     advise_on '49000 50000 50000 50000 50000 51000' 1
     holds ".my_game.advice[0] | .kind == \"arena\" and .line == $(line_of 'labels.index. = malloc') and
         (.saves_ns_per_tick - 50000 | fabs) < 50 and (.saves_share * 1000 | round) == 50 and .share_of == \"program\" and
-        .outliving[0].outliving == 5" out/findings.json
+        .tried_in == "replay" and (.how | test("ht_arena_alloc"))" out/findings.json
     [[ $output == *"median 1.00 ms. 201 allocations a frame, which take at most 20% of the frame's time"* ]]
-    [[ $output == *"Saves 50.0 us a frame (5.0%"*"5 of the objects from draw_labels"* ]]
+    [[ $output == *"Saves 50.0 us a frame (5.0%"*"in a replay"* ]]
     holds '.my_game.advice | all(.kind != "malloc")' out/findings.json
+}
+
+@test "a site with a few objects that outlive their frame gets no arena" {
+    brief -- "$GAME" 100 keeps
+    holds '(.sites[0] | .place.function == "draw_labels" and .survivors == 5)
+        and ([.habits[].kind | select(test("arena"))] == [])' out/profile.json
 }
 
 @test "noise, a small gain and a loss are not advised" {

@@ -11,7 +11,7 @@ setup_file() {
 }
 
 has_records() {
-    "$RECORDS" <t | tee records.json
+    zstd -dc t | "$RECORDS" | tee records.json
     holds "$1" records.json
 }
 

@@ -59,6 +59,10 @@ static long count_run(void) {
 int main(int count, char **words) {
     const long frames = count > 1 ? strtol(words[1], NULL, 10) : 0;
     const long earlier = count_run();
+    const char *preloads = getenv("LD_PRELOAD");
+    if (has(words, "fragile") && preloads && strstr(preloads, "heaptick-trial")) {
+        abort();
+    }
     puts("the game's own output");
     build_cache(has(words, "cold") && !earlier ? 100000 : 0);
     build_cache(has(words, "erratic") ? 40000 * earlier : 0);
@@ -71,7 +75,7 @@ int main(int count, char **words) {
             ht_mark_phase("second half");
         }
         free(kept);
-        kept = has(words, "idle") ? NULL : draw_labels(frame % 20 == 10);
+        kept = has(words, "idle") ? NULL : draw_labels(has(words, "keeps") && frame % 20 == 10);
         if (has(words, "leak")) {
             cache_glyph();
         }

@@ -161,7 +161,12 @@ static ht_advice_item *advise_change(const ht_evidence *evidence, const trial *t
         evidence->basis, tried->cost_bytes);
     item->habit = (size_t)(tried->habit - evidence->profile.habits);
     ht_set_text(&item->tried_in, tried->route ? "replay" : "program");
-    ht_set_text(&item->route, tried->route ? tried->route->name : "");
+    const ht_pairs *routes = &evidence->replay->habit_of_route;
+    for (const ht_pair *route = routes->items; route < routes->items + routes->count; route++) {
+        if (route->number == (double)item->habit) {
+            ht_set_text(&item->route, route->key);
+        }
+    }
     name_splits(&evidence->profile, tried->habit, &item->details);
     if (kind != HT_HABIT_RESERVE && tried->route && tried->route->shared) {
         ht_texts_add(&item->details, "Several threads use it, so it was measured behind a lock.");

@@ -15,10 +15,9 @@ enum {
     LEAST_PINNED_BYTES = 1 << 20,
     LEAST_GARBAGE_A_FRAME = 4 << 10,
     LEAST_TURNOVER = 3,
+    LARGEST_ARENA_OBJECT = 1 << 20,
     OBJECTS_TO_A_SURVIVOR = 50
 };
-
-#define MOST_OF_THE_CALLS 0.8
 
 /* ---- Which sites show a habit ---- */
 
@@ -234,27 +233,33 @@ static void keep_shared_arena(ht_profile *profile, const ht_site_log *log, const
     }
 }
 
-/* One arena for all that can have one; and one for the busiest, if a few make most of the calls. */
+/* One arena for all that can have one; and for the busiest, where they are few and make most of the
+ * calls. */
 static void share_arenas(ht_profile *profile, const ht_site_log *log) {
+    static const double shares[] = {0.75, 0.95};
     member *members = ht_allocate(profile->site_count, sizeof *members);
     size_t count = 0;
     double calls = 0;
     for (size_t site = 0; site < profile->site_count; site++) {
         const ht_profile_site *figures = &profile->sites[site];
-        if (figures->frame_calls && figures->is_own && can_change_allocator(figures) &&
-            !is_for_pool(profile, site)) {
+        if (figures->frame_calls && figures->max_size < LARGEST_ARENA_OBJECT && figures->is_own &&
+            can_change_allocator(figures) && !is_for_pool(profile, site)) {
             members[count++] = (member){.weight = (double)figures->frame_calls, .site = site};
             calls += (double)figures->frame_calls;
         }
     }
     qsort(members, count, sizeof *members, compare_members);
-    size_t busiest_count = 0;
-    for (double sum = 0; sum < MOST_OF_THE_CALLS * calls; busiest_count++) {
-        sum += members[busiest_count].weight;
-    }
     keep_shared_arena(profile, log, members, count);
-    if (2 * busiest_count <= count) {
-        keep_shared_arena(profile, log, members, busiest_count);
+    size_t busiest_count = 0;
+    double sum = 0;
+    for (size_t index = 0; index < HT_LENGTH(shares); index++) {
+        const size_t earlier_count = busiest_count;
+        while (sum < shares[index] * calls) {
+            sum += members[busiest_count++].weight;
+        }
+        if (busiest_count > earlier_count && 5 * busiest_count <= 3 * count) {
+            keep_shared_arena(profile, log, members, busiest_count);
+        }
     }
     free(members);
 }
