@@ -93,6 +93,16 @@ static inline uint64_t ht_record_digest(uint64_t digest, ht_record record) {
     return ((digest ^ (record.value << 3 | record.kind)) * prime ^ record.extra) * prime + 1;
 }
 
+/* Writes at most ten bytes, and returns how many. */
+static inline size_t ht_varint_encode(unsigned char *bytes, uint64_t value) {
+    size_t length = 0;
+    for (; value >= 0x80; value >>= 7) {
+        bytes[length++] = (unsigned char)(value | 0x80);
+    }
+    bytes[length++] = (unsigned char)value;
+    return length;
+}
+
 /* Returns how many bytes it read, or 0 if the number does not end within `left` or 64 bits. */
 static inline size_t ht_varint_decode(const unsigned char *bytes, size_t left, uint64_t *value) {
     *value = 0;

@@ -2,22 +2,13 @@
 
 enum { LONGEST_TEXT = 2000 };
 
-static size_t encode(unsigned char *bytes, uint64_t value) {
-    size_t length = 0;
-    for (; value >= 0x80; value >>= 7) {
-        bytes[length++] = (unsigned char)(value | 0x80);
-    }
-    bytes[length++] = (unsigned char)value;
-    return length;
-}
-
 static void put(ht_record_writer *writer, ht_record record) {
     unsigned char bytes[20];
     const bool is_renamed = writer->names_by_birth && ht_record_names_object(record.kind);
     const uint64_t value =
         is_renamed ? ht_name_of_slot(&writer->births, record.value) : record.value;
-    size_t length = encode(bytes, value << 3 | record.kind);
-    length += ht_record_has_extra(record.kind) ? encode(bytes + length, record.extra) : 0;
+    size_t length = ht_varint_encode(bytes, value << 3 | record.kind);
+    length += ht_record_has_extra(record.kind) ? ht_varint_encode(bytes + length, record.extra) : 0;
     for (size_t index = 0; index < length; index++) {
         putc_unlocked(bytes[index], writer->stream);
     }
@@ -48,7 +39,7 @@ void ht_write_payload(ht_record_writer *writer, ht_record_tag tag, const uint64_
         return;
     }
     for (size_t index = 0; index < number_count && length + 10 <= sizeof bytes; index++) {
-        length += encode(bytes + length, numbers[index]);
+        length += ht_varint_encode(bytes + length, numbers[index]);
     }
     for (; texts && *texts && length + LONGEST_TEXT < sizeof bytes; texts++) {
         const size_t text_length = strnlen(*texts, LONGEST_TEXT);

@@ -10,7 +10,7 @@
 #include "harness/profile/growth_facts.h"
 #include "harness/profile/recording_steps.h"
 #include "harness/profile/scenario_files.h"
-#include "harness/profile/sites/profile_json.h"
+#include "harness/profile/sites/run_profile.h"
 #include "harness/profile/trial/trial.h"
 #include "harness/report/tables/advice.h"
 #include "harness/run/case_spread.h"
@@ -20,8 +20,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Rounds of the replay are added for this long, or as long as the program runs. Past the second
- * time, the program gets few. */
+/* Rounds of the replay are added for this long. Past the second time, the program gets few. */
 #define REPLAY_EXTRA_NS (4 * HT_SECOND_NS)
 #define HURRY_NS (45 * HT_SECOND_NS)
 
@@ -62,7 +61,8 @@ static bool make_profile(profiling *state, const char *trace_path, ht_progress *
     error->is_bad_input = !is_made;
     if (is_made && !state->request->is_quick && !state->run.scenario_count) {
         ht_progress_end(progress);
-        ht_first_findings_print(&state->profile, stdout);
+        ht_early_findings_print("From the recording, before anything is tried:",
+                                ht_first_findings(&state->profile), stdout);
     }
     return is_made;
 }
@@ -70,7 +70,7 @@ static bool make_profile(profiling *state, const char *trace_path, ht_progress *
 static bool save_profile(const profiling *state, ht_error *error) {
     char *path = path_in_run(state, HT_PROFILE_FILE, "");
     const bool is_saved = (state->run.scenario_count && ht_is_file(path)) ||
-                          ht_profile_write(&state->profile, path, error);
+                          ht_run_write_profile(&state->run, &state->profile, error);
     free(path);
     return is_saved;
 }
@@ -174,6 +174,8 @@ static bool try_habits(profiling *state, ht_error *error) {
     const bool is_done = open_trial(state, "malloc", &trial, error) &&
                          (!trial.runner || ht_try_habits(&trial, recording, error));
     ht_progress_end(&progress);
+    ht_early_findings_print("From the trial, while the rest is measured:",
+                            ht_trial_findings(&state->profile, recording), stdout);
     recording->was_put_on_trial = is_done;
     return is_done && ht_run_save(&state->run, error);
 }
@@ -234,7 +236,7 @@ static bool measure_replay(profiling *state, ht_error *error) {
     procedure.annotate = annotate_replay;
     procedure.context = state;
     procedure.keeps_every_case = procedure.takes_one_memory_pass = true;
-    procedure.extra_time_ns = (uint64_t)fmin(REPLAY_EXTRA_NS, state->run.recording.second_run_ns);
+    procedure.extra_time_ns = REPLAY_EXTRA_NS;
     char *text = ht_replay_scenario_text(state->name, request->subject, &state->profile,
                                          &state->run.recording, &state->habit_of_route);
     ht_texts backends = {0};

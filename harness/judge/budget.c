@@ -93,29 +93,56 @@ ht_fit ht_budget_fit(const ht_scenario *scenario, const ht_case *measured) {
     return fit;
 }
 
+double ht_times_over(const ht_scenario *scenario, const ht_case *measured,
+                     const ht_metric *metric) {
+    const double limit = ht_limit_of(scenario, metric);
+    const double value = held_value(measured, metric);
+    return value > limit ? value / limit : 0;
+}
+
+bool ht_find_breach(const ht_run *run, const ht_scenario *scenario, const ht_case *measured,
+                    const ht_metric *metric, ht_broken_limit *breach, ht_error *error) {
+    const double limit = ht_limit_of(scenario, metric);
+    ht_series series;
+    *breach = (ht_broken_limit){held_value(measured, metric), SIZE_MAX, NAN, SIZE_MAX};
+    /* The series is that of the median memory pass, so it shows only what the median broke. */
+    if (!(ht_case_metric(measured, metric) > limit)) {
+        return true;
+    }
+    if (!read_breaking_series(run, measured, metric, limit, &series, error)) {
+        return false;
+    }
+    const size_t growth_tick = scenario->growth.first_tick;
+    breach->first_tick =
+        metric->reduction == HT_GROWTH && growth_tick && growth_tick < series.length
+            ? growth_tick
+            : ht_breaking_tick(metric, &series, scenario->warmup, limit);
+    if (metric->reduction == HT_PEAK && ht_metric_at(metric, &series, breach->first_tick) > limit) {
+        double most = breach->first_value = ht_metric_at(metric, &series, breach->first_tick);
+        breach->worst_tick = breach->first_tick;
+        for (size_t tick = breach->first_tick; tick < series.length; tick++) {
+            const double value = ht_metric_at(metric, &series, tick);
+            breach->worst_tick = value > most ? tick : breach->worst_tick;
+            most = fmax(most, value);
+        }
+    }
+    ht_series_free(&series);
+    return true;
+}
+
 bool ht_judge_budget(const ht_run *run, const ht_scenario *scenario, const ht_case *measured,
                      ht_budget_verdict *verdict, ht_error *error) {
     *verdict = (ht_budget_verdict){
-        ht_budget_fit(scenario, measured), &scenario->budget, NULL, SIZE_MAX, {""}};
+        ht_budget_fit(scenario, measured), &scenario->budget, NULL, SIZE_MAX, NAN, {""}};
     for (const ht_metric *metric = ht_metrics; metric->name; metric++) {
-        const double limit = verdict->limits->at[metric->place];
-        ht_series series;
-        /* The series is that of the median memory pass, so it shows only what the median broke. */
-        if (!(ht_case_metric(measured, metric) > limit)) {
-            continue;
-        }
-        if (!read_breaking_series(run, measured, metric, limit, &series, error)) {
+        ht_broken_limit breach;
+        if (!ht_find_breach(run, scenario, measured, metric, &breach, error)) {
             return false;
         }
-        const size_t growth_tick = scenario->growth.first_tick;
-        const size_t tick =
-            metric->reduction == HT_GROWTH && growth_tick && growth_tick < series.length
-                ? growth_tick
-                : ht_breaking_tick(metric, &series, scenario->warmup, limit);
-        ht_series_free(&series);
-        if (tick < verdict->tick) {
-            verdict->tick = tick;
+        if (breach.first_tick < verdict->tick) {
+            verdict->tick = breach.first_tick;
             verdict->metric = metric;
+            verdict->value = breach.worst_tick == breach.first_tick ? NAN : breach.first_value;
         }
     }
     return true;
@@ -132,6 +159,10 @@ void ht_note_budget_verdict(const ht_case *measured, const ht_budget_verdict *ve
                            metric->name, ht_metric_show(metric, value).text,
                            value > ht_case_metric(measured, metric) ? " at worst" : "",
                            ht_metric_show(metric, limit).text);
+        }
+        if (value > limit && metric == verdict->metric && !isnan(verdict->value)) {
+            ht_text_append(broken, sizeof broken, " (it is %s at that tick, and peaks later)",
+                           ht_metric_show(metric, verdict->value).text);
         }
     }
     if (*broken && verdict->tick == SIZE_MAX) {

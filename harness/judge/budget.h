@@ -16,6 +16,7 @@ typedef struct ht_budget_verdict {
     const ht_metric_values *limits;
     const ht_metric *metric; /* the first to break; or NULL */
     size_t tick;             /* at which the first limit broke; SIZE_MAX if none did */
+    double value;            /* of the metric at that tick, if it peaks later; or NaN */
     ht_str96 site; /* most to blame for a limit on play, if a profile has named it; or "" */
 } ht_budget_verdict;
 
@@ -25,6 +26,21 @@ bool ht_is_limit_unchecked(const ht_scenario *scenario, const ht_case *measured,
 
 /* A size that varies must fit in every memory pass. */
 ht_fit ht_budget_fit(const ht_scenario *scenario, const ht_case *measured);
+
+/* One limit that a case breaks. */
+typedef struct ht_broken_limit {
+    double value;       /* the case's figure, at its worst */
+    size_t first_tick;  /* SIZE_MAX if only some passes break it */
+    double first_value; /* these two are of a peak, and otherwise NaN and SIZE_MAX */
+    size_t worst_tick;
+} ht_broken_limit;
+
+/* The case's figure as a multiple of its limit, if it breaks that; or else 0. */
+double ht_times_over(const ht_scenario *scenario, const ht_case *measured, const ht_metric *metric);
+
+/* For a limit that is broken. Fails only if the series cannot be read. */
+bool ht_find_breach(const ht_run *run, const ht_scenario *scenario, const ht_case *measured,
+                    const ht_metric *metric, ht_broken_limit *breach, ht_error *error);
 
 /* Reads the case's series only if a limit is broken, and fails only if it cannot. */
 bool ht_judge_budget(const ht_run *run, const ht_scenario *scenario, const ht_case *measured,

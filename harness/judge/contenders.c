@@ -1,5 +1,6 @@
 #include "harness/judge/contenders.h"
 
+#include "harness/judge/budget.h"
 #include "harness/judge/choice.h"
 #include "harness/judge/pareto.h"
 #include "harness/run/case_spread.h"
@@ -18,6 +19,20 @@ static void add_label(ht_texts *labels, const ht_case *measured) {
     }
 }
 
+static const ht_case *worst_offender(const ht_scenario *scenario) {
+    const ht_case *worst = NULL;
+    double most = 0;
+    for (const ht_case *measured = scenario->cases;
+         measured < scenario->cases + scenario->case_count; measured++) {
+        for (const ht_metric *metric = ht_metrics; metric->name; metric++) {
+            const double times_over = ht_times_over(scenario, measured, metric);
+            worst = times_over > most ? measured : worst;
+            most = times_over > most ? times_over : most;
+        }
+    }
+    return worst;
+}
+
 void ht_add_contenders(ht_texts *labels, const ht_scenario *scenario) {
     ht_case_set eligible = ht_eligible_cases(scenario);
     ht_selection choice = ht_choose(&eligible);
@@ -30,6 +45,7 @@ void ht_add_contenders(ht_texts *labels, const ht_scenario *scenario) {
         add_label(labels, rival->pass_count >= HT_LEAST_PASSES ? rival : NULL);
     }
     add_label(labels, ht_baseline_case(scenario));
+    add_label(labels, worst_offender(scenario));
     for (size_t index = 0; index < scenario->case_count; index++) {
         add_label(labels, scenario->cases[index].is_ok ? NULL : &scenario->cases[index]);
     }

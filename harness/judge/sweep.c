@@ -13,6 +13,7 @@ const ht_sweep_measure ht_sweep_measures[HT_SWEEP_MEASURE_COUNT] = {
     {HT_BY_TIME, "time", "Time in all ticks", "Fastest over whole ticks"},
     {HT_BY_ALLOCATOR_TIME, "alloc", "Allocator time", "Fastest in allocator time"},
     {HT_BY_PEAK_RSS, "rss", "Peak RSS", "Smallest in peak RSS"},
+    {HT_BY_MEAN_RSS, "mean-rss", "Mean RSS", "Smallest in mean RSS"},
 };
 
 static ht_sweep_axis view_axis(const ht_swept_key *swept) {

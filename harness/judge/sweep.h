@@ -25,7 +25,7 @@ typedef struct ht_sweep_measure {
     const char *best;
 } ht_sweep_measure;
 
-enum { HT_SWEEP_MEASURE_COUNT = 3, HT_SWEEP_NAMES_BYTES = 512 };
+enum { HT_SWEEP_MEASURE_COUNT = 4, HT_SWEEP_NAMES_BYTES = 512 };
 extern const ht_sweep_measure ht_sweep_measures[HT_SWEEP_MEASURE_COUNT];
 
 /* One for each scenario that was swept over one key or two. A shard has none: it holds only some

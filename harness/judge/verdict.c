@@ -82,12 +82,32 @@ static claim claim_of_first(const wording *state, ht_criterion criterion, ht_cas
     return claims[0];
 }
 
+/* A lesser figure in which it beats every rival; or NULL. */
+static const char *lesser_lead(const wording *state) {
+    static const char *const leads[] = {[HT_BY_MEAN_RSS] = "needs the least memory on average",
+                                        [HT_BY_P99] = "has the shortest slow ticks",
+                                        [HT_BY_WORST_TICK] = "has the shortest worst frame"};
+    const ht_case_set *rivals = &state->choice->candidates;
+    for (ht_criterion by = HT_BY_MEAN_RSS; by <= HT_BY_WORST_TICK; by++) {
+        bool leads_all = true;
+        for (size_t index = 0; index < rivals->count; index++) {
+            const ht_case *other = rivals->cases[index];
+            leads_all &=
+                other == state->first || standing_against_first(state, other, by) == HT_WORSE;
+        }
+        if (leads_all) {
+            return leads[by];
+        }
+    }
+    return NULL;
+}
+
 static void append_reason(char **text, const wording *state) {
     static const char *const reasons[][4] = {
         {"it is the fastest and has the lowest peak",
          "it is the fastest, and its peak is as low as any",
          "it is the fastest, and no lower peak was shown", "it is the fastest"},
-        {"it is as fast as any and has the lowest peak", "no other is faster or has a lower peak",
+        {"it has the lowest peak, and is as fast as any", "no other is faster or has a lower peak",
          "it is as fast as any, and no lower peak was shown", "it is as fast as any"},
         {"it has the lowest peak, and no other was shown to be faster",
          "its peak is as low as any, and no other was shown to be faster",
@@ -102,7 +122,9 @@ static void append_reason(char **text, const wording *state) {
         ht_append_labels(text, &aside);
         ht_append(text, " aside, ");
     }
-    ht_append(text, "%s", reasons[speed][size]);
+    const char *lead = speed != LEADS && size != LEADS ? lesser_lead(state) : NULL;
+    ht_append(text, "%s%s%s%s", lead ? "it " : "", lead ? lead : "", lead ? "; " : "",
+              reasons[speed][size]);
     if (!is_timed && ht_traits_of(state->scenario).has_times) {
         ht_append(text, ", and there are too few passes to choose on time");
     }

@@ -15,7 +15,7 @@ bool ht_has_program_budget(const ht_scenario_source *subject);
 /* Whether the trial has answered for a habit. One for arenas answers for the lesser ones too. */
 bool ht_was_tried(const ht_recording_facts *recording, const ht_profile *profile, size_t habit);
 
-/* The replay of NAME.trace, with a route for each of the leading habits that no trial has answered,
+/* The replay of NAME.trace, with a route for each of the leading habits,
  * to free. Sets each route's name in `habit_of_route` to its habit's place in the profile. */
 char *ht_replay_scenario_text(const char *name, const ht_scenario_source *subject,
                               const ht_profile *profile, const ht_recording_facts *recording,

@@ -40,11 +40,11 @@ static double overall_scatter(const double *values, size_t count) {
     return scatter;
 }
 
-static bool is_sustained(const double *values, const ht_step *step) {
+static bool is_sustained(const double *values, size_t count, const ht_step *step) {
     const double middle = (step->before + step->after) / 2;
     const double direction = step->after - step->before;
     for (size_t offset = 0; offset < SUSTAINED; offset++) {
-        if ((values[step->at + offset] - middle) * direction <= 0 ||
+        if ((step->at + offset < count && (values[step->at + offset] - middle) * direction <= 0) ||
             (values[step->at - 1 - offset] - middle) * direction >= 0) {
             return false;
         }
@@ -56,14 +56,14 @@ static size_t find_noisy_steps(const double *values, size_t count, double least_
                                ht_step *steps) {
     const double overall = overall_scatter(values, count);
     size_t found = 0;
-    for (size_t at = SUSTAINED; at + SUSTAINED <= count; at++) {
+    for (size_t at = SUSTAINED; at < count; at++) {
         const size_t behind = at - (found ? steps[found - 1].at : 0);
         const size_t width = behind < WINDOW ? behind : WINDOW;
         const level before = level_of(values + at - width, width);
         const level after = level_of(values + at, count - at < WINDOW ? count - at : WINDOW);
-        const ht_step step = {at, before.median, after.median};
+        const ht_step step = {at, before.median, after.median, at + SUSTAINED > count};
         const double shift = fabs(after.median - before.median);
-        if (width >= SUSTAINED && is_sustained(values, &step) &&
+        if (width >= SUSTAINED && is_sustained(values, count, &step) &&
             shift > least_shift * fmin(before.median, after.median) &&
             shift > SCATTER_RATIO * fmax(overall, (before.scatter + after.scatter) / 2)) {
             steps[found++] = step;
@@ -79,7 +79,7 @@ size_t ht_find_steps(const double *values, size_t count, double least_shift, ht_
     size_t found = 0;
     for (size_t at = 1; at < count; at++) {
         if (values[at] != values[at - 1]) {
-            steps[found++] = (ht_step){at, values[at - 1], values[at]};
+            steps[found++] = (ht_step){at, values[at - 1], values[at], false};
         }
     }
     return found;

@@ -361,6 +361,15 @@ bool ht_advice_make(ht_advice *advice, const ht_run *run, const ht_scenario *sce
     return is_gathered;
 }
 
+/* Frees the advice. */
+static void take_texts(ht_texts *lines, ht_advice *advice) {
+    for (size_t index = 0; index < advice->count; index++) {
+        ht_texts_add(lines, "%s", advice->items[index].text);
+    }
+    ht_advice_free(advice);
+    ht_texts_make_printable(lines);
+}
+
 ht_texts ht_first_findings(const ht_profile *profile) {
     const ht_evidence evidence = {.profile = *profile,
                                   .basis = HT_OF_RECORDING,
@@ -378,11 +387,24 @@ ht_texts ht_first_findings(const ht_profile *profile) {
     }
     ht_advice advice = {0};
     add_observations(&evidence, &advice);
-    for (size_t index = 0; index < advice.count; index++) {
-        ht_texts_add(&lines, "%s", advice.items[index].text);
+    take_texts(&lines, &advice);
+    return lines;
+}
+
+ht_texts ht_trial_findings(const ht_profile *profile, const ht_recording_facts *recording) {
+    ht_texts lines = {0};
+    if (recording->trial_count) {
+        const ht_scenario unmeasured = {.recording = *recording};
+        const double frame_ns = recording->trials->frame_ns;
+        const ht_evidence evidence = {.replay = &unmeasured,
+                                      .profile = *profile,
+                                      .period_ns = frame_ns,
+                                      .median_frame_ns = frame_ns,
+                                      .period_ticks = 1};
+        ht_advice advice = {0};
+        ht_advise_on_changes(&evidence, &advice, &(bool){false});
+        take_texts(&lines, &advice);
     }
-    ht_advice_free(&advice);
-    ht_texts_make_printable(&lines);
     return lines;
 }
 

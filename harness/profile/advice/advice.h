@@ -13,3 +13,6 @@ void ht_advice_free(ht_advice *advice);
 
 /* The busiest sites, and what can be seen without trying anything, such as growth and spikes. */
 ht_texts ht_first_findings(const ht_profile *profile);
+
+/* The changes that the trial found worth making, as shares of its own frames. */
+ht_texts ht_trial_findings(const ht_profile *profile, const ht_recording_facts *recording);

@@ -24,6 +24,11 @@ static void keep_site_cells(ht_profile *profile, const ht_site_log *log, size_t 
     }
 }
 
+bool ht_is_leading_site(const ht_profile *profile, size_t site) {
+    return site < SITES_WITH_CELLS ||
+           profile->sites[site].own_peak_bytes > profile->peak_bytes / SITES_WITH_CELLS;
+}
+
 void ht_keep_cells(ht_profile *profile, const ht_site_log *log) {
     ht_histogram all = {0};
     for (size_t site = 0; site < profile->site_count; site++) {
@@ -31,7 +36,7 @@ void ht_keep_cells(ht_profile *profile, const ht_site_log *log) {
         for (size_t index = 0; index < cells->length; index++) {
             ht_histogram_add_exactly(&all, cells->entries[index].key, cells->entries[index].count);
         }
-        if (site < SITES_WITH_CELLS) {
+        if (ht_is_leading_site(profile, site)) {
             keep_site_cells(profile, log, site);
         }
     }
@@ -188,20 +193,29 @@ static void merge(ht_profile *profile, ht_profile_stack **rests, const ht_profil
     rest->bytes_at_peak += stack->bytes_at_peak;
 }
 
-void ht_keep_stacks(ht_profile *profile, const ht_site_log *log, const ht_code_map *map) {
+void ht_keep_stacks(ht_profile *profile, ht_site_log *log, const ht_code_map *map) {
     ranked_stack *ranked = rank_stacks(profile, log);
     size_t *places = ht_allocate(map->line_count, sizeof *places);
+    size_t *kept_as = ht_allocate(log->stack_count, sizeof *kept_as);
     ht_profile_stack **rests = ht_allocate(profile->site_count, sizeof(ht_profile_stack *));
     profile->places = ht_allocate(map->line_count + profile->site_count, sizeof(ht_place));
     profile->stacks = ht_allocate(log->stack_count, sizeof(ht_profile_stack));
     for (size_t rank = 0; rank < log->stack_count; rank++) {
         const ht_profile_stack *stack = &log->stacks[ranked[rank].number].figures;
-        if ((stack->total_allocations || stack->total_bytes || stack->bytes_at_peak) &&
-            !(rank < MOST_WHOLE_STACKS &&
-              keep_whole(profile, map, places, ranked[rank].number, *stack))) {
+        const uint32_t number = ranked[rank].number;
+        if (!ht_stack_calls(number ? &map->stacks->stacks[number] : &map->stacks->none) &&
+            !stack->total_bytes) {
+            continue;
+        }
+        if (rank < MOST_WHOLE_STACKS && keep_whole(profile, map, places, number, *stack)) {
+            kept_as[number] = profile->stack_count - 1;
+        } else {
             merge(profile, rests, stack);
+            kept_as[number] = (size_t)(rests[stack->site] - profile->stacks);
         }
     }
+    ht_activity_pack(&log->activity, kept_as, profile);
+    free(kept_as);
     free(rests);
     free(places);
     free(ranked);

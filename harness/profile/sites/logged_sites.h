@@ -1,6 +1,7 @@
 /* What a site log keeps of each site and stack. */
 #pragma once
 
+#include "harness/profile/sites/activity.h"
 #include "harness/profile/sites/collections.h"
 #include "harness/profile/sites/histogram.h"
 #include "harness/profile/sites/timeline.h"
@@ -24,7 +25,8 @@ typedef struct ht_pinning {
 
 typedef struct ht_logged_site {
     ht_profile_site figures;
-    size_t function; /* yours to set: below the log's `function_count` */
+    size_t function;             /* yours to set: below the log's `function_count` */
+    const ht_stack_frame *frame; /* likewise; NULL unless the site is the program's own */
     uint64_t live_bytes;
     uint64_t live_objects;
     uint64_t thread_bits;
@@ -80,6 +82,7 @@ typedef struct ht_site_log {
     ht_logged_stack *stacks; /* by number, with 0 for calls that have none */
     size_t stack_count;
     size_t function_count;
+    ht_activity_log activity;
 
     ht_trace_builder trace;
     ht_timeline timeline;

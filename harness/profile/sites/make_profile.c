@@ -4,6 +4,7 @@
 #include "harness/profile/sites/habits.h"
 #include "harness/profile/sites/ledger.h"
 #include "harness/profile/sites/site_ticks.h"
+#include "harness/profile/sites/source_lines.h"
 #include "harness/profile/sites/spikes.h"
 #include "harness/profile/sites/survey.h"
 #include "traces/sites/containers.h"
@@ -54,6 +55,7 @@ static void name_site(ht_logged_site *logged, const ht_site *site, const ht_site
            !(map->lines[lines[at]].is_own && map->lines[lines[at]].role == HT_CALLER)) {
         at++;
     }
+    logged->frame = is_own ? &site->frame : NULL;
     logged->is_lua = ht_text_equal(site->frame.module, HT_LUA_MODULE);
     logged->figures = (ht_profile_site){
         .place = ht_place_of(&site->frame),
@@ -140,6 +142,7 @@ static bool follow_sites(ht_profile *profile, const ht_trace_survey *survey, con
                        .measure = survey->measure,
                        .wants_leaders = worst_ticks};
     add_sites(&log, sites);
+    log.activity = ht_activity_start(profile, ht_surveyed_ticks(survey, profile), log.stack_count);
     const size_t bins =
         ht_min(ht_max(MOST_BINS_OF_ALL_SITES / ht_max(log.site_count, 1), LEAST_BINS), MOST_BINS);
     profile->bin_ticks = (profile->last_tick + bins - 1) / bins;
@@ -156,6 +159,7 @@ static bool follow_sites(ht_profile *profile, const ht_trace_survey *survey, con
         ht_find_habits(profile, &log);
         ht_keep_call_paths(profile, &log, &sites->map);
         ht_keep_cells(profile, &log);
+        ht_keep_sources(profile, &log, path);
         ht_keep_series(profile, &log);
         ht_keep_stacks(profile, &log, &sites->map);
     }

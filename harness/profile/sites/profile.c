@@ -93,6 +93,7 @@ void ht_profile_free(ht_profile *profile) {
         free(site->callers);
         free(site->frame_callers);
         free(site->container);
+        ht_texts_free(&site->source);
         free(site->cells);
     }
     for (size_t index = 0; index < profile->phase_count; index++) {
@@ -118,7 +119,7 @@ void ht_profile_free(ht_profile *profile) {
     void *const parts[] = {profile->program, profile->phase,   profile->ticks,  profile->phases,
                            profile->sites,   profile->cells,   profile->series, profile->places,
                            profile->stacks,  profile->leaders, profile->habits, profile->ledger,
-                           profile->paths};
+                           profile->paths,   profile->activity};
     for (size_t index = 0; index < HT_LENGTH(parts); index++) {
         free(parts[index]);
     }

@@ -134,7 +134,9 @@ typedef struct ht_profile_site {
     char *frame_callers; /* as "a (a.c:1), b (b.c:2)"; or "" */
     char *container;     /* that its busiest stack allocates for, as containers.h names them */
 
-    /* Only the leading sites and those with a habit have cells. */
+    /* Only the leading sites and those with a habit have these. */
+    ht_texts source; /* the lines around its own, if the file was at hand */
+    uint64_t first_source_line;
     ht_life_cell *cells;
     size_t cell_count;
 } ht_profile_site;
@@ -263,6 +265,7 @@ typedef struct ht_call_path {
 typedef struct ht_profile {
     char *program; /* the recorded executable's base name, or "" */
     bool has_frames;
+    bool has_real_times; /* a report has put the unrecorded program's in the ticks */
     bool has_stacks;
     bool is_cut_short;
     uint64_t unseen_bytes; /* as in the facts of summary.h */
@@ -328,6 +331,9 @@ typedef struct ht_profile {
     ht_call_path *paths;
     size_t path_count;
     ht_texts module_paths;
+
+    unsigned char *activity; /* as activity.h packs it, for a file of its own */
+    size_t activity_bytes;
 } ht_profile;
 
 /* Reads the trace twice, so it must be a file. A failure leaves nothing to free. */

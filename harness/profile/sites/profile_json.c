@@ -58,7 +58,7 @@ static const ht_json_field site_fields[] = {
     STRUCT(side_shutdown, sum_fields, AS_IS), FIELD(side_ticks),
     FIELD(mappings), FIELD(lent_bytes), FIELD(most_lent_bytes), FIELD(kept_bytes),
     FIELD(survivors), FIELD(first_survivor_tick), FIELD(first_survivor_size),
-    FIELD(frame_calls), FIELD(frame_callers), FIELD(container),
+    FIELD(frame_calls), FIELD(frame_callers), FIELD(container), FIELD(source), FIELD(first_source_line),
     PACKED(cells, cell_count, HT_JSON_COLUMNS, cell_fields), {0}};
 #undef OWNER
 

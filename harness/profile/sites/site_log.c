@@ -69,6 +69,7 @@ static ht_logged_site *enter_site(ht_site_log *log, uint32_t stack) {
 static ht_logged_site *release(ht_site_log *log, const object *held) {
     ht_logged_site *site = enter_site(log, held->stack);
     log->stacks[held->stack].live_bytes -= held->size;
+    ht_activity_of(&log->activity, held->stack)->held_change -= (int64_t)held->size;
     site->live_bytes -= held->size;
     site->live_objects--;
     log->timeline.ticks[log->tick].lua_bytes -= site->is_lua ? held->size : 0;
@@ -118,6 +119,11 @@ static void hold(ht_site_log *log, object *held, const ht_trace_event *event) {
     const bool is_birth = event->kind == HT_TRACE_BIRTH;
     ht_logged_site *site = enter_site(log, held->stack);
     ht_logged_stack *stack = &log->stacks[held->stack];
+    ht_activity_cell *cell = ht_activity_of(&log->activity, held->stack);
+    cell->allocations += is_birth;
+    cell->reallocs += !is_birth;
+    cell->bytes += event->bytes;
+    cell->held_change += (int64_t)held->size;
     stack->live_bytes += held->size;
     site->live_bytes += held->size;
     site->live_objects++;
@@ -148,6 +154,7 @@ static uint32_t stack_of(const ht_site_log *log, const ht_trace_event *event) {
 
 static void log_mapping(ht_site_log *log, const ht_trace_event *event) {
     ht_logged_site *site = enter_site(log, stack_of(log, event));
+    ht_activity_of(&log->activity, stack_of(log, event))->allocations++;
     site->figures.mappings++;
     site->last_mapping_tick = log->is_play ? log->tick : site->last_mapping_tick;
     site->now.allocations++;
@@ -161,6 +168,9 @@ static void log_holding(ht_site_log *log, const ht_trace_event *event) {
     if (event->slot != HT_NO_SLOT) {
         log->objects[event->slot].size = event->size;
     }
+    ht_activity_cell *cell = ht_activity_of(&log->activity, stack_of(log, event));
+    cell->bytes += event->bytes;
+    cell->held_change += (int64_t)(event->size - event->old_size);
     stack->live_bytes += event->size - event->old_size;
     stack->figures.bytes += log->is_play ? event->bytes : 0;
     stack->figures.total_bytes += event->bytes;
@@ -303,6 +313,7 @@ static void log_death(ht_site_log *log, const ht_trace_event *event) {
     ht_logged_site *site = release(log, dead);
     site->lent_bytes += event->lent_change;
     site->now.frees++;
+    ht_activity_of(&log->activity, dead->stack)->frees++;
     end_life(log, dead, true);
     if (!log->is_play || !(hand_over(log, dead, log->stacks[dead->stack].latest) ||
                            hand_over(log, dead, log->latest_of_function[site->function]))) {
@@ -319,6 +330,7 @@ static void start_tick(ht_site_log *log, size_t tick) {
     log->tick_end = ht_trace_tick_end(log->whole, log->measure, profile->last_tick, tick);
     log->is_play = tick >= profile->first_play && tick <= profile->last_play;
     ht_timeline_reach(&log->timeline, tick);
+    ht_activity_start_tick(&log->activity, tick);
     watch_peak(log);
     if (tick == profile->first_play) {
         ht_site_log_start_play(log);
@@ -409,6 +421,7 @@ void ht_site_log_free(ht_site_log *log) {
         free(site->bins);
         free(site->survivor_log);
     }
+    ht_activity_free(&log->activity);
     free(log->sites);
     free(log->stacks);
     free(log->timeline.ticks);

@@ -153,6 +153,10 @@ static void settle_growth(ht_profile *profile, ht_growth whole) {
     }
 }
 
+void ht_sum_up_times(ht_profile *profile) {
+    profile->work_ns = spread_of(profile, ht_tick_work);
+}
+
 void ht_sum_up_play(ht_profile *profile) {
     const size_t count = ht_profile_play_ticks(profile);
     ht_growth_log log = {0};
@@ -165,6 +169,18 @@ void ht_sum_up_play(ht_profile *profile) {
     }
     profile->allocations_per_tick = spread_of(profile, allocations_of);
     profile->bytes_per_tick = spread_of(profile, ht_tick_bytes);
-    profile->work_ns = spread_of(profile, ht_tick_work);
+    ht_sum_up_times(profile);
     settle_growth(profile, ht_growth_of_log(&log, count));
+}
+
+size_t ht_greatest_tick(const ht_profile *profile, ht_tick_figure *figure) {
+    size_t greatest = 0;
+    double most = 0;
+    for (size_t tick = profile->first_play; tick <= profile->last_play; tick++) {
+        if (figure(&profile->ticks[tick]) > most) {
+            greatest = tick;
+            most = figure(&profile->ticks[tick]);
+        }
+    }
+    return greatest;
 }

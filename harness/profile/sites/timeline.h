@@ -31,3 +31,7 @@ size_t ht_count_loading_ticks(const ht_profile_tick *ticks, size_t last_frame);
 
 /* Sets the whole's figures of play from the profile's ticks and sites. */
 void ht_sum_up_play(ht_profile *profile);
+void ht_sum_up_times(ht_profile *profile);
+
+/* The tick of play in which the figure is greatest; 0 if it is never above 0. */
+size_t ht_greatest_tick(const ht_profile *profile, ht_tick_figure *figure);

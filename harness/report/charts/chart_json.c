@@ -14,10 +14,11 @@
 #define LARGEST_WHOLE 0x1p52
 
 static const char *const kind_names[] = {
-    [HT_AREA] = "area",     [HT_LINE] = "line",           [HT_THIN_LINE] = "thin",
-    [HT_LIMIT] = "limit",   [HT_INTERVALS] = "intervals", [HT_PLACE] = "place",
-    [HT_GUIDE] = "guide",   [HT_UPRIGHT] = "upright",     [HT_LAYER] = "layer",
-    [HT_EVENTS] = "events", [HT_CALLOUT] = "callout",     [HT_READING] = "reading"};
+    [HT_AREA] = "area",        [HT_LINE] = "line",           [HT_THIN_LINE] = "thin",
+    [HT_LIMIT] = "limit",      [HT_INTERVALS] = "intervals", [HT_PLACE] = "place",
+    [HT_GUIDE] = "guide",      [HT_UPRIGHT] = "upright",     [HT_LAYER] = "layer",
+    [HT_EVENTS] = "events",    [HT_CALLOUT] = "callout",     [HT_READING] = "reading",
+    [HT_DOTTED_LINE] = "line", [HT_RINGS] = "rings"};
 
 static const char *unit_name(uint32_t unit) {
     switch (unit) {

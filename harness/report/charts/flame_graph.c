@@ -60,25 +60,32 @@ static const char *caller_name(const ht_place *place) {
     return is_unnamed && ht_is_library_name(place->module) ? place->module : place->function;
 }
 
-static tower tower_of(const ht_profile *profile, const ht_profile_stack *stack, double weight) {
-    tower made = {.site = stack->site, .weight = weight};
+size_t ht_stack_callers(const ht_profile *profile, const ht_profile_stack *stack,
+                        const char **names) {
+    size_t count = 0;
     if (stack->depth == 1) {
-        made.callers[made.caller_count++] = "(callers not kept)";
+        names[count++] = "(callers not kept)";
     }
     const size_t first = first_caller(profile, stack);
     for (size_t at = end_of_callers(profile, stack); at > first; at--) {
-        const char *function = caller_name(&profile->places[stack->places[at - 1]]);
-        if (made.caller_count && ht_text_equal(made.callers[made.caller_count - 1], function)) {
-            continue;
-        }
-        if (made.caller_count == MOST_CALLERS) {
-            const char **inner = made.callers + MOST_CALLERS - INNER_CALLERS;
-            memmove((void *)inner, (const void *)(inner + 1), (INNER_CALLERS - 1) * sizeof *inner);
-            inner[-1] = "(more callers)";
-            made.caller_count--;
-        }
-        made.callers[made.caller_count++] = function;
+        names[count] = caller_name(&profile->places[stack->places[at - 1]]);
+        count += !count || !ht_text_equal(names[count - 1], names[count]);
     }
+    return count;
+}
+
+static tower tower_of(const ht_profile *profile, const ht_profile_stack *stack, double weight) {
+    const char **names = ht_allocate(stack->depth + 1, sizeof *names);
+    const size_t count = ht_stack_callers(profile, stack, names);
+    tower made = {.site = stack->site, .weight = weight};
+    for (size_t at = 0; at < count; at++) {
+        if (count > MOST_CALLERS && at == MOST_CALLERS - INNER_CALLERS - 1) {
+            made.callers[made.caller_count++] = "(more callers)";
+            at = count - INNER_CALLERS;
+        }
+        made.callers[made.caller_count++] = names[at];
+    }
+    free((void *)names);
     return made;
 }
 

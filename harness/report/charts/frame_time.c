@@ -90,11 +90,15 @@ ht_chart ht_frame_time_chart(const ht_profile *profile, const ht_site_palette *p
         return (ht_chart){0};
     }
     const bool is_log = profile->work_ns.max > LOG_RATIO * profile->work_ns.median;
-    ht_chart chart = ht_start_frame_chart("Frame time, as recorded", profile,
-                                          (ht_axis){"time", HT_OPTION_TIME, is_log, 0});
+    ht_chart chart =
+        ht_start_frame_chart(profile->has_real_times ? "Frame time" : "Frame time, as recorded",
+                             profile, (ht_axis){"time", HT_OPTION_TIME, is_log, 0});
     ht_texts_add(
-        &chart.notes,
-        "Recording slows each allocation, so these frames are longer than the program's own.");
+        &chart.notes, "%s",
+        profile->has_real_times
+            ? "These are the program's own frames, without the recorder, as medians over its runs."
+            : "Recording slows each allocation, so these frames are longer than the program's "
+              "own.");
     ht_texts_add(&chart.notes, "The median is %s.", ht_show_ns(profile->work_ns.median).text);
     double *times = ht_allocate(profile->last_play + 1, sizeof *times);
     for (size_t tick = 0; tick <= profile->last_play; tick++) {

@@ -119,6 +119,11 @@ ht_chart ht_memory_chart(const ht_scenario *scenario, const ht_case *measured,
     ht_chart chart = ht_start_tick_chart("Memory by use", scenario, measured, range,
                                          (ht_axis){"memory", HT_OPTION_BYTES, false, 0});
     ht_texts_add(&chart.notes, "Stacked by the backend's own accounting, at each tick's end.");
+    ht_texts_add(&chart.notes,
+                 "%sMetadata is the backend's own records, holes are dead room among live "
+                 "objects, and spare is room that it holds for later.",
+                 ht_traits_of(scenario).sees_objects ? "Padding is what sizes are rounded up by. "
+                                                     : "");
     if (stride > 2) {
         ht_texts_add(&chart.notes, "Drawn through the least and greatest of every %s ticks.",
                      ht_show_count((double)stride).text);

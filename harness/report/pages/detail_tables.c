@@ -25,6 +25,8 @@ void ht_put_hottest(ht_document *document, const ht_scenario *scenario) {
 void ht_put_operations(ht_document *document, const ht_run *run) {
     if (run->micro_count) {
         ht_put_heading(document, "Single operations");
+        HT_PUT(document, "note",
+               "The row \"array\" is a plain C array with no allocator, as the limit for a visit.");
     }
     ht_put_folded_table(
         document, "The time for one operation, by Google Benchmark, with so many objects live",

@@ -8,6 +8,7 @@
 #include "harness/run/store/folder.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 
 static ht_point point_of(const ht_track *track, size_t index) {
@@ -39,6 +40,16 @@ static void add_track(ht_chart *chart, const ht_track *track, const char *label,
         mark_run(chart, track->runs[track->steps[index].at]);
     }
     ht_chart_add_curve(chart, HT_DOTTED_LINE, label, style, points, track->count);
+    if (track->count) {
+        const ht_tick_values by_run = {0, 1, chart->x_names.count,
+                                       ht_allocate(chart->x_names.count, sizeof(double))};
+        for (size_t run = 0, index = 0; run < by_run.count; run++) {
+            by_run.values[run] =
+                index < track->count && track->runs[index] == run ? track->values[index++] : NAN;
+        }
+        ht_curve_keep_ticks(&chart->curves[chart->curve_count - 1], by_run);
+        free(by_run.values);
+    }
     ht_chart_add_curve(chart, HT_RINGS, label, ht_limit_style, rings, track->step_count);
 }
 

@@ -46,7 +46,7 @@ static void put_heading(FILE *stream, const char *heading, bool is_number) {
 static void put_cell(FILE *stream, const char *heading, const char *text, bool is_number) {
     const ht_metric *metric =
         ht_text_equal(heading, "metric") ? ht_metric_spelled(text, strlen(text)) : NULL;
-    const bool is_tick = ht_text_equal(heading, "at tick") || ht_text_equal(heading, "frame") ||
+    const bool is_tick = ht_text_ends_with(heading, "at tick") || ht_text_equal(heading, "frame") ||
                          ht_text_equal(heading, "slice");
     fputs(is_number ? "<td class=\"number\"" : "<td", stream);
     if (is_tick && !ht_text_equal(text, "-")) {

@@ -13,7 +13,7 @@ static bool add_profile_figures(ht_chart_dir *charts, const ht_scenario *profile
                                 const ht_view *view, ht_error *error) {
     charts->scenario = profiled;
     ht_profile profile;
-    if (!ht_scenario_read_profile(charts->run, profiled, &profile, error)) {
+    if (!ht_scenario_read_shown_profile(charts->run, profiled, &profile, error)) {
         return false;
     }
     const bool is_added =

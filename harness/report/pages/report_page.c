@@ -54,6 +54,7 @@ static bool put_scenarios(ht_document *document, const ht_run *run, const ht_vie
         HT_PUT(document, "view", NULL);
         put_scenario_heading(document, scenario);
         HT_PUT(document, "advice", finding.advice);
+        is_read = is_read && ht_put_breaches(document, run, scenario, error);
         ht_put_switches(document, run, scenario, &drawn);
         is_read =
             is_read && ht_put_scenario(document, run, scenario, &drawn, &finding.grounds, error);
@@ -90,6 +91,7 @@ static bool put_sweep(ht_document *document, const ht_run *run, const ht_view *v
         is_read = ht_finding_make(&finding, run, scenario, error);
         document->is_brief = index > 0;
         HT_PUT(document, "point", scenario->key, finding.advice);
+        is_read = is_read && ht_put_breaches(document, run, scenario, error);
         is_read =
             is_read && ht_put_scenario(document, run, scenario, &drawn, &finding.grounds, error);
         HT_PUT(document, "point-end", NULL);

@@ -4,8 +4,11 @@
 #include "harness/report/description/line_styles.h"
 #include "harness/report/pages/about.h"
 #include "harness/report/pages/detail_tables.h"
+#include "harness/report/pages/html.h"
 #include "harness/report/pages/page_charts.h"
+#include "harness/report/tables/breaches.h"
 #include "harness/report/tables/decision_tables.h"
+#include "harness/report/tables/finding.h"
 #include "harness/report/tables/scenario_facts.h"
 #include "harness/report/tables/summary.h"
 
@@ -27,6 +30,20 @@ void ht_put_backends(ht_document *document, const ht_run *run, const ht_scenario
         free(summary);
     }
     HT_PUT(document, "backends-end", NULL);
+}
+
+bool ht_put_breaches(ht_document *document, const ht_run *run, const ht_scenario *scenario,
+                     ht_error *error) {
+    ht_text_table table;
+    const bool is_read = ht_breaches_table(&table, run, scenario, error);
+    if (!is_read || !ht_text_table_rows(&table)) {
+        ht_text_table_free(&table);
+        return is_read;
+    }
+    HT_PUT(document, "breaches", "Over the budget, the worst first");
+    ht_put_table(document, table);
+    HT_PUT(document, "breaches-end", NULL);
+    return true;
 }
 
 static void put_folded_charts(ht_document *document, const ht_scenario *scenario,
@@ -78,6 +95,9 @@ static void put_grounds(ht_document *document, const ht_scenario *scenario, cons
     ht_work_notes(scenario, &notes);
     HT_PUT(document, "grounds", NULL);
     ht_put_list(document, &notes);
+    json_t *rankings = ht_rankings_json(scenario);
+    ht_put_html_data(document->body, rankings);
+    json_decref(rankings);
     ht_put_table(document, further);
     ht_put_table(document, ht_program_table(scenario));
     HT_PUT(document, "fold-end", NULL);

@@ -10,3 +10,7 @@ bool ht_put_scenario(ht_document *document, const ht_run *run, const ht_scenario
 
 /* What each of the scenario's backends is. */
 void ht_put_backends(ht_document *document, const ht_run *run, const ht_scenario *scenario);
+
+/* The table of broken limits, if there are any. */
+bool ht_put_breaches(ht_document *document, const ht_run *run, const ht_scenario *scenario,
+                     ht_error *error);

@@ -62,9 +62,8 @@ bool ht_advice_print(const ht_run *run, FILE *stream, ht_error *error) {
     return is_made;
 }
 
-void ht_first_findings_print(const ht_profile *profile, FILE *stream) {
-    ht_texts lines = ht_first_findings(profile);
-    print_list("From the recording, before anything is tried:", &lines, stream);
+void ht_early_findings_print(const char *heading, ht_texts lines, FILE *stream) {
+    print_list(heading, &lines, stream);
     fputs(lines.count ? "\n" : "", stream);
     fflush(stream);
     ht_texts_free(&lines);

@@ -64,8 +64,15 @@ static ht_str96 show_tolerance(const ht_metric *metric, ht_tolerance tolerance) 
 }
 
 ht_text_table ht_comparison_changes(const ht_case_comparison *result) {
-    ht_text_table table = ht_text_table_make(
-        "llrrrrrr", "metric|verdict|base|new|difference|change|allowed|from tick");
+    bool has_ticks = false;
+    for (size_t index = 0; index < result->change_count; index++) {
+        has_ticks |= result->changes[index].tick != HT_NO_TICK;
+    }
+    ht_text_table table = ht_text_table_make(has_ticks ? "llrrrrrr" : "llrrrrr",
+                                             "metric|verdict|base|new|difference|change|allowed");
+    if (has_ticks) {
+        ht_text_table_add(&table, "from tick");
+    }
     for (size_t index = 0; index < result->change_count; index++) {
         const ht_metric_change *change = &result->changes[index];
         const ht_metric *metric = change->metric;
@@ -82,10 +89,10 @@ ht_text_table ht_comparison_changes(const ht_case_comparison *result) {
         }
         ht_text_table_add(&table, "%s", show_percentage(change->base, change->next).text);
         ht_text_table_add(&table, "%s", show_tolerance(metric, change->tolerance).text);
-        if (change->tick != HT_NO_TICK) {
-            ht_text_table_add(&table, "%zu", change->tick);
+        if (has_ticks) {
+            ht_text_table_add(&table, change->tick == HT_NO_TICK ? "no one tick" : "%zu",
+                              change->tick);
         }
-        ht_text_table_end_row(&table);
     }
     return table;
 }
@@ -111,7 +118,8 @@ ht_text_table ht_comparison_cases(const ht_comparison *comparison) {
     if (!comparison->base) {
         return list_sites(comparison);
     }
-    ht_text_table table = ht_text_table_make("llrrr", "case|verdict|base time|new time|change");
+    ht_text_table table =
+        ht_text_table_make("llrrr", "case|verdict|base time|new time|time change");
     for (size_t index = 0; index < comparison->case_count; index++) {
         const ht_case_comparison *result = &comparison->cases[index];
         const double base_ns = result->base ? result->base->metrics.total_ns : NAN;
@@ -121,7 +129,7 @@ ht_text_table ht_comparison_cases(const ht_comparison *comparison) {
         ht_text_table_add(&table, "%s", ht_show_ns(base_ns).text);
         ht_text_table_add(&table, "%s", ht_show_ns(next_ns).text);
         if (result->judgement != HT_NOT_COMPARABLE) {
-            ht_text_table_add(&table, "%s", show_percentage(base_ns, next_ns).text);
+            ht_text_table_add(&table, "%s (not judged)", show_percentage(base_ns, next_ns).text);
         }
         ht_text_table_end_row(&table);
     }

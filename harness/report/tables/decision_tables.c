@@ -78,7 +78,7 @@ bool ht_decision_tables_make(ht_decision_tables *tables, const ht_run *run,
     const bool has_frames = scenario->has_frames;
     tables->deciding = ht_text_table_make(has_frames ? "lllrrrrrrr" : "lllrrr", "backend");
     ht_text_table_add(&tables->deciding, "time%s%s", base ? " / " : "", base ? base->label : "");
-    ht_texts_split(&tables->deciding.cells, "standing|all ticks|peak RSS|mean RSS", '|');
+    ht_texts_split(&tables->deciding.cells, "verdict on time|all ticks|peak RSS|mean RSS", '|');
     tables->further = ht_text_table_make(has_frames ? "lrrrll" : "lrrr", "backend");
     ht_text_table_add(&tables->further,
                       ht_traits_of(scenario).sees_objects ? "allocator time" : "CPU time");

@@ -8,6 +8,14 @@
 
 #include <stdlib.h>
 
+static const char *const headings[HT_CRITERION_COUNT] = {
+    [HT_BY_TIME] = "Fastest over all ticks",
+    [HT_BY_PEAK_RSS] = "Smallest peak RSS",
+    [HT_BY_MEAN_RSS] = "Smallest mean RSS",
+    [HT_BY_P99] = "Shortest p99 tick",
+    [HT_BY_WORST_TICK] = "Shortest worst frame",
+    [HT_BY_ALLOCATOR_TIME] = "Fastest allocator (births, deaths, maintenance)"};
+
 /* " Level with it: a and b.", if there are any. */
 static void list_standing(char **text, const ht_case_set *leaders, ht_criterion criterion,
                           ht_standing standing, const char *heading) {
@@ -49,13 +57,6 @@ static void note_leaders(const ht_case_set *set, ht_criterion criterion, const c
 }
 
 static void note_standings(const ht_case_set *set, const char *scope, ht_texts *grounds) {
-    static const char *const headings[HT_CRITERION_COUNT] = {
-        [HT_BY_TIME] = "Fastest over all ticks",
-        [HT_BY_PEAK_RSS] = "Smallest peak RSS",
-        [HT_BY_MEAN_RSS] = "Smallest mean RSS",
-        [HT_BY_P99] = "Shortest p99 tick",
-        [HT_BY_WORST_TICK] = "Shortest worst frame",
-        [HT_BY_ALLOCATOR_TIME] = "Fastest allocator (births, deaths, maintenance)"};
     if (set->count < 2) {
         return;
     }
@@ -79,8 +80,37 @@ static void note_failure(const ht_case *measured, const ht_budget_verdict *verdi
     }
 }
 
-static void note_grounds(const ht_scenario *scenario, ht_texts *grounds) {
+/* Returns the words that say which cases they are. */
+static const char *choose_ranked(const ht_scenario *scenario, ht_case_set *ranked) {
     ht_case_set finished = ht_finished_cases(scenario);
+    ht_case_set eligible = ht_eligible_cases(scenario);
+    const bool leaves_some_out = eligible.count < finished.count;
+    const bool is_within = leaves_some_out && eligible.count > 1;
+    *ranked = is_within ? eligible : finished;
+    ht_case_set_free(is_within ? &finished : &eligible);
+    return is_within ? " within the budget" : leaves_some_out ? ", budget aside" : "";
+}
+
+json_t *ht_rankings_json(const ht_scenario *scenario) {
+    json_t *rankings = json_object();
+    ht_case_set ranked = {.scenario = scenario};
+    const char *scope = choose_ranked(scenario, &ranked);
+    for (ht_criterion by = 0; by <= HT_BY_ALLOCATOR_TIME; by++) {
+        json_t *rows =
+            ht_json_array_at(rankings, ht_str96_format("%s%s", headings[by], scope).text);
+        ht_case_set taken = {.scenario = scenario};
+        for (const ht_case *next = NULL; (next = ht_case_set_best(&ranked, &taken, by));) {
+            json_array_append_new(rows, json_pack("[o, s]", ht_json_from_text(next->label),
+                                                  ht_show_criterion(scenario, next, by).text));
+            ht_case_set_add(&taken, next);
+        }
+        ht_case_set_free(&taken);
+    }
+    ht_case_set_free(&ranked);
+    return rankings;
+}
+
+static void note_grounds(const ht_scenario *scenario, ht_texts *grounds) {
     ht_case_set eligible = ht_eligible_cases(scenario);
     if (ht_has_budget(scenario) && eligible.count > 1) {
         char *list = NULL;
@@ -88,13 +118,11 @@ static void note_grounds(const ht_scenario *scenario, ht_texts *grounds) {
         ht_texts_add(grounds, "%s fit the budget.", list);
         free(list);
     }
-    if (eligible.count > 1 && eligible.count < finished.count) {
-        note_standings(&eligible, " within the budget", grounds);
-    } else {
-        note_standings(&finished, eligible.count < finished.count ? ", budget aside" : "", grounds);
-    }
+    ht_case_set ranked = {.scenario = scenario};
+    const char *scope = choose_ranked(scenario, &ranked);
+    note_standings(&ranked, scope, grounds);
+    ht_case_set_free(&ranked);
     ht_case_set_free(&eligible);
-    ht_case_set_free(&finished);
 }
 
 bool ht_finding_make(ht_finding *finding, const ht_run *run, const ht_scenario *scenario,

@@ -19,7 +19,8 @@ static void add_steps(ht_text_table *table, const ht_run_history *history, const
         ht_text_table_add(table, "%s", ht_metric_show(metric, step->after).text);
         if (step->before > 0) {
             const double percent = (step->after / step->before - 1) * 100;
-            ht_text_table_add(table, percent < 100 ? "%+.3g%%" : "%+.0f%%", percent);
+            ht_text_table_add(table, percent < 100 ? "%+.3g%%%s" : "%+.0f%%%s", percent,
+                              step->is_too_new ? ", too new to be sure" : "");
         } else {
             ht_text_table_add(table, "from zero");
         }

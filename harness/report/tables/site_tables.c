@@ -120,7 +120,7 @@ static void add_rates(ht_text_table *table, const ht_profile *profile,
     ht_text_table_add(table, "%s", ht_show_bytes(per_frame(profile, site->bytes)).text);
 }
 
-static ht_str96 show_sizes(const ht_profile_site *site) {
+ht_str96 ht_show_sizes(const ht_profile_site *site) {
     const ht_str96 least = ht_show_bytes((double)site->min_size);
     const ht_str96 most = ht_show_bytes((double)site->max_size);
     return ht_text_equal(least.text, most.text)
@@ -155,7 +155,7 @@ static ht_str96 show_peak_share(const ht_profile *profile, uint64_t bytes) {
                            : ht_show_share(share);
 }
 
-static ht_str96 show_trend(const ht_profile *profile, const ht_profile_site *site) {
+ht_str96 ht_show_trend(const ht_profile *profile, const ht_profile_site *site) {
     static const char *const words[HT_TREND_COUNT] = {[HT_TREND_FLAT] = "flat",
                                                       [HT_TREND_LEVELS_OFF] = "levels off",
                                                       [HT_TREND_STEPS] = "rises in steps",
@@ -173,10 +173,10 @@ static void add_play_row(ht_text_table *table, const ht_profile *profile,
                          const ht_profile_site *site) {
     add_name(table, site);
     add_rates(table, profile, site);
-    const ht_str96 cells[] = {show_sizes(site), show_lifetime(profile, site),
+    const ht_str96 cells[] = {ht_show_sizes(site), show_lifetime(profile, site),
                               ht_show_count(site->threads ? (double)site->threads : NAN),
                               show_peak_share(profile, site->bytes_at_peak),
-                              show_trend(profile, site)};
+                              ht_show_trend(profile, site)};
     for (size_t index = 0; index < HT_LENGTH(cells); index++) {
         ht_text_table_add(table, "%s", cells[index].text);
     }
@@ -291,7 +291,7 @@ ht_text_table ht_held_sites_table(const ht_profile *profile) {
         ht_text_table_add(&table, "%s", source_of(site));
         ht_text_table_add(&table, "%s",
                           ht_show_share(lent / (lent + (double)site->live_bytes)).text);
-        ht_text_table_add(&table, "%s", show_trend(profile, site).text);
+        ht_text_table_add(&table, "%s", ht_show_trend(profile, site).text);
     }
     if (rest_bytes) {
         ht_text_table_add_pair(&table, "the others", ht_show_bytes((double)rest_bytes).text);

@@ -21,3 +21,7 @@ ht_str96 ht_tick_name(const ht_profile *profile, size_t tick);
 
 /* "same frame", "4-7" or "never freed". */
 ht_str96 ht_lifetime_name(const ht_profile *profile, uint64_t bucket);
+
+/* The range of a site's sizes in play, and what its live bytes do. */
+ht_str96 ht_show_sizes(const ht_profile_site *site);
+ht_str96 ht_show_trend(const ht_profile *profile, const ht_profile_site *site);

@@ -180,10 +180,10 @@ void ht_work_notes(const ht_scenario *scenario, ht_texts *notes) {
         most_rounds = measured->pass_count > most_rounds ? measured->pass_count : most_rounds;
     }
     if (least_rounds < most_rounds) {
-        ht_texts_add(
-            notes,
-            "Rounds: %zu for every backend, and up to %zu for the ratios between close ones.",
-            least_rounds, most_rounds);
+        ht_texts_add(notes,
+                     "Rounds, in each of which a backend runs once: %zu for every backend, and up "
+                     "to %zu for the ratios between close ones.",
+                     least_rounds, most_rounds);
     }
     if (ht_was_crowded(scenario)) {
         ht_texts_add(notes, HT_CROWDED_NOTE);
@@ -311,7 +311,7 @@ ht_text_table ht_designs_table(const ht_run *run) {
 
 const char *ht_designs_note(const ht_run *run) {
     return shared_rounds(run)
-               ? "These took turns in the same rounds, so their times compare."
+               ? "These ran by turns, so their times compare."
                : "These ran one after another, so small differences in time mean nothing.";
 }
 

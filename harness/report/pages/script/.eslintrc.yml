@@ -2,7 +2,7 @@
 root: true
 extends: eslint:recommended
 parserOptions:
-  ecmaVersion: 2019
+  ecmaVersion: 2020
 rules:
   no-undef: off
   no-unused-vars: [error, { vars: local, argsIgnorePattern: "^_" }]

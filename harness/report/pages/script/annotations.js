@@ -99,6 +99,12 @@ function annotateCurve(pen, { scene, left, top }, curve, { area, taken, height }
         } else if (curve.kind === "upright") {
             strokeLine(pen, curve.colour, dashesOf(curve), [x, area.y, x, area.y + area.h]);
             taken.push({ x: x - 1, y: area.y, w: 2, h: area.h });
+        } else if (curve.kind === "rings") {
+            pen.strokeStyle = curve.colour;
+            pen.setLineDash([]);
+            pen.beginPath();
+            pen.arc(x, y, height / 2, 0, 2 * Math.PI);
+            pen.stroke();
         } else if (curve.kind === "events") {
             fillDot(pen, curve.colour, x, area.y + area.h, height / 4);
         } else if (curve.kind === "place" || curve.kind === "callout") {
@@ -128,7 +134,8 @@ function annotate(pen, plot, fontSize) {
     for (const { kind, label, name, points, colour } of scene.curves) {
         if (kind === "place" || kind === "callout") {
             const [x, y] = [left(points[0][0]), Math.max(top(points[0][1]), area.y)];
-            const rows = [0, -0.6, 0.6, -1.2, 1.2, -2, 2].map((row) => y + row * height);
+            // Each dot gets its name, however far it must go for room.
+            const rows = Array.from({ length: 61 }, (_, turn) => y + (turn % 2 ? -1 : 1) * Math.ceil(turn / 2) * 0.6 * height);
             const box = namer.write(name || label, x, height * 0.6, rows);
             if (box && Math.abs(box.y + box.h / 2 - y) > 1) {
                 strokeLine(pen, colour, [], [x, y, box.x > x ? box.x : box.x + box.w, box.y + box.h / 2]);

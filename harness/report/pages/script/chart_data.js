@@ -83,7 +83,16 @@ function isTimeline(chart) {
  * @returns {TickRange}
  */
 function wholeRange({ x }) {
-    return [x.scale.low, x.scale.high];
+    return ticksIn(x.scale);
+}
+
+/**
+ * An axis of named places reaches half a place beyond them.
+ * @param {Scale} scale
+ * @returns {TickRange}
+ */
+function ticksIn({ low, high }) {
+    return [Math.abs(Math.ceil(low)), Math.floor(high)];
 }
 
 /**
@@ -187,7 +196,7 @@ function logScale(values) {
  * @returns {Scale}
  */
 function refitUp({ y, rules }, curves) {
-    const data = curves.filter(({ kind }) => !["limit", "upright", "events", "callout"].includes(kind));
+    const data = curves.filter(({ kind }) => !["limit", "upright", "events", "callout", "rings"].includes(kind));
     const limits = curves.filter(({ kind }) => kind === "limit").map(peakOf);
     const highest = Math.max(0, ...data.map(peakOf));
     const { height, isLog } = rules.runawayRatio
@@ -238,7 +247,9 @@ function sceneOf(chart, hidden, zoom, pixels) {
         ({ backend }) => backend !== null && hidden.has(backend) === chart.backends.includes(backend));
     const isAsDescribed = !isSwitched && low === whole[0] && high === whole[1];
     const up = isAsDescribed ? chart.y.scale : refitUp(chart, curves);
-    const across = isAsDescribed || !front.length ? { ...chart.x.scale, low, high } : refitAcross(chart, curves);
+    const margin = chart.x.names.length ? 0.5 : 0;
+    const ticks = { ...chart.x.scale, low: low - margin, high: high + margin };
+    const across = isTimeline(chart) ? ticks : isAsDescribed || !front.length ? chart.x.scale : refitAcross(chart, curves);
     const remarks = curves
         .filter((curve) => curve.offScale && peakOf(curve) > up.high)
         .map((curve) => `${curve.offScale} ${showRounded(chart.y.unit, peakOf(curve))}.`);

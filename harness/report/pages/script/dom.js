@@ -25,6 +25,36 @@ function button(text, onClick, meaning) {
     return made;
 }
 
+/** @param {string} text @param {boolean} isPressed @param {() => void} onClick */
+function pressable(text, isPressed, onClick) {
+    const made = button(text, () => {
+        const { parentElement: group } = made;
+        onClick();
+        // Its group may have been made again, and the keyboard must not lose its place.
+        findAll(group || made, "[aria-pressed=true]")[0]?.focus({ preventScroll: true });
+    });
+    made.setAttribute("aria-pressed", String(isPressed));
+    return made;
+}
+
+/** @param {() => void} onClick @param {(Node | string)[]} children */
+function linkTo(onClick, ...children) {
+    const link = Object.assign(element("a", "", ...children), { href: "#" });
+    link.addEventListener("click", (event) => {
+        event.preventDefault();
+        onClick();
+    });
+    return link;
+}
+
+/** @param {string} purpose @param {() => void} onInput */
+function searchBox(purpose, onInput) {
+    const box = Object.assign(element("input", ""), { type: "search", placeholder: purpose });
+    box.setAttribute("aria-label", purpose);
+    box.addEventListener("input", onInput);
+    return box;
+}
+
 /** @param {ParentNode} parent @param {string} selector */
 function findAll(parent, selector) {
     return /** @type {HTMLElement[]} */ ([...parent.querySelectorAll(selector)]);

@@ -5,7 +5,7 @@
 /** @param {Scene} scene @param {number} x */
 function nameOfPlace({ chart }, x) {
     const { title, unit, names } = chart.x;
-    if (isTimeline(chart)) {
+    if (isTimeline(chart) && !names.length) {
         return `${title.split(" ")[0]} ${withCommas(x, 0)}`;
     }
     return names[x] || `${title}: ${showRounded(unit, x)}`;
@@ -21,7 +21,8 @@ function keyOf({ chart, curves }, x) {
     /** A backend's thin line or reading is of the end of each tick, and its line is of the peak. */
     const isTickEnd = (/** @type {Curve} */ { kind, backend }) =>
         backend !== null && (kind === "thin" || kind === "reading");
-    const isNamedInPlot = (/** @type {Curve} */ { kind, ticks }) => kind === "place" || (kind === "guide" && !ticks);
+    const isNamedInPlot = (/** @type {Curve} */ { kind, ticks }) =>
+        kind === "place" || kind === "rings" || (kind === "guide" && !ticks);
     return curves
         .filter((curve) => !isTickEnd(curve) && !isNamedInPlot(curve))
         .map((curve) => {
@@ -63,5 +64,6 @@ function keyElement({ curve, rounded, exact }) {
     pen.scale(2, 2);
     paintSample(pen, curve, { x: 0, y: 0, w: 28, h: 14 });
     const name = element("span", "name", curve.label);
+    name.title = curve.label;
     return element("li", "", sample, name, " ", element("b", "", rounded), " ", element("small", "", exact));
 }

@@ -4,6 +4,7 @@ const PLOT_FONT_SIZE = 13;
 
 // In pixels. A press that moves further than this is a drag.
 const CLICK_REACH = 4;
+const TAP_REACH = 12;
 
 class LiveFigure {
     /** @param {HTMLElement} figure @param {Chart} chart @param {View} view */
@@ -55,11 +56,41 @@ class LiveFigure {
                 this.point(this.placeUnder(event), true);
             }
         });
-        surface.addEventListener("dblclick", () => this.isTimeline && view.zoomTo(null));
+        surface.addEventListener("dblclick", () => this.isTimeline && view.selectRange(null));
+        if (this.isTimeline) {
+            this.listenToTouch();
+        }
         surface.addEventListener("keydown", (event) => {
             if (!event.ctrlKey && !event.metaKey && !event.altKey && this.press(event)) {
                 event.preventDefault();
             }
+        });
+    }
+
+    /** A finger that moves sideways selects a range. Up and down it scrolls the page, which ends the touch here. */
+    listenToTouch() {
+        const { surface } = this;
+        const band = surface.appendChild(element("div", "band"));
+        /** @type {PointerEvent | null} */
+        let start = null;
+        const end = () => {
+            start = null;
+            band.style.width = "0";
+        };
+        surface.addEventListener("pointerdown", (event) => (start = event.pointerType === "touch" ? event : null));
+        surface.addEventListener("pointercancel", end);
+        surface.addEventListener("pointermove", ({ clientX }) => {
+            if (start) {
+                band.style.left = `${Math.min(start.clientX, clientX) - surface.getBoundingClientRect().left}px`;
+                band.style.width = `${Math.abs(clientX - start.clientX)}px`;
+            }
+        });
+        surface.addEventListener("pointerup", (event) => {
+            const [first, last] = start ? [start, event].map((each) => this.placeUnder(each) || 0).sort((a, b) => a - b) : [0, 0];
+            if (start && first < last && Math.abs(event.clientX - start.clientX) > TAP_REACH) {
+                this.view.selectRange([first, last]);
+            }
+            end();
         });
     }
 
@@ -95,8 +126,8 @@ class LiveFigure {
             const distance = (/** @type {number} */ x) => Math.abs(left(x) - pixel);
             return this.placesIn(scene).reduce((a, b) => (distance(b) < distance(a) ? b : a), 0);
         }
-        const tickAt = (/** @type {number} */ at) =>
-            Math.min(Math.max(Math.round(graph.toDataXCoord(at)), scene.across.low), scene.across.high);
+        const [low, high] = ticksIn(scene.across);
+        const tickAt = (/** @type {number} */ at) => Math.min(Math.max(Math.round(graph.toDataXCoord(at)), low), high);
         const lines = scene.curves.filter(({ ticks }) => ticks);
         const heightAt = (/** @type {number} */ tick) => Math.max(0, ...lines.map((line) => valueAt(line, tick) || 0));
         let best = tickAt(pixel);
@@ -136,7 +167,7 @@ class LiveFigure {
             this.point(places[Math.min(Math.max(index, 0), places.length - 1)], true);
             return;
         }
-        const { low, high } = scene.across;
+        const [low, high] = ticksIn(scene.across);
         const [first, last] = Number.isFinite(steps) ? wholeRange(this.chart) : [low, high];
         const tick = Math.min(Math.max((this.view.selected === null ? low : this.view.selected) + steps, first), last);
         const shift = Math.min(tick - low, 0) + Math.max(tick - high, 0);
@@ -183,7 +214,7 @@ class LiveFigure {
         const scene = this.sceneFor(width);
         // dygraphs still uses its graph after it has reported a drag.
         const onDrag = (/** @type {number} */ first, /** @type {number} */ last) =>
-            queueMicrotask(() => this.view.zoomTo([Math.floor(first), Math.ceil(last)]));
+            queueMicrotask(() => this.view.selectRange([Math.max(Math.floor(first), 0), Math.ceil(last)]));
         const size = { width, height, fontSize: PLOT_FONT_SIZE };
         this.plot = drawPlot(this.holder, scene, size, this.isTimeline ? onDrag : undefined);
         this.titleUp.textContent = axisTitle(this.chart.y, scene.up);
@@ -208,7 +239,7 @@ class LiveFigure {
         this.crosshair.style.left = `${x === null ? 0 : left(x)}px`;
         this.place.textContent = x === null ? "" : nameOfPlace(scene, x);
         this.place.dataset.hint = this.isTimeline
-            ? "Point at a tick to read it, and drag to zoom. From the keyboard, use the arrows, + and -."
+            ? "Point at the chart to read it, and drag to zoom. From the keyboard, use the arrows, + and -."
             : this.surface.tabIndex ? "" : "Point at the chart to read it.";
         this.key.replaceChildren(...keyOf(scene, x).map(keyElement));
     }

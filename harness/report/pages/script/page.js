@@ -1,14 +1,24 @@
 // Brings the page to life, and keeps what the reader has chosen in its address.
 
-/** @param {HTMLDetailsElement[]} folds */
-function unfoldForPrinting(folds) {
+/**
+ * The charts are drawn again at the width of the paper, as the reader has chosen them.
+ * @param {HTMLDetailsElement[]} folds
+ * @param {View[]} views
+ */
+function prepareForPrinting(folds, views) {
     /** @type {HTMLDetailsElement[]} */
     let unfolded = [];
+    /** @param {boolean} isPrinting */
+    const turn = (isPrinting) => {
+        unfolded.forEach((fold) => (fold.open = isPrinting));
+        document.body.classList.toggle("is-printing", isPrinting);
+        views.flatMap(({ figures }) => figures).forEach((live) => live.fit());
+    };
     addEventListener("beforeprint", () => {
         unfolded = folds.filter((fold) => !fold.open && !fold.matches(".columns"));
-        unfolded.forEach((fold) => (fold.open = true));
+        turn(true);
     });
-    addEventListener("afterprint", () => unfolded.forEach((fold) => (fold.open = false)));
+    addEventListener("afterprint", () => turn(false));
 }
 
 function startPage() {
@@ -50,6 +60,8 @@ function startPage() {
     };
 
     const views = findAll(document, ".view").map((section, index) => new View(section, `v${index + 1}`, () => save()));
+    findAll(document, ".grid").forEach(enlivenTable);
+    findAll(document, ".still").forEach((still) => still.addEventListener("click", () => still.classList.toggle("is-enlarged")));
     restore();
     // A link in the contents leaves the views as they are.
     addEventListener("hashchange", () => {
@@ -63,5 +75,5 @@ function startPage() {
     addEventListener("pointerdown", noteHeading, true);
     addEventListener("keydown", noteHeading, true);
     addEventListener("toggle", save, true);
-    unfoldForPrinting(folds);
+    prepareForPrinting(folds, views);
 }

@@ -145,3 +145,17 @@ async function saveSlide(figure, live) {
     }
     slide.save(figure.dataset.name || "chart");
 }
+
+/** @param {string} name @param {TileFigure} figure */
+function saveTiles(name, { title, layout }) {
+    const slide = new Slide();
+    const tiles = layout(SLIDE.width - 2 * SLIDE.margin);
+    slide.addParagraph(title.textContent || "", 22, "bold", "#1a1a1a");
+    const top = slide.bottom + SLIDE.row / 2;
+    slide.strokes.push(() => {
+        slide.pen.translate(SLIDE.margin, top);
+        paintTiles(slide.pen, tiles);
+    });
+    slide.bottom = top + heightOfTiles(tiles) + SLIDE.margin;
+    slide.save(name);
+}

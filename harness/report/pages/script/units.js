@@ -36,7 +36,8 @@ function showRounded(unit, value) {
     }
     const { size, suffix } = multipleFor(unit, value);
     const shown = value / size;
-    return withCommas(shown, shown >= 100 ? 0 : shown >= 10 || unit === "share" ? 1 : 2) + suffix;
+    const decimals = shown >= 100 ? 0 : shown >= 10 || unit === "share" ? 1 : 2;
+    return (size > 1 ? shown.toFixed(decimals) : withCommas(shown, decimals)) + suffix;
 }
 
 /**
@@ -101,8 +102,8 @@ function axisSteps(axis, { low, high, isLog }, length, isAcross) {
     const widest = Math.max(8, ...axis.names.map((name) => name.length));
     const most = Math.max(2, Math.floor(length / (isAcross ? 0.75 * widest : 2.6)));
     if (axis.names.length) {
-        const stride = Math.ceil(axis.names.length / most);
-        return axis.names.map((label, value) => ({ value, label })).filter((_, n) => n % stride === 0);
+        const named = axis.names.map((label, value) => ({ value, label })).filter(({ value }) => value >= low && value <= high);
+        return named.filter((_, n) => n % Math.ceil(named.length / most) === 0);
     }
     const values =
         axis.unit === "nines"

@@ -24,10 +24,13 @@ class View {
         this.hovered = null;
         /** @type {LiveFigure[]} */
         this.figures = [];
-        this.siteLists = findAll(section, ".frame-sites").map(frameSitesIn);
-        this.mentions = findAll(section, ".grounds > ul > li").map((note) => ({ note, backends: this.namedIn(note) }));
+        this.mentions = findAll(section, ".grounds > ul > li")
+            .map((note) => ({ note, backends: this.namedIn(note), whole: [...note.childNodes], text: note.textContent || "" }));
         findAll(section, "figure").forEach((figure) => this.adopt(figure));
-        findAll(section, "[data-tick]").forEach((cell) => this.link(cell));
+        const [holder] = findAll(section, ".explorer");
+        /** @type {Explorer | null} */
+        this.explorer = holder ? new Explorer(holder, this) : null;
+        findAll(section, "[data-tick]").forEach((cell) => holder || this.link(cell));
         findAll(section, ".switches").forEach((form) => this.listen(form));
     }
 
@@ -49,7 +52,7 @@ class View {
             tools.append(
                 button("+", () => live.zoomBy(0.5), "Zoom in"),
                 button("\u2212", () => live.zoomBy(2), "Zoom out"),
-                button("Whole run", () => this.zoomTo(null)));
+                button("Whole run", () => this.selectRange(null)));
         }
         if (live || figure.querySelector("svg")) {
             tools.append(button("Save PNG", () => saveSlide(figure, live)));
@@ -66,17 +69,14 @@ class View {
         if (!target) {
             return;
         }
-        const link = Object.assign(element("a", "", ...cell.childNodes), { href: "#" });
-        link.addEventListener("click", (event) => {
-            event.preventDefault();
+        cell.append(linkTo(() => {
             unfoldAround(target.figure);
             this.zoomTo([Math.max(tick - TICKS_AROUND, 0), tick + TICKS_AROUND]);
             this.select(tick);
-            (findAll(this.section, ".frame-sites")[0] || target.figure).scrollIntoView();
+            target.figure.scrollIntoView();
             target.fit();
             target.surface.focus({ preventScroll: true });
-        });
-        cell.append(link);
+        }, ...cell.childNodes));
     }
 
     /** @param {HTMLElement} form */
@@ -95,6 +95,24 @@ class View {
         });
     }
 
+    /**
+     * A note on who leads is said again for the backends that are shown. Any other goes when all that it names do.
+     * @param {{note: HTMLElement, backends: string[], whole: Node[], text: string}} mention
+     */
+    follow({ note, backends, whole, text }) {
+        const [heading] = text.split(":");
+        /** @type {[backend: string, figure: string][] | undefined} */
+        const ranking = JSON.parse(textOf(note.closest(".grounds") || note, "script"))[heading];
+        const [first, next] = (ranking || []).filter(([backend]) => !this.hidden.has(backend));
+        const hiddenCount = backends.filter((name) => this.hidden.has(name)).length;
+        note.replaceChildren(...whole);
+        note.classList.toggle("is-hidden", !first && hiddenCount > 0 && hiddenCount === backends.length);
+        if (first && hiddenCount) {
+            note.textContent = `${heading}, of those shown: ${first[0]}, at ${first[1]}.` +
+                (next ? ` Next is ${next[0]}, at ${next[1]}.` : "");
+        }
+    }
+
     showBackends() {
         const { section, switches } = this;
         const hidden = new Set(switches.filter(({ checked }) => !checked).map(({ value }) => value));
@@ -102,9 +120,7 @@ class View {
         for (const part of findAll(section, "[data-backend]")) {
             part.classList.toggle("is-hidden", hidden.has(part.dataset.backend || ""));
         }
-        for (const { note, backends } of this.mentions) {
-            note.classList.toggle("is-hidden", backends.length > 0 && backends.every((name) => hidden.has(name)));
-        }
+        this.mentions.forEach((mention) => this.follow(mention));
         for (const line of findAll(section, ".hidden-backends")) {
             line.hidden = !hidden.size;
             line.textContent = `Hidden: ${[...hidden].join(", ")}. The verdict weighs them too.`;
@@ -117,7 +133,18 @@ class View {
 
     redraw() {
         this.figures.forEach((live) => live.plot && live.draw());
+        this.changed();
+    }
+
+    changed() {
+        this.explorer?.update();
         this.onChange();
+    }
+
+    /** @param {TickRange | null} range It takes the place of any single tick. */
+    selectRange(range) {
+        this.selected = null;
+        this.zoomTo(range);
     }
 
     /** @param {TickRange | null} range */
@@ -135,9 +162,8 @@ class View {
     /** @param {number | null} tick */
     select(tick) {
         this.selected = tick;
-        this.siteLists.forEach((show) => show(tick));
         this.hover(null);
-        this.onChange();
+        this.changed();
     }
 
     /** @param {URLSearchParams} address Gets only what differs from the page as it comes. */
@@ -153,6 +179,7 @@ class View {
         if (selected !== null) {
             address.set(`${name}.at`, String(selected));
         }
+        this.explorer?.saveTo(address);
     }
 
     /** @param {URLSearchParams} address */
@@ -163,6 +190,7 @@ class View {
         for (const input of this.switches) {
             input.checked = shown.length ? shown.includes(input.value) : input.defaultChecked;
         }
+        this.explorer?.restoreFrom(address);
         this.showBackends();
         this.zoomTo(first < last ? [first, last] : null);
         this.select(/^\d+$/.test(at) ? Number(at) : null);

@@ -1,6 +1,5 @@
-#include "harness/report/tables/frame_sites.h"
+#include "harness/report/tables/worst_frames.h"
 
-#include "base/formats/json.h"
 #include "base/quantity.h"
 #include "harness/profile/sites/timeline.h"
 #include "harness/report/tables/short_name.h"
@@ -70,9 +69,9 @@ static void add_greatest(frame_list *list, ht_tick_figure *figure, bool passes_l
 ht_text_table ht_worst_frames_table(const ht_profile *profile) {
     frame_list list = {.profile = profile,
                        .table = ht_text_table_make("rlrrrrl", ht_tick_word(profile))};
-    ht_texts_split(&list.table.cells,
-                   "listed for|recorded time|allocations|bytes|most live|site with most bytes",
-                   '|');
+    ht_text_table_add_pair(&list.table, "listed for",
+                           profile->has_real_times ? "time" : "recorded time");
+    ht_texts_split(&list.table.cells, "allocations|bytes|most live|site with most bytes", '|');
     add_frame(&list, profile->peak_tick, "the peak");
     add_greatest(&list, ht_tick_bytes, false, "the most bytes");
     add_greatest(&list, ht_tick_calls, false, "the most allocations");
@@ -80,24 +79,4 @@ ht_text_table ht_worst_frames_table(const ht_profile *profile) {
         add_greatest(&list, ht_tick_work, true, "its time");
     }
     return list.table;
-}
-
-json_t *ht_frame_sites_json(const ht_profile *profile) {
-    json_t *names = json_object();
-    json_t *ticks = json_object();
-    for (size_t index = 0; index < profile->leader_count; index++) {
-        const ht_tick_leader *leader = &profile->leaders[index];
-        const ht_str96 site = ht_str96_format("%zu", leader->site);
-        if (!json_object_get(names, site.text)) {
-            char *name = ht_place_name(&profile->sites[leader->site].place);
-            ht_json_set_text(names, site.text, name);
-            free(name);
-        }
-        json_array_append_new(ht_json_array_at(ticks, ht_str96_format("%zu", leader->tick).text),
-                              json_pack("[I, I, I, I, I]", (json_int_t)leader->site,
-                                        (json_int_t)leader->allocations, (json_int_t)leader->frees,
-                                        (json_int_t)leader->bytes, (json_int_t)leader->live_bytes));
-    }
-    return json_pack("{s:s, s:o, s:o}", "word", ht_tick_word(profile), "names", names, "ticks",
-                     ticks);
 }
