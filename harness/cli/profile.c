@@ -171,8 +171,12 @@ static bool try_habits(profiling *state, ht_error *error) {
     ht_progress progress = ht_progress_start(1);
     ht_trial trial = {.progress = &progress};
     ht_progress_stage(&progress, "running it as it is, before the trial");
-    const bool is_done = open_trial(state, "malloc", &trial, error) &&
-                         (!trial.runner || ht_try_habits(&trial, recording, error));
+    const uint64_t start_ns = ht_now_ns();
+    bool is_done = open_trial(state, "malloc", &trial, error);
+    if (is_done && trial.runner) {
+        recording->second_run_ns = fmin(recording->second_run_ns, (double)(ht_now_ns() - start_ns));
+        is_done = ht_try_habits(&trial, recording, error);
+    }
     ht_progress_end(&progress);
     ht_early_findings_print("From the trial, while the rest is measured:",
                             ht_trial_findings(&state->profile, recording), stdout);

@@ -64,8 +64,8 @@ typedef struct ht_recording_facts {
     bool missed_tick_function;
     bool was_checked; /* it is known whether the program repeats */
     bool repeats;
-    double second_run_ns;
-    ht_texts notes; /* for the advice to carry */
+    double second_run_ns; /* the quickest of the runs that followed the recording */
+    ht_texts notes;       /* for the advice to carry */
     bool was_put_on_trial;
     size_t trial_count;
     ht_trial_facts *trials;

@@ -7,8 +7,8 @@
 
 #include <stdlib.h>
 
-static json_t *colour_json(uint32_t colour) {
-    return json_sprintf("#%06x", colour);
+static ht_str96 show_colour(uint32_t colour) {
+    return ht_str96_format("#%06x", colour);
 }
 
 static void add_count(json_t *list, uint64_t count) {
@@ -35,36 +35,54 @@ static bool number_key(json_t *numbers, const char *key, size_t *number) {
     return !known;
 }
 
-static json_t *site_json(const ht_profile *profile, const ht_site_palette *palette, size_t index) {
-    const ht_profile_site *site = &profile->sites[index];
-    char *name = ht_place_name(&site->place);
-    json_t *json = json_pack("{s:o, s:o, s:o, s:o, s:s}", "name", ht_json_from_text(name),
-                             "function", ht_json_from_text(site->place.function), "module",
-                             ht_json_from_text(site->place.module), "colour",
-                             colour_json(ht_site_style(palette, index).colour), "trend",
-                             ht_show_trend(profile, site).text);
-    free(name);
-    if (site->allocations + site->reallocs) {
-        ht_json_set_text(json, "sizes", ht_show_sizes(site).text);
+/* A program may have tens of thousands of sites, so each text is stored once. */
+typedef struct {
+    json_t *list;
+    json_t *numbers;
+} text_pool;
+
+static size_t number_text(const text_pool *texts, const char *text) {
+    size_t number = 0;
+    if (number_key(texts->numbers, text, &number)) {
+        json_array_append_new(texts->list, ht_json_from_text(text));
     }
-    if (site->cell_count) {
-        json_object_set_new(json, "cells", cells_json(site->cells, site->cell_count));
-    }
+    return number;
+}
+
+static json_t *source_json(const ht_profile_site *site) {
+    json_t *lines = json_array();
     for (size_t line = 0; line < site->source.count; line++) {
         const uint64_t number = site->first_source_line + line;
-        json_array_append_new(ht_json_array_at(json, "source"),
-                              json_pack("[I, o, b]", (json_int_t)number,
-                                        ht_json_from_text(site->source.items[line]),
-                                        number == site->place.line));
+        json_array_append_new(lines, json_pack("[I, o, b]", (json_int_t)number,
+                                               ht_json_from_text(site->source.items[line]),
+                                               number == site->place.line));
     }
-    return json;
+    return lines;
+}
+
+static json_t *site_json(const ht_profile *profile, const ht_site_palette *palette, size_t index,
+                         const text_pool *texts) {
+    const ht_profile_site *site = &profile->sites[index];
+    char *name = ht_place_name(&site->place);
+    json_t *row = json_array();
+    add_count(row, number_text(texts, name));
+    add_count(row, number_text(texts, site->place.function));
+    add_count(row, number_text(texts, site->place.module));
+    add_count(row, number_text(texts, show_colour(ht_site_style(palette, index).colour).text));
+    add_count(row, number_text(texts, ht_show_trend(profile, site).text));
+    add_count(row, number_text(texts,
+                               site->allocations + site->reallocs ? ht_show_sizes(site).text : ""));
+    if (site->cell_count || site->source.count) {
+        json_array_append_new(row, cells_json(site->cells, site->cell_count));
+        json_array_append_new(row, source_json(site));
+    }
+    free(name);
+    return row;
 }
 
 /* Stacks share their outer callers, so those are a tree. */
-static void add_stacks(json_t *data, const ht_profile *profile) {
-    json_t *name_numbers = json_object();
+static void add_stacks(json_t *data, const ht_profile *profile, const text_pool *texts) {
     json_t *node_numbers = json_object();
-    json_t *names = ht_json_array_at(data, "names");
     json_t *nodes = ht_json_array_at(data, "nodes");
     json_t *stacks = ht_json_array_at(data, "stacks");
     for (const ht_profile_stack *stack = profile->stacks;
@@ -72,10 +90,8 @@ static void add_stacks(json_t *data, const ht_profile *profile) {
         const char **callers = ht_allocate(stack->depth + 1, sizeof *callers);
         const size_t count = profile->has_stacks ? ht_stack_callers(profile, stack, callers) : 0;
         size_t parent = 0;
-        for (size_t at = 0, name = 0, node = 0; at < count; at++, parent = node + 1) {
-            if (number_key(name_numbers, callers[at], &name)) {
-                json_array_append_new(names, ht_json_from_text(callers[at]));
-            }
+        for (size_t at = 0, node = 0; at < count; at++, parent = node + 1) {
+            const size_t name = number_text(texts, callers[at]);
             if (number_key(node_numbers, ht_str96_format("%zu %zu", parent, name).text, &node)) {
                 add_count(nodes, parent);
                 add_count(nodes, name);
@@ -87,7 +103,6 @@ static void add_stacks(json_t *data, const ht_profile *profile) {
                               (json_int_t)stack->bytes_at_peak));
         free((void *)callers);
     }
-    json_decref(name_numbers);
     json_decref(node_numbers);
 }
 
@@ -95,8 +110,8 @@ static void add_ledger(json_t *data, const ht_profile *profile) {
     json_t *parts = ht_json_array_at(data, "ledgerParts");
     json_t *readings = ht_json_array_at(data, "ledger");
     for (size_t part = 0; part < HT_LEDGER_PART_COUNT; part++) {
-        json_array_append_new(parts, json_pack("[s, o]", ht_ledger_parts[part].name,
-                                               colour_json(ht_ledger_parts[part].colour)));
+        json_array_append_new(parts, json_pack("[s, s]", ht_ledger_parts[part].name,
+                                               show_colour(ht_ledger_parts[part].colour).text));
     }
     for (size_t index = 0; index < profile->ledger_count; index++) {
         json_t *reading = json_array();
@@ -138,11 +153,13 @@ json_t *ht_profile_page_data(const ht_profile *profile) {
         json_array_append_new(ht_json_array_at(data, "lifetimes"),
                               json_string(ht_lifetime_name(profile, bucket).text));
     }
+    const text_pool texts = {ht_json_array_at(data, "texts"), json_object()};
     json_t *sites = ht_json_array_at(data, "sites");
     for (size_t index = 0; index < profile->site_count; index++) {
-        json_array_append_new(sites, site_json(profile, &palette, index));
+        json_array_append_new(sites, site_json(profile, &palette, index, &texts));
     }
-    add_stacks(data, profile);
+    add_stacks(data, profile, &texts);
+    json_decref(texts.numbers);
     add_ledger(data, profile);
     return data;
 }

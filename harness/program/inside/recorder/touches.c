@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 enum { BUCKET_COUNT = 1024, BUCKET_LENGTH = 8, LENGTH = BUCKET_COUNT * BUCKET_LENGTH };
-enum { PAGES_AT_ONCE = 2048, FREE_SCANNING_NS = 20000000, PAGE_FAULT_NS = 2000 };
+enum { PAGES_AT_ONCE = 2048, FREE_SCANNING_NS = 20000000, PAGE_FAULT_NS = 2000, WATCH_NS = 8000 };
 
 /* Every free looks for its block here, with no lock. A block that is written in full stays until
  * its place is needed, so that its free is known to be a large one. */
@@ -26,9 +26,13 @@ static uint64_t unfinished[LENGTH / 64];
 static uint64_t start_ns;
 static uint64_t spent_ns;
 
-/* Blocks that were freed after being written in full, and what it has cost to drop them again. */
-static _Atomic uint64_t filled_blocks[BUCKET_COUNT];
-static _Atomic uint64_t refault_ns;
+/* The most that was written of blocks that have been freed, and the cost of watching them again. */
+typedef struct {
+    uint64_t key;
+    size_t written_count;
+} past_life;
+static past_life past_lives[LENGTH];
+static uint64_t rewatch_ns;
 
 static size_t page_bytes;
 static bool is_watching;
@@ -196,7 +200,7 @@ bool ht_touches_start(void) {
     page_bytes = (size_t)getpagesize();
     start_ns = ht_now_ns();
     spent_ns = 0;
-    refault_ns = 0;
+    rewatch_ns = 0;
     const long pagemap = ht_open_own_pagemap();
     uint64_t entry = 0;
     syscall(SYS_pread64, pagemap, &entry, sizeof entry,
@@ -208,26 +212,37 @@ bool ht_touches_start(void) {
 
 /* ---- Births and deaths ---- */
 
-static uint64_t block_key(const void *object, size_t size) {
-    return ht_scramble((uintptr_t)object) ^ size / page_bytes;
+static uint64_t block_key(const ht_new_block *born) {
+    return ht_scramble(ht_scramble((uintptr_t)born->object) + born->size) ^ born->stack;
 }
 
-/* A buffer that is allocated, filled and freed over and over would spend its life in page faults.
- * Past a tenth of the time it keeps its pages, which then count as written. */
-static bool is_worth_dropping(const ht_new_block *born, size_t page_count) {
-    const uint64_t key = block_key(born->object, born->size);
-    if (filled_blocks[key % BUCKET_COUNT] != key) {
-        return true;
+static void remember_life(const ht_watched_block *block) {
+    past_life *past = &past_lives[block->key % LENGTH];
+    const size_t written_count = block->page_count - block->unwritten_count;
+    if (!block->is_assumed && (past->key != block->key || past->written_count < written_count)) {
+        *past = (past_life){block->key, written_count};
     }
-    const bool has_time_left = refault_ns < (ht_now_ns() - start_ns) / 10 + FREE_SCANNING_NS;
-    refault_ns += has_time_left ? page_count * PAGE_FAULT_NS : 0;
-    return has_time_left;
+}
+
+/* A buffer that is allocated, written and freed over and over would spend its life in page faults
+ * and system calls. Past a tenth of the time it keeps its pages, and is taken to write as many as
+ * it did before. Returns that life, or NULL if the block is to be watched. */
+static const past_life *life_to_assume(const ht_new_block *born) {
+    const past_life *past = &past_lives[block_key(born) % LENGTH];
+    if (born->old || past->key != block_key(born)) {
+        return NULL;
+    }
+    if (rewatch_ns >= (ht_now_ns() - start_ns) / 10 + FREE_SCANNING_NS) {
+        return past;
+    }
+    rewatch_ns += WATCH_NS + past->written_count * PAGE_FAULT_NS;
+    return NULL;
 }
 
 /* The bytes past `kept_bytes` are either undefined or zero, and come back as zero. */
 static void drop_pages(const ht_new_block *born) {
     const size_t count = whole_pages(born->object, born->kept_bytes, born->size);
-    if (count && is_worth_dropping(born, count)) {
+    if (count) {
         madvise((char *)born->object + page_start_after(born->object, born->kept_bytes),
                 count * page_bytes, MADV_DONTNEED);
     }
@@ -236,7 +251,7 @@ static void drop_pages(const ht_new_block *born) {
 static ht_watched_block plan_watch(const ht_new_block *born) {
     ht_watched_block *old = born->old;
     const bool goes_on = old && old->unwritten_count;
-    ht_watched_block block = {.object = born->object, .size = born->size};
+    ht_watched_block block = {.object = born->object, .size = born->size, .key = block_key(born)};
     block.offset = goes_on ? old->offset : old ? old->size : 0;
     block.page_count = whole_pages(block.object, block.offset, block.size);
     block.unwritten_count = make_bitmap(&block) ? block.page_count : 0;
@@ -256,20 +271,37 @@ static void put_block(const ht_new_block *born, bool is_sparse) {
                 born->stack);
 }
 
+static void put_large_block(const ht_new_block *born) {
+    const size_t stale = find(born->object); /* it was freed unseen */
+    const size_t index = stale < LENGTH ? stale : find_room(born->object);
+    if (index == LENGTH) {
+        put_block(born, false);
+        return;
+    }
+    free_bitmap(&blocks[index]);
+    const past_life *past = life_to_assume(born);
+    if (past) {
+        set_block(index, (ht_watched_block){.object = born->object,
+                                            .size = born->size,
+                                            .page_count = whole_pages(born->object, 0, born->size),
+                                            .is_assumed = true});
+        const bool is_sparse = past->written_count < blocks[index].page_count;
+        put_block(born, is_sparse);
+        report(&blocks[index], 0, is_sparse ? past->written_count : 0);
+    } else {
+        drop_pages(born);
+        set_block(index, plan_watch(born));
+        put_block(born, blocks[index].unwritten_count);
+    }
+}
+
 void ht_touches_put_block(const ht_new_block *block) {
     if (!is_watching || !block->object || block->size < HT_SPARSE_BYTES) {
         put_block(block, false);
     } else {
-        drop_pages(block);
+        /* Within the lock, no scan can report a touch ahead of the birth. */
         pthread_mutex_lock(&lock);
-        const size_t stale = find(block->object); /* it was freed unseen */
-        const size_t index = stale < LENGTH ? stale : find_room(block->object);
-        if (index < LENGTH) {
-            free_bitmap(&blocks[index]);
-            set_block(index, plan_watch(block));
-        }
-        /* Within the lock, so that no scan reports a touch ahead of the birth. */
-        put_block(block, index < LENGTH && blocks[index].unwritten_count);
+        put_large_block(block);
         pthread_mutex_unlock(&lock);
     }
     if (block->old) {
@@ -287,8 +319,7 @@ size_t ht_touches_release(void *object, ht_watched_block *old) {
     const size_t size = index < LENGTH ? blocks[index].size : 0;
     if (index < LENGTH) {
         scan(HT_SCAN_TIMELY, index);
-        const uint64_t key = block_key(object, blocks[index].size);
-        filled_blocks[key % BUCKET_COUNT] = blocks[index].unwritten_count ? 0 : key;
+        remember_life(&blocks[index]);
         if (old) {
             *old = blocks[index];
         } else {

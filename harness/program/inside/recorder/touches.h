@@ -14,6 +14,8 @@ typedef struct ht_watched_block {
     size_t unwritten_count;
     uint64_t few_bits[4]; /* one for each page that has been reported */
     uint64_t *many_bits;  /* mapped, if those are too few */
+    uint64_t key;         /* the same for a block of this size, made here again by the same stack */
+    bool is_assumed;      /* not watched, but taken to be written as that one was */
 } ht_watched_block;
 
 typedef struct ht_new_block {

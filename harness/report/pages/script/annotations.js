@@ -60,7 +60,10 @@ class Namer {
     isFree({ x, y, w, h }) {
         const { area } = this;
         return (
-            x >= area.x && x + w <= area.x + area.w && y >= area.y && y + h <= area.y + area.h &&
+            x >= area.x &&
+            x + w <= area.x + area.w &&
+            y >= area.y &&
+            y + h <= area.y + area.h &&
             this.taken.every((box) => x >= box.x + box.w || box.x >= x + w || y >= box.y + box.h || box.y >= y + h)
         );
     }
@@ -135,7 +138,10 @@ function annotate(pen, plot, fontSize) {
         if (kind === "place" || kind === "callout") {
             const [x, y] = [left(points[0][0]), Math.max(top(points[0][1]), area.y)];
             // Each dot gets its name, however far it must go for room.
-            const rows = Array.from({ length: 61 }, (_, turn) => y + (turn % 2 ? -1 : 1) * Math.ceil(turn / 2) * 0.6 * height);
+            const rows = Array.from(
+                { length: 61 },
+                (_, turn) => y + (turn % 2 ? -1 : 1) * Math.ceil(turn / 2) * 0.6 * height,
+            );
             const box = namer.write(name || label, x, height * 0.6, rows);
             if (box && Math.abs(box.y + box.h / 2 - y) > 1) {
                 strokeLine(pen, colour, [], [x, y, box.x > x ? box.x : box.x + box.w, box.y + box.h / 2]);
@@ -145,7 +151,12 @@ function annotate(pen, plot, fontSize) {
     for (const { label, x, from, to } of marks) {
         const gap = to > from ? -pen.measureText(label).width / 2 : 4;
         const rows = isCrowded ? [0.6] : [0.6, 1.7, 2.8, 3.9, 5];
-        namer.write(label, left(x), gap, rows.map((row) => area.y + row * height));
+        namer.write(
+            label,
+            left(x),
+            gap,
+            rows.map((row) => area.y + row * height),
+        );
     }
     pen.restore();
 }

@@ -146,8 +146,10 @@ function stackLayers(curves) {
 function frontOf(curves) {
     const places = curves.filter(({ kind }) => kind === "place");
     return places
-        .filter(({ points: [[x, y]] }) =>
-            !places.some(({ points: [rival] }) => rival[0] <= x && rival[1] <= y && (rival[0] < x || rival[1] < y)))
+        .filter(
+            ({ points: [[x, y]] }) =>
+                !places.some(({ points: [rival] }) => rival[0] <= x && rival[1] <= y && (rival[0] < x || rival[1] < y)),
+        )
         .sort((left, right) => left.points[0][0] - right.points[0][0]);
 }
 
@@ -167,7 +169,10 @@ function containRunaways(curves, { runawayRatio, linesToARunaway }) {
     const floors = curves.filter(({ kind }) => kind === "area").map(peakOf);
     let height = Math.max(0, ...floors);
     let runaways = 0;
-    for (const [rank, peak] of peaks.filter((each) => each > 0).sort((a, b) => a - b).entries()) {
+    for (const [rank, peak] of peaks
+        .filter((each) => each > 0)
+        .sort((a, b) => a - b)
+        .entries()) {
         if (rank && peak > runawayRatio * height) {
             runaways++;
         } else {
@@ -244,12 +249,17 @@ function sceneOf(chart, hidden, zoom, pixels) {
     });
     stackLayers(curves);
     const isSwitched = chart.curves.some(
-        ({ backend }) => backend !== null && hidden.has(backend) === chart.backends.includes(backend));
+        ({ backend }) => backend !== null && hidden.has(backend) === chart.backends.includes(backend),
+    );
     const isAsDescribed = !isSwitched && low === whole[0] && high === whole[1];
     const up = isAsDescribed ? chart.y.scale : refitUp(chart, curves);
     const margin = chart.x.names.length ? 0.5 : 0;
     const ticks = { ...chart.x.scale, low: low - margin, high: high + margin };
-    const across = isTimeline(chart) ? ticks : isAsDescribed || !front.length ? chart.x.scale : refitAcross(chart, curves);
+    const across = isTimeline(chart)
+        ? ticks
+        : isAsDescribed || !front.length
+          ? chart.x.scale
+          : refitAcross(chart, curves);
     const remarks = curves
         .filter((curve) => curve.offScale && peakOf(curve) > up.high)
         .map((curve) => `${curve.offScale} ${showRounded(chart.y.unit, peakOf(curve))}.`);

@@ -21,7 +21,10 @@ class Flames {
     constructor(profile, openSite) {
         this.profile = profile;
         this.openSite = openSite;
-        this.tiles = new TileFigure("flames", "Point at a box to read it. Click a function to zoom, or a site to open it.");
+        this.tiles = new TileFigure(
+            "flames",
+            "Point at a box to read it. Click a function to zoom, or a site to open it.",
+        );
         this.weights = new Float64Array(0);
         this.caption = "";
         /** @type {Unit} */
@@ -35,7 +38,12 @@ class Flames {
         this.search = searchBox("Find a function", () => this.draw());
         this.found = element("span", "note found");
         this.buttons = element("span", "choices");
-        this.panel = element("div", "flames", element("div", "bar", this.search, this.buttons, this.found), this.tiles.figure);
+        this.panel = element(
+            "div",
+            "flames",
+            element("div", "bar", this.search, this.buttons, this.found),
+            this.tiles.figure,
+        );
     }
 
     /** @param {Float64Array} weights By stack. @param {Unit} unit @param {string} caption */
@@ -55,18 +63,21 @@ class Flames {
      * @param {number} stack
      */
     pathOf(stack) {
-        const site = this.profile.data.sites[this.profile.data.stacks[stack][1]];
+        const site = this.profile.sites[this.profile.data.stacks[stack][1]];
         const callers = this.profile.callersOf(stack);
         const path = this.showsCallers ? [site.name, ...[...callers].reverse()] : [...callers, site.name];
         if (this.focus === null) {
             return path;
         }
-        const at = path.findIndex((name) => name === this.focus || (name === site.name && site.function === this.focus));
+        const at = path.findIndex(
+            (name) => name === this.focus || (name === site.name && site.function === this.focus),
+        );
         return at < 0 ? [] : path.slice(at);
     }
 
     build() {
-        const { stacks, sites } = this.profile.data;
+        const { sites } = this.profile;
+        const { stacks } = this.profile.data;
         this.root = flameNode("all", -1);
         this.weights.forEach((weight, stack) => {
             const path = weight > 0 ? this.pathOf(stack) : [];
@@ -103,14 +114,22 @@ class Flames {
 
     /** @param {FlameNode} node @param {string[]} path @param {number} x @param {number} w @returns {Tile} */
     tileOf(node, path, x, w) {
-        const usual = node.site >= 0 ? this.profile.data.sites[node.site].colour
-            : path.length < this.zoom.length ? FLAME_COLOURS.ancestor : FLAME_COLOURS.caller;
+        const usual =
+            node.site >= 0
+                ? this.profile.sites[node.site].colour
+                : path.length < this.zoom.length
+                  ? FLAME_COLOURS.ancestor
+                  : FLAME_COLOURS.caller;
         const zoom = () => {
             this.zoom = path;
             this.draw();
         };
         return {
-            x, w, y: path.length * FLAME_ROW, h: FLAME_ROW, label: node.name,
+            x,
+            w,
+            y: path.length * FLAME_ROW,
+            h: FLAME_ROW,
+            label: node.name,
             colour: path.length && this.matches(node.name) ? FLAME_COLOURS.found : usual,
             reading: `${this.describe(node.weight)}: ${node.name}`,
             pick: node.site >= 0 && !node.children.size ? () => this.openSite(node.site) : zoom,
@@ -139,18 +158,28 @@ class Flames {
 
     draw() {
         let node = this.root;
-        const lost = this.zoom.findIndex((name) => !node.children.has(name) || !(node = node.children.get(name) || node));
+        const lost = this.zoom.findIndex(
+            (name) => !node.children.has(name) || !(node = node.children.get(name) || node),
+        );
         this.zoom = lost < 0 ? this.zoom : this.zoom.slice(0, lost);
-        const zoomed = node.site >= 0 ? this.profile.data.sites[node.site].function : node.name;
+        const zoomed = node.site >= 0 ? this.profile.sites[node.site].function : node.name;
         const subject = this.zoom.length ? zoomed : this.focus;
         const isWhole = subject === null;
         const choices = [
-            pressable(isWhole ? "Top down" : "Callees", !this.showsCallers && !this.zoom.length, () => this.turn(subject, false)),
-            pressable(isWhole ? "From the sites up" : "Callers", this.showsCallers && !this.zoom.length, () => this.turn(subject, true)),
+            pressable(isWhole ? "Top down" : "Callees", !this.showsCallers && !this.zoom.length, () =>
+                this.turn(subject, false),
+            ),
+            pressable(isWhole ? "From the sites up" : "Callers", this.showsCallers && !this.zoom.length, () =>
+                this.turn(subject, true),
+            ),
         ];
-        this.buttons.replaceChildren(...choices, ...(isWhole ? [] : [button("All stacks", () => this.turn(null, false))]));
+        this.buttons.replaceChildren(
+            ...choices,
+            ...(isWhole ? [] : [button("All stacks", () => this.turn(null, false))]),
+        );
         this.found.textContent = this.search.value ? `Found: ${this.describe(this.weightFound(this.root))}` : "";
-        const scope = this.focus === null ? "by call stack" : `${this.showsCallers ? "callers" : "callees"} of ${this.focus}`;
+        const scope =
+            this.focus === null ? "by call stack" : `${this.showsCallers ? "callers" : "callees"} of ${this.focus}`;
         this.tiles.show(`${this.caption}, ${scope}`, (width) => this.layout(width));
     }
 }

@@ -86,7 +86,9 @@ class LiveFigure {
             }
         });
         surface.addEventListener("pointerup", (event) => {
-            const [first, last] = start ? [start, event].map((each) => this.placeUnder(each) || 0).sort((a, b) => a - b) : [0, 0];
+            const [first, last] = start
+                ? [start, event].map((each) => this.placeUnder(each) || 0).sort((a, b) => a - b)
+                : [0, 0];
             if (start && first < last && Math.abs(event.clientX - start.clientX) > TAP_REACH) {
                 this.view.selectRange([first, last]);
             }
@@ -240,7 +242,9 @@ class LiveFigure {
         this.place.textContent = x === null ? "" : nameOfPlace(scene, x);
         this.place.dataset.hint = this.isTimeline
             ? "Point at the chart to read it, and drag to zoom. From the keyboard, use the arrows, + and -."
-            : this.surface.tabIndex ? "" : "Point at the chart to read it.";
+            : this.surface.tabIndex
+              ? ""
+              : "Point at the chart to read it.";
         this.key.replaceChildren(...keyOf(scene, x).map(keyElement));
     }
 }

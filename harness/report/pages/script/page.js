@@ -54,14 +54,17 @@ function startPage() {
     };
     /** @param {Event} event */
     const noteHeading = ({ target }) => {
-        const above = findAll(document, "h2").filter((each) =>
-            target instanceof Node && each.compareDocumentPosition(target) & Node.DOCUMENT_POSITION_FOLLOWING);
+        const above = findAll(document, "h2").filter(
+            (each) => target instanceof Node && each.compareDocumentPosition(target) & Node.DOCUMENT_POSITION_FOLLOWING,
+        );
         heading = above.length ? above[above.length - 1].id : "";
     };
 
     const views = findAll(document, ".view").map((section, index) => new View(section, `v${index + 1}`, () => save()));
     findAll(document, ".grid").forEach(enlivenTable);
-    findAll(document, ".still").forEach((still) => still.addEventListener("click", () => still.classList.toggle("is-enlarged")));
+    findAll(document, ".still").forEach((still) =>
+        still.addEventListener("click", () => still.classList.toggle("is-enlarged")),
+    );
     restore();
     // A link in the contents leaves the views as they are.
     addEventListener("hashchange", () => {

@@ -9,9 +9,13 @@
  * @property {string} module
  * @property {string} colour
  * @property {string} trend
- * @property {string} [sizes]
+ * @property {string} sizes Or "".
  * @property {LifeCell[]} [cells]
- * @property {[number: number, text: string, isSite: boolean][]} [source]
+ * @property {SourceLine[]} [source]
+ *
+ * @typedef {[number: number, text: string, isSite: boolean]} SourceLine
+ * @typedef {[number, number, number, number, number, number, LifeCell[]?, SourceLine[]?]} SiteRow
+ * The fields of a site in order, each text by its number.
  *
  * @typedef {object} ProfileData
  * @property {string} word For a tick.
@@ -19,8 +23,8 @@
  * @property {number} peakTick
  * @property {number} slowestTick Or 0.
  * @property {number} busiestTick
- * @property {Site[]} sites
- * @property {string[]} names Of functions.
+ * @property {SiteRow[]} sites
+ * @property {string[]} texts
  * @property {number[]} nodes Of the tree of callers: for each its parent and its name. They count from 1.
  * @property {[node: number, site: number, allocations: number, bytes: number, atPeak: number][]} stacks In play.
  * @property {LifeCell[]} cells
@@ -35,7 +39,8 @@
  *
  * @typedef {object} Activity
  * @property {number[]} starts Of the stretches, and then one past the last tick.
- * @property {Float64Array[]} columns Of the cells: stack, first tick, allocations, reallocs, frees, bytes and change held.
+ * @property {Float64Array[]} columns Of the cells: stack, first tick, allocations, reallocs, frees, bytes and
+ * change held.
  */
 
 /** @type {Measure[]} */
@@ -84,6 +89,18 @@ class Profile {
     /** @param {ProfileData} data */
     constructor(data) {
         this.data = data;
+        const { texts } = data;
+        /** @type {Site[]} */
+        this.sites = data.sites.map(([name, callee, module, colour, trend, sizes, cells, source]) => ({
+            name: texts[name],
+            function: texts[callee],
+            module: texts[module],
+            colour: texts[colour],
+            trend: texts[trend],
+            sizes: texts[sizes],
+            cells: cells?.length ? cells : undefined,
+            source: source?.length ? source : undefined,
+        }));
         /** @type {Activity | null} Without it, only the whole of play is known. */
         this.activity = null;
         /** @type {string[][]} */
@@ -154,11 +171,11 @@ class Profile {
      * @param {number} stack
      */
     callersOf(stack) {
-        const { nodes, names, stacks } = this.data;
+        const { nodes, texts, stacks } = this.data;
         if (!this.callerLists[stack]) {
             const list = [];
             for (let node = stacks[stack][0]; node; node = nodes[2 * node - 2]) {
-                list.push(names[nodes[2 * node - 1]]);
+                list.push(texts[nodes[2 * node - 1]]);
             }
             this.callerLists[stack] = list.reverse();
         }

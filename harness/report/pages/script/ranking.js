@@ -27,31 +27,49 @@ class Ranking {
         this.filter = searchBox("Filter the sites", () => this.draw());
         this.choices = element("span", "choices");
         this.table = element("table", "");
-        this.panel = element("div", "ranking", element("div", "bar", this.filter, this.choices), element("div", "rows", this.table));
+        this.panel = element(
+            "div",
+            "ranking",
+            element("div", "bar", this.filter, this.choices),
+            element("div", "rows", this.table),
+        );
     }
 
     /** @param {Sums} sums By site. @param {Measure[]} columns @param {Measure} measure */
     show(sums, columns, measure) {
         Object.assign(this, { sums, columns, measure });
-        this.choices.replaceChildren("By ", ...columns.map((each) =>
-            pressable(MEASURE_WORDS[each].heading, each === measure, () => this.rankBy(each))));
+        this.choices.replaceChildren(
+            "By ",
+            ...columns.map((each) => pressable(MEASURE_WORDS[each].heading, each === measure, () => this.rankBy(each))),
+        );
         this.draw();
     }
 
     /** @param {Node | string} name @param {number[]} sites */
     rowOf(name, sites) {
-        return element("tr", "", element("td", "site", name), ...this.columns.map((measure) => {
-            const sum = sites.reduce((total, site) => total + this.sums[measure][site], 0);
-            return element("td", measure === this.measure ? "number is-ranked" : "number",
-                showRounded(MEASURE_WORDS[measure].unit, sum));
-        }));
+        return element(
+            "tr",
+            "",
+            element("td", "site", name),
+            ...this.columns.map((measure) => {
+                const sum = sites.reduce((total, site) => total + this.sums[measure][site], 0);
+                return element(
+                    "td",
+                    measure === this.measure ? "number is-ranked" : "number",
+                    showRounded(MEASURE_WORDS[measure].unit, sum),
+                );
+            }),
+        );
     }
 
     /** @param {Measure} measure */
     headingOf(measure) {
         const { heading, meaning } = MEASURE_WORDS[measure];
-        const cell = element("th", measure === this.measure ? "number is-ranked" : "number",
-            button(heading, () => this.rankBy(measure), `${meaning}. Rank the sites by this.`));
+        const cell = element(
+            "th",
+            measure === this.measure ? "number is-ranked" : "number",
+            button(heading, () => this.rankBy(measure), `${meaning}. Rank the sites by this.`),
+        );
         cell.setAttribute("aria-sort", measure === this.measure ? "descending" : "none");
         return cell;
     }
@@ -65,15 +83,28 @@ class Ranking {
             .filter((site) => `${sites[site].name} ${sites[site].module}`.toLowerCase().includes(wanted))
             .sort((a, b) => figures[b] - figures[a] || sums.calls[b] - sums.calls[a]);
         const rows = listed.slice(0, RANKING_ROWS).map((site) => {
-            const row = this.rowOf(linkTo(() => this.openSite(site), sites[site].name), [site]);
+            const row = this.rowOf(
+                linkTo(() => this.openSite(site), sites[site].name),
+                [site],
+            );
             row.style.setProperty("--pen", sites[site].colour);
             row.title = sites[site].name;
             return row;
         });
         const rest = listed.slice(RANKING_ROWS);
         this.table.replaceChildren(
-            element("thead", "", element("tr", "", element("th", "", "site"), ...columns.map((each) => this.headingOf(each)))),
-            element("tbody", "", ...rows, ...(rest.length ? [this.rowOf(`${withCommas(rest.length, 0)} more`, rest)] : [])),
-            element("tfoot", "", this.rowOf(wanted ? "all that match" : "all", listed)));
+            element(
+                "thead",
+                "",
+                element("tr", "", element("th", "", "site"), ...columns.map((each) => this.headingOf(each))),
+            ),
+            element(
+                "tbody",
+                "",
+                ...rows,
+                ...(rest.length ? [this.rowOf(`${withCommas(rest.length, 0)} more`, rest)] : []),
+            ),
+            element("tfoot", "", this.rowOf(wanted ? "all that match" : "all", listed)),
+        );
     }
 }

@@ -35,7 +35,12 @@ function paintTiles(pen, tiles) {
         if (label && w > 24) {
             const fitting = Math.floor((label.length * (w - 7)) / pen.measureText(label).width);
             pen.fillStyle = colour && isDark(colour) ? "#ffffff" : "#1a1a1a";
-            pen.fillText(fitting < label.length ? `${label.slice(0, fitting - 1)}\u2026` : label, x + 3, y + h / 2, w - 5);
+            pen.fillText(
+                fitting < label.length ? `${label.slice(0, fitting - 1)}\u2026` : label,
+                x + 3,
+                y + h / 2,
+                w - 5,
+            );
         }
     }
 }
@@ -49,7 +54,11 @@ class TileFigure {
         this.surface = element("div", "tiles", this.canvas, this.marker);
         this.readout = element("p", "place");
         this.readout.dataset.hint = hint;
-        const tools = element("div", "tools", button("Save PNG", () => saveTiles(name, this)));
+        const tools = element(
+            "div",
+            "tools",
+            button("Save PNG", () => saveTiles(name, this)),
+        );
         this.figure = element("figure", "", tools, element("figcaption", "", this.title), this.readout, this.surface);
         this.figure.dataset.name = name;
         /** @type {TileLayout} */
@@ -65,7 +74,9 @@ class TileFigure {
     listen() {
         const { surface, canvas } = this;
         const under = (/** @type {MouseEvent} */ { offsetX, offsetY }) =>
-            this.tiles.findIndex(({ x, y, w, h }) => offsetX >= x && offsetX < x + w && offsetY >= y && offsetY < y + h);
+            this.tiles.findIndex(
+                ({ x, y, w, h }) => offsetX >= x && offsetX < x + w && offsetY >= y && offsetY < y + h,
+            );
         surface.tabIndex = 0;
         surface.setAttribute("role", "application");
         this.readout.setAttribute("aria-live", "polite");

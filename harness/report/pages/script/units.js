@@ -102,7 +102,9 @@ function axisSteps(axis, { low, high, isLog }, length, isAcross) {
     const widest = Math.max(8, ...axis.names.map((name) => name.length));
     const most = Math.max(2, Math.floor(length / (isAcross ? 0.75 * widest : 2.6)));
     if (axis.names.length) {
-        const named = axis.names.map((label, value) => ({ value, label })).filter(({ value }) => value >= low && value <= high);
+        const named = axis.names
+            .map((label, value) => ({ value, label }))
+            .filter(({ value }) => value >= low && value <= high);
         return named.filter((_, n) => n % Math.ceil(named.length / most) === 0);
     }
     const values =

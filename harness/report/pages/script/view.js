@@ -24,8 +24,12 @@ class View {
         this.hovered = null;
         /** @type {LiveFigure[]} */
         this.figures = [];
-        this.mentions = findAll(section, ".grounds > ul > li")
-            .map((note) => ({ note, backends: this.namedIn(note), whole: [...note.childNodes], text: note.textContent || "" }));
+        this.mentions = findAll(section, ".grounds > ul > li").map((note) => ({
+            note,
+            backends: this.namedIn(note),
+            whole: [...note.childNodes],
+            text: note.textContent || "",
+        }));
         findAll(section, "figure").forEach((figure) => this.adopt(figure));
         const [holder] = findAll(section, ".explorer");
         /** @type {Explorer | null} */
@@ -52,7 +56,8 @@ class View {
             tools.append(
                 button("+", () => live.zoomBy(0.5), "Zoom in"),
                 button("\u2212", () => live.zoomBy(2), "Zoom out"),
-                button("Whole run", () => this.selectRange(null)));
+                button("Whole run", () => this.selectRange(null)),
+            );
         }
         if (live || figure.querySelector("svg")) {
             tools.append(button("Save PNG", () => saveSlide(figure, live)));
@@ -69,14 +74,19 @@ class View {
         if (!target) {
             return;
         }
-        cell.append(linkTo(() => {
-            unfoldAround(target.figure);
-            this.zoomTo([Math.max(tick - TICKS_AROUND, 0), tick + TICKS_AROUND]);
-            this.select(tick);
-            target.figure.scrollIntoView();
-            target.fit();
-            target.surface.focus({ preventScroll: true });
-        }, ...cell.childNodes));
+        cell.append(
+            linkTo(
+                () => {
+                    unfoldAround(target.figure);
+                    this.zoomTo([Math.max(tick - TICKS_AROUND, 0), tick + TICKS_AROUND]);
+                    this.select(tick);
+                    target.figure.scrollIntoView();
+                    target.fit();
+                    target.surface.focus({ preventScroll: true });
+                },
+                ...cell.childNodes,
+            ),
+        );
     }
 
     /** @param {HTMLElement} form */
@@ -108,7 +118,8 @@ class View {
         note.replaceChildren(...whole);
         note.classList.toggle("is-hidden", !first && hiddenCount > 0 && hiddenCount === backends.length);
         if (first && hiddenCount) {
-            note.textContent = `${heading}, of those shown: ${first[0]}, at ${first[1]}.` +
+            note.textContent =
+                `${heading}, of those shown: ${first[0]}, at ${first[1]}.` +
                 (next ? ` Next is ${next[0]}, at ${next[1]}.` : "");
         }
     }
