@@ -83,7 +83,7 @@ speed: all benchmarks peers ## benchmark: the tuning targets; takes SEED=N and P
 	@benchmarks/speed.sh $(BUILD) $(or $(SEED),1) $(or $(POPULATION),100)
 	@$(if $(SEED)$(POPULATION),:,benchmarks/answer-time.sh $(BUILD) $(or $(PAIRS),3))
 
-answer-time: all ## benchmark: how soon a run answers, against the first release; takes PAIRS=N
+answer-time: all ## benchmark: how soon a run answers, against an earlier release; takes PAIRS=N
 	@benchmarks/answer-time.sh $(BUILD) $(or $(PAIRS),3)
 
 clear-cost: $(BUILD)/benchmarks/clear ## benchmark: clearing a zone, beside malloc

@@ -1,15 +1,18 @@
-/* An evacuating zone: bump into 64 KiB blocks, and each tick empty the blocks that best repay it.
+/* An evacuating zone: newborns fill the holes that deaths leave, and 64 KiB blocks that stay sparse
+ * are emptied, so that memory comes back.
  *
- * Spawn, get and kill take constant time, and a death never touches the object. Clearing touches
- * two bits a block. `ht_evac_defragment` copies the survivors out of the blocks with the highest
- * (dead / live) x age, into blocks that hold no newborns. An object costs 14 bytes. Where all are
- * alike it costs 12 and a bit, and visits go in address order. One of more than half a block gets
- * whole blocks of its own, and is never evacuated. Any object's address changes when the table
- * grows, so objects must hold offsets and handles, never pointers, and a pointer lasts only until
- * the next call that changes the table. A table holds at most 32 GiB.
+ * Spawn, get and kill take constant time. A newborn takes the newest hole of its size class or the
+ * next, and fresh space only when there is none, so a steady state copies nothing. Sizes over 256
+ * bytes are rounded up by at most a sixteenth. `ht_evac_defragment` copies the survivors out of the
+ * blocks with the highest (dead / live) x age. An object costs 14 bytes, or 12 and a bit where all
+ * are alike. One of more than half a block gets whole blocks of its own, and is never evacuated.
+ * Any object's address changes when the table grows, so objects must hold offsets and handles,
+ * never pointers, and a pointer lasts only until the next call that changes the table. A table
+ * holds at most 32 GiB.
  *
- * In a caller's buffer, a birth that finds no free block evacuates on the spot. `capacity_bytes` is
- * then sure to fit if no object is over 8 KiB, or if all are alike. */
+ * In a caller's buffer no size is rounded, a hole is filled only by its very length, and a birth
+ * that finds no free block evacuates on the spot. `capacity_bytes` is then sure to fit if no object
+ * is over 8 KiB, or if all are alike. */
 #ifndef HT_EVAC_H
 #define HT_EVAC_H
 
@@ -22,7 +25,7 @@ extern "C" {
 
 /* A budget that follows the rate of births. */
 #define HT_EVAC_AUTO SIZE_MAX
-#define HT_EVAC_SLACK_PERCENT 9
+#define HT_EVAC_SLACK_PERCENT 7
 
 size_t ht_evac_buffer_bytes(const ht_setup *setup);
 
@@ -62,9 +65,9 @@ void *ht_evac_resize(ht_evac *evac, ht_handle handle, size_t size);
 /* Yields every live object; read the spans with `ht_span_each`. */
 void ht_evac_visit(const ht_evac *evac, ht_visitor visitor, void *context);
 
-/* While the dead bytes pass the slack, moves at most `budget_bytes` plus one object. Then gives
- * back some of the free blocks. Call it once a tick. It does nothing while an object is unsealed.
- */
+/* While the bytes that have stayed dead since the last call pass the slack, moves at most
+ * `budget_bytes` plus one object. Then gives back some of the free blocks. Call it once a tick. It
+ * does nothing while an object is unsealed. */
 void ht_evac_defragment(ht_evac *evac, size_t budget_bytes);
 
 /* The next `ht_evac_defragment` gives the pages back. */

@@ -1,5 +1,5 @@
-/* The life of a block: filled by a stream, thinned by deaths, evacuated, and freed. */
-#include "internal/evac_blocks.h"
+/* The life of a block: filled by a stream, thinned by deaths, refilled or evacuated, and freed. */
+#include "internal/evac_holes.h"
 
 /* What reading one slot number from a block's list takes from the budget. */
 enum { STEP_COST_BYTES = 8 };
@@ -8,6 +8,8 @@ void ht_evac_forget_objects(ht_evac *evac) {
     for (size_t age = 0; age < HT_EVAC_STREAMS; age++) {
         evac->streams[age] = (ht_evac_stream){.block = HT_NO_BLOCK};
     }
+    memset(evac->first_holes, 0xFF, sizeof evac->first_holes);
+    evac->hole_count = 0;
     ht_block_pool_give_all(&evac->block_pool);
     evac->occupancy.busy_queues = 0;
     evac->victim = HT_NO_BLOCK;
@@ -15,6 +17,7 @@ void ht_evac_forget_objects(ht_evac *evac) {
     evac->large_count = 0;
     evac->live_bytes = 0;
     evac->dead_bytes = 0;
+    evac->idle_bytes = 0;
     evac->unsealed = 0;
 }
 
@@ -30,8 +33,8 @@ static bool start_tallies(ht_evac *evac, size_t first, size_t count, uint8_t kin
         memset(evac->live_bits.base + first * bit_bytes, 0, count * bit_bytes);
     }
     for (size_t block = first; block < first + count; block++) {
-        *tally_of(evac, block) =
-            (ht_tally){.floor_units = 1, .kind = block == first ? kind : KIND_LARGE_REST};
+        *tally_of(evac, block) = (ht_tally){.floor_units = kind == KIND_LARGE,
+                                            .kind = block == first ? kind : KIND_LARGE_REST};
     }
     return true;
 }
@@ -52,11 +55,6 @@ bool ht_evac_resize_run(ht_evac *evac, size_t first, size_t old_count, size_t co
            start_tallies(evac, first + old_count, added, KIND_LARGE_REST);
 }
 
-static void rewind_stream(ht_evac_stream *stream, uint32_t block) {
-    *stream = (ht_evac_stream){block * BLOCK_BYTES, (block + (size_t)1) * BLOCK_BYTES, block};
-}
-
-/* The old block has something alive: an empty one is rewound, and then any small object fits. */
 bool ht_evac_renew_stream(ht_evac *evac, ht_evac_stream *stream) {
     const uint32_t block = ht_evac_take_blocks(evac, 1, (uint8_t)(stream - evac->streams));
     if (block == HT_NO_BLOCK) {
@@ -69,28 +67,23 @@ bool ht_evac_renew_stream(ht_evac *evac, ht_evac_stream *stream) {
         full->filled_tick = evac->occupancy.tick;
         ht_occupancy_file(&evac->occupancy, stream->block);
     }
-    rewind_stream(stream, block);
+    *stream = (ht_evac_stream){block * BLOCK_BYTES, (block + (size_t)1) * BLOCK_BYTES, block};
     return true;
 }
 
 void ht_evac_attend(ht_evac *evac, uint32_t block) {
     const ht_tally *tally = tally_of(evac, block);
     size_t count = 1;
-    if (tally->live_units) {
-        ht_occupancy_file(&evac->occupancy, block);
-        return;
-    }
     if (tally->kind == KIND_LARGE) {
         count = blocks_for(tally->filled_units * HT_BLOCK_UNIT);
         evac->large_count--;
-    } else if (evac->streams[tally->kind].block == block) {
-        evac->dead_bytes -= filled_bytes(&evac->streams[tally->kind]);
-        rewind_stream(&evac->streams[tally->kind], block);
+    } else if (block == evac->victim) {
+        evac->victim = HT_NO_BLOCK;
+    } else {
+        ht_occupancy_file(&evac->occupancy, block);
         return;
     }
-    evac->victim = evac->victim == block ? HT_NO_BLOCK : evac->victim;
     evac->dead_bytes -= tally->filled_units * HT_BLOCK_UNIT;
-    ht_occupancy_withdraw(&evac->occupancy, block);
     ht_block_pool_give(&evac->block_pool, block, count);
 }
 
@@ -144,10 +137,6 @@ static inline void flush_copy(const ht_evac *evac, pending_copy *waiting) {
     }
 }
 
-static ht_evac_stream *next_stream(ht_evac *evac) {
-    return &evac->streams[ht_min(tally_of(evac, evac->victim)->kind + (size_t)1, HT_EVAC_VETERAN)];
-}
-
 /* Moves the victim's live rows, `most` at most. The stream has room for that many. */
 HT_INLINE size_t move_each_row(ht_evac *evac, ht_evac_stream *stream, size_t most, size_t bytes) {
     unsigned char *base = evac->block_pool.bytes.base;
@@ -176,7 +165,7 @@ HT_INLINE size_t move_each_row(ht_evac *evac, ht_evac_stream *stream, size_t mos
 /* The bits say which rows are alive, so nothing is read of the dead ones. */
 static bool move_rows(ht_evac *evac, size_t *budget) {
     const size_t bytes = evac->uniform_bytes;
-    ht_evac_stream *stream = next_stream(evac);
+    ht_evac_stream *stream = &evac->streams[HT_EVAC_SURVIVOR];
     while (evac->victim != HT_NO_BLOCK) {
         if (!*budget || (!fits(stream, bytes) && !ht_evac_renew_stream(evac, stream))) {
             return false;
@@ -196,7 +185,7 @@ static bool move_rows(ht_evac *evac, size_t *budget) {
 /* Returns false if the budget or the blocks ran out first. */
 static bool move_survivors(ht_evac *evac, size_t count, const uint32_t *slots, size_t *budget) {
     const uint32_t victim = evac->victim;
-    ht_evac_stream *stream = next_stream(evac);
+    ht_evac_stream *stream = &evac->streams[HT_EVAC_SURVIVOR];
     ht_handle_entry *entries = ht_handle_map_entries(&evac->map);
     pending_copy waiting = {0};
     size_t moved = 0;
@@ -231,14 +220,37 @@ static bool move_survivors(ht_evac *evac, size_t count, const uint32_t *slots, s
     return index == count;
 }
 
+static bool is_hole_in_victim(const ht_evac *evac, uint32_t slot) {
+    const ht_handle_entry *entries = ht_handle_map_entries(&evac->map);
+    return slot < evac->map.slots.used && entries[slot].generation & HT_ENTRY_PARKED &&
+           entries[slot].place / BLOCK_UNITS == evac->victim;
+}
+
+/* No newborn goes into the victim from here on. Its slots are freed from the last to the first, so
+ * that they are taken again in order. */
+static void condemn(ht_evac *evac, uint32_t block) {
+    ht_tally *tally = tally_of(evac, block);
+    const uint32_t *list = list_end_of(evac, block) - tally->listed_count;
+    evac->victim = block;
+    evac->victim_cursor = 0;
+    for (size_t index = 0; evac->hole_count && index < tally->listed_count; index++) {
+        if (is_hole_in_victim(evac, list[index])) {
+            abandon_hole(evac, list[index]);
+        }
+    }
+    tally->floor_units = 1;
+    if (!tally->live_units) {
+        ht_evac_attend(evac, block);
+    }
+}
+
 bool ht_evac_evacuate_block(ht_evac *evac, size_t *budget) {
     if (evac->victim == HT_NO_BLOCK) {
-        evac->victim = ht_occupancy_choose(&evac->occupancy);
-        if (evac->victim == HT_NO_BLOCK) {
+        const uint32_t block = ht_occupancy_choose(&evac->occupancy, *budget != 0);
+        if (block == HT_NO_BLOCK) {
             return false;
         }
-        evac->victim_cursor = 0;
-        tally_of(evac, evac->victim)->floor_units = 1;
+        condemn(evac, block);
     }
     if (evac->words_per_block) {
         return move_rows(evac, budget);

@@ -1,28 +1,27 @@
 #!/bin/bash
 # Usage: answer-time.sh BUILD_DIR PAIRS
 #
-# Times whole commands against the first release, which it builds from git history, and a long sweep
+# Times whole commands against an earlier release, which it builds from git history, and a long sweep
 # against a short one. Each figure is the median of PAIRS ratios, and the two sides of a pair swap
 # places each time.
 set -euo pipefail
 export LC_ALL=C
 
-release=b125745
-older=malloc,jemalloc,mimalloc,tcmalloc,fixed,pool,dense,append,zone,evac
+release=b332a82
 build=$(realpath "$1")
 pairs=$2
 work=$build/answer-time
 new=$build/heaptick
-old=$work/release/build/heaptick
+old=$work/$release/build/heaptick
 
 if [ ! -x "$old" ]; then
     if ! git cat-file -e "$release^{commit}" 2>/dev/null; then
         echo "Skipping the times against release $release, which this checkout's history lacks." >&2
         exit 0
     fi
-    mkdir -p "$work/release"
-    git archive "$release" | tar -x -C "$work/release"
-    make -s -C "$work/release" -j "$(nproc)" BUILD=build all >&2
+    mkdir -p "$work/$release"
+    git archive "$release" | tar -x -C "$work/$release"
+    make -s -C "$work/$release" -j "$(nproc)" BUILD=build all >&2
 fi
 cd "$work"
 
@@ -69,10 +68,8 @@ against_release() {
 }
 
 printf '%-52s %6s  %-11s  %s\n' measure median range "at most"
-against_release "ten backends, --repeats 7" 0.4 -b "$older" --repeats 7
 against_release "heaptick run as it comes" 0.6
 du -sb top | awk '{ print $1 / 1e6 }' | print_row "its folder, MB" 10
-against_release "shift-w3 on ten backends" 0.4 shift-w3 -b "$older" --repeats 1
 
 sweep=("$new" run birth-death -b "pool,dense" --ticks 20 --set live=100 --repeats 1 --no-report)
 top=("${sweep[@]}" --vary "seed=$(seq -s, 300)")

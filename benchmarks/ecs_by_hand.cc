@@ -122,45 +122,72 @@ constexpr ecs_store ecs_arrays = {
 #ifdef HAS_ENTT
 namespace {
 
-entt::registry &registry() {
+template <bool HasGroup> entt::registry &registry() {
     static entt::registry only;
     return only;
 }
 
-/* `each` with a function is the fastest way through a view. */
-template <class Written, class Read> void add_in_view() {
-    registry().view<Written, const Read>().each([](Written &to, const Read &from) { to += from; });
+/* A component can be owned by one group only, so this one has all that the systems use. */
+auto owning_group() {
+    return registry<true>().group<position, velocity, force, radius, health, healing>();
 }
 
-} // namespace
+/* `each` with a function is the fastest way through a view, and through a group. */
+template <class First, class Second, bool HasGroup, class Work> void each_pair(const Work &work) {
+    if constexpr (HasGroup) {
+        owning_group().each(
+            [&](position &a, velocity &b, force &c, radius &d, health &e, healing &f) {
+                const auto fields = std::tie(a, b, c, d, e, f);
+                work(std::get<First &>(fields), std::get<Second &>(fields));
+            });
+    } else {
+        registry<false>().view<First, const Second>().each(work);
+    }
+}
 
-constexpr ecs_store ecs_views = {
+template <class Written, class Read, bool HasGroup> void add_in_entt() {
+    each_pair<Written, Read, HasGroup>([](Written &to, const Read &from) { to += from; });
+}
+
+template <bool HasGroup>
+constexpr ecs_store entt_store = {
     [](const void *row) {
         const entity born = entity_of(row);
-        const entt::entity id = registry().create();
+        entt::registry &world = registry<HasGroup>();
+        const entt::entity id = world.create();
         each_field([&](auto kind) {
-            registry().emplace<decltype(kind)>(id, static_cast<const decltype(kind) &>(born));
+            world.emplace<decltype(kind)>(id, static_cast<const decltype(kind) &>(born));
         });
     },
-    [](size_t index) { registry().destroy(registry().storage<position>().data()[index]); },
+    [](size_t index) {
+        entt::registry &world = registry<HasGroup>();
+        world.destroy(world.storage<position>().data()[index]);
+    },
     [] {
-        add_in_view<velocity, force>();
-        add_in_view<position, velocity>();
-        add_in_view<health, healing>();
+        add_in_entt<velocity, force, HasGroup>();
+        add_in_entt<position, velocity, HasGroup>();
+        add_in_entt<health, healing, HasGroup>();
         uint32_t total = 0;
-        registry().view<const position, const radius>().each(
+        each_pair<position, radius, HasGroup>(
             [&](const position &place, const radius &size) { total += place.sum() + size.sum(); });
         return total;
     },
     [] {
         uint32_t total = 0;
+        entt::registry &world = registry<HasGroup>();
         each_field([&](auto kind) {
-            for (const auto &each : registry().storage<decltype(kind)>()) {
+            for (const auto &each : world.storage<decltype(kind)>()) {
                 total += each.sum();
             }
         });
         return total;
     }};
+
+} // namespace
+
+constexpr ecs_store ecs_views = entt_store<false>;
+constexpr ecs_store ecs_groups = entt_store<true>;
 #else
 constexpr ecs_store ecs_views = {};
+constexpr ecs_store ecs_groups = {};
 #endif

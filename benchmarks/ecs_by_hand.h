@@ -21,7 +21,9 @@ typedef struct ecs_store {
 
 extern const ecs_store ecs_structs;
 extern const ecs_store ecs_arrays;
-extern const ecs_store ecs_views; /* all NULL without EnTT */
+/* These are all NULL without EnTT. */
+extern const ecs_store ecs_views;
+extern const ecs_store ecs_groups;
 
 #ifdef __cplusplus
 }

@@ -28,11 +28,10 @@ typedef struct {
     ht_population *population;
 } subject;
 
-static subject subjects[] = {{.name = "columns", .layout = "layout=columns"},
-                             {.name = "rows", .layout = "layout=rows"},
-                             {.name = "structs", .store = &ecs_structs},
-                             {.name = "arrays", .store = &ecs_arrays},
-                             {.name = "entt", .store = &ecs_views}};
+static subject subjects[] = {
+    {.name = "columns", .layout = "layout=columns"}, {.name = "rows", .layout = "layout=rows"},
+    {.name = "structs", .store = &ecs_structs},      {.name = "arrays", .store = &ecs_arrays},
+    {.name = "views", .store = &ecs_views},          {.name = "groups", .store = &ecs_groups}};
 static uint64_t update_ns;
 
 static void need(bool is_done, const char *cause) {
@@ -141,7 +140,7 @@ int main(int count, char **arguments) {
     need(count == 3, "Usage: ecs_loops SCENARIO SEED");
     prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
     const uint64_t seed = strtoull(arguments[2], NULL, 10);
-    const size_t subject_count = HT_LENGTH(subjects) - !ecs_views.add;
+    const size_t subject_count = HT_LENGTH(subjects) - (ecs_views.add ? 0 : 2);
     ht_random random = ht_random_for(seed, 0, 0);
     json_t *times = json_object();
     open_world(&subjects[0], arguments[1], seed);

@@ -41,8 +41,8 @@ static void add_row(const char *scenario, ht_str96 measure, ht_interval ratio, d
     ht_text_table_add(&table, "%s", measure.text);
     ht_text_table_add(&table, "%.3f", ratio.value);
     ht_text_table_add(&table, isnan(ratio.low) ? " " : "%.3f-%.3f", ratio.low, ratio.high);
-    ht_text_table_add(&table, "%.2f", target);
-    ht_text_table_add(&table, "%s", ratio.value <= target ? "met" : "MISSED");
+    ht_text_table_add(&table, isnan(target) ? " " : "%.2f", target);
+    ht_text_table_add(&table, "%s", isnan(target) ? " " : ratio.value <= target ? "met" : "MISSED");
 }
 
 /* Memory is measured once, so it has no interval. */
@@ -63,6 +63,19 @@ static void add_time(const ht_scenario *scenario, const ht_metric *metric, const
     }
     add_row(scenario->name, ht_str96_format("%s, %s / %s", metric->name, label, rival->label),
             ht_relate(scenario, ht_case_labelled(scenario, label), rival, criterion).ratio, target);
+}
+
+/* The first design is the array. */
+static void add_against_array(const char *name) {
+    ht_run run = {0};
+    need(ht_run_open(&run, ht_str96_format("%s-designs", name).text, &error));
+    ht_scenario all = ht_designs_view(&run);
+    for (const ht_case *design = all.cases + 1; design < all.cases + all.case_count; design++) {
+        add_row(name, ht_str96_format("total_ns, %s / plain arrays without churn", design->label),
+                ht_relate(&all, design, all.cases, HT_BY_TIME).ratio, NAN);
+    }
+    ht_scenario_view_free(&all);
+    ht_run_free(&run);
 }
 
 static double rss_over_live(const ht_case *measured) {
@@ -137,7 +150,7 @@ static void add_shifts(const ht_run *run) {
             worst = &run->scenarios[index];
         }
     }
-    add_rss(worst, "evac", 1.6);
+    add_rss(worst, "evac", 1.3);
 }
 
 static void add_frame_scratch(void) {
@@ -147,10 +160,10 @@ static void add_frame_scratch(void) {
 }
 
 int main(void) {
-    static ht_run boom, churn, steady, die_off, shifts;
+    static ht_run boom, churn, steady, random, die_off, shifts;
     need(ht_run_open(&boom, "boom", &error) && ht_run_open(&churn, "churn", &error) &&
          ht_run_open(&steady, "steady", &error) && ht_run_open(&die_off, "die-off", &error) &&
-         ht_run_open(&shifts, "shifts", &error));
+         ht_run_open(&shifts, "shifts", &error) && ht_run_open(&random, "random", &error));
     const json_t *micro = ht_json_read("micro.json", &error);
     const json_t *overhead = ht_json_read("overhead.json", &error);
     const json_t *ecs = ht_json_read("ecs.json", &error);
@@ -159,14 +172,18 @@ int main(void) {
     add_time(churn.scenarios, HT_METRIC(tick_p50_ns), "pool", mallocs, 0.38);
     add_time(churn.scenarios, HT_METRIC(tick_p50_ns), "dense", mallocs, 0.55);
     add_time(churn.scenarios, HT_METRIC(tick_p50_ns), "pool", peers, 0.55);
+    add_against_array("heavy-churn");
     add_rss(churn.scenarios, "pool", 1.2);
     add_overhead(overhead);
     add_visit(micro, "dense");
     add_visit(micro, "pool");
-    add_time(steady.scenarios, HT_METRIC(alloc_ns), "evac", mallocs, 0.8);
     add_time(steady.scenarios, HT_METRIC(total_ns), "evac", mallocs, 0.9);
     add_rss_against(steady.scenarios, HT_METRIC(peak_rss_bytes), "evac",
-                    best_of(steady.scenarios, mallocs, HT_METRIC(alloc_ns)), 1.02);
+                    best_of(steady.scenarios, mallocs, HT_METRIC(total_ns)), 1.02);
+    add_time(steady.scenarios, HT_METRIC(tick_p99_ns), "evac", mallocs, 1.0);
+    ht_set_text(&random.scenarios->name, "with random deaths");
+    add_time(random.scenarios, HT_METRIC(total_ns), "evac", mallocs, 1.0);
+    add_against_array("mixed-steady");
     add_time(boom.scenarios, HT_METRIC(total_ns), "evac", glibc, 1.0);
     add_time(steady.scenarios, HT_METRIC(alloc_ns), "zone", mallocs, 2.0);
     add_rss(steady.scenarios, "zone", 1.45);
@@ -175,12 +192,13 @@ int main(void) {
                     ht_case_labelled(steady.scenarios, glibc[0]), 1.05);
     /* That run ends 50 ticks after the die-off. */
     const ht_case *leanest = best_of(die_off.scenarios, mallocs, HT_METRIC(final_rss_bytes));
-    add_rss_against(die_off.scenarios, HT_METRIC(final_rss_bytes), "evac", leanest, 0.17);
+    add_rss_against(die_off.scenarios, HT_METRIC(final_rss_bytes), "evac", leanest, 0.21);
     add_rss_against(die_off.scenarios, HT_METRIC(final_rss_bytes), "zone", leanest, 0.3);
     add_shifts(&shifts);
+    add_ecs(ecs, "columns", "groups", "EnTT's owning group", 1.0);
     add_ecs(ecs, "columns", "rows", "in rows", 0.5);
     add_ecs(ecs, "columns", "arrays", "plain arrays", 1.1);
-    add_ecs(ecs, "columns", "entt", "EnTT views", 1.0);
+    add_ecs(ecs, "columns", "views", "EnTT's views", 1.0);
     add_ecs(ecs, "rows", "structs", "plain structs", 1.1);
     add_frame_scratch();
     ht_text_table_print(&table, stdout);

@@ -36,9 +36,25 @@ measure() {
     }
 }
 
+# Usage: against_array SCENARIO BACKEND...
+# The limit on any machine is the same population in plain arrays, with no births or deaths at all.
+against_array() {
+    local backend designs=("$1-array.ini")
+    sed -E 's/^(births|deaths) = .*/\1 = 0/' "$1.ini" >"$1-array.ini"
+    printf '[table entities]\nbackend = dense\n' >>"$1-array.ini"
+    for backend in "${@:2}"; do
+        { cat "$1.ini" && printf '[table entities]\nbackend = %s\n' "$backend"; } >"$backend.ini"
+        designs+=("$backend.ini")
+    done
+    measure "$1-designs" "${designs[@]}" --repeats 7
+}
+
 measure churn heavy-churn.ini -b "$mallocs,pool,dense$peers" --repeats 21
 measure boom birth-death.ini -b malloc,evac --repeats 21
 measure steady mixed-steady.ini -b "$mallocs,zone,evac,tlsf" --repeats 7
+measure random mixed-steady.ini -b "$mallocs,evac" --set victims=random --repeats 7
+against_array heavy-churn pool dense tcmalloc
+against_array mixed-steady evac tcmalloc
 measure die-off die-off.ini -b "$mallocs,zone,evac" --ticks 550 --repeats 1
 measure scratch frame-scratch.ini -b "$mallocs,arena" --repeats 31
 measure shifts shift-w?.ini -b evac --repeats 1

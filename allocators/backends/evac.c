@@ -39,7 +39,7 @@ const ht_backend ht_evac_backend = {
     HT_FORWARDED,
     HT_FORWARDED_ZONE,
     .name = "evac",
-    .summary = "fills 64 KiB blocks in order, and moves the survivors out of the emptiest",
+    .summary = "fills holes first, and moves the survivors out of blocks that stay sparse",
     .options = options,
     .flags = HT_EXACT,
     .open = open_table,

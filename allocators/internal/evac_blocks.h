@@ -1,4 +1,4 @@
-/* What evac.c and evac_blocks.c share. No part of the library's interface. */
+/* What evac's files share. No part of the library's interface. */
 #ifndef HT_EVAC_BLOCKS_H
 #define HT_EVAC_BLOCKS_H
 
@@ -24,7 +24,8 @@ bool ht_evac_renew_stream(ht_evac *evac, ht_evac_stream *stream);
 /* Changes how many blocks a large object has, if those that it needs are free. */
 bool ht_evac_resize_run(ht_evac *evac, size_t first, size_t old_count, size_t count);
 
-/* Finishes the block in hand, or the best one. Returns false if it could not. */
+/* Finishes the block in hand, or the best one. Returns false if it could not. A block with nothing
+ * alive needs no budget. */
 bool ht_evac_evacuate_block(ht_evac *evac, size_t *budget);
 
 /* In a buffer, evacuates until `count` blocks can be taken. */

@@ -6,7 +6,9 @@
 #include "evac_occupancy.h"
 #include "handle_map.h"
 
-typedef enum { HT_EVAC_NEWBORN, HT_EVAC_SURVIVOR, HT_EVAC_VETERAN, HT_EVAC_STREAMS } ht_evac_age;
+typedef enum { HT_EVAC_NEWBORN, HT_EVAC_SURVIVOR, HT_EVAC_STREAMS } ht_evac_age;
+
+enum { HT_EVAC_SIZE_CLASSES = 144 };
 
 /* A block that is being filled: objects from its start, their slot numbers down from its end.
  * Both marks are offsets into the region, and equal when there is no such block. */
@@ -30,13 +32,17 @@ typedef struct ht_evac {
     /* The dead bytes to tolerate, in parts of HT_SHARE_WHOLE of the live ones. Yours to set. */
     size_t slack;
     ht_evac_stream streams[HT_EVAC_STREAMS];
-    uint32_t victim; /* the block being evacuated, or HT_NO_BLOCK */
+    uint32_t first_holes[HT_EVAC_SIZE_CLASSES + 1]; /* by their slots; the last list stays empty */
+    size_t hole_count;
+    size_t robbed_class; /* whose holes last gave up a slot, when the table could have no more */
+    uint32_t victim;     /* the block being evacuated, or HT_NO_BLOCK */
     size_t victim_cursor;
     size_t live;
     size_t large_count;
     size_t live_bytes;
     size_t dead_bytes;
-    size_t born_bytes;       /* since the last defragmentation */
+    size_t idle_bytes;       /* the fewest that were dead since the last defragmentation */
+    size_t born_bytes;       /* in fresh space, since then */
     size_t birth_rate_bytes; /* its running mean */
     ht_handle unsealed;
     size_t built_bytes;

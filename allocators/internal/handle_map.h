@@ -14,6 +14,10 @@ extern "C" {
 /* Set in the generation of a slot that has no object. */
 #define HT_ENTRY_VACANT 0x80000000U
 
+/* Set as well while the owner keeps the slot, with its place, for a later object. An owner that
+ * does so lets generations go no higher than HT_ENTRY_PARKED - 2. */
+#define HT_ENTRY_PARKED 0x40000000U
+
 #define HT_FREE_LISTS 8
 
 typedef struct ht_handle_entry {
@@ -116,6 +120,28 @@ static inline void ht_handle_map_revoke(ht_handle_map *map, ht_handle_entry *ent
         ht_handle_map_push_free(map, slot);
     }
     entry->generation |= HT_ENTRY_VACANT;
+}
+
+/* Revokes a handle, and returns whether its slot is parked. A closed or retired one is not. */
+static inline bool ht_handle_map_park(ht_handle_map *map, ht_handle_entry *entry) {
+    const uint32_t slot = (uint32_t)(entry - ht_handle_map_entries(map));
+    const bool is_parked =
+        ht_slots_age(&map->slots, &entry->generation) && slot <= map->closed_from - 1;
+    entry->generation |= HT_ENTRY_VACANT | (is_parked ? HT_ENTRY_PARKED : 0);
+    return is_parked;
+}
+
+static inline ht_handle ht_handle_map_reissue(ht_handle_map *map, uint32_t parked_slot) {
+    ht_handle_entry *entry = ht_handle_map_entries(map) + parked_slot;
+    entry->generation &= ~(HT_ENTRY_VACANT | HT_ENTRY_PARKED);
+    return ht_slots_handle(&map->slots, parked_slot, entry->generation);
+}
+
+static inline void ht_handle_map_unpark(ht_handle_map *map, uint32_t slot) {
+    ht_handle_map_entries(map)[slot].generation &= ~HT_ENTRY_PARKED;
+    if (slot <= map->closed_from - 1) {
+        ht_handle_map_push_free(map, slot);
+    }
 }
 
 /* Whether `slot` is live and points at `place`. */

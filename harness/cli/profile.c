@@ -255,7 +255,7 @@ static bool measure_replay(profiling *state, ht_error *error) {
     bool is_done = save_and_plan(state, state->name, text, &backends, &plan, error);
     if (is_done) {
         ht_scenario described = ht_describe_planned(plan.scenarios);
-        if (request->is_quick || *described.no_verdict) {
+        if (request->is_quick || *described.no_verdict || backends.count == 1) {
             keep_first_case(plan.scenarios);
         }
         ht_scenario_free(&described);

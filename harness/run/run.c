@@ -34,6 +34,15 @@ ht_scenario ht_scenario_view(const ht_scenario *like, size_t case_count) {
     return view;
 }
 
+ht_scenario ht_designs_view(const ht_run *run) {
+    ht_scenario all = ht_scenario_view(run->scenarios, run->scenario_count);
+    for (size_t index = 0; index < run->scenario_count; index++) {
+        all.cases[index] = *run->scenarios[index].cases;
+        all.cases[index].label = run->scenarios[index].key;
+    }
+    return all;
+}
+
 void ht_scenario_view_free(ht_scenario *view) {
     for (size_t index = 0; view->fits && index < HT_MOST_FITS; index++) {
         ht_round_fit_free(&view->fits[index]);

@@ -221,6 +221,9 @@ ht_traits ht_traits_of(const ht_scenario *scenario);
 /* A scenario like another, with room for so many cases, which the caller copies in. It borrows all
  * that it and they point to. */
 ht_scenario ht_scenario_view(const ht_scenario *like, size_t case_count);
+
+/* A view whose cases are the run's designs, each labelled with its scenario's key. */
+ht_scenario ht_designs_view(const ht_run *run);
 void ht_scenario_view_free(ht_scenario *view);
 
 /* Takes the scenario over, and moves the earlier ones. */

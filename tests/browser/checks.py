@@ -11,16 +11,9 @@ import struct
 import sys
 import urllib.parse
 
-from reader import PHONE, Reader
+import profile_checks
+from reader import PHONE, Reader, number
 from selenium.webdriver import ActionChains, Keys
-
-UNITS = {"B": 1, "KiB": 1024, "MiB": 1024**2, "ns": 1, "us": 1000, "ms": 1000000}
-
-
-def number(text):
-    figure, unit = text.split()
-    return float(figure.replace(",", "")) * UNITS[unit]
-
 
 def series(folder, column):
     """One column of each backend's CSV file, by tick."""
@@ -189,6 +182,8 @@ def a_chart_is_saved_as_shown(folder):
 def print_without(folder, backend):
     with Reader(f"{folder}/report.html") as page:
         page.switch(backend).click()
+        page.drag(page.chart("-tick-time"), 0.5, 0.6)
+        print("%d-%d" % zoom(page))
         printed = page.browser.execute_cdp_cmd("Page.printToPDF", {})
         pathlib.Path("printed.pdf").write_bytes(base64.b64decode(printed["data"]))
 
@@ -216,20 +211,6 @@ def without_scripts_gnuplot_draws(folder):
         assert page.one(".decision svg").is_displayed() and not page.one(".switches").is_displayed()
 
 
-def a_frame_leads_to_its_sites(folder, name):
-    with Reader(f"{folder}/report.html") as page:
-        row = next(each for each in page.all("tr") if "the most" in each.text or "the peak" in each.text)
-        cells = page.texts("td", row)
-        page.click(page.one("a", row))
-        assert page.texts(".frame-sites h3") == [f"The leading sites of frame {cells[0]}"]
-        page.press(Keys.ARROW_RIGHT if cells[0] == "1" else Keys.ARROW_LEFT)
-        tick, read = page.reading(page.chart(".allocations"))
-        listed = dict(zip(page.texts(".frame-sites td:first-child"), page.texts(".frame-sites td:nth-child(2)")))
-        site = next(each for each in listed if each.startswith(name))
-        assert page.texts(".frame-sites h3") == [f"The leading sites of frame {tick}"]
-        assert int(listed[site]) > 0 and read[site] == listed[site], (read, listed)
-
-
 def a_comparison_draws_both_runs_alike(path, backend):
     with Reader(path) as page:
         figure = page.chart("-tick-time-compared")
@@ -244,13 +225,87 @@ def a_comparison_draws_both_runs_alike(path, backend):
         assert f"{backend}, before" not in page.reading(figure)[1]
 
 
+def notes_follow_the_backends_shown(folder):
+    with Reader(f"{folder}/report.html") as page:
+        page.click(page.button("Show all"))
+        page.click(page.one(".grounds summary"))
+        peaks = {name: max(values) for name, values in series(folder, "peak_rss_bytes").items()}
+        page.click(page.switch(min(peaks, key=peaks.get)))
+        del peaks[min(peaks, key=peaks.get)]
+        note = next(each for each in page.texts(".grounds li") if "peak" in each and "of those shown" in each)
+        assert any(f"shown: {name}, at" in note for name in peaks if peaks[name] == min(peaks.values())), note
+
+
+def tables_sort_by_their_figures(folder):
+    with Reader(f"{folder}/report.html") as page:
+        page.click(page.button("Show all"))
+        grid = page.one(".view > .grid")
+        column = page.texts("th", grid).index("peak RSS") + 1
+        for is_falling in (True, False):
+            page.click(page.button("peak RSS", grid))
+            peaks = [number(text) for text in page.texts(f"td:nth-child({column})", grid)]
+            assert len(set(peaks)) > 2 and peaks == sorted(peaks, reverse=is_falling)
+
+
+def a_finger_selects_a_range(folder):
+    with Reader(f"{folder}/report.html", PHONE) as page:
+        plot = page.one(".plot", page.chart("-tick-time"))
+        box = page.run("return arguments[0].getBoundingClientRect().toJSON()", plot)
+        page.browser.execute_cdp_cmd("Emulation.setTouchEmulationEnabled", {"enabled": True})
+        for kind, share in (("Start", 0.4), ("Move", 0.5), ("Move", 0.7), ("End", None)):
+            points = [{"x": box["x"] + share * box["width"], "y": box["y"] + box["height"] / 2}] if share else []
+            page.browser.execute_cdp_cmd("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
+        page.wait_until(lambda: "v1.ticks" in state(page))
+        assert 0 < zoom(page)[0] < zoom(page)[1] < 300
+
+
+def nothing_is_cut_off_on_a_phone(path):
+    with Reader(path, PHONE) as page:
+        for figure in page.all("figure.is-live:not([hidden])"):
+            page.chart(figure.get_attribute("data-name"))
+        edges = page.run(
+            """return [...document.querySelectorAll("figure canvas, figure svg")]
+                .filter((part) => part.checkVisibility()).map((part) => part.getBoundingClientRect().right)"""
+        )
+        assert edges and max(edges) <= PHONE[0] >= page.run("return document.documentElement.scrollWidth")
+
+
+def the_page_follows_a_dark_theme(folder):
+    with Reader(f"{folder}/report.html") as page:
+        light = page.brightness()
+        feature = {"name": "prefers-color-scheme", "value": "dark"}
+        page.browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": [feature]})
+        assert page.brightness() < 80 and light > 200
+
+
+def breaches_are_on_the_first_screen(folder, worst, limit):
+    with Reader(f"{folder}/report.html") as page:
+        assert page.run("return arguments[0].getBoundingClientRect().bottom <= innerHeight", page.one(".breaches"))
+        row = dict(zip(page.texts(".breaches th"), page.texts(".breaches tbody tr:first-child td")))
+        rss = series(folder, "peak_rss_bytes")[worst]
+        first = next(tick for tick, value in enumerate(rss) if tick and value > int(limit))
+        assert (row["who"], int(row["first at tick"])) == (worst, first), row
+        assert abs(number(row["value then"]) / rss[first] - 1) < 0.01
+        assert abs(number(row["reaches"]) / max(rss) - 1) < 0.01
+
+
+def a_history_is_read_and_zoomed(path, ending):
+    with Reader(path) as page:
+        figure = page.chart(ending)
+        page.pointer_at(figure, 0.95).perform()
+        assert "c8" in page.one(".place", figure).text and "1.51 us" in page.one(".key", figure).text
+        page.drag(figure, 0.4, 0.7)
+        labels = page.texts(".dygraph-axis-label-x", figure)
+        assert labels and not {"c1", "c8"} & set(labels)
+
+
 def everything_draws(path):
     with Reader(path) as page:
-        names = [figure.get_attribute("data-name") for figure in page.all("figure.is-live")]
+        names = [figure.get_attribute("data-name") for figure in page.all("figure.is-live:not([hidden])")]
         assert names
         for name in names:
             assert page.texts(".dygraph-axis-label", page.chart(name))
 
 
 if __name__ == "__main__":
-    globals()[sys.argv[1]](*sys.argv[2:])
+    (globals().get(sys.argv[1]) or getattr(profile_checks, sys.argv[1]))(*sys.argv[2:])

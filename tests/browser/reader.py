@@ -30,6 +30,14 @@ FLAGS = [
 ]
 
 
+UNITS = {"B": 1, "KiB": 1024, "MiB": 1024**2, "ns": 1, "us": 1000, "ms": 1000000}
+
+
+def number(text):
+    figure, unit = text.split()
+    return float(figure.replace(",", "")) * UNITS[unit]
+
+
 class Reader:
     def __init__(self, page, screen=LAPTOP):
         folder = pathlib.Path.cwd()
@@ -80,6 +88,18 @@ class Reader:
                 .filter((part) => part.checkVisibility()).map((part) => part.textContent)""",
             selector,
             within,
+        )
+
+    def brightness(self):
+        """The screen's mean, from 0 to 255."""
+        return self.browser.execute_async_script(
+            """const [shot, done] = arguments, image = new Image(), pen = new OffscreenCanvas(32, 32).getContext("2d");
+            image.onload = () => {
+                pen.drawImage(image, 0, 0, 32, 32);
+                done(pen.getImageData(0, 0, 32, 32).data.reduce((sum, value, at) => sum + (at % 4 === 1) * value, 0) / 1024);
+            };
+            image.src = "data:image/png;base64," + shot;""",
+            self.browser.get_screenshot_as_base64(),
         )
 
     def scroll_to(self, part):

@@ -26,6 +26,7 @@ plant() {
     [ "$(grep -c '<svg' out/history.html)" = 4 ]
     grep -q '>c8<' out/charts/birth-death-total_ns.svg
     [ -s out/charts/birth-death-total_ns.png ]
+    browse a_history_is_read_and_zoomed out/history.html birth-death-total_ns
 }
 
 @test "a changed scenario or machine is marked, and cases may come and go" {

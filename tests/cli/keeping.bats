@@ -87,7 +87,7 @@ has_frames() {
     cp old.trace copy.trace
     # The limit is set once the ring exists, since that is a file too.
     # shellcheck disable=SC2016
-    command=(sh -c 'prlimit --pid $PPID --fsize=$(($(stat -c %s old.trace) * 2 / 3)); exec "$0"' "$GAME")
+    command=(sh -c 'prlimit --pid $PPID --fsize=$1; exec "$0"' "$GAME" $(($(stat -c %s old.trace) * 2 / 3)))
     run -3 heaptick record -o new.trace -- "${command[@]}"
     [[ $output == *"is in new.trace, marked as cut short"* ]]
     run -3 heaptick record -o old.trace -- "${command[@]}"

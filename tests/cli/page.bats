@@ -50,9 +50,11 @@ draw() {
     browse a_chart_is_saved_as_shown "$SAVED"
 }
 
-@test "a printed page says which backends are hidden, and ends in no heading" {
-    browse print_without "$SAVED" malloc
+@test "a printed page has the chosen backends and zoom, and ends in no heading" {
+    zoom=$(browse print_without "$SAVED" malloc)
     pdftotext -layout printed.pdf
+    middle=$(((${zoom%-*} + ${zoom#*-}) / 20 * 10))
+    grep -E "\<$((middle - 10))\>.* $middle\>|\<$middle\>.* $((middle + 10))\>" printed.txt
     grep -E 'Hidden: .*malloc' printed.txt
     sed -n 's|^<summary><b>\(.*\)</b>.*|\1|p' "$SAVED/report.html" | nonempty >headings
     awk '/^\f/ { print last } NF { $1 = $1; last = $0 }' printed.txt | nonempty >last-lines
@@ -61,6 +63,27 @@ draw() {
 
 @test "on a phone the names and the switches stay in view, and captions are legible" {
     browse a_phone_keeps_names_and_switches_in_view "$SAVED"
+}
+
+@test "on a phone no chart is cut off, and a finger selects a range" {
+    browse nothing_is_cut_off_on_a_phone "$SAVED/report.html"
+    browse a_finger_selects_a_range "$SAVED"
+}
+
+@test "the page follows a dark theme" {
+    browse the_page_follows_a_dark_theme "$SAVED"
+}
+
+@test "a note on who leads follows the backends shown, and a table sorts by its figures" {
+    browse notes_follow_the_backends_shown "$SAVED"
+    browse tables_sort_by_their_figures "$SAVED"
+}
+
+@test "who breaks the budget worst, by how much and from which tick, is on the first screen" {
+    quick heavy-churn -b pool,append,zone --ticks 100 --set warmup=0 --set live=5000 --set births=500 \
+        --set deaths=500 --set budget.peak_rss_bytes=600000
+    heaptick report out --format svg
+    browse breaches_are_on_the_first_screen out append 600000
 }
 
 @test "without scripts the page shows gnuplot's charts" {
@@ -110,6 +133,7 @@ draw() {
     grep -q 'Failed: 1 regressed, 1 unchanged' change.html
     grep -q '<code>peak_footprint_bytes</code></td><td>regressed' change.html
     run -1 grep '>ratio</th>' change.html
+    grep -q '0% (not judged)' change.html
     browse a_comparison_draws_both_runs_alike change.html zone
 }
 

@@ -75,7 +75,7 @@ advise_on() {
     advise_on '49000 50000 50000 50000 50000 51000' 1
     holds ".my_game.advice[0] | .kind == \"arena\" and .line == $(line_of 'labels.index. = malloc') and
         (.saves_ns_per_tick - 50000 | fabs) < 50 and (.saves_share * 1000 | round) == 50 and .share_of == \"program\" and
-        .tried_in == "replay" and (.how | test("ht_arena_alloc"))" out/findings.json
+        .tried_in == \"replay\" and (.how | test(\"ht_arena_alloc\"))" out/findings.json
     [[ $output == *"median 1.00 ms. 201 allocations a frame, which take at most 20% of the frame's time"* ]]
     [[ $output == *"Saves 50.0 us a frame (5.0%"*"in a replay"* ]]
     holds '.my_game.advice | all(.kind != "malloc")' out/findings.json

@@ -51,10 +51,10 @@ print("".join(tree.parse(sys.argv[1]).getroot().itertext()))' out/charts/*.profi
     grep -F '| a"'\''\`&gt;ran\`\@c_d^{e}&lt;script&gt;\|;g' out/report.md
 }
 
-@test "in a browser a frame leads to its sites, whose names stay text" {
+@test "in a browser a function's name stays text" {
     rename_draw
     heaptick report out --format svg
-    browse a_frame_leads_to_its_sites out "$ODD"
+    browse a_name_stays_text out "$ODD"
     browse everything_draws out/report.html
 }
 

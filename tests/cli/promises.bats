@@ -88,5 +88,5 @@ opens() {
 
 @test "a run folder of designs with threads and columns opens, whole" {
     opens run-designs
-    grep -q 'took turns in the same rounds' table
+    grep -q 'These ran by turns' table
 }

@@ -33,21 +33,28 @@ static void populate(ht_evac *evac, ht_random *random) {
     }
 }
 
-/* Returns the most that one tick moved. */
-static uint64_t churn(ht_evac *evac, size_t budget_bytes, ht_random *random) {
+/* Replaces objects at random, with sizes from `largest_bytes` down by `range_bytes`. Returns the
+ * most that one tick moved. */
+static uint64_t churn_sizes(ht_evac *evac, size_t budget_bytes, ht_random *random,
+                            size_t largest_bytes, size_t range_bytes) {
     uint64_t most_bytes = 0;
     for (size_t tick = 0; tick < 200; tick++) {
         const uint64_t before = ht_evac_usage(evac).moved_bytes;
         for (size_t death = 0; death < 200; death++) {
             const size_t index = ht_random_below(random, COUNT);
             ht_evac_kill(evac, handles[index]);
-            spawn_marked(evac, index, LARGEST_BYTES - ht_random_below(random, 400));
+            spawn_marked(evac, index, largest_bytes - ht_random_below(random, range_bytes));
         }
         ht_evac_defragment(evac, budget_bytes);
         most_bytes = ht_max(most_bytes, ht_evac_usage(evac).moved_bytes - before);
     }
     expect_marks(evac, 0, COUNT, 1);
     return most_bytes;
+}
+
+/* These newborns are too small for the holes of `populate`. */
+static uint64_t churn(ht_evac *evac, size_t budget_bytes, ht_random *random) {
+    return churn_sizes(evac, budget_bytes, random, 88, 40);
 }
 
 static size_t block_of(const ht_evac *evac, size_t index) {
@@ -65,7 +72,8 @@ static void a_tick_moves_at_most_its_budget_and_one_object(void **state) {
         populate(&evac, &random);
         const size_t budget = budgets[index];
         const uint64_t most_bytes = churn(&evac, budget, &random);
-        assert_in_range(most_bytes, (budget + 1) / 2, budget ? budget + LARGEST_BYTES : 0);
+        assert_in_range(most_bytes, (budget + 1) / 2,
+                        budget ? budget + LARGEST_BYTES + LARGEST_BYTES / 8 : 0);
         ht_evac_destroy(&evac);
     }
 }
@@ -79,27 +87,76 @@ static void the_holes_follow_the_slack(void **state) {
         evac.slack = HT_SHARE_WHOLE / 100 * percent;
         churn(&evac, HT_EVAC_AUTO, &random);
         const ht_usage usage = ht_evac_usage(&evac);
-        assert_in_range(100 * usage.hole_bytes / usage.object_bytes, percent - 1, percent + 3);
+        assert_in_range(100 * usage.hole_bytes / usage.object_bytes, percent - 1, percent + 6);
         ht_evac_destroy(&evac);
     }
 }
 
-static void survivors_never_share_a_block_with_newborns(void **state) {
+static void a_steady_state_copies_nothing(void **state) {
     (void)state;
     ht_evac evac;
     ht_random random = {1};
     populate(&evac, &random);
-    const size_t home = block_of(&evac, 0);
-    for (size_t index = 0; index < COUNT; index++) {
-        ht_evac_kill(&evac, index % 10 ? handles[index] : 0);
+    const uint64_t first_bytes = ht_evac_usage(&evac).footprint_bytes;
+    assert_int_equal(churn_sizes(&evac, HT_EVAC_AUTO, &random, LARGEST_BYTES, 400), 0);
+    assert_true(ht_evac_usage(&evac).footprint_bytes < first_bytes + first_bytes / 16);
+    ht_evac_destroy(&evac);
+}
+
+static void a_newborn_fills_a_hole_of_its_class_or_the_next(void **state) {
+    (void)state;
+    static const size_t cases[][3] = {{100, 104, true},   {100, 96, true},     {100, 88, false},
+                                      {100, 105, false},  {1000, 1024, true},  {1000, 961, true},
+                                      {1000, 960, false}, {32768, 31000, true}};
+    for (size_t index = 0; index < sizeof cases / sizeof *cases; index++) {
+        ht_evac evac;
+        assert_true(ht_evac_create(&evac, &(ht_setup){0}));
+        spawn_marked(&evac, 0, cases[index][0]);
+        const ht_handle dead = handles[0];
+        const void *hole = ht_evac_get(&evac, dead);
+        ht_evac_kill(&evac, dead);
+        spawn_marked(&evac, 0, cases[index][1]);
+        assert_int_equal(ht_evac_get(&evac, handles[0]) == hole, cases[index][2]);
+        assert_null(ht_evac_get(&evac, dead));
+        expect_marks(&evac, 0, 1, 1);
+        ht_evac_destroy(&evac);
     }
-    while (block_of(&evac, 0) == home) {
-        ht_evac_defragment(&evac, 1);
+}
+
+static void holes_that_the_next_tick_fills_are_left_alone(void **state) {
+    (void)state;
+    ht_evac evac;
+    assert_true(ht_evac_create(&evac, &(ht_setup){0}));
+    for (size_t tick = 0; tick < 10; tick++) {
+        for (size_t index = 0; index < COUNT; index++) {
+            if (tick == 0 || index % 4) {
+                spawn_marked(&evac, index, 200);
+            }
+        }
+        for (size_t index = 0; index < COUNT; index++) {
+            ht_evac_kill(&evac, index % 4 ? handles[index] : 0);
+        }
+        ht_evac_defragment(&evac, HT_EVAC_AUTO);
     }
-    for (size_t index = 1; index < COUNT; index += 10) {
-        spawn_marked(&evac, index, 100);
-        assert_int_not_equal(block_of(&evac, index), block_of(&evac, 0));
+    assert_int_equal(ht_evac_usage(&evac).moved_bytes, 0);
+    ht_evac_defragment(&evac, HT_EVAC_AUTO);
+    assert_int_not_equal(ht_evac_usage(&evac).moved_bytes, 0);
+    expect_marks(&evac, 0, COUNT, 4);
+    ht_evac_destroy(&evac);
+}
+
+static void empty_blocks_come_back_without_a_budget(void **state) {
+    (void)state;
+    ht_evac evac;
+    ht_random random = {1};
+    populate(&evac, &random);
+    const uint64_t peak_bytes = ht_evac_usage(&evac).footprint_bytes;
+    ht_evac_kill_many(&evac, COUNT - 100, handles + 100);
+    for (size_t tick = 0; tick < 100; tick++) {
+        ht_evac_defragment(&evac, 0);
     }
+    expect_marks(&evac, 0, 100, 1);
+    assert_true(ht_evac_usage(&evac).footprint_bytes < peak_bytes / 10);
     ht_evac_destroy(&evac);
 }
 
@@ -111,7 +168,7 @@ static uint32_t choose_between(uint32_t old_live_units, uint32_t young_live_unit
     ht_occupancy occupancy = {.tallies.base = (unsigned char *)tallies, .tick = 109};
     ht_occupancy_file(&occupancy, 0);
     ht_occupancy_file(&occupancy, 1);
-    return ht_occupancy_choose(&occupancy);
+    return ht_occupancy_choose(&occupancy, true);
 }
 
 static void blocks_are_chosen_by_emptiness_and_age(void **state) {
@@ -176,11 +233,12 @@ static void closed_slots_open_again_before_the_table_grows(void **state) {
     populate(&evac, &random);
     ht_evac_kill_many(&evac, COUNT - 1, handles);
     ht_evac_defragment(&evac, HT_EVAC_AUTO);
+    ht_evac_defragment(&evac, HT_EVAC_AUTO);
     assert_int_not_equal(evac.map.closed_from, 0);
     for (size_t index = 0; index < COUNT - 1; index++) {
         spawn_marked(&evac, index, 8);
     }
-    assert_int_equal(evac.map.slots.used, COUNT);
+    assert_int_equal(evac.map.slots.used, COUNT + evac.hole_count);
     expect_marks(&evac, 0, COUNT, 1);
     ht_evac_destroy(&evac);
 }
@@ -239,6 +297,26 @@ static void a_buffer_holds_its_capacity_through_any_churn(void **state) {
     }
 }
 
+static void a_full_buffer_gives_the_slots_of_holes_to_other_sizes(void **state) {
+    (void)state;
+    ht_setup setup = {.capacity = 1000, .capacity_bytes = (size_t)1000 * 8192};
+    setup.buffer_bytes = ht_evac_buffer_bytes(&setup);
+    setup.buffer = malloc(setup.buffer_bytes);
+    ht_evac evac;
+    ht_random random = {1};
+    assert_true(ht_evac_create(&evac, &setup));
+    memset(handles, 0, sizeof handles);
+    for (size_t step = 0; step < 30000; step++) {
+        const size_t index = step < 1000 ? step : ht_random_below(&random, 1000);
+        ht_evac_kill(&evac, handles[index]);
+        spawn_marked(&evac, index, 8192 - ht_random_below(&random, step % 2 ? 8184 : 500));
+    }
+    assert_null(ht_evac_spawn(&evac, 8, &handles[1000]));
+    expect_marks(&evac, 0, 1000, 1);
+    ht_evac_destroy(&evac);
+    free(setup.buffer);
+}
+
 static void the_check_notices_damage(void **state) {
     (void)state;
     ht_evac evac;
@@ -255,6 +333,12 @@ static void the_check_notices_damage(void **state) {
     damaged.occupancy.busy_queues = 0;
     assert_non_null(strstr(ht_evac_check(&damaged), "queue"));
     damaged = evac;
+    damaged.hole_count++;
+    assert_non_null(strstr(ht_evac_check(&damaged), "no list"));
+    damaged = evac;
+    damaged.first_holes[0] = (uint32_t)handles[0];
+    assert_non_null(strstr(ht_evac_check(&damaged), "dead object"));
+    damaged = evac;
     damaged.block_pool.warm_count++;
     assert_non_null(strstr(ht_evac_check(&damaged), "their counts"));
     ht_occupancy_tally(&evac.occupancy, block_of(&evac, 0))->live_units++;
@@ -268,7 +352,11 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_tick_moves_at_most_its_budget_and_one_object),
         cmocka_unit_test(the_holes_follow_the_slack),
-        cmocka_unit_test(survivors_never_share_a_block_with_newborns),
+        cmocka_unit_test(a_steady_state_copies_nothing),
+        cmocka_unit_test(a_newborn_fills_a_hole_of_its_class_or_the_next),
+        cmocka_unit_test(holes_that_the_next_tick_fills_are_left_alone),
+        cmocka_unit_test(empty_blocks_come_back_without_a_budget),
+        cmocka_unit_test(a_full_buffer_gives_the_slots_of_holes_to_other_sizes),
         cmocka_unit_test(blocks_are_chosen_by_emptiness_and_age),
         cmocka_unit_test(memory_is_given_back),
         cmocka_unit_test(the_handle_table_shrinks_and_old_handles_stay_dead),

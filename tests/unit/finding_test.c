@@ -173,7 +173,8 @@ static void memory_that_varies_is_judged_with_its_spread(void **state) {
     assert_non_null(strstr(advice(), "is too close to call in peak memory."));
     add_memory_pass(varying, 10 * MIB);
     add_memory_pass(varying, 10 * MIB);
-    assert_string_equal(advice(), "Choose jemalloc: it is as fast as any and has the lowest peak.");
+    assert_string_equal(advice(),
+                        "Choose jemalloc: it has the lowest peak, and is as fast as any.");
     add_memory_pass(varying, 12 * MIB);
     assert_non_null(strstr(advice(), "too close to call"));
     scenario->budget.peak_rss_bytes = 11 * MIB;

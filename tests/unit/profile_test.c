@@ -218,8 +218,9 @@ static void figures_agree_with_a_plain_count(void **state) {
 static void churning_frame(size_t tick) {
     static uint32_t bullets[10][20];
     borrow("labels", 20 + tick % 7, tick % 3 ? 50 : 80);
+    borrow("captions", 30 + tick % 5, 40);
     if (tick == 77) {
-        born("labels", 99);
+        born("captions", 99);
     }
     for (size_t index = 0; index < 20; index++) {
         if (tick > 10) {
@@ -252,10 +253,10 @@ static void churning_frame(size_t tick) {
 static void arenas_pools_and_growing_buffers_are_told_apart(void **state) {
     (void)state;
     play(churning_frame);
-    expect_habits("arena labels, pool bullets, reserve path, reserve text");
-    assert_int_equal(profile.habits[0].survivors, 1);
-    assert_int_equal(site("labels")->first_survivor_tick, 77);
-    assert_int_equal(site("labels")->first_survivor_size, 99);
+    expect_habits("arena labels, pool bullets, reserve path, reserve text, shared_arena labels");
+    assert_false(ht_habit_has_site(&profile.habits[4], (size_t)(site("captions") - profile.sites)));
+    assert_int_equal(site("captions")->first_survivor_tick, 77);
+    assert_int_equal(site("captions")->first_survivor_size, 99);
     assert_true(site("labels")->allocations_per_tick.median == 50);
     assert_true(site("labels")->allocations_per_tick.max == 80);
     assert_int_equal(profile.habits[1].size, 48);
@@ -350,7 +351,8 @@ static void wrapped_frame(size_t tick) {
 static void unnamed_wrappers_are_seen_through(void **state) {
     (void)state;
     play(wrapped_frame);
-    expect_habits("arena draw, arena think, arena alloc_spark, growth remember");
+    expect_habits("arena draw, arena think, arena alloc_spark, growth remember, shared_arena draw, "
+                  "shared_arena draw");
     assert_string_equal(site("draw")->wrapper, "Array::grow");
     assert_string_equal(site("draw")->place.file, "game.c");
     make((ht_profile_options){.wrappers = {(char *[]){"alloc_*"}, 1}});

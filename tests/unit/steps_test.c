@@ -31,9 +31,16 @@ static void any_change_of_an_exact_value_is_a_step(void **state) {
 static void outliers_and_small_shifts_are_not_steps(void **state) {
     (void)state;
     ht_step steps[9];
-    assert_int_equal(ht_find_steps((const double[]){5, 5, 5, 9, 9, 5, 5, 5, 9}, 9, 0.1, steps), 0);
+    assert_int_equal(ht_find_steps((const double[]){5, 5, 5, 9, 9, 5, 5, 5, 5}, 9, 0.1, steps), 0);
     assert_int_equal(ht_find_steps((const double[]){50, 50, 50, 54, 54, 54}, 6, 0.1, steps), 0);
     assert_int_equal(ht_find_steps((const double[]){5, 5, 5, 9, 9, 9, 5, 5, 5}, 9, 0.1, steps), 2);
+}
+
+static void the_newest_run_can_be_a_step(void **state) {
+    (void)state;
+    ht_step steps[6];
+    assert_int_equal(ht_find_steps((const double[]){5, 5, 5, 5, 5, 9}, 6, 0.1, steps), 1);
+    assert_int_equal(steps[0].at, 5);
 }
 
 static void noise_is_seldom_a_step(void **state) {
@@ -68,6 +75,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_change_of_an_exact_value_is_a_step),
         cmocka_unit_test(outliers_and_small_shifts_are_not_steps),
+        cmocka_unit_test(the_newest_run_can_be_a_step),
         cmocka_unit_test(noise_is_seldom_a_step),
         cmocka_unit_test(a_planted_shift_is_found_where_it_is),
     };

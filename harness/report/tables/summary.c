@@ -288,11 +288,7 @@ ht_text_table ht_designs_table(const ht_run *run) {
     if (!run->scenario_count) {
         return table;
     }
-    ht_scenario all = ht_scenario_view(run->scenarios, run->scenario_count);
-    for (size_t index = 0; index < run->scenario_count; index++) {
-        all.cases[index] = *run->scenarios[index].cases;
-        all.cases[index].label = run->scenarios[index].key;
-    }
+    ht_scenario all = ht_designs_view(run);
     for (const ht_case *design = all.cases; design < all.cases + all.case_count; design++) {
         ht_text_table_add(&table, "%s", design->label);
         const ht_scenario *own = &run->scenarios[design - all.cases];

@@ -55,8 +55,11 @@ static bool has_time(uint64_t spent_ns, uint64_t now_ns) {
     return spent_ns < FREE_PAUSES_NS + (now_ns - state.start_ns) / SHARE;
 }
 
+/* On a busy machine a few pauses use up the time. Growth takes more than a few to see, so one is
+ * due whenever the program has run a quarter as long again. */
 static void take_routine(uint64_t now_ns) {
-    if (has_time(state.routine_ns, now_ns) &&
+    const uint64_t running_ns = now_ns - state.start_ns - state.routine_ns - state.peaks_ns;
+    if ((has_time(state.routine_ns, now_ns) || now_ns - state.last_ns > running_ns / 5) &&
         now_ns - state.last_ns >=
             ht_max(LEAST_PERIOD_NS, (now_ns - state.start_ns) / MOST_PERIODS)) {
         take(&state.routine_ns);

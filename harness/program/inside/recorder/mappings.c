@@ -212,6 +212,8 @@ void ht_mappings_measure(bool is_urgent) {
     }
     is_inherited = false;
     const bool wants_all = open_count && (is_urgent || now_ns >= due_ns) && has_faulted();
+    /* By the processor's clock, or one pre-emption would put off the next look for long. */
+    const uint64_t used_ns = wants_all ? ht_clock_ns(CLOCK_THREAD_CPUTIME_ID) : 0;
     long pagemap = -1;
     size_t open_left = wants_all ? open_count : 0;
     for (size_t place = count; place-- && (new_count || open_left);) {
@@ -224,7 +226,8 @@ void ht_mappings_measure(bool is_urgent) {
         }
     }
     close_pagemap(pagemap);
-    due_ns = wants_all ? now_ns + TIME_SHARE * (ht_now_ns() - now_ns) : due_ns;
+    due_ns =
+        wants_all ? now_ns + TIME_SHARE * (ht_clock_ns(CLOCK_THREAD_CPUTIME_ID) - used_ns) : due_ns;
     pthread_mutex_unlock(&lock);
 }
 
