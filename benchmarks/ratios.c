@@ -75,7 +75,6 @@ static void add_against_array(const char *name) {
                 ht_relate(&all, design, all.cases, HT_BY_TIME).ratio, NAN);
     }
     ht_scenario_view_free(&all);
-    ht_run_free(&run);
 }
 
 static double rss_over_live(const ht_case *measured) {

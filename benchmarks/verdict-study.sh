@@ -116,7 +116,7 @@ pair() {
 ab() {
     local seed scenario
     for seed in $(seq "${SEEDS:-34}"); do
-        for scenario in birth-death mixed-sizes mixed-steady; do
+        for scenario in birth-death mixed-sizes heavy-churn; do
             pair unchanged "$scenario" "$seed" 0%
             ((seed > 7)) || pair changed "$scenario" "$seed" "$(stretch "$scenario" 0.03)"
         done

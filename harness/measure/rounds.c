@@ -13,7 +13,8 @@ enum {
     LEAST_MEMORY_PASSES = 3,
     LONE_EXTRA_SECONDS = 12, /* for a run of one scenario; one of several is an overview */
     OVERVIEW_EXTRA_SECONDS = 2,
-    EXTRA_PASSES = 24
+    EXTRA_PASSES = 24,
+    HOPELESS_RATIO = 2 /* a case that is surely this much slower is worth no narrower interval */
 };
 
 /* Whether its memory passes spread over more than a third of the margin. */
@@ -89,7 +90,9 @@ static void add_racers(ht_case_set *racers, const ht_case_set *field, const ht_c
     for (size_t index = 0; leaders->count && index < field->count; index++) {
         const ht_relation relation =
             ht_relate(field->scenario, field->cases[index], leaders->cases[0], HT_BY_TIME);
-        const bool is_settled = ht_is_settled(relation.ratio, relation.margin);
+        const bool is_settled =
+            ht_is_settled(relation.ratio, relation.margin) ||
+            (relation.standing == HT_WORSE && relation.ratio.low > HOPELESS_RATIO);
         is_open = is_open || !is_settled;
         if (!is_settled || relation.standing != HT_WORSE) {
             ht_case_set_add(&able, field->cases[index]);
@@ -147,7 +150,7 @@ static void keep_crowded(ht_case_set *racers) {
         const ht_case *measured = &scenario->cases[index];
         if (measured->is_ok && calmest_share(measured) > 0.5 &&
             ht_relate(scenario, measured, ht_best_case(scenario, HT_BY_TIME), HT_BY_TIME)
-                    .ratio.value < 2) {
+                    .ratio.value < HOPELESS_RATIO) {
             ht_case_set_add(racers, measured);
         }
     }

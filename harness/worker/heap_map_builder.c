@@ -10,7 +10,7 @@
 /* A chunk is named by its region's number and its place in it; or by LOOSE and its address. */
 #define LOOSE ((uint64_t)1 << 63)
 
-enum { REGION_SHIFT = 32, CHUNKS_AT_PEAK = 512, TALLIES = 4096 };
+enum { REGION_SHIFT = 32, CHUNKS_AT_PEAK = 512, TALLIES = 4096, WINDOW_PAGES = 128 };
 
 typedef struct {
     uint64_t name; /* the table's number and the extent's key */
@@ -32,11 +32,14 @@ typedef struct {
 } extent;
 
 /* One table's frame in the making. Tallies merge most objects before they become records. */
-typedef struct {
+typedef struct ht_heap_walk {
     ht_heap_map_builder *builder;
     uint64_t table;
     ht_list extents; /* in address order */
     ht_keyed tallies[TALLIES];
+    bool has_window;
+    uintptr_t window_start;
+    uint64_t window[WINDOW_PAGES];
 } walk;
 
 ht_heap_map_builder ht_heap_map_make(uint64_t peak_live_bytes, uint64_t peak_tick) {
@@ -55,28 +58,40 @@ static void add_record(ht_heap_map_builder *builder, uint64_t chunk, uint64_t li
             ((record){chunk, live_bytes, held_bytes, builder->frame_count}));
 }
 
+/* Chunks are asked for in order, so the page map is read a window at a time. */
+static const uint64_t *page_entry(walk *state, uintptr_t page) {
+    const uintptr_t first = page - page % WINDOW_PAGES;
+    if (!state->has_window || first != state->window_start) {
+        state->window_start = first;
+        state->has_window = pread(state->builder->page_map, state->window, sizeof state->window,
+                                  (off_t)(first * sizeof *state->window)) == sizeof state->window;
+    }
+    return state->has_window ? &state->window[page - first] : NULL;
+}
+
 /* Private pages only: addresses that a backend gave back may since hold the harness's own shared
  * ones. Returns `unknown` without the page map. */
-static uint64_t resident_bytes(ht_heap_map_builder *builder, uintptr_t start, size_t bytes,
-                               uint64_t unknown) {
+static uint64_t resident_bytes(walk *state, uintptr_t start, size_t bytes, uint64_t unknown) {
     enum { PRESENT_BIT = 63, SHARED_BIT = 61 };
-    const size_t entry_bytes = ((bytes - 1) / ht_page_bytes() + 1) * sizeof(uint64_t);
-    uint64_t *pages = ht_list_reserve(&builder->spare, entry_bytes);
-    const ssize_t length = pread(builder->page_map, pages, entry_bytes,
-                                 (off_t)(start / ht_page_bytes() * sizeof *pages));
+    const size_t page_bytes = ht_page_bytes();
     uint64_t count = 0;
-    for (ssize_t page = 0; page < length / (ssize_t)sizeof *pages; page++) {
-        count += pages[page] >> PRESENT_BIT & ~(pages[page] >> SHARED_BIT) & 1;
+    for (size_t offset = 0; offset < bytes; offset += page_bytes) {
+        const uint64_t *entry = page_entry(state, (start + offset) / page_bytes);
+        if (!entry) {
+            return unknown;
+        }
+        count += *entry >> PRESENT_BIT & ~(*entry >> SHARED_BIT) & 1;
     }
-    return length > 0 ? ht_min(count * ht_page_bytes(), bytes) : unknown;
+    return ht_min(count * page_bytes, bytes);
 }
 
 /* A backend may have given back pages from the middle of an extent. */
-static void note_held(ht_heap_map_builder *builder, const extent *found) {
+static void note_held(walk *state, const extent *found) {
+    ht_heap_map_builder *builder = state->builder;
     for (size_t offset = 0; offset < found->bytes; offset += builder->chunk_bytes) {
         const size_t bytes = ht_min(found->bytes - offset, builder->chunk_bytes);
         add_record(builder, found->region << REGION_SHIFT | offset / builder->chunk_bytes, 0,
-                   resident_bytes(builder, found->start + offset, bytes, bytes));
+                   resident_bytes(state, found->start + offset, bytes, bytes));
     }
 }
 
@@ -101,7 +116,7 @@ static void note_extent(uint32_t key, const void *start, size_t bytes, void *con
     const extent found = {(uintptr_t)start, bytes, region_named(builder, state->table << 32 | key)};
     region *owner = (region *)builder->regions.items + found.region;
     owner->most_chunks = ht_max(owner->most_chunks, (bytes - 1) / builder->chunk_bytes + 1);
-    note_held(builder, &found);
+    note_held(state, &found);
     ht_list_add(&state->extents, sizeof found);
     extent *extents = state->extents.items;
     size_t place = state->extents.count - 1;
@@ -206,7 +221,8 @@ static void walk_table(walk *state, const ht_table *table) {
     }
 }
 
-static void note_resident_addresses(ht_heap_map_builder *builder) {
+static void note_resident_addresses(walk *state) {
+    ht_heap_map_builder *builder = state->builder;
     ht_list_sort(&builder->addresses, &builder->spare);
     ht_keyed *chunks = builder->addresses.items;
     size_t kept = 0;
@@ -215,7 +231,7 @@ static void note_resident_addresses(ht_heap_map_builder *builder) {
             chunks[kept++] = chunks[index];
             const uintptr_t start = (chunks[index].key & ~LOOSE) * builder->chunk_bytes;
             add_record(builder, chunks[index].key, 0,
-                       resident_bytes(builder, start, builder->chunk_bytes, 0));
+                       resident_bytes(state, start, builder->chunk_bytes, 0));
         }
     }
     builder->addresses.count = kept;
@@ -227,18 +243,17 @@ void ht_heap_map_tick(ht_heap_map_builder *builder, const ht_world *world, uint6
         return;
     }
     builder->spaced_count += is_due;
-    walk *state = ht_scratch_take(sizeof *state);
+    walk *state = builder->walk = builder->walk ? builder->walk : ht_scratch_take(sizeof *state);
     state->builder = builder;
-    for (; state->table < world->table_count; state->table++) {
+    state->has_window = false;
+    for (state->table = 0; state->table < world->table_count; state->table++) {
         walk_table(state, &world->tables[state->table]);
     }
     for (size_t index = 0; index < TALLIES; index++) {
         flush_tally(builder, &state->tallies[index]);
     }
-    note_resident_addresses(builder);
+    note_resident_addresses(state);
     builder->ticks[builder->frame_count++] = world->tick;
-    ht_list_free(&state->extents);
-    ht_scratch_give(state, sizeof *state);
 }
 
 /* Lays the regions end to end in the order of their names, and returns where they end. */

@@ -19,6 +19,7 @@ typedef struct ht_heap_map_builder {
         addresses;   /* ht_keyed: each chunk outside any extent that has held an object, in order */
     ht_list records; /* what each frame found */
     ht_list spare;
+    struct ht_heap_walk *walk; /* kept from one frame to the next */
 } ht_heap_map_builder;
 
 ht_heap_map_builder ht_heap_map_make(uint64_t peak_live_bytes, uint64_t peak_tick);

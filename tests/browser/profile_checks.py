@@ -107,8 +107,9 @@ def a_site_has_a_view_of_its_own(folder):
         assert readings(page, page.one('figure[data-name="site-lifetimes"]'))[0].startswith(f"{300 * PLAY_FRAMES:,} objects")
         page.one(".ranking input").send_keys(Keys.BACKSPACE * 5, "tiles")
         page.click(page.one(".ranking tbody a"))
-        assert point_at_tile(page, page.one('figure[data-name="site-live-bytes"]'), 0.9, 1).startswith("0 B")
-        assert "9.54 MiB in frames 120 to 125" in readings(page, page.one('figure[data-name="site-live-bytes"]'))
+        held = page.one('figure[data-name="site-live-bytes"]')
+        assert "9.54 MiB in frames 120 to 125" in readings(page, held)
+        assert point_at_tile(page, held, 0.9, 1).startswith("0 B")
 
 
 def advice_comes_first_and_leads_to_its_site(folder):

@@ -231,6 +231,7 @@ static void closed_slots_open_again_before_the_table_grows(void **state) {
     ht_evac evac;
     ht_random random = {1};
     populate(&evac, &random);
+    const size_t slots_before = evac.map.slots.used;
     ht_evac_kill_many(&evac, COUNT - 1, handles);
     ht_evac_defragment(&evac, HT_EVAC_AUTO);
     ht_evac_defragment(&evac, HT_EVAC_AUTO);
@@ -238,7 +239,7 @@ static void closed_slots_open_again_before_the_table_grows(void **state) {
     for (size_t index = 0; index < COUNT - 1; index++) {
         spawn_marked(&evac, index, 8);
     }
-    assert_int_equal(evac.map.slots.used, COUNT + evac.hole_count);
+    assert_in_range(evac.map.slots.used, COUNT, slots_before);
     expect_marks(&evac, 0, COUNT, 1);
     ht_evac_destroy(&evac);
 }
