@@ -116,9 +116,9 @@ fidelity: ## benchmark: replayed peaks against real programs'; takes PROGRAMS="j
 	@$(MAKE) --no-print-directory -s -j$(JOBS) all $(PLAIN_PROGRAMS)
 	@benchmarks/fidelity.sh $(BUILD) $(PROGRAMS)
 
-record-cost: ## benchmark: the time of recording, against heaptrack's
-	@scripts/packages.sh install build run replays
-	@$(MAKE) --no-print-directory -s -j$(JOBS) all
+record-cost: ## benchmark: the time and size of a recording, against heaptrack's; the cache of stacks, against libunwind
+	@scripts/packages.sh install build run replays engines
+	@$(MAKE) --no-print-directory -s -j$(JOBS) all $(BUILD)/fixtures/stack_check.so
 	@benchmarks/record-cost.sh $(BUILD)
 
 long-trace: ## benchmark: heaptick's memory at 10 and 100 million operations
@@ -136,7 +136,12 @@ advice-check: ## benchmark: whether the advice of a profile comes true; takes PA
 	@$(MAKE) --no-print-directory -s -j$(JOBS) all $(BENCHMARK_PROGRAMS)
 	@benchmarks/advice-check.sh $(BUILD)
 
-.PHONY: ledger-check builds-check
+.PHONY: ledger-check builds-check trial-study
+trial-study: ## benchmark: the trial's placebo, time and safety; PARTS="placebo answer doom love godot"
+	@scripts/packages.sh install build run test games engines
+	@$(MAKE) --no-print-directory -s -j$(JOBS) all
+	@benchmarks/trial-study.sh $(BUILD) $(PARTS)
+
 builds-check: ## benchmark: whether the example game is judged alike, however it is built
 	@scripts/packages.sh install build run test builds
 	@$(MAKE) --no-print-directory -s -j$(JOBS) all

@@ -22,7 +22,7 @@ typedef struct ht_setup {
     void *buffer;
     size_t buffer_bytes;
     /* Uses of a slot before it is retired, up to 2^24-1. That is also the default, except that a
-     * table that cannot grow gets up to 2^31-2. */
+     * table that cannot grow gets up to 2^31-2, or 2^30-2 in `evac`. */
     uint32_t generations;
 } ht_setup;
 

@@ -18,10 +18,8 @@ code=0
 
 # Prints the median of three runs' peaks, in bytes. GNU time goes behind any xvfb-run.
 kernel_peak() {
-    local launcher=() game=("${command[@]}")
-    if [ "${command[0]}" = xvfb-run ]; then
-        launcher=("${command[@]:0:2}") game=("${command[@]:2}")
-    fi
+    local launcher game
+    split_launcher
     for _ in 1 2 3; do
         "${launcher[@]}" /usr/bin/time -q -f %M -o peak.txt "${game[@]}" </dev/null >/dev/null 2>&1 || true
         echo $(($(<peak.txt) * 1024))

@@ -27,6 +27,14 @@ check_names() {
     done
 }
 
+# Sets `launcher` and `game`, the parts of `command` between which a tool goes.
+split_launcher() {
+    launcher=() game=("${command[@]}")
+    if [ "${command[0]}" = xvfb-run ]; then
+        launcher=("${command[@]:0:2}") game=("${command[@]:2}")
+    fi
+}
+
 prepare_loader() {
     command=(asset_loader)
 }

@@ -115,7 +115,7 @@ def a_site_has_a_view_of_its_own(folder):
 def advice_comes_first_and_leads_to_its_site(folder):
     with opened(folder) as page:
         links = next(each for each in page.all(".links") if "Tried in the running program" in each.text)
-        assert in_view(page, ".links") and not in_view(page, ".ranking")
+        assert in_view(page, ".links") and links.location["y"] < page.one(".explorer").location["y"]
         page.click(page.one(".how summary"))
         assert "#include <heaptick/" in page.one(".how pre").text
         page.click(page.one("a", links))

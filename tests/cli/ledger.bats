@@ -37,6 +37,12 @@ finds() {
     [ -s out/charts/game.profile.ledger.svg ]
 }
 
+@test "resident pages that a large block takes over still count, though the recorder drops them" {
+    alone=$("$GAME" reused print)
+    look -- "$GAME" reused
+    finds "$alone as \$alone | .memory.end.rss_bytes | near(\$alone.rss; 0.02)"
+}
+
 @test "another malloc's mappings are the malloc's, and are not counted twice" {
     for library in libjemalloc.so.2 libmimalloc.so.2 libtcmalloc_minimal.so.4; do
         look -- env LD_PRELOAD=$library "$GAME" pinned

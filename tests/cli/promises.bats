@@ -36,6 +36,14 @@ SAMPLES=$ROOT/tests/samples
     [ "$(column out/format-2/zone.csv live_bytes | xargs)" = "8388608 8388608 8388608 8388608 8389040 432" ]
 }
 
+@test "a trace of format 3 opens and replays" {
+    heaptick trace --json "$SAMPLES/traces/format-3.trace" >summary.json
+    holds '[.allocations, .frees, .ticks] == [321, 310, 10]' summary.json
+    holds '[.sites[:3][] | [.function, .allocations, .same_tick_frees]] | .[0] == ["game::Hud::draw", 300, 300]' summary.json
+    quick "$SAMPLES/traces/format-3.trace" -b zone
+    holds '.cases[0].status == "ok"'
+}
+
 @test "a trace that is newer or damaged is refused, and one cut short says so" {
     local sample=$SAMPLES/traces/format-1.trace
     { head -c 8 "$sample" && printf '\x04' && tail -c +10 "$sample"; } >newer

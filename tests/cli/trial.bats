@@ -107,3 +107,9 @@ advise_on() {
     done
     awk '!($1 > 60000 && $2 > 0.9 * $1 && $3 == 0) { print; failed = 1 } END { exit failed || NR != 4 }' counts
 }
+
+@test "the C++ header serves containers, classes and threads" {
+    c++ -std=c++17 -O1 -Wall -Wextra -Werror -I"$ROOT" "$ROOT/tests/programs/containers.cc" "$BUILD/libheaptick.a" \
+        -pthread -o containers
+    ./containers
+}

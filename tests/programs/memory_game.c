@@ -133,6 +133,11 @@ static void play_frame(size_t frame) {
     use_mappings(frame);
     if (is("pinned") && frame == 100) {
         load_and_unload(CRATES, 1);
+    } else if (is("reused") && frame == 100) {
+        load_and_unload(CRATES, CRATES);
+        for (size_t index = 0; index < CRATES / 8; index++) {
+            last = malloc(100 * (size_t)KIB); /* never written, in pages that are resident */
+        }
     } else if (is("arenas") && frame >= 100 && frame < 104) {
         start_worker();
     } else if (is("pool") || is("mapped-pool")) {

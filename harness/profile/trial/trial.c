@@ -150,10 +150,10 @@ static bool conduct(const ht_trial *trial, experiment *run, const char *subject,
     const uint64_t start_ns = ht_now_ns();
     bool is_going = true;
     add_placebos(run);
-    for (size_t runs = 0;
-         is_going && !run->has_failed && (!runs || drop_hopeless(run)) &&
-         (trial->repeats ? runs < trial->repeats
-                         : !runs || (runs < MOST_RUNS && ht_now_ns() - start_ns < limit_ns));
+    for (size_t runs = 0; is_going && !run->has_failed &&
+                          (trial->repeats ? runs < trial->repeats
+                                          : !runs || (drop_hopeless(run) && runs < MOST_RUNS &&
+                                                      ht_now_ns() - start_ns < limit_ns));
          runs += 2) {
         ht_progress_stage(trial->progress, "trying %s in the running program, runs %zu and %zu",
                           subject, runs + 1, runs + 2);

@@ -53,11 +53,12 @@ typedef enum {
     HT_EVENT_SCRIPT_DEATH,  /* address, or 0 for all that the state has */
     HT_EVENT_MAPPING,       /* start, bytes, stack; `traits` is an ht_mapping_owner */
     HT_EVENT_UNMAPPING,     /* start, bytes */
-    HT_EVENT_RESIDENT,      /* start of one of the program's mappings, bytes */
-    HT_EVENT_COSTS,         /* those of ht_frame_costs, with two 32-bit microseconds to a value */
-    HT_EVENT_FRAME,         /* source, time, wait */
-    HT_EVENT_CLOCK,         /* count of ticks */
-    HT_EVENT_PHASE,         /* name attached */
+    HT_EVENT_DROPPED, /* start, bytes: pages that are resident no longer, because of the recorder */
+    HT_EVENT_RESIDENT, /* start of one of the program's mappings, bytes */
+    HT_EVENT_COSTS,    /* those of ht_frame_costs, with two 32-bit microseconds to a value */
+    HT_EVENT_FRAME,    /* source, time, wait */
+    HT_EVENT_CLOCK,    /* count of ticks */
+    HT_EVENT_PHASE,    /* name attached */
     HT_EVENT_THREAD_END,
     HT_EVENT_ATTACHMENT,   /* bytes for this thread's next event; `traits` counts them */
     HT_EVENT_MODULE,       /* start, end, load bias; build id and path attached */

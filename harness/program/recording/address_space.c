@@ -109,4 +109,5 @@ ht_host ht_space_host_of(ht_address_space *space, uint64_t address, uint64_t siz
 void ht_space_free(ht_address_space *space) {
     ht_ranges_free(&space->mappings);
     ht_ranges_free(&space->blocks);
+    ht_ranges_free(&space->dropped);
 }

@@ -19,6 +19,7 @@ typedef struct ht_address_space {
 
     ht_ranges mappings; /* the program's have their numbers in the trace */
     ht_ranges blocks;   /* with their slots: those that may have pages which were never touched */
+    ht_ranges dropped;  /* pages that would be resident but for the recorder */
     uint64_t resident_bytes; /* in the program's mappings */
     bool has_all_blocks; /* since an engine has marked an object, which may lie in any of them */
 } ht_address_space;

@@ -20,6 +20,7 @@ typedef struct {
     uint64_t alone_bytes;     /* in blocks outside the regions */
     uint64_t region_bytes;
     ht_ranges malloc_regions; /* of the kinds in retention.h */
+    ht_ranges still_dropped;
 } census;
 
 static void claim_mapping(void *context, const ht_range *mapping) {
@@ -73,6 +74,18 @@ static void find_malloc_regions(census *state, bool is_glibc) {
         } else if (is_glibc && area->kind == HT_AREA_ANONYMOUS && !area->is_guard) {
             find_arenas(state, area, area + 1 < end ? area + 1 : NULL);
         }
+    }
+}
+
+/* Only glibc's heaps are known to keep a page until they shrink. */
+static void restore_dropped(void *context, const ht_range *dropped) {
+    census *state = context;
+    const ht_range *region =
+        ht_ranges_find(&state->malloc_regions, dropped->start, dropped->start + 1);
+    const uint64_t end = region ? ht_min(dropped->end, region->end) : dropped->start;
+    if (ht_resident_bytes(state->pages, dropped->start, end) < end - dropped->start) {
+        ht_restore_pages(state->pages, dropped->start, end);
+        ht_ranges_add(&state->still_dropped, (ht_range){dropped->start, end, 0, 0});
     }
 }
 
@@ -145,10 +158,15 @@ static void add_ledger(ht_process_trace *process, ht_ledger *ledger) {
 /* Each page is claimed once, by the first in this order that has it. */
 void ht_add_census(ht_process_trace *process, ht_resident_pages *pages, uint64_t anonymous_bytes,
                    uint64_t file_bytes) {
-    const ht_address_space *space = &process->space;
+    ht_address_space *space = &process->space;
     census state = {.pages = pages};
     ht_ledger *ledger = &state.ledger;
     find_malloc_regions(&state, process->has_glibc_malloc);
+    if (process->has_glibc_malloc) {
+        ht_ranges_visit(&space->dropped, restore_dropped, &state);
+    }
+    ht_ranges_free(&space->dropped);
+    space->dropped = state.still_dropped;
     ht_ranges_visit(&space->mappings, claim_mapping, &state);
     claim_modules(&state, &process->stacks);
     ht_ranges_visit(&space->blocks, count_untouched, &state);

@@ -406,7 +406,9 @@ static bool take_for_trace(ht_process_trace *process, const ht_ring_event *event
 static bool take_mapping_event(ht_process_trace *process, const ht_ring_event *event,
                                ht_error *error) {
     const uint64_t *values = event->values;
-    if (event->header.kind == HT_EVENT_UNMAPPING) {
+    if (event->header.kind == HT_EVENT_DROPPED) {
+        ht_ranges_add(&process->space.dropped, (ht_range){values[0], values[0] + values[1], 0, 0});
+    } else if (event->header.kind == HT_EVENT_UNMAPPING) {
         ht_space_unmap(&process->space, values[0], values[1]);
     } else if (event->header.kind == HT_EVENT_RESIDENT) {
         ht_space_set_resident(&process->space, values[0], values[1]);

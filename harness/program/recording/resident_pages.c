@@ -1,5 +1,6 @@
 #include "harness/program/recording/resident_pages.h"
 
+#include "allocators/internal/bitmap.h"
 #include "allocators/internal/sizes.h"
 #include "base/memory.h"
 #include "base/os/pagemap.h"
@@ -160,4 +161,12 @@ uint64_t ht_resident_bytes(const ht_resident_pages *pages, uint64_t start, uint6
 
 uint64_t ht_claim_pages(ht_resident_pages *pages, uint64_t start, uint64_t end) {
     return count_bytes(pages, start, end, true);
+}
+
+void ht_restore_pages(ht_resident_pages *pages, uint64_t start, uint64_t end) {
+    const ht_area *area = ht_area_from(pages, start);
+    if (area < pages->areas + pages->count && area->bits && area->start <= start) {
+        ht_bitmap_set_range(area->bits, (start - area->start) / pages->page_bytes,
+                            (ht_min(end, area->end) - area->start) / pages->page_bytes);
+    }
 }

@@ -43,3 +43,6 @@ uint64_t ht_resident_bytes(const ht_resident_pages *pages, uint64_t start, uint6
 
 /* Takes every such page that the range touches, and returns their bytes. */
 uint64_t ht_claim_pages(ht_resident_pages *pages, uint64_t start, uint64_t end);
+
+/* Counts the range's pages as resident. It lies within one area. */
+void ht_restore_pages(ht_resident_pages *pages, uint64_t start, uint64_t end);

@@ -1,5 +1,6 @@
 #include "harness/program/inside/recorder/modules.h"
 
+#include "allocators/internal/sizes.h"
 #include "harness/program/inside/recorder/ring_writer.h"
 
 #include <limits.h>
@@ -67,25 +68,35 @@ static void read_build_id(const unsigned char *notes, const ElfW(Phdr) * segment
     }
 }
 
-/* The unwinder reads these, and the program would leave them on disk. They end their segment. */
+/* The unwinder reads these, and the program would leave them on disk. Some linkers put the tables
+ * before their index, which says where they start. The others end a segment with them. Small ones
+ * come with the pages around them anyway. */
 static void put_unwind_tables(const struct dl_phdr_info *info) {
-    enum { FAULT_AROUND_BYTES = 64 * 1024 }; /* that the kernel maps with any page */
+    enum { LEAST_INDEX_BYTES = 8 * 1024, RELATIVE_OFFSET = 0x1B };
     const ElfW(Phdr) *end = info->dlpi_phdr + info->dlpi_phnum;
     const ElfW(Phdr) *index = info->dlpi_phdr;
     while (index < end && index->p_type != PT_GNU_EH_FRAME) {
         index++;
     }
-    for (const ElfW(Phdr) *segment = info->dlpi_phdr; index < end && segment < end; segment++) {
-        if (segment->p_type == PT_LOAD && segment->p_flags == PF_R &&
-            index->p_vaddr - segment->p_vaddr < segment->p_memsz) {
-            const uintptr_t page_bytes = (uintptr_t)getpagesize();
-            const uintptr_t start =
-                (info->dlpi_addr + index->p_vaddr + page_bytes - 1) & -page_bytes;
-            const uintptr_t stop =
-                (info->dlpi_addr + segment->p_vaddr + segment->p_memsz) & -page_bytes;
-            if (stop > start + FAULT_AROUND_BYTES) {
-                ht_ring_put(HT_EVENT_MAPPING, HT_BY_RECORDER, start, stop - start, 0);
-            }
+    if (index == end || index->p_memsz < LEAST_INDEX_BYTES) {
+        return;
+    }
+    const uintptr_t page_bytes = (uintptr_t)getpagesize();
+    struct {
+        uint8_t version;
+        uint8_t encodings[3];
+        int32_t tables_offset; /* from here */
+    } header;
+    memcpy(&header, at(info->dlpi_addr + index->p_vaddr), sizeof header);
+    const bool come_first = header.encodings[0] == RELATIVE_OFFSET && header.tables_offset < 0;
+    for (const ElfW(Phdr) *segment = info->dlpi_phdr; segment < end; segment++) {
+        if (segment->p_type == PT_LOAD && index->p_vaddr - segment->p_vaddr < segment->p_memsz) {
+            const uintptr_t first =
+                index->p_vaddr + (come_first ? (uintptr_t)header.tables_offset : 0);
+            const ElfW(Phdr) *last = come_first ? index : segment;
+            const uintptr_t start = ht_round_up(info->dlpi_addr + first, page_bytes);
+            const uintptr_t stop = (info->dlpi_addr + last->p_vaddr + last->p_memsz) & -page_bytes;
+            ht_ring_put(HT_EVENT_MAPPING, HT_BY_RECORDER, start, stop - start, 0);
         }
     }
 }

@@ -1,5 +1,6 @@
 #include "harness/program/inside/recorder/touches.h"
 
+#include "allocators/internal/sizes.h"
 #include "base/os/pagemap.h"
 #include "base/random.h"
 #include "harness/program/inside/recorder/ring_writer.h"
@@ -239,12 +240,32 @@ static const past_life *life_to_assume(const ht_new_block *born) {
     return NULL;
 }
 
+/* The ledger still counts these pages, since the unrecorded program would have kept them. */
+static void report_resident(char *start, size_t page_count) {
+    static unsigned char states[PAGES_AT_ONCE];
+    for (size_t first = 0; first < page_count; first += PAGES_AT_ONCE) {
+        const size_t count = ht_min(page_count - first, PAGES_AT_ONCE);
+        char *base = start + first * page_bytes;
+        const bool is_read = mincore(base, count * page_bytes, states) == 0;
+        for (size_t page = 0, run_start = 0; is_read && page <= count; page++) {
+            if (page == count || !(states[page] & 1)) {
+                if (page > run_start) {
+                    ht_ring_put(HT_EVENT_DROPPED, 0, (uintptr_t)base + run_start * page_bytes,
+                                (page - run_start) * page_bytes, 0);
+                }
+                run_start = page + 1;
+            }
+        }
+    }
+}
+
 /* The bytes past `kept_bytes` are either undefined or zero, and come back as zero. */
 static void drop_pages(const ht_new_block *born) {
     const size_t count = whole_pages(born->object, born->kept_bytes, born->size);
+    char *start = (char *)born->object + page_start_after(born->object, born->kept_bytes);
     if (count) {
-        madvise((char *)born->object + page_start_after(born->object, born->kept_bytes),
-                count * page_bytes, MADV_DONTNEED);
+        report_resident(start, count);
+        madvise(start, count * page_bytes, MADV_DONTNEED);
     }
 }
 
