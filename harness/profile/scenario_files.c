@@ -2,6 +2,7 @@
 
 #include "base/embedded.h"
 #include "base/quantity.h"
+#include "harness/judge/relation.h"
 #include "harness/run/metrics.h"
 
 #include <ctype.h>
@@ -162,13 +163,20 @@ static bool gives_way(const ht_profile *profile, const ht_habit *habit) {
     return does;
 }
 
+/* One arena stands for any other. So does a pool that saved too little, for one that is less busy.
+ */
+static bool answers_for(const ht_trial_facts *trial, const ht_habit *tried, const ht_habit *habit) {
+    return tried == habit || (ht_is_arena_habit(tried) && ht_is_arena_habit(habit)) ||
+           (tried->kind == habit->kind && tried->calls >= habit->calls &&
+            trial->saving_ns.value < HT_LEAST_SAVED_SHARE * trial->frame_ns);
+}
+
 bool ht_was_tried(const ht_recording_facts *recording, const ht_profile *profile, size_t habit) {
     bool was_so = false;
-    for (size_t index = 0; index < recording->trial_count; index++) {
-        const size_t tried = recording->trials[index].habit;
-        was_so |= tried == habit ||
-                  (tried < profile->habit_count && ht_is_arena_habit(&profile->habits[tried]) &&
-                   ht_is_arena_habit(&profile->habits[habit]));
+    for (const ht_trial_facts *trial = recording->trials;
+         trial < recording->trials + recording->trial_count; trial++) {
+        was_so |= trial->habit < profile->habit_count &&
+                  answers_for(trial, &profile->habits[trial->habit], &profile->habits[habit]);
     }
     return was_so;
 }

@@ -30,6 +30,16 @@ static size_t group_length(const char *text) {
     return length;
 }
 
+/* Of an operator's signs, which template arguments may follow, with a space between or without. */
+static size_t signs_length(const char *text) {
+    static const char *const operators[] = {"()", "[]", "<=>", "<<=", "<<", "<=", "<"};
+    size_t length = strspn(text, "+-*/%^&|~!=>,\"");
+    for (size_t index = 0; !length && index < HT_LENGTH(operators); index++) {
+        length = ht_text_starts_with(text, operators[index]) ? strlen(operators[index]) : 0;
+    }
+    return length + (text[length] == ' ');
+}
+
 /* Of the piece that starts the text: a word, an operator's name, a group or a single sign. */
 static size_t piece_length(const char *text) {
     size_t length = 0;
@@ -38,9 +48,7 @@ static size_t piece_length(const char *text) {
     }
     if (length == strlen("operator") && ht_text_starts_with(text, "operator")) {
         const char *rest = text + length;
-        length += ht_text_starts_with(rest, "()") ? 2
-                  : *rest == ' '                  ? strcspn(rest, "(")
-                                                  : strspn(rest, "+-*/%^&|~!=<>,[]\" ");
+        length += *rest == ' ' ? strcspn(rest, "(") : signs_length(rest);
     }
     return length ? length : strchr("<([{", *text) ? group_length(text) : 1;
 }

@@ -206,7 +206,10 @@ static void add_notes(const ht_evidence *evidence, ht_advice *advice) {
                            "nothing but allocate.");
     }
     if (profile->has_frames && !profile->has_window && profile->first_play > 1) {
-        ht_texts_add(notes, "Frames 1 to %zu are left out as loading; --frames 1- takes them in.",
+        ht_texts_add(notes,
+                     profile->first_play == 2
+                         ? "Frame %zu is left out as loading; --frames 1- takes it in."
+                         : "Frames 1 to %zu are left out as loading; --frames 1- takes them in.",
                      profile->first_play - 1);
     }
     note_library_share(profile, notes);
