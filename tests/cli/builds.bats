@@ -77,6 +77,8 @@ END
     sums_up '.ticks == 50 and .tick_wait_mean_ns >= 2000000'
     heaptick profile --quick --no-report -o out t
     holds '.program == "puzzle.sokoban"' out/profile.json
+    PRESENT_AT_ONCE=1 heaptick record -o t -- "$HOST"
+    sums_up '.ticks == 50'
 }
 
 @test "SDL 1.2's frames are found in a plug-in that is opened by its bare name" {

@@ -57,6 +57,9 @@ void flush_driver(void) {
 
 void SDL_GL_SwapWindow(void) {
     glXSwapBuffers();
+    if (getenv("PRESENT_AT_ONCE")) {
+        flush_driver();
+    }
     allocate();
 }
 
@@ -127,7 +130,9 @@ int main(int count, char **words) {
         for (int frame = 0; frame < 50; frame++) {
             vkQueueWaitIdle();
             SDL_GL_SwapWindow();
-            flush_driver();
+            if (!getenv("PRESENT_AT_ONCE")) {
+                flush_driver();
+            }
         }
     }
 }

@@ -22,30 +22,39 @@ static atomic_int frames_in_flight[SDL];
 static unsigned
     *_Atomic threads_in_flight[SDL]; /* the address of its `depth` stands for a thread */
 
-static bool is_new_frame(int layer) {
+/* A driver's thread may get there before the present returns, so the layers are owed at once. */
+static bool start_frame(int layer) {
     const bool is_owed =
         layer < SDL && threads_in_flight[layer] != &depth && frames_in_flight[layer] > 0;
     if (is_owed) {
         frames_in_flight[layer]--;
     }
-    for (int lower = VULKAN; !is_owed && lower < lowest_layer; lower++) {
+    for (int lower = VULKAN; !is_owed && lower < layer; lower++) {
         threads_in_flight[lower] = &depth;
         frames_in_flight[lower] += frames_in_flight[lower] < MOST_FRAMES_IN_FLIGHT;
     }
     return !is_owed;
 }
 
+static void end_frame(const ht_hook *hook) {
+    for (int reached = lowest_layer; reached < hook->detail; reached++) {
+        frames_in_flight[reached] -= frames_in_flight[reached] > 0;
+    }
+    listen(HT_FROM_PRESENTS, hook->name);
+}
+
 static void *wait_outermost(HT_ANY_PARAMETERS) {
     const ht_hooked_call call = ht_current_call();
     const uint64_t start_ns = ht_now_ns();
+    const bool is_frame = call.hook->detail != WAIT_ONLY && start_frame(call.hook->detail);
     lowest_layer = call.hook->detail;
     depth++;
     void *result = HT_FORWARD(call);
     depth--;
     const int saved_errno = errno;
     waited_ns += ht_now_ns() - start_ns;
-    if (call.hook->detail != WAIT_ONLY && is_new_frame(call.hook->detail)) {
-        listen(HT_FROM_PRESENTS, call.hook->name);
+    if (is_frame) {
+        end_frame(call.hook);
     }
     errno = saved_errno;
     return result;
