@@ -224,8 +224,8 @@ template <class T, auto &resource> struct allocator {
 
 // `new` and `delete` of a class that derives from this use the resource.
 template <auto &resource> struct allocated_from {
-    static void *
-    operator new(std::size_t size) { // NOLINT(misc-new-delete-overloads): it needs the size
+    // NOLINTNEXTLINE(misc-new-delete-overloads,cert-dcl54-cpp): its delete needs the size
+    static void *operator new(std::size_t size) {
         return resource.allocate(size);
     }
     static void *operator new(std::size_t size, std::align_val_t alignment) {

@@ -5,6 +5,7 @@
 # printed, and builds the game again with the change made by hand. lockstep.sh then measures that build
 # against the plain one, over PAIRS pairs of processes. Leaves its files in BUILD_DIR/advice-check/, and
 # exits with 1 unless every prediction from the running program is 0.8 to 1.25 of the real saving.
+# shellcheck disable=SC2317 # a game's function is called by its name
 set -euo pipefail
 
 build=$(realpath "$1")
@@ -36,7 +37,7 @@ skirmish() {
 
 # widgets OUT [KIND...] includes the printed lines for any advice.
 widgets() {
-    c++ -std=c++17 -O2 -g -falign-functions=64 -falign-loops=64 -Iinclude ${2:+-include how -DFOLLOW} \
+    c++ -std=c++17 -O2 -g -falign-functions=64 -falign-loops=64 -Iinclude -I"$benchmarks/.." ${2:+-include how -DFOLLOW} \
         "$benchmarks/programs/widgets.cc" "$build/libheaptick.a" -ldl -o "$1"
 }
 

@@ -1,7 +1,8 @@
 // A game of thirty small sites, none of which is worth a change by itself. With FOLLOW it takes
 // their lists from the lines that heaptick advises.
+#include "traces/mark.h"
+
 #include <cstdio>
-#include <heaptick/mark.h>
 #include <list>
 
 #ifdef FOLLOW

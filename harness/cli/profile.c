@@ -36,6 +36,7 @@ typedef struct {
     char *trace_path;
     ht_pairs habit_of_route;
     uint64_t start_ns;
+    ht_progress trial_progress;
     ht_plan trial_plan;
     ht_pass_runner trial_runner; /* it is open once it has a plan */
 } profiling;
@@ -153,7 +154,6 @@ static bool open_trial(profiling *state, const char *backend, ht_trial *trial, h
         (is_open || ht_runner_open(runner, state->trial_plan.scenarios,
                                    state->request->procedure.limits, trial->progress, error));
     runner->program.planned = state->trial_plan.scenarios;
-    runner->program.limits.context = trial->progress;
     trial->profile = &state->profile;
     trial->repeats = state->request->procedure.repeats;
     trial->runner = is_ready && !runner->program.failure_count && runner->traits.times_ticks
@@ -168,16 +168,16 @@ static bool try_habits(profiling *state, ht_error *error) {
         !ht_has_trial_habits(&state->profile)) {
         return true;
     }
-    ht_progress progress = ht_progress_start(1);
-    ht_trial trial = {.progress = &progress};
-    ht_progress_stage(&progress, "running it as it is, before the trial");
+    state->trial_progress = ht_progress_start(1);
+    ht_trial trial = {.progress = &state->trial_progress};
+    ht_progress_stage(trial.progress, "running it as it is, before the trial");
     const uint64_t start_ns = ht_now_ns();
     bool is_done = open_trial(state, "malloc", &trial, error);
     if (is_done && trial.runner) {
         recording->second_run_ns = fmin(recording->second_run_ns, (double)(ht_now_ns() - start_ns));
         is_done = ht_try_habits(&trial, recording, error);
     }
-    ht_progress_end(&progress);
+    ht_progress_end(trial.progress);
     ht_early_findings_print("From the trial, while the rest is measured:",
                             ht_trial_findings(&state->profile, recording), stdout);
     recording->was_put_on_trial = is_done;
@@ -205,11 +205,11 @@ static bool try_plan(profiling *state, ht_error *error) {
                         ->backend;
             }
         }
-        ht_progress progress = ht_progress_start(1);
-        ht_trial trial = {.progress = &progress};
+        state->trial_progress = ht_progress_start(1);
+        ht_trial trial = {.progress = &state->trial_progress};
         is_done = open_trial(state, backend, &trial, error) &&
                   (!trial.runner || ht_try_plan(&trial, habits, count, &replay->recording, error));
-        ht_progress_end(&progress);
+        ht_progress_end(trial.progress);
     }
     ht_advice_free(&advice);
     return is_done;

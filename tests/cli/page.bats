@@ -53,7 +53,8 @@ draw() {
 @test "a printed page has the chosen backends and zoom, and ends in no heading" {
     zoom=$(browse print_without "$SAVED" malloc)
     pdftotext -layout printed.pdf
-    middle=$(((${zoom%-*} + ${zoom#*-}) / 20 * 10))
+    middle=$(((${zoom%-*} + ${zoom#*-}) / 2))
+    middle=$((middle - middle % 10))
     grep -E "\<$((middle - 10))\>.* $middle\>|\<$middle\>.* $((middle + 10))\>" printed.txt
     grep -E 'Hidden: .*malloc' printed.txt
     sed -n 's|^<summary><b>\(.*\)</b>.*|\1|p' "$SAVED/report.html" | nonempty >headings

@@ -10,8 +10,8 @@
 #include <unordered_map>
 #include <vector>
 
-inline ht::arena_resource frame_arena;
-inline ht::pool_resource node_pool(48);
+inline ht::arena_resource frame_arena;  // NOLINT(cert-err58-cpp)
+inline ht::pool_resource node_pool(48); // NOLINT(cert-err58-cpp)
 
 struct Spark : ht::allocated_from<node_pool> {
     int life[4] = {};

@@ -48,8 +48,10 @@ APART static void descend(unsigned depth) {
     if (depth) {
         (roll(200) ? ways[roll(6)] : aligned_and_padded)(depth - 1);
     } else {
+        /* NOLINTBEGIN(bugprone-signal-handler,cert-sig30-c): the signal comes from raise */
         void *volatile block = malloc(1);
         free(block);
+        /* NOLINTEND(bugprone-signal-handler,cert-sig30-c) */
     }
     sink = NULL;
 }

@@ -49,7 +49,7 @@ char *ht_how_to(const char *kind, const char *name, const ht_profile *profile,
         language = "c";
     }
     char *text = ht_duplicate("");
-    if (!habit || !append_section(&text, language, kind, name, size)) {
+    if (!site || !append_section(&text, language, kind, name, size)) {
         append_section(&text, "c", kind, name, size);
         return text;
     }

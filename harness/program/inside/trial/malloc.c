@@ -12,9 +12,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-atomic_bool ht_is_matching;
-_Atomic ht_lane_set ht_open_lanes;
-
 static inline void release(void *object) {
     if (ht_is_in_lane(object)) {
         ht_lane_free(object);
