@@ -258,7 +258,9 @@ static const char *conclusion_of(const ht_evidence *evidence, const ht_advice *a
                    : "No change was tried.";
     }
     if (grows) {
-        return "Only the growth in the notes may be worth a change.";
+        return is_in_doubt ? "The growth in the notes may be worth a change, and these timings "
+                             "cannot rule out what was tried. More --repeats would narrow them."
+                           : "Only the growth in the notes may be worth a change.";
     }
     return is_in_doubt ? "Nothing here is worth changing, as far as these timings can tell. More "
                          "--repeats, or a quieter machine, would narrow them."

@@ -29,7 +29,7 @@ void ht_describe_ledger(const ht_profile *profile, ht_advice *advice) {
                  {peak->malloc_held_bytes, "held by the malloc besides"},
                  {own_bytes, "mapped"},
                  {peak->script_heap_bytes, "script heap"},
-                 {peak->driver_bytes, "graphics driver"},
+                 {peak->driver_bytes, "mapped by the graphics driver"},
                  {peak->stack_bytes, "stacks"},
                  {peak->file_bytes, "code and files"},
                  {peak->unexplained_bytes, "unexplained"}};

@@ -48,8 +48,12 @@ static void describe_spike(ht_chart *chart, const ht_profile *profile,
     const bool is_usual =
         (double)frame->allocations <= SPIKE_RATIO * profile->allocations_per_tick.median &&
         (double)frame->bytes <= SPIKE_RATIO * profile->bytes_per_tick.median;
+    const bool has_faults =
+        (double)frame->page_faults * (double)profile->fault_ns > frame->work_ns / 4;
     const ht_str96 remark =
-        is_usual
+        is_usual && has_faults ? ht_str96_format("%s page faults when recorded",
+                                                 ht_show_count((double)frame->page_faults).text)
+        : is_usual
             ? ht_str96_format("with the usual allocations")
             : ht_str96_format("%s in %s allocation%s", ht_show_bytes((double)frame->bytes).text,
                               ht_show_count((double)frame->allocations).text,

@@ -12,7 +12,7 @@ enum { MOST_POINTS = 300 };
 
 /* clang-format off */
 const ht_ledger_part ht_ledger_parts[HT_LEDGER_PART_COUNT] = {
-    {"code and files", 0xBBBBBB}, {"stacks", 0x2A9D7C}, {"graphics driver", 0xAA4499},
+    {"code and files", 0xBBBBBB}, {"stacks", 0x2A9D7C}, {"the graphics driver's mappings", 0xAA4499},
     {"script heap", 0x99DDCC}, {"mappings", 0xEEDD88}, {"live blocks", 0x77AADD},
     {"held by the malloc", 0xEE8866}, {"unexplained", 0x555555}};
 /* clang-format on */

@@ -95,7 +95,7 @@ static void add_name(ht_text_table *table, const ht_profile_site *site) {
     char *name = short_place(&site->place, has_caller ? NAME_COLUMNS / 2 : NAME_COLUMNS);
     if (has_caller) {
         char *caller = short_place(&site->caller, NAME_COLUMNS / 2);
-        ht_append(&name, ", from %s", caller);
+        ht_append(&name, ", most often from %s", caller);
         free(caller);
     }
     ht_text_table_add(table, "%s", name);

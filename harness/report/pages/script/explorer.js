@@ -104,7 +104,8 @@ class Explorer {
     linkSites() {
         const places = new Map(this.profile.sites.map(({ name }, site) => [name, site]));
         for (const part of [...findAll(document, "[data-site]"), ...findAll(this.view.section, ".grid td")]) {
-            const site = part.dataset.site ? Number(part.dataset.site) : places.get(part.textContent || "");
+            const [name] = (part.textContent || "").split(", most often from ");
+            const site = part.dataset.site ? Number(part.dataset.site) : places.get(name);
             if (site !== undefined) {
                 part.append(linkTo(() => this.openSite(site, true), ...part.childNodes));
             }

@@ -24,6 +24,19 @@ function isDark(colour) {
     return 0.3 * red + 0.59 * green + 0.11 * blue < 125;
 }
 
+/**
+ * Code that has no name is told apart by the end of its offset.
+ * @param {string} label
+ * @param {number} length
+ */
+function shortened(label, length) {
+    if (length >= label.length) {
+        return label;
+    }
+    const kept = Math.max(length - 1, 1);
+    return /\+0x[0-9a-f]+$/.test(label) ? `\u2026${label.slice(-kept)}` : `${label.slice(0, kept)}\u2026`;
+}
+
 /** @param {CanvasRenderingContext2D} pen @param {Tile[]} tiles */
 function paintTiles(pen, tiles) {
     Object.assign(pen, { font: `${TILE_FONT_SIZE}px sans-serif`, textBaseline: "middle" });
@@ -35,12 +48,7 @@ function paintTiles(pen, tiles) {
         if (label && w > 24) {
             const fitting = Math.floor((label.length * (w - 7)) / pen.measureText(label).width);
             pen.fillStyle = colour && isDark(colour) ? "#ffffff" : "#1a1a1a";
-            pen.fillText(
-                fitting < label.length ? `${label.slice(0, fitting - 1)}\u2026` : label,
-                x + 3,
-                y + h / 2,
-                w - 5,
-            );
+            pen.fillText(shortened(label, fitting), x + 3, y + h / 2, w - 5);
         }
     }
 }
