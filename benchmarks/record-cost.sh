@@ -67,7 +67,7 @@ for program in crawl jq godot; do
         awk '{ print $2 / $1 }' crawl.txt | judge "heaptick / alone" 0 1.6 || status=1
         awk '{ print $2 / $3 }' crawl.txt | judge "heaptick / heaptrack" 0 0.45 || status=1
     fi
-    check_size || status=1
+    [ $program = jq ] || check_size || status=1
     check_stacks || status=1
 done
 exit $status

@@ -108,9 +108,16 @@ ht_stack_frame ht_stack_frame_at(const ht_call_stacks *stacks, uint32_t location
     char *function = *symbol.function ? ht_duplicate(symbol.function)
                                       : ht_format("%s%s0x%" PRIx64, basename(module),
                                                   *module ? "+" : "", place->offset);
-    return (ht_stack_frame){function, symbol.file, symbol.line, module, place->offset};
+    const bool is_nameless = !*symbol.function && !*symbol.file;
+    return (ht_stack_frame){function, symbol.file,   is_nameless ? 0 : symbol.line,
+                            module,   place->offset, is_nameless ? symbol.line : 0};
 }
 
 bool ht_is_library_name(const char *name) {
     return ht_text_ends_with(name, ".so") || fnmatch("*.so.[0-9]*", name, 0) == 0;
+}
+
+bool ht_is_own_module(const char *path) {
+    return !ht_is_library_name(path) ||
+           !(ht_text_starts_with(path, "/usr/lib") || ht_text_starts_with(path, "/lib"));
 }

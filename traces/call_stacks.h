@@ -27,7 +27,8 @@ typedef struct ht_module {
     int file;       /* if not 0, a descriptor of it as it was loaded, which the recording owns */
 } ht_module;
 
-/* Any text may be "", and the line 0. */
+/* Any text may be "", and the line 0. Where both texts are "", the line is instead the number of
+ * places that call the function. */
 typedef struct ht_symbol {
     char *function;
     char *file;
@@ -101,14 +102,18 @@ void ht_call_stacks_free(ht_call_stacks *stacks);
 
 /* One function in a stack. A location has one for each symbol, or one if it has no symbol. */
 typedef struct ht_stack_frame {
-    char *function;     /* "game+0x1a2b" where it has no name */
-    const char *file;   /* or "" */
-    uint32_t line;      /* or 0 */
-    const char *module; /* or "" */
-    uint64_t offset;    /* or 0 */
+    char *function;          /* "game+0x1a2b" where it has no name */
+    const char *file;        /* or "" */
+    uint32_t line;           /* or 0 */
+    const char *module;      /* or "" */
+    uint64_t offset;         /* or 0 */
+    uint32_t calling_places; /* of a function that has no name; or 0 */
 } ht_stack_frame;
 
 size_t ht_stack_frame_count(const ht_location *location);
 
 /* Free its function. The other texts belong to `stacks`. */
 ht_stack_frame ht_stack_frame_at(const ht_call_stacks *stacks, uint32_t location, size_t index);
+
+/* The program, or a library that is not the system's. */
+bool ht_is_own_module(const char *path);

@@ -154,3 +154,21 @@ has_site() {
     holds '.sites[0] | (.function | test("^game\\+0x")) and [.allocations, .line] == [300, null]' summary.json
     addr2line -fiC -e "$GAME" "$(printf %x "$(jq '.sites[0].offset - 1' summary.json)")" | grep Hud::draw
 }
+
+@test "in a stripped program, a container that many places call is looked through" {
+    {
+        echo '#include <stdlib.h>'
+        echo 'void *volatile kept; volatile int wanted;'
+        echo '__attribute__((noinline)) void make_text(void) { kept = malloc(24); free(kept); kept = 0; }'
+        for number in {0..11}; do
+            echo "__attribute__((noinline)) void draw$number(void) { make_text(); wanted += $number * !kept; }"
+        done
+        echo 'int main(void) { for (int turn = 0; turn < 500; turn++) draw0(); }'
+    } >texts.c
+    cc -O1 -g texts.c -o named
+    strip -o texts named
+    heaptick record -o texts.trace -- ./texts
+    sum_up texts.trace
+    holds '.sites[0] | [.allocations, .line] == [500, null]' summary.json
+    [ "$(addr2line -f -e named "$(printf %x "$(jq '.sites[0].offset - 1' summary.json)")" | head -1)" = draw0 ]
+}

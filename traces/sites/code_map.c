@@ -7,11 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool is_own(const char *path) {
-    return !ht_is_library_name(path) ||
-           !(ht_text_starts_with(path, "/usr/lib") || ht_text_starts_with(path, "/lib"));
-}
-
 /* Keys are numbered from 0 as they first come. */
 static size_t number_of(json_t *numbers, const char *key) {
     if (!json_object_get(numbers, key)) {
@@ -41,7 +36,7 @@ static size_t add_line(ht_code_map *map, json_t *lines, json_t *functions, ht_st
     }
     map->lines[map->line_count++] = (ht_code_line){
         frame, ht_frame_role_of(frame.function, frame.file, frame.module, &map->stacks->wrappers),
-        is_own(frame.module), add_function(map, functions, frame.function)};
+        ht_is_own_module(frame.module), add_function(map, functions, frame.function)};
     return number;
 }
 

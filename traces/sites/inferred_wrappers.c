@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_LAYERS = 6, LEAST_TELLING_CALLS = 100, MANY_CALLERS = 20 };
+enum { MOST_LAYERS = 6, LEAST_TELLING_CALLS = 100, MANY_CALLERS = 20, MANY_CALLING_PLACES = 5 };
 
 /* These names end in the verb, so they do not say what the memory is for. */
 static const char *const memory_names[] = {"*alloc", "*allocate", "*strdup", "*memdup",   "*resize",
@@ -23,6 +23,7 @@ typedef struct {
     size_t caller;
     uint32_t stack;
     bool is_template;
+    bool is_widely_called; /* in the code, whatever ran; or it is a helper of one that is */
 } call;
 
 static int compare_calls(const void *left_call, const void *right_call) {
@@ -39,7 +40,10 @@ static bool find_call(const ht_code_map *map, uint32_t stack, call *found) {
         const ht_code_line *line = &map->lines[lines[index]];
         if (line->role == HT_CALLER && site && line->function != site->function) {
             *found = (call){site->function, line->function, stack,
-                            strchr(site->frame.function, '<') != NULL};
+                            strchr(site->frame.function, '<') != NULL,
+                            site->frame.calling_places >= MANY_CALLING_PLACES ||
+                                (site->frame.calling_places &&
+                                 line->frame.calling_places >= MANY_CALLING_PLACES)};
             return site->is_own && line->is_own;
         }
         site = line->role == HT_CALLER ? line : site;
@@ -57,6 +61,7 @@ typedef struct {
     double least_brief;      /* the share of a caller's objects that die in their frame */
     double most_brief;
     bool is_template;
+    bool is_widely_called;
 } variety;
 
 static const call *add_caller(variety *seen, const call *first, const call *end,
@@ -73,6 +78,7 @@ static const call *add_caller(variety *seen, const call *first, const call *end,
         largest = ht_max(largest, stack->max_size);
         seen->min_size = ht_min(seen->min_size, stack->min_size);
         seen->is_template |= next->is_template;
+        seen->is_widely_called &= next->is_widely_called;
     }
     seen->callers++;
     seen->max_size = ht_max(seen->max_size, largest);
@@ -93,6 +99,9 @@ static bool is_among(const char *name, const char *const *patterns) {
 
 /* The less that the name says, the more the callers must differ. */
 static bool is_wrapper(const char *name, const variety *seen, uint64_t all_calls) {
+    if (seen->is_widely_called) {
+        return seen->calls >= LEAST_TELLING_CALLS && 1000 * seen->calls >= all_calls;
+    }
     if (strstr(name, "0x")) {
         return seen->callers >= MANY_CALLERS && seen->max_size >= 64 * seen->least_max_size &&
                100 * seen->calls >= all_calls;
@@ -223,7 +232,10 @@ static bool peel_layer(ht_code_map *map, ht_trace_measure measure, ht_texts *fou
     ht_texts layer = {0};
     for (const call *next = calls; next < end;) {
         const size_t function = next->function;
-        variety seen = {.min_size = UINT64_MAX, .least_max_size = UINT64_MAX, .least_brief = 1};
+        variety seen = {.min_size = UINT64_MAX,
+                        .least_max_size = UINT64_MAX,
+                        .least_brief = 1,
+                        .is_widely_called = true};
         while (next < end && next->function == function) {
             next = add_caller(&seen, next, end, map, measure);
         }
@@ -239,7 +251,7 @@ void ht_infer_wrappers(ht_code_map *map, const ht_trace_summary *summary, ht_tex
     const ht_trace_measure measure = ht_trace_measure_of(summary);
     const bool has_frames = ht_trace_has_frames(summary, measure);
     size_t layers = 0;
-    while (layers < MOST_LAYERS &&
+    while (layers < 2 * (size_t)MOST_LAYERS &&
            (peel_layer(map, has_frames ? measure : HT_BY_OPERATION, found) ||
             (has_frames && peel_chains(map, measure, found)))) {
         layers++;

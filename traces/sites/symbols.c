@@ -2,6 +2,7 @@
  * libdwfl's own look-ups search a whole table or compilation unit for every address. */
 #include "traces/sites/symbols.h"
 
+#include "traces/sites/call_counts.h"
 #include "traces/sites/debug_files.h"
 #include "traces/sites/function_name.h"
 #include "traces/sites/wrappers.h"
@@ -334,6 +335,21 @@ static bool read_dwarf(resolver *state, Elf *elf) {
 
 /* ---- Modules ---- */
 
+static void describe_nameless(resolver *state, Elf *elf) {
+    query *asked = state->queries;
+    while (asked < state->end && !is_open(state, asked)) {
+        asked++;
+    }
+    ht_call_counts counts = ht_count_calls(asked < state->end ? elf : NULL);
+    for (; asked < state->end; asked++) {
+        const uint32_t calls = ht_calls_to_function_at(&counts, asked->address);
+        if (is_open(state, asked) && calls > 1) {
+            add_symbol(state, asked, ht_duplicate(""), NULL, calls);
+        }
+    }
+    ht_call_counts_free(&counts);
+}
+
 static void resolve_module(resolver *state, const ht_module *module) {
     ht_debug_files files = ht_debug_files_open(module);
     read_symbol_tables(state, files.own);
@@ -347,6 +363,7 @@ static void resolve_module(resolver *state, const ht_module *module) {
         }
         free(asked->functions);
     }
+    describe_nameless(state, ht_is_own_module(module->path) ? files.own : NULL);
     ht_debug_files_close(&files);
 }
 

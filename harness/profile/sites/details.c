@@ -183,7 +183,7 @@ static void merge(ht_profile *profile, ht_profile_stack **rests, const ht_profil
         *made = (ht_profile_stack){stack->site, ht_allocate(1, sizeof(size_t)), .depth = 1};
         made->places[0] = add_place(profile, &(ht_stack_frame){place->function, place->file,
                                                                (uint32_t)place->line, place->module,
-                                                               place->offset});
+                                                               place->offset, 0});
     }
     ht_profile_stack *rest = rests[stack->site];
     rest->allocations += stack->allocations;

@@ -14,8 +14,8 @@
 
 enum { MOST_BINS = 2000, LEAST_BINS = 100, MOST_BINS_OF_ALL_SITES = 2000000 };
 
-static const ht_stack_frame unknown = {"(unknown)", "", 0, "", 0};
-static const ht_stack_frame nowhere = {"", "", 0, "", 0};
+static const ht_stack_frame unknown = {"(unknown)", "", 0, "", 0, 0};
+static const ht_stack_frame nowhere = {"", "", 0, "", 0, 0};
 
 /* `lines` start with the site's own. */
 static char *name_callers(const ht_code_map *map, const size_t *lines, size_t count) {

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { TABLE_BITS = 16, POOL_WORDS = 1 << 20, MOST_PROBES = 8, MOST_HOPS = 32, VALUE_BITS = 48 };
+enum { TABLE_BITS = 17, POOL_WORDS = 1 << 22, MOST_PROBES = 8, MOST_HOPS = 32, VALUE_BITS = 48 };
 
 /* A check has a slot's distance from the start, in words, above the value that it must hold. */
 typedef struct {

@@ -20,7 +20,7 @@ typedef struct ht_walker {
 /* Follows a walker's last use, so that no tail call gives up the frame that it starts from. */
 #define HT_KEEP_FRAME __asm__ volatile("" ::: "memory")
 
-enum { HT_LAYOUT_BITS = 15 };
+enum { HT_LAYOUT_BITS = 17 }; /* Godot has over 30,000 return addresses in its stacks */
 
 typedef struct ht_known_frame {
     _Atomic uintptr_t address;
