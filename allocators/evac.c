@@ -168,24 +168,58 @@ void ht_evac_get_many(const ht_evac *evac, size_t count, const ht_handle *handle
                           objects);
 }
 
-static void visit_rows(const ht_evac *evac, size_t block, ht_visitor visitor, void *context) {
+static size_t count_listed(const ht_evac *evac, size_t block) {
     const ht_tally *tally = tally_of(evac, block);
     const ht_evac_stream *stream = &evac->streams[tally->kind];
-    visitor(&(ht_span){.count = stream->block == block ? listed_count(stream) : tally->listed_count,
+    return stream->block == block ? listed_count(stream) : tally->listed_count;
+}
+
+static void visit_rows(const ht_evac *evac, size_t block, ht_visitor visitor, void *context) {
+    visitor(&(ht_span){.count = count_listed(evac, block),
                        .rows = address_of(evac, block * BLOCK_UNITS),
                        .stride = evac->uniform_bytes,
                        .live = live_bits_of(evac, block)},
             context);
 }
 
-/* Objects of mixed sizes seldom share a cache line, so address order would gain them nothing. */
-void ht_evac_visit(const ht_evac *evac, ht_visitor visitor, void *context) {
-    if (evac->live && !evac->words_per_block) {
-        ht_handle_map_visit(&evac->map, evac->block_pool.bytes.base, visitor, context);
+/* Goes from the newest listing to the oldest, and so down through the block. A slot that was used
+ * twice in it is met again above the last object, and is passed over then. */
+static void visit_listed(const ht_evac *evac, size_t block, ht_visitor visitor, void *context) {
+    enum { OBJECTS_AT_ONCE = 256 };
+    const ht_handle_entry *entries = ht_handle_map_entries(&evac->map);
+    const uint32_t *end = list_end_of(evac, block);
+    void *objects[OBJECTS_AT_ONCE];
+    size_t last_offset = BLOCK_UNITS;
+    for (const uint32_t *next = end - count_listed(evac, block); next < end;) {
+        size_t count = 0;
+        for (; next < end && count < OBJECTS_AT_ONCE; next++) {
+            const bool is_live =
+                *next < evac->map.slots.used && !(entries[*next].generation & HT_ENTRY_VACANT);
+            if (is_live && entries[*next].place - block * BLOCK_UNITS < last_offset) {
+                last_offset = entries[*next].place % BLOCK_UNITS;
+                objects[count++] = address_of(evac, entries[*next].place);
+            }
+        }
+        visitor(&(ht_span){.count = count, .pointers = objects}, context);
     }
-    for (size_t block = 0; evac->words_per_block && block < evac->block_pool.count; block++) {
-        if (!ht_block_pool_is_free(&evac->block_pool, block)) {
+}
+
+/* Where sizes vary, the handle table is the quickest way through, unless most of it is empty. */
+void ht_evac_visit(const ht_evac *evac, ht_visitor visitor, void *context) {
+    if (!evac->words_per_block && evac->live > evac->map.slots.used / 4) {
+        ht_handle_map_visit(&evac->map, evac->block_pool.bytes.base, visitor, context);
+        return;
+    }
+    for (size_t block = 0; block < evac->block_pool.count; block++) {
+        if (ht_block_pool_is_free(&evac->block_pool, block)) {
+            continue;
+        }
+        if (evac->words_per_block) {
             visit_rows(evac, block, visitor, context);
+        } else if (tally_of(evac, block)->kind == KIND_LARGE) {
+            visitor(&(ht_span){.count = 1, .rows = address_of(evac, block * BLOCK_UNITS)}, context);
+        } else if (tally_of(evac, block)->kind != KIND_LARGE_REST) {
+            visit_listed(evac, block, visitor, context);
         }
     }
 }

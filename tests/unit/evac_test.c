@@ -145,6 +145,44 @@ static void holes_that_the_next_tick_fills_are_left_alone(void **state) {
     ht_evac_destroy(&evac);
 }
 
+static void count_visit(void *object, void *counts) {
+    ((unsigned char *)counts)[*(size_t *)object]++;
+}
+
+static void count_visits(const ht_span *span, void *counts) {
+    ht_span_each(span, count_visit, counts);
+}
+
+static void a_sparse_table_yields_each_object_once(void **state) {
+    (void)state;
+    enum { KEPT = COUNT / 10 };
+    ht_evac evac;
+    ht_random random = {1};
+    populate(&evac, &random);
+    ht_evac_kill_many(&evac, COUNT - 2 - KEPT, handles + KEPT + 1);
+    for (size_t tick = 0; tick < 200; tick++) {
+        static unsigned char counts[COUNT];
+        for (size_t change = 0; change < 20; change++) {
+            const size_t index = ht_random_below(&random, 50);
+            const size_t size = 8 + ht_random_below(&random, change ? 2000 : 200000);
+            if (change % 2) {
+                assert_non_null(ht_evac_resize(&evac, handles[index], size));
+            } else {
+                ht_evac_kill(&evac, handles[index]);
+                spawn_marked(&evac, index, size);
+            }
+        }
+        ht_evac_defragment(&evac, 20000);
+        memset(counts, 0, sizeof counts);
+        ht_evac_visit(&evac, count_visits, counts);
+        for (size_t index = 0; index < COUNT; index++) {
+            assert_int_equal(counts[index], index <= KEPT || index == COUNT - 1);
+        }
+    }
+    assert_true(evac.live < evac.map.slots.used / 4);
+    ht_evac_destroy(&evac);
+}
+
 static void empty_blocks_come_back_without_a_budget(void **state) {
     (void)state;
     ht_evac evac;
@@ -356,6 +394,7 @@ int main(void) {
         cmocka_unit_test(a_steady_state_copies_nothing),
         cmocka_unit_test(a_newborn_fills_a_hole_of_its_class_or_the_next),
         cmocka_unit_test(holes_that_the_next_tick_fills_are_left_alone),
+        cmocka_unit_test(a_sparse_table_yields_each_object_once),
         cmocka_unit_test(empty_blocks_come_back_without_a_budget),
         cmocka_unit_test(a_full_buffer_gives_the_slots_of_holes_to_other_sizes),
         cmocka_unit_test(blocks_are_chosen_by_emptiness_and_age),
