@@ -2,7 +2,8 @@
 
 enum { LONGEST_TEXT = 2000 };
 
-static void put(ht_record_writer *writer, ht_record record) {
+/* Inlined, because passing the record through memory stalls the processor. */
+__attribute__((always_inline)) static inline void put(ht_record_writer *writer, ht_record record) {
     unsigned char bytes[20];
     const bool is_renamed = writer->names_by_birth && ht_record_names_object(record.kind);
     const uint64_t value =
