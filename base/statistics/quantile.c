@@ -1,40 +1,45 @@
 #include "base/statistics/quantile.h"
 
 #include <math.h>
-#include <stdlib.h>
 
-static int compare_numbers(const void *left, const void *right) {
-    const double first = *(const double *)left;
-    const double second = *(const double *)right;
-    return (first > second) - (first < second);
-}
-
-/* The estimator sorts a handful of values for every tick, where qsort's calls would be most of it.
- */
-void ht_sort_numbers(double *values, size_t count) {
-    enum { MOST_INSERTED = 32 };
-    if (count > MOST_INSERTED) {
-        qsort(values, count, sizeof *values, compare_numbers);
-        return;
-    }
-    for (size_t index = 1; index < count; index++) {
-        const double value = values[index];
-        size_t place = index;
-        for (; place && values[place - 1] > value; place--) {
-            values[place] = values[place - 1];
+/* Hoare's selection: puts at `place` the value that sorting would, with none greater before it and
+ * none less after it. The estimator takes quantiles of every pass and tick, and sorting for each
+ * would be most of its time. */
+static double select_value(double *values, size_t count, size_t place) {
+    const ptrdiff_t wanted = (ptrdiff_t)place;
+    for (ptrdiff_t first = 0, last = (ptrdiff_t)count - 1; first < last;) {
+        const double pivot = values[wanted];
+        ptrdiff_t left = first;
+        ptrdiff_t right = last;
+        while (left <= right) {
+            while (values[left] < pivot) {
+                left++;
+            }
+            while (pivot < values[right]) {
+                right--;
+            }
+            if (left <= right) {
+                const double value = values[left];
+                values[left++] = values[right];
+                values[right--] = value;
+            }
         }
-        values[place] = value;
+        first = right < wanted ? left : first;
+        last = wanted < left ? right : last;
     }
+    return values[place];
 }
 
 double ht_quantile(double *values, size_t count, double share) {
     if (!count) {
         return NAN;
     }
-    ht_sort_numbers(values, count);
     /* A whole product may come out a hair too large, as 0.07 * 100 does. */
     const size_t place = (size_t)fmax(ceil(share * (double)count - 1e-9), 1) - 1;
-    return share == 0.5 ? (values[place] + values[count / 2]) / 2 : values[place];
+    const double value = select_value(values, count, place);
+    return share == 0.5 && count % 2 == 0
+               ? (value + select_value(values + place + 1, count - place - 1, 0)) / 2
+               : value;
 }
 
 /* The largest k for which fewer than k heads in `count` tosses has at most the chance `tail`. Each
@@ -55,5 +60,6 @@ static size_t sign_test_rank(size_t count, double tail) {
 ht_interval ht_median_interval(double *values, size_t count, double confidence) {
     const double median = ht_median(values, count);
     const size_t rank = sign_test_rank(count, (1 - confidence) / 2);
-    return (ht_interval){median, rank ? values[rank - 1] : NAN, rank ? values[count - rank] : NAN};
+    return (ht_interval){median, rank ? select_value(values, count, rank - 1) : NAN,
+                         rank ? select_value(values, count, count - rank) : NAN};
 }

@@ -9,10 +9,8 @@ typedef struct ht_interval {
     double high;
 } ht_interval;
 
-void ht_sort_numbers(double *values, size_t count);
-
 /* The least of the values that at least `share` of them do not exceed; but the median of an even
- * count lies half way between the middle two. Sorts `values`. */
+ * count lies half way between the middle two. Reorders `values`. */
 double ht_quantile(double *values, size_t count, double share);
 
 static inline double ht_median(double *values, size_t count) {
@@ -20,5 +18,5 @@ static inline double ht_median(double *values, size_t count) {
 }
 
 /* The median, with the narrowest pair of order statistics that holds the true median with at least
- * `confidence`. At 95% that takes six values; with fewer the ends are NaN. Sorts `values`. */
+ * `confidence`. At 95% that takes six values; with fewer the ends are NaN. Reorders `values`. */
 ht_interval ht_median_interval(double *values, size_t count, double confidence);

@@ -55,6 +55,17 @@ typedef struct {
     double *inverse; /* of the normal matrix */
 } model;
 
+/* Every subject but one adds a degree of freedom in every round but one, and there must be as many
+ * as two subjects have in the usual rounds. It takes three passes to tell which one is wild. */
+size_t ht_least_rounds(size_t subject_count) {
+    size_t rounds = 3;
+    while (rounds < HT_USUAL_ROUNDS &&
+           (rounds - 1) * subject_count < (rounds - 1) + (HT_USUAL_ROUNDS - 1)) {
+        rounds++;
+    }
+    return rounds;
+}
+
 ht_round_times ht_round_times_make(size_t subject_count, size_t round_count) {
     return (ht_round_times){subject_count, round_count,
                             ht_allocate(subject_count * round_count, sizeof(ht_pass_time))};
@@ -362,9 +373,13 @@ void ht_round_fit_free(ht_round_fit *fit) {
     *fit = (ht_round_fit){0};
 }
 
+bool ht_has_enough_passes(const ht_round_fit *fit, size_t subject) {
+    return fit->pass_counts[subject] >= ht_least_rounds(fit->subject_count);
+}
+
 ht_interval ht_fitted_ratio(const ht_round_fit *fit, size_t top, size_t bottom) {
     const double ratio = fit->ns[top] / fit->ns[bottom];
-    if (fit->pass_counts[top] < HT_LEAST_PASSES || fit->pass_counts[bottom] < HT_LEAST_PASSES) {
+    if (!ht_has_enough_passes(fit, top) || !ht_has_enough_passes(fit, bottom)) {
         return (ht_interval){ratio, NAN, NAN};
     }
     const double *tops = fit->covariance + top * fit->subject_count;

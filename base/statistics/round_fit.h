@@ -12,8 +12,11 @@
 
 #define HT_CONFIDENCE 0.95
 
-/* The fewest passes that give an interval. */
-enum { HT_LEAST_PASSES = 6 };
+/* This many rounds give an interval for any two subjects, and each one's own for a median. */
+enum { HT_USUAL_ROUNDS = 6 };
+
+/* The fewest that give an interval. More subjects tell the size of the luck sooner. */
+size_t ht_least_rounds(size_t subject_count);
 
 typedef struct ht_pass_time {
     double ns;            /* the pass is left out unless this is above 0 */
@@ -49,6 +52,8 @@ typedef struct ht_round_fit {
 /* The confidence holds for the comparisons of all the subjects with any one of them, together. */
 ht_round_fit ht_fit_rounds(const ht_round_times *times, double confidence);
 void ht_round_fit_free(ht_round_fit *fit);
+
+bool ht_has_enough_passes(const ht_round_fit *fit, size_t subject);
 
 /* Its ends are NaN if either subject has too few passes. */
 ht_interval ht_fitted_ratio(const ht_round_fit *fit, size_t top, size_t bottom);

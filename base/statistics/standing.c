@@ -1,7 +1,5 @@
 #include "base/statistics/standing.h"
 
-#include "base/statistics/round_fit.h"
-
 #include <math.h>
 
 /* A difference is wanted to a third of its size, within these bounds. The widest is above what
@@ -27,7 +25,7 @@ bool ht_is_settled(ht_interval ratio, double margin) {
 }
 
 size_t ht_next_look(size_t rounds) {
-    size_t look = HT_LEAST_PASSES;
+    size_t look = 3;
     while (look <= rounds) {
         look += look / 3;
     }

@@ -239,7 +239,8 @@ static bool measure_replay(profiling *state, ht_error *error) {
     ht_procedure procedure = request->procedure;
     procedure.annotate = annotate_replay;
     procedure.context = state;
-    procedure.keeps_every_case = procedure.takes_one_memory_pass = true;
+    procedure.race = HT_RACE_OF_ROUTES;
+    procedure.takes_one_memory_pass = true;
     procedure.extra_time_ns = REPLAY_EXTRA_NS;
     char *text = ht_replay_scenario_text(state->name, request->subject, &state->profile,
                                          &state->run.recording, &state->habit_of_route);
@@ -275,7 +276,7 @@ static bool measure_replay(profiling *state, ht_error *error) {
 static void fit_to_time(const profiling *state, ht_scenario_plan *planned,
                         ht_recording_facts *recording, ht_procedure *procedure) {
     const double run_ns = fmin(recording->second_run_ns, recording->elapsed_ns);
-    const size_t rounds = procedure->repeats ? procedure->repeats : HT_LEAST_PASSES;
+    const size_t rounds = procedure->repeats ? procedure->repeats : HT_USUAL_ROUNDS;
     const double needed_ns = run_ns * (double)(1 + planned->backend_count * (1 + rounds));
     const double limit_ns = (double)state->request->malloc_time_ns;
     if (needed_ns > limit_ns && planned->backend_count > 1) {
@@ -330,6 +331,7 @@ static bool measure_program(profiling *state, ht_error *error) {
         return true;
     }
     ht_procedure procedure = request->procedure;
+    procedure.race = request->mallocs.count ? HT_RACE_FOR_CHOICE : HT_RACE_AGAINST_FIRST;
     procedure.takes_one_memory_pass = !ht_has_program_budget(request->subject);
     ht_plan plan = {0};
     bool is_done = save_and_plan(

@@ -105,7 +105,7 @@ ht_case_set ht_case_set_leaders(const ht_case_set *set, ht_criterion criterion) 
 
 bool ht_case_set_is_timed(const ht_case_set *set) {
     for (size_t index = 0; index < set->count; index++) {
-        if (set->cases[index]->pass_count < HT_LEAST_PASSES) {
+        if (!ht_is_ranked(set->scenario, set->cases[index])) {
             return false;
         }
     }

@@ -42,7 +42,7 @@ void ht_add_contenders(ht_texts *labels, const ht_scenario *scenario) {
     for (size_t index = 0; index < choice.undecided.count && labels->count < MOST_WITH_RIVALS;
          index++) {
         const ht_case *rival = choice.undecided.cases[index];
-        add_label(labels, rival->pass_count >= HT_LEAST_PASSES ? rival : NULL);
+        add_label(labels, ht_is_ranked(scenario, rival) ? rival : NULL);
     }
     add_label(labels, ht_baseline_case(scenario));
     add_label(labels, worst_offender(scenario));

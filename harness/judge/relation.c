@@ -53,11 +53,15 @@ double ht_criterion_value(const ht_scenario *scenario, const ht_case *measured,
     return isnan(fitted_ns) ? ht_case_metric(measured, info->metric) : fitted_ns;
 }
 
+bool ht_is_ranked(const ht_scenario *scenario, const ht_case *measured) {
+    return measured->pass_count >= ht_least_rounds(scenario->case_count);
+}
+
 bool ht_was_crowded(const ht_scenario *scenario) {
     const ht_round_fit *fit = fit_of(scenario, HT_BY_TIME);
     size_t ranked_count = 0;
     for (size_t index = 0; index < fit->subject_count; index++) {
-        ranked_count += fit->pass_counts[index] >= HT_LEAST_PASSES;
+        ranked_count += ht_has_enough_passes(fit, index);
     }
     return ranked_count > 1 && fit->crowded_share > 0.5;
 }

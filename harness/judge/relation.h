@@ -49,3 +49,6 @@ bool ht_was_crowded(const ht_scenario *scenario);
 
 /* The case with the least value, of all that finished. NULL if none has one. */
 const ht_case *ht_best_case(const ht_scenario *scenario, ht_criterion criterion);
+
+/* Whether a case has enough passes for its times to have intervals. */
+bool ht_is_ranked(const ht_scenario *scenario, const ht_case *measured);

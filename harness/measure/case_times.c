@@ -61,7 +61,7 @@ bool ht_sum_up_case(const ht_round_group *group, const ht_group_case *measured, 
         ht_case_drop_passes(entry);
     }
     ht_scenario together = ht_group_view(group);
-    const size_t summed = ht_min(entry->pass_count, ht_count_shared_rounds(&together));
+    const size_t summed = ht_min(entry->pass_count, ht_count_summed_rounds(&together));
     ht_scenario_view_free(&together);
     ht_series *all = NULL;
     size_t count = 0;

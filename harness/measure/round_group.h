@@ -4,12 +4,13 @@
 
 #include "base/os/clock.h"
 #include "harness/measure/executors/pass_runner.h"
+#include "harness/measure/rounds.h"
 #include "harness/run/run.h"
 
 typedef struct ht_procedure {
     size_t repeats;         /* 0 adds rounds while the choice is undecided */
     uint64_t extra_time_ns; /* the limit on those, for each group; 0 means the default */
-    bool keeps_every_case;  /* in the added rounds, and sets each against the first */
+    ht_race race;
     bool takes_one_memory_pass;
     /* Adds to a scenario what the scheduler cannot know, before it is measured. It may be NULL. */
     void (*annotate)(const void *context, const ht_scenario_source *source, ht_scenario *scenario);

@@ -72,14 +72,14 @@ void ht_take_median_sizes(ht_case *measured) {
     take_medians(measured, measured->memory_pass_count, HT_MEMORY_KINDS);
 }
 
-size_t ht_count_shared_rounds(const ht_scenario *scenario) {
+size_t ht_count_summed_rounds(const ht_scenario *scenario) {
     size_t rounds = SIZE_MAX;
     for (size_t index = 0; index < scenario->case_count; index++) {
         if (scenario->cases[index].is_ok) {
             rounds = ht_min(rounds, scenario->cases[index].pass_count);
         }
     }
-    return rounds;
+    return ht_max(rounds, HT_USUAL_ROUNDS);
 }
 
 /* While any of the field is unsettled against its leader, that one races on, and so do all that
@@ -105,6 +105,25 @@ static void add_racers(ht_case_set *racers, const ht_case_set *field, const ht_c
     ht_case_set_free(&able);
 }
 
+/* A case's own figures matter too if the user named it or a budget judges its times, and so do
+ * those of the cases that the verdict names. These get the usual rounds at least. */
+static void add_noted(ht_case_set *racers, const ht_case_set *chosen) {
+    const ht_scenario *scenario = racers->scenario;
+    bool has_time_budget = false;
+    for (const ht_metric *metric = ht_metrics; metric->name; metric++) {
+        has_time_budget |=
+            HT_TIME_KINDS >> metric->kind & 1 && !isnan(scenario->budget.at[metric->place]);
+    }
+    for (const ht_case *measured = scenario->cases;
+         measured < scenario->cases + scenario->case_count; measured++) {
+        if (measured->is_ok && measured->pass_count < HT_USUAL_ROUNDS &&
+            (has_time_budget ||
+             (chosen && (measured->was_asked_for || ht_case_set_has(chosen, measured))))) {
+            ht_case_set_add(racers, measured);
+        }
+    }
+}
+
 static ht_case_set racers_for_choice(const ht_scenario *scenario) {
     ht_case_set racers = {.scenario = scenario};
     ht_case_set eligible = ht_eligible_cases(scenario);
@@ -114,23 +133,30 @@ static ht_case_set racers_for_choice(const ht_scenario *scenario) {
     add_racers(&racers, &choice.fastest, &choice.fastest);
     add_racers(&racers, &choice.for_speed.open_in_time, &choice.for_speed.chosen);
     add_racers(&racers, &choice.for_memory.open_in_time, &choice.for_memory.chosen);
+    add_noted(&racers, &choice.chosen);
     ht_selection_free(&choice);
     ht_case_set_free(&fastest);
     ht_case_set_free(&eligible);
     return racers;
 }
 
-static ht_case_set racers_against_first(const ht_scenario *scenario) {
+static ht_case_set racers_against_first(const ht_scenario *scenario, bool are_routes) {
+    ht_case_set racers = {.scenario = scenario};
     ht_case_set finished = ht_finished_cases(scenario);
     for (size_t index = 1; index < finished.count; index++) {
-        if (!ht_is_settled(
-                ht_relate(scenario, finished.cases[index], finished.cases[0], HT_BY_TIME).ratio,
-                HT_LEAST_SAVED_SHARE)) {
-            return finished;
+        const ht_relation relation =
+            ht_relate(scenario, finished.cases[index], finished.cases[0], HT_BY_TIME);
+        if (!ht_is_settled(relation.ratio, are_routes ? HT_LEAST_SAVED_SHARE : relation.margin)) {
+            ht_case_set_add(&racers, finished.cases[0]);
+            ht_case_set_add(&racers, finished.cases[index]);
         }
     }
+    for (size_t index = 0; are_routes && racers.count && index < finished.count; index++) {
+        ht_case_set_add(&racers, finished.cases[index]);
+    }
+    add_noted(&racers, NULL);
     ht_case_set_free(&finished);
-    return finished;
+    return racers;
 }
 
 static double calmest_share(const ht_case *measured) {
@@ -156,15 +182,17 @@ static void keep_crowded(ht_case_set *racers) {
     }
 }
 
-size_t ht_drop_settled(const ht_scenario *scenario, bool keeps_every_case, bool *is_racing) {
+size_t ht_drop_settled(const ht_scenario *scenario, ht_race race, bool *is_racing) {
     ht_scenario view = ht_scenario_view(scenario, scenario->case_count);
     /* Instructions are counted after the rounds, so their limit cannot rule a case out yet. */
     view.budget.instructions = NAN;
     for (size_t index = 0; index < view.case_count; index++) {
         view.cases[index] = scenario->cases[index];
-        ht_take_median_times(&view.cases[index], ht_count_shared_rounds(scenario));
+        ht_take_median_times(&view.cases[index], ht_count_summed_rounds(scenario));
     }
-    ht_case_set racers = (keeps_every_case ? racers_against_first : racers_for_choice)(&view);
+    ht_case_set racers = race == HT_RACE_FOR_CHOICE
+                             ? racers_for_choice(&view)
+                             : racers_against_first(&view, race == HT_RACE_OF_ROUTES);
     keep_crowded(&racers);
     size_t racing_count = 0;
     for (size_t index = 0; index < view.case_count; index++) {

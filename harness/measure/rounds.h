@@ -18,11 +18,17 @@ uint64_t ht_default_extra_time(uint64_t pass_ns, size_t group_count);
 void ht_take_median_times(ht_case *measured, size_t most);
 void ht_take_median_sizes(ht_case *measured);
 
-/* How many rounds all the cases that are ok have run. A machine's speed drifts, so only times from
- * those rounds compare. */
-size_t ht_count_shared_rounds(const ht_scenario *scenario);
+/* How many of a case's passes give its times: the usual rounds, or all that every case ran. A
+ * machine's speed drifts, so times from the long race of a few would not compare with the rest. */
+size_t ht_count_summed_rounds(const ht_scenario *scenario);
 
-/* Clears `is_racing` for each case whose passes can no longer change the choice, and counts the
- * rest. A case never comes back, so its nth pass is always that of round n. With
- * `keeps_every_case`, they all race until each is settled against the first. */
-size_t ht_drop_settled(const ht_scenario *scenario, bool keeps_every_case, bool *is_racing);
+/* What the rounds are to settle. */
+typedef enum {
+    HT_RACE_FOR_CHOICE,
+    HT_RACE_AGAINST_FIRST, /* each case against the first */
+    HT_RACE_OF_ROUTES      /* likewise, to a finer margin, and all stay until all are settled */
+} ht_race;
+
+/* Clears `is_racing` for each case whose passes can no longer change the answer, and counts the
+ * rest. A case never comes back, so its nth pass is always that of round n. */
+size_t ht_drop_settled(const ht_scenario *scenario, ht_race race, bool *is_racing);

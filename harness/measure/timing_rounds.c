@@ -22,7 +22,7 @@ enum { MOST_FULL_ROUNDS = 30 };
 enum { ADDED_STEPS = 3 };
 
 static size_t first_rounds(const ht_procedure *procedure) {
-    return procedure->repeats ? procedure->repeats : HT_LEAST_PASSES;
+    return procedure->repeats ? procedure->repeats : HT_USUAL_ROUNDS;
 }
 
 size_t ht_timing_steps(const ht_procedure *procedure) {
@@ -111,7 +111,7 @@ static bool drop_settled(ht_round_group *group, bool *is_racing, size_t *racing_
         return false;
     }
     ht_scenario together = ht_group_view(group);
-    *racing_count = ht_drop_settled(&together, group->procedure->keeps_every_case, is_racing);
+    *racing_count = ht_drop_settled(&together, group->procedure->race, is_racing);
     ht_scenario_view_free(&together);
     return true;
 }
@@ -119,7 +119,11 @@ static bool drop_settled(ht_round_group *group, bool *is_racing, size_t *racing_
 /* A round is started only if it should end in time, going by the one before it. */
 static bool add_rounds(ht_round_group *group, bool *is_racing, ht_error *error) {
     const ht_procedure *procedure = group->procedure;
-    uint64_t pass_ns = group->first_rounds_ns / HT_LEAST_PASSES / ht_max(group->case_count, 1);
+    size_t first_passes = 0;
+    for (size_t index = 0; index < group->case_count; index++) {
+        first_passes += ht_min(group->cases[index].entry->pass_count, HT_USUAL_ROUNDS);
+    }
+    uint64_t pass_ns = group->first_rounds_ns / ht_max(first_passes, 1);
     const uint64_t limit_ns = procedure->extra_time_ns
                                   ? procedure->extra_time_ns
                                   : ht_default_extra_time(pass_ns, group->group_count);
@@ -130,7 +134,8 @@ static bool add_rounds(ht_round_group *group, bool *is_racing, ht_error *error) 
     for (size_t index = 0; index < group->case_count; index++) {
         racing_count += is_racing[index];
     }
-    const size_t most_rounds = procedure->keeps_every_case ? MOST_FULL_ROUNDS : HT_MOST_ROUNDS;
+    const size_t most_rounds =
+        procedure->race == HT_RACE_OF_ROUTES ? MOST_FULL_ROUNDS : HT_MOST_ROUNDS;
     const size_t all_steps = ADDED_STEPS * group->case_count;
     size_t steps = 0;
     while (!group->has_all_rounds && group->round_count < most_rounds) {
@@ -172,11 +177,19 @@ static bool take_own_rounds(ht_round_group *group, ht_error *error) {
                      group->case_count *
                          (group->round_count < rounds ? group->round_count : rounds));
     bool is_going = true;
-    while (is_going && group->round_count < rounds) {
+    while (is_going && !group->has_all_rounds && group->round_count < rounds) {
         ht_progress_stage(group->progress, "%s: timing round %zu of %zu", group->name,
                           group->round_count + 1, rounds);
         is_going = take_round(group, is_racing, 1, &group->first_rounds_ns, error);
+        if (is_going && !group->procedure->repeats && group->round_count < rounds &&
+            group->round_count >= ht_least_rounds(group->case_count)) {
+            size_t racing_count = 0;
+            is_going = drop_settled(group, is_racing, &racing_count, error);
+            group->has_all_rounds = racing_count == 0;
+        }
     }
+    ht_progress_step(group->progress,
+                     group->case_count * (rounds - ht_min(group->round_count, rounds)));
     is_going =
         is_going && (!rounds || group->procedure->repeats || add_rounds(group, is_racing, error));
     group->has_all_rounds = true;

@@ -66,9 +66,14 @@ static void note_kernel_peak(ht_memory_sampler *sampler, ht_resident now) {
     }
 }
 
-/* The harness takes no memory inside a phase, so all that comes and goes there is the backend's. */
+/* The harness takes no memory inside a phase, so all that comes and goes there is the backend's.
+ * Snapshots only read from the backend, and a tick may have many queries of one. */
 static void meter_phase(void *context, ht_phase phase, void (*work)(void *), void *argument) {
     ht_memory_sampler *sampler = context;
+    if (phase == HT_PHASE_IO) {
+        work(argument);
+        return;
+    }
     const bool has_kernel_peak = ht_rss_restart_peak(&sampler->rss);
     work(argument);
     if (phase == HT_PHASE_BIRTH || phase == HT_PHASE_INTERLEAVED) {

@@ -36,10 +36,10 @@ static void thinning_keeps_each_buckets_median_and_extremes(void **state) {
             double *bucket = values + 1 + index * stride;
             const size_t size = index + 1 < count ? stride : LENGTH - 1 - index * stride;
             assert_true(values[(size_t)points[index].high_x] == points[index].high);
-            ht_sort_numbers(bucket, size);
-            assert_true(points[index].low == bucket[0]);
-            assert_true(points[index].y == bucket[size / 2]);
-            assert_true(points[index].high == bucket[size - 1]);
+            assert_true(points[index].low == ht_quantile(bucket, size, 0));
+            assert_true(points[index].y ==
+                        ht_quantile(bucket, size, (double)(size / 2 + 1) / (double)size));
+            assert_true(points[index].high == ht_quantile(bucket, size, 1));
         }
         free(points);
     }

@@ -118,9 +118,9 @@ static void slow_spells_that_only_one_has_count_too(void **state) {
 static void ticks_that_do_not_repeat_are_told(void **state) {
     (void)state;
     bool repeats = false;
-    race((subject){0}, 2, HT_LEAST_PASSES, 1, &repeats);
+    race((subject){0}, 2, HT_USUAL_ROUNDS, 1, &repeats);
     assert_true(repeats);
-    race((subject){.is_erratic = true}, 2, HT_LEAST_PASSES, 1, &repeats);
+    race((subject){.is_erratic = true}, 2, HT_USUAL_ROUNDS, 1, &repeats);
     assert_false(repeats);
 }
 

@@ -43,7 +43,7 @@ static void run_race(race *raced, const double *true_ns, size_t count, uint64_t 
             }
         }
         if (ht_next_look(rounds - 1) == rounds) {
-            racing_count = ht_drop_settled(&raced->scenario, false, is_racing);
+            racing_count = ht_drop_settled(&raced->scenario, HT_RACE_FOR_CHOICE, is_racing);
         }
     }
 }
@@ -87,7 +87,7 @@ static void rounds_go_to_the_close_ones(void **state) {
     race raced;
     run_race(&raced, (double[]){1e6, 1e9, 1.04e6}, 3, 1);
     assert_int_equal(raced.cases[0].pass_count, MOST_ROUNDS);
-    assert_in_range(raced.cases[1].pass_count, HT_LEAST_PASSES, MOST_ROUNDS - 1);
+    assert_in_range(raced.cases[1].pass_count, HT_USUAL_ROUNDS, MOST_ROUNDS - 1);
     assert_int_equal(raced.cases[2].pass_count, MOST_ROUNDS);
     assert_false(ht_was_crowded(&raced.scenario));
     end_race(&raced);
@@ -101,12 +101,12 @@ static void times_come_from_the_rounds_that_all_ran(void **state) {
     ht_scenario_add_case(&scenario);
     ht_case_set_status(ht_scenario_add_case(&scenario), "full");
     for (size_t round = 0; round < MOST_ROUNDS; round++) {
-        for (size_t index = 0; index < (round < HT_LEAST_PASSES ? 2 : 1); index++) {
+        for (size_t index = 0; index < (round < HT_USUAL_ROUNDS ? 2 : 1); index++) {
             ht_case_add_pass(&scenario.cases[index])->metrics.total_ns =
-                round < HT_LEAST_PASSES ? 1000 : 500;
+                round < HT_USUAL_ROUNDS ? 1000 : 500;
         }
     }
-    ht_take_median_times(scenario.cases, ht_count_shared_rounds(&scenario));
+    ht_take_median_times(scenario.cases, ht_count_summed_rounds(&scenario));
     assert_int_equal(scenario.cases->metrics.total_ns, 1000);
     ht_scenario_free(&scenario);
 }
@@ -120,13 +120,13 @@ static void one_that_never_met_a_calm_core_races_on(void **state) {
     for (size_t index = 0; index < HT_LENGTH(true_ns); index++) {
         ht_case *racer = ht_scenario_add_case(&scenario);
         racer->metrics.peak_rss_bytes = 4096;
-        for (size_t round = 0; round < HT_LEAST_PASSES; round++) {
+        for (size_t round = 0; round < HT_USUAL_ROUNDS; round++) {
             const double stray = 1 + 0.001 * (double)ht_random_below(&random, 30);
             ht_set_judged_time(ht_case_add_pass(racer), HT_METRIC(total_ns),
                                (ht_pass_time){true_ns[index] * stray, index == 3 || round > 0});
         }
     }
-    assert_int_equal(ht_drop_settled(&scenario, false, is_racing), 3);
+    assert_int_equal(ht_drop_settled(&scenario, HT_RACE_FOR_CHOICE, is_racing), 3);
     assert_false(is_racing[2]);
     assert_true(ht_was_crowded(&scenario));
     ht_scenario_free(&scenario);

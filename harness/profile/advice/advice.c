@@ -233,7 +233,7 @@ static void add_notes(const ht_evidence *evidence, ht_advice *advice) {
 
 static bool has_too_few_rounds(const ht_evidence *evidence) {
     return evidence->plain && evidence->replay->case_count > 1 &&
-           evidence->plain->pass_count < HT_LEAST_PASSES;
+           !ht_is_ranked(evidence->replay, evidence->plain);
 }
 
 static bool has_too_few_frames(const ht_profile *profile) {

@@ -55,11 +55,20 @@ static const ht_case *choose_malloc(const ht_evidence *evidence) {
         }
     }
     ht_selection selection = ht_choose(&better);
-    /* Of those that are level in everything, it is always the same one, and not today's fastest. */
-    const ht_case *chosen = NULL;
-    for (size_t index = 0; index < selection.for_speed.chosen.count; index++) {
-        const ht_case *level = selection.for_speed.chosen.cases[index];
-        chosen = !chosen || strcmp(level->label, chosen->label) < 0 ? level : chosen;
+    /* Of those that may be level in everything, it is always the same one, and not today's fastest.
+     */
+    const ht_pick *pick = &selection.for_speed;
+    const ht_case *chosen = pick->chosen.count ? pick->chosen.cases[0] : NULL;
+    for (size_t index = 0; chosen && index < better.count; index++) {
+        const ht_case *rival = better.cases[index];
+        const ht_relation time =
+            ht_relate(better.scenario, rival, pick->chosen.cases[0], HT_BY_TIME);
+        const bool is_level =
+            ht_case_set_has(&pick->chosen, rival) ||
+            (time.ratio.value <= 1 + time.margin &&
+             ht_relate(better.scenario, rival, pick->chosen.cases[0], HT_BY_PEAK_RSS).standing !=
+                 HT_WORSE);
+        chosen = is_level && strcmp(rival->label, chosen->label) < 0 ? rival : chosen;
     }
     ht_selection_free(&selection);
     ht_case_set_free(&better);

@@ -52,7 +52,7 @@ ht_chart ht_tradeoff_chart(const ht_run *run, const ht_scenario *scenario, const
         const ht_case *measured = &scenario->cases[index];
         if (ht_has_tradeoff(measured)) {
             add_place(&chart, run, scenario, measured);
-            has_bars = has_bars || measured->pass_count >= HT_LEAST_PASSES;
+            has_bars = has_bars || ht_is_ranked(scenario, measured);
         } else {
             ht_texts_add(&chart.notes, "Left out: %s (%s).", measured->label,
                          measured->is_ok ? "no figures" : measured->status);

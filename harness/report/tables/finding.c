@@ -61,8 +61,8 @@ static void note_standings(const ht_case_set *set, const char *scope, ht_texts *
         return;
     }
     if (!ht_case_set_is_timed(set) && ht_traits_of(set->scenario).has_times) {
-        ht_texts_add(grounds, "Times are not ranked: that takes --repeats %d or more.",
-                     HT_LEAST_PASSES);
+        ht_texts_add(grounds, "Times are not ranked: that takes --repeats %zu or more.",
+                     ht_least_rounds(set->scenario->case_count));
     }
     for (ht_criterion criterion = 0; criterion <= HT_BY_ALLOCATOR_TIME; criterion++) {
         if (!ht_criteria[criterion].is_time || ht_case_set_is_timed(set)) {

@@ -190,8 +190,9 @@ void ht_work_notes(const ht_scenario *scenario, ht_texts *notes) {
     }
     note_losses(first, notes);
     note_demands(scenario, notes);
-    if (ok_count > 1 && ht_traits_of(scenario).has_times && first->pass_count < HT_LEAST_PASSES) {
-        ht_texts_add(notes, "Intervals and standings need --repeats %d or more.", HT_LEAST_PASSES);
+    if (ok_count > 1 && ht_traits_of(scenario).has_times && !ht_is_ranked(scenario, first)) {
+        ht_texts_add(notes, "Intervals and standings need --repeats %zu or more.",
+                     ht_least_rounds(scenario->case_count));
     }
     if (ht_traits_of(scenario).has_checksum) {
         ht_texts_add(notes, "Same work: %zu of %zu match the plain model's checksum, %s.", ok_count,

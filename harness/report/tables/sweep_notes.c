@@ -95,9 +95,9 @@ void ht_sweep_notes(const ht_run *run, ht_texts *notes) {
         }
     }
     const ht_case *first = count ? ht_first_ok(run->scenarios) : NULL;
-    if (first && first->pass_count < HT_LEAST_PASSES) {
-        ht_texts_add(notes, "With fewer than %d repeats, a lead in time may be noise.",
-                     HT_LEAST_PASSES);
+    if (first && !ht_is_ranked(run->scenarios, first)) {
+        ht_texts_add(notes, "With fewer than %zu repeats, a lead in time may be noise.",
+                     ht_least_rounds(run->scenarios->case_count));
     }
     ht_sweeps_free(sweeps, count);
 }
