@@ -20,9 +20,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Rounds of the replay are added for this long. Past the second time, the program gets few. */
+/* Rounds of the replay are added for this long. */
 #define REPLAY_EXTRA_NS (4 * HT_SECOND_NS)
-#define HURRY_NS (45 * HT_SECOND_NS)
 
 /* Enough passes of a case that has no rival for its times to be medians. */
 enum { FEW_PASSES = 3 };
@@ -35,7 +34,6 @@ typedef struct {
     char *program_key;
     char *trace_path;
     ht_pairs habit_of_route;
-    uint64_t start_ns;
     ht_progress trial_progress;
     ht_plan trial_plan;
     ht_pass_runner trial_runner; /* it is open once it has a plan */
@@ -289,8 +287,7 @@ static void fit_to_time(const profiling *state, ht_scenario_plan *planned,
     if (planned->backend_count == 1 && !procedure->repeats) {
         procedure->repeats = run_ns * (2 + FEW_PASSES) > limit_ns ? 1 : FEW_PASSES;
     }
-    const bool must_hurry = (double)(ht_now_ns() - state->start_ns) + needed_ns > HURRY_NS;
-    procedure->extra_time_ns = (uint64_t)fmax(must_hurry ? 0 : needed_ns / 2, 2 * HT_SECOND_NS);
+    procedure->extra_time_ns = (uint64_t)fmax(needed_ns / 2, 2 * HT_SECOND_NS);
 }
 
 /* Plans the program again, with each cure for retention that its malloc accepts. */
@@ -430,7 +427,7 @@ static int profile_and_report(profiling *state, const ht_arguments *arguments) {
 
 static int profile_command(const ht_arguments *arguments) {
     ht_profile_request request;
-    profiling state = {.request = &request, .start_ns = ht_now_ns()};
+    profiling state = {.request = &request};
     ht_error error = {0};
     ht_catch_interrupts();
     int code = HT_EXIT_USAGE;

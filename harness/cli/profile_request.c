@@ -23,7 +23,7 @@ const ht_flag ht_profile_flags[] = {
     {"frames", 0, "FIRST-LAST", "look only at these frames; either end may be left out"},
     {"phase", 0, "NAME", "look only at this phase, as ht_mark_phase names it"},
     {"backend", 'b', "BACKEND,...", "the mallocs to run the program on (all installed)"},
-    {"repeats", 0, "N", "exactly N timing passes of each case (6, and more as time allows)"},
+    {"repeats", 0, "N", "exactly N timing passes of each case (3 or more, until it is decided)"},
     {"malloc-time", 0, "TIME", "try no other malloc if that would take longer than this (2min)"},
     {"scenario", 0, "FILE", "a scenario file with a [budget], or with the program's keys"},
     {"set", 0, "KEY=VALUE", "override a scenario key, such as budget.tick_births_max=0"},

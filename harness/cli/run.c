@@ -17,7 +17,7 @@ enum { WITH_MICRO = 1, WITH_HYPERFINE = 2, WITH_CALLGRIND = 4 };
 static const ht_flag flags[] = {
     {"backend", 'b', "BACKEND,...", "NAME[:OPTION=VALUE]... or a plug-in's path (all installed)"},
     {"output", 'o', "DIR", "the run folder, new or empty (results/DATE-TIME)"},
-    {"repeats", 0, "N", "exactly N timing passes of each case (6, and more while undecided)"},
+    {"repeats", 0, "N", "exactly N timing passes of each case (3 or more, until it is decided)"},
     {"extra-time", 0, "TIME",
      "a scenario's limit for them (12s alone, 2s among several; more if slow)"},
     {"with", 0, "TOOL,...", "also measure with micro, hyperfine or callgrind"},

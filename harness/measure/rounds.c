@@ -10,15 +10,14 @@
 #include <stdlib.h>
 
 enum {
-    LEAST_MEMORY_PASSES = 3,
     LONE_EXTRA_SECONDS = 12, /* for a run of one scenario; one of several is an overview */
     OVERVIEW_EXTRA_SECONDS = 2,
     EXTRA_PASSES = 24,
     HOPELESS_RATIO = 2 /* a case that is surely this much slower is worth no narrower interval */
 };
 
-/* Whether its memory passes spread over more than a third of the margin. */
-static bool disagree(const ht_case *measured, ht_criterion criterion) {
+/* Whether its memory passes spread over more than this part of the margin. */
+static bool disagree(const ht_case *measured, ht_criterion criterion, double part) {
     const ht_criterion_info *info = &ht_criteria[criterion];
     double least = INFINITY;
     double most = 0;
@@ -26,7 +25,7 @@ static bool disagree(const ht_case *measured, ht_criterion criterion) {
         least = fmin(least, measured->memory_passes[pass].metrics.at[info->metric->place]);
         most = fmax(most, measured->memory_passes[pass].metrics.at[info->metric->place]);
     }
-    return most - least > fmax(least * info->margin, info->least_margin) / 3;
+    return most - least > fmax(least * info->margin, info->least_margin) * part;
 }
 
 bool ht_needs_memory_pass(const ht_case *measured, size_t repeats) {
@@ -34,8 +33,10 @@ bool ht_needs_memory_pass(const ht_case *measured, size_t repeats) {
     if (measured->is_exact || count == HT_MOST_MEMORY_PASSES || (repeats && count >= repeats)) {
         return count == 0;
     }
-    return count < LEAST_MEMORY_PASSES || disagree(measured, HT_BY_PEAK_RSS) ||
-           disagree(measured, HT_BY_MEAN_RSS);
+    /* Two that are the same to the byte are the median of three, whatever the third would be. */
+    const double part = count > 2 ? 1.0 / 3 : 0;
+    return count < (repeats ? 3U : 2U) || disagree(measured, HT_BY_PEAK_RSS, part) ||
+           disagree(measured, HT_BY_MEAN_RSS, part);
 }
 
 uint64_t ht_default_extra_time(uint64_t pass_ns, size_t group_count) {
@@ -82,6 +83,10 @@ size_t ht_count_summed_rounds(const ht_scenario *scenario) {
     return ht_max(rounds, HT_USUAL_ROUNDS);
 }
 
+static bool is_settled(ht_relation time, double margin) {
+    return ht_is_settled(time.ratio, margin) || time.ratio.low > HOPELESS_RATIO;
+}
+
 /* While any of the field is unsettled against its leader, that one races on, and so do all that
  * could still win. */
 static void add_racers(ht_case_set *racers, const ht_case_set *field, const ht_case_set *leaders) {
@@ -90,11 +95,8 @@ static void add_racers(ht_case_set *racers, const ht_case_set *field, const ht_c
     for (size_t index = 0; leaders->count && index < field->count; index++) {
         const ht_relation relation =
             ht_relate(field->scenario, field->cases[index], leaders->cases[0], HT_BY_TIME);
-        const bool is_settled =
-            ht_is_settled(relation.ratio, relation.margin) ||
-            (relation.standing == HT_WORSE && relation.ratio.low > HOPELESS_RATIO);
-        is_open = is_open || !is_settled;
-        if (!is_settled || relation.standing != HT_WORSE) {
+        is_open = is_open || !is_settled(relation, relation.margin);
+        if (!is_settled(relation, relation.margin) || relation.standing != HT_WORSE) {
             ht_case_set_add(&able, field->cases[index]);
         }
     }
@@ -105,20 +107,34 @@ static void add_racers(ht_case_set *racers, const ht_case_set *field, const ht_c
     ht_case_set_free(&able);
 }
 
-/* A case's own figures matter too if the user named it or a budget judges its times, and so do
- * those of the cases that the verdict names. These get the usual rounds at least. */
-static void add_noted(ht_case_set *racers, const ht_case_set *chosen) {
-    const ht_scenario *scenario = racers->scenario;
-    bool has_time_budget = false;
-    for (const ht_metric *metric = ht_metrics; metric->name; metric++) {
-        has_time_budget |=
-            HT_TIME_KINDS >> metric->kind & 1 && !isnan(scenario->budget.at[metric->place]);
+/* Among a few passes, one that was disturbed can be told only if most of them were not. */
+static bool has_steady_passes(const ht_case *measured) {
+    double times[HT_USUAL_ROUNDS];
+    for (size_t pass = 0; pass < measured->pass_count; pass++) {
+        times[pass] = ht_judged_time(&measured->passes[pass], HT_METRIC(total_ns)).ns;
     }
+    return ht_median(times, measured->pass_count) <=
+           ht_quantile(times, measured->pass_count, 0) * (1 + ht_criteria[HT_BY_TIME].margin);
+}
+
+static bool has_time_budget(const ht_scenario *scenario) {
+    bool has_one = false;
+    for (const ht_metric *metric = ht_metrics; metric->name; metric++) {
+        has_one |= HT_TIME_KINDS >> metric->kind & 1 && !isnan(scenario->budget.at[metric->place]);
+    }
+    return has_one;
+}
+
+/* A case's own times matter too if a budget judges them, or if the user or the verdict names it.
+ * `chosen` is NULL where no choice is at stake. */
+static void add_usual_rounds(ht_case_set *racers, const ht_case_set *chosen) {
+    const ht_scenario *scenario = racers->scenario;
     for (const ht_case *measured = scenario->cases;
          measured < scenario->cases + scenario->case_count; measured++) {
+        const bool is_named =
+            chosen && (measured->was_asked_for || ht_case_set_has(chosen, measured));
         if (measured->is_ok && measured->pass_count < HT_USUAL_ROUNDS &&
-            (has_time_budget ||
-             (chosen && (measured->was_asked_for || ht_case_set_has(chosen, measured))))) {
+            (is_named || has_time_budget(scenario) || !has_steady_passes(measured))) {
             ht_case_set_add(racers, measured);
         }
     }
@@ -133,7 +149,7 @@ static ht_case_set racers_for_choice(const ht_scenario *scenario) {
     add_racers(&racers, &choice.fastest, &choice.fastest);
     add_racers(&racers, &choice.for_speed.open_in_time, &choice.for_speed.chosen);
     add_racers(&racers, &choice.for_memory.open_in_time, &choice.for_memory.chosen);
-    add_noted(&racers, &choice.chosen);
+    add_usual_rounds(&racers, &choice.chosen);
     ht_selection_free(&choice);
     ht_case_set_free(&fastest);
     ht_case_set_free(&eligible);
@@ -146,15 +162,14 @@ static ht_case_set racers_against_first(const ht_scenario *scenario, bool are_ro
     for (size_t index = 1; index < finished.count; index++) {
         const ht_relation relation =
             ht_relate(scenario, finished.cases[index], finished.cases[0], HT_BY_TIME);
-        if (!ht_is_settled(relation.ratio, are_routes ? HT_LEAST_SAVED_SHARE : relation.margin)) {
-            ht_case_set_add(&racers, finished.cases[0]);
+        if (!is_settled(relation, are_routes ? HT_LEAST_SAVED_SHARE : relation.margin)) {
             ht_case_set_add(&racers, finished.cases[index]);
         }
     }
-    for (size_t index = 0; are_routes && racers.count && index < finished.count; index++) {
+    add_usual_rounds(&racers, NULL);
+    for (size_t index = 0; racers.count && index < (are_routes ? finished.count : 1); index++) {
         ht_case_set_add(&racers, finished.cases[index]);
     }
-    add_noted(&racers, NULL);
     ht_case_set_free(&finished);
     return racers;
 }

@@ -92,6 +92,21 @@ static void intervals_are_narrow_and_cover_the_truth(void **state) {
     }
 }
 
+static void fewer_rounds_of_more_subjects_cover_it_too(void **state) {
+    (void)state;
+    for (size_t count = 3; count <= 12; count += count / 2) {
+        size_t covered = 0;
+        for (size_t seed = 0; seed < 100; seed++) {
+            const ht_interval ratio =
+                race((subject){.slowdown = 0.1}, count, ht_least_rounds(count), seed, NULL);
+            covered += ratio.low <= 1.1 && 1.1 <= ratio.high;
+        }
+        assert_in_range(covered, 90, 100);
+    }
+    assert_int_equal(ht_least_rounds(4), 3);
+    assert_true(isnan(race((subject){0}, 2, HT_USUAL_ROUNDS - 1, 1, NULL).low));
+}
+
 static double usual_ratio(subject kind) {
     double ratios[15];
     for (size_t seed = 0; seed < HT_LENGTH(ratios); seed++) {
@@ -133,7 +148,7 @@ static void drift_a_wild_pass_and_missed_rounds_move_nothing(void **state) {
         const double ns = ldexp(1000, (int)round);
         ht_times_of(&times, 0)[round].ns = ns;
         ht_times_of(&times, 1)[round].ns = ns * (round == 4 ? 3 : 1.1);
-        ht_times_of(&times, 2)[round].ns = round < 3 ? 2 * ns : 0;
+        ht_times_of(&times, 2)[round].ns = round < 2 ? 2 * ns : 0;
     }
     ht_round_fit fit = ht_fit_rounds(&times, HT_CONFIDENCE);
     assert_float_equal(ht_fitted_ratio(&fit, 1, 0).value, 1.1, 0.005);
@@ -159,6 +174,7 @@ static void a_standing_needs_both_size_and_certainty(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(intervals_are_narrow_and_cover_the_truth),
+        cmocka_unit_test(fewer_rounds_of_more_subjects_cover_it_too),
         cmocka_unit_test(a_stall_by_the_clock_counts_in_full),
         cmocka_unit_test(slow_spells_that_only_one_has_count_too),
         cmocka_unit_test(ticks_that_do_not_repeat_are_told),

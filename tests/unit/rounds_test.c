@@ -87,7 +87,7 @@ static void rounds_go_to_the_close_ones(void **state) {
     race raced;
     run_race(&raced, (double[]){1e6, 1e9, 1.04e6}, 3, 1);
     assert_int_equal(raced.cases[0].pass_count, MOST_ROUNDS);
-    assert_in_range(raced.cases[1].pass_count, HT_USUAL_ROUNDS, MOST_ROUNDS - 1);
+    assert_in_range(raced.cases[1].pass_count, ht_least_rounds(3), MOST_ROUNDS - 1);
     assert_int_equal(raced.cases[2].pass_count, MOST_ROUNDS);
     assert_false(ht_was_crowded(&raced.scenario));
     end_race(&raced);
@@ -132,10 +132,74 @@ static void one_that_never_met_a_calm_core_races_on(void **state) {
     ht_scenario_free(&scenario);
 }
 
+/* Four cases after three rounds, each far slower than the one before. */
+static ht_scenario far_apart(void) {
+    ht_scenario scenario = ht_scenario_make("a");
+    for (size_t index = 0; index < 4; index++) {
+        ht_case *racer = ht_scenario_add_case(&scenario);
+        racer->metrics.peak_rss_bytes = 4096;
+        for (size_t round = 0; round < 3; round++) {
+            ht_case_add_pass(racer)->metrics.total_ns =
+                (double)((1000000 + 999 * (round ^ index)) << 2 * index);
+        }
+    }
+    return scenario;
+}
+
+/* Frees the scenario, and returns a bit for each case that races on. */
+static unsigned racers_of(ht_scenario scenario, ht_race race) {
+    bool is_racing[] = {true, true, true, true};
+    unsigned bits = 0;
+    ht_drop_settled(&scenario, race, is_racing);
+    for (unsigned index = 0; index < HT_LENGTH(is_racing); index++) {
+        bits |= (unsigned)is_racing[index] << index;
+    }
+    ht_scenario_free(&scenario);
+    return bits;
+}
+
+static void only_a_plain_loser_leaves_before_the_usual_rounds(void **state) {
+    (void)state;
+    assert_int_equal(racers_of(far_apart(), HT_RACE_FOR_CHOICE), 1);
+    assert_int_equal(racers_of(far_apart(), HT_RACE_AGAINST_FIRST), 0);
+
+    ht_scenario scenario = far_apart();
+    scenario.cases[2].was_asked_for = true;
+    assert_int_equal(racers_of(scenario, HT_RACE_FOR_CHOICE), 1 | 4);
+
+    scenario = far_apart();
+    scenario.budget.tick_p99_ns = 1e12;
+    assert_int_equal(racers_of(scenario, HT_RACE_AGAINST_FIRST), 15);
+
+    scenario = far_apart();
+    scenario.cases[3].passes[0].metrics.total_ns *= 1.07;
+    scenario.cases[3].passes[1].metrics.total_ns *= 1.08;
+    assert_int_equal(racers_of(scenario, HT_RACE_FOR_CHOICE), 1 | 8);
+}
+
+static void two_memory_passes_do_only_if_they_are_the_same(void **state) {
+    (void)state;
+    ht_scenario scenario = ht_scenario_make("a");
+    ht_case *measured = ht_scenario_add_case(&scenario);
+    measured->memory_passes = ht_allocate(2, sizeof *measured->memory_passes);
+    for (size_t pass = 0; pass < 2; pass++) {
+        assert_true(ht_needs_memory_pass(measured, 0));
+        measured->memory_passes[pass].metrics.peak_rss_bytes = 1 << 30;
+        measured->memory_passes[pass].metrics.mean_rss_bytes = 1 << 29;
+        measured->memory_pass_count++;
+    }
+    assert_false(ht_needs_memory_pass(measured, 0));
+    measured->memory_passes[1].metrics.mean_rss_bytes++;
+    assert_true(ht_needs_memory_pass(measured, 0));
+    ht_scenario_free(&scenario);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ten_copies_are_not_ranked_apart),
         cmocka_unit_test(a_quarter_slower_is_never_level_and_mostly_caught),
+        cmocka_unit_test(only_a_plain_loser_leaves_before_the_usual_rounds),
+        cmocka_unit_test(two_memory_passes_do_only_if_they_are_the_same),
         cmocka_unit_test(rounds_go_to_the_close_ones),
         cmocka_unit_test(one_that_never_met_a_calm_core_races_on),
         cmocka_unit_test(times_come_from_the_rounds_that_all_ran),

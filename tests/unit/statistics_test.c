@@ -1,3 +1,4 @@
+#include "base/random.h"
 #include "base/statistics/student.h"
 #include "harness/measure/executors/samples.h"
 #include "harness/measure/rounds.h"
@@ -24,6 +25,27 @@ static void quantiles_are_by_nearest_rank(void **state) {
     assert_true(ht_quantile(counting_down(values, 200), 200, 0.99) == 198);
     assert_true(ht_quantile(counting_down(values, 3), 3, 0.99) == 3);
     assert_true(isnan(ht_median(values, 0)));
+}
+
+static void a_quantile_is_the_same_in_any_order_and_with_ties(void **state) {
+    (void)state;
+    ht_random random = ht_random_for(1, 0, 0);
+    double values[100];
+    for (size_t trial = 0; trial < 2000; trial++) {
+        const size_t count = 2 * ht_random_below(&random, 50) + 1;
+        const size_t rank = 1 + ht_random_below(&random, count);
+        for (size_t index = 0; index < count; index++) {
+            values[index] = (double)ht_random_below(&random, 1 + trial % 40);
+        }
+        const double found = ht_quantile(values, count, (double)rank / (double)count);
+        size_t below = 0;
+        size_t within = 0;
+        for (size_t index = 0; index < count; index++) {
+            below += values[index] < found;
+            within += values[index] <= found;
+        }
+        assert_in_range(rank, below + 1, within);
+    }
 }
 
 /* The lower ranks were computed from exact binomial coefficients, with big integers. */
@@ -89,6 +111,7 @@ static void summaries_keep_spikes_that_the_series_drops(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(quantiles_are_by_nearest_rank),
+        cmocka_unit_test(a_quantile_is_the_same_in_any_order_and_with_ties),
         cmocka_unit_test(sign_test_ranks_match_the_binomial),
         cmocka_unit_test(student_bounds_match_the_tables),
         cmocka_unit_test(summaries_keep_spikes_that_the_series_drops),

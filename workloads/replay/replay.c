@@ -121,7 +121,7 @@ static void tick(void *context, ht_world *world) {
         } else if (record.kind == HT_RECORD_TAGGED && record.value == HT_TAG_END) {
             state->has_ended = true;
         } else {
-            ht_replay_batch_add(&state->batch, record);
+            ht_replay_batch_add(&state->batch, &record);
             state->elapsed += plan->measure == HT_BY_OPERATION && record.kind < HT_RECORD_ODDITY;
         }
     }

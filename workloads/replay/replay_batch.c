@@ -292,14 +292,14 @@ static void add_birth(ht_replay_batch *batch, uint64_t size, unsigned traits) {
 }
 
 /* The object index reuses numbers as the trace format reuses slots, so entry n + 1 is slot n. */
-static void add_change(ht_replay_batch *batch, ht_record record, unsigned traits) {
+static void add_change(ht_replay_batch *batch, const ht_record *record, unsigned traits) {
     ht_world *world = batch->player.world;
     ht_object_index *object_index = &batch->player.table->object_index;
-    const uint32_t entry = (uint32_t)record.value + 1;
+    const uint32_t entry = (uint32_t)record->value + 1;
     ht_object_info *object = ht_index_info(object_index, entry);
-    make_room(batch, ht_max(object->size, record.extra));
+    make_room(batch, ht_max(object->size, record->extra));
     world->unwritten_bytes -= object->is_sparse ? object->size : 0;
-    if (record.kind == HT_RECORD_DEATH) {
+    if (record->kind == HT_RECORD_DEATH) {
         if (object->is_dying) {
             batch->replaced_count--;
         } else {
@@ -309,10 +309,10 @@ static void add_change(ht_replay_batch *batch, ht_record record, unsigned traits
         ht_index_remove(object_index, entry);
         return;
     }
-    add_step(batch, HT_REPLAY_RESIZE, entry, record.extra)->traits = traits & HT_SPARSE;
+    add_step(batch, HT_REPLAY_RESIZE, entry, record->extra)->traits = traits & HT_SPARSE;
     world->counts.resizes++;
-    world->counts.born_bytes += record.extra - ht_min(record.extra, object->size);
-    ht_index_resize(object_index, entry, record.extra);
+    world->counts.born_bytes += record->extra - ht_min(record->extra, object->size);
+    ht_index_resize(object_index, entry, record->extra);
     note_growth(batch, object, traits);
 }
 
@@ -326,33 +326,33 @@ static void add_touch(ht_replay_batch *batch, ht_payload payload) {
     }
 }
 
-static void take_tagged(ht_replay_batch *batch, ht_record record) {
+static void take_tagged(ht_replay_batch *batch, const ht_record *record) {
     const bool has_threads = batch->player.world->threading != HT_ONE_THREAD;
-    if (record.value == HT_TAG_TRAITS) {
-        batch->traits = (unsigned)record.extra;
-    } else if (record.value == HT_TAG_ROUTE) {
-        memcpy(&batch->note, record.payload, sizeof batch->note);
-    } else if (record.value == HT_TAG_TOUCH) {
-        add_touch(batch, ht_payload_of(record));
-    } else if (record.value == HT_TAG_THREAD && has_threads) {
-        batch->thread = record.extra;
-    } else if (record.value == HT_TAG_THREAD_END && has_threads) {
+    if (record->value == HT_TAG_TRAITS) {
+        batch->traits = (unsigned)record->extra;
+    } else if (record->value == HT_TAG_ROUTE) {
+        memcpy(&batch->note, record->payload, sizeof batch->note);
+    } else if (record->value == HT_TAG_TOUCH) {
+        add_touch(batch, ht_payload_of(*record));
+    } else if (record->value == HT_TAG_THREAD && has_threads) {
+        batch->thread = record->extra;
+    } else if (record->value == HT_TAG_THREAD_END && has_threads) {
         ht_replay_batch_play(batch);
-        ht_team_retire(&batch->team, record.extra);
+        ht_team_retire(&batch->team, record->extra);
     }
 }
 
-void ht_replay_batch_add(ht_replay_batch *batch, ht_record record) {
+void ht_replay_batch_add(ht_replay_batch *batch, const ht_record *record) {
     const unsigned traits = batch->traits;
-    if (record.kind == HT_RECORD_TAGGED) {
+    if (record->kind == HT_RECORD_TAGGED) {
         take_tagged(batch, record);
         return;
     }
     batch->traits = 0;
-    if (record.kind == HT_RECORD_BIRTH || record.kind == HT_RECORD_POOL_BIRTH) {
-        add_birth(batch, record.value, traits);
+    if (record->kind == HT_RECORD_BIRTH || record->kind == HT_RECORD_POOL_BIRTH) {
+        add_birth(batch, record->value, traits);
         batch->note = (ht_route_note){0};
-    } else if (record.kind == HT_RECORD_DEATH || record.kind == HT_RECORD_RESIZE) {
+    } else if (record->kind == HT_RECORD_DEATH || record->kind == HT_RECORD_RESIZE) {
         add_change(batch, record, traits);
     }
 }

@@ -28,7 +28,7 @@ typedef struct ht_replay_batch {
 void ht_replay_batch_open(ht_replay_batch *batch, ht_world *world);
 
 /* Takes any record but a tick's. */
-void ht_replay_batch_add(ht_replay_batch *batch, ht_record record);
+void ht_replay_batch_add(ht_replay_batch *batch, const ht_record *record);
 void ht_replay_batch_play(ht_replay_batch *batch);
 
 /* Call it at the end of each of the trace's own frames, which a tick may merge. */
