@@ -125,16 +125,22 @@ static bool has_time_budget(const ht_scenario *scenario) {
     return has_one;
 }
 
-/* A case's own times matter too if a budget judges them, or if the user or the verdict names it.
- * `chosen` is NULL where no choice is at stake. */
+static bool is_hopeless(const ht_scenario *scenario, const ht_case *measured) {
+    return ht_relate(scenario, measured, ht_best_case(scenario, HT_BY_TIME), HT_BY_TIME)
+               .ratio.value >= HOPELESS_RATIO;
+}
+
+/* Where there is a choice, the rounds that follow may find the machine noisier, which widens every
+ * interval. So only a hopeless case leaves early, and not if the user or the verdict names it.
+ * `chosen` is NULL where there is no choice. */
 static void add_usual_rounds(ht_case_set *racers, const ht_case_set *chosen) {
     const ht_scenario *scenario = racers->scenario;
     for (const ht_case *measured = scenario->cases;
          measured < scenario->cases + scenario->case_count; measured++) {
-        const bool is_named =
-            chosen && (measured->was_asked_for || ht_case_set_has(chosen, measured));
         if (measured->is_ok && measured->pass_count < HT_USUAL_ROUNDS &&
-            (is_named || has_time_budget(scenario) || !has_steady_passes(measured))) {
+            (has_time_budget(scenario) || !has_steady_passes(measured) ||
+             (chosen && (measured->was_asked_for || ht_case_set_has(chosen, measured) ||
+                         !is_hopeless(scenario, measured))))) {
             ht_case_set_add(racers, measured);
         }
     }
@@ -189,9 +195,7 @@ static void keep_crowded(ht_case_set *racers) {
     const ht_scenario *scenario = racers->scenario;
     for (size_t index = 0; racers->count && index < scenario->case_count; index++) {
         const ht_case *measured = &scenario->cases[index];
-        if (measured->is_ok && calmest_share(measured) > 0.5 &&
-            ht_relate(scenario, measured, ht_best_case(scenario, HT_BY_TIME), HT_BY_TIME)
-                    .ratio.value < HOPELESS_RATIO) {
+        if (measured->is_ok && calmest_share(measured) > 0.5 && !is_hopeless(scenario, measured)) {
             ht_case_set_add(racers, measured);
         }
     }

@@ -168,6 +168,12 @@ static void only_a_plain_loser_leaves_before_the_usual_rounds(void **state) {
     assert_int_equal(racers_of(scenario, HT_RACE_FOR_CHOICE), 1 | 4);
 
     scenario = far_apart();
+    for (size_t pass = 0; pass < 3; pass++) {
+        scenario.cases[1].passes[pass].metrics.total_ns /= 2.5;
+    }
+    assert_int_equal(racers_of(scenario, HT_RACE_FOR_CHOICE), 1 | 2);
+
+    scenario = far_apart();
     scenario.budget.tick_p99_ns = 1e12;
     assert_int_equal(racers_of(scenario, HT_RACE_AGAINST_FIRST), 15);
 
