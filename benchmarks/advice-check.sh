@@ -4,7 +4,8 @@
 # Profiles the example game and a game of many small sites. It compiles each piece of advice as it is
 # printed, and builds the game again with the change made by hand. lockstep.sh then measures that build
 # against the plain one, over PAIRS pairs of processes. Leaves its files in BUILD_DIR/advice-check/, and
-# exits with 1 unless every prediction from the running program is 0.8 to 1.25 of the real saving.
+# exits with 1 unless every prediction from the running program is 0.8 to 1.25 of the real saving. The
+# machine's speed drifts, so that is put at the pace of the median frame that the profile quotes.
 # shellcheck disable=SC2317 # a game's function is called by its name
 set -euo pipefail
 
@@ -55,11 +56,12 @@ judge() {
 }
 
 check() {
-    local game=$1 count index advice functions
+    local game=$1 frame_ns count index advice functions
     "$game" "$game"
     # Advice on mallocs is no prediction, as it is measured on the game itself, so none is tried.
     "$build/heaptick" profile -b malloc --no-report -o "$game.profile" -- "./$game" >"$game.txt" 2>&1
     jq '[first(.[]).advice[] | select(.saves_ns_per_tick)]' "$game.profile/findings.json" >advice.json
+    frame_ns=$(jq '.cases[] | select(.is_program).metrics.tick_p50_ns' "$game.profile/run.json")
     count=$(jq length advice.json)
     [ "$count" -gt 0 ] || { echo "MISSED: $game has no timed advice" && status=1; }
     for ((index = 0; index < count; index++)); do
@@ -70,6 +72,7 @@ check() {
         "$game" changed "${advice[0]}" "${functions[@]}"
         [ "$(./changed)" = "$("./$game")" ] || { echo "MISSED: the change alters the game's result" && status=1; }
         "$benchmarks/lockstep.sh" "$build" "${PAIRS:-7}" "./$game" ./changed |
+            awk -v frame="$frame_ns" '{ print $1 / $2 * frame }' |
             judge "$game: ${advice[0]} for ${functions[*]:0:3}$([ ${#functions[@]} -le 3 ] || echo " and others")" \
                 "${advice[@]:1}" || status=1
     done

@@ -45,6 +45,7 @@ typedef struct ht_trial_facts {
     ht_interval saving_ns; /* NaN if it could not be tried */
     double placebo_ns;     /* what changing nothing seemed to save, measured in the same way */
     double frame_ns;       /* without the change, but with the trial's own work */
+    double bare_frame_ns;  /* the median one without either, which tells the machine's pace */
     double cost_bytes;
     size_t rounds;
 } ht_trial_facts;

@@ -29,7 +29,8 @@ tried() {
 advise_on() {
     jq --argjson placebo "$1" --argjson savings "[$(IFS=, && echo "${*:2}")]" '.scenarios.game.recording
         |= (.trials |= [to_entries[] | $savings[.key] as $ns | .value
-            + {saving_ns: $ns, saving_ns_low: ($ns * 0.9), saving_ns_high: ($ns * 1.1), placebo_ns: $placebo}]
+            + {saving_ns: $ns, saving_ns_low: ($ns * 0.9), saving_ns_high: ($ns * 1.1), placebo_ns: $placebo}
+            | del(.bare_frame_ns)]
         | .plan = {saving_ns: 77000, saving_ns_low: 70000, saving_ns_high: 84000, rounds: 9})' out/run.json >run.json
     mv run.json out
     run -0 heaptick report out --format svg
@@ -88,6 +89,17 @@ advise_on() {
     try labels sparks
     advise_on 0 50000 60000
     holds '.game | (.advice | length) == 2 and .plan.pieces == [0, 1] and .plan.saves_ns_per_tick == 77000' out/findings.json
+}
+
+@test "a saving keeps its share of the frame if the machine was slower in the trial" {
+    try labels
+    holds '.recording.trials[0].bare_frame_ns > 0'
+    jq '(.cases[] | select(.is_program).metrics.tick_p50_ns) as $frame | .scenarios.game.recording.trials[0]
+        += {bare_frame_ns: (10 * $frame), saving_ns: $frame, saving_ns_low: ($frame * 0.9), placebo_ns: 0}' \
+        out/run.json >run.json
+    mv run.json out
+    heaptick report out --format svg
+    holds '.game.advice[] | select(.kind == "arena").saves_share | . > 0.02 and . < 0.2' out/findings.json
 }
 
 @test "the sites are printed before anything is tried" {

@@ -400,7 +400,7 @@ ht_texts ht_trial_findings(const ht_profile *profile, const ht_recording_facts *
     ht_texts lines = {0};
     if (recording->trial_count) {
         const ht_scenario unmeasured = {.recording = *recording};
-        const double frame_ns = recording->trials->frame_ns;
+        const double frame_ns = recording->trials->bare_frame_ns;
         const ht_evidence evidence = {.replay = &unmeasured,
                                       .profile = *profile,
                                       .period_ns = frame_ns,

@@ -120,3 +120,13 @@ void ht_note_library(ht_advice *advice, char *text, const ht_profile_site *site)
 bool ht_is_much_memory(const ht_profile *profile, double bytes) {
     return bytes >= 0x1p20 && bytes >= (double)profile->peak_bytes / 10;
 }
+
+ht_trial_facts ht_at_quoted_pace(const ht_evidence *evidence, ht_trial_facts trial) {
+    const double pace = evidence->median_frame_ns / trial.bare_frame_ns;
+    if (evidence->basis == HT_OF_PROGRAM && isfinite(pace)) {
+        trial.saving_ns = (ht_interval){trial.saving_ns.value * pace, trial.saving_ns.low * pace,
+                                        trial.saving_ns.high * pace};
+        trial.placebo_ns *= pace;
+    }
+    return trial;
+}

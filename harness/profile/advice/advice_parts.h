@@ -70,3 +70,7 @@ ht_str96 ht_show_rough_share(double share);
 
 /* A count for each frame of play, "2,000 a frame"; or without frames, "51,000 in all". */
 ht_str96 ht_show_rate(const ht_profile *profile, double count);
+
+/* The machine may have been twice as fast or as slow in a trial as in the runs whose frames the
+ * advice quotes. This keeps the share of a frame that was saved. */
+ht_trial_facts ht_at_quoted_pace(const ht_evidence *evidence, ht_trial_facts trial);

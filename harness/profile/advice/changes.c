@@ -290,10 +290,10 @@ void ht_advise_on_changes(const ht_evidence *evidence, ht_advice *advice, bool *
     trial *trials = ht_allocate(replay->route_count + recording->trial_count + 1, sizeof *trials);
     size_t count = 0;
     for (size_t index = 0; index < recording->trial_count; index++) {
-        const ht_trial_facts *live = &recording->trials[index];
-        if (live->habit < profile->habit_count) {
-            trials[count++] = (trial){&profile->habits[live->habit], NULL, live->saving_ns,
-                                      live->cost_bytes, live->placebo_ns};
+        const ht_trial_facts live = ht_at_quoted_pace(evidence, recording->trials[index]);
+        if (live.habit < profile->habit_count) {
+            trials[count++] = (trial){&profile->habits[live.habit], NULL, live.saving_ns,
+                                      live.cost_bytes, live.placebo_ns};
         }
     }
     for (size_t index = 0; evidence->plain && !*replay->no_verdict && index < replay->route_count;

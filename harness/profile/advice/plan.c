@@ -25,20 +25,20 @@ static bool is_part_of_another(const ht_profile *profile, const ht_advice *advic
 
 /* The arenas and pools were tried on top of the malloc, so the two ratios multiply. Their errors
  * are independent. */
-static ht_interval share_saved(const ht_trial_facts *trial, const ht_advice_item *malloc_item,
-                               const ht_evidence *evidence) {
+static ht_interval share_saved(const ht_advice_item *malloc_item, const ht_evidence *evidence) {
     const ht_case *chosen =
         malloc_item ? ht_case_labelled(evidence->program, malloc_item->backend) : NULL;
     const ht_interval ratio =
         chosen ? ht_relate(evidence->program, chosen, evidence->as_is, HT_BY_TIME).ratio
                : (ht_interval){1, 1, 1};
+    ht_trial_facts trial = evidence->replay->recording.plan;
+    trial.bare_frame_ns /= ratio.value;
+    const ht_interval saving = ht_at_quoted_pace(evidence, trial).saving_ns;
     const double ns = evidence->period_ns;
-    const double share = 1 - ratio.value + trial->saving_ns.value / ns;
+    const double share = 1 - ratio.value + saving.value / ns;
     return (ht_interval){share,
-                         share - hypot(ratio.high - ratio.value,
-                                       (trial->saving_ns.value - trial->saving_ns.low) / ns),
-                         share + hypot(ratio.value - ratio.low,
-                                       (trial->saving_ns.high - trial->saving_ns.value) / ns)};
+                         share - hypot(ratio.high - ratio.value, (saving.value - saving.low) / ns),
+                         share + hypot(ratio.value - ratio.low, (saving.high - saving.value) / ns)};
 }
 
 static void append_numbers(char **text, const size_t *places, size_t count) {
@@ -53,7 +53,7 @@ static void append_numbers(char **text, const size_t *places, size_t count) {
 
 static void describe_plan(const ht_evidence *evidence, const ht_advice_item *malloc_item,
                           ht_advice_plan *plan) {
-    const ht_interval share = share_saved(&evidence->replay->recording.plan, malloc_item, evidence);
+    const ht_interval share = share_saved(malloc_item, evidence);
     plan->saves_share = share;
     plan->saves_ns_per_tick = round(share.value * evidence->period_ns);
     ht_append(&plan->text, "The plan: ");

@@ -10,6 +10,9 @@
  */
 enum { TURN_TICKS = 16 };
 
+/* The cost of matching is measured in the first of this many parts of play. */
+enum { PARTS = 10 };
+
 typedef struct ht_stretch_pair {
     ht_trial_change *change;
     size_t first_tick;
@@ -21,7 +24,7 @@ static size_t stretch_ticks(const ht_trial_change *change) {
 }
 
 static bool takes_turns(const ht_trial_change *change) {
-    return !change->settle_ticks && !change->is_dropped;
+    return !change->settle_ticks && !change->is_dropped && change->lanes != HT_NO_MATCHING;
 }
 
 /* Returns the tick after the pair, which is left out if it does not fit. */
@@ -46,6 +49,12 @@ ht_trial_schedule ht_schedule_make(ht_trial_change *changes, size_t count, size_
     ht_trial_schedule schedule = {.tick_count = last_tick + 1,
                                   .open_lanes = {ht_allocate(last_tick + 1, sizeof(ht_lane_set)),
                                                  ht_allocate(last_tick + 1, sizeof(ht_lane_set))}};
+    const size_t part_end = first_tick + (last_tick + 1 - first_tick) / PARTS;
+    for (ht_trial_change *change = changes; change < changes + count; change++) {
+        while (change->lanes == HT_NO_MATCHING && first_tick < part_end) {
+            first_tick = add_pair(&schedule, change, first_tick, random);
+        }
+    }
     size_t quick_count = 0;
     for (ht_trial_change *change = changes; change < changes + count; change++) {
         quick_count += takes_turns(change);
@@ -116,7 +125,12 @@ ht_interval ht_change_saving_ns(const ht_trial_change *change, double *frame_ns)
     }
     ht_round_fit fit = ht_fit_rounds(&times, HT_CONFIDENCE);
     const ht_interval ratio = ht_fitted_ratio(&fit, 1, 0);
-    const double ns = *frame_ns = fit.ns[0];
+    double *plain_ns = ht_allocate(change->round_count, sizeof *plain_ns);
+    for (size_t round = 0; round < change->round_count; round++) {
+        plain_ns[round] = change->rounds[round][0].ns;
+    }
+    const double ns = *frame_ns = ht_median(plain_ns, change->round_count);
+    free(plain_ns);
     ht_round_fit_free(&fit);
     ht_round_times_free(&times);
     return (ht_interval){(1 - ratio.value) * ns, (1 - ratio.high) * ns, (1 - ratio.low) * ns};

@@ -29,8 +29,9 @@ typedef struct ht_trial_schedule {
     size_t pair_room;
 } ht_trial_schedule;
 
-/* Changes that settle are all tried at once, each by its own coins. The others take turns. The
- * changes must stay where they are. */
+/* A change to HT_NO_MATCHING has the first frames to itself. After those, changes that settle are
+ * all tried at once, each by its own coins, and the others take turns. The changes must stay where
+ * they are. */
 ht_trial_schedule ht_schedule_make(ht_trial_change *changes, size_t count, size_t first_tick,
                                    size_t last_tick, ht_random *random);
 void ht_schedule_free(ht_trial_schedule *schedule);
@@ -38,5 +39,5 @@ void ht_schedule_free(ht_trial_schedule *schedule);
 /* Adds to each change the rounds of the two runs. */
 void ht_schedule_take_rounds(const ht_trial_schedule *schedule, const ht_timed_pass runs[2]);
 
-/* For one frame. The ends are NaN if it has too few rounds. */
+/* For one frame, at the pace of the median round. The ends are NaN if it has too few rounds. */
 ht_interval ht_change_saving_ns(const ht_trial_change *change, double *frame_ns);

@@ -16,15 +16,18 @@ enum { MOST_ARENAS = 4, MOST_POOLS = 3, MOST_RUNS = 8 };
 /* A stretch of a pool settles for this many mean lifetimes, and is timed for as long again. */
 #define SETTLING_LIVES 1.5
 
-/* Each change is followed by its placebo, which changes that take turns share. */
+/* The changes are followed by their placebos, which those that take turns share, and last by the
+ * one that leaves out the matching. */
 typedef struct {
     size_t habits[HT_MOST_LANES];
     size_t lane_count;
-    ht_trial_change changes[2 * HT_MOST_LANES];
+    ht_trial_change changes[2 * HT_MOST_LANES + 1];
     size_t placebo_of[2 * HT_MOST_LANES];
     size_t change_count;
 
-    double tick_count; /* of play, in all runs */
+    double *frame_ns; /* of play, in all runs */
+    size_t frame_count;
+    size_t frame_room;
     double matched_calls[HT_MOST_LANES];
     uint64_t arena_bytes;
     bool is_shared[HT_MOST_LANES];
@@ -86,7 +89,10 @@ static void add_placebos(experiment *run) {
 
 static void add_tally(experiment *run, const ht_trial_pass *pass, size_t first_tick) {
     for (size_t tick = first_tick; tick < pass->times.tick_count; tick++) {
-        run->tick_count += pass->times.ns[tick] > 0;
+        run->frame_ns =
+            ht_make_room(run->frame_ns, &run->frame_room, run->frame_count, sizeof(double));
+        run->frame_ns[run->frame_count] = pass->times.ns[tick];
+        run->frame_count += pass->times.ns[tick] > 0;
     }
     run->arena_bytes = ht_max(run->arena_bytes, pass->tally.arena_bytes);
     for (size_t lane = 0; lane < run->lane_count; lane++) {
@@ -135,7 +141,7 @@ static bool drop_hopeless(experiment *run) {
     for (ht_trial_change *change = run->changes; change < run->changes + run->change_count;
          change++) {
         double frame_ns = NAN;
-        if (change->lanes) {
+        if (change->lanes && change->lanes != HT_NO_MATCHING) {
             const ht_interval saving = ht_change_saving_ns(change, &frame_ns);
             change->is_dropped |= saving.high < HT_LEAST_SAVED_SHARE * frame_ns;
             is_any_left |= !change->is_dropped;
@@ -150,6 +156,8 @@ static bool conduct(const ht_trial *trial, experiment *run, const char *subject,
     const uint64_t start_ns = ht_now_ns();
     bool is_going = true;
     add_placebos(run);
+    run->changes[run->change_count++] =
+        (ht_trial_change){.lanes = HT_NO_MATCHING, .timed_ticks = 1};
     for (size_t runs = 0; is_going && !run->has_failed &&
                           (trial->repeats ? runs < trial->repeats
                                           : !runs || (drop_hopeless(run) && runs < MOST_RUNS &&
@@ -164,6 +172,7 @@ static bool conduct(const ht_trial *trial, experiment *run, const char *subject,
 }
 
 static void end_experiment(const experiment *run) {
+    free(run->frame_ns);
     for (size_t index = 0; index < run->change_count; index++) {
         free(run->changes[index].rounds);
     }
@@ -175,12 +184,20 @@ static void end_experiment(const experiment *run) {
 static bool has_served(const ht_profile *profile, const experiment *run, size_t lane) {
     const double rate =
         (double)profile->habits[run->habits[lane]].calls / (double)ht_profile_play_ticks(profile);
-    return !run->is_shared[lane] && 2 * run->matched_calls[lane] >= rate * run->tick_count;
+    return !run->is_shared[lane] && 2 * run->matched_calls[lane] >= rate * (double)run->frame_count;
+}
+
+/* What the median frame would have taken without the trial, on the machine as it was just then. */
+static double bare_frame_ns(const experiment *run) {
+    double frame_ns = NAN;
+    const double matching_ns =
+        ht_change_saving_ns(&run->changes[run->change_count - 1], &frame_ns).value;
+    return ht_median(run->frame_ns, run->frame_count) * (1 - fmax(matching_ns / frame_ns, 0));
 }
 
 static ht_trial_facts result_of(const ht_profile *profile, const experiment *run, size_t index) {
     const ht_trial_change *change = &run->changes[index];
-    ht_trial_facts result = {.rounds = change->round_count};
+    ht_trial_facts result = {.bare_frame_ns = bare_frame_ns(run), .rounds = change->round_count};
     result.placebo_ns =
         ht_change_saving_ns(&run->changes[run->placebo_of[index]], &result.frame_ns).value;
     result.saving_ns = ht_change_saving_ns(change, &result.frame_ns);

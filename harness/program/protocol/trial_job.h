@@ -9,10 +9,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { HT_MOST_LANES = 16, HT_MOST_TRIAL_MODULES = 64, HT_MOST_TRIAL_NODES = 8192 };
+enum { HT_MOST_LANES = 15, HT_MOST_TRIAL_MODULES = 64, HT_MOST_TRIAL_NODES = 8192 };
 
 /* A bit for each lane. */
 typedef uint16_t ht_lane_set;
+
+/* In place of a frame's open lanes: no call is even matched, which shows what matching costs. */
+enum { HT_NO_MATCHING = 1 << HT_MOST_LANES };
 
 typedef struct ht_trial_module {
     uint64_t device;

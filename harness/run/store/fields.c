@@ -39,7 +39,7 @@ static const ht_json_field trace_fields[] = {
 static const ht_json_field trial_fields[] = {
     IF_SET(habit), SIGNED("saving_ns", saving_ns.value, IF_SET), SIGNED("saving_ns_low", saving_ns.low, IF_SET),
     SIGNED("saving_ns_high", saving_ns.high, IF_SET), SIGNED("placebo_ns", placebo_ns, IF_SET), IF_SET(frame_ns),
-    IF_SET(cost_bytes), IF_SET(rounds), {0}};
+    IF_SET(bare_frame_ns), IF_SET(cost_bytes), IF_SET(rounds), {0}};
 #undef OWNER
 
 #define OWNER ht_recording_facts

@@ -1,6 +1,7 @@
 /* heaptick-monitor.so: preloaded into a user's program, and into whatever starts it. It defines no
  * allocation function, so nothing stands between the program and its malloc. */
 #include "allocators/backends/heap.h"
+#include "base/os/core_gauge.h"
 #include "base/os/rss.h"
 #include "base/temporary.h"
 #include "harness/program/inside/hooks/frame_hooks.h"
@@ -66,6 +67,9 @@ static bool become_subject(void) {
         job->has_linked_malloc = !job->has_glibc_malloc && *job->malloc_path &&
                                  !(preloads && strstr(preloads, basename(job->malloc_path)));
         job->has_deep_module |= has_deep_module;
+        if (job->mode == HT_MONITOR_TIMING) {
+            ht_move_to_calm_core();
+        }
         dlerror();
     }
     for (size_t index = 0; is_subject && index < early_phase_count; index++) {

@@ -162,9 +162,10 @@ void ht_trial_start_tick(ht_monitor_job *job) {
     }
     if (stage == MADE) {
         ht_lanes_measure();
-        ht_is_matching = ht_matcher_update(&job->trial, &job->tally);
         ht_open_lanes =
             job->is_done || job->has_shutdown ? 0 : job->frames[job->frame_count].open_lanes;
+        ht_is_matching =
+            ht_matcher_update(&job->trial, &job->tally) && ht_open_lanes != HT_NO_MATCHING;
     }
     errno = saved_errno;
 }
