@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 static char *printable_copy(const char *text) {
     char *copy = ht_duplicate(text);
@@ -120,4 +121,16 @@ bool ht_is_library_name(const char *name) {
 bool ht_is_own_module(const char *path) {
     return !ht_is_library_name(path) ||
            !(ht_text_starts_with(path, "/usr/lib") || ht_text_starts_with(path, "/lib"));
+}
+
+bool ht_is_driver_module(const char *path) {
+    static const char *const patterns[] = {
+        "*_dri.so*",   "libgallium*", "libLLVM*",       "libvulkan_*", "libnvidia*", "libGLX*",
+        "libEGL*",     "libGL.so*",   "libGLdispatch*", "libglapi*",   "libdrm*",    "libgbm*",
+        "libcuda.so*", "amdvlk*",     "libmali*",       "libVkLayer*"};
+    bool is_one = false;
+    for (size_t index = 0; index < HT_LENGTH(patterns); index++) {
+        is_one |= fnmatch(patterns[index], basename(path), 0) == 0;
+    }
+    return is_one;
 }

@@ -117,3 +117,6 @@ ht_stack_frame ht_stack_frame_at(const ht_call_stacks *stacks, uint32_t location
 
 /* The program, or a library that is not the system's. */
 bool ht_is_own_module(const char *path);
+
+/* A part of a graphics driver, going by its name. */
+bool ht_is_driver_module(const char *path);

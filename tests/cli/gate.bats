@@ -137,3 +137,20 @@ regressed() {
     [[ $output != *changed* ]]
     [ -s trend/charts/game-growth_bytes_per_tick.svg ]
 }
+
+@test "a graphics driver may have more frames in flight, but it may not leak" {
+    echo '#include <stdlib.h>
+        void *volatile scene; void add_scene(void) { scene = malloc(260 << 10); }' >driver.c
+    add_code 'draw(int scenes) { extern void add_scene(void); while (scenes--) add_scene(); }' 'draw(SCENES);'
+    local library
+    for library in soft_dri.so libscenes.so; do
+        cc -O1 -shared -fPIC driver.c -o $library
+        local link="-g -Wl,--no-as-needed $PWD/$library"
+        FLAGS="$link -DSCENES=2*(frame==1)" record few
+        FLAGS="$link -DSCENES=5*(frame==1)" record more
+        FLAGS="$link -DSCENES=2*(frame==1)+(frame%40==0)" record leak
+        run "-$([ $library = soft_dri.so ] && echo 0 || echo 1)" heaptick compare few.trace more.trace
+        run -1 heaptick compare few.trace leak.trace
+        [[ $output =~ growth_bytes_per_tick\ +regressed ]]
+    done
+}

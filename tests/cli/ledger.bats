@@ -43,6 +43,12 @@ finds() {
     finds "$alone as \$alone | .memory.end.rss_bytes | near(\$alone.rss; 0.02)"
 }
 
+@test "those pages stop counting once the program has freed and trimmed them" {
+    alone=$("$GAME" trimmed print)
+    look -- "$GAME" trimmed
+    finds "$alone as \$alone | .memory.end.rss_bytes | near(\$alone.rss; 0.03)"
+}
+
 @test "another malloc's mappings are the malloc's, and are not counted twice" {
     for library in libjemalloc.so.2 libmimalloc.so.2 libtcmalloc_minimal.so.4; do
         look -- env LD_PRELOAD=$library "$GAME" pinned

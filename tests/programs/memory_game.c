@@ -127,17 +127,28 @@ static void hitch(size_t frame) {
     }
 }
 
+static void reuse_crates(bool trims_half) {
+    static void *volatile blocks[CRATES / 8];
+    load_and_unload(CRATES, CRATES);
+    for (size_t index = 0; index < CRATES / 8; index++) {
+        blocks[index] = malloc(100 * (size_t)KIB); /* never written, in pages that are resident */
+    }
+    for (size_t index = 0; trims_half && index < CRATES / 16; index++) {
+        free(blocks[index]);
+    }
+    if (trims_half) {
+        malloc_trim(0);
+    }
+}
+
 static void play_frame(size_t frame) {
     last = malloc(100);
     free(last);
     use_mappings(frame);
     if (is("pinned") && frame == 100) {
         load_and_unload(CRATES, 1);
-    } else if (is("reused") && frame == 100) {
-        load_and_unload(CRATES, CRATES);
-        for (size_t index = 0; index < CRATES / 8; index++) {
-            last = malloc(100 * (size_t)KIB); /* never written, in pages that are resident */
-        }
+    } else if ((is("reused") || is("trimmed")) && frame == 100) {
+        reuse_crates(is("trimmed"));
     } else if (is("arenas") && frame >= 100 && frame < 104) {
         start_worker();
     } else if (is("pool") || is("mapped-pool")) {

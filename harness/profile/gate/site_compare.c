@@ -71,7 +71,9 @@ static ht_tolerance group_tolerance(const judge *state, size_t number, ht_site_f
 static ht_metric_change change_between(const judge *state, const ht_site_figures sides[2],
                                        ht_site_figure figure, ht_tolerance tolerance) {
     const double base = sides[HT_OLD].of[figure];
-    const double next = sides[HT_NEW].of[figure];
+    /* Equal sums differ in their last digits if the sites came in another order. */
+    const double next =
+        fabs(sides[HT_NEW].of[figure] - base) < 1e-12 * base ? base : sides[HT_NEW].of[figure];
     /* Loading frames also do what every frame does, and their number may differ. */
     if (figure >= HT_SITE_LOADING_CALLS) {
         const size_t frames =
@@ -274,6 +276,12 @@ static bool judge_group(const judge *state, size_t number, bool may_list_new) {
          */
         if (change.judgement != HT_UNCHANGED && figure == HT_SITE_KEPT &&
             site_for(state, number, figure)->trend == HT_TREND_VARIES) {
+            change.judgement = HT_UNCHANGED;
+        }
+        /* A driver holds a buffer for each frame in flight, and the clock decides how many are. */
+        if (change.judgement != HT_UNCHANGED &&
+            (figure == HT_SITE_PEAK || figure == HT_SITE_KEPT) &&
+            ht_is_driver_module(site_for(state, number, figure)->place.module)) {
             change.judgement = HT_UNCHANGED;
         }
         if (figure == HT_SITE_GROWTH) {

@@ -54,6 +54,7 @@ typedef enum {
     HT_EVENT_MAPPING,       /* start, bytes, stack; `traits` is an ht_mapping_owner */
     HT_EVENT_UNMAPPING,     /* start, bytes */
     HT_EVENT_DROPPED, /* start, bytes: pages that are resident no longer, because of the recorder */
+    HT_EVENT_TRIMMED, /* the program had its malloc give back all free pages */
     HT_EVENT_RESIDENT, /* start of one of the program's mappings, bytes */
     HT_EVENT_COSTS,    /* those of ht_frame_costs, with two 32-bit microseconds to a value */
     HT_EVENT_FRAME,    /* source, time, wait */

@@ -1,6 +1,6 @@
 #include "harness/program/recording/address_space.h"
+#include "allocators/internal/sizes.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -30,23 +30,11 @@ void ht_space_remove_block(ht_address_space *space, uint64_t address) {
     }
 }
 
-static bool is_driver(const char *path) {
-    static const char *const patterns[] = {
-        "*_dri.so*",   "libgallium*", "libLLVM*",       "libvulkan_*", "libnvidia*", "libGLX*",
-        "libEGL*",     "libGL.so*",   "libGLdispatch*", "libglapi*",   "libdrm*",    "libgbm*",
-        "libcuda.so*", "amdvlk*",     "libmali*",       "libVkLayer*"};
-    bool is_one = false;
-    for (size_t index = 0; index < HT_LENGTH(patterns); index++) {
-        is_one |= fnmatch(patterns[index], basename(path), 0) == 0;
-    }
-    return is_one;
-}
-
 static bool is_called_by_driver(const ht_trace_builder *trace) {
     const ht_call_stacks *stacks = &trace->stacks;
     const uint32_t module =
         trace->stack ? stacks->locations[stacks->stacks[trace->stack].locations[0]].module : 0;
-    return module && is_driver(stacks->modules[module].path);
+    return module && ht_is_driver_module(stacks->modules[module].path);
 }
 
 /* The recorder splits the program's mappings itself, so any of those that overlaps goes whole. */
@@ -81,6 +69,29 @@ void ht_space_set_resident(ht_address_space *space, uint64_t start, uint64_t byt
         space->resident_bytes += bytes - space->trace->mappings.items[found->number].resident_bytes;
         ht_trace_set_resident(space->trace, found->number, bytes);
     }
+}
+
+typedef struct {
+    ht_ranges before;
+    ht_ranges *after;
+} trimming;
+
+static void keep_dropped(void *context, const ht_range *block) {
+    trimming *state = context;
+    for (const ht_range *found = NULL;
+         (found = ht_ranges_find(&state->before, block->start, block->end));) {
+        const ht_range kept = {ht_max(found->start, block->start), ht_min(found->end, block->end),
+                               0, 0};
+        ht_ranges_add(state->after, kept);
+        ht_ranges_cut(&state->before, kept.start, kept.end);
+    }
+}
+
+void ht_space_trim(ht_address_space *space) {
+    trimming state = {space->dropped, &space->dropped};
+    space->dropped = (ht_ranges){0};
+    ht_ranges_visit(&space->blocks, keep_dropped, &state);
+    ht_ranges_free(&state.before);
 }
 
 static void index_all_blocks(ht_address_space *space) {

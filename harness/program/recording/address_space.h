@@ -37,4 +37,7 @@ void ht_space_set_resident(ht_address_space *space, uint64_t start, uint64_t byt
 /* The block or the program's mapping that has the whole object, or 0. */
 ht_host ht_space_host_of(ht_address_space *space, uint64_t address, uint64_t size);
 
+/* After malloc_trim, only those dropped pages that lie in live blocks would be resident. */
+void ht_space_trim(ht_address_space *space);
+
 void ht_space_free(ht_address_space *space);

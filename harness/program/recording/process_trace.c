@@ -408,6 +408,8 @@ static bool take_mapping_event(ht_process_trace *process, const ht_ring_event *e
     const uint64_t *values = event->values;
     if (event->header.kind == HT_EVENT_DROPPED) {
         ht_ranges_add(&process->space.dropped, (ht_range){values[0], values[0] + values[1], 0, 0});
+    } else if (event->header.kind == HT_EVENT_TRIMMED) {
+        ht_space_trim(&process->space);
     } else if (event->header.kind == HT_EVENT_UNMAPPING) {
         ht_space_unmap(&process->space, values[0], values[1]);
     } else if (event->header.kind == HT_EVENT_RESIDENT) {

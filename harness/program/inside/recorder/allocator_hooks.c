@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "harness/program/inside/hooks/hooks.h"
 #include "harness/program/inside/recorder/calls.h"
+#include "harness/program/inside/recorder/census.h"
+#include "harness/program/inside/recorder/ring_writer.h"
 
 #include <unistd.h>
 
@@ -124,6 +126,16 @@ static void *enter(ht_hooked_call call, ht_argument *arguments) {
     return (void *)record_call;
 }
 
+static void *enter_trim(ht_hooked_call call, ht_argument *arguments) {
+    (void)arguments;
+    if (ht_own_work_begin()) {
+        ht_census_before_release();
+        ht_ring_put(HT_EVENT_TRIMMED, 0, 0, 0, 0);
+        ht_own_work_end();
+    }
+    return call.target;
+}
+
 static const ht_hook *make_hooks(ht_hook *hooks, const allocator_function *functions,
                                  size_t count) {
     static int used;
@@ -137,6 +149,8 @@ static const ht_hook *make_hooks(ht_hook *hooks, const allocator_function *funct
 void ht_add_allocator_hooks(void) {
     static ht_hook standard[HT_LENGTH(standard_functions) + 1];
     static ht_hook library[HT_LENGTH(library_functions) + 1];
+    static const ht_hook trim[] = {{"malloc_trim", enter_trim, 0, false}, {0}};
+    ht_hooks_add(trim);
     ht_hooks_add_deep(make_hooks(standard, standard_functions, HT_LENGTH(standard_functions)));
     ht_hooks_add(make_hooks(library, library_functions, HT_LENGTH(library_functions)));
 }
