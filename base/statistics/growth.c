@@ -104,6 +104,25 @@ static ht_trend judge_pace(const rises *events, double kept, double *pace) {
                : HT_TREND_LEVELS_OFF;
 }
 
+static double opening_rise(const rises *all, const rises *events, size_t event) {
+    size_t index = 0;
+    while (all->bins[index] < events->bins[event]) {
+        index++;
+    }
+    return fmin(all->bytes[index], events->bytes[event]);
+}
+
+/* Each of many rises holds what came before it, however unevenly they were read. The first event is
+ * left out, since it starts part of the way through, and may have been cut down as an outlier. */
+static double pace_of_many(const rises *all, const rises *events) {
+    const size_t last = events->count - 1;
+    double bytes = opening_rise(all, events, last) - opening_rise(all, events, 1);
+    for (size_t event = 1; event < last; event++) {
+        bytes += events->bytes[event];
+    }
+    return bytes / (events->bins[last] - events->bins[1]);
+}
+
 /* Judges the rises from `first` on. */
 static ht_growth judge_rises(const view *seen, const rises *all, size_t first,
                              double longest_wait) {
@@ -120,9 +139,10 @@ static ht_growth judge_rises(const view *seen, const rises *all, size_t first,
         (events.count < 3 && (first || events.bins[0] <= 1))) {
         return (ht_growth){.trend = HT_TREND_STEPS};
     }
-    /* A steady rise starts part of the way through a bin, and a step makes room for what follows.
-     */
-    double pace = (kept - events.bytes[is_smooth ? 0 : events.count - 1]) / span;
+    /* One of a few steps makes room for what follows. */
+    double pace = all->count - first >= MANY_RISES && events.count > 2
+                      ? pace_of_many(all, &events)
+                      : (kept - events.bytes[events.count - 1]) / span;
     const ht_trend shape = judge_pace(&events, kept, &pace);
     const bool is_overdue = silence > PATIENCE * longest_wait;
     if (shape == HT_TREND_LEVELS_OFF || pace * span < LEAST_TRICKLE_BYTES ||

@@ -1,4 +1,5 @@
 #include "base/random.h"
+#include "base/statistics/growth.h"
 #include "base/statistics/student.h"
 #include "harness/measure/executors/samples.h"
 #include "harness/measure/rounds.h"
@@ -46,6 +47,19 @@ static void a_quantile_is_the_same_in_any_order_and_with_ties(void **state) {
         }
         assert_in_range(rank, below + 1, within);
     }
+}
+
+/* A mapping is read ever less often, as more of it is resident. */
+static void a_steady_rise_keeps_its_rate_however_unevenly_it_is_read(void **state) {
+    (void)state;
+    enum { TICKS = 600 };
+    ht_growth_log log = {0};
+    for (size_t tick = 0; tick < TICKS; tick += 5 + tick / 10) {
+        ht_growth_log_add(&log, TICKS, tick, 16384.0 * (double)tick);
+    }
+    const ht_growth growth = ht_growth_of_log(&log, TICKS);
+    assert_int_equal(growth.trend, HT_TREND_GROWING);
+    assert_float_equal(growth.bytes_per_tick, 16384, 200);
 }
 
 /* The lower ranks were computed from exact binomial coefficients, with big integers. */
@@ -112,6 +126,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(quantiles_are_by_nearest_rank),
         cmocka_unit_test(a_quantile_is_the_same_in_any_order_and_with_ties),
+        cmocka_unit_test(a_steady_rise_keeps_its_rate_however_unevenly_it_is_read),
         cmocka_unit_test(sign_test_ranks_match_the_binomial),
         cmocka_unit_test(student_bounds_match_the_tables),
         cmocka_unit_test(summaries_keep_spikes_that_the_series_drops),
