@@ -2,10 +2,8 @@
 
 #include <math.h>
 
-/* Hoare's selection: puts at `place` the value that sorting would, with none greater before it and
- * none less after it. The estimator takes quantiles of every pass and tick, and sorting for each
- * would be most of its time. */
-static double select_value(double *values, size_t count, size_t place) {
+/* Hoare's selection. Sorting would take most of the time of judging passes, and of drawing them. */
+double ht_select(double *values, size_t count, size_t place) {
     const ptrdiff_t wanted = (ptrdiff_t)place;
     for (ptrdiff_t first = 0, last = (ptrdiff_t)count - 1; first < last;) {
         const double pivot = values[wanted];
@@ -36,9 +34,9 @@ double ht_quantile(double *values, size_t count, double share) {
     }
     /* A whole product may come out a hair too large, as 0.07 * 100 does. */
     const size_t place = (size_t)fmax(ceil(share * (double)count - 1e-9), 1) - 1;
-    const double value = select_value(values, count, place);
+    const double value = ht_select(values, count, place);
     return share == 0.5 && count % 2 == 0
-               ? (value + select_value(values + place + 1, count - place - 1, 0)) / 2
+               ? (value + ht_select(values + place + 1, count - place - 1, 0)) / 2
                : value;
 }
 
@@ -60,6 +58,6 @@ static size_t sign_test_rank(size_t count, double tail) {
 ht_interval ht_median_interval(double *values, size_t count, double confidence) {
     const double median = ht_median(values, count);
     const size_t rank = sign_test_rank(count, (1 - confidence) / 2);
-    return (ht_interval){median, rank ? select_value(values, count, rank - 1) : NAN,
-                         rank ? select_value(values, count, count - rank) : NAN};
+    return (ht_interval){median, rank ? ht_select(values, count, rank - 1) : NAN,
+                         rank ? ht_select(values, count, count - rank) : NAN};
 }

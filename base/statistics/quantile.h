@@ -9,6 +9,10 @@ typedef struct ht_interval {
     double high;
 } ht_interval;
 
+/* The value that sorting would put at `place`. It is moved there, with no greater one before it and
+ * no lesser one after. */
+double ht_select(double *values, size_t count, size_t place);
+
 /* The least of the values that at least `share` of them do not exceed; but the median of an even
  * count lies half way between the middle two. Reorders `values`. */
 double ht_quantile(double *values, size_t count, double share);

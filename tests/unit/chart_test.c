@@ -37,7 +37,7 @@ static void thinning_keeps_each_buckets_median_and_extremes(void **state) {
             const size_t size = index + 1 < count ? stride : LENGTH - 1 - index * stride;
             assert_true(values[(size_t)points[index].high_x] == points[index].high);
             assert_true(points[index].low == ht_quantile(bucket, size, 0));
-            assert_true(points[index].y == ht_quantile(bucket, size, 0.5 + 1e-6));
+            assert_true(points[index].y == ht_select(bucket, size, size / 2));
             assert_true(points[index].high == ht_quantile(bucket, size, 1));
         }
         free(points);

@@ -187,7 +187,8 @@ static void two_memory_passes_do_only_if_they_are_the_same(void **state) {
     (void)state;
     ht_scenario scenario = ht_scenario_make("a");
     ht_case *measured = ht_scenario_add_case(&scenario);
-    measured->memory_passes = ht_allocate(2, sizeof *measured->memory_passes);
+    measured->memory_passes =
+        ht_reallocate(measured->memory_passes, 2, sizeof *measured->memory_passes);
     for (size_t pass = 0; pass < 2; pass++) {
         assert_true(ht_needs_memory_pass(measured, 0));
         measured->memory_passes[pass].metrics.peak_rss_bytes = 1 << 30;

@@ -1,4 +1,5 @@
 #include "base/quantity.h"
+#include "base/statistics/quantile.h"
 #include "harness/report/charts/chart_makers.h"
 #include "harness/report/charts/scenario_chart.h"
 #include "harness/report/charts/stack.h"

@@ -1,7 +1,7 @@
 /* Allocations and live bytes, frame by frame and stacked by site. */
 #include "base/quantity.h"
+#include "base/statistics/quantile.h"
 #include "harness/report/charts/profile_charts.h"
-#include "harness/report/description/downsample.h"
 #include "harness/report/tables/site_tables.h"
 
 #include <math.h>

@@ -1,7 +1,6 @@
 #include "base/statistics/quantile.h"
 #include "harness/report/charts/chart_makers.h"
 #include "harness/report/charts/scenario_chart.h"
-#include "harness/report/description/downsample.h"
 #include "harness/report/description/line_styles.h"
 #include "harness/run/store/folder.h"
 

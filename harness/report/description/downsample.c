@@ -1,33 +1,8 @@
 #include "harness/report/description/downsample.h"
+#include "base/statistics/quantile.h"
 
 #include <math.h>
 #include <stdlib.h>
-
-/* Hoare's selection. Sorting would take most of the time of drawing a long run. */
-double ht_select(double *values, size_t count, size_t rank) {
-    const ptrdiff_t middle = (ptrdiff_t)rank;
-    ptrdiff_t first = 0;
-    ptrdiff_t last = (ptrdiff_t)count - 1;
-    while (first < last) {
-        const double pivot = values[middle];
-        ptrdiff_t left = first;
-        ptrdiff_t right = last;
-        while (left <= right) {
-            if (values[left] < pivot) {
-                left++;
-            } else if (values[right] > pivot) {
-                right--;
-            } else {
-                const double held = values[left];
-                values[left++] = values[right];
-                values[right--] = held;
-            }
-        }
-        first = right < middle ? left : first;
-        last = middle < left ? right : last;
-    }
-    return values[middle];
-}
 
 ht_point *ht_downsample(const double *values, size_t first, size_t length, size_t stride,
                         size_t *count) {

@@ -4,11 +4,7 @@
 #include "harness/report/description/chart.h"
 
 /* One point for each `stride` ticks from `first`: their median, with their least and greatest. The
- * start-up stands alone. NaNs
- * are passed over, so a line joins what lies on either side. The caller frees the points. */
+ * start-up stands alone. NaNs are passed over, so a line joins what lies on either side. The caller
+ * frees the points. */
 ht_point *ht_downsample(const double *values, size_t first, size_t length, size_t stride,
                         size_t *count);
-
-/* The value that sorting would put at index `rank`. It is moved there, with no greater one before
- * it and no lesser one after. */
-double ht_select(double *values, size_t count, size_t rank);
